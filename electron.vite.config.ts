@@ -1,0 +1,34 @@
+import tailwindcss from '@tailwindcss/vite';
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'electron-vite';
+
+export default defineConfig({
+  main: {
+    build: {
+      // Node 22 has no `using`.
+      target: 'node22',
+      // One bundle starts several times faster than the same code in hundreds of files.
+      externalizeDeps: false,
+      rolldownOptions: {
+        external: ['better-sqlite3'],
+        preserveEntrySignatures: 'strict',
+        input: {
+          desktop: 'src/main/desktop/main.ts',
+          cli: 'src/main/cli/main.ts',
+          supervisor: 'src/main/process/supervisor-main.ts',
+        },
+      },
+    },
+  },
+  preload: {
+    build: {
+      externalizeDeps: false,
+      // A sandboxed preload cannot be an ES module.
+      rolldownOptions: { output: { format: 'cjs' } },
+    },
+  },
+  renderer: {
+    plugins: [react(), tailwindcss()],
+    worker: { format: 'es' },
+  },
+});

@@ -1,0 +1,13 @@
+import { defineConfig } from '@playwright/test';
+
+export default defineConfig({
+  testDir: 'test/window',
+  testMatch: '*.spec.ts',
+  // Real mouse drags need the display to themselves.
+  workers: 1,
+  // These limits only catch a hang. No test asserts a time.
+  timeout: 180_000,
+  expect: { timeout: 60_000 },
+  forbidOnly: Boolean(process.env.CI),
+  reporter: 'list',
+});

@@ -1,0 +1,7 @@
+import { build, setUp } from './prepare.js';
+import { main } from './shell.js';
+
+await main(async () => {
+  await setUp();
+  await build();
+});

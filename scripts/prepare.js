@@ -1,0 +1,16 @@
+import { ensureDependencies } from './dependencies.js';
+import { ensureElectron } from './electron-runtime.js';
+import { binOf, root, run } from './shell.js';
+import { ensureElectronLibraries } from './system-packages.js';
+
+/** Installs whatever is missing for a build and returns the Electron runtime. */
+export async function setUp() {
+  await ensureDependencies(root);
+  const runtime = ensureElectron();
+  await ensureElectronLibraries(runtime.executable);
+  return runtime;
+}
+
+export async function build() {
+  await run(process.execPath, [binOf('electron-vite'), 'build', '--logLevel', 'warn']);
+}

@@ -1,0 +1,41 @@
+import { spawnSync } from 'node:child_process';
+import { isOnPath, run, SetupError, say } from './shell.js';
+
+const ELECTRON_LIBRARIES = ['libgtk-3-0', 'libnss3', 'libasound2', 'libgbm1'];
+
+export function hasDisplay() {
+  return process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+}
+
+/**
+ * Electron links against GTK even when it runs as plain Node.
+ * @param {string} executable
+ */
+export async function ensureElectronLibraries(executable) {
+  if (process.platform !== 'linux') return;
+  const { stdout } = spawnSync('ldd', [executable], { encoding: 'utf8' });
+  if (stdout?.includes('not found')) await install(ELECTRON_LIBRARIES, 'Electron needs system libraries');
+}
+
+export async function ensureXvfb() {
+  if (isOnPath('xvfb-run') && isOnPath('xauth')) return;
+  await install(['xvfb', 'xauth'], 'There is no display, so the window needs Xvfb');
+}
+
+/**
+ * @param {string[]} packages
+ * @param {string} reason
+ */
+async function install(packages, reason) {
+  if (process.getuid?.() !== 0 || !isOnPath('apt-get')) {
+    throw new SetupError(`${reason}. On Debian or Ubuntu, run:\n  sudo apt-get install ${packages.join(' ')}`);
+  }
+  say(`installing ${packages.join(' ')}`);
+  /** @type {import('node:child_process').SpawnOptions} */
+  const quietly = {
+    env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
+    stdio: ['ignore', 'ignore', 2],
+  };
+  await run('apt-get', ['update', '-qq'], quietly);
+  await run('apt-get', ['install', '-y', '-qq', ...packages], quietly);
+}

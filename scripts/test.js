@@ -1,0 +1,50 @@
+// npm test                        everything
+// npm test -- engine [ARGS]       Vitest alone: all but the window
+// npm test -- window [ARGS]       Playwright alone
+// Add --no-build to test the last build.
+import { join } from 'node:path';
+import { ensureDependencies } from './dependencies.js';
+import { build, setUp } from './prepare.js';
+import { binOf, exitStatusOf, main, root, SetupError } from './shell.js';
+import { ensureXvfb, hasDisplay } from './system-packages.js';
+
+/** @typedef {(runtime: import('./electron-runtime.js').Runtime, args: string[]) => Promise<number>} Suite */
+
+// Tests start the launcher as a user would, on the Node that runs npm.
+const env = { ...process.env, FANFOLD_TEST_NODE: process.execPath };
+
+/** @type {Record<string, Suite>} */
+const suites = {
+  // On Electron's Node, because Vitest and the engine need Node 22.12 or later.
+  engine: ({ executable }, args) =>
+    exitStatusOf(executable, [binOf('vitest'), 'run', ...args], {
+      cwd: root,
+      env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+    }),
+
+  async window({ dist }, args) {
+    const playwright = [binOf('@playwright/test', 'playwright'), 'test', ...args];
+    const options = {
+      cwd: root,
+      env: { ...env, ELECTRON_OVERRIDE_DIST_PATH: dist },
+    };
+    if (hasDisplay()) return exitStatusOf(process.execPath, playwright, options);
+    await ensureXvfb();
+    return exitStatusOf('xvfb-run', ['-a', '-s', '-screen 0 1600x1000x24', process.execPath, ...playwright], options);
+  },
+};
+
+await main(async () => {
+  const [name, ...args] = process.argv.slice(2).filter((arg) => arg !== '--no-build');
+  const chosen = Object.entries(suites).filter(([key]) => name === undefined || key === name);
+  if (chosen.length === 0) throw new SetupError(`There is no test suite "${name}". Choose engine or window.`);
+
+  const runtime = await setUp();
+  await ensureDependencies(join(root, 'test', 'agents'));
+  if (!process.argv.includes('--no-build')) await build();
+  for (const [, suite] of chosen) {
+    const status = await suite(runtime, args);
+    if (status !== 0) return status;
+  }
+  return 0;
+});

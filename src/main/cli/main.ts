@@ -1,0 +1,3 @@
+export async function runCli(): Promise<number> {
+  return 0;
+}

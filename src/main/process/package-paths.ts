@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+// Found by walking up, because this code runs from src/ in tests and from a chunk under out/ otherwise.
+function findPackageRoot(dir: string): string {
+  return existsSync(join(dir, 'package.json')) || dirname(dir) === dir ? dir : findPackageRoot(dirname(dir));
+}
+
+export const packageRoot = findPackageRoot(import.meta.dirname);
+
+/** The built file of one of the entries in electron.vite.config.ts. */
+export function entryPath(name: 'supervisor' | 'library' | 'script-host' | 'demo-agent'): string {
+  return join(packageRoot, 'out', 'main', `${name}.js`);
+}

@@ -1,0 +1,35 @@
+export type Harness = 'codex' | 'claude' | 'generic';
+
+/** Dollars per million tokens. */
+export interface Price {
+  input: number;
+  cached_input: number;
+  output: number;
+}
+
+/** An agent after all layers are merged and defaults filled in. Keys are spelled as in the config. */
+export interface Agent {
+  name: string;
+  harness: Harness;
+  model?: string;
+  bin?: string;
+  system_prompt?: string;
+  reserve_tokens: number;
+  timeout_s: number;
+  sandbox?: 'read-only' | 'workspace-write' | 'danger-full-access';
+  network?: boolean;
+  allowed_tools?: string[];
+  skip_permissions?: boolean;
+  cmd_template?: string[];
+  env: Record<string, string>;
+  args: string[];
+  max_parallel?: number;
+  price?: Price;
+}
+
+/** What may be stored or shown: the values of `env` are often secrets. */
+export type PublicAgent = Omit<Agent, 'env'> & { env: string[] };
+
+export function withoutSecrets(agent: Agent): PublicAgent {
+  return { ...agent, env: Object.keys(agent.env) };
+}

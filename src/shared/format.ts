@@ -1,0 +1,47 @@
+// How figures read, in the window and at the terminal alike.
+import type { Spend } from './run/spend.ts';
+
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : many}`;
+}
+
+/** 950, 2.1k, 412k, 3.2M */
+export function formatTokens(count: number): string {
+  if (count < 1000) return String(count);
+  const [scaled, unit] = count < 999_500 ? [count / 1e3, 'k'] : [count / 1e6, 'M'];
+  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))}${unit}`;
+}
+
+export function formatUsd(usd: number): string {
+  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
+}
+
+export function formatSpentTokens(spend: Spend): string {
+  return `${spend.estimated ? '~' : ''}${formatTokens(spend.input_tokens + spend.output_tokens)} tokens`;
+}
+
+export function formatCost(spend: Spend): string {
+  if (!spend.unpriced) return formatUsd(spend.usd);
+  return spend.usd > 0 ? `${formatUsd(spend.usd)}, some not priced` : 'not priced';
+}
+
+/** 0.4 s, 58 s, 4:12, 1:02:33 */
+export function formatDuration(ms: number): string {
+  const seconds = Math.round(Math.max(0, ms) / 1000);
+  if (ms < 9950) return `${Number((Math.max(0, ms) / 1000).toFixed(1))} s`;
+  if (seconds < 60) return `${seconds} s`;
+  const pad = (part: number): string => String(part).padStart(2, '0');
+  const minutes = Math.floor(seconds / 60);
+  if (minutes < 60) return `${minutes}:${pad(seconds % 60)}`;
+  return `${Math.floor(minutes / 60)}:${pad(minutes % 60)}:${pad(seconds % 60)}`;
+}
+
+/** just now, 4 min ago, 3 h ago, yesterday, 12 days ago */
+export function formatAge(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 1) return 'just now';
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  const days = Math.floor(minutes / (24 * 60));
+  return days === 1 ? 'yesterday' : `${days} days ago`;
+}

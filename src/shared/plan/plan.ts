@@ -1,0 +1,74 @@
+import type { JsonObject } from '../json.ts';
+
+export type Isolation = 'worktree' | 'none';
+
+/** A string for the shell, or an argv list. */
+export type Command = string | string[];
+
+export interface Budget {
+  max_tokens?: number;
+  max_usd?: number;
+}
+
+interface TaskBase {
+  id: string;
+  role?: string;
+  /** Includes the task that `continue` names. */
+  depends_on: string[];
+  isolation: Isolation;
+  required: boolean;
+  timeout_s?: number;
+}
+
+export interface AgentTask extends TaskBase {
+  kind: 'agent';
+  prompt: string;
+  agent: string;
+  schema?: JsonObject;
+  continue?: string;
+  reserve_tokens?: number;
+}
+
+export interface CommandTask extends TaskBase {
+  kind: 'command';
+  run: Command;
+}
+
+export type Task = AgentTask | CommandTask;
+
+/** What a run needs besides its tasks. A script's run has these too. */
+export interface RunSettings {
+  budget: Budget;
+  concurrency: number;
+  on_rate_limit: 'wait' | 'fail';
+  /** A ref to start from. Without it, a snapshot of the working tree. */
+  base?: string;
+  setup?: Command;
+  copy: string[];
+}
+
+/** A checked plan with its defaults filled in. Keys are spelled as in the file. */
+export interface Plan extends RunSettings {
+  name?: string;
+  args: JsonObject;
+  context_limit: number;
+  tasks: Task[];
+  /** The editor's node positions, by task id. */
+  layout: Record<string, [x: number, y: number]>;
+}
+
+/** One finding of the checker, in a plan or a config file. */
+export interface PlanProblem {
+  severity: 'error' | 'warning';
+  message: string;
+  fix?: string;
+  file?: string;
+  /** From 1. */
+  line: number;
+  task?: string;
+}
+
+export const DEFAULT_AGENT = 'coder';
+export const DEFAULT_CONCURRENCY = 4;
+export const DEFAULT_CONTEXT_LIMIT = 2000;
+export const DEFAULT_TIMEOUT_S = 1800;

@@ -1,0 +1,84 @@
+/** Why a task did not finish. These are public: they appear in `--json` output. */
+export type TaskErrorCode =
+  | 'budget'
+  | 'timeout'
+  | 'agent_missing'
+  | 'agent_error'
+  | 'auth'
+  | 'rate_limit'
+  | 'schema'
+  | 'command'
+  | 'setup'
+  | 'conflict'
+  | 'dependency'
+  | 'cancelled'
+  | 'interrupted'
+  | 'workspace';
+
+/** Why an action was not taken. */
+export type ActionErrorCode =
+  | 'bad_input'
+  | 'invalid_plan'
+  | 'unknown_agent'
+  | 'not_a_repository'
+  | 'not_found'
+  | 'refused'
+  | 'script'
+  | 'git'
+  | 'journal'
+  | 'internal';
+
+export type ErrorCode = TaskErrorCode | ActionErrorCode;
+
+/** An error as plain data, for the journal, IPC and JSON output. */
+export interface Problem {
+  code: ErrorCode;
+  /** What happened and why. */
+  message: string;
+  /** What to do about it. */
+  next?: string;
+  /** The files concerned, for a conflict or a refused apply. */
+  files?: string[];
+}
+
+export class FanfoldError extends Error {
+  override name = 'FanfoldError';
+  readonly code: ErrorCode;
+  readonly next: string | undefined;
+  readonly files: string[] | undefined;
+
+  constructor(code: ErrorCode, details: Omit<Problem, 'code'> & { cause?: unknown }) {
+    super(details.message, { cause: details.cause });
+    this.code = code;
+    this.next = details.next;
+    this.files = details.files;
+  }
+}
+
+/** A task named an agent that no configuration layer declares. */
+export class RouterError extends FanfoldError {
+  override name = 'RouterError';
+
+  constructor(agent: string, known: readonly string[]) {
+    super('unknown_agent', {
+      message: `Unknown agent "${agent}". Known agents: ${known.join(', ')}.`,
+      next: 'Use one of those, or declare it under `agents:` in .flow.yaml.',
+    });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function toProblem(error: unknown, fallback: ErrorCode = 'internal'): Problem {
+  if (!(error instanceof FanfoldError)) return { code: fallback, message: messageOf(error) };
+  const { code, message, next, files } = error;
+  return { code, message, ...(next && { next }), ...(files && { files }) };
+}
+
+/** The message and its next step, as one text. */
+export function describeProblem({ message, next }: Problem): string {
+  if (!next) return message;
+  return `${message}${message.includes('\n') ? '\n' : ' '}${next}`;
+}

@@ -1,0 +1,89 @@
+import type { PublicAgent } from '../agents/agent.ts';
+import type { Json, JsonObject } from '../json.ts';
+import type { Budget, Isolation, Plan, RunSettings } from '../plan/plan.ts';
+import type { Problem } from '../problem.ts';
+import type { Spend } from './spend.ts';
+
+/** Where a run's tasks come from. */
+export type RunSource =
+  { kind: 'plan'; file?: string; plan: Plan } | { kind: 'script'; file?: string; args: JsonObject };
+
+/** All that is known of a run when it starts. */
+export interface RunInfo {
+  id: string;
+  name: string;
+  /** The top folder of the repository. */
+  project: string;
+  /** The folder that was opened: `project`, or one inside it. */
+  folder: string;
+  source: RunSource;
+  settings: RunSettings;
+  agents: PublicAgent[];
+}
+
+export interface TaskInfo {
+  id: string;
+  /** Absent for a command. */
+  agent?: string;
+  role?: string;
+  phase?: string;
+  dependsOn: string[];
+  isolation: Isolation;
+  required: boolean;
+}
+
+export interface LeafInfo {
+  /** A hash of everything that decides the result, so that the same work has the same id. */
+  id: string;
+  taskId: string;
+  purpose: 'task' | 'repair';
+  agent?: string;
+  /** The repository, and the commit in its store, that an isolated leaf starts from. */
+  start?: { project: string; commit: string };
+  /** The session that it continues. */
+  continues?: string;
+}
+
+/** Why a leaf has not started. */
+export type Wait =
+  | { reason: 'slot' | 'max_parallel' | 'session' }
+  | { reason: 'budget'; needs: number }
+  | { reason: 'rate_limit'; until: number };
+
+/** The code that an isolated attempt left behind. */
+export interface Change {
+  commit: string;
+  /** Changed since the task's start. */
+  files: string[];
+  /** Relative to the run's folder, or empty when nothing changed. */
+  patch: string;
+}
+
+export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted';
+
+/** Facts, in the past tense. An attempt's events belong to its leaf's latest attempt. */
+export type RunFact =
+  | { type: 'run.created'; info: RunInfo }
+  | { type: 'run.snapshotted'; project: string; commit: string }
+  | { type: 'run.resumed'; budget: Budget; reopened: string[] }
+  | { type: 'run.warned'; message: string; taskId?: string }
+  | { type: 'run.stopping' }
+  | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
+  | { type: 'run.applied'; applyId: string; taskIds: string[]; files: string[]; branch?: string }
+  | { type: 'run.undone'; applyId: string }
+  | { type: 'agent.held'; agent: string; until: number; reason: string }
+  | { type: 'tasks.added'; tasks: TaskInfo[] }
+  | { type: 'task.started'; taskId: string }
+  | { type: 'task.finished'; taskId: string; value?: Json }
+  | { type: 'task.ended'; taskId: string; status: 'failed' | 'skipped' | 'cancelled'; problem: Problem }
+  | { type: 'leaf.requested'; leaf: LeafInfo }
+  | { type: 'leaf.waiting'; leafId: string; wait: Wait }
+  | { type: 'attempt.reserved'; leafId: string; tokens: number; slot: number; sessionId?: string }
+  | { type: 'attempt.launched'; leafId: string; workspace: string; from?: string }
+  | { type: 'attempt.session'; leafId: string; sessionId: string }
+  | { type: 'attempt.spent'; leafId: string; spend: Spend }
+  | { type: 'attempt.answered'; leafId: string; text: string }
+  | { type: 'attempt.ended'; leafId: string; spend: Spend; problem?: Problem; partialText?: string; change?: Change };
+
+/** `at` is in milliseconds since 1970. */
+export type RunEvent = RunFact & { at: number };

@@ -1,0 +1,171 @@
+import type { RunEvent, RunInfo } from './events.ts';
+import { NO_SPEND, sumSpend } from './spend.ts';
+import type { Attempt, Leaf, Run, TaskState } from './state.ts';
+
+interface Draft extends Run {
+  tasks: Map<string, TaskState>;
+  leaves: Map<string, Leaf>;
+  inFlight: Set<string>;
+}
+
+/**
+ * Folds events into a run's state, leaving the earlier state as it was. It takes a batch so that
+ * replaying a long run copies the maps once. A task or leaf that no event touched keeps its identity.
+ */
+export function reduce(run: Run | undefined, events: readonly RunEvent[]): Run {
+  const before = run ?? initialRun(events[0]);
+  const draft: Draft = {
+    ...before,
+    tasks: new Map(before.tasks),
+    leaves: new Map(before.leaves),
+    inFlight: new Set(before.inFlight),
+  };
+  for (const event of events) Object.assign(draft, apply(draft, event));
+  return draft;
+}
+
+/** How a run reads once its owner has died. Nothing is journaled until a process takes it over. */
+export function abandoned(run: Run): Run {
+  if (run.status !== 'running') return run;
+  return reduce(run, [{ type: 'run.ended', outcome: 'interrupted', at: run.updatedAt }]);
+}
+
+function initialRun(first: RunEvent | undefined): Run {
+  if (first?.type !== 'run.created') throw new Error('The events of a run begin with run.created.');
+  return emptyRun(first.info, first.at);
+}
+
+function emptyRun(info: RunInfo, at: number): Run {
+  return {
+    info,
+    status: 'running',
+    stopping: false,
+    createdAt: at,
+    updatedAt: at,
+    budget: info.settings.budget,
+    bases: new Map(),
+    tasks: new Map(),
+    leaves: new Map(),
+    inFlight: new Set(),
+    settledSpend: NO_SPEND,
+    holds: new Map(),
+    warnings: [],
+    applies: [],
+  };
+}
+
+/** Updates the draft's tasks and leaves, and returns the changes to the run's own fields. */
+function apply(run: Draft, event: RunEvent): Partial<Run> {
+  const { at } = event;
+  const touched = { updatedAt: at };
+  switch (event.type) {
+    case 'run.created':
+      return touched;
+    case 'run.snapshotted':
+      return { ...touched, bases: new Map(run.bases).set(event.project, event.commit) };
+    case 'run.resumed':
+      for (const id of event.reopened) setTask(run, id, REOPENED);
+      return {
+        ...touched,
+        status: 'running',
+        budget: event.budget,
+        holds: new Map(),
+        problem: undefined,
+        result: undefined,
+      };
+    case 'run.warned': {
+      const { message, taskId } = event;
+      const known = run.warnings.some((warning) => warning.message === message && warning.taskId === taskId);
+      return known ? touched : { ...touched, warnings: [...run.warnings, { message, taskId }] };
+    }
+    case 'run.stopping':
+      return { ...touched, stopping: true };
+    case 'run.ended':
+      for (const task of run.tasks.values()) {
+        if (task.stage !== 'started') continue;
+        clearWait(run, task);
+        setTask(run, task.id, REOPENED);
+      }
+      return { ...touched, status: event.outcome, stopping: false, problem: event.problem, result: event.result };
+    // An apply can come days later, so it leaves the run's times alone.
+    case 'run.applied': {
+      const { applyId: id, taskIds, files, branch } = event;
+      return { applies: [...run.applies, { id, at, taskIds, files, branch, undone: false }] };
+    }
+    case 'run.undone':
+      return { applies: run.applies.map((each) => (each.id === event.applyId ? { ...each, undone: true } : each)) };
+    case 'agent.held':
+      return { ...touched, holds: new Map(run.holds).set(event.agent, { until: event.until, reason: event.reason }) };
+    case 'tasks.added':
+      for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [] });
+      return touched;
+    case 'task.started':
+      setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at });
+      return touched;
+    case 'task.finished':
+      setTask(run, event.taskId, { stage: 'done', endedAt: at, value: event.value });
+      return touched;
+    case 'task.ended':
+      clearWait(run, run.tasks.get(event.taskId));
+      setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem });
+      return touched;
+    case 'leaf.requested': {
+      const { id, taskId } = event.leaf;
+      run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), requestedAt: at });
+      const others = run.tasks.get(taskId)?.leafIds.filter((other) => other !== id) ?? [];
+      setTask(run, taskId, { leafIds: [...others, id] });
+      return touched;
+    }
+    case 'leaf.waiting':
+      setLeaf(run, event.leafId, () => ({ wait: event.wait }));
+      return touched;
+    case 'attempt.reserved': {
+      const { tokens: reservedTokens, slot, sessionId } = event;
+      const attempt: Attempt = { reservedAt: at, reservedTokens, slot, sessionId, spend: NO_SPEND };
+      setLeaf(run, event.leafId, (leaf) => ({ wait: undefined, attempts: [...leaf.attempts, attempt] }));
+      run.inFlight.add(event.leafId);
+      return touched;
+    }
+    case 'attempt.launched':
+      setAttempt(run, event.leafId, { launchedAt: at, workspace: event.workspace, from: event.from });
+      return touched;
+    case 'attempt.session':
+      setAttempt(run, event.leafId, { sessionId: event.sessionId });
+      return touched;
+    case 'attempt.spent':
+      setAttempt(run, event.leafId, { spend: event.spend });
+      return touched;
+    case 'attempt.answered':
+      setAttempt(run, event.leafId, { answeredAt: at, text: event.text });
+      return touched;
+    case 'attempt.ended': {
+      const { spend, problem, change, partialText } = event;
+      setAttempt(run, event.leafId, { endedAt: at, spend, problem, change, ...(partialText && { text: partialText }) });
+      run.inFlight.delete(event.leafId);
+      return { ...touched, settledSpend: sumSpend([run.settledSpend, spend]) };
+    }
+  }
+}
+
+const REOPENED: Partial<TaskState> = { stage: 'pending', startedAt: undefined, endedAt: undefined, problem: undefined };
+
+function setTask(run: Draft, id: string, changes: Partial<TaskState>): void {
+  const task = run.tasks.get(id);
+  if (task) run.tasks.set(id, { ...task, ...changes });
+}
+
+function setLeaf(run: Draft, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {
+  const leaf = run.leaves.get(id);
+  if (leaf) run.leaves.set(id, { ...leaf, ...changes(leaf) });
+}
+
+function setAttempt(run: Draft, leafId: string, changes: Partial<Attempt>): void {
+  setLeaf(run, leafId, ({ attempts }) => ({
+    attempts: attempts.map((attempt, index) => (index === attempts.length - 1 ? { ...attempt, ...changes } : attempt)),
+  }));
+}
+
+function clearWait(run: Draft, task: TaskState | undefined): void {
+  const leafId = task?.leafIds.at(-1);
+  if (leafId) setLeaf(run, leafId, () => ({ wait: undefined }));
+}

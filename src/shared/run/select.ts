@@ -1,0 +1,61 @@
+import type { Change, Wait } from './events.ts';
+import { type Spend, sumSpend, tokensOf } from './spend.ts';
+import type { Attempt, Leaf, Run, TaskState } from './state.ts';
+
+export type TaskStatus = Exclude<TaskState['stage'], 'started'> | 'running' | 'waiting';
+
+export function leavesOf(run: Run, task: TaskState): Leaf[] {
+  return task.leafIds.flatMap((id) => run.leaves.get(id) ?? []);
+}
+
+export function attemptsOf(run: Run, task: TaskState): Attempt[] {
+  return leavesOf(run, task).flatMap((leaf) => leaf.attempts);
+}
+
+export function attemptsInFlight(run: Run): { leaf: Leaf; attempt: Attempt }[] {
+  return [...run.inFlight].flatMap((id) => {
+    const leaf = run.leaves.get(id);
+    const attempt = leaf?.attempts.at(-1);
+    return leaf && attempt ? [{ leaf, attempt }] : [];
+  });
+}
+
+export function waitOf(run: Run, task: TaskState): Wait | undefined {
+  return leavesOf(run, task).at(-1)?.wait;
+}
+
+export function taskStatus(run: Run, task: TaskState): TaskStatus {
+  if (task.stage !== 'started') return task.stage;
+  return waitOf(run, task) ? 'waiting' : 'running';
+}
+
+/** The task's code as it stands: its result, or its partial work if it is not done. */
+export function changeOf(run: Run, task: TaskState): Change | undefined {
+  return attemptsOf(run, task).findLast((attempt) => attempt.change)?.change;
+}
+
+/** The task's answer, or what it had said when it failed. */
+export function textOf(run: Run, task: TaskState): string {
+  return attemptsOf(run, task).findLast((attempt) => attempt.text !== undefined)?.text ?? '';
+}
+
+export function taskSpend(run: Run, task: TaskState): Spend {
+  return sumSpend(attemptsOf(run, task).map((attempt) => attempt.spend));
+}
+
+export function spendOf(run: Run): Spend {
+  return sumSpend([run.settledSpend, ...attemptsInFlight(run).map(({ attempt }) => attempt.spend)]);
+}
+
+/** Tokens spent, held for calls in flight, and free. A reservation shrinks as its call spends. */
+export function tokenMeter(run: Run): { spent: number; reserved: number; free: number | undefined } {
+  const spent = tokensOf(spendOf(run));
+  let reserved = 0;
+  if (run.status === 'running') {
+    for (const { attempt } of attemptsInFlight(run)) {
+      reserved += Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend));
+    }
+  }
+  const limit = run.budget.max_tokens;
+  return { spent, reserved, free: limit === undefined ? undefined : Math.max(0, limit - spent - reserved) };
+}

@@ -1,0 +1,81 @@
+import type { Json } from '../json.ts';
+import type { Budget } from '../plan/plan.ts';
+import type { Problem } from '../problem.ts';
+import type { Change, LeafInfo, RunInfo, RunOutcome, TaskInfo, Wait } from './events.ts';
+import type { Spend } from './spend.ts';
+
+export type RunStatus = RunOutcome | 'running';
+
+/** One launch of a leaf. */
+export interface Attempt {
+  reservedAt: number;
+  reservedTokens: number;
+  slot: number;
+  launchedAt?: number;
+  workspace?: string;
+  /** The commit that its workspace held at launch. */
+  from?: string;
+  sessionId?: string;
+  /** So far, or in all once it has ended. */
+  spend: Spend;
+  answeredAt?: number;
+  /** The answer, or what it had said when it failed. */
+  text?: string;
+  endedAt?: number;
+  problem?: Problem;
+  change?: Change;
+}
+
+/** One agent call or command. */
+export interface Leaf extends LeafInfo {
+  requestedAt: number;
+  wait?: Wait;
+  attempts: Attempt[];
+}
+
+export interface TaskState extends TaskInfo {
+  /** `started` covers waiting and running; `taskStatus` tells them apart. */
+  stage: 'pending' | 'started' | 'done' | 'failed' | 'skipped' | 'cancelled';
+  /** Oldest first. */
+  leafIds: string[];
+  startedAt?: number;
+  endedAt?: number;
+  problem?: Problem;
+  /** The parsed answer of a task with a schema. */
+  value?: Json;
+}
+
+export interface Applied {
+  id: string;
+  at: number;
+  taskIds: string[];
+  files: string[];
+  branch?: string;
+  undone: boolean;
+}
+
+/** What the reducer makes of a run's events. Maps, because any text can be an id, `__proto__` too. */
+export interface Run {
+  info: RunInfo;
+  /** A run whose owner died still says `running` here; readers correct that with `abandoned`. */
+  status: RunStatus;
+  stopping: boolean;
+  createdAt: number;
+  updatedAt: number;
+  budget: Budget;
+  /** The base commit of each repository, by its top folder. */
+  bases: ReadonlyMap<string, string>;
+  tasks: ReadonlyMap<string, TaskState>;
+  leaves: ReadonlyMap<string, Leaf>;
+  /** Leaves with an attempt under way. */
+  inFlight: ReadonlySet<string>;
+  /** What ended attempts spent; `spendOf` adds those in flight. */
+  settledSpend: Spend;
+  /** Agents that hit a rate limit. */
+  holds: ReadonlyMap<string, { until: number; reason: string }>;
+  warnings: readonly { message: string; taskId?: string }[];
+  applies: readonly Applied[];
+  problem?: Problem;
+  /** What a script returned. */
+  result?: Json;
+}

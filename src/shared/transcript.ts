@@ -1,0 +1,39 @@
+/**
+ * What an agent did, in the same words for every harness. Texts are cut to a size that a pane can
+ * hold; `omitted` counts the characters that only the raw record has.
+ */
+export type TranscriptEntry = { omitted?: number } & (
+  | { kind: 'prompt'; text: string }
+  /** With `partial`, a piece to append to the message `id`. Without it, that whole message. */
+  | { kind: 'message'; id: string; text: string; partial?: true }
+  | { kind: 'thinking'; text: string }
+  /** `title` is the command, the path or the query. A later entry with the same `id` replaces it. */
+  | { kind: 'tool'; id: string; action: ToolAction; name: string; title: string; detail?: string }
+  | { kind: 'tool_result'; id: string; ok: boolean; text: string; exitCode?: number }
+  /** A piece of what a command or a generic agent printed. Neighbouring pieces join. */
+  | { kind: 'output'; stream: 'stdout' | 'stderr'; text: string }
+  | { kind: 'notice'; level: 'info' | 'warning' | 'error'; text: string }
+);
+
+/** For `edit`, the entry's `detail` is diff lines that begin with `+`, `-` or a space, where the CLI tells. */
+export type ToolAction = 'run' | 'edit' | 'read' | 'search' | 'other';
+
+/** A line of a leaf's transcript file. */
+export type TranscriptRecord = { at: number } & (
+  | { type: 'attempt'; number: number }
+  | { type: 'entry'; entry: TranscriptEntry }
+  /** A line that a CLI printed as an event, exactly. */
+  | { type: 'raw'; text: string }
+  /** The process ended. `answer` is there if it succeeded. */
+  | { type: 'exit'; code: number | null; answer?: string }
+);
+
+/** A stretch of a transcript file. Offsets are bytes. */
+export interface TranscriptPage {
+  records: TranscriptRecord[];
+  start: number;
+  /** Where to read on from. */
+  end: number;
+  /** The file's size, so `end < size` means that there is more. */
+  size: number;
+}
