@@ -6,7 +6,7 @@ import type { Spend } from './spend.ts';
 
 /** Where a run's tasks come from. */
 export type RunSource =
-  { kind: 'plan'; file?: string; plan: Plan } | { kind: 'script'; file?: string; args: JsonObject };
+  { kind: 'plan'; file?: string; plan: Plan } | { kind: 'script'; file?: string; args: JsonObject; hash: string };
 
 /** All that is known of a run when it starts. */
 export interface RunInfo {
@@ -30,6 +30,8 @@ export interface TaskInfo {
   dependsOn: string[];
   isolation: Isolation;
   required: boolean;
+  /** For a script's call: what it asked and from which parallel branch, to find it again on replay. */
+  call?: { hash: string; branch: string; occurrence: number };
 }
 
 export interface LeafInfo {
@@ -65,7 +67,7 @@ export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted';
 export type RunFact =
   | { type: 'run.created'; info: RunInfo }
   | { type: 'run.snapshotted'; project: string; commit: string }
-  | { type: 'run.resumed'; budget: Budget; reopened: string[] }
+  | { type: 'run.resumed'; budget: Budget; agents: PublicAgent[]; reopened: string[] }
   | { type: 'run.warned'; message: string; taskId?: string }
   | { type: 'run.stopping' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }

@@ -67,6 +67,7 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       for (const id of event.reopened) setTask(run, id, REOPENED);
       return {
         ...touched,
+        info: { ...run.info, agents: event.agents },
         status: 'running',
         budget: event.budget,
         holds: new Map(),

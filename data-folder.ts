@@ -1,0 +1,29 @@
+import { createHash } from 'node:crypto';
+import { join, resolve } from 'node:path';
+import envPaths from 'env-paths';
+
+export function dataFolder(): string {
+  return resolve(process.env.FANFOLD_HOME || envPaths('fanfold', { suffix: '' }).data);
+}
+
+export function runDir(home: string, runId: string): string {
+  return join(home, 'runs', runId);
+}
+
+export function projectDir(home: string, top: string): string {
+  return join(home, 'projects', createHash('sha256').update(top).digest('hex').slice(0, 16));
+}
+
+export function transcriptFile(home: string, runId: string, leafId: string): string {
+  return join(runDir(home, runId), 'agents', `${leafPrefix(leafId)}.transcript.jsonl`);
+}
+
+/** Relative to the run's folder. An earlier attempt's partial patch is kept beside a later one's. */
+export function patchPath(leafId: string, attempt: number): string {
+  return `artifacts/${leafPrefix(leafId)}${attempt > 1 ? `-${attempt}` : ''}.patch`;
+}
+
+// At 8 digits, two of the 5,000 leaves of a large run would share a name once in 350 runs.
+function leafPrefix(leafId: string): string {
+  return leafId.slice(0, 12);
+}

@@ -1,0 +1,16 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Store } from '../git/store.ts';
+import { lockFile } from '../journal/file-lock.ts';
+import { projectDir } from './data-folder.ts';
+import type { Engine } from './engine.ts';
+
+export function storeOf(engine: Engine, top: string): Store {
+  return { dir: projectDir(engine.home, top), top };
+}
+
+/** The one lock that snapshot, apply, undo, recovery and gc take for a project. */
+export async function lockProject(store: Store): Promise<Disposable> {
+  await mkdir(store.dir, { recursive: true, mode: 0o700 });
+  return lockFile(join(store.dir, 'lock'));
+}

@@ -1,0 +1,144 @@
+// What `--json` prints and scripts receive. The field names are public.
+import { formatUsd } from '../format.ts';
+import type { Json } from '../json.ts';
+import type { Budget } from '../plan/plan.ts';
+import { describeProblem, type Problem } from '../problem.ts';
+import { overshootOf } from './admission.ts';
+import type { Wait } from './events.ts';
+import {
+  attemptsOf,
+  changeOf,
+  leavesOf,
+  spendOf,
+  type TaskStatus,
+  taskSpend,
+  taskStatus,
+  textOf,
+  tokenMeter,
+  waitOf,
+} from './select.ts';
+import type { Spend } from './spend.ts';
+import type { Run, RunStatus, TaskState } from './state.ts';
+
+export interface Receipt<Value = Json> {
+  /** The parsed answer of a task with a schema; otherwise the text. */
+  value: Value;
+  text: string;
+  session_id: string | null;
+  /** Null without isolation. `patch` is relative to the run's folder, or empty with no change. */
+  patch: { changed: boolean; files: string[]; patch: string } | null;
+  /** Where it ran. A clone is gone, or in other use, once its task has ended. */
+  workspace: string;
+  leaf_id: string;
+  /** Null for a command. */
+  agent: string | null;
+  /** Of all its attempts and repairs. */
+  spend: Spend;
+}
+
+export interface TaskReport {
+  id: string;
+  status: TaskStatus;
+  reused: boolean;
+  error: Problem | null;
+  /** Also for a task that ran and did not finish: its partial text and patch, and what it cost. */
+  receipt: Receipt | null;
+  waiting?: Wait & { message: string };
+}
+
+export interface RunReport {
+  run_id: string;
+  run_dir: string;
+  name: string;
+  status: RunStatus;
+  spend: Spend;
+  budget: Budget & { reserved_tokens: number; over_tokens: number; over_usd: number };
+  warnings: { task: string | null; error: string }[];
+  /** What a script threw, or why the engine could not go on. */
+  error: Problem | null;
+  result?: Json;
+  tasks: TaskReport[];
+}
+
+export function receiptOf(run: Run, task: TaskState): Receipt | null {
+  const ended = attemptsOf(run, task).filter((attempt) => attempt.endedAt && attempt.launchedAt);
+  const leaf = leavesOf(run, task).findLast(({ purpose }) => purpose === 'task');
+  if (!leaf || ended.length === 0 || task.stage === 'started') return null;
+  const text = textOf(run, task);
+  const { files = [], patch = '' } = changeOf(run, task) ?? {};
+  return {
+    value: task.value === undefined ? text : task.value,
+    text,
+    session_id: ended.findLast((attempt) => attempt.sessionId)?.sessionId ?? null,
+    patch: task.isolation === 'none' ? null : { changed: patch !== '', files, patch },
+    workspace: leaf.attempts.findLast((attempt) => attempt.workspace)?.workspace ?? '',
+    leaf_id: leaf.id,
+    agent: task.agent ?? null,
+    spend: taskSpend(run, task),
+  };
+}
+
+export function describeWait(run: Run, task: TaskState, wait: Wait): string {
+  switch (wait.reason) {
+    case 'slot':
+      return 'Waiting for a free slot';
+    case 'max_parallel':
+      return `Waiting for another ${task.agent} task to finish`;
+    case 'session':
+      return 'Waiting for its session to be free';
+    case 'budget':
+      return `Waiting for budget: needs ${wait.needs.toLocaleString('en-US')} tokens`;
+    case 'rate_limit':
+      return `Rate limit on ${task.agent}: ${run.holds.get(task.agent ?? '')?.reason ?? 'held'}`;
+  }
+}
+
+export function reportOf(run: Run, runDir: string): RunReport {
+  const over = overshootOf(run);
+  return {
+    run_id: run.info.id,
+    run_dir: runDir,
+    name: run.info.name,
+    status: run.status,
+    spend: spendOf(run),
+    budget: { ...run.budget, reserved_tokens: tokenMeter(run).reserved, over_tokens: over.tokens, over_usd: over.usd },
+    warnings: warningsOf(run),
+    error: run.problem ?? null,
+    ...(run.info.source.kind === 'script' && { result: run.result ?? null }),
+    tasks: [...run.tasks.values()].map((task) => {
+      const wait = waitOf(run, task);
+      return {
+        id: task.id,
+        status: taskStatus(run, task),
+        reused: false,
+        error: task.problem ?? null,
+        receipt: receiptOf(run, task),
+        ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
+      };
+    }),
+  };
+}
+
+function warningsOf(run: Run): RunReport['warnings'] {
+  const coded = (task: string | null, problem: Problem) => ({
+    task,
+    error: `${problem.code}: ${describeProblem(problem)}`,
+  });
+  return [
+    ...[...run.tasks.values()].flatMap(({ id, stage, problem }) =>
+      stage === 'failed' && problem ? [coded(id, problem)] : [],
+    ),
+    ...(run.problem ? [coded(null, run.problem)] : []),
+    ...describeOvershoot(run).map((message) => coded(null, { code: 'budget', message })),
+    ...run.warnings.map(({ taskId, message }) => ({ task: taskId ?? null, error: message })),
+  ];
+}
+
+export function describeOvershoot(run: Run): string[] {
+  const { tokens, usd } = overshootOf(run);
+  const amounts = [
+    ...(tokens > 0 ? [`${tokens.toLocaleString('en-US')} tokens`] : []),
+    ...(usd > 0 ? [formatUsd(usd)] : []),
+  ];
+  return amounts.map((amount) => `Calls in flight took the run ${amount} over its limit.`);
+}
