@@ -1,0 +1,18 @@
+import type { Db } from './journal.ts';
+
+/** What another process asks of a run's owner. */
+export type RunCommand = { type: 'stop'; taskId?: string };
+
+export function insertCommand(db: Db, runId: string, command: RunCommand): void {
+  db.prepare('INSERT INTO commands (run_id, body) VALUES (?, ?)').run(runId, JSON.stringify(command));
+}
+
+/** The commands after the position `after`, and the position to ask from next. */
+export function selectCommands(db: Db, runId: string, after: number): { commands: RunCommand[]; position: number } {
+  const rows = db
+    .prepare<[string, number], { number: number; body: string }>(
+      'SELECT number, body FROM commands WHERE run_id = ? AND number > ? ORDER BY number',
+    )
+    .all(runId, after);
+  return { commands: rows.map((row) => JSON.parse(row.body)), position: rows.at(-1)?.number ?? after };
+}

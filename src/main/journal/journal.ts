@@ -1,0 +1,87 @@
+import { closeSync, existsSync, openSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import Database from 'better-sqlite3';
+import { FanfoldError } from '../../shared/problem.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+export type Db = Database.Database;
+
+/** The database that every Fanfold process of a user shares. The other files here hold its SQL. */
+export interface Journal extends Disposable {
+  read<T>(query: (db: Db) => T): Promise<T>;
+  /** One transaction, on disk when the promise resolves. */
+  write<T>(change: (db: Db) => T): Promise<T>;
+}
+
+export async function openJournal(file: string): Promise<Journal> {
+  // SQLite gives its side files this mode. Only when new: closing a file drops the process's locks on it.
+  if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
+  // No busy timeout: SQLite would wait by blocking the thread, and with it the window.
+  const db = new Database(file, { timeout: 0 });
+  const guarded = async <T>(action: () => T): Promise<T> => {
+    try {
+      return await retryWhileLocked(action);
+    } catch (error) {
+      throw error instanceof Database.SqliteError ? explain(error, file) : error;
+    }
+  };
+  try {
+    await guarded(() => migrate(db, file));
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+  return {
+    read: (query) => guarded(() => db.transaction(query).deferred(db)),
+    write: (change) => guarded(() => db.transaction(change).immediate(db)),
+    [Symbol.dispose]: () => db.close(),
+  };
+}
+
+/** Waits for as long as it takes: the holder may be on a laptop that fell asleep. */
+export async function retryWhileLocked<T>(action: () => T): Promise<T> {
+  for (let delay = 2; ; delay = Math.min(delay * 2, 50)) {
+    try {
+      return action();
+    } catch (error) {
+      if (!(error instanceof Database.SqliteError && /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(error.code))) throw error;
+    }
+    await sleep(delay * (0.5 + Math.random()));
+  }
+}
+
+function migrate(db: Db, file: string): void {
+  const version = (): number => {
+    const found = Number(db.pragma('user_version', { simple: true }));
+    if (found <= MIGRATIONS.length) return found;
+    throw new FanfoldError('journal', {
+      message: `${file} was written by a newer Fanfold (format ${found}; this one reads up to ${MIGRATIONS.length}).`,
+      next: 'Update Fanfold, or set FANFOLD_HOME to another folder. The journal was left as it is.',
+    });
+  };
+  // Before any pragma that writes.
+  const current = version() === MIGRATIONS.length;
+  db.pragma('journal_mode = WAL');
+  db.pragma('synchronous = FULL');
+  db.pragma('foreign_keys = ON');
+  if (current) return;
+  db.transaction(() => {
+    for (const migration of MIGRATIONS.slice(version())) db.exec(migration);
+    db.pragma(`user_version = ${MIGRATIONS.length}`);
+  }).immediate();
+}
+
+function explain(cause: InstanceType<Database.SqliteError>, file: string): FanfoldError {
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(cause.code)) {
+    return new FanfoldError('journal', {
+      message: `${file} is damaged (${cause.message}). It was left as it is.`,
+      next: 'Restore it from a backup, or move it away to start a new one. Patches stay in the runs folder beside it.',
+      cause,
+    });
+  }
+  return new FanfoldError('journal', {
+    message: `Could not use ${file}: ${cause.message}.`,
+    next: 'Check that its disk has room and that you may write to it, then try again.',
+    cause,
+  });
+}

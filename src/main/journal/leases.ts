@@ -1,0 +1,64 @@
+import { FanfoldError } from '../../shared/problem.ts';
+import type { Db } from './journal.ts';
+
+export interface Owner {
+  pid: number;
+  started: string;
+}
+
+/** The right to append to a run. It ends on release or death, never by timeout, because laptops sleep. */
+export interface Lease {
+  runId: string;
+  epoch: number;
+}
+
+export interface LeaseState extends Lease {
+  owner: Owner | undefined;
+}
+
+interface Row {
+  id: string;
+  epoch: number;
+  owner_pid: number | null;
+  owner_started: string | null;
+}
+
+function stateOf({ id, epoch, owner_pid: pid, owner_started: started }: Row): LeaseState {
+  return { runId: id, epoch, owner: pid === null || started === null ? undefined : { pid, started } };
+}
+
+export function selectLease(db: Db, runId: string): LeaseState {
+  const row = db.prepare<[string], Row>('SELECT * FROM runs WHERE id = ?').get(runId);
+  if (row) return stateOf(row);
+  throw new FanfoldError('not_found', { message: `There is no run ${runId}.`, next: '`fanfold runs` lists them.' });
+}
+
+/** Leases that were not released. Their owners may be dead. */
+export function selectHeldLeases(db: Db): LeaseState[] {
+  return db.prepare<[], Row>('SELECT * FROM runs WHERE owner_pid IS NOT NULL').all().map(stateOf);
+}
+
+/** The caller has checked, in this transaction, that the run has no living owner. */
+export function takeLease(db: Db, runId: string, { pid, started }: Owner): Lease {
+  db.prepare('UPDATE runs SET epoch = epoch + 1, owner_pid = ?, owner_started = ? WHERE id = ?').run(
+    pid,
+    started,
+    runId,
+  );
+  // They were meant for the previous owner.
+  db.prepare('DELETE FROM commands WHERE run_id = ?').run(runId);
+  return { runId, epoch: selectLease(db, runId).epoch };
+}
+
+export function releaseLease(db: Db, { runId, epoch }: Lease): void {
+  db.prepare('UPDATE runs SET owner_pid = NULL, owner_started = NULL WHERE id = ? AND epoch = ?').run(runId, epoch);
+}
+
+export function checkLease(db: Db, lease: Lease): void {
+  const { epoch, owner } = selectLease(db, lease.runId);
+  if (owner && epoch === lease.epoch) return;
+  throw new FanfoldError('refused', {
+    message: `This process no longer owns run ${lease.runId}.`,
+    next: `See where it stands with \`fanfold status ${lease.runId}\`.`,
+  });
+}
