@@ -1,0 +1,84 @@
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import type { Agent } from '../../shared/agents/agent.ts';
+import { type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
+import { resolveAgents } from '../../shared/agents/resolve.ts';
+import type { Config } from '../../shared/plan/check.ts';
+import { field, map, readFields, reportTo } from '../../shared/plan/fields.ts';
+import type { PlanProblem } from '../../shared/plan/plan.ts';
+import { readSource } from '../../shared/plan/source.ts';
+import { toProblem } from '../../shared/problem.ts';
+import { findExecutable } from '../process/environment.ts';
+import { isMissing, readTextFile } from './text-file.ts';
+
+const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
+const CONFIG_KEYS = { agents: field(map, 'Agents, by name.') };
+
+interface ConfigFile {
+  layer: AgentLayer & { file: string };
+  problems: PlanProblem[];
+}
+
+/** The user's and the project's agent settings. A faulty file gives problems, never an exception. */
+export async function loadConfig(home: string, top: string | undefined): Promise<Config> {
+  const [codex, claude, user, ...candidates] = await Promise.all([
+    findExecutable('codex'),
+    findExecutable('claude'),
+    readConfigFile(join(home, 'config.yaml'), 'user'),
+    ...(top === undefined ? [] : PROJECT_FILES.map((name) => readConfigFile(join(top, name), 'project'))),
+  ]);
+  const [project, ...shadowed] = candidates.filter((candidate) => candidate !== undefined);
+  const files = [user, project].filter((file) => file !== undefined);
+  const problems = files.flatMap((file) => file.problems);
+  for (const { layer } of shadowed) {
+    const message = `This file is not read, because ${project?.layer.file} comes first.`;
+    problems.push({ severity: 'warning', file: layer.file, line: 1, message, fix: 'Merge the two.' });
+  }
+  return {
+    layers: files.map(({ layer }) => layer),
+    installed: { codex: codex !== undefined, claude: claude !== undefined },
+    problems,
+  };
+}
+
+export async function loadAgents(
+  home: string,
+  top: string | undefined,
+): Promise<{ agents: Agent[]; problems: PlanProblem[] }> {
+  const config = await loadConfig(home, top);
+  const { agents, problems } = resolveAgents(config.layers, config.installed);
+  return { agents, problems: [...config.problems, ...problems] };
+}
+
+/** Agents run in a clone, where a relative path would mean something else. A bare name is left for PATH. */
+export function resolveBin<T extends { bin?: string }>(settings: T, folder: string): T {
+  const { bin } = settings;
+  if (!bin || !/[\\/]/.test(bin)) return settings;
+  return { ...settings, bin: /^~[\\/]/.test(bin) ? join(homedir(), bin.slice(2)) : resolve(folder, bin) };
+}
+
+async function readConfigFile(file: string, owner: 'user' | 'project'): Promise<ConfigFile | undefined> {
+  const problems: PlanProblem[] = [];
+  const report = reportTo(problems, file);
+  let text = '';
+  try {
+    ({ text } = await readTextFile(file));
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    const { message, next } = toProblem(error);
+    report({ line: 1, message, fix: next });
+  }
+  const { root, problems: faults } = readSource(text);
+  faults.forEach(report);
+  if (root && root.value !== null && !root.entries) {
+    report({ line: root.line, message: 'A config file must be a map.', fix: 'Start it with `agents:`.' });
+  }
+  // The other sections of a project's file belong to other tools.
+  const entries = new Map([...(root?.entries ?? [])].filter(([key]) => owner === 'user' || key === 'agents'));
+  readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
+  const agents = readAgents(entries.get('agents'), report).map((entry) => ({
+    ...entry,
+    settings: resolveBin(entry.settings, dirname(file)),
+  }));
+  return { layer: { file, agents }, problems };
+}

@@ -1,0 +1,51 @@
+import type { Agent } from './agent.ts';
+
+/** An Agent or a PublicAgent. */
+type Permissions = Pick<Agent, 'harness' | 'sandbox' | 'allowed_tools' | 'skip_permissions'> & { args?: string[] };
+
+/** Claude Code's tools that change nothing on disk. */
+const HARMLESS_TOOLS = new Set(['Read', 'Grep', 'Glob', 'LS', 'NotebookRead', 'WebFetch', 'WebSearch', 'TodoWrite']);
+const UNGUARDED =
+  /^(?:--dangerously-(?:skip-permissions|bypass-approvals-and-sandbox)|--yolo)$|danger-full-access|bypassPermissions/;
+
+function unguardedArgument({ harness, args }: Permissions): string | undefined {
+  return harness === 'generic' ? undefined : args?.find((argument) => UNGUARDED.test(argument));
+}
+
+/** Whether its CLI keeps it from writing. Nothing is known of a generic agent. */
+export function isReadOnly(agent: Permissions): boolean {
+  if (unguardedArgument(agent)) return false;
+  if (agent.harness === 'codex') return agent.sandbox === 'read-only';
+  if (agent.harness === 'generic' || agent.skip_permissions) return false;
+  return agent.allowed_tools?.every((tool) => HARMLESS_TOOLS.has(tool.replace(/\(.*/s, ''))) ?? false;
+}
+
+export function agentWarnings(agent: Permissions & { name: string }): string[] {
+  const argument = unguardedArgument(agent);
+  const settings = [
+    agent.sandbox === 'danger-full-access' && 'no sandbox (danger-full-access)',
+    agent.skip_permissions && 'no permission checks (skip_permissions)',
+    argument && `its safeguards off (${argument})`,
+  ];
+  return settings
+    .filter(Boolean)
+    .map((setting) => `The agent "${agent.name}" runs with ${setting}: it can change anything that you can.`);
+}
+
+/** "codex · workspace-write" */
+export function describeAgent(agent: Permissions & Pick<Agent, 'model' | 'cmd_template'>): string {
+  return [agent.harness, agent.model, accessOf(agent)].filter(Boolean).join(' · ');
+}
+
+function accessOf(agent: Permissions & Pick<Agent, 'cmd_template'>): string | undefined {
+  if (agent.harness === 'generic') return agent.cmd_template?.[0]?.split(/[\\/]/).at(-1);
+  if (agent.harness === 'codex') return agent.sandbox;
+  if (agent.skip_permissions) return 'no permission checks';
+  if (isReadOnly(agent)) return 'read-only';
+  return agent.allowed_tools?.join(', ') ?? 'edits and runs';
+}
+
+/** Claude Code reports its own cost. */
+export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
+  return agent.harness === 'claude' || agent.price !== undefined;
+}

@@ -1,0 +1,151 @@
+// One file's `agents:` section.
+import { z } from 'zod';
+import {
+  argv,
+  count,
+  dollars,
+  field,
+  flag,
+  map,
+  oneOf,
+  type Report,
+  readFields,
+  readValue,
+  seconds,
+  text,
+  type Values,
+  word,
+  words,
+} from '../plan/fields.ts';
+import type { SourceNode } from '../plan/source.ts';
+import { notAvailable, UNAVAILABLE } from '../plan/unavailable.ts';
+import type { Price } from './agent.ts';
+
+const AGENT_KEYS = {
+  harness: field(oneOf('codex', 'claude', 'generic'), 'Which kind of CLI it is.'),
+  model: field(word, 'The model’s name. Empty means the CLI’s default.'),
+  bin: field(word, 'The path of the executable. Empty means the one on PATH.'),
+  system_prompt: field(text, 'A standing instruction, sent with every prompt.'),
+  reserve_tokens: field(count(0), 'Held from the budget before each call.'),
+  timeout_s: field(seconds, 'The time limit for one attempt, in seconds.'),
+  sandbox: field(oneOf('read-only', 'workspace-write', 'danger-full-access'), 'Codex’s sandbox.'),
+  network: field(flag, 'Lets Codex’s sandbox use the network and open ports.'),
+  allowed_tools: field(words, 'The tools that Claude Code has, and may use without asking.'),
+  skip_permissions: field(flag, 'Turns off Claude Code’s permission checks.'),
+  cmd_template: field(
+    {
+      schema: argv.schema.pipe(z.array(z.string()).min(1)),
+      expects: 'a list of arguments, such as [my-agent, "{prompt}"]',
+    },
+    'A generic agent’s argv, with {prompt}, {prompt_file}, {workspace} and {model}.',
+  ),
+  env: field(map, 'Extra environment variables. Their values are never stored.'),
+  args: field(argv, 'Extra arguments.'),
+  max_parallel: field(count(1), 'The most attempts of this agent at once.'),
+  price: field(map, 'Dollars per million tokens, for a CLI that reports no cost.'),
+};
+
+const PRICE_KEYS = {
+  input: field(dollars, 'Per million input tokens.'),
+  cached_input: field(dollars, 'Per million cached input tokens. Default: as input.'),
+  output: field(dollars, 'Per million output tokens.'),
+};
+
+export type AgentSettings = Omit<Values<typeof AGENT_KEYS>, 'env' | 'price'> & {
+  env?: Record<string, string>;
+  price?: Price;
+};
+
+export interface AgentEntry {
+  name: string;
+  settings: AgentSettings;
+  line: number;
+  /** Every key that was written, valid or not. */
+  keyLines: Partial<Record<keyof AgentSettings, number>>;
+}
+
+/** Plain JSON, so that it can cross to the window. */
+export interface AgentLayer {
+  file?: string;
+  agents: AgentEntry[];
+}
+
+export function readAgents(section: SourceNode | undefined, report: Report): AgentEntry[] {
+  const agents: AgentEntry[] = [];
+  for (const [name, node] of section?.entries ?? []) {
+    const { line, entries } = node;
+    if (node.value !== null && !entries) {
+      report({
+        line,
+        message: `The agent "${name}" must be a map of settings.`,
+        fix: `Write \`${name}: { harness: claude }\`.`,
+      });
+    }
+    const others = new Map(entries);
+    const harness = entries?.get('harness');
+    if (harness && UNAVAILABLE.harnesses.includes(String(harness.value))) {
+      report({
+        line: harness.line,
+        message: notAvailable(`The harness "${harness.value}"`),
+        fix: `Use ${AGENT_KEYS.harness.expects}.`,
+      });
+      others.delete('harness');
+    }
+    // A faulty `env` must not be quoted back: it may hold a secret.
+    others.delete('env');
+    const {
+      env: _env,
+      price,
+      ...plain
+    } = readFields({ ...node, entries: others }, AGENT_KEYS, `the agent "${name}"`, report);
+    const settings: AgentSettings = plain;
+    const [envNode, priceNode] = [entries?.get('env'), entries?.get('price')];
+    if (envNode && envNode.value !== null) settings.env = readEnv(envNode, report);
+    const prices = price && priceNode ? readPrice(priceNode, report) : undefined;
+    if (prices) settings.price = prices;
+    agents.push({
+      name,
+      settings,
+      line,
+      keyLines: Object.fromEntries([...(entries ?? [])].map(([key, child]) => [key, child.line])),
+    });
+  }
+  return agents;
+}
+
+function readEnv(node: SourceNode, report: Report): Record<string, string> {
+  const fix = 'Write each variable as `NAME: value`.';
+  if (!node.entries) report({ line: node.line, message: '`env` must be a map of names and values.', fix });
+  const variables: [string, string][] = [];
+  for (const [name, child] of node.entries ?? []) {
+    const value = /^[^=\0]+$/.test(name) ? readValue(name, child, word, () => {}) : undefined;
+    if (value !== undefined) variables.push([name, value]);
+    else
+      report({
+        line: child.line,
+        message: `The variable ${name.split('=')[0]} under \`env\` needs a text value.`,
+        fix,
+      });
+  }
+  return Object.fromEntries(variables);
+}
+
+function readPrice(node: SourceNode, report: Report): Price | undefined {
+  const { input, cached_input, output } = readFields(node, PRICE_KEYS, '`price`', report);
+  if (input !== undefined && output !== undefined) return { input, cached_input: cached_input ?? input, output };
+  report({
+    line: node.line,
+    message: '`price` needs `input` and `output`.',
+    fix: 'Give both, in dollars per million tokens.',
+  });
+  return undefined;
+}
+
+/** Keeps the names under `env` and blanks their values. */
+export function withoutEnvValues(layer: AgentLayer): AgentLayer {
+  const blank = ({ env, ...settings }: AgentSettings): AgentSettings => ({
+    ...settings,
+    ...(env && { env: Object.fromEntries(Object.keys(env).map((name) => [name, ''])) }),
+  });
+  return { ...layer, agents: layer.agents.map((entry) => ({ ...entry, settings: blank(entry.settings) })) };
+}

@@ -1,0 +1,141 @@
+// Merges the layers of agent settings over the built-in agents.
+import { type Report, reportTo } from '../plan/fields.ts';
+import { DEFAULT_TIMEOUT_S, type PlanProblem } from '../plan/plan.ts';
+import type { Agent, Harness } from './agent.ts';
+import { isReadOnly } from './describe.ts';
+import type { AgentEntry, AgentLayer, AgentSettings } from './layer.ts';
+
+export interface Installed {
+  codex: boolean;
+  claude: boolean;
+}
+
+export interface ResolvedAgents {
+  agents: Agent[];
+  /** Declared, but too faulty to use. */
+  broken: string[];
+  problems: PlanProblem[];
+}
+
+type Settings = AgentSettings & { harness: Harness };
+
+const DEFAULT_RESERVE_TOKENS = 30_000;
+const HARNESS_OF_KEY = [
+  ['sandbox', 'codex'],
+  ['network', 'codex'],
+  ['allowed_tools', 'claude'],
+  ['skip_permissions', 'claude'],
+  ['cmd_template', 'generic'],
+] as const;
+
+function readOnly(harness: Harness): Settings {
+  if (harness === 'codex') return { harness, sandbox: 'read-only' };
+  return harness === 'claude' ? { harness, allowed_tools: ['Read', 'Grep', 'Glob'] } : { harness };
+}
+
+function builtIns({ codex, claude }: Installed): Map<string, Settings> {
+  const reader = readOnly(codex && !claude ? 'codex' : 'claude');
+  return new Map([
+    ['coder', { harness: claude && !codex ? 'claude' : 'codex' }],
+    ['reviewer', reader],
+    ['planner', reader],
+  ]);
+}
+
+export function resolveAgents(layers: readonly AgentLayer[], installed: Installed): ResolvedAgents {
+  const merged = builtIns(installed);
+  const problems: PlanProblem[] = [];
+  const chosenByInstall = new Set(merged.keys());
+  const lastEntry = new Map<string, { entry: AgentEntry; report: Report }>();
+  for (const { file, agents } of layers) {
+    const report = reportTo(problems, file);
+    for (const entry of agents) {
+      if (entry.settings.harness) chosenByInstall.delete(entry.name);
+      lastEntry.set(entry.name, { entry, report });
+      const settings = applyEntry(merged.get(entry.name), entry, chosenByInstall.has(entry.name), report);
+      if (settings) merged.set(entry.name, settings);
+    }
+  }
+  for (const [name, { entry, report }] of lastEntry) {
+    const settings = merged.get(name);
+    if (settings?.harness !== 'generic' || settings.cmd_template) continue;
+    merged.delete(name);
+    if (entry.keyLines.cmd_template) continue;
+    report({
+      line: entry.line,
+      message: `The generic agent "${name}" has no \`cmd_template\`.`,
+      fix: 'Add one, such as [my-agent, "{prompt}"].',
+    });
+  }
+  const agents = [...merged].map(([name, settings]) => withDefaults(name, settings));
+  return { agents, broken: [...lastEntry.keys()].filter((name) => !merged.has(name)), problems };
+}
+
+function applyEntry(
+  earlier: Settings | undefined,
+  entry: AgentEntry,
+  chosenByInstall: boolean,
+  report: Report,
+): Settings | undefined {
+  const { name, line, keyLines } = entry;
+  const own = { ...entry.settings };
+  const harness = own.harness ?? earlier?.harness;
+  if (!harness) {
+    if (!keyLines.harness)
+      report({
+        line,
+        message: `The agent "${name}" has no \`harness\`.`,
+        fix: 'Add `harness: codex`, `claude` or `generic`.',
+      });
+    return undefined;
+  }
+  let base = earlier ?? { harness };
+  if (base.harness !== harness) {
+    if (harness === 'generic' && isReadOnly(base)) {
+      const message = `The agent "${name}" is no longer read-only: Fanfold cannot restrict a generic agent.`;
+      report({ severity: 'warning', line, message, fix: 'Restrict it through its own arguments.' });
+    }
+    base = moveToHarness(base, harness);
+  }
+  for (const [key, owner] of HARNESS_OF_KEY) {
+    if (own[key] === undefined || owner === harness) continue;
+    const at = keyLines[key] ?? line;
+    const message = `\`${key}\` is a setting of the ${owner} harness, and the agent "${name}" uses ${harness}.`;
+    if (chosenByInstall && owner !== 'generic') {
+      // The same file must serve a teammate who has the other CLI.
+      if (isReadOnly({ ...entry.settings, harness: owner })) base = { ...base, ...readOnly(harness) };
+      report({ severity: 'warning', line: at, message, fix: `Add \`harness: ${owner}\` if it must be ${owner}.` });
+    } else if (!keyLines.harness || own.harness) {
+      report({ line: at, message, fix: `Remove it, or set \`harness: ${owner}\`.` });
+    }
+    delete own[key];
+  }
+  return { ...base, ...own, harness, env: { ...base.env, ...own.env } };
+}
+
+/** A model, a path, arguments and prices belong to one CLI. Being read-only belongs to the agent. */
+function moveToHarness(settings: Settings, harness: Harness): Settings {
+  const { system_prompt, reserve_tokens, timeout_s, max_parallel, env } = settings;
+  return {
+    system_prompt,
+    reserve_tokens,
+    timeout_s,
+    max_parallel,
+    env,
+    ...(isReadOnly(settings) ? readOnly(harness) : { harness }),
+  };
+}
+
+function withDefaults(name: string, settings: Settings): Agent {
+  const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined && value !== ''));
+  return {
+    name,
+    harness: settings.harness,
+    reserve_tokens: DEFAULT_RESERVE_TOKENS,
+    timeout_s: DEFAULT_TIMEOUT_S,
+    ...(settings.harness === 'codex' && { sandbox: 'workspace-write' }),
+    env: {},
+    args: [],
+    ...given,
+  };
+}

@@ -1,0 +1,144 @@
+import type { Agent } from '../agents/agent.ts';
+import type { AgentLayer } from '../agents/layer.ts';
+import { type Installed, resolveAgents } from '../agents/resolve.ts';
+import { computeWaves } from '../graph/schedule.ts';
+import type { Json, JsonObject } from '../json.ts';
+import { checkAgents } from './check-agents.ts';
+import { checkDependencies, checkTemplates } from './check-graph.ts';
+import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
+import { reportTo } from './fields.ts';
+import { readModelPlan } from './model-plan.ts';
+import {
+  DEFAULT_AGENT,
+  DEFAULT_CONCURRENCY,
+  DEFAULT_CONTEXT_LIMIT,
+  type Plan,
+  type PlanProblem,
+  type Task,
+} from './plan.ts';
+import { readSource } from './source.ts';
+
+/** What the config files and the machine contribute. Plain JSON. */
+export interface Config {
+  /** The user's, then the project's. */
+  layers: AgentLayer[];
+  installed: Installed;
+  /** Found while reading the files. */
+  problems: PlanProblem[];
+}
+
+export interface CheckOptions extends Partial<Config> {
+  /** The plan's name in problems. */
+  file?: string;
+  /** The repository's path. */
+  top?: string;
+  args?: Record<string, string>;
+  /** How many tasks to keep of a plan that a model wrote. */
+  maxTasks?: number;
+}
+
+export interface CheckedPlan {
+  /** Only when there is no error. */
+  plan: Plan | undefined;
+  agents: Agent[];
+  problems: PlanProblem[];
+  waves: string[][];
+  stuck: string[];
+}
+
+export interface Inspection extends CheckedPlan {
+  /** Absent when the text cannot be read at all. */
+  draft: Draft | undefined;
+  /** The draft is a repaired reading of what a model wrote, and does not mirror the text. */
+  modelWritten: boolean;
+}
+
+/** Finds every problem of a plan at once. Never throws. */
+export function checkPlan(text: string, options: CheckOptions = {}): CheckedPlan {
+  const { draft: _draft, modelWritten: _modelWritten, ...checked } = inspectPlan(text, options);
+  return checked;
+}
+
+/** `checkPlan`, with the lenient reading that it rests on. Only the main process can compile a JSON Schema. */
+export function inspectPlan(
+  text: string,
+  options: CheckOptions,
+  schemaProblem?: (schema: JsonObject) => string | undefined,
+): Inspection {
+  const { file, layers = [], installed = { codex: false, claude: false } } = options;
+  const own: PlanProblem[] = [];
+  const report = reportTo(own, file);
+  const source = readSource(text);
+  const repaired = readModelPlan(text, source, options.maxTasks, report);
+  if (!repaired || source.root?.entries?.has('agents')) source.problems.forEach(report);
+  const root = repaired ?? source.root;
+  const draft = root && readDraft(root, report, repaired !== undefined);
+  const resolved = resolveAgents([...layers, { file, agents: draft?.agents ?? [] }], installed);
+  const args = withOverrides(draft?.args ?? {}, options.args ?? {});
+
+  if (draft) {
+    checkDependencies(draft.tasks, report);
+    checkAgents(draft, resolved, options.top, report);
+    const usedArgs = checkTemplates(draft, args, report);
+    for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
+      const message = `The arg "${name}" was given, but no template uses it.`;
+      report({ severity: 'warning', line: lineOf(draft.node, 'args'), message, fix: 'Check its spelling.' });
+    }
+    for (const { id, node, values } of draft.tasks) {
+      const fault = values.schema && schemaProblem?.(values.schema);
+      if (!fault) continue;
+      const message = `The \`schema\` of "${id}" is not a valid JSON Schema: ${fault}`;
+      report({ line: lineOf(node, 'schema'), task: id, message, fix: 'Correct the schema.' });
+    }
+  }
+
+  const all = [...(options.problems ?? []), ...resolved.problems, ...own];
+  const problems = [...Map.groupBy(all, (problem) => problem.file).values()].flatMap((group) =>
+    group.sort((a, b) => a.line - b.line),
+  );
+  const plan = draft && problems.every(({ severity }) => severity !== 'error') ? toPlan(draft, args) : undefined;
+  return {
+    plan,
+    agents: resolved.agents,
+    problems,
+    ...computeWaves(draft?.tasks ?? []),
+    draft,
+    modelWritten: repaired !== undefined,
+  };
+}
+
+/** An override is text, unless it replaces a list or a map and is JSON. */
+function withOverrides(defaults: JsonObject, overrides: Record<string, string>): JsonObject {
+  const given = Object.entries(overrides).map(([name, text]): [string, Json] => {
+    const structured = Object.hasOwn(defaults, name) && typeof defaults[name] === 'object' && defaults[name] !== null;
+    try {
+      return [name, structured ? JSON.parse(text) : text];
+    } catch {
+      return [name, text];
+    }
+  });
+  return Object.fromEntries([...Object.entries(defaults), ...given]);
+}
+
+function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): Plan {
+  const { version: _version, base, setup, ...rest } = settings;
+  return {
+    concurrency: DEFAULT_CONCURRENCY,
+    context_limit: DEFAULT_CONTEXT_LIMIT,
+    on_rate_limit: 'wait',
+    copy: [],
+    ...rest,
+    ...(base && { base }),
+    ...(setup?.length && { setup }),
+    args,
+    budget,
+    tasks: tasks.map(toTask),
+    layout: Object.fromEntries(layout),
+  };
+}
+
+function toTask({ id, kind, values, depends_on }: DraftTask): Task {
+  const { agent = DEFAULT_AGENT, prompt = '', run = '', ...rest } = values;
+  const common = { id, isolation: 'worktree' as const, required: true, ...rest, depends_on };
+  return kind === 'agent' ? { kind, ...common, agent, prompt } : { kind, ...common, run };
+}

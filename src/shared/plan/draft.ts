@@ -1,0 +1,167 @@
+// A lenient reading of a plan: whatever is valid is kept, so that an unfinished task can still be drawn and checked.
+import { type AgentEntry, readAgents } from '../agents/layer.ts';
+import { isRecord, type JsonObject } from '../json.ts';
+import { type Report, readFields, readValue, type Values } from './fields.ts';
+import { AGENT_TASK_KEYS, BUDGET_KEYS, ID_PATTERN, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
+import { MAX_TASKS } from './limits.ts';
+import type { Budget } from './plan.ts';
+import type { SourceNode } from './source.ts';
+import { notAvailable, UNAVAILABLE } from './unavailable.ts';
+
+export type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema'> & { schema?: JsonObject };
+
+export interface DraftTask {
+  id: string;
+  kind: 'agent' | 'command';
+  /** As written, without defaults. */
+  values: TaskValues;
+  /** Includes the task that `continue` names. */
+  depends_on: string[];
+  node: SourceNode;
+}
+
+export interface Draft {
+  settings: Omit<Values<typeof PLAN_KEYS>, 'args' | 'budget' | 'agents' | 'tasks' | 'layout'>;
+  args: JsonObject;
+  budget: Budget;
+  agents: AgentEntry[];
+  /** Those with an id, and of two with one id the first. */
+  tasks: DraftTask[];
+  layout: Map<string, [x: number, y: number]>;
+  node: SourceNode;
+}
+
+export function lineOf(node: SourceNode, key: string): number {
+  return (node.entries?.get(key) ?? node).line;
+}
+
+function objectAt(node: SourceNode, key: string): JsonObject | undefined {
+  const value = node.entries?.get(key)?.value;
+  return isRecord(value) ? value : undefined;
+}
+
+/** `anyId` accepts ids of any characters, as a model writes them. */
+export function readDraft(root: SourceNode, report: Report, anyId = false): Draft {
+  const child = (key: string): SourceNode | undefined => root.entries?.get(key);
+  const {
+    args: _args,
+    budget: _budget,
+    agents: _agents,
+    layout: _layout,
+    tasks: list,
+    ...settings
+  } = readFields(root, PLAN_KEYS, 'the plan', report);
+  const items = child('tasks')?.items ?? [];
+  const line = lineOf(root, 'tasks');
+  if (root.value !== null && !root.entries) {
+    report({
+      line,
+      message: 'A plan must be a map with a `tasks` list.',
+      fix: 'Start with `tasks:`, and put each task under it as "- id: …".',
+    });
+  } else if (list?.length === 0 || (child('tasks')?.value ?? null) === null) {
+    report({ line, message: 'The plan has no tasks.', fix: 'Add a task with an `id` and a `prompt` under `tasks:`.' });
+  } else if (items.length > MAX_TASKS) {
+    report({
+      line,
+      message: `The plan has ${items.length.toLocaleString('en-US')} tasks, over the limit of 5,000.`,
+      fix: 'Split it into several plans.',
+    });
+  }
+
+  const tasks = new Map<string, DraftTask>();
+  for (const node of items.length > MAX_TASKS ? [] : items) {
+    const task = readTask(node, report, anyId);
+    const first = task && tasks.get(task.id);
+    if (first) {
+      const message = `Duplicate id "${task.id}": line ${first.node.line} has it too.`;
+      report({ line: lineOf(node, 'id'), task: task.id, message, fix: 'Rename one of them.' });
+    } else if (task) tasks.set(task.id, task);
+  }
+
+  const layout: Draft['layout'] = new Map();
+  for (const [id, node] of child('layout')?.entries ?? []) {
+    const position = readValue(`layout.${id}`, node, POSITION, report);
+    if (position && tasks.has(id)) layout.set(id, position);
+  }
+  return {
+    settings,
+    args: objectAt(root, 'args') ?? {},
+    budget: readFields(child('budget'), BUDGET_KEYS, '`budget`', report),
+    agents: readAgents(child('agents'), report),
+    tasks: [...tasks.values()],
+    layout,
+    node: root,
+  };
+}
+
+function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): DraftTask | undefined {
+  if (!node.entries) {
+    reportInPlan({
+      line: node.line,
+      message: 'A task must be a map of keys and values.',
+      fix: 'Give it an `id`, and a `prompt` or `run`.',
+    });
+    return undefined;
+  }
+  const spelledId = node.entries.get('id')?.spelled;
+  const id = typeof spelledId === 'string' && spelledId !== '' ? spelledId : undefined;
+  const report: Report = (problem) => reportInPlan({ ...problem, ...(id !== undefined && { task: id }) });
+  const title = id === undefined ? 'a task' : `task "${id}"`;
+  const subject = id === undefined ? 'A task' : `Task "${id}"`;
+
+  const entries = new Map(node.entries);
+  const refused = UNAVAILABLE.taskKeys.filter((key) => entries.delete(key));
+  for (const key of refused)
+    report({ line: lineOf(node, key), message: notAvailable(`\`${key}\``), fix: `Remove it from ${title}.` });
+  const { id: _id, schema, ...plain } = readFields({ ...node, entries }, TASK_KEYS, title, report);
+  const values: TaskValues = { ...plain, ...(schema !== undefined && { schema: objectAt(node, 'schema') }) };
+
+  const given = (key: string): boolean => (entries.get(key)?.value ?? null) !== null;
+  const kind = entries.has('run') && !given('prompt') ? 'command' : 'agent';
+  const bodyKey = kind === 'command' ? 'run' : 'prompt';
+  const body = [values[bodyKey] ?? []].flat()[0] ?? '';
+  if (given('prompt') && given('run')) {
+    report({
+      line: lineOf(node, 'run'),
+      message: `${subject} has both \`prompt\` and \`run\`.`,
+      fix: 'Keep one, or make two tasks.',
+    });
+  } else if (
+    body.trim() === '' &&
+    (values[bodyKey] !== undefined || !given(bodyKey)) &&
+    !refused.includes('approval')
+  ) {
+    const [missing, fix] =
+      kind === 'command'
+        ? ['command', 'Write the command to run.']
+        : ['prompt', 'Write a `prompt` for an agent, or a command to `run`.'];
+    report({ line: lineOf(node, bodyKey), message: `${subject} has no ${missing}.`, fix });
+  }
+  for (const key of kind === 'command' ? AGENT_TASK_KEYS.filter(given) : []) {
+    report({
+      line: lineOf(node, key),
+      message: `\`${key}\` is for agent tasks, and ${title} is a command.`,
+      fix: 'Remove it.',
+    });
+    delete values[key];
+  }
+
+  if (id === undefined) {
+    report({
+      line: node.line,
+      message: 'A task has no `id`.',
+      fix: 'Give it a unique name of letters, digits, - and _.',
+    });
+    return undefined;
+  }
+  if (!anyId && !ID_PATTERN.test(id)) {
+    report({
+      line: lineOf(node, 'id'),
+      message: `"${id}" cannot be an id.`,
+      fix: 'Use only letters, digits, - and _.',
+    });
+  }
+  const depends_on = [...new Set([values.depends_on ?? [], values.continue ?? []].flat())];
+  return { id, kind, values, depends_on, node };
+}

@@ -1,0 +1,49 @@
+// Every key of a plan. The checker and the editor's hints both come from here.
+import { z } from 'zod';
+import { command, count, dollars, field, flag, map, oneOf, seconds, text, word, words } from './fields.ts';
+import { MAX_CONCURRENCY } from './limits.ts';
+
+export const ID_PATTERN = /^[\p{L}\p{N}_-][\p{L}\p{M}\p{N}_-]*$/u;
+
+export const PLAN_KEYS = {
+  version: field(
+    { schema: z.literal(1), expects: '1, the only plan format that this Fanfold reads' },
+    'The plan format.',
+  ),
+  name: field(text, 'A title for the plan and its runs.'),
+  args: field(map, 'Default values for {{args.name}} templates.'),
+  budget: field(map, 'Limits on what a run may spend.'),
+  concurrency: field(count(1, MAX_CONCURRENCY), 'The most tasks that run at once.'),
+  on_rate_limit: field(oneOf('wait', 'fail'), 'What a task does when its agent meets a rate limit.'),
+  base: field(word, 'A git ref to start from, instead of the working tree.'),
+  setup: field(command, 'Prepares each clone. What it writes is in no patch.'),
+  copy: field(words, 'Ignored files to bring into each clone.'),
+  context_limit: field(count(0), 'How many characters of each dependency’s text go into a prompt.'),
+  agents: field(map, 'Agents for this plan, over those of the config files.'),
+  tasks: field({ schema: z.array(z.unknown()), expects: 'a list of tasks, each starting with "- id:"' }, 'The tasks.'),
+  layout: field(map, 'The editor’s node positions, by task id.'),
+};
+
+export const BUDGET_KEYS = {
+  max_tokens: field(count(0), 'The most input and output tokens, cached ones included.'),
+  max_usd: field(dollars, 'The most dollars.'),
+};
+
+export const TASK_KEYS = {
+  id: field(text, 'A unique name of letters, digits, - and _.'),
+  role: field(text, 'A short title, shown and told to the agent.'),
+  agent: field(text, 'The agent that does the task.'),
+  depends_on: field(words, 'Tasks whose text and code this one receives.'),
+  continue: field(text, 'A task whose session this one resumes. Implies a dependency.'),
+  prompt: field(text, 'What the agent is asked to do.'),
+  run: field(command, 'A command. It costs no tokens, and its output is its text.'),
+  schema: field(map, 'A JSON Schema that the answer must fit.'),
+  isolation: field(oneOf('worktree', 'none'), 'Its own clone, or in place in your folder.'),
+  required: field(flag, 'Whether its failure fails the run and skips its dependents.'),
+  reserve_tokens: field(count(0), 'Held from the budget before it starts.'),
+  timeout_s: field(seconds, 'The time limit for one attempt, in seconds.'),
+};
+
+export const AGENT_TASK_KEYS = ['agent', 'schema', 'continue', 'reserve_tokens'] as const;
+
+export const POSITION = { schema: z.tuple([z.number(), z.number()]), expects: 'a position, such as [0, 120]' };

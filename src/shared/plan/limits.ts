@@ -1,0 +1,8 @@
+export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
+export const MAX_TASKS = 5000;
+export const MAX_CONCURRENCY = 64;
+export const MAX_NESTING = 100;
+/** Timers hold 32 bits of milliseconds. */
+export const MAX_TIMEOUT_S = 2_000_000;
+/** How many tasks are kept of a plan that a model wrote. */
+export const DEFAULT_MAX_TASKS = 12;

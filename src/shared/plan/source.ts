@@ -1,0 +1,187 @@
+// Reads YAML or JSON into plain values that remember their lines.
+import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, type YAMLError } from 'yaml';
+import type { Json } from '../json.ts';
+import { utf8Length } from '../text.ts';
+import { MAX_NESTING, MAX_PLAN_BYTES } from './limits.ts';
+import type { PlanProblem } from './plan.ts';
+
+export interface SourceNode {
+  /** The line of its key, or its own. */
+  line: number;
+  value: Json;
+  /** `value`, with numbers and booleans as they were typed: the id `007` is not `7`. */
+  spelled: Json;
+  entries?: ReadonlyMap<string, SourceNode>;
+  items?: readonly SourceNode[];
+}
+
+export interface Source {
+  /** Absent when the text cannot be read at all. An empty text has the value null. */
+  root: SourceNode | undefined;
+  problems: PlanProblem[];
+}
+
+interface Measured extends SourceNode {
+  /** With aliases written out. */
+  size: number;
+  height: number;
+}
+
+class Unreadable extends Error {
+  readonly problem: PlanProblem;
+
+  constructor(line: number, message: string, fix: string) {
+    super(message);
+    this.problem = { severity: 'error', line, message, fix };
+  }
+}
+
+export const TOO_LARGE = {
+  message: 'The file is over the size limit of 5 MB.',
+  fix: 'Move long texts into files that the prompts name.',
+};
+
+const tooDeep = (line: number): Unreadable =>
+  new Unreadable(line, `Values are nested past the limit of ${MAX_NESTING} levels.`, 'Flatten them.');
+
+// The library's check for repeated keys and its alias lookup are both quadratic, so they are done here.
+export const YAML_OPTIONS = {
+  uniqueKeys: false,
+  prettyErrors: false,
+  schema: 'core',
+  resolveKnownTags: false,
+} as const;
+
+export function readSource(text: string): Source {
+  if (text.length * 3 > MAX_PLAN_BYTES && utf8Length(text) > MAX_PLAN_BYTES) {
+    return { root: undefined, problems: [{ severity: 'error', line: 1, ...TOO_LARGE }] };
+  }
+  const lineCounter = new LineCounter();
+  const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
+  try {
+    const { contents, errors, warnings } = parseDocument(text.replace(/^\uFEFF/, ''), { ...YAML_OPTIONS, lineCounter });
+    const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+    const exhausted = faults.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
+    if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
+    // One slip tends to set off several errors on its line.
+    const byLine = Map.groupBy(faults.slice(0, 100), ({ pos }) => lineAt(pos[0]));
+    const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line)] : []));
+    return { root: problems.length > 0 ? undefined : convert(contents, lineAt, problems), problems };
+  } catch (error) {
+    if (error instanceof Unreadable) return { root: undefined, problems: [error.problem] };
+    if (error instanceof RangeError) return { root: undefined, problems: [tooDeep(1).problem] };
+    throw error;
+  }
+}
+
+function syntaxProblem({ code, message }: YAMLError, line: number): PlanProblem {
+  if (code === 'MULTIPLE_DOCS') {
+    return {
+      severity: 'error',
+      line,
+      message: 'The file holds more than one YAML document.',
+      fix: 'Remove the `---` line.',
+    };
+  }
+  const fix =
+    code === 'TAB_AS_INDENT'
+      ? 'Indent with spaces.'
+      : 'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.';
+  return { severity: 'error', line, message: `Not valid YAML or JSON: ${message.slice(0, 200)}.`, fix };
+}
+
+/** A key as it was typed. */
+export function keyText(key: unknown): string {
+  return isScalar(key) ? (key.source ?? String(key.value)) : '{…}';
+}
+
+function convert(contents: ParsedNode | null, lineAt: (offset: number) => number, problems: PlanProblem[]): SourceNode {
+  const anchors = new Map<string, Measured>();
+
+  function read(node: ParsedNode | null, depth: number, keyLine?: number): Measured {
+    const line = keyLine ?? lineAt(node?.range[0] ?? 0);
+    if (depth > MAX_NESTING) throw tooDeep(line);
+    const result = { ...readBare(node, depth, line), line };
+    if (depth + result.height > MAX_NESTING) throw tooDeep(line);
+    if (result.size > MAX_PLAN_BYTES) {
+      throw new Unreadable(line, 'YAML aliases expand past the size limit of 5 MB.', 'Use fewer or smaller aliases.');
+    }
+    if (node?.anchor) anchors.set(node.anchor, result);
+    return result;
+  }
+
+  function readBare(node: ParsedNode | null, depth: number, line: number): Omit<Measured, 'line'> {
+    if (isAlias(node)) {
+      const target = anchors.get(node.source);
+      if (target) return target;
+      const fix = `Define &${node.source} before this line, or quote the text.`;
+      throw new Unreadable(line, `The alias *${node.source} names no finished anchor.`, fix);
+    }
+    if (isSeq(node)) {
+      const items = node.items.map((item) => read(item, depth + 1));
+      return { ...listNode(line, items), ...measure(items, 0) };
+    }
+    if (!isMap(node)) {
+      const value = (node?.value ?? null) as Json;
+      const typed = node?.source ?? '';
+      const finite = typeof value !== 'number' || Number.isFinite(value);
+      return {
+        value: finite ? value : typed,
+        spelled: value === null ? null : typed,
+        size: typed.length + 1,
+        height: 0,
+      };
+    }
+    const entries = new Map<string, SourceNode>();
+    const own = new Set<string>();
+    const children: Measured[] = [];
+    let keysSize = 0;
+    let childrenSize = 0;
+    for (const pair of node.items) {
+      const key = read(pair.key, depth + 1);
+      const name = typeof key.spelled === 'string' ? key.spelled : keyText(pair.key);
+      const child = read(pair.value, depth + 1, key.line);
+      children.push(child);
+      keysSize += name.length;
+      childrenSize += child.size;
+      if (childrenSize > MAX_PLAN_BYTES) break;
+      const merged = name === '<<' ? (child.items ?? [child]) : [];
+      if (merged.length > 0 && merged.every((source) => source.entries)) {
+        for (const [inherited, value] of merged.flatMap((source) => [...(source.entries ?? [])])) {
+          if (!entries.has(inherited)) entries.set(inherited, value);
+        }
+      } else if (own.has(name)) {
+        problems.push({
+          severity: 'error',
+          line: key.line,
+          message: `The key "${name}" is given twice.`,
+          fix: 'Remove one.',
+        });
+      } else {
+        own.add(name);
+        entries.set(name, child);
+      }
+    }
+    return { ...mapNode(line, entries), ...measure(children, keysSize) };
+  }
+
+  return read(contents, 0);
+}
+
+function measure(children: readonly Measured[], extra: number): { size: number; height: number } {
+  return {
+    size: children.reduce((sum, child) => sum + child.size, extra + 1),
+    height: children.reduce((most, child) => Math.max(most, child.height + 1), 0),
+  };
+}
+
+export function listNode(line: number, items: readonly SourceNode[]): SourceNode {
+  return { line, items, value: items.map(({ value }) => value), spelled: items.map(({ spelled }) => spelled) };
+}
+
+export function mapNode(line: number, entries: ReadonlyMap<string, SourceNode>): SourceNode {
+  // fromEntries defines its keys, so `__proto__` is a key like any other.
+  const view = (side: 'value' | 'spelled'): Json =>
+    Object.fromEntries([...entries].map(([key, node]) => [key, node[side]]));
+  return { line, entries, value: view('value'), spelled: view('spelled') };
+}

@@ -1,0 +1,112 @@
+import { isRecord, type Json, type JsonObject } from '../json.ts';
+import { FanfoldError } from '../problem.ts';
+import { listNames } from '../text.ts';
+import type { Command } from './plan.ts';
+import { fillShell } from './shell.ts';
+
+export interface TemplateScope {
+  args: JsonObject;
+  tasks: ReadonlyMap<string, { text: string; value?: Json; patch?: string }>;
+}
+
+export interface Reference {
+  name: string;
+  path: string[];
+}
+
+interface Template extends Reference {
+  start: number;
+  end: number;
+}
+
+const TEMPLATE = /\{\{[ \t]*([\p{L}\p{M}\p{N}_-]+)((?:\.[^\s.{}[\]]+|\[\d+\]){0,100})[ \t]*\}\}/gu;
+
+/** Everything shaped like a template, whatever it names. */
+export function templatesIn(text: string): Template[] {
+  return Array.from(text.matchAll(TEMPLATE), ({ 0: whole, 1: name = '', 2: path = '', index }) => ({
+    name,
+    path: path.split(/[.[\]]/).filter((step) => step !== ''),
+    start: index,
+    end: index + whole.length,
+  }));
+}
+
+/** The templates that name `args` or one of the tasks. */
+export function referencesIn(textOrCommand: Command, taskIds: ReadonlySet<string>): Reference[] {
+  return [textOrCommand]
+    .flat()
+    .flatMap(templatesIn)
+    .filter(({ name }) => name === 'args' || taskIds.has(name))
+    .map(({ name, path }) => ({ name, path }));
+}
+
+export function formatReference({ name, path }: Reference): string {
+  return `{{${[name, ...path].join('.')}}}`;
+}
+
+export function expandText(text: string, scope: TemplateScope): string {
+  let expanded = '';
+  let done = 0;
+  for (const { start, end, value } of valuesIn(text, scope)) {
+    expanded += text.slice(done, start) + value;
+    done = end;
+  }
+  return expanded + text.slice(done);
+}
+
+/** In an argv list and in a shell string alike, a value is literal text within one argument. */
+export function expandCommand(command: Command, scope: TemplateScope): Command {
+  for (const reference of [command].flat().flatMap((text) => valuesIn(text, scope))) {
+    if (reference.value.includes('\0')) {
+      throw new FanfoldError('dependency', {
+        message: `${formatReference(reference)} holds a NUL character, which no command can take as an argument.`,
+        next: 'Pass that data in a file instead.',
+      });
+    }
+  }
+  if (typeof command === 'string') return fillShell(command, valuesIn(command, scope));
+  return command.map((argument) => expandText(argument, scope));
+}
+
+function valuesIn(text: string, scope: TemplateScope): (Template & { value: string })[] {
+  return templatesIn(text)
+    .filter(({ name }) => name === 'args' || scope.tasks.has(name))
+    .map((template) => {
+      const value = lookUp(template, scope);
+      return { ...template, value: typeof value === 'string' ? value : JSON.stringify(value) };
+    });
+}
+
+/** The value that a template names. Throws, saying what does exist, if there is none. */
+export function lookUp(reference: Reference, scope: TemplateScope): Json {
+  const { name, path } = reference;
+  const task = name === 'args' ? undefined : scope.tasks.get(name);
+  let value: Json = scope.args;
+  if (task)
+    value = { text: task.text, value: task.value === undefined ? task.text : task.value, patch: task.patch ?? '' };
+  for (const [depth, step] of path.entries()) {
+    const next = childOf(value, step);
+    if (next === undefined) {
+      throw new FanfoldError('dependency', {
+        message: `${formatReference(reference)} does not exist: ${[name, ...path.slice(0, depth)].join('.')} ${contentsOf(value)}.`,
+        next: task
+          ? `Correct the template, or require that value in the schema of "${name}".`
+          : 'Correct the template, or add the value under `args:`.',
+      });
+    }
+    value = next;
+  }
+  return value;
+}
+
+function childOf(value: Json, step: string): Json | undefined {
+  if (Array.isArray(value)) return /^\d+$/.test(step) ? value[Number(step)] : undefined;
+  return isRecord(value) && Object.hasOwn(value, step) ? value[step] : undefined;
+}
+
+function contentsOf(value: Json): string {
+  if (Array.isArray(value)) return `is a list of ${value.length}, counted from 0`;
+  if (!isRecord(value)) return `is ${value === null ? 'null' : `a ${typeof value}`}, which has no parts`;
+  const keys = Object.keys(value);
+  return keys.length > 0 ? `has ${listNames(keys)}` : 'is empty';
+}

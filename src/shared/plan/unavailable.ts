@@ -1,0 +1,10 @@
+/** Parts of the plan language that this version refuses, so that none is ever silently ignored. */
+export const UNAVAILABLE: Record<'taskKeys' | 'templates' | 'harnesses', readonly string[]> = {
+  taskKeys: ['approval', 'verify', 'retries', 'review', 'best_of', 'judge', 'for_each', 'when'],
+  templates: ['item'],
+  harnesses: ['acp'],
+};
+
+export function notAvailable(what: string): string {
+  return `${what} is not available in this version of Fanfold.`;
+}
