@@ -15,6 +15,8 @@ export interface AgentCall {
   session?: { id: string; spent: Spend };
   /** Folders outside the workspace that hold files which the prompt names. */
   readable: string[];
+  /** Dollars after which a CLI that knows its cost stops by itself, with `budget`. Claude tells its cost only at the end. */
+  maxUsd?: number;
 }
 
 export interface CommandCall {
@@ -36,6 +38,8 @@ export interface CallPlace {
   /** Added to the environment: FANFOLD_RUN, FANFOLD_TASK and FANFOLD_SLOT. */
   env: Record<string, string>;
   timeoutS: number;
+  /** `root` is a clone of Fanfold's, so a sandboxed agent may write to its `.git`. Never set for the user's folder. */
+  isClone?: boolean;
 }
 
 export interface CallOutcome {

@@ -1,0 +1,82 @@
+import type { Problem } from '../../shared/problem.ts';
+import type { Spend } from '../../shared/run/spend.ts';
+import type { TranscriptEntry } from '../../shared/transcript.ts';
+import type { CallOutcome, CallPlace } from './call.ts';
+
+/** How to start a call. */
+export interface Launch {
+  file: string;
+  args: string[];
+  stdin: string;
+  /** Added to the task's environment. */
+  env: Record<string, string>;
+  /** Contents by path, to be written first. With any value here, `tempDir` exists for the length of the call. */
+  files?: Record<string, string>;
+  /** Folders that the CLI makes for itself and leaves behind, empty, when it is killed. */
+  litter?: string[];
+  interruptFirst?: boolean;
+}
+
+/** What a line of output means, beyond its effect on the parser's progress. */
+export type Finding =
+  | TranscriptEntry
+  | { kind: 'warning'; message: string }
+  /** The CLI waits out a rate limit by itself. */
+  | { kind: 'wait'; ms: number };
+
+/** What is known of a call at any moment. */
+export interface Progress {
+  /** The answer, or what has been said so far. */
+  text: string;
+  /** The CLI has given its successful final result, so how its process ends no longer matters. */
+  answered: boolean;
+  /** The model has given its answer, though the CLI may not have said so yet. */
+  closing: boolean;
+  sessionId?: string;
+  /** Not priced yet. Absent if a model may have been called and no usage is known. */
+  spend?: Spend;
+  /** The CLI has said that it failed. */
+  failure?: Failure;
+  /** The CLI is doing something other than what was asked, and must be stopped. */
+  astray?: boolean;
+}
+
+export type Failure = { problem: Problem } & Pick<CallOutcome, 'retryAt' | 'sessionLost'>;
+
+/** How a process ended by itself. */
+export interface Ending {
+  code: number | null;
+  signal?: string;
+  /** The last of what it printed that was not an event. */
+  tail: string;
+  stderrTail: string;
+}
+
+export interface Parser {
+  /** Takes a line of stdout for the format `events`, and any piece of it for `text`. */
+  parse(text: string): Finding[];
+  progress(): Progress;
+  /** Judges a process that ended with neither an answer nor a failure. Nothing means success. */
+  judge(ending: Ending): Failure | undefined;
+  /** Catches up with what the CLI writes elsewhere than to stdout. Called before launch, now and then, and at the end. */
+  refresh?(): Promise<void>;
+}
+
+/** What a parser knows of its call's surroundings. */
+export interface Setting {
+  root: string;
+  env: Record<string, string>;
+  /** Sets this call's entry ids apart from those of earlier attempts in the same transcript. */
+  idPrefix: string;
+  /** For a call of the past: when it began, and the length of its prompt. */
+  past?: { startedAt: number; promptLength: number };
+}
+
+/** An argv builder and a parser for one call. It never spawns, so recorded output tests it. */
+export interface Adapter {
+  format: 'events' | 'text';
+  /** The prompt or the command, for the transcript. */
+  prompt: string;
+  launch(place: CallPlace, tempDir: string): Launch;
+  createParser(setting: Setting): Parser;
+}

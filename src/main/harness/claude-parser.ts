@@ -1,0 +1,193 @@
+import { formatDuration } from '../../shared/format.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
+import { AnswerBuffer, capAnswer, headOf } from './bounded-text.ts';
+import type { AgentCall } from './call.ts';
+import { toolEntry, toolTitle } from './claude-tools.ts';
+import { ClaudeUsage } from './claude-usage.ts';
+import { contentText, countOf, type Fields, fieldsOf, listOf, parseEvent, textOf } from './event-fields.ts';
+import { agentFailure, kindOf, lostSession, silentFailure } from './failures.ts';
+import { programOf } from './generic.ts';
+
+/** Reads `claude -p --output-format stream-json`. */
+export class ClaudeParser implements Parser {
+  readonly #call: AgentCall;
+  readonly #setting: Setting;
+  readonly #expectsStructure: boolean;
+  readonly #usage: ClaudeUsage;
+  #sessionId: string | undefined;
+  #said = new AnswerBuffer();
+  #answer: string | undefined;
+  #structured: string | undefined;
+  #failure: Failure | undefined;
+  #closing = false;
+  /** A request may be under way whose usage nothing has reported. */
+  #unaccounted: boolean;
+  #limitLiftsAt: number | undefined;
+  /** The message that is streaming, and how many text blocks it has begun and finished. */
+  #message = { id: '', begun: 0, finished: 0, givesStructure: false };
+
+  constructor(call: AgentCall, setting: Setting, expectsStructure: boolean) {
+    this.#call = call;
+    this.#setting = setting;
+    this.#expectsStructure = expectsStructure;
+    this.#usage = new ClaudeUsage(call.session !== undefined);
+    this.#unaccounted = setting.past !== undefined;
+  }
+
+  parse(line: string): Finding[] {
+    const event = parseEvent(line);
+    this.#sessionId ??= textOf(event.session_id) || undefined;
+    switch (event.type) {
+      case 'system':
+        return this.#system(event);
+      case 'stream_event':
+        return event.parent_tool_use_id ? [] : this.#stream(fieldsOf(event.event));
+      case 'assistant':
+        return event.is_api_error_message ? [] : this.#assistant(fieldsOf(event.message), !event.parent_tool_use_id);
+      case 'user':
+        return toolResults(fieldsOf(event.message));
+      case 'rate_limit_event': {
+        const { status, resetsAt } = fieldsOf(event.rate_limit_info);
+        this.#limitLiftsAt = (status === 'rejected' && countOf(resetsAt) * 1000) || undefined;
+        return [];
+      }
+      case 'result':
+        return this.#result(event);
+      default:
+        return [];
+    }
+  }
+
+  progress(): Progress {
+    const spend = this.#usage.total();
+    return {
+      text: this.#answer ?? this.#said.toString(),
+      answered: this.#answer !== undefined,
+      closing: this.#closing || this.#answer !== undefined,
+      sessionId: this.#sessionId,
+      spend: this.#unaccounted && tokensOf(spend) === 0 ? undefined : spend,
+      failure: this.#failure,
+    };
+  }
+
+  judge(ending: Ending): Failure {
+    const { agent } = this.#call;
+    if (/No conversation found/.test(ending.tail)) return lostSession(agent, ending.tail);
+    return silentFailure(agent, programOf(agent), ending);
+  }
+
+  #system(event: Fields): Finding[] {
+    if (event.subtype === 'init') this.#unaccounted = true;
+    if (event.subtype === 'compact_boundary') return [{ kind: 'notice', level: 'info', text: 'Context compacted.' }];
+    if (event.subtype !== 'api_retry') return [];
+    const ms = countOf(event.retry_delay_ms);
+    const status = countOf(event.error_status);
+    const text = `The request failed (${status || textOf(event.error)}). Trying again in ${formatDuration(ms)}.`;
+    const notice: Finding = { kind: 'notice', level: 'warning', text };
+    if (status > 0) this.#unaccounted = false;
+    return status === 429 || status === 529 ? [notice, { kind: 'wait', ms }] : [notice];
+  }
+
+  #enter(id: string): void {
+    if (id !== this.#message.id) this.#message = { id, begun: 0, finished: 0, givesStructure: false };
+  }
+
+  #stream(event: Fields): Finding[] {
+    const delta = fieldsOf(event.delta);
+    if (event.type === 'message_start') {
+      const { id, usage } = fieldsOf(event.message);
+      this.#enter(textOf(id));
+      this.#usage.begin(textOf(id), usage);
+      this.#closing = false;
+    } else if (event.type === 'message_delta') {
+      this.#usage.complete(this.#message.id, event.usage);
+      this.#closing = delta.stop_reason === 'end_turn' || this.#message.givesStructure;
+    } else if (event.type === 'content_block_start') {
+      const { type, name } = fieldsOf(event.content_block);
+      if (name === 'StructuredOutput') this.#message.givesStructure = true;
+      if (type !== 'text') return [];
+      this.#message.begun++;
+      this.#said = new AnswerBuffer();
+    } else if (delta.type === 'text_delta') {
+      const text = textOf(delta.text);
+      this.#said.add(text);
+      return [{ kind: 'message', id: `${this.#message.id}:${this.#message.begun}`, text, partial: true }];
+    }
+    return [];
+  }
+
+  #assistant(message: Fields, isMainAgent: boolean): Finding[] {
+    const id = textOf(message.id);
+    this.#usage.begin(id, message.usage);
+    if (isMainAgent) this.#enter(id);
+    return listOf(message.content).flatMap((value): Finding[] => {
+      const block = fieldsOf(value);
+      if (block.type === 'tool_use') return [toolEntry(block, this.#setting.root)];
+      // What a subagent says comes back as the result of its tool call.
+      if (!isMainAgent) return [];
+      if (textOf(block.thinking)) return [{ kind: 'thinking', text: textOf(block.thinking) }];
+      if (block.type !== 'text') return [];
+      const text = textOf(block.text);
+      this.#said = new AnswerBuffer().add(text);
+      return [{ kind: 'message', id: `${id}:${++this.#message.finished}`, text }];
+    });
+  }
+
+  #result(event: Fields): Finding[] {
+    this.#usage.settle(event);
+    // A stop can cut off a request before its first byte; any other result accounts for all requests.
+    this.#unaccounted = textOf(event.terminal_reason).startsWith('aborted');
+    if (event.structured_output !== undefined && event.structured_output !== null) {
+      this.#structured = JSON.stringify(event.structured_output);
+    }
+    this.#failure = this.#failureIn(event);
+    const answer = this.#structured ?? (textOf(event.result) || this.#said.toString());
+    this.#answer = this.#failure ? undefined : capAnswer(answer);
+
+    const denials = listOf(event.permission_denials).map((value) => {
+      const { tool_name: name, tool_input: input } = fieldsOf(value);
+      const title = headOf(toolTitle(fieldsOf(input), this.#setting.root), 200);
+      return `Claude Code was denied the tool ${textOf(name)}${title && ` (${title})`}. \`allowed_tools\` can grant it.`;
+    });
+    return [...new Set(denials)].map((message) => ({ kind: 'warning', message }));
+  }
+
+  #failureIn(result: Fields): Failure | undefined {
+    const { agent } = this.#call;
+    const subtype = textOf(result.subtype);
+    const words = listOf(result.errors).map(textOf).join('\n') || textOf(result.result) || subtype;
+    const failed = result.is_error === true || subtype.startsWith('error');
+    // Prose that holds JSON may still be valid, which the caller checks.
+    const onlyProse = !failed && this.#expectsStructure && !this.#structured && !words.includes('{');
+    if (onlyProse || subtype === 'error_max_structured_output_retries') {
+      const why = onlyProse ? 'It answered in prose.' : headOf(words, 2000);
+      const message = `Agent "${agent.name}" gave no answer that matches the schema. ${why}`;
+      return { problem: { code: 'schema', message, next: 'Simplify the schema, or describe it in the prompt.' } };
+    }
+    if (!failed) return undefined;
+    if (subtype === 'error_max_budget_usd') {
+      const message = `Agent "${agent.name}" stopped: ${words}`;
+      return { problem: { code: 'budget', message, next: 'Raise the limit and resume.' } };
+    }
+    if (result.startup_failure_reason === 'resume_target_not_found' || /No conversation found/.test(words)) {
+      return lostSession(agent, words);
+    }
+    const status = result.api_error_status;
+    const kind = status === 429 ? 'rate_limit' : status === 401 || status === 403 ? 'auth' : kindOf(words);
+    const retryAt = kind === 'rate_limit' ? this.#limitLiftsAt : undefined;
+    return { ...agentFailure(agent, words, kind), ...(retryAt && { retryAt }) };
+  }
+}
+
+function toolResults(message: Fields): Finding[] {
+  const blocks = listOf(message.content).map(fieldsOf);
+  return blocks
+    .filter((block) => block.type === 'tool_result')
+    .map((block) => {
+      const text = contentText(block.content);
+      const ok = block.is_error !== true;
+      const exitCode = ok ? undefined : /^Exit code (\d+)/.exec(text)?.[1];
+      return { kind: 'tool_result', id: textOf(block.tool_use_id), ok, text, ...(exitCode && { exitCode: +exitCode }) };
+    });
+}

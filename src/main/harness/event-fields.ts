@@ -1,0 +1,35 @@
+// A CLI's events change between versions, so each field is checked alone: an odd one costs that field, not the event.
+import { isRecord } from '../../shared/json.ts';
+
+export type Fields = Record<string, unknown>;
+
+export function parseEvent(line: string): Fields {
+  try {
+    return fieldsOf(JSON.parse(line));
+  } catch {
+    return {};
+  }
+}
+
+export function fieldsOf(value: unknown): Fields {
+  return isRecord(value) ? value : {};
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function countOf(value: unknown): number {
+  return typeof value === 'number' && Number.isFinite(value) && value > 0 ? value : 0;
+}
+
+/** The text of a tool's result, which is a string or a list of content blocks. */
+export function contentText(content: unknown): string {
+  if (typeof content === 'string') return content;
+  const blocks = listOf(content).map(fieldsOf);
+  return blocks.map((block) => textOf(block.text) || `[${textOf(block.type)}]`).join('\n');
+}

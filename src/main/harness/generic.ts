@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import type { Agent } from '../../shared/agents/agent.ts';
+import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
+import type { Adapter, Ending, Failure } from './adapter.ts';
+import { AnswerBuffer, tailOf } from './bounded-text.ts';
+import type { AgentCall } from './call.ts';
+import { agentFailure, describeEnding, kindOf, silentFailure } from './failures.ts';
+import { withSchema } from './schema.ts';
+
+const PLACEHOLDER = /\{(prompt|prompt_file|workspace|model)\}/g;
+
+/** The executable that an agent runs. */
+export function programOf(agent: Agent): string {
+  return agent.bin || (agent.harness === 'generic' ? (agent.cmd_template?.[0] ?? '') : agent.harness);
+}
+
+function estimate(promptLength: number, answerLength: number): Spend {
+  const tokens = { input_tokens: Math.ceil(promptLength / 4), output_tokens: Math.ceil(answerLength / 4) };
+  return { ...NO_SPEND, ...tokens, estimated: true, unpriced: true };
+}
+
+function failureOf({ agent, prompt }: AgentCall, ending: Ending): Failure {
+  if (ending.code === 127) return silentFailure(agent, programOf(agent), ending);
+  // Further up, stdout may well be an answer about rate limits.
+  const lastLines = tailOf(ending.tail.trim().split('\n').slice(-3).join('\n'), 600);
+  const failure = agentFailure(agent, `it ${describeEnding(ending)}`, kindOf(`${ending.stderrTail}\n${lastLines}`));
+  const lookedLikeOption = prompt.startsWith('-') && !agent.system_prompt && agent.cmd_template?.includes('{prompt}');
+  if (failure.problem.code !== 'agent_error' || !lookedLikeOption) return failure;
+  const next = 'The prompt starts with "-". If it was taken for an option, put "--" before {prompt} in `cmd_template`.';
+  return { problem: { ...failure.problem, next } };
+}
+
+export function genericAdapter(call: AgentCall): Adapter {
+  const { agent } = call;
+  const prompt = [agent.system_prompt, withSchema(call.prompt, call.schema)].filter(Boolean).join('\n\n');
+  return {
+    format: 'text',
+    prompt,
+    launch(place, tempDir) {
+      const template = [programOf(agent), ...(agent.cmd_template?.slice(1) ?? [])];
+      const promptFile = join(tempDir, 'prompt.txt');
+      const values: Record<string, string> = {
+        prompt,
+        prompt_file: promptFile,
+        workspace: place.cwd,
+        model: agent.model ?? '',
+      };
+      const uses = (name: string): boolean => template.some((word) => word.includes(`{${name}}`));
+      const [file = '', ...args] = template.map((word) => word.replace(PLACEHOLDER, (_, name) => values[name] ?? ''));
+      return {
+        file,
+        args: [...args, ...agent.args],
+        stdin: uses('prompt') || uses('prompt_file') ? '' : prompt,
+        env: agent.env,
+        ...(uses('prompt_file') && { files: { [promptFile]: prompt } }),
+      };
+    },
+    createParser({ past }) {
+      const stdout = new AnswerBuffer();
+      let refused = false;
+      return {
+        parse(text) {
+          stdout.add(text);
+          return [];
+        },
+        progress: () => ({
+          text: stdout.toString(),
+          answered: false,
+          closing: false,
+          spend: refused ? NO_SPEND : estimate(past?.promptLength ?? prompt.length, stdout.length),
+        }),
+        judge(ending) {
+          if (ending.code === 0) return undefined;
+          const failure = failureOf(call, ending);
+          const saidOnlyThat = !stdout.toString().trim().includes('\n');
+          refused = failure.problem.code !== 'agent_error' && saidOnlyThat;
+          return failure;
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,92 @@
+// A supervised child, as its owner sees it.
+import { StringDecoder } from 'node:string_decoder';
+import type { Exit, Order, Report, StreamName } from './protocol.ts';
+
+export interface Output {
+  stream: StreamName;
+  /** Never ends in the middle of a character. */
+  text: string;
+}
+
+/** Iterating gives its output. Disposing stops it and waits until it is gone. */
+export interface Child extends AsyncIterable<Output>, AsyncDisposable {
+  /** Absent until it has started. */
+  readonly pid: number | undefined;
+  /**
+   * The output since the last read: `[]` if none came within `patienceMs`, `undefined` after the end.
+   * A child whose output is not read blocks.
+   */
+  read(patienceMs?: number): Promise<Output[] | undefined>;
+  /** Needs `keepStdinOpen`. */
+  write(text: string): void;
+  /** Resolves once the child and all that it started are gone. Never rejects. */
+  exit: Promise<Exit>;
+}
+
+export function openChild(
+  id: number,
+  send: (order: Order) => void,
+): { child: Child; receive: (report: Report) => void } {
+  const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
+  const exit = Promise.withResolvers<Exit>();
+  let pid: number | undefined;
+  let queue: Output[] = [];
+  let queuedBytes = 0;
+  let ended = false;
+  let wake = (): void => {};
+
+  function enqueue(stream: StreamName, text: string): void {
+    const last = queue.at(-1);
+    if (last?.stream === stream) last.text += text;
+    else if (text) queue.push({ stream, text });
+  }
+
+  function receive(report: Report): void {
+    if (report.type === 'started') {
+      pid = report.pid;
+      return;
+    }
+    if (report.type === 'output') {
+      queuedBytes += report.data.length;
+      enqueue(report.stream, decoders[report.stream].write(report.data));
+    } else {
+      for (const stream of ['stdout', 'stderr'] as const) enqueue(stream, decoders[stream].end());
+      ended = true;
+      exit.resolve(report.exit);
+    }
+    wake();
+  }
+
+  async function read(patienceMs?: number): Promise<Output[] | undefined> {
+    if (queue.length === 0 && !ended) {
+      const { promise, resolve } = Promise.withResolvers<void>();
+      const timer = patienceMs === undefined ? undefined : setTimeout(resolve, patienceMs);
+      wake = resolve;
+      await promise;
+      clearTimeout(timer);
+    }
+    if (queue.length === 0 && ended) return undefined;
+    if (queuedBytes > 0 && !ended) send({ id, type: 'taken', bytes: queuedBytes });
+    const taken = queue;
+    queue = [];
+    queuedBytes = 0;
+    return taken;
+  }
+
+  const child: Child = {
+    get pid() {
+      return pid;
+    },
+    read,
+    write: (text) => send({ id, type: 'write', text }),
+    exit: exit.promise,
+    async *[Symbol.asyncIterator]() {
+      for (let batch = await read(); batch; batch = await read()) yield* batch;
+    },
+    async [Symbol.asyncDispose]() {
+      if (!ended) send({ id, type: 'stop' });
+      await exit.promise;
+    },
+  };
+  return { child, receive };
+}

@@ -1,0 +1,125 @@
+import { spawn } from 'node:child_process';
+import { messageOf } from '../../shared/problem.ts';
+import { type Child, openChild } from './child.ts';
+import { entryPath } from './package-paths.ts';
+import { type Exit, type Order, type Report, type SpawnRequest, SUPERVISOR_LOST } from './protocol.ts';
+import { endFamily, newFamily } from './sweep.ts';
+
+/** Disposing ends every child and waits until they are gone. */
+export interface Supervisor extends AsyncDisposable {
+  /** Never throws: a child that cannot start has a `failure` in its exit. The signal stops the child. */
+  spawn(request: SpawnRequest, signal?: AbortSignal): Child;
+}
+
+interface Connection {
+  readonly isOpen: boolean;
+  spawn: Supervisor['spawn'];
+  close(): Promise<void>;
+}
+
+function supervisorEnvironment(): NodeJS.ProcessEnv {
+  // NODE_OPTIONS could open a debugger port or load the user's hooks.
+  const { NODE_OPTIONS: _, ...env } = process.env;
+  return process.versions.electron ? { ...env, ELECTRON_RUN_AS_NODE: '1' } : env;
+}
+
+function endedChild(exit: Exit): Child {
+  const { child, receive } = openChild(0, () => {});
+  receive({ id: 0, type: 'ended', exit });
+  return child;
+}
+
+function lost(message: string, survivors: number[] = []): Exit {
+  return { code: null, failure: { code: SUPERVISOR_LOST, message }, stopped: false, survivors };
+}
+
+function connect(): Connection {
+  const helper = spawn(process.execPath, [entryPath('supervisor')], {
+    env: supervisorEnvironment(),
+    // In a session of its own, neither Ctrl-C nor a kill of the owner's group reaches it.
+    detached: true,
+    windowsHide: true,
+    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    serialization: 'advanced',
+  });
+  const live = new Map<number, ReturnType<typeof openChild> & { marker: string }>();
+  const gone = Promise.withResolvers<string>();
+  let nextId = 1;
+  let isOpen = true;
+
+  function send(order: Order): void {
+    // A failed write means that the helper died, which its exit reports.
+    if (helper.connected) helper.send(order, () => {});
+  }
+
+  // An idle supervisor does not keep its owner from exiting.
+  function holdOwner(): void {
+    const method = live.size > 0 || !isOpen ? 'ref' : 'unref';
+    helper[method]();
+    helper.channel?.[method]();
+  }
+
+  function deliver(report: Report): void {
+    live.get(report.id)?.receive(report);
+    if (report.type !== 'ended') return;
+    live.delete(report.id);
+    holdOwner();
+  }
+
+  helper.on('message', deliver);
+  helper.on('error', (error) => gone.resolve(error.message));
+  helper.on('exit', (code, signal) => gone.resolve(signal ?? `exit status ${code}`));
+  const swept = gone.promise.then(async (reason) => {
+    isOpen = false;
+    const sweeps = [...live].map(async ([id, { child, marker }]) => {
+      const survivors = await endFamily(newFamily(marker, child.pid));
+      deliver({ id, type: 'ended', exit: lost(`Fanfold's supervisor process ended (${reason}).`, survivors) });
+    });
+    await Promise.all(sweeps);
+  });
+
+  return {
+    get isOpen() {
+      return isOpen;
+    },
+    spawn(request, signal) {
+      const id = nextId++;
+      const { child, receive } = openChild(id, send);
+      live.set(id, { child, receive, marker: request.marker });
+      holdOwner();
+      send({ id, type: 'spawn', request });
+      const stop = (): void => send({ id, type: 'stop' });
+      signal?.addEventListener('abort', stop);
+      void child.exit.then(() => signal?.removeEventListener('abort', stop));
+      return child;
+    },
+    async close() {
+      await Promise.all([...live.values()].map(({ child }) => child[Symbol.asyncDispose]()));
+      isOpen = false;
+      holdOwner();
+      helper.kill('SIGKILL');
+      await swept;
+    },
+  };
+}
+
+/** Its process starts with the first child, and again with the next one if it dies. */
+export function startSupervisor(): Supervisor {
+  let connection: Connection | undefined;
+  let disposed = false;
+  return {
+    spawn(request, signal) {
+      if (disposed || signal?.aborted) return endedChild({ code: null, stopped: true, survivors: [] });
+      try {
+        if (!connection?.isOpen) connection = connect();
+      } catch (error) {
+        return endedChild(lost(`Fanfold's supervisor process could not start: ${messageOf(error)}`));
+      }
+      return connection.spawn(request, signal);
+    },
+    async [Symbol.asyncDispose]() {
+      disposed = true;
+      await connection?.close();
+    },
+  };
+}
