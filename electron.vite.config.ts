@@ -30,5 +30,10 @@ export default defineConfig({
   renderer: {
     plugins: [react(), tailwindcss()],
     worker: { format: 'es' },
+    build: {
+      // The content security policy allows no data: address, so small fonts stay files.
+      assetsInlineLimit: 0,
+      reportCompressedSize: false,
+    },
   },
 });

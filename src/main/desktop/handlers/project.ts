@@ -1,0 +1,37 @@
+import { dialog } from 'electron';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { Handlers } from '../desktop.ts';
+import { readRecent } from '../recent.ts';
+
+export const projectHandlers: Handlers<'project'> = {
+  async 'project.current'(_args, desktop) {
+    await desktop.refresh();
+    return desktop.opened();
+  },
+
+  async 'project.choose'(_args, desktop) {
+    const { filePaths } = await dialog.showOpenDialog(desktop.window, {
+      title: 'Open a git repository',
+      properties: ['openDirectory'],
+    });
+    if (filePaths[0]) await desktop.open(filePaths[0]);
+    return desktop.opened();
+  },
+
+  // The page cannot name a folder of its own: only one that the person chose before.
+  async 'project.reopen'({ folder }, desktop) {
+    if (!(await readRecent()).includes(folder)) {
+      throw new FanfoldError('refused', {
+        message: `${folder} is not among the recent repositories.`,
+        next: 'Choose it with Open a repository.',
+      });
+    }
+    await desktop.open(folder);
+    return desktop.opened();
+  },
+
+  async 'project.close'(_args, desktop) {
+    desktop.close();
+    return desktop.opened();
+  },
+};

@@ -1,0 +1,56 @@
+import { type ReactNode, useState } from 'react';
+import type { Project } from '../../shared/project.ts';
+import { PlanView } from '../plan/plan-view.tsx';
+import { navigate, useNavigation, type View } from '../state/navigation.ts';
+import { useOpened } from '../state/project.ts';
+import { Segmented } from '../ui/segmented.tsx';
+import { Toasts } from '../ui/toast.tsx';
+import { TopBarSlot } from '../ui/top-bar-actions.tsx';
+import { ErrorBoundary } from './error-boundary.tsx';
+import { Logo } from './logo.tsx';
+import { ProjectMenu } from './project-menu.tsx';
+import { Welcome } from './welcome.tsx';
+
+const VIEWS: { value: View; label: string }[] = [
+  { value: 'plan', label: 'Plan' },
+  { value: 'run', label: 'Run' },
+  { value: 'review', label: 'Review' },
+];
+
+export function App(): ReactNode {
+  const loaded = useOpened((opened) => opened.loaded);
+  const project = useOpened((opened) => opened.project);
+  return (
+    <>
+      {loaded && (project ? <Shell key={project.folder} project={project} /> : <Welcome />)}
+      <Toasts />
+    </>
+  );
+}
+
+function Shell({ project }: { project: Project }): ReactNode {
+  const view = useNavigation((navigation) => navigation.view);
+  const [slot, setSlot] = useState<HTMLElement | null>(null);
+  return (
+    <div className="flex h-full flex-col">
+      <header className="grid h-12 shrink-0 grid-cols-[1fr_auto_1fr] items-center gap-4 border-b bg-panel px-3.5">
+        <div className="flex min-w-0 items-center gap-3.5">
+          <h1 className="flex items-center gap-2 font-semibold text-lg">
+            <Logo className="size-5" />
+            Fanfold
+          </h1>
+          <ProjectMenu project={project} />
+        </div>
+        <nav aria-label="Views">
+          <Segmented label="View" value={view} options={VIEWS} onChange={(chosen) => navigate({ view: chosen })} />
+        </nav>
+        <div ref={setSlot} className="flex items-center justify-end gap-2" />
+      </header>
+      <main className="flex min-h-0 grow">
+        <TopBarSlot value={slot}>
+          <ErrorBoundary key={view}>{view === 'plan' && <PlanView />}</ErrorBoundary>
+        </TopBarSlot>
+      </main>
+    </div>
+  );
+}

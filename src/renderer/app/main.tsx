@@ -1,0 +1,24 @@
+import './zod-without-eval.ts';
+import '../ui/theme.css';
+import { StrictMode } from 'react';
+import { createRoot } from 'react-dom/client';
+import { subscribe } from '../state/bridge.ts';
+import { navigate } from '../state/navigation.ts';
+import { chooseProject, closeProject, refreshProject } from '../state/project.ts';
+import { App } from './app.tsx';
+
+subscribe('menu', (command) => {
+  if (command === 'open') void chooseProject();
+  else if (command === 'close') void closeProject();
+  else navigate({ view: command });
+});
+
+// The person may have committed or switched branch in another program.
+window.addEventListener('focus', () => void refreshProject());
+void refreshProject();
+
+createRoot(document.getElementById('root') as HTMLElement).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);

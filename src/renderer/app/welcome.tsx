@@ -1,0 +1,73 @@
+import { FolderGit2, FolderOpen, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { chooseProject, reopenProject, useOpened } from '../state/project.ts';
+import { ProblemNotice } from '../ui/notice.tsx';
+import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { folderName } from './folder-name.ts';
+import { Logo } from './logo.tsx';
+
+export function Welcome(): ReactNode {
+  const { recent, problem } = useOpened();
+  return (
+    <main className="flex h-full overflow-y-auto">
+      <div className="m-auto flex w-160 flex-col gap-6 py-10">
+        <header className="flex flex-col items-center gap-2 text-center">
+          <Logo className="size-12" />
+          <h1 className="font-semibold text-3xl tracking-tight">Fanfold</h1>
+          <p className="text-lg text-muted">
+            Draw a plan, watch a team of coding agents work on it, and apply what you like.
+            <br />
+            Each works in its own clone, so your repository is untouched until then.
+          </p>
+        </header>
+        {problem && <ProblemNotice title="Could not open that folder" problem={problem} />}
+        <div className="grid grid-cols-2 gap-3">
+          <Choice icon={FolderOpen} title="Open a repository" onClick={chooseProject}>
+            Any folder under git. Uncommitted work comes along, and opening runs nothing.
+          </Choice>
+        </div>
+        {recent.length > 0 && (
+          <SidebarSection title="Recent">
+            <SidebarList>
+              {recent.map((folder) => (
+                <SidebarItem key={folder} current={false} onClick={() => reopenProject(folder)}>
+                  <span className="flex items-center gap-2">
+                    <FolderGit2 className="text-muted" />
+                    <span className="shrink-0 font-medium">{folderName(folder)}</span>
+                    <span className="truncate text-muted text-sm">{folder}</span>
+                  </span>
+                </SidebarItem>
+              ))}
+            </SidebarList>
+          </SidebarSection>
+        )}
+      </div>
+    </main>
+  );
+}
+
+interface ChoiceProps {
+  icon: LucideIcon;
+  title: string;
+  badge?: ReactNode;
+  disabled?: boolean;
+  onClick: () => void;
+  children: string;
+}
+
+function Choice({ icon: Icon, title, badge, children, ...rest }: ChoiceProps): ReactNode {
+  return (
+    <button
+      type="button"
+      className="flex flex-col gap-1 rounded-xl border border-line-strong bg-raised p-4 text-left shadow-card enabled:hover:border-accent disabled:opacity-60"
+      {...rest}
+    >
+      <span className="flex items-center gap-2 font-semibold text-lg">
+        <Icon className="size-4.5 text-link" />
+        {title}
+        {badge}
+      </span>
+      <span className="text-muted">{children}</span>
+    </button>
+  );
+}

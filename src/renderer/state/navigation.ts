@@ -1,0 +1,24 @@
+import { create } from 'zustand';
+import { createJSONStorage, persist } from 'zustand/middleware';
+
+export type View = 'plan' | 'run' | 'review';
+
+interface Navigation {
+  view: View;
+  /** The run that Run and Review show. Without one, they show the latest. */
+  runId?: string;
+  /** The task to show first in the view. */
+  taskId?: string;
+}
+
+// Kept in the session's storage so that a reload comes back to the same place.
+export const useNavigation = create<Navigation>()(
+  persist((): Navigation => ({ view: 'plan' }), {
+    name: 'navigation',
+    storage: createJSONStorage(() => sessionStorage),
+  }),
+);
+
+export function navigate(to: Partial<Navigation>): void {
+  useNavigation.setState({ taskId: undefined, ...to });
+}

@@ -1,0 +1,47 @@
+import { create } from 'zustand';
+import type { Opened } from '../../shared/ipc.ts';
+import { toProblem } from '../../shared/problem.ts';
+import type { Project } from '../../shared/project.ts';
+import { toastError } from '../ui/toast.tsx';
+import { request } from './bridge.ts';
+import { navigate } from './navigation.ts';
+
+export const useOpened = create<Opened & { loaded: boolean }>(() => ({ loaded: false, recent: [] }));
+
+/** The open project, for the views, which exist only while there is one. */
+export function useProject(): Project {
+  const project = useOpened((opened) => opened.project);
+  if (!project) throw new Error('No project is open.');
+  return project;
+}
+
+/** Reads the branch and the count of uncommitted files again. */
+export async function refreshProject(): Promise<void> {
+  const { project, recent, problem } = await request('project.current', {});
+  useOpened.setState((before) => ({ loaded: true, project, recent, problem: problem ?? before.problem }));
+}
+
+/** Shows the project that a request opens, or why it could not. */
+export async function switchProject(opening: Promise<Opened>): Promise<void> {
+  const before = useOpened.getState().project;
+  try {
+    const { project, recent } = await opening;
+    if (project?.folder !== before?.folder) navigate({ view: 'plan', runId: undefined });
+    useOpened.setState({ project, recent, problem: undefined });
+  } catch (error) {
+    if (before) toastError('Could not open that folder', error);
+    else useOpened.setState({ problem: toProblem(error) });
+  }
+}
+
+export function chooseProject(): Promise<void> {
+  return switchProject(request('project.choose', {}));
+}
+
+export function reopenProject(folder: string): Promise<void> {
+  return switchProject(request('project.reopen', { folder }));
+}
+
+export function closeProject(): Promise<void> {
+  return switchProject(request('project.close', {}));
+}

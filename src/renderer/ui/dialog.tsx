@@ -1,0 +1,40 @@
+import { Dialog as Base } from '@base-ui/react/dialog';
+import type { ReactNode } from 'react';
+
+interface DialogProps {
+  title: string;
+  description?: string;
+  onClose: () => void;
+  /** The buttons at its foot, the main one last. */
+  actions: ReactNode;
+  /** Called for Enter in a field and for a `type="submit"` button. */
+  onSubmit?: () => void;
+  children?: ReactNode;
+}
+
+/** A modal dialog, open for as long as it is rendered. */
+export function Dialog({ title, description, onClose, actions, onSubmit, children }: DialogProps): ReactNode {
+  return (
+    <Base.Root open onOpenChange={(open) => open || onClose()}>
+      <Base.Portal>
+        <Base.Backdrop className="fixed inset-0 bg-[#0008]" />
+        <Base.Popup className="fixed top-1/2 left-1/2 w-120 -translate-1/2 rounded-xl border border-line-strong bg-panel shadow-popup outline-none">
+          <form
+            className="flex max-h-[85vh] flex-col gap-4 p-5"
+            onSubmit={(event) => {
+              event.preventDefault();
+              onSubmit?.();
+            }}
+          >
+            <div>
+              <Base.Title className="font-semibold text-lg">{title}</Base.Title>
+              {description && <Base.Description className="mt-1 text-muted">{description}</Base.Description>}
+            </div>
+            {children && <div className="-m-1 flex min-h-0 flex-col gap-4 overflow-y-auto p-1">{children}</div>}
+            <div className="flex justify-end gap-2">{actions}</div>
+          </form>
+        </Base.Popup>
+      </Base.Portal>
+    </Base.Root>
+  );
+}

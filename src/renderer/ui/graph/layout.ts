@@ -1,0 +1,30 @@
+import { Graph, layout } from '@dagrejs/dagre';
+
+interface GraphTask {
+  id: string;
+  dependsOn: readonly string[];
+}
+
+/** The top left corner of each task, with dependencies to the left of their dependents. */
+export function layOut(
+  tasks: readonly GraphTask[],
+  size: { width: number; height: number },
+): Map<string, { x: number; y: number }> {
+  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 18, ranksep: 72 });
+  // dagre keeps nodes in plain objects, where an id such as `__proto__` would be lost.
+  const keys = new Map(tasks.map((task, index) => [task.id, `n${index}`]));
+  for (const key of keys.values()) graph.setNode(key, { ...size });
+  for (const task of tasks) {
+    for (const dependency of task.dependsOn) {
+      const [from, to] = [keys.get(dependency), keys.get(task.id)];
+      if (from && to) graph.setEdge(from, to, {});
+    }
+  }
+  if (tasks.length > 0) layout(graph);
+  return new Map(
+    [...keys].map(([id, key]) => {
+      const centre = graph.node(key);
+      return [id, { x: Math.round(centre.x - size.width / 2), y: Math.round(centre.y - size.height / 2) }];
+    }),
+  );
+}

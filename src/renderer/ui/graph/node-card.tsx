@@ -1,0 +1,42 @@
+import { Handle, Position } from '@xyflow/react';
+import type { ReactNode } from 'react';
+import { classes } from '../classes.ts';
+import { TONE_BORDER, type Tone } from '../tone.ts';
+
+export const NODE_WIDTH = 184;
+
+interface NodeCardProps {
+  title: string;
+  /** Shown at the right of the title. */
+  badge?: ReactNode;
+  tone?: Tone;
+  selected?: boolean;
+  /** Whether its ports can be dragged to make an edge. */
+  connectable?: boolean;
+  children?: ReactNode;
+}
+
+/** A task on a graph, with a port on each side. */
+export function NodeCard(props: NodeCardProps): ReactNode {
+  const { title, badge, tone = 'neutral', selected = false, connectable = false, children } = props;
+  return (
+    <div
+      style={{ width: NODE_WIDTH }}
+      className={classes(
+        'flex h-full flex-col gap-1 rounded-[10px] border bg-raised px-3 py-2 shadow-card',
+        TONE_BORDER[selected && tone === 'neutral' ? 'active' : tone],
+        selected && 'ring-3 ring-accent/30',
+      )}
+    >
+      <Handle type="target" position={Position.Left} isConnectable={connectable} />
+      <div className="flex items-center justify-between gap-2">
+        <span className="truncate font-semibold" title={title}>
+          {title}
+        </span>
+        {badge}
+      </div>
+      {children}
+      <Handle type="source" position={Position.Right} isConnectable={connectable} />
+    </div>
+  );
+}
