@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { type CheckedPlan, inspectPlan } from '../../shared/plan/check.ts';
+import { readSource } from '../../shared/plan/source.ts';
 import { schemaProblem } from './answer-schema.ts';
 import { loadConfig, resolveBin } from './config.ts';
 import { readTextFile } from './text-file.ts';
@@ -22,7 +23,7 @@ export async function loadPlanFile(file: string, options: PlanFileOptions): Prom
   const { home, top, args, maxTasks } = options;
   const [text, config] = await Promise.all([readPlanText(file), loadConfig(home, top)]);
   const { plan, agents, problems, waves, stuck } = inspectPlan(
-    text,
+    readSource(text),
     { ...config, file, top, args, maxTasks },
     schemaProblem,
   );

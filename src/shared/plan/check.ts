@@ -16,7 +16,7 @@ import {
   type PlanProblem,
   type Task,
 } from './plan.ts';
-import { readSource } from './source.ts';
+import { readSource, type Source } from './source.ts';
 
 /** What the config files and the machine contribute. Plain JSON. */
 export interface Config {
@@ -55,21 +55,20 @@ export interface Inspection extends CheckedPlan {
 
 /** Finds every problem of a plan at once. Never throws. */
 export function checkPlan(text: string, options: CheckOptions = {}): CheckedPlan {
-  const { draft: _draft, modelWritten: _modelWritten, ...checked } = inspectPlan(text, options);
+  const { draft: _draft, modelWritten: _modelWritten, ...checked } = inspectPlan(readSource(text), options);
   return checked;
 }
 
 /** `checkPlan`, with the lenient reading that it rests on. Only the main process can compile a JSON Schema. */
 export function inspectPlan(
-  text: string,
+  source: Source,
   options: CheckOptions,
   schemaProblem?: (schema: JsonObject) => string | undefined,
 ): Inspection {
   const { file, layers = [], installed = { codex: false, claude: false } } = options;
   const own: PlanProblem[] = [];
   const report = reportTo(own, file);
-  const source = readSource(text);
-  const repaired = readModelPlan(text, source, options.maxTasks, report);
+  const repaired = readModelPlan(source, options.maxTasks, report);
   if (!repaired || source.root?.entries?.has('agents')) source.problems.forEach(report);
   const root = repaired ?? source.root;
   const draft = root && readDraft(root, report, repaired !== undefined);

@@ -8,17 +8,12 @@ import { sanitizeEntries } from './sanitize.ts';
 import { listNode, mapNode, readSource, type Source, type SourceNode } from './source.ts';
 import { UNAVAILABLE } from './unavailable.ts';
 
-/** The plan in `text` if a model wrote it, repaired, with a warning for each repair. */
-export function readModelPlan(
-  text: string,
-  source: Source,
-  maxTasks: number | undefined,
-  report: Report,
-): SourceNode | undefined {
+/** The plan in `source` if a model wrote it, repaired, with a warning for each repair. */
+export function readModelPlan(source: Source, maxTasks: number | undefined, report: Report): SourceNode | undefined {
   const warn = (line: number, message: string): void =>
     report({ severity: 'warning', line, message, fix: 'Check that the plan still does what you want.' });
   if (source.root?.entries?.has('tasks')) return undefined;
-  const root = source.root?.entries?.get('agents')?.items ? source.root : recoverPlan(text);
+  const root = source.root?.entries?.get('agents')?.items ? source.root : recoverPlan(source.text);
   const listKey = root?.entries?.get('tasks')?.items ? 'tasks' : 'agents';
   const list = root?.entries?.get(listKey);
   if (!root || !list?.items) return undefined;
@@ -59,7 +54,7 @@ export function readModelPlan(
 
 function recoverPlan(text: string): SourceNode | undefined {
   // A person's plan with a slip in it may quote JSON in a prompt. It gets its syntax error.
-  if (text.length > MAX_PLAN_BYTES || /^\uFEFF?tasks:/m.test(text)) return undefined;
+  if (text.length > MAX_PLAN_BYTES || /^tasks:/m.test(text)) return undefined;
   for (const { value, start, end } of locateJson(text)) {
     if (!isRecord(value) || !(Array.isArray(value.agents) || Array.isArray(value.tasks))) continue;
     return readSource(text.slice(0, start).replace(/[^\n]+/g, '') + text.slice(start, end)).root;

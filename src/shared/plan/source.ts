@@ -16,6 +16,9 @@ export interface SourceNode {
 }
 
 export interface Source {
+  text: string;
+  /** The syntax tree, with offsets into `text`. */
+  tree?: ParsedNode | null;
   /** Absent when the text cannot be read at all. An empty text has the value null. */
   root: SourceNode | undefined;
   problems: PlanProblem[];
@@ -45,31 +48,37 @@ const tooDeep = (line: number): Unreadable =>
   new Unreadable(line, `Values are nested past the limit of ${MAX_NESTING} levels.`, 'Flatten them.');
 
 // The library's check for repeated keys and its alias lookup are both quadratic, so they are done here.
-export const YAML_OPTIONS = {
+const YAML_OPTIONS = {
   uniqueKeys: false,
   prettyErrors: false,
   schema: 'core',
   resolveKnownTags: false,
 } as const;
 
-export function readSource(text: string): Source {
+export function readSource(marked: string): Source {
+  const text = marked.replace(/^\uFEFF/, '');
   if (text.length * 3 > MAX_PLAN_BYTES && utf8Length(text) > MAX_PLAN_BYTES) {
-    return { root: undefined, problems: [{ severity: 'error', line: 1, ...TOO_LARGE }] };
+    return { text, root: undefined, problems: [{ severity: 'error', line: 1, ...TOO_LARGE }] };
   }
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
   try {
-    const { contents, errors, warnings } = parseDocument(text.replace(/^\uFEFF/, ''), { ...YAML_OPTIONS, lineCounter });
+    const { contents, errors, warnings } = parseDocument(text, { ...YAML_OPTIONS, lineCounter });
     const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
     const exhausted = faults.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
     if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
     // One slip tends to set off several errors on its line.
     const byLine = Map.groupBy(faults.slice(0, 100), ({ pos }) => lineAt(pos[0]));
     const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line)] : []));
-    return { root: problems.length > 0 ? undefined : convert(contents, lineAt, problems), problems };
+    return {
+      text,
+      tree: contents,
+      root: problems.length > 0 ? undefined : convert(contents, lineAt, problems),
+      problems,
+    };
   } catch (error) {
-    if (error instanceof Unreadable) return { root: undefined, problems: [error.problem] };
-    if (error instanceof RangeError) return { root: undefined, problems: [tooDeep(1).problem] };
+    if (error instanceof Unreadable) return { text, root: undefined, problems: [error.problem] };
+    if (error instanceof RangeError) return { text, root: undefined, problems: [tooDeep(1).problem] };
     throw error;
   }
 }

@@ -1,0 +1,177 @@
+// What the editor can do to a plan. Each edit gives a new source, with everything else left as it was typed.
+import { cycleClosedBy, formatCycle } from '../../graph/relations.ts';
+import { isRecord, type Json, type JsonObject } from '../../json.ts';
+import { FanfoldError } from '../../problem.ts';
+import { type DraftTask, readDraft } from '../draft.ts';
+import { ID_PATTERN, PLAN_KEYS, TASK_KEYS } from '../keys.ts';
+import { listNode, readSource, type Source, type SourceNode } from '../source.ts';
+import { templatesIn } from '../template.ts';
+import { rewrite } from './rewrite.ts';
+
+export type Positions = ReadonlyMap<string, [x: number, y: number]>;
+
+/** `undefined` removes a key. */
+type Changes = Record<string, Json | undefined>;
+
+const PLAN_ORDER = Object.keys(PLAN_KEYS);
+const TASK_ORDER = Object.keys(TASK_KEYS);
+
+/** A new key goes after the last one that precedes it in `order`. */
+export function withChanges(map: Json | undefined, changes: Changes, order: readonly string[] = []): JsonObject {
+  const entries: [string, Json | undefined][] = Object.entries(isRecord(map) ? map : {});
+  const existing = new Map(entries.map((entry) => [entry[0], entry]));
+  for (const [key, value] of Object.entries(changes)) {
+    const entry = existing.get(key);
+    const rank = order.indexOf(key);
+    if (entry) entry[1] = value;
+    else if (rank < 0) entries.push([key, value]);
+    else entries.splice(entries.findLastIndex(([other]) => order.slice(0, rank).includes(other)) + 1, 0, [key, value]);
+  }
+  return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
+}
+
+export function unlessEmpty<T extends Json[] | JsonObject>(collection: T): T | undefined {
+  return Object.keys(collection).length > 0 ? collection : undefined;
+}
+
+function rootOf({ root }: Source): SourceNode {
+  const tasks = root?.entries?.get('tasks');
+  if (root && (root.entries || root.value === null) && (!tasks || tasks.items || tasks.value === null)) return root;
+  throw new FanfoldError('invalid_plan', {
+    message: 'This file cannot be read as a plan.',
+    next: 'Mend it in a text editor.',
+  });
+}
+
+export function isEditable(source: Source): boolean {
+  try {
+    return Boolean(rootOf(source));
+  } catch {
+    return false;
+  }
+}
+
+function tasksOf(source: Source): DraftTask[] {
+  return readDraft(rootOf(source), () => {}).tasks;
+}
+
+export function newPlan(plan: JsonObject): Source {
+  return rewrite(readSource(''), withChanges({}, plan, PLAN_ORDER));
+}
+
+export function setPlanKeys(source: Source, changes: Changes): Source {
+  return rewrite(source, withChanges(rootOf(source).value, changes, PLAN_ORDER));
+}
+
+/** Changes keys inside one of the plan's maps, such as `budget`, and drops the map once it is empty. */
+export function setSectionKeys(source: Source, section: string, changes: Changes): Source {
+  return setPlanKeys(source, { [section]: sectionWith(source, section, changes) });
+}
+
+function sectionWith(source: Source, section: string, changes: Changes): JsonObject | undefined {
+  return unlessEmpty(withChanges(rootOf(source).entries?.get(section)?.value, changes));
+}
+
+export function placeTasks(source: Source, positions: Positions): Source {
+  const rounded = [...positions].map(([id, [x, y]]) => [id, [Math.round(x) || 0, Math.round(y) || 0]]);
+  return setSectionKeys(source, 'layout', Object.fromEntries(rounded));
+}
+
+/** Applies `change` to each task. `null` removes the task. */
+function changeTasks(source: Source, change: (task: DraftTask) => Changes | null, layout?: Changes): Source {
+  const byNode = new Map(tasksOf(source).map((task) => [task.node, task]));
+  const tasks = (rootOf(source).entries?.get('tasks')?.items ?? []).flatMap((node) => {
+    const task = byNode.get(node);
+    const changes = task && change(task);
+    return changes === null ? [] : [changes ? withChanges(node.value, changes, TASK_ORDER) : node.value];
+  });
+  return setPlanKeys(source, { tasks, ...(layout && { layout: sectionWith(source, 'layout', layout) }) });
+}
+
+export function setTaskKeys(source: Source, id: string, changes: Changes): Source {
+  return changeTasks(source, (task) => (task.id === id ? changes : {}));
+}
+
+export function freeId(taken: ReadonlySet<string>, stem: string): string {
+  const base = stem.replace(/[^\p{L}\p{N}_-]+/gu, '-') || 'task';
+  let id = base;
+  for (let number = 2; taken.has(id); number++) id = `${base}-${number}`;
+  return id;
+}
+
+export function addTask(source: Source, task: JsonObject & { id: string }): Source {
+  checkFreeId(tasksOf(source), task.id);
+  const tasks = rootOf(source).entries?.get('tasks')?.items ?? [];
+  return setPlanKeys(source, { tasks: [...tasks.map(({ value }) => value), withChanges({}, task, TASK_ORDER)] });
+}
+
+function checkFreeId(tasks: readonly DraftTask[], id: string): void {
+  if (!ID_PATTERN.test(id)) throw new FanfoldError('bad_input', { message: 'Use only letters, digits, - and _.' });
+  if (id === 'args') throw new FanfoldError('bad_input', { message: 'Templates use "args" for the plan’s arguments.' });
+  if (tasks.some((task) => task.id === id))
+    throw new FanfoldError('bad_input', { message: `Another task is called "${id}".` });
+}
+
+function dependencyNodes({ node }: DraftTask): readonly SourceNode[] {
+  const list = node.entries?.get('depends_on');
+  return list?.items ?? (list && list.value !== null ? [list] : []);
+}
+
+function withoutDependencies(task: DraftTask, gone: (id: string) => boolean): Changes {
+  const nodes = dependencyNodes(task);
+  const kept = nodes.filter(({ spelled }) => !gone(String(spelled)));
+  return {
+    ...(kept.length < nodes.length && { depends_on: kept.length > 0 ? listNode(0, kept).value : undefined }),
+    ...(task.values.continue !== undefined && gone(task.values.continue) && { continue: undefined }),
+  };
+}
+
+export function removeTasks(source: Source, ids: ReadonlySet<string>): Source {
+  const layout = Object.fromEntries([...ids].map((id) => [id, undefined]));
+  return changeTasks(
+    source,
+    (task) => (ids.has(task.id) ? null : withoutDependencies(task, (id) => ids.has(id))),
+    layout,
+  );
+}
+
+/** Makes `to` depend on `from`. Refuses to close a cycle. */
+export function connect(source: Source, from: string, to: string): Source {
+  const cycle = cycleClosedBy(tasksOf(source), from, to);
+  if (cycle) throw new FanfoldError('refused', { message: `That would close a cycle: ${formatCycle(cycle)}.` });
+  return changeTasks(source, (task) => {
+    if (task.id !== to || task.depends_on.includes(from)) return {};
+    return { depends_on: [...dependencyNodes(task).map(({ value }) => value), from] };
+  });
+}
+
+export function disconnect(source: Source, from: string, to: string): Source {
+  return changeTasks(source, (task) => (task.id === to ? withoutDependencies(task, (id) => id === from) : {}));
+}
+
+/** Also renames it in dependencies, templates and the layout. */
+export function renameTask(source: Source, from: string, to: string): Source {
+  if (from === to) return source;
+  checkFreeId(tasksOf(source), to);
+  const inTemplates = (value: Json): Json => {
+    if (Array.isArray(value)) return value.map(inTemplates);
+    if (typeof value !== 'string' || from === 'args') return value;
+    return templatesIn(value)
+      .filter(({ name }) => name === from)
+      .reduceRight((text, { start }) => text.slice(0, start) + text.slice(start).replace(from, to), value);
+  };
+  const inIds = ({ items, spelled, value }: SourceNode): Json => items?.map(inIds) ?? (spelled === from ? to : value);
+  const position = rootOf(source).entries?.get('layout')?.entries?.get(from)?.value;
+  return changeTasks(
+    source,
+    ({ node }) => {
+      const changes: Changes = {};
+      for (const [key, child] of node.entries ?? []) {
+        if (key === 'id' || key === 'depends_on' || key === 'continue') changes[key] = inIds(child);
+        if (key === 'prompt' || key === 'run') changes[key] = inTemplates(child.value);
+      }
+      return changes;
+    },
+    position === undefined ? undefined : { [from]: undefined, [to]: position },
+  );
+}
