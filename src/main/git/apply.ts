@@ -1,0 +1,131 @@
+import type { ChosenFile, Refusal } from '../../shared/changes.ts';
+import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { type ApplyRecord, type Rewrite, readRecord, writeRecord } from './apply-journal.ts';
+import { chooseChanges } from './choose.ts';
+import { explainingDiskErrors } from './disk.ts';
+import { type LiveTree, readLiveTree } from './live-tree.ts';
+import { type MergedTree, mergeOver, mergePair } from './merge.ts';
+import { findObstacles } from './obstacles.ts';
+import { takeBack } from './recover.ts';
+import { describeRewrite, type OnPoint, rewrite } from './rewrite.ts';
+import { applyRefs, pin, type Store } from './store.ts';
+import { changedPaths, commitTree, diffTrees } from './trees.ts';
+
+/** What an apply or an undo would do. Plain JSON. */
+export interface ApplyPlan {
+  /** The paths to write or delete. Empty if there is nothing to do. */
+  files: string[];
+  /** If there is any, nothing may be written. */
+  refusals: Refusal[];
+  /** The working tree now, and as it would be. */
+  before: string;
+  after: string;
+}
+
+interface ApplyRequest {
+  /** The run's snapshot. */
+  base: string;
+  /** The merge of the chosen tasks' commits. */
+  result: string;
+  /** This run's results that were applied in full earlier, and not undone. */
+  alreadyApplied: string[];
+  /** An applied result that `result` takes the place of: what only that one changed is taken back. */
+  replaces?: string;
+  /** Only these parts of the change from `from` (the base, or a task's start) to `result`. */
+  only?: { from: string; files: ChosenFile[] };
+}
+
+export async function planFrom(store: Store, live: LiveTree, merged: MergedTree, reason: string): Promise<ApplyPlan> {
+  const conflicted = new Set(merged.conflicts);
+  const changes = (await diffTrees(store, live.tree, merged.tree)).filter(({ path }) => !conflicted.has(path));
+  const obstacles = await findObstacles(store.top, changes, [...live.sparse.keys()]);
+  return {
+    files: [...changes.map(({ path }) => path), ...conflicted].sort(),
+    refusals: [...merged.conflicts.map((path) => ({ path, reason })), ...obstacles],
+    before: live.tree,
+    after: merged.tree,
+  };
+}
+
+/** Leaves out the results that the user has since reverted by hand, so that they can be applied again. */
+async function stillApplied(store: Store, base: string, live: string, results: string[]): Promise<string[]> {
+  if (results.length === 0) return [];
+  const changed = new Set(await changedPaths(store, base, live));
+  const present: string[] = [];
+  for (const result of results) {
+    if ((await changedPaths(store, base, result)).some((path) => changed.has(path))) present.push(result);
+  }
+  return present;
+}
+
+/** Works out a three-way merge into the working tree as it is now. Writes nothing to the repository. */
+export function planApply(store: Store, request: ApplyRequest): Promise<ApplyPlan> {
+  return explainingDiskErrors(async () => {
+    const { base, result, alreadyApplied, replaces, only } = request;
+    const theirs = only ? await chooseChanges(store, only.from, result, only.files) : result;
+    // An ignored file where a result writes one must take part in the merge, or it would be overwritten.
+    const touched = new Set(await changedPaths(store, only?.from ?? base, theirs));
+    for (const applied of replaces ? [replaces, ...alreadyApplied] : alreadyApplied) {
+      for (const path of await changedPaths(store, base, applied)) touched.add(path);
+    }
+    const live = await readLiveTree(store, [...touched]);
+
+    const over = only?.from ?? (await stillApplied(store, base, live.tree, replaces ? [replaces] : []))[0];
+    let merged: MergedTree;
+    if (over) {
+      merged = await mergeOver(store, over, live.tree, theirs);
+    } else {
+      // With the applied results as parents, a task does not conflict with the dependency whose lines it rewrites.
+      const parents = new Set([base, ...(await stillApplied(store, base, live.tree, alreadyApplied))]);
+      merged = await mergePair(store, await commitTree(store, live.tree, [...parents], 'Working tree'), result);
+    }
+    return planFrom(store, live, merged, 'was changed both in your working tree and by the run');
+  });
+}
+
+/** Checks the plan against the disk once more, and keeps both of its trees for as long as the apply is on record. */
+export async function prepareRewrite(store: Store, plan: ApplyPlan, applyId: string): Promise<Rewrite> {
+  const changes = await diffTrees(store, plan.before, plan.after);
+  const refusals = plan.refusals.length > 0 ? plan.refusals : await findObstacles(store.top, changes);
+  if (refusals.length > 0) {
+    throw new FanfoldError('conflict', {
+      message: ['Nothing was written:', ...refusals.map(({ path, reason }) => `  ${path} ${reason}`)].join('\n'),
+      next: 'Set your own changes to those files aside and try again. The work of the run is kept.',
+      files: refusals.map(({ path }) => path),
+    });
+  }
+  for (const tree of [plan.before, plan.after]) await pin(store, applyRefs(applyId), tree);
+  return describeRewrite(store.top, plan, changes);
+}
+
+/** Records the intent, writes, and records the end. An error takes it all back here; a crash, in `recoverApplies`. */
+export async function writeJournaled(store: Store, record: ApplyRecord, onPoint?: OnPoint): Promise<void> {
+  const { apply, undo } = record;
+  await writeRecord(store, record);
+  try {
+    onPoint?.('journaled');
+    await rewrite(store, undo ?? apply, undo ? apply.folders : [], onPoint);
+    await writeRecord(store, { ...record, state: undo ? 'undone' : 'applied' });
+  } catch (error) {
+    await takeBack(store, record).catch((cause: unknown) => {
+      throw new FanfoldError('workspace', {
+        message: `Writing stopped part of the way (${messageOf(error)}), and the files could not all be put back yet.`,
+        next: 'Fix that and try again: Fanfold first puts them back.',
+        cause,
+      });
+    });
+    throw error;
+  }
+}
+
+/** Writes a plan to the working tree, all or nothing. The index and HEAD stay as they are. Needs the project's lock. */
+export function writeApply(store: Store, plan: ApplyPlan, applyId: string, onPoint?: OnPoint): Promise<void> {
+  return explainingDiskErrors(async () => {
+    if (plan.files.length === 0) return;
+    if (readRecord(store, applyId)) {
+      throw new FanfoldError('internal', { message: `There already is an apply with the id ${applyId}.` });
+    }
+    const apply = await prepareRewrite(store, plan, applyId);
+    await writeJournaled(store, { applyId, at: Date.now(), state: 'applying', apply }, onPoint);
+  });
+}

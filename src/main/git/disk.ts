@@ -1,0 +1,116 @@
+import { lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
+import { chmod, open, rm } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { decode, onDisk, parentsOf } from './paths.ts';
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+export function diskFull(cause: unknown): FanfoldError {
+  return new FanfoldError('workspace', {
+    message: 'The disk is full.',
+    next: 'Free some space, for example with `fanfold gc`, and try again. Finished work is kept.',
+    cause,
+  });
+}
+
+/** Runs `work`, turning a failure of the file system into an error that says what to do. */
+export async function explainingDiskErrors<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (hasCode(error, 'ENOSPC', 'EDQUOT')) throw diskFull(error);
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new FanfoldError('workspace', {
+      message: `A file could not be read or written: ${messageOf(error)}.`,
+      next: 'Check that path and its permissions, then try again.',
+      cause: error,
+    });
+  }
+}
+
+export function statIfAny(file: string | Buffer): Stats | undefined {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false });
+  } catch (error) {
+    if (hasCode(error, 'ENOTDIR', 'ELOOP')) return undefined;
+    throw error;
+  }
+}
+
+export function readIfAny(file: string): string | undefined {
+  try {
+    return decode(readFileSync(file));
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR')) return undefined;
+    throw error;
+  }
+}
+
+export function namesIn(folder: string | Buffer): string[] {
+  try {
+    return readdirSync(folder, 'buffer').map(decode);
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
+    throw error;
+  }
+}
+
+/** Looks up paths under `dir` as git does: what lies behind a link is not there. Remembers the folders it saw. */
+export function inspector(dir: string): (path: string) => Stats | undefined {
+  const folders = new Map<string, boolean>();
+  const isFolder = (path: string): boolean => {
+    const known = folders.get(path) ?? statIfAny(onDisk(dir, path))?.isDirectory() ?? false;
+    folders.set(path, known);
+    return known;
+  };
+  return (path) => (parentsOf(path).every(isFolder) ? statIfAny(onDisk(dir, path)) : undefined);
+}
+
+/** The first thing above `path` that exists and is not a folder. */
+export function blockingParent(dir: string, path: string): string | undefined {
+  return parentsOf(path).find((parent) => statIfAny(onDisk(dir, parent))?.isDirectory() === false);
+}
+
+/** Whether git can record it. */
+export function isFileOrLink(stats: Stats | undefined): stats is Stats {
+  return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
+}
+
+/**
+ * Calls `visit` on each item, including those added meanwhile. Synchronous file calls cost a fraction of
+ * asynchronous ones, so walks use them, and pause here often enough to keep the process responsive.
+ */
+export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => void): Promise<void> {
+  let pauseAt = performance.now() + 8;
+  for (const item of items) {
+    visit(item);
+    if (performance.now() < pauseAt) continue;
+    await setImmediate();
+    pauseAt = performance.now() + 8;
+  }
+}
+
+/** Removes a file, a link or a whole folder, even one that a tool made read-only. */
+export async function removeAll(dir: string, path = ''): Promise<void> {
+  const target = path ? onDisk(dir, path) : dir;
+  try {
+    await rm(target, { recursive: true, force: true, maxRetries: 2 });
+  } catch (error) {
+    if (!hasCode(error, 'EACCES', 'EPERM') || !statIfAny(target)?.isDirectory()) throw error;
+    await chmod(target, 0o700);
+    for (const name of namesIn(target)) await removeAll(dir, path ? `${path}/${name}` : name);
+    await rm(target, { recursive: true, force: true });
+  }
+}
+
+/** Makes the names in a folder survive a power cut. Windows has no such call. */
+export async function flushFolder(folder: string | Buffer): Promise<void> {
+  if (process.platform === 'win32') return;
+  await using handle = await open(folder, 'r');
+  await handle.sync().catch((error: unknown) => {
+    if (!hasCode(error, 'EINVAL', 'ENOTSUP')) throw error;
+  });
+}

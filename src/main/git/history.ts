@@ -1,0 +1,95 @@
+import { constants, linkSync, mkdirSync } from 'node:fs';
+import { copyFile, rename, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { forEachPaced, hasCode, namesIn, readIfAny } from './disk.ts';
+import { gitPath } from './repository.ts';
+import { Git } from './run-git.ts';
+import { type Store, storeGit, storePath, storeScratch } from './store.ts';
+
+function linesOf(file: string): string[] {
+  return (readIfAny(file) ?? '').split('\n').filter((line) => line && !line.startsWith('#'));
+}
+
+/** An object folder and all those that it borrows from. */
+function withLenders(objects: string): Set<string> {
+  const folders = new Set([objects]);
+  for (const folder of folders) {
+    for (const lender of linesOf(join(folder, 'info', 'alternates'))) folders.add(resolve(folder, lender));
+  }
+  return folders;
+}
+
+/** Links what the store lacks, or copies it from another disk. False if the source was repacked meanwhile. */
+async function takeObjects(store: Store, source: string): Promise<boolean> {
+  const toCopy: [string, string][] = [];
+  let steady = true;
+  const take = (folder: string, names: string[]) => {
+    const target = storePath(store, 'objects', folder);
+    mkdirSync(target, { recursive: true });
+    const held = new Set(namesIn(target));
+    for (const name of names.filter((each) => !held.has(each))) {
+      try {
+        linkSync(join(source, folder, name), join(target, name));
+      } catch (error) {
+        if (hasCode(error, 'ENOENT')) steady = false;
+        else if (!hasCode(error, 'EEXIST')) toCopy.push([join(source, folder, name), join(target, name)]);
+      }
+    }
+  };
+  const matching = (folder: string, pattern: RegExp) => namesIn(join(source, folder)).filter((n) => pattern.test(n));
+
+  // Loose objects first: a repack writes its pack before it deletes them.
+  await forEachPaced(matching('', /^[0-9a-f]{2}$/), (folder) => take(folder, matching(folder, /^[0-9a-f]+$/)));
+  // A pack goes before its index, which is what makes git look for it.
+  const indexes = matching('pack', /^[^.].*\.idx$/);
+  const packs = new Set(matching('pack', /\.pack$/));
+  const pairs = indexes.map((index) => [index.replace(/idx$/, 'pack'), index]);
+  take('pack', pairs.filter(([pack = '']) => packs.has(pack)).flat());
+  if (toCopy.length === 0) return steady;
+
+  await using scratch = storeScratch(store);
+  const draft = join(scratch.dir, 'object');
+  for (const [from, to] of toCopy) {
+    try {
+      await copyFile(from, draft, constants.COPYFILE_FICLONE);
+      await rename(draft, to);
+    } catch (error) {
+      if (hasCode(error, 'ENOENT')) return false;
+      throw error;
+    }
+  }
+  return steady;
+}
+
+/** Earlier runs may rest on a cut that the source no longer has, so a cut stays until its parents arrive. */
+async function takeShallowCuts(store: Store): Promise<void> {
+  const git = storeGit(store);
+  const file = storePath(store, 'shallow');
+  const cuts = new Set(linesOf(await gitPath(store.top, 'shallow')));
+  for (const cut of linesOf(file).filter((each) => !cuts.has(each))) {
+    const commit = await git.text(['cat-file', 'commit', cut], { allow: [128] });
+    const parents = commit.split('\n\n', 1)[0]?.match(/(?<=^parent )\w+$/gm) ?? [];
+    const found = await git.text(['cat-file', '--batch-check'], { input: parents.map((id) => `${id}\n`).join('') });
+    if (found.includes('missing')) cuts.add(cut);
+  }
+  if (cuts.size === 0) await rm(file, { force: true });
+  else await writeFileAtomic(file, `${[...cuts].join('\n')}\n`);
+}
+
+/**
+ * Gives the store its own hold on the source's objects, so that nothing done to the source can break a run.
+ * `complete` is false for a partial clone, whose history has holes that only its server can fill.
+ */
+export async function importHistory(store: Store): Promise<{ complete: boolean }> {
+  const promised = '^(remote\\..*\\.promisor|extensions\\.partialclone)$';
+  const [objects, promises] = await Promise.all([
+    gitPath(store.top, 'objects'),
+    Git.user(store.top).text(['config', '--get-regexp', promised], { allow: [1] }),
+  ]);
+  for (const folder of withLenders(objects)) {
+    for (let tries = 0; tries < 5; tries++) if (await takeObjects(store, folder)) break;
+  }
+  await takeShallowCuts(store);
+  return { complete: promises.split('\n').every((line) => !line || line.endsWith(' false')) };
+}

@@ -1,0 +1,90 @@
+import { FanfoldError } from '../../shared/problem.ts';
+import { explainingDiskErrors } from './disk.ts';
+import { asPathspecs } from './paths.ts';
+import { pin, runRefs, type Store, storeGit } from './store.ts';
+import { commitTree } from './trees.ts';
+
+export interface MergedTree {
+  /** Holds markers where there are conflicts. */
+  tree: string;
+  conflicts: string[];
+}
+
+/** Git moves a file that clashes with a folder to its path plus this. */
+const CLASH_SUFFIX = /~[0-9a-f]{40,64}(_\d+)?$/;
+
+export function treeOf(store: Store, commit: string): Promise<string> {
+  return storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]);
+}
+
+/** Merges two commits over their common ancestors. */
+export async function mergePair(store: Store, ours: string, theirs: string): Promise<MergedTree> {
+  const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
+  const [tree, ...paths] = await storeGit(store).fields(args, { allow: [1] });
+  // An unknown commit has the same exit status as a conflict.
+  if (!tree) throw new FanfoldError('git', { message: `The commits ${ours} and ${theirs} could not be merged.` });
+  return { tree, conflicts: [...new Set(paths.map((path) => path.replace(CLASH_SUFFIX, '')))] };
+}
+
+/** Merges two trees over a given third. Git before 2.40 has no option for that, so this builds the history for it. */
+export async function mergeOver(store: Store, base: string, ours: string, theirs: string): Promise<MergedTree> {
+  const root = await commitTree(store, base, [], 'Base');
+  const [left, right] = await Promise.all([
+    commitTree(store, ours, [root], 'Ours'),
+    commitTree(store, theirs, [root], 'Theirs'),
+  ]);
+  return mergePair(store, left, right);
+}
+
+/** Leaves out each commit that another already holds, which may have resolved its conflicts. */
+async function independent(store: Store, commits: string[]): Promise<string[]> {
+  const distinct = [...new Set(commits)];
+  if (distinct.length < 2) return distinct;
+  const tips = new Set((await storeGit(store).text(['merge-base', '--independent', ...distinct])).split('\n'));
+  return distinct.filter((commit) => tips.has(commit));
+}
+
+/** Merges in the order given. The same commits always give the same commit, which holds the markers of any conflicts. */
+export function mergeCommits(
+  store: Store,
+  runId: string,
+  commits: string[],
+): Promise<{ commit: string; conflicts: string[] }> {
+  return explainingDiskErrors(async () => {
+    const [first, ...rest] = await independent(store, commits);
+    if (first === undefined) throw new FanfoldError('internal', { message: 'There is no commit to merge.' });
+    let commit = first;
+    const conflicts = new Set<string>();
+    if (rest.length > 0) {
+      // The newest parent's time, not the clock's, keeps the id the same and the history in order.
+      const input = [first, ...rest].join('\n');
+      const newest = await storeGit(store).text(['rev-list', '--no-walk', '--timestamp', '--stdin'], { input });
+      const date = `@${Number.parseInt(newest, 10)} +0000`;
+      const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+      for (const next of rest) {
+        const merged = await mergePair(store, commit, next);
+        for (const path of merged.conflicts) conflicts.add(path);
+        commit = await commitTree(store, merged.tree, [commit, next], 'Merge the results of tasks', env);
+      }
+    }
+    await pin(store, runRefs(runId), commit);
+    return { commit, conflicts: [...conflicts].sort() };
+  });
+}
+
+/** Those of `files` in which a conflict of `mergeCommits` is still unresolved. */
+export async function filesWithMarkers(store: Store, commit: string, files: string[]): Promise<string[]> {
+  if (files.length === 0) return [];
+  const git = storeGit(store);
+  // Our markers carry a commit id, which tells them from those in a manual or a test fixture.
+  const grep = ['grep', '-z', '-l', '-E', '^(<{7,}|>{7,}) [0-9a-f]{40}', commit, '--', ...(asPathspecs(files) ?? [])];
+  const [marked, all] = await Promise.all([
+    git.fields(grep, { allow: [1] }),
+    git.fields(['ls-tree', '-r', '-z', '--name-only', commit]),
+  ]);
+  const unresolved = new Set([
+    ...marked.map((match) => match.slice(commit.length + 1)),
+    ...all.filter((path) => CLASH_SUFFIX.test(path)).map((path) => path.replace(CLASH_SUFFIX, '')),
+  ]);
+  return files.filter((file) => unresolved.has(file));
+}

@@ -1,0 +1,93 @@
+import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { FileChange } from '../../shared/changes.ts';
+import { explainingDiskErrors } from './disk.ts';
+import { asPathspecs, isWithin, splitFields } from './paths.ts';
+import { type Store, storeGit } from './store.ts';
+import { diffTrees, editTree, listTree, MODE, parseRaw, readBlob } from './trees.ts';
+
+const DIFF = ['diff-tree', '-r', '-M', '--no-ext-diff', '--no-textconv'];
+const PATCH = [...DIFF, '-p', '--binary', '--full-index'];
+
+export async function listChanges(store: Store, from: string, to: string): Promise<FileChange[]> {
+  if (from === to) return [];
+  const fields = await storeGit(store).fields([...DIFF, '-z', '--raw', '--numstat', from, to]);
+  const { changes, end } = parseRaw(fields);
+  let at = end;
+  return changes.map(({ path, oldPath, from: before, to: after }) => {
+    const [additions, deletions] = (fields[at] ?? '').split('\t');
+    // A rename's counts are followed by its two paths.
+    at += oldPath ? 3 : 1;
+    return {
+      path,
+      ...(oldPath && { oldPath }),
+      status: oldPath ? 'renamed' : !before ? 'added' : !after ? 'deleted' : 'modified',
+      additions: Number(additions) || 0,
+      deletions: Number(deletions) || 0,
+      binary: additions === '-',
+      oldMode: before?.mode ?? MODE.none,
+      newMode: after?.mode ?? MODE.none,
+    };
+  });
+}
+
+/** Writes the patch, whole or not at all, and returns its paths (a rename's new one). No change makes no file. */
+export function writePatch(store: Store, from: string, to: string, file: string): Promise<string[]> {
+  return explainingDiskErrors(async () => {
+    if (from === to) return [];
+    const draft = `${file}.partial`;
+    let listing = Buffer.alloc(0);
+    let handle: FileHandle | undefined;
+    try {
+      // One process prints both: the list of files, an empty field, then the patch.
+      for await (const chunk of storeGit(store).stream([...PATCH, '-z', '--raw', from, to])) {
+        if (handle) {
+          await handle.writeFile(chunk);
+          continue;
+        }
+        listing = Buffer.concat([listing, chunk]);
+        const end = listing.indexOf('\0\0');
+        if (end === -1) continue;
+        await mkdir(dirname(file), { recursive: true });
+        handle = await open(draft, 'w');
+        await handle.writeFile(listing.subarray(end + 2));
+        listing = listing.subarray(0, end + 1);
+      }
+      await handle?.sync();
+    } catch (error) {
+      await rm(draft, { force: true });
+      throw error;
+    } finally {
+      await handle?.close();
+    }
+    if (handle) await rename(draft, file);
+    return parseRaw(splitFields(listing)).changes.map(({ path }) => path);
+  });
+}
+
+/** The patch, or the part of it for `paths`. To see a rename as one, give both of its paths. */
+export async function readPatch(store: Store, from: string, to: string, paths?: string[]): Promise<Uint8Array> {
+  if (from === to || paths?.length === 0) return new Uint8Array();
+  if (!paths) return storeGit(store).bytes([...PATCH, from, to]);
+  // A pathspec would also match all that is in a folder of that name, and cannot carry every name.
+  const wanted = new Set(paths);
+  const differences = await diffTrees(store, from, to);
+  const specs = asPathspecs(paths);
+  if (specs && !differences.some(({ path }) => !wanted.has(path) && isWithin(wanted, path))) {
+    return storeGit(store).bytes([...PATCH, from, to, '--', ...specs]);
+  }
+  const chosen = differences.filter(({ path }) => wanted.has(path));
+  const side = (key: 'from' | 'to') =>
+    editTree(
+      store,
+      undefined,
+      chosen.map((difference) => [difference.path, difference[key]]),
+    );
+  return storeGit(store).bytes([...PATCH, await side('from'), await side('to')]);
+}
+
+/** The bytes of one file of a commit, such as an image to show, or nothing if it has no such file. */
+export async function readFileAt(store: Store, commit: string, path: string): Promise<Uint8Array | undefined> {
+  const blob = (await listTree(store, commit)).get(path);
+  return blob && readBlob(store, blob.id);
+}

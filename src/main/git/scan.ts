@@ -1,0 +1,61 @@
+import { join } from 'node:path';
+import { inspector } from './disk.ts';
+import type { Git } from './run-git.ts';
+import { privatePath, slotFolder, slotGit } from './slot.ts';
+import { type Store, storeScratch } from './store.ts';
+import { copyIndex } from './temporary.ts';
+import { editIndex, MODE, writeBlob } from './trees.ts';
+
+/** How a workspace differs from what was checked out. */
+export interface Scan {
+  /** Changed files, with the mode they have now. */
+  tracked: Map<string, string>;
+  untracked: string[];
+  /** Files and whole folders. */
+  ignored: string[];
+}
+
+const PLACEHOLDER = '.fanfold-placeholder';
+
+async function readStatus(git: Git): Promise<Scan & { repositories: string[] }> {
+  const args = ['status', '--porcelain=v2', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching'];
+  const scan: Scan = { tracked: new Map(), untracked: [], ignored: [] };
+  const repositories: string[] = [];
+  for (const record of await git.fields(args)) {
+    if (record.startsWith('! ')) scan.ignored.push(record.slice(2).replace(/\/$/, ''));
+    else if (!record.startsWith('? ')) {
+      const fields = record.split(' ');
+      const path = fields.slice(8).join(' ');
+      if (!path.endsWith(`/${PLACEHOLDER}`)) scan.tracked.set(path, fields[5] ?? MODE.none);
+    } else if (record.endsWith('/')) repositories.push(record.slice(2, -1));
+    else scan.untracked.push(record.slice(2));
+  }
+  return { ...scan, repositories };
+}
+
+/** One walk of the folder, and one more for each level of repositories that the agent made inside it. */
+export async function scanWorkspace(store: Store, slot: string): Promise<Scan> {
+  const inspect = inspector(slotFolder(store, slot));
+  const opened = new Set<string>();
+  const unopened = ({ tracked, repositories }: Awaited<ReturnType<typeof readStatus>>) =>
+    [...repositories, ...[...tracked.keys()].filter((path) => inspect(`${path}/.git`))].filter((p) => !opened.has(p));
+
+  let scan = await readStatus(slotGit(store, slot));
+  if (unopened(scan).length === 0) return scan;
+
+  // Git stops at a nested repository, unless the index has a file in it. Then the outer ignore rules hold there.
+  await using scratch = storeScratch(store);
+  const index = join(scratch.dir, 'index');
+  copyIndex(privatePath(store, slot, 'index'), index);
+  const git = slotGit(store, slot).withIndex(index);
+  const empty = { mode: MODE.file, id: await writeBlob(store, Buffer.alloc(0)) };
+  for (let folders = unopened(scan); folders.length > 0; folders = unopened(scan)) {
+    for (const folder of folders) opened.add(folder);
+    await editIndex(
+      git,
+      folders.map((folder) => [`${folder}/${PLACEHOLDER}`, empty]),
+    );
+    scan = await readStatus(git);
+  }
+  return scan;
+}

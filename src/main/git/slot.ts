@@ -1,0 +1,70 @@
+// A slot is a workspace and, outside it, a private git folder with an index of the files as they were checked out.
+// Nothing in the workspace's own `.git` is trusted, since the agent may do anything to it.
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { FanfoldError } from '../../shared/problem.ts';
+import { readIfAny } from './disk.ts';
+import { safeName } from './paths.ts';
+import { Git } from './run-git.ts';
+import type { Store } from './store.ts';
+
+const SlotState = z.object({
+  runId: z.string(),
+  /** The commit that was checked out. */
+  start: z.string(),
+  /** The files that `copy` brought. */
+  copied: z.array(z.string()),
+  setup: z
+    .object({
+      key: z.string(),
+      /** `start` with what setup wrote, as far as git sees it. */
+      commit: z.string(),
+      /** The ignored files and folders that setup made. */
+      made: z.array(z.string()),
+    })
+    .optional(),
+});
+export type SlotState = z.output<typeof SlotState>;
+
+export function slotFolder(store: Store, slot: string): string {
+  return join(store.dir, 'workspaces', safeName(slot));
+}
+
+export function privatePath(store: Store, slot: string, name = ''): string {
+  return join(store.dir, 'slots', safeName(slot), name);
+}
+
+export function slotGit(store: Store, slot: string): Git {
+  return Git.sealed(privatePath(store, slot))
+    .inFolder(slotFolder(store, slot))
+    .with({ config: { 'core.excludesFile': privatePath(store, slot, 'excludes') } });
+}
+
+/** Absent unless the workspace was prepared to the end. */
+export function readSlotState(store: Store, slot: string): SlotState | undefined {
+  try {
+    return SlotState.parse(JSON.parse(readIfAny(privatePath(store, slot, 'state.json')) ?? ''));
+  } catch {
+    return undefined;
+  }
+}
+
+export function requireSlotState(store: Store, slot: string): SlotState {
+  const state = readSlotState(store, slot);
+  if (state) return state;
+  throw new FanfoldError('workspace', {
+    message: `The workspace ${slotFolder(store, slot)} is not ready.`,
+    next: 'Run the task again.',
+  });
+}
+
+export function writeSlotState(store: Store, slot: string, state: SlotState): void {
+  const file = privatePath(store, slot, 'state.json');
+  writeFileSync(`${file}.new`, JSON.stringify(state));
+  renameSync(`${file}.new`, file);
+}
+
+export function clearSlotState(store: Store, slot: string): void {
+  rmSync(privatePath(store, slot, 'state.json'), { force: true });
+}

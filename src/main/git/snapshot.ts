@@ -1,0 +1,71 @@
+import { FanfoldError } from '../../shared/problem.ts';
+import { explainingDiskErrors } from './disk.ts';
+import { importHistory } from './history.ts';
+import { readLiveTree } from './live-tree.ts';
+import { treeOf } from './merge.ts';
+import { treeAsCheckedOut } from './ref-tree.ts';
+import { listRefs, resolveCommit } from './repository.ts';
+import { IDENTITY } from './run-git.ts';
+import { readExcludes, readSourceNotes, writeSourceNotes } from './source-notes.ts';
+import { ensureStore, pin, runRefs, type Store, storeGit } from './store.ts';
+import { commitTree } from './trees.ts';
+
+const WORKING_TREE_MESSAGE = 'Working tree at the start of the run';
+
+/**
+ * Records what a run starts from: the working tree as it is, or the ref `base`.
+ * Where that equals the user's own commit, it is that commit, and clones see an unchanged history.
+ */
+export function takeSnapshot(
+  store: Store,
+  { runId, base }: { runId: string; base?: string },
+): Promise<{ commit: string; warnings: string[] }> {
+  return explainingDiskErrors(async () => {
+    // Names are read before objects are taken, so that all they lead to is there.
+    const [head, refs, excludes] = await Promise.all([
+      resolveCommit(store.top, base ?? 'HEAD'),
+      listRefs(store.top),
+      readExcludes(store.top),
+    ]);
+    if (base !== undefined && !head) {
+      throw new FanfoldError('bad_input', {
+        message: `The base "${base}" names no commit in ${store.top}.`,
+        next: 'Name a branch, a tag or a commit, or leave `base` out to start from the working tree.',
+      });
+    }
+    await ensureStore(store);
+    const { complete } = await importHistory(store);
+    const { tree: liveTree, warnings } = await readLiveTree(store);
+    if (!complete) warnings.push('This is a partial clone, so tasks see the files on disk but no history.');
+
+    const fromRef = base !== undefined && head;
+    const tree = fromRef ? await treeAsCheckedOut(store, fromRef, liveTree) : liveTree;
+    const parent = complete ? head : undefined;
+    const commit =
+      parent && tree === (await treeOf(store, parent))
+        ? parent
+        : await commitTree(store, tree, parent ? [parent] : [], fromRef ? `Checkout of ${base}` : WORKING_TREE_MESSAGE);
+    await pin(store, runRefs(runId), commit);
+    await writeSourceNotes(store, runId, { refs: complete ? refs : '', excludes });
+    return { commit, warnings };
+  });
+}
+
+/** Lets the run `runId` start from the snapshot `commit` of the run `from`, even after that run is deleted. */
+export function shareSnapshot(
+  store: Store,
+  { runId, from, commit }: { runId: string; from: string; commit: string },
+): Promise<void> {
+  return explainingDiskErrors(async () => {
+    await pin(store, runRefs(runId), commit);
+    await writeSourceNotes(store, runId, readSourceNotes(store, from));
+  });
+}
+
+/** If `snapshot` may hold uncommitted work: the commit that the user was on, absent in a new repository. */
+export async function uncommittedOver(store: Store, snapshot: string): Promise<{ head?: string } | undefined> {
+  const [email, subject, head] = (
+    await storeGit(store).text(['log', '-1', '--format=%ce%n%s%n%P', snapshot, '--'])
+  ).split('\n');
+  return email === IDENTITY.email && subject === WORKING_TREE_MESSAGE ? { head: head || undefined } : undefined;
+}

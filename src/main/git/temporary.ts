@@ -1,0 +1,20 @@
+import { copyFileSync, mkdirSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { removeAll } from './disk.ts';
+
+interface TemporaryFolder extends AsyncDisposable {
+  dir: string;
+}
+
+export function temporaryFolder(parent: string): TemporaryFolder {
+  mkdirSync(parent, { recursive: true, mode: 0o700 });
+  const dir = mkdtempSync(join(parent, 'fanfold-'));
+  return { dir, [Symbol.asyncDispose]: () => removeAll(dir) };
+}
+
+/** Git spots an edit made in the same second as an index by the index's own time, so a copy must not look newer. */
+export function copyIndex(from: string, to: string): void {
+  const seconds = Math.floor(statSync(from).mtimeMs / 1000);
+  copyFileSync(from, to);
+  utimesSync(to, seconds, seconds);
+}

@@ -1,0 +1,116 @@
+import { join } from 'node:path';
+import { joinFields } from './paths.ts';
+import type { Git } from './run-git.ts';
+import { type Store, storeGit, storeScratch } from './store.ts';
+
+export interface Blob {
+  mode: string;
+  id: string;
+}
+
+export const MODE = { none: '000000', file: '100644', program: '100755', link: '120000', submodule: '160000' };
+
+/** A path that differs between two trees. A side is absent where there is no file. */
+export interface Difference {
+  path: string;
+  from?: Blob;
+  to?: Blob;
+}
+
+/** One record of `--raw -z` output. */
+interface RawChange extends Difference {
+  oldPath?: string;
+}
+
+/** Reads the raw records at the start of `fields`, and says where they end. */
+export function parseRaw(fields: string[]): { changes: RawChange[]; end: number } {
+  const changes: RawChange[] = [];
+  let at = 0;
+  for (let header = fields[0]; header?.startsWith(':'); header = fields[at]) {
+    const [oldMode = '', newMode = '', oldId = '', newId = '', status = ''] = header.slice(1).split(' ');
+    const renamed = status.startsWith('R');
+    changes.push({
+      path: fields[at + (renamed ? 2 : 1)] ?? '',
+      ...(renamed && { oldPath: fields[at + 1] }),
+      ...(oldMode !== MODE.none && { from: { mode: oldMode, id: oldId } }),
+      ...(newMode !== MODE.none && { to: { mode: newMode, id: newId } }),
+    });
+    at += renamed ? 3 : 2;
+  }
+  return { changes, end: at };
+}
+
+export async function diffTrees(store: Store, from: string, to: string): Promise<Difference[]> {
+  if (from === to) return [];
+  return parseRaw(await storeGit(store).fields(['diff-tree', '-r', '-z', '--no-renames', from, to])).changes;
+}
+
+export async function changedPaths(store: Store, from: string, to: string): Promise<string[]> {
+  return (await diffTrees(store, from, to)).map(({ path }) => path);
+}
+
+/** Every file, link and submodule of a tree. */
+export async function listTree(store: Store, tree: string): Promise<Map<string, Blob>> {
+  const records = await storeGit(store).fields(['ls-tree', '-r', '-z', tree]);
+  return new Map(
+    records.map((record) => {
+      const tab = record.indexOf('\t');
+      const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
+      return [record.slice(tab + 1), { mode, id }];
+    }),
+  );
+}
+
+/** Puts blobs at paths in the index of `git`, and removes the paths that have none. */
+export async function editIndex(git: Git, edits: Iterable<[string, Blob | undefined]>): Promise<void> {
+  const removed: string[] = [];
+  const added: string[] = [];
+  for (const [path, blob] of edits) {
+    if (blob) added.push(`${blob.mode} ${blob.id}\t${path}`);
+    else removed.push(path);
+  }
+  if (removed.length > 0) {
+    await git.run(['update-index', '-z', '--force-remove', '--stdin'], { input: joinFields(removed) });
+  }
+  if (added.length > 0) await git.run(['update-index', '-z', '--index-info'], { input: joinFields(added) });
+}
+
+/** `tree`, or an empty one, with those edits. */
+export async function editTree(
+  store: Store,
+  tree: string | undefined,
+  edits: Iterable<[string, Blob | undefined]>,
+): Promise<string> {
+  await using scratch = storeScratch(store);
+  const git = storeGit(store).inFolder(scratch.dir).withIndex(join(scratch.dir, 'index'));
+  if (tree) await git.run(['read-tree', tree]);
+  await editIndex(git, edits);
+  return await git.text(['write-tree']);
+}
+
+export function commitTree(
+  store: Store,
+  tree: string,
+  parents: string[],
+  message: string,
+  env?: Record<string, string>,
+): Promise<string> {
+  const args = ['commit-tree', `${tree}^{tree}`, ...parents.flatMap((parent) => ['-p', parent])];
+  return storeGit(store).text(args, { input: `${message}\n`, env });
+}
+
+export function readBlob(store: Store, id: string): Promise<Buffer> {
+  return storeGit(store).bytes(['cat-file', 'blob', id]);
+}
+
+export function writeBlob(store: Store, content: Buffer): Promise<string> {
+  return storeGit(store).text(['hash-object', '-w', '--stdin'], { input: content });
+}
+
+/** Writes blobs out as files under the empty folder `dir`. */
+export async function writeOut(store: Store, dir: string, files: Iterable<[string, Blob]>): Promise<void> {
+  await using scratch = storeScratch(store);
+  const git = storeGit(store).inFolder(dir).withIndex(join(scratch.dir, 'index'));
+  await editIndex(git, files);
+  await git.run(['checkout-index', '--all']);
+}

@@ -1,0 +1,124 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { writeCloneGitDir } from './clone-git-dir.ts';
+import { explainingDiskErrors, inspector, removeAll, statIfAny } from './disk.ts';
+import { type Layout, layoutOf } from './layout.ts';
+import { mergeOver } from './merge.ts';
+import { noiseRules } from './noise.ts';
+import { encode, parentsOf } from './paths.ts';
+import { removeStrays } from './scrub.ts';
+import {
+  clearSlotState,
+  privatePath,
+  readSlotState,
+  type SlotState,
+  slotFolder,
+  slotGit,
+  writeSlotState,
+} from './slot.ts';
+import { readSourceNotes } from './source-notes.ts';
+import { pin, runRefs, type Store, storePath, storeScratch } from './store.ts';
+import { copyIndex } from './temporary.ts';
+import { commitTree } from './trees.ts';
+
+interface Preparation {
+  runId: string;
+  start: string;
+  /** Keep what `setup` made in this slot, if `recordSetup` was given the same key. */
+  keepSetup?: string;
+}
+
+export function workspaceDir(store: Store, slot: string): string {
+  return slotFolder(store, slot);
+}
+
+/** What setup made for the slot's last task, carried over to the new start, unless the two collide. */
+async function carrySetup(
+  store: Store,
+  slot: string,
+  last: SlotState,
+  { runId, start, keepSetup }: Preparation,
+  layout: Layout,
+): Promise<SlotState['setup']> {
+  const { setup } = last;
+  if (!setup || setup.key !== keepSetup) return undefined;
+  const inspect = inspector(slotFolder(store, slot));
+  const isUnusable = (path: string) =>
+    !inspect(path) || layout.folders.has(path) || [...parentsOf(path), path].some((part) => layout.files.has(part));
+  if (setup.made.some(isUnusable)) return undefined;
+  if (setup.commit === last.start) return { ...setup, commit: start };
+
+  const { tree, conflicts } = await mergeOver(store, last.start, start, setup.commit);
+  if (conflicts.length > 0) return undefined;
+  const commit = await commitTree(store, tree, [start], 'Setup');
+  await pin(store, runRefs(runId), commit);
+  return { ...setup, commit };
+}
+
+/** Makes the slot hold exactly `start`. With `last`, it reuses the files of the task before. */
+async function checkOut(store: Store, slot: string, preparation: Preparation, last?: SlotState): Promise<boolean> {
+  const { runId, start } = preparation;
+  const dir = slotFolder(store, slot);
+  const layout = await layoutOf(store, start);
+  const setup = last && (await carrySetup(store, slot, last, preparation, layout));
+  if (last) {
+    await removeStrays(dir, layout, setup?.made ?? []);
+  } else {
+    await removeWorkspace(store, slot);
+    mkdirSync(dir, { recursive: true });
+    mkdirSync(privatePath(store, slot), { recursive: true });
+  }
+
+  const excludes = noiseRules(layout) + readSourceNotes(store, runId).excludes;
+  writeFileSync(privatePath(store, slot, 'commondir'), `${storePath(store)}\n`);
+  writeFileSync(privatePath(store, slot, 'HEAD'), `${start}\n`);
+  writeFileSync(privatePath(store, slot, 'excludes'), encode(excludes));
+  const git = slotGit(store, slot).with({
+    config: { 'checkout.workers': '0', 'checkout.thresholdForParallelism': '1000' },
+  });
+  await git.run(['read-tree', '--reset', '-u', start]);
+  writeCloneGitDir(store, slot, runId, start);
+
+  if (setup && setup.commit !== start) {
+    // On a copy, because the slot's index must go on describing `start`.
+    await using scratch = storeScratch(store);
+    const index = join(scratch.dir, 'index');
+    copyIndex(privatePath(store, slot, 'index'), index);
+    await git.withIndex(index).run(['read-tree', '--reset', '-u', setup.commit]);
+  }
+  writeSlotState(store, slot, { runId, start, copied: [], setup });
+  return setup !== undefined;
+}
+
+/** Makes the slot an independent clone at `start`: a new one, or the one that is there, made equal to a new one. */
+export function prepareWorkspace(
+  store: Store,
+  slot: string,
+  preparation: Preparation,
+): Promise<{ keptSetup: boolean }> {
+  return explainingDiskErrors(async () => {
+    const last = readSlotState(store, slot);
+    clearSlotState(store, slot);
+    if (last && statIfAny(slotFolder(store, slot))?.isDirectory()) {
+      // A task can leave a folder in a state that no scrub mends, and a new clone mends all of them.
+      const keptSetup = await checkOut(store, slot, preparation, last).catch(() => undefined);
+      if (keptSetup !== undefined) return { keptSetup };
+    }
+    try {
+      return { keptSetup: await checkOut(store, slot, preparation) };
+    } catch (error) {
+      // On a full disk, half a clone would take the room that other tasks need to save their work.
+      await removeWorkspace(store, slot);
+      throw error;
+    }
+  });
+}
+
+export function removeWorkspace(store: Store, slot: string): Promise<void> {
+  return explainingDiskErrors(async () => {
+    // The state goes first, so that a half-removed workspace is never captured as a task's deletions.
+    clearSlotState(store, slot);
+    await removeAll(slotFolder(store, slot));
+    await removeAll(privatePath(store, slot));
+  });
+}

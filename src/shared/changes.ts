@@ -1,0 +1,26 @@
+/** One file of a patch. A byte of a path that is not UTF-8 appears as a lone surrogate, U+DC80 to U+DCFF. */
+export interface FileChange {
+  path: string;
+  /** Where a renamed file was. */
+  oldPath?: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  additions: number;
+  deletions: number;
+  binary: boolean;
+  /** Git's mode: `100644`, `100755`, `120000` for a link, or `000000` where there is no file. */
+  oldMode: string;
+  newMode: string;
+}
+
+/** A file chosen from a patch. */
+export interface ChosenFile {
+  path: string;
+  /** Positions of the chosen hunks in that file's patch, from 0. Absent for the whole file. */
+  hunks?: number[];
+}
+
+/** Why a file stands in the way of an apply or an undo. `reason` reads on from the path. */
+export interface Refusal {
+  path: string;
+  reason: string;
+}

@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest';
+import { filesWithMarkers, mergeCommits } from '../../src/main/git/merge.ts';
+import { contents, lines, openLab, read, runId } from './lab.ts';
+
+test("G1 in a chain, the second task sees the first one's edit, has only its own patch, and applies both", async () => {
+  const lab = openLab();
+  const a = await lab.task({ 'a.txt': 'from a\n' });
+  const start = await mergeCommits(lab.store, runId, [a.commit]);
+  expect(start).toEqual({ commit: a.commit, conflicts: [] });
+  const b = await lab.task('cp a.txt b.txt', start.commit);
+  expect(b.paths).toEqual(['b.txt']);
+  await lab.apply(b.commit);
+  expect([read(lab.top, 'a.txt'), read(lab.top, 'b.txt')]).toEqual(['from a\n', 'from a\n']);
+});
+
+test('G2 in a diamond, the last task sees distant edits to one file and has only its own patch', async () => {
+  const lab = openLab();
+  const a = await lab.task({ 'new.txt': 'a\n' });
+  const b = await lab.task({ 'a.txt': lines({ 2: 'b' }) }, a.commit);
+  const c = await lab.task({ 'a.txt': lines({ 18: 'c' }) }, a.commit);
+  const merged = await mergeCommits(lab.store, runId, [b.commit, c.commit]);
+  expect(merged.conflicts).toEqual([]);
+  const d = await lab.task({ 'd.txt': 'd\n' }, merged.commit);
+  expect(read(d.dir, 'a.txt')).toBe(lines({ 2: 'b', 18: 'c' }));
+  expect(d.paths).toEqual(['d.txt']);
+
+  expect(await mergeCommits(lab.store, runId, [a.commit, b.commit, c.commit])).toEqual(merged);
+  const time = (commit: string) => Number(lab.storeGit('log', '-1', '--format=%ct', commit));
+  expect(time(merged.commit)).toBe(Math.max(time(b.commit), time(c.commit)));
+  await lab.apply(d.commit);
+  expect(contents(lab.top)).toEqual(contents(d.dir));
+});
+
+test('G3 every kind of clash between dependencies is named, and markers are found until resolved', async () => {
+  const lab = openLab({ same: lines(), adjacent: lines(), edited: 'e\n', binary: '\0a' });
+  const left = await lab.task({
+    ...{ same: lines({ 5: 'left' }), adjacent: lines({ 5: 'left' }), edited: 'left\n' },
+    ...{ binary: '\0left', added: 'left\n', clash: 'file\n' },
+  });
+  const right = await lab.task({
+    ...{ same: lines({ 5: 'right' }), adjacent: lines({ 6: 'right' }), edited: null },
+    ...{ binary: '\0right', added: 'right\n', 'clash/inner': 'folder\n' },
+  });
+  const { commit, conflicts } = await mergeCommits(lab.store, runId, [left.commit, right.commit]);
+  expect(conflicts).toEqual(['added', 'adjacent', 'binary', 'clash', 'edited', 'same']);
+  expect(await filesWithMarkers(lab.store, commit, conflicts)).toEqual(['added', 'adjacent', 'clash', 'same']);
+
+  const partly = await lab.task("echo both > same; echo '<<<<<<< HEAD' > added; rm clash~*", commit);
+  expect(await filesWithMarkers(lab.store, partly.commit, conflicts)).toEqual(['adjacent']);
+  const all = await mergeCommits(lab.store, runId, [left.commit, right.commit, partly.commit]);
+  expect(all).toEqual({ commit: partly.commit, conflicts: [] });
+});
+
+test('G4 an edit follows a moved folder, and a file added to it keeps its path', async () => {
+  const lab = openLab({ 'old/a.txt': lines(), 'old/b.txt': 'b\n' });
+  const commits = [];
+  for (const edit of ['mv old new', { 'old/a.txt': lines({ 1: 'edit' }) }, { 'old/c.txt': 'c\n' }, 'true']) {
+    commits.push((await lab.task(edit)).commit);
+  }
+  const merged = await mergeCommits(lab.store, runId, commits);
+  expect(merged.conflicts).toEqual([]);
+  const { dir } = await lab.workspace(merged.commit);
+  expect(Object.keys(contents(dir))).toEqual(['new/a.txt', 'new/b.txt', 'old/c.txt']);
+  expect(read(dir, 'new/a.txt')).toBe(lines({ 1: 'edit' }));
+});
+
+test('an unknown commit is an error, not a conflict', async () => {
+  const lab = openLab();
+  const merging = mergeCommits(lab.store, runId, [await lab.snapshot(), '1'.repeat(40)]);
+  await expect(merging).rejects.toMatchObject({ code: 'git' });
+});
