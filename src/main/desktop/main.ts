@@ -1,1 +1,45 @@
-export {};
+// Started as `electron <package root> [switches] [DIR]`.
+import { mkdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { app, dialog, Menu } from 'electron';
+import { describeProblem, toProblem } from '../../shared/problem.ts';
+import { dataFolder } from '../engine/data-folder.ts';
+import { openEngine } from '../engine/engine.ts';
+import { Desktop } from './desktop.ts';
+import { serveRequests } from './ipc.ts';
+import { buildMenu } from './menu.ts';
+import { PAGE_URL, registerPageScheme } from './page.ts';
+import { createWindow } from './window.ts';
+
+function folderArgument(): string | undefined {
+  const [_packageRoot, folder] = process.argv.slice(1).filter((argument) => !argument.startsWith('-'));
+  return folder && resolve(folder);
+}
+
+async function start(): Promise<void> {
+  const userData = join(dataFolder(), 'window');
+  mkdirSync(userData, { recursive: true, mode: 0o700 });
+  app.setPath('userData', userData);
+  registerPageScheme();
+
+  const [engine] = await Promise.all([openEngine(), app.whenReady()]);
+  const window = createWindow();
+  const desktop = new Desktop(engine, window);
+  Menu.setApplicationMenu(buildMenu((command) => desktop.push('menu', command)));
+  serveRequests(desktop);
+  app.on('window-all-closed', () => app.quit());
+
+  const folder = folderArgument();
+  if (folder) await desktop.openAtLaunch(folder);
+  // A reload during the first load rejects this, and is no failure.
+  window.loadURL(PAGE_URL).catch(() => {});
+}
+
+// No top-level await: Electron holds back `ready` until this module has finished.
+start().catch(async (error: unknown) => {
+  const message = describeProblem(toProblem(error));
+  process.stderr.write(`fanfold: ${message}\n`);
+  await app.whenReady();
+  dialog.showErrorBox('Fanfold could not start', message);
+  app.exit(1);
+});
