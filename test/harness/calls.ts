@@ -1,20 +1,11 @@
-import { readFileSync } from 'node:fs';
 import { afterAll } from 'vitest';
 import type { AgentCall, Call, CallEvent, CallPlace } from '../../src/main/harness/call.ts';
 import { runCall } from '../../src/main/harness/run-call.ts';
 import { startSupervisor } from '../../src/main/process/supervisor.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';
 
-export const node = process.env.FANFOLD_TEST_NODE!;
-
 export const supervisor = startSupervisor();
 afterAll(() => supervisor[Symbol.asyncDispose]());
-
-/** Replaces this test file's whole environment, which is the one that tasks inherit. */
-export function useEnvironment(env: Record<string, string>) {
-  for (const name of Object.keys(process.env)) delete process.env[name];
-  Object.assign(process.env, env);
-}
 
 export function agentOf(settings: Partial<Agent>): Agent {
   return { name: 'a', harness: 'generic', reserve_tokens: 1, timeout_s: 100, env: {}, args: [], ...settings };
@@ -27,15 +18,17 @@ export function agentCall(settings: Partial<Agent>, prompt = 'Go.', rest: Partia
 interface Options extends Partial<CallPlace> {
   /** Stops the call at the first event for which this holds. */
   stopAt?: (event: CallEvent) => boolean;
+  onEvent?: (event: CallEvent) => void;
   signal?: AbortSignal;
 }
 
-export async function run(call: Call, dir: string, { stopAt, signal, ...rest }: Options = {}) {
+export async function run(call: Call, dir: string, { stopAt, onEvent, signal, ...rest }: Options = {}) {
   const place = { root: dir, cwd: dir, marker: crypto.randomUUID(), env: {}, timeoutS: 100, ...rest };
   const stop = new AbortController();
   const events: CallEvent[] = [];
   for await (const event of runCall(call, place, supervisor, signal ?? stop.signal)) {
     events.push(event);
+    onEvent?.(event);
     if (stopAt?.(event)) stop.abort();
   }
   const last = events.at(-1);
@@ -58,12 +51,4 @@ export const printed = (text: string) => (event: CallEvent) =>
 
 export async function* inOrder<T>(items: T[]) {
   yield* items;
-}
-
-export function isRunning(pid: number): boolean {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  } catch {
-    return false;
-  }
 }

@@ -2,8 +2,9 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import { NO_SPEND } from '../../src/shared/run/spend.ts';
+import { isRunning, node, useEnvironment } from '../process/processes.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';
-import { agentCall, inOrder, isRunning, node, printed, run, useEnvironment } from './calls.ts';
+import { agentCall, inOrder, printed, run } from './calls.ts';
 
 let scratch: Scratch;
 beforeEach(() => {

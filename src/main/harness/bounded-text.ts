@@ -8,7 +8,7 @@ const isSecondHalf = (text: string, index: number): boolean => (text.charCodeAt(
 
 /** At most the first `length` units, without half a character. */
 export function headOf(text: string, length: number): string {
-  return text.slice(0, isSecondHalf(text, length) ? length - 1 : length);
+  return text.slice(0, length > 0 && isSecondHalf(text, length) ? length - 1 : length);
 }
 
 export function tailOf(text: string, length: number): string {

@@ -9,6 +9,8 @@ import { contentText, countOf, type Fields, fieldsOf, listOf, parseEvent, textOf
 import { agentFailure, kindOf, lostSession, silentFailure } from './failures.ts';
 import { programOf } from './generic.ts';
 
+const UNKNOWN_SESSION = /No conversation found|does not match any session/;
+
 /** Reads `claude -p --output-format stream-json`. */
 export class ClaudeParser implements Parser {
   readonly #call: AgentCall;
@@ -73,7 +75,7 @@ export class ClaudeParser implements Parser {
 
   judge(ending: Ending): Failure {
     const { agent } = this.#call;
-    if (/No conversation found/.test(ending.tail)) return lostSession(agent, ending.tail);
+    if (UNKNOWN_SESSION.test(ending.tail)) return lostSession(agent, ending.tail);
     return silentFailure(agent, programOf(agent), ending);
   }
 
@@ -136,8 +138,10 @@ export class ClaudeParser implements Parser {
 
   #result(event: Fields): Finding[] {
     this.#usage.settle(event);
+    const wasStopped = textOf(event.terminal_reason).startsWith('aborted');
     // A stop can cut off a request before its first byte; any other result accounts for all requests.
-    this.#unaccounted = textOf(event.terminal_reason).startsWith('aborted');
+    this.#unaccounted = wasStopped;
+    if (wasStopped && this.#answer !== undefined) return [];
     if (event.structured_output !== undefined && event.structured_output !== null) {
       this.#structured = JSON.stringify(event.structured_output);
     }
@@ -170,7 +174,7 @@ export class ClaudeParser implements Parser {
       const message = `Agent "${agent.name}" stopped: ${words}`;
       return { problem: { code: 'budget', message, next: 'Raise the limit and resume.' } };
     }
-    if (result.startup_failure_reason === 'resume_target_not_found' || /No conversation found/.test(words)) {
+    if (result.startup_failure_reason === 'resume_target_not_found' || UNKNOWN_SESSION.test(words)) {
       return lostSession(agent, words);
     }
     const status = result.api_error_status;

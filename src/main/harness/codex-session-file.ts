@@ -8,6 +8,10 @@ import type { Spend } from '../../shared/run/spend.ts';
 import { LineSplitter } from './bounded-text.ts';
 import { countOf, fieldsOf, parseEvent, textOf } from './event-fields.ts';
 
+export function codexHome(env: Record<string, string>): string {
+  return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
+}
+
 /** OpenAI counts cached tokens within the input, and reasoning within the output. */
 export function codexSpend(value: unknown): Spend {
   const usage = fieldsOf(value);
@@ -42,7 +46,7 @@ export class CodexSessionFile {
   #offset = 0;
 
   constructor(env: Record<string, string>) {
-    this.#folder = join(env.CODEX_HOME || join(env.HOME || homedir(), '.codex'), 'sessions');
+    this.#folder = join(codexHome(env), 'sessions');
   }
 
   /** The totals written since the last read. None if the file cannot be found or read. */

@@ -9,8 +9,13 @@ export function newTempDir(): string {
   return join(tmpdir(), `fanfold-${crypto.randomUUID().slice(0, 8)}`);
 }
 
-/** The files around one launch. Disposing removes them, and what the CLI littered. */
-export function launchFiles(launch: Launch, tempDir: string): { write(): Promise<void> } & AsyncDisposable {
+/** The files around one launch. Disposing removes the temporary ones. */
+interface LaunchFiles extends AsyncDisposable {
+  write(): Promise<void>;
+  removeLitter(): Promise<void>;
+}
+
+export function launchFiles(launch: Launch, tempDir: string): LaunchFiles {
   const litter = launch.litter?.filter((path) => !existsSync(path)) ?? [];
   let made = false;
   return {
@@ -20,12 +25,13 @@ export function launchFiles(launch: Launch, tempDir: string): { write(): Promise
       made = true;
       for (const [path, content] of Object.entries(launch.files)) await writeFile(path, content);
     },
+    async removeLitter() {
+      // rmdir spares a folder with anything in it.
+      await Promise.allSettled(litter.map((path) => rmdir(path)));
+    },
     async [Symbol.asyncDispose]() {
-      // rmdir spares a folder with anything in it, and a failure to tidy is no reason to lose an answer.
-      await Promise.allSettled([
-        ...litter.map((path) => rmdir(path)),
-        made && rm(tempDir, { recursive: true, force: true }),
-      ]);
+      // A failure to tidy is no reason to lose an answer.
+      if (made) await rm(tempDir, { recursive: true, force: true }).catch(() => {});
     },
   };
 }

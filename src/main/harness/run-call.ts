@@ -81,7 +81,7 @@ async function* runProcess(
   const own = new AbortController();
   const stop = AbortSignal.any([signal, own.signal]);
   const { file, args, stdin, interruptFirst } = launch;
-  await using child = supervisor.spawn({ file, args, cwd, env, stdin, marker, interruptFirst }, stop);
+  await using child = supervisor.spawn({ file, args, cwd, env, stdin, marker, interruptFirst, tempDir }, stop);
   let timedOut = false;
   using deadline = startDeadline(
     place.timeoutS * 1000,
@@ -102,6 +102,7 @@ async function* runProcess(
     yield* recorder.drain();
   }
   const exit = await child.exit;
+  if (exit.stopped || exit.code === null) await files.removeLitter();
   recorder.end();
   await parser.refresh?.();
   if (exit.survivors.length > 0) recorder.note({ kind: 'warning', message: survivorsWarning(exit) });

@@ -143,6 +143,9 @@ export const processTable: ProcessTable =
 /** On Windows, a detached child would open a console window instead of a session. */
 export const hasSessions = !isWindows;
 
+/** Whether a child whose output is a socket can open /dev/stdout. */
+export const canReopenSockets = process.platform !== 'linux';
+
 export function shellCommand(command: string): { file: string; args: string[] } {
   if (!isWindows) return { file: '/bin/sh', args: ['-c', command] };
   // Git for Windows brings one, and commands are written for it.

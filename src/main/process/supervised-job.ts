@@ -1,8 +1,11 @@
 // One child, as the supervisor process runs it.
+import type { Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { setImmediate as afterPendingReads, setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { hasSessions, MARKER_VARIABLE } from './platform.ts';
-import type { Exit, Report, SpawnRequest } from './protocol.ts';
+import type { Exit, Report, SpawnRequest, StreamName } from './protocol.ts';
+import { openInput, openOutput } from './stdio.ts';
 import { endFamily, type Family, newFamily } from './sweep.ts';
 
 /** Output that the owner has not taken yet. Beyond it the child blocks on its pipe. */
@@ -22,26 +25,48 @@ export interface Job {
 }
 
 export function startJob(id: number, request: SpawnRequest, report: (report: Report) => void): Job {
+  const { stdin: input = '', keepStdinOpen } = request;
+  using inputFile = input && !keepStdinOpen ? openInput(input) : undefined;
+  using out = openOutput();
+  using err = openOutput();
+  // With no input, /dev/null: tools such as ripgrep would search an empty pipe instead of the folder.
+  const stdio = [inputFile?.fd ?? (input || keepStdinOpen ? 'pipe' : 'ignore'), out?.fd ?? 'pipe', err?.fd ?? 'pipe'];
   const subprocess = execa(request.file, request.args, {
     cwd: request.cwd,
     env: { ...request.env, [MARKER_VARIABLE]: request.marker },
     extendEnv: false,
     detached: hasSessions,
+    // execa's types list only the first few descriptors.
+    stdio: stdio as ['pipe', 'pipe', 'pipe'],
     buffer: false,
-    encoding: 'buffer',
     reject: false,
   });
-  const { pid, stdin, stdout, stderr, nodeChildProcess } = subprocess;
+  const { pid, nodeChildProcess: child } = subprocess;
+  const pipes = new Map<StreamName, Readable>();
   const family = newFamily(request.marker, pid);
   const stopRequest = Promise.withResolvers<'stop'>();
   let untaken = 0;
   let window = WINDOW_BYTES;
 
   function regulate(): void {
-    for (const pipe of [stdout, stderr]) {
+    for (const pipe of pipes.values()) {
       if (untaken < window) pipe.resume();
       else pipe.pause();
     }
+  }
+
+  function forward(stream: StreamName, pipe: Readable | null): void {
+    if (!pipe) return;
+    pipes.set(stream, pipe);
+    pipe.on('data', (data: Buffer) => {
+      untaken += data.length;
+      report({ id, type: 'output', stream, data });
+      regulate();
+    });
+  }
+
+  function write(text: string): void {
+    if (child.stdin?.writable) child.stdin.write(text);
   }
 
   async function failedStart(): Promise<Exit> {
@@ -51,38 +76,33 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
 
   async function run(pid: number): Promise<Exit> {
     report({ id, type: 'started', pid });
-    for (const stream of ['stdout', 'stderr'] as const) {
-      subprocess[stream].on('data', (data: Buffer) => {
-        untaken += data.length;
-        report({ id, type: 'output', stream, data });
-        regulate();
-      });
-    }
+    forward('stdout', out?.reader ?? child.stdout);
+    forward('stderr', err?.reader ?? child.stderr);
+    const drained = Promise.allSettled([...pipes.values()].map((pipe) => finished(pipe, { writable: false })));
     // A child need not read its input.
-    stdin.on('error', () => {});
-    if (request.stdin) stdin.write(request.stdin);
-    if (!request.keepStdinOpen) stdin.end();
+    child.stdin?.on('error', () => {});
+    write(input);
+    if (!keepStdinOpen) child.stdin?.end();
 
     // Not execa's promise, which also waits for whoever inherited the pipes.
-    const exited = new Promise<void>((resolve) => nodeChildProcess.once('exit', () => resolve()));
+    const exited = new Promise<void>((resolve) => child.once('exit', () => resolve()));
     const stopped = (await Promise.race([exited, stopRequest.promise])) === 'stop';
     if (stopped && request.interruptFirst) {
-      nodeChildProcess.kill('SIGINT');
+      child.kill('SIGINT');
       await Promise.race([exited, sleep(INTERRUPT_MS)]);
     }
     const survivors = await endFamily(family);
 
     window += DRAIN_BYTES;
     regulate();
-    await Promise.race([subprocess, sleep(DRAIN_MS).then(() => afterPendingReads())]);
-    for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
-    const { exitCode, signalCode } = nodeChildProcess;
-    return { code: exitCode, ...(signalCode && { signal: signalCode }), stopped, survivors };
+    await Promise.race([Promise.all([drained, exited]), sleep(DRAIN_MS).then(() => afterPendingReads())]);
+    for (const pipe of [child.stdin, ...pipes.values()]) pipe?.destroy();
+    return { code: child.exitCode, ...(child.signalCode && { signal: child.signalCode }), stopped, survivors };
   }
 
   return {
     family,
-    write: (text) => void (stdin.writable && stdin.write(text)),
+    write,
     taken(bytes) {
       untaken -= bytes;
       regulate();

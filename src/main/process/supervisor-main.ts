@@ -1,4 +1,5 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
+import { rmSync } from 'node:fs';
 import { messageOf } from '../../shared/problem.ts';
 import { processTable } from './platform.ts';
 import type { Exit, Order, Report, SpawnRequest } from './protocol.ts';
@@ -11,6 +12,14 @@ let closing = false;
 function report(message: Report): void {
   // The callback takes the error of writing to an owner that has just died.
   if (process.connected) process.send?.(message, () => {});
+}
+
+function removeFolder(path: string): void {
+  try {
+    rmSync(path, { recursive: true, force: true });
+  } catch {
+    // Ending the other children matters more.
+  }
 }
 
 async function supervise(id: number, request: SpawnRequest): Promise<void> {
@@ -26,6 +35,7 @@ async function supervise(id: number, request: SpawnRequest): Promise<void> {
   jobs.delete(id);
   // The owner learns of a shutdown from this process's exit, and so does not take it for the child's own end.
   if (!closing) report({ id, type: 'ended', exit });
+  else if (request.tempDir) removeFolder(request.tempDir);
 }
 
 function obey(order: Order): void {

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { parse } from 'node:path';
 import { messageOf } from '../../shared/problem.ts';
 import { type Child, openChild } from './child.ts';
 import { entryPath } from './package-paths.ts';
@@ -36,6 +37,8 @@ function lost(message: string, survivors: number[] = []): Exit {
 function connect(): Connection {
   const helper = spawn(process.execPath, [entryPath('supervisor')], {
     env: supervisorEnvironment(),
+    // The owner's folder may be removed while it runs.
+    cwd: parse(process.execPath).root,
     // In a session of its own, neither Ctrl-C nor a kill of the owner's group reaches it.
     detached: true,
     windowsHide: true,

@@ -23,12 +23,16 @@ export function newFamily(marker: string, leader?: number): Family {
 export function traceFamily(family: Family, all: ProcessInfo[], marked = new Set<number>()): ProcessInfo[] {
   const others = all.filter(({ pid }) => pid !== process.pid);
   const children = Map.groupBy(others, ({ parent }) => parent);
+  const sessions = Map.groupBy(others, ({ leader }) => leader);
   const found = new Set(
     others.filter(
       ({ pid, leader, started }) => leader === family.leader || marked.has(pid) || family.members.get(pid) === started,
     ),
   );
-  for (const { pid } of found) for (const child of children.get(pid) ?? []) found.add(child);
+  // All in a session that a member leads descend from it, also those whose parents are gone.
+  for (const { pid } of found) {
+    for (const relative of [...(children.get(pid) ?? []), ...(sessions.get(pid) ?? [])]) found.add(relative);
+  }
   family.members = new Map([...found].map(({ pid, started }) => [pid, started]));
   return [...found];
 }

@@ -1,0 +1,60 @@
+// Node gives a child sockets, and Linux cannot open a socket by name. So `echo x > /dev/stderr` and
+// `cat /dev/stdin` would fail in a task though they work in a terminal. Real pipes and files can be opened.
+import { execFileSync } from 'node:child_process';
+import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { canReopenSockets } from './platform.ts';
+
+/** Node cannot make a pipe itself, so one run of mkfifo makes enough for several children. */
+const BATCH = 16;
+
+const spare: { read: number; write: number }[] = [];
+
+/** What is opened here outlives its name. Nothing if there is no temporary folder, no space or no mkfifo. */
+function inTempFolder<T>(open: (folder: string) => T): T | undefined {
+  if (canReopenSockets) return undefined;
+  let folder: string | undefined;
+  try {
+    folder = mkdtempSync(join(tmpdir(), 'fanfold-io-'));
+    return open(folder);
+  } catch {
+    return undefined;
+  } finally {
+    if (folder) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function makePipes(folder: string): void {
+  const paths = Array.from({ length: BATCH }, (_, index) => join(folder, String(index)));
+  execFileSync('/usr/bin/mkfifo', paths, { stdio: 'ignore' });
+  for (const path of paths) {
+    const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    spare.push({ read, write: openSync(path, constants.O_WRONLY) });
+  }
+}
+
+/** A descriptor to give to a child, and to close once it has started. */
+export interface ChildEnd extends Disposable {
+  fd: number;
+}
+
+function childEnd(fd: number): ChildEnd {
+  return { fd, [Symbol.dispose]: () => closeSync(fd) };
+}
+
+export function openOutput(): (ChildEnd & { reader: Readable }) | undefined {
+  if (spare.length === 0) inTempFolder(makePipes);
+  const pipe = spare.pop();
+  return pipe && { ...childEnd(pipe.write), reader: new Socket({ fd: pipe.read, writable: false }).resume() };
+}
+
+export function openInput(text: string): ChildEnd | undefined {
+  return inTempFolder((folder) => {
+    const path = join(folder, 'input');
+    writeFileSync(path, text);
+    return childEnd(openSync(path, 'r'));
+  });
+}
