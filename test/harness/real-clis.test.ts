@@ -236,6 +236,34 @@ describe('the real Claude Code', () => {
     });
   });
 
+  test("is charged for its subagent's calls, and answers once", async () => {
+    const prompt = script([{ run: 'touch sub' }, { say: 'From below.' }]);
+    const steps = [{ tool: 'Agent', input: { description: 'Look', prompt } }, { say: 'From above.' }];
+    const dir = folder();
+    const result = await run(call(script(steps)), dir);
+    expect(result).toMatchObject({ text: 'From above.', spend: tokens(4000, 200) });
+    expect(result.spend?.estimated).toBeUndefined();
+    expect(readdirSync(dir)).toEqual(['sub']);
+  });
+
+  test('killed with no chance to report is not charged for that turn again when it continues', async () => {
+    const dir = folder();
+    const first = await run(call(script([{ say: 'One.' }])), dir);
+    const session = { id: first.sessionId, spent: first.spend };
+    const stuck = script([{ run: 'touch begun; sleep 300' }]);
+    const bin = join(dir, 'claude');
+    writeFileSync(bin, `#!/bin/sh\necho $$ > pid; exec '${real.claude}' "$@"`, { mode: 0o755 });
+    const running = run(call(stuck, { session }, { bin }), dir);
+    await expect.poll(() => existsSync(join(dir, 'begun'))).toBe(true);
+    process.kill(Number(readFileSync(join(dir, 'pid'), 'utf8')), 'SIGKILL');
+    expect(await running).toMatchObject({
+      problem: { code: 'agent_error', message: expect.stringContaining('SIGKILL') },
+      spend: { input_tokens: 1000, unpriced: true },
+    });
+    const next = await run(call(script([{ say: 'Back.' }]), { session }), dir);
+    expect(next).toMatchObject({ text: 'Back.', spend: { ...tokens(1000, 50), usd: first.spend?.usd } });
+  });
+
   test('stops by itself past maxUsd', async () => {
     const result = await run(call(script([{ run: 'true', repeat: 5 }]), { maxUsd: 0.001 }), folder());
     expect(result).toMatchObject({ problem: { code: 'budget' }, spend: tokens(1000, 50) });

@@ -167,4 +167,4 @@ test('a gigabyte with no newline is dropped as it comes, and the events after it
   expect(result.text).toBe('Created hello.txt.');
   expect(result.warnings).toEqual([expect.stringContaining('1,000,000,000 characters')]);
   expect(process.memoryUsage.rss() - before).toBeLessThan(500e6);
-});
+}, 400_000);

@@ -1,6 +1,6 @@
 // Everything about processes that differs between Linux, macOS and Windows.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 
 export const MARKER_VARIABLE = 'FANFOLD_ATTEMPT';
 
@@ -25,12 +25,23 @@ interface ProcessTable {
   watchMs: number;
 }
 
+// Shared, because readFileSync would allocate as much for each of hundreds of tiny files.
+const procBuffer = Buffer.allocUnsafe(64 * 1024);
+
 function readProc(path: string): string | undefined {
+  let fd: number | undefined;
   try {
-    return readFileSync(`/proc/${path}`, 'latin1');
+    fd = openSync(`/proc/${path}`, 'r');
+    let text = '';
+    for (let size = readSync(fd, procBuffer); size > 0; size = readSync(fd, procBuffer)) {
+      text += procBuffer.toString('latin1', 0, size);
+    }
+    return text;
   } catch {
     // The process is gone, or belongs to another user.
     return undefined;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
   }
 }
 
@@ -56,7 +67,7 @@ function linuxTable(): ProcessTable {
 
   return {
     find,
-    watchMs: 500,
+    watchMs: 1000,
     list() {
       const seen = new Map<string, ProcessInfo | undefined>();
       // A daemon can fork and exit between the listing and the reading, so list again for newcomers.

@@ -3,10 +3,10 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as afterPendingReads, setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { hasSessions, MARKER_VARIABLE } from './platform.ts';
+import { hasSessions, MARKER_VARIABLE, processTable } from './platform.ts';
 import type { Exit, Report, SpawnRequest, StreamName } from './protocol.ts';
 import { openInput, openOutput } from './stdio.ts';
-import { endFamily, type Family, newFamily } from './sweep.ts';
+import { endFamily, type Family, newFamily, traceFamily } from './sweep.ts';
 
 /** Output that the owner has not taken yet. Beyond it the child blocks on its pipe. */
 const WINDOW_BYTES = 256 * 1024;
@@ -88,6 +88,8 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     const exited = new Promise<void>((resolve) => child.once('exit', () => resolve()));
     const stopped = (await Promise.race([exited, stopRequest.promise])) === 'stop';
     if (stopped && request.interruptFirst) {
+      // Its descendants are noted first, since its exit cuts their ancestry.
+      traceFamily(family, processTable.list());
       child.kill('SIGINT');
       await Promise.race([exited, sleep(INTERRUPT_MS)]);
     }
