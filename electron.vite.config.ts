@@ -15,6 +15,8 @@ export default defineConfig({
         input: {
           desktop: 'src/main/desktop/main.ts',
           cli: 'src/main/cli/main.ts',
+          library: 'src/main/library.ts',
+          'script-host': 'src/main/engine/script/host-main.ts',
           supervisor: 'src/main/process/supervisor-main.ts',
         },
       },

@@ -6,7 +6,7 @@ await main(async () => {
   await setUp();
   await build();
   // npm moves to the package's folder; a relative DIR means the folder that the user typed it in.
-  return exitStatusOf(process.execPath, [join(root, 'bin', 'fanfold.js'), 'open', '--wait', ...process.argv.slice(2)], {
+  return exitStatusOf(process.execPath, [join(root, 'bin', 'fanfold.js'), ...process.argv.slice(2)], {
     cwd: process.env.INIT_CWD ?? root,
   });
 });

@@ -77,6 +77,12 @@ export function toProblem(error: unknown, fallback: ErrorCode = 'internal'): Pro
   return { code, message, ...(next && { next }), ...(files && { files }) };
 }
 
+/** The error again, on the far side of a process boundary. */
+export function fromProblem(problem: Problem): FanfoldError {
+  if (problem.code !== 'unknown_agent') return new FanfoldError(problem.code, problem);
+  return Object.assign(new RouterError('', []), { message: problem.message });
+}
+
 /** The message and its next step, as one text. */
 export function describeProblem({ message, next }: Problem): string {
   if (!next) return message;

@@ -1,3 +1,36 @@
-export async function runCli(): Promise<number> {
-  return 0;
+import { CommanderError } from 'commander';
+import { type ErrorCode, type Problem, toProblem } from '../../shared/problem.ts';
+import { EXIT } from './exit-status.ts';
+import { createProgram, type Launcher } from './program.ts';
+import { note, printJson, style } from './terminal.ts';
+
+const BAD_INPUT: readonly ErrorCode[] = ['bad_input', 'invalid_plan', 'unknown_agent', 'not_a_repository', 'not_found'];
+
+/** Runs one command line and gives its exit status. */
+export async function runCli(argv: string[], launcher: Launcher): Promise<number> {
+  // `fanfold diff | head` closes the pipe early, and a closed terminal must not crash a run's owner.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  let status: number = EXIT.ok;
+  try {
+    await createProgram(launcher, (result) => {
+      status = result;
+    }).parseAsync(argv, { from: 'node' });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return EXIT.ok;
+    const problem = error instanceof CommanderError ? usageProblem(error) : toProblem(error);
+    const paint = style(process.stderr);
+    note(`${paint('red', 'fanfold:')} ${paint('plain', problem.message)}`);
+    if (problem.next) note(paint('plain', problem.next));
+    if (argv.includes('--json')) printJson({ error: problem });
+    return BAD_INPUT.includes(problem.code) ? EXIT.badInput : EXIT.failed;
+  }
+}
+
+function usageProblem({ message }: CommanderError): Problem {
+  return {
+    code: 'bad_input',
+    message: message.replace(/^error: /, ''),
+    next: '`fanfold --help` lists the commands, and `fanfold COMMAND --help` their options.',
+  };
 }

@@ -11,7 +11,7 @@ import { toProblem } from '../../shared/problem.ts';
 import { findExecutable } from '../process/environment.ts';
 import { isMissing, readTextFile } from './text-file.ts';
 
-const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
+export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
 const CONFIG_KEYS = { agents: field(map, 'Agents, by name.') };
 
 interface ConfigFile {
@@ -48,6 +48,14 @@ export async function loadAgents(
   const config = await loadConfig(home, top);
   const { agents, problems } = resolveAgents(config.layers, config.installed);
   return { agents, problems: [...config.problems, ...problems] };
+}
+
+/** The problems of one config file. A project's is read over the user's, which may declare what it only adjusts. */
+export async function checkConfigFile(home: string, file: string, owner: 'user' | 'project'): Promise<PlanProblem[]> {
+  const [own, { layers, installed }] = await Promise.all([readConfigFile(file, owner), loadConfig(home, undefined)]);
+  if (!own) return [{ severity: 'error', file, line: 1, message: 'There is no such file.', fix: 'Check the path.' }];
+  const { problems } = resolveAgents([...(owner === 'project' ? layers : []), own.layer], installed);
+  return [...own.problems, ...problems];
 }
 
 /** Agents run in a clone, where a relative path would mean something else. A bare name is left for PATH. */

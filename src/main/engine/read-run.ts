@@ -41,7 +41,7 @@ export async function* followRun(engine: Engine, runId: string, signal?: AbortSi
     const { events, ...now } = await readAfter(engine, runId, last.position);
     if (events.length > 0 || now.abandoned !== last.abandoned) yield { events, abandoned: now.abandoned };
     last = now;
-    await sleep(POLL_MS);
+    await sleep(POLL_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 

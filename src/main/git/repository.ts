@@ -134,3 +134,10 @@ export function listRefs(top: string): Promise<string> {
   const kinds = ['refs/heads', 'refs/remotes', 'refs/tags'];
   return client(top).raw(['for-each-ref', '--format=%(objectname) %(refname)', ...kinds]);
 }
+
+/** Throws if git is missing or too old. */
+export async function gitVersion(): Promise<string> {
+  const git = client(tmpdir());
+  await checkVersion(git);
+  return String(await git.version());
+}

@@ -33,9 +33,12 @@ export function selectLease(db: Db, runId: string): LeaseState {
   throw new FanfoldError('not_found', { message: `There is no run ${runId}.`, next: '`fanfold runs` lists them.' });
 }
 
-/** Leases that were not released. Their owners may be dead. */
-export function selectHeldLeases(db: Db): LeaseState[] {
-  return db.prepare<[], Row>('SELECT * FROM runs WHERE owner_pid IS NOT NULL').all().map(stateOf);
+/** The leases of runs that have an owner, alive or not, or still hold a slot. */
+export function selectUnsettledLeases(db: Db): LeaseState[] {
+  return db
+    .prepare<[], Row>('SELECT * FROM runs WHERE owner_pid IS NOT NULL OR id IN (SELECT run_id FROM slots)')
+    .all()
+    .map(stateOf);
 }
 
 /** The caller has checked, in this transaction, that the run has no living owner. */

@@ -40,8 +40,8 @@ export interface LeafInfo {
   taskId: string;
   purpose: 'task' | 'repair';
   agent?: string;
-  /** The repository, and the commit in its store, that an isolated leaf starts from. */
-  start?: { project: string; commit: string };
+  /** The repository, and the commit in its store, that an isolated leaf's task starts from. */
+  start?: { project: string; commit: string; conflicts?: string[] };
   /** The session that it continues. */
   continues?: string;
 }

@@ -1,0 +1,23 @@
+// Parsers for commander's options.
+import { InvalidArgumentError } from 'commander';
+import { parseCount } from '../../shared/plan/count.ts';
+
+export function count(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = parseCount(text);
+    if (value !== undefined && value >= least && value <= most) return value;
+    const range = most === Number.MAX_SAFE_INTEGER ? 'such as 12, 30k or 20M' : `from ${least} to ${most}`;
+    throw new InvalidArgumentError(`Give a whole number, ${range}.`);
+  };
+}
+
+export function dollars(text: string): number {
+  if (/^\$?(\d+\.?\d*|\.\d+)$/.test(text)) return Number(text.replace('$', ''));
+  throw new InvalidArgumentError('Give a number of dollars, such as 2.50.');
+}
+
+export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Write it as KEY=VALUE.');
+  return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
+}

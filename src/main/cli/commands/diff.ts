@@ -1,0 +1,61 @@
+import type { FileChange } from '../../../shared/changes.ts';
+import { plural } from '../../../shared/format.ts';
+import { openEngine } from '../../engine/engine.ts';
+import { diffOf, readSettledRun } from '../../engine/results.ts';
+import { EXIT } from '../exit-status.ts';
+import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../terminal.ts';
+
+export async function diff(
+  name: string,
+  taskIds: string[],
+  options: CommonOptions & { stat?: boolean },
+): Promise<number> {
+  using engine = await openEngine();
+  const run = await readSettledRun(engine, await resolveRun(engine, name, options));
+  const { files, patch, conflicts } = await diffOf(engine, run, taskIds);
+  const text = (): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(patch);
+  const paint = style(process.stdout);
+
+  for (const id of taskIds.filter((id) => run.tasks.get(id)?.stage !== 'done' && files.length > 0)) {
+    note(harmless(`${id} did not finish, so its patch is partial.`));
+  }
+  if (conflicts.length > 0) note(harmless(`The tasks conflict with each other in ${conflicts.join(', ')}.`));
+  if (options.json) {
+    const listed = files.map(({ path, oldPath, status, additions, deletions, binary }) => {
+      return { path, old_path: oldPath ?? null, status, additions, deletions, binary };
+    });
+    printJson({ run_id: run.info.id, files: listed, conflicts, patch: text() });
+  } else if (files.length === 0) note('No changes.');
+  else if (options.stat) print(stat(files, paint).join('\n'));
+  else if (process.stdout.isTTY) print(coloured(text(), paint));
+  else process.stdout.write(patch);
+  return EXIT.ok;
+}
+
+function stat(files: FileChange[], paint: Paint): string[] {
+  const counts = (added: number, deleted: number): string =>
+    `${paint('green', `+${added}`)} ${paint('red', `-${deleted}`)}`;
+  const total = (key: 'additions' | 'deletions'): number => files.reduce((sum, file) => sum + file[key], 0);
+  const rows = files.map(({ status, path, oldPath, binary, additions, deletions }) => [
+    paint('dim', status),
+    paint('plain', (oldPath ? `${oldPath} → ${path}` : path).replaceAll('\n', '\\n')),
+    binary ? 'binary' : counts(additions, deletions),
+  ]);
+  return [...table(rows), `${plural(files.length, 'file')}, ${counts(total('additions'), total('deletions'))}`];
+}
+
+function coloured(patch: string, paint: Paint): string {
+  const tones: Record<string, Tone> = { '+': 'green', '-': 'red', '@': 'cyan' };
+  let inHeader = false;
+  return patch
+    .replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, 'Binary file\n')
+    .replace(/\n$/, '')
+    .split(/\r?\n/)
+    .map((line) => {
+      inHeader = line.startsWith('diff --git ') || (inHeader && !line.startsWith('@@'));
+      // Shown rather than stripped: a reviewer should see that a file holds terminal codes.
+      return paint(inHeader ? 'bold' : (tones[line.charAt(0)] ?? 'plain'), line.replaceAll('\x1b', '␛'));
+    })
+    .join('\n');
+}

@@ -1,0 +1,72 @@
+import type { Json } from '../../../shared/json.ts';
+import type { Budget } from '../../../shared/plan/plan.ts';
+import { createDemo } from '../../engine/demo.ts';
+import { type Engine, openEngine } from '../../engine/engine.ts';
+import { resumeRun } from '../../engine/resume-run.ts';
+import { isScriptFile, startScriptRun } from '../../engine/script/run-script.ts';
+import { startPlanRun } from '../../engine/start-run.ts';
+import { attend } from '../attend.ts';
+import { exitStatusOfRun } from '../exit-status.ts';
+import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { harmless, note } from '../terminal.ts';
+import { printRun } from './status.ts';
+
+interface LimitOptions extends CommonOptions {
+  maxTokens?: number;
+  maxUsd?: number;
+}
+
+interface RunOptions extends LimitOptions {
+  arg?: Record<string, string>;
+  concurrency?: number;
+  maxTasks: number;
+}
+
+export async function run(file: string, options: RunOptions): Promise<number> {
+  using engine = await openEngine();
+  const { repo: folder = '.', arg: args = {}, concurrency, maxTasks } = options;
+  const common = { folder, file, budget: budgetOf(options), concurrency };
+  const scriptArgs = Object.fromEntries(Object.entries(args).map(([key, text]) => [key, scriptArg(text)]));
+  return await runToEnd(engine, options, (onOutput) =>
+    isScriptFile(file)
+      ? startScriptRun(engine, { ...common, args: scriptArgs, onOutput })
+      : startPlanRun(engine, { ...common, args, maxTasks }),
+  );
+}
+
+export async function resume(name: string, options: LimitOptions & { fresh?: boolean }): Promise<number> {
+  using engine = await openEngine();
+  const runId = await resolveRun(engine, name, options);
+  return await runToEnd(engine, options, (onOutput) =>
+    resumeRun(engine, runId, { budget: budgetOf(options), fresh: options.fresh, onOutput }),
+  );
+}
+
+export async function demo(options: CommonOptions): Promise<number> {
+  using engine = await openEngine();
+  const { folder, file } = await createDemo(engine);
+  note('This demo is scripted: no model is called and nothing is spent. The clones, patches and apply are real.\n');
+  const status = await runToEnd(engine, options, () => startPlanRun(engine, { folder, file }));
+  note(harmless(`\nThe scratch repository is ${folder}\nOpen it in the window with \`fanfold\` and that path.`));
+  return status;
+}
+
+async function runToEnd(engine: Engine, options: CommonOptions, start: Parameters<typeof attend>[1]): Promise<number> {
+  const ended = await attend(engine, start);
+  printRun(engine, ended, options);
+  return exitStatusOfRun(ended.status);
+}
+
+function budgetOf({ maxTokens, maxUsd }: LimitOptions): Budget {
+  return { max_tokens: maxTokens, max_usd: maxUsd };
+}
+
+/** JSON where the text is JSON, so that a script can be given a list. `1.10` and `007` stay as typed. */
+function scriptArg(text: string): Json {
+  try {
+    const value: Json = JSON.parse(text);
+    return typeof value === 'number' && String(value) !== text ? text : value;
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,43 @@
+import { formatAge, formatCost, formatSpentTokens, plural } from '../../../shared/format.ts';
+import type { RunSummary } from '../../../shared/run/summary.ts';
+import { openEngine } from '../../engine/engine.ts';
+import { listRuns } from '../../engine/read-run.ts';
+import { EXIT } from '../exit-status.ts';
+import { type CommonOptions, currentProject } from '../find-run.ts';
+import { oneLine, statusLabel } from '../run-text.ts';
+import { print, printJson, style, table } from '../terminal.ts';
+
+export async function runs(options: CommonOptions & { all?: boolean; limit: number }): Promise<number> {
+  using engine = await openEngine();
+  const project = options.all ? undefined : await currentProject(options);
+  const found = await listRuns(engine, { project, limit: options.limit });
+  if (options.json) {
+    printJson(found.map(toJson));
+    return EXIT.ok;
+  }
+  if (found.length === 0) {
+    print(
+      `No runs ${project ? 'in this repository ' : ''}yet. Start one with \`fanfold run FILE\`, or try \`fanfold demo\`.`,
+    );
+    return EXIT.ok;
+  }
+  const paint = style(process.stdout);
+  const heading = ['RUN', 'NAME', 'STATUS', 'DONE', 'SPENT', 'STARTED', 'PATCHES', project ? '' : 'REPOSITORY'];
+  const rows = found.map((run) => [
+    run.id,
+    paint('plain', oneLine(run.name)),
+    statusLabel(run.status, paint),
+    `${run.done}/${run.tasks}`,
+    `${formatSpentTokens(run.spend)}, ${formatCost(run.spend)}`,
+    formatAge(Date.now() - run.createdAt),
+    run.unapplied > 0 ? `${plural(run.unapplied, 'patch', 'patches')} to review` : run.patches > 0 ? 'applied' : 'none',
+    project ? '' : paint('dim', run.project),
+  ]);
+  print(...table([heading.map((cell) => cell && paint('dim', cell)), ...rows]));
+  return EXIT.ok;
+}
+
+function toJson({ id, name, project, status, createdAt, tasks, done, unapplied, spend }: RunSummary): object {
+  const started_at = new Date(createdAt).toISOString();
+  return { run_id: id, name, repo: project, status, started_at, tasks, done, unapplied, spend };
+}

@@ -1,0 +1,34 @@
+import { formatCost, formatDuration, formatSpentTokens, plural } from '../../../shared/format.ts';
+import { traceOf } from '../../../shared/run/trace.ts';
+import { openEngine } from '../../engine/engine.ts';
+import { readRun } from '../../engine/read-run.ts';
+import { EXIT } from '../exit-status.ts';
+import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { spendLine, statusLabel } from '../run-text.ts';
+import { print, printJson, style, table } from '../terminal.ts';
+
+export async function trace(name: string, options: CommonOptions): Promise<number> {
+  using engine = await openEngine();
+  const run = await readRun(engine, await resolveRun(engine, name, options));
+  const leaves = traceOf(run, Date.now());
+  if (options.json) {
+    printJson({ run_id: run.info.id, leaves });
+    return EXIT.ok;
+  }
+  const paint = style(process.stdout);
+  const phased = leaves.some(({ phase }) => phase);
+  const heading = [phased ? 'PHASE' : '', 'TASK', 'STATUS', 'AGENT', 'SESSION', 'TRIES', 'TIME', 'SPENT', 'FILES'];
+  const rows = leaves.map((leaf) => [
+    paint('plain', leaf.phase ?? ''),
+    paint('plain', leaf.purpose === 'task' ? leaf.task : `${leaf.task} (${leaf.purpose})`),
+    statusLabel(leaf.status, paint),
+    paint('plain', leaf.agent ?? 'command'),
+    paint('plain', leaf.session_id ?? '-'),
+    String(leaf.attempts),
+    formatDuration(leaf.duration_ms),
+    leaf.agent ? `${formatSpentTokens(leaf.spend)}, ${formatCost(leaf.spend)}` : '-',
+    leaf.files.length > 0 ? plural(leaf.files.length, 'file') : '-',
+  ]);
+  print(table([heading.map((cell) => cell && paint('dim', cell)), ...rows]).join('\n'), '', spendLine(run));
+  return EXIT.ok;
+}

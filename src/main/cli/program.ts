@@ -1,0 +1,107 @@
+// The command line's grammar. Each command's code is loaded only when it runs, which keeps start-up short.
+import { Command } from 'commander';
+import { version } from '../../../package.json' with { type: 'json' };
+import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY } from '../../shared/plan/limits.ts';
+import { count, dollars, keyValue } from './arguments.ts';
+
+/** What bin/fanfold.js knows and the bundle does not. */
+export interface Launcher {
+  findElectron(): Promise<string>;
+}
+
+const RUN = 'an id, the start of one, or "last"';
+
+export function createProgram(launcher: Launcher, setStatus: (status: number) => void): Command {
+  const program = new Command('fanfold')
+    .description('Run a team of coding agents on one git repository.')
+    .usage('[DIR] | COMMAND [options]')
+    .version(version)
+    .exitOverride()
+    .enablePositionalOptions()
+    // main.ts prints the error, in the same form as every other.
+    .configureOutput({ outputError: () => undefined })
+    .helpCommand(true)
+    .addHelpText('after', '\nNew here? `fanfold demo` needs no agent and no account.');
+
+  const command = (name: string, description: string): Command =>
+    program
+      .command(name)
+      .description(description)
+      .option('--repo <DIR>', 'the repository (default: here)')
+      .option('--json', 'print JSON');
+  const withLimits = (each: Command): Command =>
+    each
+      .option('--max-tokens <N>', 'the limit on input plus output tokens, such as 20M', count(0))
+      .option('--max-usd <N>', 'the limit on cost, in dollars', dollars);
+  const lazy =
+    <Args extends unknown[]>(load: () => Promise<(...args: Args) => Promise<number>>) =>
+    async (...args: Args): Promise<void> =>
+      setStatus(await (await load())(...args));
+
+  program
+    .argument('[DIR]', 'open the window on this repository, or on the welcome screen')
+    .allowExcessArguments()
+    .action(async (dir: string | undefined) => {
+      const { openWindow } = await import('./commands/open.ts');
+      const commands = program.commands.map((each) => each.name());
+      setStatus(await openWindow(dir, { launcher, commands, extra: program.args.slice(1) }));
+    });
+
+  program
+    .command('demo')
+    .description('run a sample plan on a scratch repository, with a scripted agent')
+    .option('--json', 'print JSON')
+    .action(lazy(async () => (await import('./commands/run.ts')).demo));
+  command('doctor', 'check git and each agent').action(lazy(async () => (await import('./commands/doctor.ts')).doctor));
+  command('init', 'write a starter config and plan')
+    .option('--network', "let Codex's sandbox use the network")
+    .action(lazy(async () => (await import('./commands/init.ts')).init));
+  command('validate', 'check a plan or config without running anything')
+    .argument('<FILE>')
+    .option('--arg <K=V>', "set one of the plan's args", keyValue)
+    .option('--max-tasks <N>', 'how many tasks to keep of a plan that a model wrote', count(1), DEFAULT_MAX_TASKS)
+    .action(lazy(async () => (await import('./commands/validate.ts')).validate));
+  withLimits(command('run', 'run a plan (.yaml, .json) or a script (.ts, .js, .mjs)'))
+    .argument('<FILE>')
+    .option('--arg <K=V>', 'set one of its args', keyValue)
+    .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_CONCURRENCY))
+    .option('--max-tasks <N>', 'how many tasks to keep of a plan that a model wrote', count(1), DEFAULT_MAX_TASKS)
+    .action(lazy(async () => (await import('./commands/run.ts')).run));
+  withLimits(command('resume', 'go on with a run that was interrupted, stopped or failed'))
+    .argument('<RUN>', RUN)
+    .option('--fresh', 'start cut-short tasks over instead of continuing their sessions')
+    .action(lazy(async () => (await import('./commands/run.ts')).resume));
+  command('stop', 'stop a run, or one of its tasks')
+    .argument('<RUN>', RUN)
+    .argument('[TASK]')
+    .action(lazy(async () => (await import('./commands/stop.ts')).stop));
+  command('runs', "list this repository's runs")
+    .option('--all', 'list the runs of every repository')
+    .option('--limit <N>', 'how many to list', count(1), 50)
+    .action(lazy(async () => (await import('./commands/runs.ts')).runs));
+  command('status', 'show where a run stands')
+    .argument('<RUN>', RUN)
+    .action(lazy(async () => (await import('./commands/status.ts')).status));
+  command('trace', 'show each agent call of a run: its session, time, spend and files')
+    .argument('<RUN>', RUN)
+    .action(lazy(async () => (await import('./commands/trace.ts')).trace));
+  command('logs', "print a task's transcript")
+    .argument('<RUN>', RUN)
+    .argument('<TASK>')
+    .option('-f, --follow', 'keep printing until the task ends')
+    .option('--raw', "print the CLI's own event lines")
+    .action(lazy(async () => (await import('./commands/logs.ts')).logs));
+  command('diff', "print one task's patch, or the combined result")
+    .argument('<RUN>', RUN)
+    .argument('[TASK...]', 'default: every finished task')
+    .option('--stat', 'list the files instead')
+    .action(lazy(async () => (await import('./commands/diff.ts')).diff));
+  command('apply', 'merge results into your working tree, all or nothing')
+    .argument('<RUN>', RUN)
+    .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')
+    .option('--check', 'only say whether it would apply')
+    .action(lazy(async () => (await import('./commands/apply.ts')).apply));
+
+  for (const each of program.commands) each.allowExcessArguments(false);
+  return program;
+}

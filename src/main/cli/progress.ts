@@ -1,0 +1,96 @@
+import { createLogUpdate } from 'log-update';
+import { plural } from '../../shared/format.ts';
+import { taskStatus } from '../../shared/run/select.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { spendLine, taskFacts, taskTable } from './run-text.ts';
+import { harmless, note, style } from './terminal.ts';
+
+const REDRAW_MS = 200;
+
+/** A run's progress on stderr: a live table on a terminal, plain lines otherwise. */
+export interface Progress extends Disposable {
+  update(run: Run): void;
+  /** Text that stays, such as what a script prints. */
+  say(text: string): void;
+}
+
+export function showProgress(): Progress {
+  const view = process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable() : plainLines();
+  let warned = 0;
+  return {
+    ...view,
+    update(run) {
+      for (const { message, taskId } of run.warnings.slice(warned)) {
+        view.say(`warning${taskId ? ` (${taskId})` : ''}: ${message}`);
+      }
+      warned = run.warnings.length;
+      view.update(run);
+    },
+  };
+}
+
+function plainLines(): Progress {
+  let shown: Map<string, string> | undefined;
+  return {
+    update(run) {
+      if (!shown) {
+        note(harmless(`Run ${run.info.id}: ${run.info.name}`));
+        shown = new Map();
+      }
+      for (const task of run.tasks.values()) {
+        const status = taskStatus(run, task);
+        if (status === 'pending' || shown.get(task.id) === status) continue;
+        shown.set(task.id, status);
+        const facts = status === 'running' ? [task.agent] : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
+        note(harmless([`${task.id}: ${status}`, ...facts].filter(Boolean).join(' · ')));
+      }
+    },
+    say: (text) => note(harmless(text)),
+    [Symbol.dispose]: () => undefined,
+  };
+}
+
+function liveTable(): Progress {
+  const screen = createLogUpdate(process.stderr, { showCursor: true });
+  const paint = style(process.stderr);
+  let run: Run | undefined;
+  const draw = (): void => {
+    if (!run) return;
+    const tasks = [...run.tasks.values()];
+    const visible = mostRelevant(tasks, Math.max(3, process.stderr.rows - 7));
+    const done = tasks.filter(({ stage }) => stage === 'done').length;
+    const hint = run.stopping ? 'stopping…' : 'Ctrl-C leaves it resumable';
+    screen(
+      [
+        `${paint('bold', run.info.name)}  ${paint('dim', `run ${run.info.id} · ${done} of ${tasks.length} done · ${hint}`)}`,
+        '',
+        ...taskTable(run, visible, paint),
+        ...(visible.length < tasks.length
+          ? [paint('dim', `  and ${plural(tasks.length - visible.length, 'other')}`)]
+          : []),
+        '',
+        spendLine(run),
+      ].join('\n'),
+    );
+  };
+  const timer = setInterval(draw, REDRAW_MS);
+  return {
+    update(latest) {
+      const first = !run;
+      run = latest;
+      if (first) draw();
+    },
+    say: (text) => screen.persist(harmless(text)),
+    [Symbol.dispose]() {
+      clearInterval(timer);
+      screen.clear();
+    },
+  };
+}
+
+/** As many tasks as fit, in their own order: those at work first, then failures, then what is next. */
+function mostRelevant(tasks: TaskState[], room: number): TaskState[] {
+  const order: TaskState['stage'][] = ['started', 'failed', 'pending', 'cancelled', 'done', 'skipped'];
+  const chosen = new Set(tasks.toSorted((a, b) => order.indexOf(a.stage) - order.indexOf(b.stage)).slice(0, room));
+  return tasks.filter((task) => chosen.has(task));
+}

@@ -1,0 +1,127 @@
+// How a run reads at the terminal.
+import { formatCost, formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
+import { describeProblem } from '../../shared/problem.ts';
+import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
+import {
+  changeOf,
+  spendOf,
+  type TaskStatus,
+  taskSpend,
+  taskStatus,
+  tokenMeter,
+  waitOf,
+} from '../../shared/run/select.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
+import { summarize } from '../../shared/run/summary.ts';
+import { type Paint, type Tone, table } from './terminal.ts';
+
+const LOOKS: Record<TaskStatus | RunStatus, [mark: string, tone: Tone]> = {
+  pending: ['·', 'dim'],
+  waiting: ['…', 'yellow'],
+  running: ['●', 'blue'],
+  done: ['✓', 'green'],
+  completed: ['✓', 'green'],
+  failed: ['✗', 'red'],
+  skipped: ['-', 'dim'],
+  cancelled: ['■', 'yellow'],
+  interrupted: ['!', 'yellow'],
+};
+
+export function statusLabel(status: TaskStatus | RunStatus, paint: Paint): string {
+  const [mark, tone] = LOOKS[status];
+  return paint(tone, `${mark} ${status}`);
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** Time, tokens and files, then why the task waits or did not finish. Some may be empty. */
+export function taskFacts(run: Run, task: TaskState): string[] {
+  const spend = taskSpend(run, task);
+  const change = task.stage === 'started' ? undefined : changeOf(run, task);
+  const files = change?.files.length ? plural(change.files.length, 'file') : '';
+  return [
+    task.startedAt ? formatDuration((task.endedAt ?? Date.now()) - task.startedAt) : '',
+    tokensOf(spend) > 0 ? formatSpentTokens(spend) : '',
+    files && task.stage !== 'done' ? `${files} (partial)` : files,
+    oneLine(reasonOf(run, task)),
+  ];
+}
+
+function reasonOf(run: Run, task: TaskState): string {
+  const wait = waitOf(run, task);
+  if (wait?.reason === 'rate_limit') {
+    return `until ${new Date(wait.until).toLocaleString()}. ${describeWait(run, task, wait)}`;
+  }
+  if (wait) return describeWait(run, task, wait);
+  if (task.stage === 'failed') return task.problem?.code ?? '';
+  if (task.stage === 'skipped') return task.problem?.message ?? '';
+  if (task.stage !== 'pending' || run.status !== 'running') return '';
+  const open = task.dependsOn.filter((id) => !run.tasks.get(id)?.endedAt);
+  return open.length > 0 ? `after ${open.join(', ')}` : 'when a slot is free';
+}
+
+export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] {
+  const rows = tasks.map((task) => [
+    statusLabel(taskStatus(run, task), paint),
+    paint('bold', task.id),
+    paint('dim', task.agent ?? 'command'),
+    ...taskFacts(run, task).map((fact) => paint('plain', fact)),
+  ]);
+  return table(rows, '  ');
+}
+
+export function spendLine(run: Run): string {
+  const spend = spendOf(run);
+  const { reserved, free } = tokenMeter(run);
+  const { max_tokens: maxTokens, max_usd: maxUsd } = run.budget;
+  return [
+    `${formatSpentTokens(spend)}${spend.estimated ? ' (estimated)' : ''}`,
+    spend.cached_input_tokens > 0 && `${formatTokens(spend.cached_input_tokens)} of them cached`,
+    reserved > 0 && `${formatTokens(reserved)} reserved`,
+    maxTokens !== undefined && `${formatTokens(free ?? 0)} of ${formatTokens(maxTokens)} free`,
+    `${formatCost(spend)}${maxUsd === undefined ? '' : ` (limit ${formatUsd(maxUsd)})`}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function runReport(run: Run, paint: Paint): string[] {
+  const { id, name, source } = run.info;
+  const tasks = [...run.tasks.values()];
+  const elapsed = formatDuration((run.status === 'running' ? Date.now() : run.updatedAt) - run.createdAt);
+  const entry = (tone: Tone, title: string, text: string): string =>
+    `${paint(tone, `${title}:`)} ${paint('plain', text.replaceAll('\n', '\n  '))}`;
+  const sections = [
+    [`${paint('bold', name)}  ${statusLabel(run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`],
+    taskTable(run, tasks, paint),
+    [spendLine(run)],
+    [
+      ...tasks.flatMap(({ id, stage, problem }) =>
+        stage === 'failed' && problem ? entry('red', `${id} failed (${problem.code})`, describeProblem(problem)) : [],
+      ),
+      ...(run.problem ? [entry('red', `The run failed (${run.problem.code})`, describeProblem(run.problem))] : []),
+      ...describeOvershoot(run).map((message) => entry('yellow', 'warning', message)),
+      ...run.warnings.map(({ taskId, message }) =>
+        entry('yellow', taskId ? `warning (${taskId})` : 'warning', message),
+      ),
+    ],
+    source.kind === 'script' && run.result != null
+      ? [entry('bold', 'Result', JSON.stringify(run.result, null, 2))]
+      : [],
+    table(nextSteps(run).map(([what, command]) => [paint('dim', what), command])),
+  ];
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+function nextSteps(run: Run): [what: string, command: string][] {
+  const { id } = run.info;
+  const { unapplied } = summarize(run);
+  const steps: [string, string][] = [];
+  if (unapplied > 0) steps.push(['Review', `fanfold diff ${id}`], ['Apply', `fanfold apply ${id}`]);
+  if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
+  else if (run.status !== 'completed') steps.push(['Go on', `fanfold resume ${id}`]);
+  return steps;
+}

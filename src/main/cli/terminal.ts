@@ -1,0 +1,45 @@
+// Results go to stdout and progress to stderr. Text from agents, plans and file names goes through `style`.
+import { stripVTControlCharacters, styleText } from 'node:util';
+import stringWidth from 'string-width';
+
+export type Tone = 'plain' | 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'cyan';
+export type Paint = (tone: Tone, text: string) => string;
+
+/** Without the codes that would move the cursor, retitle the window, set the clipboard or reorder the line. */
+export function harmless(text: string): string {
+  return stripVTControlCharacters(text)
+    .replaceAll('\r\n', '\n')
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+}
+
+/** Makes text harmless and, on a terminal, colours it. */
+export function style(stream: NodeJS.WriteStream): Paint {
+  const coloured = stream.isTTY && stream.hasColors();
+  return (tone, text) =>
+    coloured && tone !== 'plain' ? styleText(tone, harmless(text), { validateStream: false }) : harmless(text);
+}
+
+export function print(...lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+export function note(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+export function printJson(value: unknown, indent = 2): void {
+  // JSON escapes the 7-bit control codes but not the 8-bit ones, which terminals also obey.
+  const toEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  print(JSON.stringify(value, null, indent).replace(/[\u007f-\u009f]/g, toEscape));
+}
+
+/** Rows in aligned columns. Cells may be coloured. */
+export function table(rows: string[][], indent = ''): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
+  }
+  const pad = (cell: string, column: number): string =>
+    widths[column] ? `${cell}${' '.repeat((widths[column] ?? 0) - stringWidth(cell))}  ` : '';
+  return rows.map((row) => `${indent}${row.map(pad).join('')}`.trimEnd());
+}

@@ -1,0 +1,25 @@
+import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { createRepository } from '../git/create-repository.ts';
+import { packageRoot } from '../process/package-paths.ts';
+import type { Engine } from './engine.ts';
+
+/** Makes a scratch repository with a sample plan, whose agent is a script that calls no model. */
+export async function createDemo(engine: Engine): Promise<{ folder: string; file: string }> {
+  const source = join(packageRoot, 'resources', 'demo');
+  await mkdir(join(engine.home, 'demos'), { recursive: true });
+  const folder = join(await mkdtemp(join(engine.home, 'demos', 'demo-')), 'shop-api');
+  await cp(join(source, 'repo'), folder, { recursive: true });
+  const scripted = {
+    harness: 'generic',
+    // This very runtime, so that the demo needs no Node on PATH.
+    cmd_template: [process.execPath, join(source, 'scripted-agent.js')],
+    env: { ELECTRON_RUN_AS_NODE: '1' },
+    reserve_tokens: 2000,
+  };
+  const heading = '# The demo agent plays a fixed script. It calls no model and costs nothing.\n';
+  await writeFile(join(folder, '.flow.yaml'), heading + stringify({ agents: { scripted } }, { lineWidth: 0 }));
+  await createRepository(folder, 'Start the shop API');
+  return { folder, file: join(folder, '.fanfold', 'rate-limiting.yaml') };
+}

@@ -1,0 +1,68 @@
+import type { Json, JsonObject } from '../../../shared/json.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import { leavesOf } from '../../../shared/run/select.ts';
+import type { Attempt } from '../../../shared/run/state.ts';
+import type { AgentCall } from '../../harness/call.ts';
+import { readAnswer } from '../answer-schema.ts';
+import { findTask } from '../read-run.ts';
+import type { RunContext } from './context.ts';
+import { hashOf, type LeafRequest } from './leaf-request.ts';
+import { finishedAttempt, runLeaf } from './run-leaf.ts';
+
+const MAX_REPAIRS = 2;
+
+/** The answer's value. On a miss the agent is asked for the format alone; the task never runs again. */
+export async function conformAnswer(
+  context: RunContext,
+  request: LeafRequest & { call: AgentCall },
+  schema: JsonObject,
+  answered: Attempt,
+  signal: AbortSignal,
+): Promise<Json> {
+  const { run } = context.recorder;
+  // Repairs on record replay for free. Resuming a task that used them all up buys it as many again.
+  const onRecord = leavesOf(run, findTask(run, request.leaf.taskId)).filter(
+    (leaf) => leaf.purpose === 'repair' && finishedAttempt(leaf),
+  ).length;
+  const allowed = onRecord - (onRecord % MAX_REPAIRS) + MAX_REPAIRS;
+
+  let last = answered;
+  for (let repairs = 0; ; repairs += 1) {
+    const answer = readAnswer(last.text ?? '', schema);
+    if ('value' in answer) return answer.value;
+    if (repairs === allowed) {
+      throw new FanfoldError('schema', {
+        message: `The answer does not fit the schema after ${repairs} repairs: ${answer.error}.`,
+        next: 'Resume the run to ask again, or loosen the schema.',
+      });
+    }
+    last = await runLeaf(context, repairRequest(request, answered, last, answer.error, repairs + 1), signal);
+  }
+}
+
+function repairRequest(
+  request: LeafRequest & { call: AgentCall },
+  answered: Attempt,
+  last: Attempt,
+  error: string,
+  number: number,
+): LeafRequest {
+  const { leaf, call, place } = request;
+  const identity = { id: hashOf([leaf.id, 'repair', number]), purpose: 'repair', continues: last.sessionId } as const;
+  if (!last.sessionId) {
+    const prompt = [
+      'Restate the answer below as JSON that fits the schema. Do no other work, and reply with the JSON alone.',
+      `The last try was refused: ${error}.`,
+      `The answer:\n${answered.text}`,
+    ].join('\n\n');
+    const repair = { ...leaf, ...identity, start: undefined };
+    return { ...request, leaf: repair, call: { ...call, prompt, readable: [] }, place: { kind: 'empty' } };
+  }
+  const prompt = `Your answer does not fit the required schema: ${error}.\n\nThe work is done, so change no files. Reply with the corrected JSON alone.`;
+  return {
+    ...request,
+    leaf: { ...leaf, ...identity },
+    call: { ...call, prompt },
+    place: place.kind === 'clone' && last.change ? { ...place, from: last.change.commit } : place,
+  };
+}

@@ -1,0 +1,31 @@
+import type { Agent } from '../../../shared/agents/agent.ts';
+import { RouterError } from '../../../shared/problem.ts';
+import type { Supervisor } from '../../process/supervisor.ts';
+import type { Engine } from '../engine.ts';
+import type { Gate } from './gate.ts';
+import type { Recorder } from './recorder.ts';
+
+/** What the owner of a live run has at hand. */
+export interface RunContext {
+  engine: Engine;
+  recorder: Recorder;
+  gate: Gate;
+  supervisor: Supervisor;
+  /** With the values of their `env`, which the journal never holds. */
+  agents: readonly Agent[];
+  /** Start cut-short leaves over instead of continuing their sessions. */
+  fresh: boolean;
+  /** Aborts when the whole run is to stop. */
+  signal: AbortSignal;
+  /** One for each started task, by its id. */
+  taskStoppers: Map<string, AbortController>;
+}
+
+export function agentNamed(agents: readonly Agent[], name: string): Agent {
+  const agent = agents.find((each) => each.name === name);
+  if (agent) return agent;
+  throw new RouterError(
+    name,
+    agents.map((each) => each.name),
+  );
+}

@@ -1,0 +1,114 @@
+import { setMaxListeners } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Agent } from '../../../shared/agents/agent.ts';
+import type { Json } from '../../../shared/json.ts';
+import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
+import type { RunFact, RunOutcome } from '../../../shared/run/events.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { selectCommands } from '../../journal/commands.ts';
+import { startSupervisor } from '../../process/supervisor.ts';
+import { STOPPED } from '../attempt/run-attempt.ts';
+import { runDir } from '../data-folder.ts';
+import type { Engine } from '../engine.ts';
+import type { RunContext } from './context.ts';
+import { openGate } from './gate.ts';
+import type { Recorder } from './recorder.ts';
+import { loadSpendHistory } from './spend-history.ts';
+import { tidyWorkspaces } from './tidy-workspaces.ts';
+
+const COMMAND_POLL_MS = 100;
+
+/** A run that this process owns. */
+export interface RunHandle {
+  id: string;
+  /** The final state, once every process is gone and the lease is free. Rejects only if the journal fails. */
+  finished: Promise<Run>;
+  /** Ends the agents and leaves the run resumable, as for Ctrl-C or quitting. */
+  interrupt(): void;
+}
+
+export interface RunEnding {
+  outcome: RunOutcome;
+  problem?: Problem;
+  result?: Json;
+}
+
+export type RunBody = (context: RunContext) => Promise<RunEnding>;
+type Halt = (outcome: 'cancelled' | 'interrupted') => void;
+
+/** Runs a plan or a script to its end, taking commands from other processes meanwhile. It owns the recorder. */
+export function driveRun(
+  engine: Engine,
+  recorder: Recorder,
+  options: { agents: readonly Agent[]; fresh: boolean },
+  body: RunBody,
+): RunHandle {
+  const { id, project } = recorder.run.info;
+  const stopper = new AbortController();
+  const signal = AbortSignal.any([stopper.signal, recorder.failure]);
+  setMaxListeners(0, signal);
+  let halted: RunOutcome | undefined;
+  let ending = false;
+  const halt: Halt = (outcome) => {
+    if (halted || ending) return;
+    halted = outcome;
+    // Queued first but not awaited: a locked journal must not keep agents spending.
+    recorder.record({ type: 'run.stopping' }).catch(() => undefined);
+    stopper.abort(new FanfoldError('cancelled', outcome === 'cancelled' ? STOPPED : { message: 'Interrupted.' }));
+  };
+
+  async function drive(): Promise<Run> {
+    await using _lease = recorder;
+    await mkdir(runDir(engine.home, id), { recursive: true, mode: 0o700 });
+    await using supervisor = startSupervisor();
+    using gate = openGate(recorder, await loadSpendHistory(engine, project));
+    const context: RunContext = { engine, recorder, gate, supervisor, ...options, signal, taskStoppers: new Map() };
+    await using _commands = obeyCommands(context, halt);
+
+    const end = await body(context).catch((error): RunEnding => ({ outcome: 'failed', problem: toProblem(error) }));
+    ending = true;
+    await tidyWorkspaces(engine, recorder);
+    await recorder.decide((run) =>
+      halted && end.outcome !== 'completed'
+        ? [...(halted === 'cancelled' ? cancelUnfinished(run) : []), { type: 'run.ended', outcome: halted }]
+        : [{ type: 'run.ended', ...end }],
+    );
+    return recorder.run;
+  }
+  return { id, finished: drive(), interrupt: () => halt('interrupted') };
+}
+
+/** Marks the tasks that have not begun, or just the one named, as cancelled. */
+export function cancelUnfinished(run: Run, only?: string): RunFact[] {
+  return [...run.tasks.values()]
+    .filter(({ id, stage }) => stage === 'pending' && (only ?? id) === id)
+    .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
+}
+
+function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
+  const done = new AbortController();
+  async function poll(): Promise<void> {
+    for (let after = 0; ; ) {
+      await sleep(COMMAND_POLL_MS, undefined, { signal: done.signal });
+      const { commands, position } = await engine.journal.read((db) => selectCommands(db, recorder.run.info.id, after));
+      after = position;
+      for (const { taskId } of commands) {
+        if (taskId === undefined) {
+          halt('cancelled');
+          continue;
+        }
+        await recorder.decide((run) => cancelUnfinished(run, taskId));
+        taskStoppers.get(taskId)?.abort(new FanfoldError('cancelled', STOPPED));
+      }
+    }
+  }
+  // A run that can no longer be stopped from outside must not go on.
+  const polling = poll().catch(() => done.signal.aborted || halt('interrupted'));
+  return {
+    async [Symbol.asyncDispose]() {
+      done.abort();
+      await polling;
+    },
+  };
+}

@@ -1,0 +1,95 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type FanfoldError, fromProblem } from '../../../shared/problem.ts';
+import { judgeTickets, type Ticket } from '../../../shared/run/admission.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import type { Db } from '../../journal/journal.ts';
+import { claimLowestSlot } from '../../journal/slots.ts';
+import type { Recorder } from './recorder.ts';
+import type { SpendHistory } from './spend-history.ts';
+
+// Timers stand still while a laptop sleeps, so a long hold is checked against the clock now and then.
+const HOLD_CHECK_MS = 10_000;
+
+/** The queue before the budget and the slots. The rules are in `judgeTickets`. */
+export interface Gate extends Disposable {
+  /** Resolves to the slot once the reservation is committed. Throws `budget` if the call can never fit. */
+  enter(ticket: Ticket, signal: AbortSignal): Promise<number>;
+}
+
+interface Waiter extends PromiseWithResolvers<number> {
+  ticket: Ticket;
+}
+
+export function openGate(recorder: Recorder, history: SpendHistory): Gate {
+  const queue = new Set<Waiter>();
+  let reviewQueued = false;
+  let holdTimer: NodeJS.Timeout | undefined;
+
+  function judge(run: Run, db: Db, settled: Map<Waiter, number | FanfoldError>): RunFact[] {
+    reviewQueued = false;
+    const waiters = [...queue];
+    const now = Date.now();
+    const tickets = waiters.map(({ ticket }) => ticket);
+    const verdicts = judgeTickets(run, tickets, history.median, now);
+    clearTimeout(holdTimer);
+    const lifts = [...run.holds.values()].map(({ until }) => until - now).filter((left) => left > 0);
+    if (lifts.length > 0) holdTimer = setTimeout(review, Math.min(HOLD_CHECK_MS, ...lifts));
+
+    return waiters.flatMap((waiter, index): RunFact[] => {
+      const { leafId, model } = waiter.ticket;
+      const verdict = verdicts[index];
+      if (!verdict) return [];
+      if (verdict.kind === 'wait') {
+        const known = isDeepStrictEqual(run.leaves.get(leafId)?.wait, verdict.wait);
+        return known ? [] : [{ type: 'leaf.waiting', leafId, wait: verdict.wait }];
+      }
+      queue.delete(waiter);
+      if (verdict.kind === 'refuse') {
+        settled.set(waiter, fromProblem(verdict.problem));
+        return [];
+      }
+      const slot = claimLowestSlot(db, run.info.id);
+      settled.set(waiter, slot);
+      return [{ type: 'attempt.reserved', leafId, tokens: verdict.tokens, slot, sessionId: model?.sessionId }];
+    });
+  }
+
+  async function review(): Promise<void> {
+    if (reviewQueued || queue.size === 0) return;
+    reviewQueued = true;
+    const settled = new Map<Waiter, number | FanfoldError>();
+    try {
+      await recorder.decide((run, db) => judge(run, db, settled));
+      for (const [waiter, result] of settled)
+        typeof result === 'number' ? waiter.resolve(result) : waiter.reject(result);
+    } catch (error) {
+      reviewQueued = false;
+      for (const waiter of [...queue, ...settled.keys()]) waiter.reject(error);
+    }
+  }
+
+  const subscription = recorder.subscribe((events) => {
+    history.add(events);
+    if (events.some(({ type }) => type === 'attempt.ended' || type === 'attempt.spent')) void review();
+  });
+
+  return {
+    async enter(ticket, signal) {
+      signal.throwIfAborted();
+      const waiter = { ticket, ...Promise.withResolvers<number>() };
+      // Once admitted it is out of the queue, and its attempt must end in the journal like any other.
+      const leave = (): void => {
+        if (queue.delete(waiter)) waiter.reject(signal.reason);
+      };
+      signal.addEventListener('abort', leave);
+      queue.add(waiter);
+      void review();
+      return waiter.promise.finally(() => signal.removeEventListener('abort', leave));
+    },
+    [Symbol.dispose]() {
+      clearTimeout(holdTimer);
+      subscription[Symbol.dispose]();
+    },
+  };
+}

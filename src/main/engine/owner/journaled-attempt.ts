@@ -1,0 +1,97 @@
+import { FanfoldError, toProblem } from '../../../shared/problem.ts';
+import { crossedLimit } from '../../../shared/run/admission.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
+import { spendOf } from '../../../shared/run/select.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import type { Call, CallOutcome } from '../../harness/call.ts';
+import { crashPoint } from '../../process/crash-point.ts';
+import { type AttemptEnd, runAttempt } from '../attempt/run-attempt.ts';
+import { transcriptFile } from '../data-folder.ts';
+import { writeTranscript } from '../transcript-writer.ts';
+import type { RunContext } from './context.ts';
+import { latestAttempt, markerOf } from './end-attempt.ts';
+import type { LeafRequest } from './leaf-request.ts';
+
+/** Runs the attempt that the gate has just reserved, and journals what it reports as it arrives. */
+export async function journaledAttempt(
+  { engine, recorder, supervisor }: RunContext,
+  { leaf, label, call, place, timeoutS }: LeafRequest,
+  taskSignal: AbortSignal,
+): Promise<AttemptEnd> {
+  const runId = recorder.run.info.id;
+  const { attempt, number } = latestAttempt(recorder.run, leaf.id);
+  const warn = (message: string): Promise<void> =>
+    recorder.record({ type: 'run.warned', message, taskId: leaf.taskId });
+  await using transcript = writeTranscript(transcriptFile(engine.home, runId, leaf.id), number, warn);
+
+  const overBudget = new AbortController();
+  let closing = call.kind === 'command';
+  using _meter = recorder.subscribe(() => {
+    const problem = closing ? undefined : crossedLimit(recorder.run);
+    if (problem) overBudget.abort(new FanfoldError('budget', problem));
+  });
+  const signal = AbortSignal.any([taskSignal, overBudget.signal]);
+
+  const spec = {
+    runId,
+    label,
+    marker: markerOf(runId, leaf.id, number),
+    call: capped(call, recorder.run),
+    place,
+    timeoutS,
+  };
+  const from = place.kind === 'clone' ? place.from : undefined;
+  let end: AttemptEnd = { outcome: { text: '' } };
+  try {
+    crashPoint('reserved', label);
+    for await (const event of runAttempt(spec, { supervisor, slot: attempt.slot }, signal)) {
+      switch (event.type) {
+        case 'launching':
+          await recorder.record({ type: 'attempt.launched', leafId: leaf.id, workspace: event.workspace, from });
+          break;
+        case 'transcript':
+          await transcript.append(event.records);
+          break;
+        case 'session':
+          await recorder.record({ type: 'attempt.session', leafId: leaf.id, sessionId: event.sessionId });
+          crashPoint('spawned', label);
+          break;
+        case 'spend':
+          closing = event.closing;
+          await recorder.record({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
+          crashPoint('mid-stream', label);
+          break;
+        case 'warning':
+          await warn(event.message);
+          break;
+        case 'outcome':
+          end = { outcome: event.outcome };
+          await recorder.record(...outcomeFacts(leaf.id, event.outcome));
+          crashPoint('answered', label);
+          break;
+        case 'ended':
+          end = event;
+          crashPoint('captured', label);
+      }
+    }
+  } catch (error) {
+    end = { outcome: { ...end.outcome, problem: toProblem(error, 'workspace') } };
+  }
+  // The harness knows only that it was stopped. The signal knows why.
+  const stopped = end.outcome.problem?.code === 'cancelled' && signal.aborted;
+  return stopped ? { ...end, outcome: { ...end.outcome, problem: toProblem(signal.reason) } } : end;
+}
+
+/** A CLI that tells its cost only at the end has to watch the limit itself. */
+function capped(call: Call, run: Run): Call {
+  const limit = run.budget.max_usd;
+  return call.kind === 'agent' && limit !== undefined ? { ...call, maxUsd: limit - spendOf(run).usd } : call;
+}
+
+export function outcomeFacts(leafId: string, { sessionId, spend, problem, text }: CallOutcome): RunFact[] {
+  const facts: RunFact[] = [];
+  if (sessionId) facts.push({ type: 'attempt.session', leafId, sessionId });
+  if (problem) return facts;
+  if (spend) facts.push({ type: 'attempt.spent', leafId, spend });
+  return [...facts, { type: 'attempt.answered', leafId, text }];
+}

@@ -1,0 +1,53 @@
+import { createHash } from 'node:crypto';
+import type { Json } from '../../../shared/json.ts';
+import type { Command } from '../../../shared/plan/plan.ts';
+import type { LeafInfo } from '../../../shared/run/events.ts';
+import type { Call } from '../../harness/call.ts';
+import type { AttemptPlace } from '../attempt/run-attempt.ts';
+
+/** What a plan or a script asks for. Slots, budget and resume know nothing else. */
+export interface LeafRequest {
+  leaf: LeafInfo;
+  /** The task's id, or a script's label. */
+  label: string;
+  call: Call;
+  place: AttemptPlace;
+  reserveTokens: number;
+  timeoutS: number;
+}
+
+export function hashOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
+}
+
+interface LeafInputs {
+  label: string;
+  /** Its prompt holds no path that differs from run to run. */
+  call: Call;
+  /** Whatever else it can read: texts that the prompt has only in part, the folder that it starts in. */
+  also: Json[];
+  setup: Command | undefined;
+  continuesLeaf: string | undefined;
+  /** Absent in place. A tree rather than a commit, since equal files are equal work. */
+  startTree: string | undefined;
+}
+
+/** A leaf's id. Stored runs depend on this recipe: add to it only what is absent by default. */
+export function leafIdentity({ label, call, also, setup, continuesLeaf, startTree }: LeafInputs): string {
+  const surroundings = { label, also, setup, continuesLeaf, startTree };
+  if (call.kind === 'command') return hashOf({ ...surroundings, command: call.command });
+  const { harness, model, system_prompt, sandbox, network, allowed_tools, skip_permissions, cmd_template, args } =
+    call.agent;
+  const agent = {
+    harness,
+    model,
+    system_prompt,
+    sandbox,
+    network,
+    allowed_tools,
+    skip_permissions,
+    cmd_template,
+    args,
+  };
+  return hashOf({ ...surroundings, agent, prompt: call.prompt, schema: call.schema });
+}

@@ -1,0 +1,79 @@
+import { mkdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { buildDepContext, isCut } from '../../../shared/graph/dep-context.ts';
+import type { AgentTask, Plan, Task } from '../../../shared/plan/plan.ts';
+import { expandCommand, expandText, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
+import { receiptOf } from '../../../shared/run/report.ts';
+import { changeOf, textOf } from '../../../shared/run/select.ts';
+import { runDir } from '../data-folder.ts';
+import { findTask } from '../read-run.ts';
+import { agentNamed, type RunContext } from './context.ts';
+import { hashOf } from './leaf-request.ts';
+import type { TaskWork } from './task-request.ts';
+
+/** Expands a task's templates and adds its dependencies' text. */
+export async function planTaskWork(context: RunContext, plan: Plan, task: Task): Promise<TaskWork> {
+  const { project, folder } = context.recorder.run.info;
+  const common = { taskId: task.id, label: task.id, project, folder, timeoutS: task.timeout_s };
+  const scope = await scopeFor(context, plan, task);
+  if (task.kind === 'command') return { ...common, call: { kind: 'command', command: expandCommand(task.run, scope) } };
+
+  const { run } = context.recorder;
+  const dependencies = task.depends_on.map((id) => {
+    const dependency = findTask(run, id);
+    return { id, text: textOf(run, dependency), incomplete: dependency.stage !== 'done' };
+  });
+  const textsDir = join(runDir(context.engine.home, run.info.id), 'texts');
+  const cut = dependencies.filter(({ text }) => isCut(text, plan.context_limit));
+  const withPaths = await Promise.all(
+    dependencies.map(async (each) =>
+      cut.includes(each) ? { ...each, fullTextPath: await saveText(textsDir, each.text) } : each,
+    ),
+  );
+  const own = `${task.role ? `Your role: ${task.role}\n\n` : ''}${expandText(task.prompt, scope)}`;
+  return {
+    ...common,
+    call: {
+      kind: 'agent',
+      agent: agentNamed(context.agents, task.agent),
+      prompt: own + buildDepContext(withPaths, plan.context_limit),
+      schema: task.schema,
+      readable: cut.length > 0 ? [textsDir] : [],
+    },
+    identity: { prompt: own + buildDepContext(dependencies, plan.context_limit), also: cut.map(({ text }) => text) },
+    continues: await sessionToContinue(context, task),
+    reserveTokens: task.reserve_tokens,
+  };
+}
+
+async function scopeFor({ engine, recorder: { run } }: RunContext, plan: Plan, task: Task): Promise<TemplateScope> {
+  const references = referencesIn(task.kind === 'agent' ? task.prompt : task.run, new Set(run.tasks.keys()));
+  const tasks = new Map<string, NonNullable<ReturnType<TemplateScope['tasks']['get']>>>();
+  for (const { name, path } of references) {
+    const source = run.tasks.get(name);
+    if (!source) continue;
+    const text = textOf(run, source);
+    const file = path[0] === 'patch' ? changeOf(run, source)?.patch : undefined;
+    const patch = file ? await readFile(join(runDir(engine.home, run.info.id), file), 'utf8') : tasks.get(name)?.patch;
+    tasks.set(name, { text, value: source.value === undefined ? text : source.value, patch: patch ?? '' });
+  }
+  return { args: plan.args, tasks };
+}
+
+// Atomic, since another dependent's agent may be reading the same file.
+async function saveText(dir: string, text: string): Promise<string> {
+  const file = join(dir, `${hashOf(text).slice(0, 12)}.txt`);
+  await mkdir(dir, { recursive: true, mode: 0o700 });
+  await writeFileAtomic(file, text);
+  return file;
+}
+
+async function sessionToContinue({ recorder }: RunContext, task: AgentTask): Promise<TaskWork['continues']> {
+  if (!task.continue) return undefined;
+  const receipt = receiptOf(recorder.run, findTask(recorder.run, task.continue));
+  if (receipt?.session_id) return { sessionId: receipt.session_id, receipt };
+  const message = `${task.continue} left no session to continue, so this task began a new one.`;
+  await recorder.record({ type: 'run.warned', message, taskId: task.id });
+  return undefined;
+}

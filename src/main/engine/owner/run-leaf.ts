@@ -1,0 +1,81 @@
+import { type ErrorCode, fromProblem } from '../../../shared/problem.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
+import { tokensOf } from '../../../shared/run/spend.ts';
+import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
+import type { CallOutcome } from '../../harness/call.ts';
+import type { RunContext } from './context.ts';
+import { endAttempt, latestAttempt, sessionSpend } from './end-attempt.ts';
+import { journaledAttempt } from './journaled-attempt.ts';
+import type { LeafRequest } from './leaf-request.ts';
+
+/** Endings that were Fanfold's doing or the provider's. The session is sound, so it is continued. */
+const CUT_SHORT: readonly ErrorCode[] = ['timeout', 'budget', 'cancelled', 'rate_limit'];
+const CONTINUE_PROMPT =
+  'You were interrupted. Your work so far is in place. Go on from where you stopped, and finish the task.';
+const FIRST_HOLD_MS = 30_000;
+const LONGEST_HOLD_MS = 15 * 60_000;
+
+export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
+  const attempt = leaf?.attempts.at(-1);
+  return attempt?.endedAt && !attempt.problem ? attempt : undefined;
+}
+
+/** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
+export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
+  const { engine, recorder, gate } = context;
+  const leafId = request.leaf.id;
+  await recorder.record({ type: 'leaf.requested', leaf: request.leaf });
+  let startOver = context.fresh;
+  for (;;) {
+    const finished = finishedAttempt(recorder.run.leaves.get(leafId));
+    if (finished) return finished;
+
+    const cutShort = startOver ? undefined : continuable(recorder.run.leaves.get(leafId));
+    const sessionId = cutShort?.sessionId ?? request.leaf.continues;
+    const { call, reserveTokens } = request;
+    const model =
+      call.kind === 'agent'
+        ? { agent: call.agent.name, reserveTokens, maxParallel: call.agent.max_parallel, sessionId }
+        : undefined;
+    await gate.enter({ leafId, model }, signal);
+
+    const end = await journaledAttempt(context, inSession(recorder.run, request, sessionId, cutShort), signal);
+    const hold = model && holdFor(recorder.run, leafId, model.agent, end.outcome);
+    const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : []);
+    startOver = Boolean(cutShort && end.outcome.sessionLost);
+    if (problem && !hold && !startOver) throw fromProblem(problem);
+  }
+}
+
+function continuable(leaf: Leaf | undefined): Attempt | undefined {
+  const attempt = leaf?.attempts.findLast(({ launchedAt }) => launchedAt);
+  return attempt?.sessionId && attempt.problem && CUT_SHORT.includes(attempt.problem.code) ? attempt : undefined;
+}
+
+function inSession(run: Run, request: LeafRequest, id: string | undefined, cutShort: Attempt | undefined): LeafRequest {
+  const { call, place, leaf } = request;
+  if (call.kind !== 'agent' || !id) return request;
+  const session = { id, spent: sessionSpend(run, id) };
+  if (!cutShort) return { ...request, call: { ...call, session } };
+  // Until the model has replied once, the session may not hold the prompt.
+  const heard = run.leaves
+    .get(leaf.id)
+    ?.attempts.some(({ sessionId, spend }) => sessionId === id && !spend.estimated && tokensOf(spend) > 0);
+  return {
+    ...request,
+    call: { ...call, session, prompt: heard ? CONTINUE_PROMPT : call.prompt },
+    place: place.kind === 'clone' && cutShort.change ? { ...place, from: cutShort.change.commit } : place,
+  };
+}
+
+/** A rate limit is never an answer: the agent is held, and the leaf goes back to the gate. */
+function holdFor(run: Run, leafId: string, agent: string, { problem, retryAt }: CallOutcome): RunFact | undefined {
+  if (problem?.code !== 'rate_limit' || run.info.settings.on_rate_limit === 'fail') return undefined;
+  const { leaf } = latestAttempt(run, leafId);
+  const earlier = leaf.attempts.filter((attempt) => attempt.problem?.code === 'rate_limit').length;
+  const backoff = (firstMs: number): number => Date.now() + Math.min(firstMs * 2 ** earlier, LONGEST_HOLD_MS);
+  // A CLI that keeps naming a time already past must not be called in a tight loop.
+  const until = retryAt === undefined ? backoff(FIRST_HOLD_MS) : Math.max(retryAt, backoff(500));
+  const held = run.holds.get(agent);
+  return { type: 'agent.held', agent, ...(held && held.until > until ? held : { until, reason: problem.message }) };
+}

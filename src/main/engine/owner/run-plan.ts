@@ -1,0 +1,47 @@
+import { remainingPathLengths } from '../../../shared/graph/schedule.ts';
+import type { Plan } from '../../../shared/plan/plan.ts';
+import { decideTasks } from '../../../shared/run/decide.ts';
+import type { RunContext } from './context.ts';
+import type { RunEnding } from './drive-run.ts';
+import { planTaskWork } from './plan-task-work.ts';
+import { runTask } from './run-task.ts';
+
+/** Starts each task the moment its own dependencies have finished and there is room. */
+export async function runPlan(context: RunContext, plan: Plan): Promise<RunEnding> {
+  const { recorder } = context;
+  const tasks = new Map(plan.tasks.map((task) => [task.id, task]));
+  const pathLengths = remainingPathLengths(plan.tasks);
+  const running = new Set<Promise<unknown>>();
+  let changed = Promise.withResolvers<void>();
+  using _changes = recorder.subscribe((events) => {
+    if (events.some(({ type }) => type === 'leaf.waiting' || type === 'task.ended')) changed.resolve();
+  });
+
+  try {
+    for (;;) {
+      changed = Promise.withResolvers();
+      const idle = running.size === 0;
+      const events = await recorder.decide((run) => decideTasks(run, plan.tasks, pathLengths));
+      if (idle && events.length === 0) break;
+      for (const event of events) {
+        const task = event.type === 'task.started' && tasks.get(event.taskId);
+        if (!task) continue;
+        const ended = runTask(context, task.id, () => planTaskWork(context, plan, task))
+          // Only a journal that cannot be written gets here, and the next decision reports that.
+          .catch(() => undefined)
+          .finally(() => {
+            running.delete(ended);
+            changed.resolve();
+          });
+        running.add(ended);
+      }
+      if (running.size > 0) await changed.promise;
+    }
+  } finally {
+    await Promise.all(running);
+  }
+
+  const required = [...recorder.run.tasks.values()].filter((task) => task.required);
+  if (required.every(({ stage }) => stage === 'done')) return { outcome: 'completed' };
+  return { outcome: required.some(({ stage }) => stage === 'failed') ? 'failed' : 'cancelled' };
+}

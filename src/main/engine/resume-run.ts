@@ -1,0 +1,91 @@
+import { type Agent, type PublicAgent, withoutSecrets } from '../../shared/agents/agent.ts';
+import type { Budget } from '../../shared/plan/plan.ts';
+import { FanfoldError } from '../../shared/problem.ts';
+import { tasksToReopen } from '../../shared/run/decide.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import type { Run } from '../../shared/run/state.ts';
+import { loadAgents } from './config.ts';
+import type { Engine } from './engine.ts';
+import { driveRun, type RunBody, type RunHandle } from './owner/drive-run.ts';
+import { ownedElsewhere, takeRun } from './owner/recorder.ts';
+import { recover } from './owner/recover.ts';
+import { runPlan } from './owner/run-plan.ts';
+import { loadPlanFile } from './plan-file.ts';
+import { type ScriptOptions, scriptBody } from './script/run-script.ts';
+import { mergeBudget } from './start-run.ts';
+
+interface ResumeOptions extends ScriptOptions {
+  /** Replaces the limits that it names. */
+  budget?: Budget;
+  fresh?: boolean;
+}
+
+/** Goes on with a run that was interrupted, stopped or failed. Nothing that finished runs again. */
+export async function resumeRun(engine: Engine, runId: string, options: ResumeOptions = {}): Promise<RunHandle> {
+  const recorder = await takeRun(engine, runId);
+  if ('ownerPid' in recorder) throw ownedElsewhere(runId, recorder.ownerPid);
+  try {
+    await recover(engine, recorder);
+    const { source } = recorder.run.info;
+    const body: RunBody =
+      source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
+    const agents = await agentsToResumeWith(engine, recorder.run);
+    await recorder.decide((run) => [
+      {
+        type: 'run.resumed',
+        budget: mergeBudget(run.budget, options.budget),
+        agents: agents.map(withoutSecrets),
+        reopened: tasksToReopen(run),
+      },
+    ]);
+    return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);
+  } catch (error) {
+    await recorder[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+/**
+ * An agent that has spent nothing in this run is taken as configured now, so that a wrong setting can be
+ * mended. One that has keeps all that decides its answers, or its finished leaves would not be found.
+ */
+async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
+  const { source, project: top, agents: stored } = run.info;
+  const planned =
+    source.kind === 'plan' && source.file
+      ? await loadPlanFile(source.file, { home: engine.home, top }).catch(() => undefined)
+      : undefined;
+  const current = new Map((planned ?? (await loadAgents(engine.home, top))).agents.map((agent) => [agent.name, agent]));
+  // Without the plan file, its own layer of settings is known only from the journal.
+  const complete = source.kind === 'script' || planned?.plan !== undefined;
+  const used = new Set(
+    [...run.leaves.values()].flatMap(({ agent, attempts }) =>
+      attempts.some(({ spend, problem }) => tokensOf(spend) > 0 || !problem) ? [agent] : [],
+    ),
+  );
+  const needed = new Set([...run.tasks.values()].flatMap(({ stage, agent }) => (stage === 'done' ? [] : [agent])));
+
+  for (const was of stored) {
+    const now = current.get(was.name);
+    if (complete && now && !used.has(was.name)) continue;
+    if (complete && now?.harness === was.harness) {
+      const { bin, env, timeout_s, reserve_tokens, max_parallel, price } = now;
+      current.set(was.name, { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price });
+    } else {
+      current.set(was.name, { ...was, env: lookUpEnv(was, now, needed.has(was.name)) });
+    }
+  }
+  return [...current.values()];
+}
+
+function lookUpEnv(was: PublicAgent, now: Agent | undefined, needed: boolean): Record<string, string> {
+  const values = was.env.map((name) => ({ name, value: now?.env[name] ?? process.env[name] }));
+  const missing = values.flatMap(({ name, value }) => (value === undefined ? name : []));
+  if (needed && missing.length > 0) {
+    throw new FanfoldError('refused', {
+      message: `Agent "${was.name}" needs ${missing.join(', ')}. Values of \`env\` are never stored, and no file sets them now.`,
+      next: 'Put back the plan or config that set them, or export them, and resume again.',
+    });
+  }
+  return Object.fromEntries(values.flatMap(({ name, value }) => (value === undefined ? [] : [[name, value]])));
+}

@@ -1,0 +1,122 @@
+import { readFile } from 'node:fs/promises';
+import { basename, extname, resolve } from 'node:path';
+import { withoutSecrets } from '../../../shared/agents/agent.ts';
+import type { Json, JsonObject } from '../../../shared/json.ts';
+import { DEFAULT_CONCURRENCY, type RunSettings } from '../../../shared/plan/plan.ts';
+import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import type { RunFact, RunInfo, RunSource } from '../../../shared/run/events.ts';
+import type { Script } from '../../../shared/workflow.ts';
+import { loadAgents } from '../config.ts';
+import type { Engine } from '../engine.ts';
+import type { RunContext } from '../owner/context.ts';
+import { driveRun, type RunBody, type RunEnding, type RunHandle } from '../owner/drive-run.ts';
+import { hashOf } from '../owner/leaf-request.ts';
+import { createRun } from '../owner/recorder.ts';
+import { recoverAbandoned } from '../owner/recover.ts';
+import { invalidPlan } from '../plan-problems.ts';
+import { locateFolder } from '../project.ts';
+import { newRunId } from '../start-run.ts';
+import { openScriptCalls, type ScriptCalls } from './script-calls.ts';
+import { scriptProblem } from './script-problem.ts';
+import { playScriptFile } from './script-process.ts';
+import { playScript } from './workflow.ts';
+
+export interface ScriptOptions {
+  /** A function to play in this process, in place of a file. */
+  script?: Script;
+  /** Gets what a script file prints. */
+  onOutput?: (text: string) => void;
+}
+
+interface ScriptRunOptions extends ScriptOptions, Partial<RunSettings> {
+  folder: string;
+  file?: string;
+  name?: string;
+  args: JsonObject;
+}
+
+interface Player {
+  hash: string;
+  play(context: RunContext, calls: ScriptCalls, args: JsonObject): Promise<Json>;
+}
+
+export function isScriptFile(file: string): boolean {
+  return /\.m?[jt]s$/i.test(file);
+}
+
+export async function startScriptRun(engine: Engine, options: ScriptRunOptions): Promise<RunHandle> {
+  const { top, folder } = await locateFolder(options.folder);
+  const file = options.file && resolve(options.file);
+  const player = await playerFor(file, options);
+  const { agents, problems } = await loadAgents(engine.home, top);
+  if (problems.some(({ severity }) => severity === 'error')) throw invalidPlan(top, problems);
+
+  const { budget = {}, concurrency = DEFAULT_CONCURRENCY, on_rate_limit = 'wait', base, setup, copy = [] } = options;
+  const source = { kind: 'script', file, args: options.args, hash: player.hash } as const;
+  const info: RunInfo = {
+    id: newRunId(),
+    name: options.name ?? (file ? basename(file, extname(file)) : 'script'),
+    project: top,
+    folder,
+    source,
+    settings: { budget, concurrency, on_rate_limit, base, setup, copy },
+    agents: agents.map(withoutSecrets),
+  };
+  await recoverAbandoned(engine);
+  return driveRun(engine, await createRun(engine, info, []), { agents, fresh: false }, bodyOf(player, source));
+}
+
+/** For a resume: the script as it is now, played from the top against the receipts on record. */
+export async function scriptBody(source: RunSource & { kind: 'script' }, options: ScriptOptions): Promise<RunBody> {
+  return bodyOf(await playerFor(source.file, options), source);
+}
+
+async function playerFor(file: string | undefined, { script, onOutput = () => {} }: ScriptOptions): Promise<Player> {
+  if (script) {
+    return {
+      hash: hashOf(script.toString()),
+      // A function cannot be killed, so on a stop it is left behind, and its further calls are refused.
+      play: ({ recorder, signal }, calls, args) =>
+        new Promise((resolve, reject) => {
+          signal.addEventListener('abort', () => reject(signal.reason));
+          playScript(script, args, recorder.run.info.id, calls.code).then(resolve, reject);
+        }),
+    };
+  }
+  if (!file) {
+    throw new FanfoldError('refused', {
+      message: 'This run was started by runWorkflow, so there is no script file to replay.',
+      next: 'Call runWorkflow again, with the id of this run as `resume`.',
+    });
+  }
+  const text = await readFile(file, 'utf8').catch((cause) => {
+    const message = `Could not read the script ${file}: ${messageOf(cause)}.`;
+    throw new FanfoldError('bad_input', { message, next: 'Check the path.', cause });
+  });
+  return {
+    hash: hashOf(text),
+    play: (context, calls, args) => playScriptFile(context, calls, { file, args }, onOutput),
+  };
+}
+
+function bodyOf(player: Player, source: RunSource & { kind: 'script' }): RunBody {
+  return async (context) => {
+    const calls = openScriptCalls(context, player.hash !== source.hash);
+    const ending = await player.play(context, calls, source.args).then(
+      (result): RunEnding => ({ outcome: 'completed', result }),
+      (error): RunEnding => ({ outcome: 'failed', problem: scriptProblem(error) }),
+    );
+    await calls.close();
+    // A script that caught the stop and returned has not done its job.
+    if (context.signal.aborted) return { outcome: 'cancelled' };
+    if (ending.outcome === 'completed') {
+      const problem = { code: 'dependency', message: 'The script no longer makes this call.' } as const;
+      await context.recorder.decide((run) =>
+        [...run.tasks.values()]
+          .filter(({ id, stage }) => stage === 'pending' && !calls.isClaimed(id))
+          .map(({ id }): RunFact => ({ type: 'task.ended', taskId: id, status: 'skipped', problem })),
+      );
+    }
+    return ending;
+  };
+}

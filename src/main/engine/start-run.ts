@@ -1,0 +1,81 @@
+import { randomBytes } from 'node:crypto';
+import { basename, extname, resolve } from 'node:path';
+import { withoutSecrets } from '../../shared/agents/agent.ts';
+import type { Budget, Plan, RunSettings, Task } from '../../shared/plan/plan.ts';
+import type { RunFact, RunInfo, TaskInfo } from '../../shared/run/events.ts';
+import type { Engine } from './engine.ts';
+import { driveRun, type RunHandle } from './owner/drive-run.ts';
+import { createRun } from './owner/recorder.ts';
+import { recoverAbandoned } from './owner/recover.ts';
+import { runPlan } from './owner/run-plan.ts';
+import { loadPlanFile } from './plan-file.ts';
+import { invalidPlan } from './plan-problems.ts';
+import { locateProject } from './project.ts';
+import { lockProject, storeOf } from './project-store.ts';
+import { snapshotFacts } from './snapshot-facts.ts';
+
+/** What the person who starts a run may set over the plan's own values. */
+interface RunOverrides {
+  budget?: Budget;
+  concurrency?: number;
+}
+
+interface PlanRunOptions extends RunOverrides {
+  folder: string;
+  file: string;
+  args?: Record<string, string>;
+  maxTasks?: number;
+}
+
+/** Checks the plan, snapshots the repository and starts. If it throws, nothing has run and no run exists. */
+export async function startPlanRun(engine: Engine, options: PlanRunOptions): Promise<RunHandle> {
+  const { top, folder } = await locateProject(options.folder);
+  const file = resolve(options.file);
+  const { args, maxTasks } = options;
+  const { plan, agents, problems } = await loadPlanFile(file, { home: engine.home, top, args, maxTasks });
+  if (!plan) throw invalidPlan(file, problems);
+
+  const info: RunInfo = {
+    id: newRunId(),
+    name: plan.name ?? basename(file, extname(file)),
+    project: top,
+    folder,
+    source: { kind: 'plan', file, plan },
+    settings: settingsOf(plan, options),
+    agents: agents.map(withoutSecrets),
+  };
+  const facts: RunFact[] = [
+    { type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) },
+    ...problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task })),
+  ];
+  await recoverAbandoned(engine);
+  // Held until the run is in the journal, so that gc never sees a snapshot without its run.
+  using _lock = await lockProject(storeOf(engine, top));
+  if (plan.tasks.some((task) => task.isolation === 'worktree')) facts.push(...(await snapshotFacts(engine, info, top)));
+  const recorder = await createRun(engine, info, facts);
+  return driveRun(engine, recorder, { agents, fresh: false }, (context) => runPlan(context, plan));
+}
+
+export function newRunId(): string {
+  return randomBytes(4).toString('hex');
+}
+
+export function mergeBudget(budget: Budget, over: Budget = {}): Budget {
+  return { max_tokens: over.max_tokens ?? budget.max_tokens, max_usd: over.max_usd ?? budget.max_usd };
+}
+
+function settingsOf({ budget, concurrency, on_rate_limit, base, setup, copy }: Plan, over: RunOverrides): RunSettings {
+  return {
+    budget: mergeBudget(budget, over.budget),
+    concurrency: over.concurrency ?? concurrency,
+    on_rate_limit,
+    base,
+    setup,
+    copy,
+  };
+}
+
+function taskInfoOf(task: Task): TaskInfo {
+  const { id, role, depends_on: dependsOn, isolation, required } = task;
+  return { id, agent: task.kind === 'agent' ? task.agent : undefined, role, dependsOn, isolation, required };
+}

@@ -1,0 +1,151 @@
+// A scratch repository and data folder, and the built `fanfold` command in a cleared environment.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import Database from 'better-sqlite3';
+import { expect } from 'vitest';
+import { startRealAgents } from './real-agents.ts';
+import { type Files, makeRepo, writeFiles } from './repo.ts';
+import { makeScratch } from './scratch.ts';
+
+export const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
+const shellAgent = fileURLToPath(new URL('shell-agent.sh', import.meta.url));
+
+export interface Ended {
+  code: number | null;
+  signal: string | null;
+  stdout: string;
+  stderr: string;
+  bytes: Buffer;
+  json: any;
+}
+
+export type Lab = Awaited<ReturnType<typeof openLab>>;
+
+/** A task for the agent `sh`, which runs this shell line. */
+export const sh = (id: string, line: string, more: object = {}) => ({ id, agent: 'sh', prompt: `SH ${line}`, ...more });
+export const taskOf = (report: any, id: string) => report.tasks.find((task: any) => task.id === id);
+export const statusesOf = (report: any) => Object.fromEntries(report.tasks.map((task: any) => [task.id, task.status]));
+
+/** With `real`, the agents `claude` and `codex` are the pinned CLIs on the scripted model. */
+export async function openLab({ files, real = false }: { files?: Files; real?: boolean } = {}) {
+  const scratch = makeScratch('lab');
+  const [repo, home] = [makeRepo(scratch.path('repo'), files), scratch.path('data')];
+  const agents = real ? await startRealAgents() : undefined;
+  for (const dir of ['prompts', 'marks', 'user', 'tmp']) mkdirSync(scratch.path(dir));
+  // No built-in agent may ever resolve to a CLI of this machine.
+  const absent = { bin: scratch.path('absent') };
+  const config = {
+    coder: absent,
+    reviewer: absent,
+    planner: absent,
+    sh: { harness: 'generic', cmd_template: [shellAgent], reserve_tokens: 1000 },
+    fake: { harness: 'codex', bin: shellAgent, reserve_tokens: 1000 },
+    ...(agents && {
+      claude: { harness: 'claude', bin: agents.claude },
+      codex: { harness: 'codex', bin: agents.codex },
+    }),
+  };
+  writeFiles(home, { 'config.yaml': JSON.stringify({ agents: config }) });
+  const env: Record<string, string> = {
+    ...(agents?.env ?? {
+      PATH: '/usr/bin:/bin:/usr/local/bin',
+      HOME: scratch.path('user'),
+      TMPDIR: scratch.path('tmp'),
+    }),
+    LANG: 'C.UTF-8',
+    LAB: scratch.dir,
+    FANFOLD_HOME: home,
+    // The tests run on Electron's Node, so the command is one process and a kill reaches the engine.
+    ELECTRON_RUN_AS_NODE: '1',
+  };
+  const children = new Map<ChildProcess, Promise<Ended>>();
+
+  function start(args: string[], options: { env?: object; cwd?: string; node?: string; entry?: string } = {}) {
+    const child = spawn(options.node ?? process.execPath, [options.entry ?? launcher, ...args], {
+      cwd: options.cwd ?? repo,
+      env: { ...env, ...options.env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    const [out, err]: Buffer[][] = [[], []];
+    child.stdout.on('data', (chunk) => out.push(chunk));
+    child.stderr.on('data', (chunk) => err.push(chunk));
+    const ended = new Promise<Ended>((resolve) =>
+      child.on('close', (code, signal) => {
+        const [bytes, stderr] = [Buffer.concat(out), Buffer.concat(err).toString()];
+        const stdout = bytes.toString();
+        const json = /^[[{]\n/.test(stdout) || stdout === '[]\n' ? JSON.parse(stdout) : undefined;
+        resolve({ code, signal, stdout, stderr, bytes, json });
+      }),
+    );
+    children.set(child, ended);
+    return { child, ended, stdout: () => Buffer.concat(out).toString() };
+  }
+
+  function write(name: string, text: string): string {
+    writeFiles(scratch.dir, { [name]: text });
+    return scratch.path(name);
+  }
+  let plans = 0;
+  const plan = (content: object) =>
+    write(`plan-${++plans}.json`, JSON.stringify(Array.isArray(content) ? { tasks: content } : content, null, 2));
+  const fanfold = (...args: string[]) => start(args).ended;
+
+  /** Live processes that a task of this lab started. Linux only. */
+  function strays(): number[] {
+    return readdirSync('/proc').flatMap((pid) => {
+      try {
+        const variables = readFileSync(`/proc/${pid}/environ`, 'latin1').split('\0');
+        const isTask = variables.some((each) => each.startsWith('FANFOLD_ATTEMPT='));
+        return isTask && variables.includes(`LAB=${scratch.dir}`) ? [Number(pid)] : [];
+      } catch {
+        return [];
+      }
+    });
+  }
+
+  return {
+    repo,
+    home,
+    env,
+    path: scratch.path,
+    start,
+    fanfold,
+    write,
+    plan,
+    strays,
+    run: (content: object, ...args: string[]) => fanfold('run', plan(content), '--json', ...args),
+    startRun: (content: object, ...args: string[]) => start(['run', plan(content), '--json', ...args]),
+    resume: (...args: string[]) => fanfold('resume', 'last', '--json', ...args),
+    status: async () => (await fanfold('status', 'last', '--json')).json,
+    read: (path: string) => readFileSync(join(repo, path), 'utf8'),
+    patchOf: (report: any, id: string) =>
+      readFileSync(join(report.run_dir, taskOf(report, id).receipt.patch.patch), 'utf8'),
+    promptOf: (task: string) => readFileSync(scratch.path('prompts', task), 'utf8'),
+    /** The tasks that `sh` and `fake` were launched for, in order. */
+    launches: () =>
+      existsSync(scratch.path('launches')) ? readFileSync(scratch.path('launches'), 'utf8').trim().split('\n') : [],
+    requests: () => agents!.requests(),
+    mark: (name: string) => writeFileSync(scratch.path('marks', name), ''),
+    awaitMark: (name: string) =>
+      expect.poll(() => existsSync(scratch.path('marks', name)), { message: name }).toBe(true),
+    /** The journal's events, of every run. */
+    events(): any[] {
+      const db = new Database(join(home, 'journal.db'), { timeout: 30_000 });
+      try {
+        const bodies = db.prepare('SELECT body FROM events ORDER BY number').pluck().all() as string[];
+        return bodies.map((body) => JSON.parse(body));
+      } finally {
+        db.close();
+      }
+    },
+    async [Symbol.asyncDispose]() {
+      for (const child of children.keys()) child.kill('SIGKILL');
+      await Promise.all(children.values());
+      await expect.poll(strays).toEqual([]);
+      await agents?.close();
+      scratch.remove();
+    },
+  };
+}
