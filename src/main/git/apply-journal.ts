@@ -33,6 +33,8 @@ const ApplyRecord = z.object({
 });
 export type ApplyRecord = z.output<typeof ApplyRecord>;
 
+export const isOpen = ({ state }: ApplyRecord): boolean => state === 'applying' || state === 'undoing';
+
 const folderOf = (store: Store): string => join(store.dir, 'applies');
 
 export function recordPath(store: Store, applyId: string): string {

@@ -1,6 +1,6 @@
 import type { ChosenFile, Refusal } from '../../shared/changes.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
-import { type ApplyRecord, type Rewrite, readRecord, writeRecord } from './apply-journal.ts';
+import { type ApplyRecord, isOpen, type Rewrite, readRecord, readRecords, writeRecord } from './apply-journal.ts';
 import { chooseChanges } from './choose.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { type LiveTree, readLiveTree } from './live-tree.ts';
@@ -85,6 +85,12 @@ export function planApply(store: Store, request: ApplyRequest): Promise<ApplyPla
 
 /** Checks the plan against the disk once more, and keeps both of its trees for as long as the apply is on record. */
 export async function prepareRewrite(store: Store, plan: ApplyPlan, applyId: string): Promise<Rewrite> {
+  if (readRecords(store).some(isOpen)) {
+    throw new FanfoldError('refused', {
+      message: 'An earlier apply or undo was cut short, and has not been taken back yet.',
+      next: 'Try again: Fanfold first puts its files back.',
+    });
+  }
   const changes = await diffTrees(store, plan.before, plan.after);
   const refusals = plan.refusals.length > 0 ? plan.refusals : await findObstacles(store.top, changes);
   if (refusals.length > 0) {

@@ -86,8 +86,8 @@ export function captureWorkspace(
 ): Promise<{ commit: string; warnings: string[] }> {
   return explainingDiskErrors(async () => {
     const state = readSlotState(store, slot);
-    // The slot was never made ready for this run, so no task has worked in it.
-    if (state?.runId !== runId) return { commit: start, warnings: [] };
+    // No task of this run has worked in the slot since it was last released.
+    if (state?.runId !== runId || state.idle) return { commit: start, warnings: [] };
     if (!statIfAny(slotFolder(store, slot))?.isDirectory()) {
       return { commit: start, warnings: ['The workspace was deleted, so there are no changes to keep.'] };
     }
@@ -105,12 +105,19 @@ export function captureWorkspace(
 }
 
 /**
- * Call after `setup` and before the agent: what has been written so far stays out of the captures.
+ * Runs `setup` before the agent, and keeps all that it writes out of the captures, also if it fails or crashes.
  * `key` stands for all that setup depends on; see `keepSetup` of `prepareWorkspace`.
  */
-export function recordSetup(store: Store, slot: string, key: string): Promise<void> {
-  return explainingDiskErrors(async () => {
-    const state = { ...requireSlotState(store, slot), setup: undefined };
+export async function setUpWorkspace(
+  store: Store,
+  slot: string,
+  key: string,
+  setup: () => Promise<unknown>,
+): Promise<void> {
+  const state = { ...requireSlotState(store, slot), setup: undefined };
+  await explainingDiskErrors(async () => writeSlotState(store, slot, { ...state, idle: true }));
+  await setup();
+  await explainingDiskErrors(async () => {
     const { commit, ignored } = await commitWorkspace(store, slot, state);
     const copied = new Set(state.copied);
     writeSlotState(store, slot, { ...state, setup: { key, commit, made: ignored.filter((p) => !copied.has(p)) } });

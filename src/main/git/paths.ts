@@ -65,5 +65,10 @@ export function asIgnorePattern(path: string): string {
 
 /** Any id as one part of a file name or a ref. Different ids stay different. */
 export function safeName(id: string): string {
-  return id.replace(/[^\w-]/gu, (char) => `%${encode(char).toString('hex')}`) || '%';
+  return id.replace(/[^\w-]/gu, (char) => encode(char).toString('hex').replace(/../g, '%$&')) || '%';
+}
+
+export function fromSafeName(name: string): string {
+  if (name === '%') return '';
+  return name.replace(/(%[0-9a-f]{2})+/g, (bytes) => decode(Buffer.from(bytes.replaceAll('%', ''), 'hex')));
 }

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { type ApplyRecord, readRecords, recordPath, writeRecord } from './apply-journal.ts';
+import { type ApplyRecord, isOpen, readRecords, recordPath, writeRecord } from './apply-journal.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { rollBack } from './rewrite.ts';
 import { applyRefs, type Store, unpin } from './store.ts';
@@ -31,7 +31,7 @@ export function recoverApplies(store: Store): Promise<Recovery[]> {
   return explainingDiskErrors(async () => {
     const recoveries: Recovery[] = [];
     for (const record of readRecords(store).reverse()) {
-      if (record.state === 'applying' || record.state === 'undoing') recoveries.push(await takeBack(store, record));
+      if (isOpen(record)) recoveries.push(await takeBack(store, record));
     }
     return recoveries;
   });

@@ -42,10 +42,11 @@ export async function describeRewrite(
       if (found?.isDirectory()) folders.set(folder, found.mode & 0o7777);
     }
     const permissions = stats?.isFile() ? stats.mode & 0o7777 : undefined;
+    const inherits = to && to.mode !== MODE.link && permissions !== undefined;
     steps.push({
       path,
       from: from && { ...from, permissions },
-      to: to && { ...to, permissions: permissions === undefined ? undefined : withMode(permissions, to.mode) },
+      to: inherits ? { ...to, permissions: withMode(permissions, to.mode) } : to,
     });
   });
   return { before, after, steps, folders: [...folders] };

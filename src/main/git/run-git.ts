@@ -156,7 +156,11 @@ export class Git {
       if (/No space left on device|quota exceeded|Out of diskspace/i.test(said)) throw diskFull(result);
       if (hasCode(result.cause, 'ENOENT') && String(result.cause).includes('spawn git')) throw gitMissing(result);
       const reason = result.originalMessage || said.trim().slice(-2000) || result.shortMessage;
-      throw new FanfoldError('git', { message: `git ${args[0]} failed: ${reason}`, cause: result });
+      throw new FanfoldError('git', {
+        message: `git ${args[0]} failed: ${reason}`,
+        next: 'Fix what git reports, then try again.',
+        cause: result,
+      });
     });
     return { child, finished };
   }

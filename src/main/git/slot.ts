@@ -13,6 +13,8 @@ const SlotState = z.object({
   runId: z.string(),
   /** The commit that was checked out. */
   start: z.string(),
+  /** Set while the files hold no work of a task: during setup, and in the pool. */
+  idle: z.boolean().optional(),
   /** The files that `copy` brought. */
   copied: z.array(z.string()),
   setup: z

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { open, rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { removeAll } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import { temporaryFolder } from './temporary.ts';
@@ -80,9 +81,11 @@ export async function pin(store: Store, refs: string, id: string): Promise<void>
   await rename(draft, file);
 }
 
-/** Deletes all the refs under a name. */
+/** Deletes all the refs under a name. Needs the project's lock, so any lock of git's is one that a crash left. */
 export async function unpin(store: Store, refs: string): Promise<void> {
   if (!existsSync(storePath(store))) return;
+  await removeAll(storePath(store, refs));
+  for (const name of ['packed-refs.lock', 'packed-refs.new']) await removeAll(storePath(store, name));
   const git = storeGit(store);
   const input = await git.bytes(['for-each-ref', '--format=delete %(refname)', `${refs}/`]);
   if (input.length > 0) await git.run(['update-ref', '--stdin'], { input });

@@ -5,8 +5,10 @@ import { explainingDiskErrors, inspector, removeAll, statIfAny } from './disk.ts
 import { type Layout, layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
+import { holds } from './obstacles.ts';
 import { encode, parentsOf } from './paths.ts';
 import { removeStrays } from './scrub.ts';
+import { isDependencyFile } from './setup-key.ts';
 import {
   clearSlotState,
   privatePath,
@@ -19,17 +21,24 @@ import {
 import { readSourceNotes } from './source-notes.ts';
 import { pin, runRefs, type Store, storePath, storeScratch } from './store.ts';
 import { copyIndex } from './temporary.ts';
-import { commitTree } from './trees.ts';
+import { commitTree, listTree } from './trees.ts';
 
 interface Preparation {
   runId: string;
   start: string;
-  /** Keep what `setup` made in this slot, if `recordSetup` was given the same key. */
+  /** Keep what `setup` made in this slot, if `setUpWorkspace` was given the same key. */
   keepSetup?: string;
 }
 
 export function workspaceDir(store: Store, slot: string): string {
   return slotFolder(store, slot);
+}
+
+/** A task that changed a lock file has probably installed something, which its successor must not inherit. */
+async function changedDependencies(store: Store, slot: string, afterSetup: string): Promise<boolean> {
+  const files = [...(await listTree(store, afterSetup))].filter(([path]) => isDependencyFile(path));
+  for (const [path, blob] of files) if (!(await holds(slotFolder(store, slot), path, blob))) return true;
+  return false;
 }
 
 /** What setup made for the slot's last task, carried over to the new start, unless the two collide. */
@@ -46,6 +55,7 @@ async function carrySetup(
   const isUnusable = (path: string) =>
     !inspect(path) || layout.folders.has(path) || [...parentsOf(path), path].some((part) => layout.files.has(part));
   if (setup.made.some(isUnusable)) return undefined;
+  if (await changedDependencies(store, slot, setup.commit)) return undefined;
   if (setup.commit === last.start) return { ...setup, commit: start };
 
   const { tree, conflicts } = await mergeOver(store, last.start, start, setup.commit);
@@ -111,6 +121,14 @@ export function prepareWorkspace(
       await removeWorkspace(store, slot);
       throw error;
     }
+  });
+}
+
+/** Leaves a captured workspace in the pool. Until it is prepared again, no capture takes its files for new work. */
+export function releaseWorkspace(store: Store, slot: string): Promise<void> {
+  return explainingDiskErrors(async () => {
+    const state = readSlotState(store, slot);
+    if (state) writeSlotState(store, slot, { ...state, idle: true });
   });
 }
 

@@ -1,0 +1,54 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { joinFields } from './paths.ts';
+import { Git } from './run-git.ts';
+import { type Store, storeGit, storePath, storeScratch } from './store.ts';
+import { type Blob, editIndex, listTree, writeOut } from './trees.ts';
+
+const PLAIN_INDEX = {
+  'core.safecrlf': 'false',
+  'core.sparseCheckout': 'false',
+  'core.splitIndex': 'false',
+  'index.sparse': 'false',
+};
+
+/**
+ * The tree `onto` (or an empty one) with `paths` as they are in `commit`, in the form that the user's own
+ * `git add` would give them: through their clean filters and line-ending rules. New objects go to the store.
+ */
+export async function layNormalised(
+  store: Store,
+  onto: string | undefined,
+  commit: string,
+  paths: string[],
+): Promise<string> {
+  await using scratch = storeScratch(store);
+  const dir = join(scratch.dir, 'files');
+  const index = join(scratch.dir, 'index');
+  mkdirSync(dir);
+
+  const all = await listTree(store, commit);
+  const wanted = new Set(paths);
+  // Git reads attributes from the folder, and a filter's command may be a script that the repository holds.
+  const filters = await Git.user(store.top).text(['config', '--get-regexp', '^filter\\.'], { allow: [1] });
+  const isNeeded = ([path]: [string, Blob]) =>
+    wanted.has(path) || /(^|\/)\.gitattributes$/.test(path) || filters.includes(path);
+  await writeOut(store, dir, [...all].filter(isNeeded));
+
+  const sealed = storeGit(store).inFolder(dir).withIndex(index);
+  if (onto) await sealed.run(['read-tree', onto]);
+  await editIndex(
+    sealed,
+    paths.filter((path) => !all.has(path)).map((path) => [path, undefined]),
+  );
+  const gitDir = await Git.user(store.top).text(['rev-parse', '--absolute-git-dir']);
+  await Git.user(dir)
+    .inFolder(dir)
+    .withIndex(index)
+    .run(['update-index', '-z', '--add', '--replace', '--stdin'], {
+      input: joinFields(paths.filter((path) => all.has(path))),
+      env: { GIT_DIR: gitDir, GIT_OBJECT_DIRECTORY: storePath(store, 'objects') },
+      config: PLAIN_INDEX,
+    });
+  return await sealed.text(['write-tree']);
+}
