@@ -1,7 +1,11 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
+import type { FileChange } from './changes.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
+import type { RunEvent } from './run/events.ts';
+import type { RunSummary } from './run/summary.ts';
+import type { TranscriptPage } from './transcript.ts';
 
 const nothing = z.strictObject({});
 const path = z
@@ -9,6 +13,13 @@ const path = z
   .min(1)
   .max(4096)
   .refine((text) => !text.includes('\0'), 'A path cannot hold a NUL character');
+// These two become parts of file names.
+const runId = z.string().regex(/^[\w-]{1,64}$/);
+const leafId = z.string().regex(/^[0-9a-f]{1,128}$/);
+const taskId = z.string().min(1).max(1000);
+const offset = z.int().nonnegative();
+/** A task of a run or, without one, its combined result. */
+const result = z.strictObject({ runId, taskId: taskId.optional() });
 
 /** The arguments of each request. The main process parses them on arrival. */
 export const requests = {
@@ -16,6 +27,26 @@ export const requests = {
   'project.choose': nothing,
   'project.reopen': z.strictObject({ folder: path }),
   'project.close': nothing,
+  'project.demo': nothing,
+
+  'run.list': nothing,
+  'run.start': z.strictObject({ file: path }),
+  /** Replaces the earlier feed. Its updates arrive as `run.updated`. */
+  'run.follow': z.strictObject({ runId, feed: z.uuid() }),
+  'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
+  'run.resume': z.strictObject({
+    runId,
+    budget: z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() }),
+  }),
+  'run.transcript': z.strictObject({
+    runId,
+    leafId,
+    cursor: z.union([z.literal('tail'), z.strictObject({ after: offset }), z.strictObject({ before: offset })]),
+  }),
+
+  'review.diff': result,
+  'review.check': result,
+  'review.apply': result,
 };
 
 export interface Replies {
@@ -23,12 +54,28 @@ export interface Replies {
   'project.choose': Opened;
   'project.reopen': Opened;
   'project.close': Opened;
+  'project.demo': Opened & { runId: string };
+
+  'run.list': RunSummary[];
+  'run.start': { runId: string };
+  'run.follow': undefined;
+  'run.stop': undefined;
+  'run.resume': undefined;
+  'run.transcript': TranscriptPage;
+
+  'review.diff': FileDiff[];
+  'review.check': { taskIds: string[]; files: string[] };
+  'review.apply': { taskIds: string[]; files: string[] };
 }
 
 export interface Pushes {
   /** The person chose a menu item that the renderer carries out. */
   menu: MenuCommand;
+  'run.updated': { feed: string } & ({ events: RunEvent[]; abandoned: boolean } | { problem: Problem });
 }
+
+/** `patch` is absent for a file that is binary or too large to show. */
+export type FileDiff = FileChange & { patch?: string };
 
 export type MenuCommand = 'open' | 'close' | 'plan' | 'run' | 'review';
 

@@ -4,6 +4,7 @@ import { FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import type { Engine } from '../engine/engine.ts';
 import { describeProject } from '../engine/project.ts';
+import { LiveRuns } from './live-runs.ts';
 import { readRecent, rememberRecent } from './recent.ts';
 
 /** The handlers of the requests whose names begin with `Area`. A missing one fails to compile. */
@@ -15,6 +16,7 @@ export type Handlers<Area extends string = string> = {
 export class Desktop {
   readonly engine: Engine;
   readonly window: BrowserWindow;
+  readonly liveRuns: LiveRuns;
   #project: Project | undefined;
   #launchProblem: Problem | undefined;
   #page = new AbortController();
@@ -22,6 +24,7 @@ export class Desktop {
   constructor(engine: Engine, window: BrowserWindow) {
     this.engine = engine;
     this.window = window;
+    this.liveRuns = new LiveRuns(window);
     window.webContents.on('did-navigate', () => this.#endSubscriptions());
     window.on('closed', () => this.#endSubscriptions());
   }

@@ -4,10 +4,14 @@ import { type Channel, type Reply, requests } from '../../shared/ipc.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
 import type { Desktop, Handlers } from './desktop.ts';
 import { projectHandlers } from './handlers/project.ts';
+import { reviewHandlers } from './handlers/review.ts';
+import { runHandlers } from './handlers/run.ts';
 import { isPageUrl } from './page.ts';
 
 const handlers: Handlers = {
   ...projectHandlers,
+  ...runHandlers,
+  ...reviewHandlers,
 };
 
 export function serveRequests(desktop: Desktop): void {

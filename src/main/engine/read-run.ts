@@ -63,6 +63,10 @@ export async function listRuns(engine: Engine, filter: { project?: string; limit
   return summaries;
 }
 
+export async function hasRun(engine: Engine, project: string, runId: string): Promise<boolean> {
+  return (await engine.journal.read((db) => selectRunIds(db, { project, prefix: runId }))).includes(runId);
+}
+
 /** `name` is an id, a unique prefix, or `last`: the newest run of the project, or of any if none is given. */
 export async function findRunId(engine: Engine, name: string, project?: string): Promise<string> {
   const filter = name === 'last' ? { project, limit: 1 } : { prefix: name, limit: 5 };

@@ -1,8 +1,10 @@
-import { type ReactNode, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useState } from 'react';
 import type { Project } from '../../shared/project.ts';
 import { PlanView } from '../plan/plan-view.tsx';
+import { RunView } from '../run/run-view.tsx';
 import { navigate, useNavigation, type View } from '../state/navigation.ts';
 import { useOpened } from '../state/project.ts';
+import { Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Toasts } from '../ui/toast.tsx';
 import { TopBarSlot } from '../ui/top-bar-actions.tsx';
@@ -10,6 +12,9 @@ import { ErrorBoundary } from './error-boundary.tsx';
 import { Logo } from './logo.tsx';
 import { ProjectMenu } from './project-menu.tsx';
 import { Welcome } from './welcome.tsx';
+
+// The diff viewer is most of the page's code, so it loads when it is first needed.
+const ReviewView = lazy(async () => ({ default: (await import('../review/review-view.tsx')).ReviewView }));
 
 const VIEWS: { value: View; label: string }[] = [
   { value: 'plan', label: 'Plan' },
@@ -48,7 +53,15 @@ function Shell({ project }: { project: Project }): ReactNode {
       </header>
       <main className="flex min-h-0 grow">
         <TopBarSlot value={slot}>
-          <ErrorBoundary key={view}>{view === 'plan' && <PlanView />}</ErrorBoundary>
+          <ErrorBoundary key={view}>
+            {view === 'plan' && <PlanView />}
+            {view === 'run' && <RunView />}
+            {view === 'review' && (
+              <Suspense fallback={<Loading>Opening the review</Loading>}>
+                <ReviewView />
+              </Suspense>
+            )}
+          </ErrorBoundary>
         </TopBarSlot>
       </main>
     </div>

@@ -1,6 +1,7 @@
-import { FolderGit2, FolderOpen, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { chooseProject, reopenProject, useOpened } from '../state/project.ts';
+import { FolderGit2, FolderOpen, LoaderCircle, type LucideIcon, Play } from 'lucide-react';
+import { type ReactNode, useTransition } from 'react';
+import { chooseProject, openDemo, reopenProject, useOpened } from '../state/project.ts';
+import { Chip } from '../ui/chip.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { folderName } from './folder-name.ts';
@@ -8,6 +9,7 @@ import { Logo } from './logo.tsx';
 
 export function Welcome(): ReactNode {
   const { recent, problem } = useOpened();
+  const [isStartingDemo, startDemo] = useTransition();
   return (
     <main className="flex h-full overflow-y-auto">
       <div className="m-auto flex w-160 flex-col gap-6 py-10">
@@ -24,6 +26,15 @@ export function Welcome(): ReactNode {
         <div className="grid grid-cols-2 gap-3">
           <Choice icon={FolderOpen} title="Open a repository" onClick={chooseProject}>
             Any folder under git. Uncommitted work comes along, and opening runs nothing.
+          </Choice>
+          <Choice
+            icon={isStartingDemo ? LoaderCircle : Play}
+            title="Run the demo"
+            badge={<Chip>scripted</Chip>}
+            disabled={isStartingDemo}
+            onClick={() => startDemo(openDemo)}
+          >
+            A sample plan on a scratch repository. It needs no agent and no account.
           </Choice>
         </div>
         {recent.length > 0 && (

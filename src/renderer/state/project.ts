@@ -22,11 +22,11 @@ export async function refreshProject(): Promise<void> {
 }
 
 /** Shows the project that a request opens, or why it could not. */
-export async function switchProject(opening: Promise<Opened>): Promise<void> {
+async function switchProject(opening: Promise<Opened & { runId?: string }>): Promise<void> {
   const before = useOpened.getState().project;
   try {
-    const { project, recent } = await opening;
-    if (project?.folder !== before?.folder) navigate({ view: 'plan', runId: undefined });
+    const { project, recent, runId } = await opening;
+    if (project?.folder !== before?.folder) navigate({ view: runId ? 'run' : 'plan', runId });
     useOpened.setState({ project, recent, problem: undefined });
   } catch (error) {
     if (before) toastError('Could not open that folder', error);
@@ -44,4 +44,8 @@ export function reopenProject(folder: string): Promise<void> {
 
 export function closeProject(): Promise<void> {
   return switchProject(request('project.close', {}));
+}
+
+export function openDemo(): Promise<void> {
+  return switchProject(request('project.demo', {}));
 }

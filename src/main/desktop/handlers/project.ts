@@ -1,5 +1,7 @@
 import { dialog } from 'electron';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { createDemo } from '../../engine/demo.ts';
+import { startPlanRun } from '../../engine/start-run.ts';
 import type { Handlers } from '../desktop.ts';
 import { readRecent } from '../recent.ts';
 
@@ -33,5 +35,12 @@ export const projectHandlers: Handlers<'project'> = {
   async 'project.close'(_args, desktop) {
     desktop.close();
     return desktop.opened();
+  },
+
+  async 'project.demo'(_args, desktop) {
+    const demo = await createDemo(desktop.engine);
+    await desktop.open(demo.folder);
+    const runId = await desktop.liveRuns.add(startPlanRun(desktop.engine, demo));
+    return { ...(await desktop.opened()), runId };
   },
 };

@@ -10,13 +10,16 @@ export function layOut(
   tasks: readonly GraphTask[],
   size: { width: number; height: number },
 ): Map<string, { x: number; y: number }> {
-  const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 18, ranksep: 72 });
+  // This ranker puts each node as near the end of the edges as it can. With the edges and the direction
+  // both reversed, that is the first wave in which the task can start.
+  const graph = new Graph().setGraph({ rankdir: 'RL', ranker: 'longest-path', nodesep: 18, ranksep: 72 });
   // dagre keeps nodes in plain objects, where an id such as `__proto__` would be lost.
   const keys = new Map(tasks.map((task, index) => [task.id, `n${index}`]));
   for (const key of keys.values()) graph.setNode(key, { ...size });
-  for (const task of tasks) {
-    for (const dependency of task.dependsOn) {
-      const [from, to] = [keys.get(dependency), keys.get(task.id)];
+  // dagre stacks siblings in the reverse of the order in which their edges were added.
+  for (const task of tasks.toReversed()) {
+    for (const dependency of task.dependsOn.toReversed()) {
+      const [from, to] = [keys.get(task.id), keys.get(dependency)];
       if (from && to) graph.setEdge(from, to, {});
     }
   }

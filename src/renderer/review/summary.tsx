@@ -1,0 +1,73 @@
+import type { ReactNode } from 'react';
+import { formatCost, formatDuration, formatSpentTokens } from '../../shared/format.ts';
+import { spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
+import { type Spend, tokensOf } from '../../shared/run/spend.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { navigate } from '../state/navigation.ts';
+import { TextButton } from '../ui/button.tsx';
+import { Folded } from '../ui/folded.tsx';
+import { Markdown } from '../ui/markdown.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { SidebarSection } from '../ui/sidebar.tsx';
+
+const MOST_ANSWERS = 20;
+
+/** What the agents said of their work, and what it took. */
+export function Summary({ run, task }: { run: Run; task: TaskState | undefined }): ReactNode {
+  if (!task) return <RunSummary run={run} />;
+  const text = textOf(run, task);
+  const time = task.startedAt && task.endedAt && formatDuration(task.endedAt - task.startedAt);
+  const facts = [task.agent ?? 'command', time, ...spendFacts(taskSpend(run, task))];
+  return (
+    <SidebarSection title={task.agent ? 'The agent’s summary' : 'The command’s output'}>
+      <div className="px-0.5">
+        {text.trim() ? (
+          <Folded text={text}>
+            {(shown) =>
+              task.agent ? (
+                <Markdown text={shown} />
+              ) : (
+                <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-sm">{shown}</pre>
+              )
+            }
+          </Folded>
+        ) : (
+          <p className="text-muted">It said nothing.</p>
+        )}
+      </div>
+      <p className="px-0.5 text-muted text-sm">
+        {facts.filter(Boolean).join(' · ')} ·{' '}
+        <TextButton onClick={() => navigate({ view: 'run', taskId: task.id })}>Transcript</TextButton>
+      </p>
+    </SidebarSection>
+  );
+}
+
+function RunSummary({ run }: { run: Run }): ReactNode {
+  const tasks = [...run.tasks.values()];
+  const leftOut = run.status === 'running' ? [] : tasks.filter((task) => task.stage !== 'done');
+  const answered = tasks.filter((task) => task.stage === 'done' && task.agent && textOf(run, task).trim());
+  return (
+    <SidebarSection title="Summary">
+      {leftOut.length > 0 && (
+        <Notice tone="warn" title="Not every task finished">
+          This result is without {leftOut.map(({ id }) => id).join(', ')}.
+        </Notice>
+      )}
+      {answered.slice(0, MOST_ANSWERS).map((task) => (
+        <div key={task.id} className="rounded-lg border bg-card px-3 py-2">
+          <h3 className="truncate font-medium">{task.id}</h3>
+          <p className="wrap-anywhere line-clamp-3 text-muted text-sm">{textOf(run, task).slice(0, 300)}</p>
+        </div>
+      ))}
+      <p className="px-0.5 text-muted text-sm">
+        {[formatDuration(run.updatedAt - run.createdAt), ...spendFacts(spendOf(run))].join(' · ')} ·{' '}
+        <TextButton onClick={() => navigate({ view: 'run' })}>Transcripts</TextButton>
+      </p>
+    </SidebarSection>
+  );
+}
+
+function spendFacts(spend: Spend): string[] {
+  return tokensOf(spend) > 0 ? [formatSpentTokens(spend), formatCost(spend)] : [];
+}

@@ -1,0 +1,48 @@
+import { formatDuration, formatSpentTokens, formatTokens, plural } from '../../shared/format.ts';
+import type { Wait } from '../../shared/run/events.ts';
+import { changeOf, taskSpend, tokenMeter, waitOf } from '../../shared/run/select.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+
+/** One line on a task: why it waits or failed, or else what it has taken. */
+export function describeTask(run: Run, task: TaskState, now: number): string {
+  const wait = waitOf(run, task);
+  if (task.problem) return task.problem.message;
+  if (wait) return describeWait(run, task, wait, now);
+  if (task.stage === 'pending') return describePending(run, task);
+  const spend = taskSpend(run, task);
+  const files = changeOf(run, task)?.files.length ?? 0;
+  const facts = [
+    timeTaken(task, now),
+    tokensOf(spend) > 0 && formatSpentTokens(spend),
+    files > 0 && plural(files, 'file'),
+  ];
+  return facts.filter(Boolean).join(' · ');
+}
+
+export function timeTaken({ startedAt, endedAt }: TaskState, now: number): string | undefined {
+  if (startedAt === undefined) return undefined;
+  // Tenths would only jitter on a clock that ticks once a second.
+  return formatDuration(endedAt === undefined ? Math.floor((now - startedAt) / 1000) * 1000 : endedAt - startedAt);
+}
+
+function describePending(run: Run, task: TaskState): string {
+  const unfinished = task.dependsOn.filter((id) => ['pending', 'started'].includes(run.tasks.get(id)?.stage ?? ''));
+  if (unfinished.length > 0) return `After ${unfinished.join(', ')}`;
+  return run.status === 'running' ? 'Next, when a slot is free' : 'Starts when you resume';
+}
+
+function describeWait(run: Run, task: TaskState, wait: Wait, now: number): string {
+  switch (wait.reason) {
+    case 'slot':
+      return 'Needs a free slot';
+    case 'max_parallel':
+      return `${task.agent} is at max_parallel`;
+    case 'session':
+      return 'Its session is in use';
+    case 'budget':
+      return `Needs ${formatTokens(wait.needs)}, ${formatTokens(tokenMeter(run).free ?? 0)} free`;
+    case 'rate_limit':
+      return `Rate limit, ${formatDuration(wait.until - now)} left`;
+  }
+}

@@ -1,0 +1,108 @@
+import type { ReactNode } from 'react';
+import { formatDuration, formatTokens, formatUsd } from '../../shared/format.ts';
+import { spendOf, taskStatus, tokenMeter } from '../../shared/run/select.ts';
+import type { Run } from '../../shared/run/state.ts';
+import { Meter } from '../ui/meter.tsx';
+import { useNow } from '../ui/use-now.ts';
+import { Status } from './status.tsx';
+
+export function RunHeader({ run }: { run: Run }): ReactNode {
+  const isLive = run.status === 'running';
+  const now = useNow(isLive ? 1000 : undefined);
+  const statuses = [...run.tasks.values()].map((task) => taskStatus(run, task));
+  const count = (wanted: string): number => statuses.filter((status) => status === wanted).length;
+  const elapsed = isLive ? Math.floor((now - run.createdAt) / 1000) * 1000 : run.updatedAt - run.createdAt;
+  const facts = [
+    `${count('done')} of ${statuses.length} done`,
+    ...['running', 'failed'].map((status) => count(status) > 0 && `${count(status)} ${status}`),
+    formatDuration(elapsed),
+  ];
+  return (
+    <section
+      aria-label="Run summary"
+      className="flex shrink-0 items-center gap-6 border-b bg-panel px-4 py-2.5 xl:gap-8"
+    >
+      <div className="w-56 shrink-0 xl:w-72">
+        <div className="flex items-center gap-2.5">
+          <h2 className="truncate font-semibold text-lg" title={run.info.name}>
+            {run.info.name}
+          </h2>
+          <span role="status" className="flex">
+            <Status status={run.status}>{run.stopping ? 'Stopping' : undefined}</Status>
+          </span>
+        </div>
+        <p className="truncate text-muted text-sm tabular-nums">{facts.filter(Boolean).join(' · ')}</p>
+      </div>
+      <TokenGauge run={run} />
+      <CostGauge run={run} />
+    </section>
+  );
+}
+
+function TokenGauge({ run }: { run: Run }): ReactNode {
+  const { spent, reserved, free } = tokenMeter(run);
+  const facts = [
+    spendOf(run).estimated ? `~${formatTokens(spent)} spent (estimated)` : `${formatTokens(spent)} spent`,
+    reserved > 0 && `${formatTokens(reserved)} reserved`,
+    free !== undefined && `${formatTokens(free)} free`,
+  ];
+  const limit = run.budget.max_tokens;
+  return (
+    <Gauge
+      label="Tokens"
+      facts={facts}
+      spent={spent}
+      reserved={reserved}
+      limit={limit}
+      format={formatTokens}
+      share={3}
+    />
+  );
+}
+
+function CostGauge({ run }: { run: Run }): ReactNode {
+  const { usd } = spendOf(run);
+  const limit = run.budget.max_usd;
+  const unpriced = new Set(
+    [...run.leaves.values()]
+      .filter((leaf) => leaf.attempts.some(({ spend }) => spend.unpriced))
+      .map((leaf) => leaf.agent),
+  );
+  const facts = [
+    (usd > 0 || unpriced.size === 0) && `${formatUsd(usd)} spent`,
+    unpriced.size > 0 && `${[...unpriced].join(', ')} not priced`,
+    limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
+  ];
+  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={2} />;
+}
+
+interface GaugeProps {
+  label: string;
+  facts: (string | false)[];
+  spent: number;
+  reserved?: number;
+  limit: number | undefined;
+  format: (amount: number) => string;
+  /** Its part of the header's width. */
+  share: number;
+}
+
+function Gauge({ label, facts, spent, reserved, limit, format, share }: GaugeProps): ReactNode {
+  const text = facts.filter(Boolean).join(' · ');
+  return (
+    <section aria-label={label} className="flex min-w-0 basis-0 flex-col gap-1.5" style={{ flexGrow: share }}>
+      <p className="flex flex-wrap gap-x-2 text-sm tabular-nums">
+        <span className="font-semibold">{label}</span>
+        <span className="basis-0 grow truncate text-muted max-xl:order-last max-xl:basis-full" title={text}>
+          {text}
+        </span>
+        <span className="ml-auto">{limit === undefined ? 'No limit' : format(limit)}</span>
+      </p>
+      {limit === undefined ? (
+        <div className="h-2 rounded-full border border-line-strong border-dashed" />
+      ) : (
+        <Meter label={label} text={text} spent={spent} reserved={reserved} limit={limit} />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,46 @@
+import type { ReactNode } from 'react';
+import { formatAge, plural } from '../../shared/format.ts';
+import { type RunSummary, summarize } from '../../shared/run/summary.ts';
+import { navigate, useNavigation } from '../state/navigation.ts';
+import { useRunList, useShownRun } from '../state/runs.ts';
+import { ProblemNotice } from '../ui/notice.tsx';
+import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { useNow } from '../ui/use-now.ts';
+import { Status } from './status.tsx';
+
+export function RunList(): ReactNode {
+  const { runs, problem } = useRunList();
+  const shownId = useNavigation((navigation) => navigation.runId);
+  const shown = useShownRun((state) => state.run);
+  const now = useNow(30_000);
+  return (
+    <Sidebar label="Run history">
+      <SidebarSection title="Runs">
+        {problem && <ProblemNotice title="Could not list the runs" problem={problem} />}
+        {runs?.length === 0 && <p className="px-0.5 text-muted">None yet.</p>}
+        <SidebarList>
+          {runs?.map((listed) => {
+            // The list is polled, so the live state of the run on show is newer.
+            const run = shown?.info.id === listed.id ? summarize(shown) : listed;
+            return (
+              <SidebarItem key={run.id} current={run.id === shownId} onClick={() => navigate({ runId: run.id })}>
+                <span className="block truncate" title={run.name}>
+                  {run.name}
+                </span>
+                <span className="flex gap-1 text-muted text-sm">
+                  <Status status={run.status}>{resultOf(run)}</Status>
+                  <span className="truncate">· {formatAge(now - run.createdAt)}</span>
+                </span>
+              </SidebarItem>
+            );
+          })}
+        </SidebarList>
+      </SidebarSection>
+    </Sidebar>
+  );
+}
+
+function resultOf(run: RunSummary): string | undefined {
+  if (run.status !== 'completed' || run.patches === 0) return undefined;
+  return run.unapplied === 0 ? 'Applied' : plural(run.unapplied, 'patch', 'patches');
+}

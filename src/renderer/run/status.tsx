@@ -1,0 +1,42 @@
+import {
+  Ban,
+  Check,
+  CircleDashed,
+  CirclePause,
+  Clock,
+  LoaderCircle,
+  type LucideIcon,
+  SkipForward,
+  X,
+} from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { TaskStatus } from '../../shared/run/select.ts';
+import type { RunStatus } from '../../shared/run/state.ts';
+import { classes } from '../ui/classes.ts';
+import { TONE_TEXT, type Tone } from '../ui/tone.ts';
+
+export const STATUSES: Record<TaskStatus | RunStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
+  pending: { label: 'Pending', tone: 'neutral', icon: CircleDashed },
+  waiting: { label: 'Waiting', tone: 'warn', icon: Clock },
+  running: { label: 'Running', tone: 'active', icon: LoaderCircle },
+  done: { label: 'Done', tone: 'good', icon: Check },
+  completed: { label: 'Completed', tone: 'good', icon: Check },
+  failed: { label: 'Failed', tone: 'bad', icon: X },
+  skipped: { label: 'Skipped', tone: 'neutral', icon: SkipForward },
+  cancelled: { label: 'Stopped', tone: 'warn', icon: Ban },
+  interrupted: { label: 'Interrupted', tone: 'warn', icon: CirclePause },
+};
+
+/** A status as an icon, a word and a colour. `children` replaces the word. */
+export function Status({ status, children }: { status: TaskStatus | RunStatus; children?: string }): ReactNode {
+  const { label, tone, icon: Icon } = STATUSES[status];
+  return (
+    <span className={classes('inline-flex shrink-0 items-center gap-1 text-sm', TONE_TEXT[tone])}>
+      <Icon
+        className={classes('size-3', status === 'running' && 'animate-[spin_1.2s_steps(12)_infinite]')}
+        strokeWidth={2.75}
+      />
+      {children ?? label}
+    </span>
+  );
+}

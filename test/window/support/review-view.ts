@@ -1,0 +1,34 @@
+import type { Locator, Page } from '@playwright/test';
+import { expect } from './launch.ts';
+
+/** A row of the results list: a task's id, or "Combined result". */
+export function result(page: Page, name: string): Locator {
+  return page
+    .getByRole('region', { name: 'Results', exact: true })
+    .getByRole('button')
+    .filter({ has: page.getByText(name, { exact: true }) });
+}
+
+/** The chosen result's files. Each is named "path, status". */
+export function changedFiles(page: Page): Locator {
+  return page.getByRole('region', { name: 'Files', exact: true }).getByRole('button');
+}
+
+export function diff(page: Page): Locator {
+  return page.getByRole('region', { name: 'Changes', exact: true });
+}
+
+export function verdict(page: Page): Locator {
+  return page.getByRole('region', { name: 'Before you apply' });
+}
+
+export function applyButton(page: Page): Locator {
+  return page.getByRole('banner').getByRole('button', { name: /^Apply/ });
+}
+
+/** Applies the chosen result and waits until the working tree has it. */
+export async function apply(page: Page): Promise<void> {
+  await expect(verdict(page)).toContainText('Applies cleanly');
+  await applyButton(page).click();
+  await expect(verdict(page)).toContainText('Your working tree has these changes');
+}
