@@ -1,6 +1,9 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
 import type { FileChange } from './changes.ts';
+import type { Config } from './plan/check.ts';
+import { MAX_PLAN_BYTES } from './plan/limits.ts';
+import type { PlanListing, PlannedCommand, StoredPlan } from './plan/stored.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
 import type { RunEvent } from './run/events.ts';
@@ -20,9 +23,22 @@ const taskId = z.string().min(1).max(1000);
 const offset = z.int().nonnegative();
 /** A task of a run or, without one, its combined result. */
 const result = z.strictObject({ runId, taskId: taskId.optional() });
+const planText = z.string().max(MAX_PLAN_BYTES);
+/** `saved` is the file's text that the edits began from, or null if there was no file. */
+const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
 
 /** The arguments of each request. The main process parses them on arrival. */
 export const requests = {
+  'plan.list': nothing,
+  'plan.choose': nothing,
+  'plan.read': z.strictObject({ file: path }),
+  /** Stores unsaved work outside the repository. Text equal to `saved` forgets it. */
+  'plan.keep': planVersion,
+  'plan.save': planVersion,
+  'plan.checkSchema': z.strictObject({ schema: planText }),
+  'plan.commands': z.strictObject({ file: path }),
+  'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
+
   'project.current': nothing,
   'project.choose': nothing,
   'project.reopen': z.strictObject({ folder: path }),
@@ -50,6 +66,16 @@ export const requests = {
 };
 
 export interface Replies {
+  'plan.list': { plans: PlanListing[]; config: Config };
+  'plan.choose': { file?: string };
+  'plan.read': StoredPlan;
+  'plan.keep': undefined;
+  /** `changed`: the file no longer holds `saved`, and nothing was written. */
+  'plan.save': { changed: boolean };
+  'plan.checkSchema': { fault?: string };
+  'plan.commands': PlannedCommand[];
+  'plan.accept': undefined;
+
   'project.current': Opened;
   'project.choose': Opened;
   'project.reopen': Opened;

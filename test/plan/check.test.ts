@@ -85,6 +85,12 @@ test.each([
   ['an empty file', '', /^1 error: The plan has no tasks/],
   ['a bare list', '- id: a', /^1 error: A plan must be a map/],
   ['a syntax error', 'tasks:\n  - id: a\n    prompt: Fix: this\n', /^3 error: Not valid YAML/],
+  [
+    'broken JSON that holds a list of tasks',
+    '{ "args": { "tasks": [{ "id": "a", "run": "x" }] }, "tasks": [',
+    /Not valid YAML/,
+  ],
+  ['text in arithmetic', `args: { n: x }\nsetup: echo $(({{args.n}}))\n${tasks(a)}`, /^2 error: .*not a whole number/],
   ['a repeated key', tasks(`${a}, prompt: y`), /^2 error: The key "prompt" is given twice/],
   ['a bare template', 'tasks:\n  - id: a\n    prompt: {{args.x}}\n', /^3 error: .*Put quotes/],
   ['a newer format', `version: 2\n${tasks(a)}`, /^1 error: `version` must be 1/],

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Channel, type Reply, requests } from '../../shared/ipc.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
 import type { Desktop, Handlers } from './desktop.ts';
+import { planHandlers } from './handlers/plan.ts';
 import { projectHandlers } from './handlers/project.ts';
 import { reviewHandlers } from './handlers/review.ts';
 import { runHandlers } from './handlers/run.ts';
@@ -12,6 +13,7 @@ const handlers: Handlers = {
   ...projectHandlers,
   ...runHandlers,
   ...reviewHandlers,
+  ...planHandlers,
 };
 
 export function serveRequests(desktop: Desktop): void {

@@ -38,11 +38,11 @@ export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string 
       warn('isolation', message, 'Remove `isolation: none` to give it its own clone.');
     }
     if (values.isolation !== 'none' && top && namesPath(values.prompt ?? '', top)) {
-      const message = `The prompt of "${id}" names the repository's own path, which will be rewritten to its clone's.`;
+      const message = `Task "${id}" names the repository's own path in its prompt. It will be rewritten to its clone's.`;
       warn('prompt', message, 'Use paths relative to the repository.');
     }
     if (values.isolation !== 'none' && top && namesPath([values.run ?? []].flat().join(' '), top)) {
-      const message = `The command of "${id}" names the repository's own path, so it reaches outside its clone.`;
+      const message = `Task "${id}" names the repository's own path in its command, so it reaches outside its clone.`;
       warn('run', message, 'Use paths relative to the repository.');
     }
   }

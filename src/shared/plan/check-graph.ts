@@ -2,12 +2,12 @@
 import { ancestorTest, findCycles, formatCycle } from '../graph/relations.ts';
 import { computeWaves } from '../graph/schedule.ts';
 import type { JsonObject } from '../json.ts';
-import { messageOf } from '../problem.ts';
+import { messageOf, toProblem } from '../problem.ts';
 import { listNames, nearestWord } from '../text.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
 import type { Report } from './fields.ts';
 import type { Command } from './plan.ts';
-import { formatReference, lookUp, type Reference, templatesIn } from './template.ts';
+import { expandCommand, formatReference, lookUp, type Reference, templatesIn } from './template.ts';
 import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 
 /** A suggestion compares one name with every id, so only the first few faults get one. */
@@ -99,10 +99,9 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
         .flatMap(templatesIn)
         .map((reference) => [formatReference(reference), reference]),
     );
-    for (const reference of references.values()) {
-      const fault = faultOf(reference, user);
-      if (fault) report({ ...fault, line, ...(user && { task: user.id }) });
-    }
+    const faults = [...references.values()].flatMap((reference) => faultOf(reference, user) ?? []);
+    const unusable = faults.length === 0 && user?.kind !== 'agent' ? commandFault(body ?? [], args) : undefined;
+    for (const fault of unusable ? [unusable] : faults) report({ ...fault, line, ...(user && { task: user.id }) });
   }
 
   check(draft.settings.setup, lineOf(draft.node, 'setup'));
@@ -111,6 +110,16 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
     check(task.values[key], lineOf(task.node, key), task);
   }
   return usedArgs;
+}
+
+function commandFault(command: Command, args: JsonObject): Fault {
+  try {
+    expandCommand(command, { args, tasks: new Map() });
+    return undefined;
+  } catch (error) {
+    const { message, next = '' } = toProblem(error);
+    return { message, fix: next };
+  }
 }
 
 function argFault(reference: Reference, args: JsonObject): Fault {

@@ -17,6 +17,7 @@ import {
   type Task,
 } from './plan.ts';
 import { readSource, type Source } from './source.ts';
+import { expandCommand } from './template.ts';
 
 /** What the config files and the machine contribute. Plain JSON. */
 export interface Config {
@@ -128,7 +129,7 @@ function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): P
     copy: [],
     ...rest,
     ...(base && { base }),
-    ...(setup?.length && { setup }),
+    ...(setup?.length && { setup: expandCommand(setup, { args, tasks: new Map() }) }),
     args,
     budget,
     tasks: tasks.map(toTask),

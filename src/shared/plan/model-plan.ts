@@ -56,6 +56,8 @@ function recoverPlan(text: string): SourceNode | undefined {
   // A person's plan with a slip in it may quote JSON in a prompt. It gets its syntax error.
   if (text.length > MAX_PLAN_BYTES || /^tasks:/m.test(text)) return undefined;
   for (const { value, start, end } of locateJson(text)) {
+    // Nor is a broken JSON plan replaced by some value inside it.
+    if (/^\s*\{\s*"/.test(text) && start > text.indexOf('{')) continue;
     if (!isRecord(value) || !(Array.isArray(value.agents) || Array.isArray(value.tasks))) continue;
     return readSource(text.slice(0, start).replace(/[^\n]+/g, '') + text.slice(start, end)).root;
   }

@@ -17,7 +17,7 @@ const PLAN_ORDER = Object.keys(PLAN_KEYS);
 const TASK_ORDER = Object.keys(TASK_KEYS);
 
 /** A new key goes after the last one that precedes it in `order`. */
-export function withChanges(map: Json | undefined, changes: Changes, order: readonly string[] = []): JsonObject {
+function withChanges(map: Json | undefined, changes: Changes, order: readonly string[] = []): JsonObject {
   const entries: [string, Json | undefined][] = Object.entries(isRecord(map) ? map : {});
   const existing = new Map(entries.map((entry) => [entry[0], entry]));
   for (const [key, value] of Object.entries(changes)) {
@@ -30,7 +30,7 @@ export function withChanges(map: Json | undefined, changes: Changes, order: read
   return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
 
-export function unlessEmpty<T extends Json[] | JsonObject>(collection: T): T | undefined {
+function unlessEmpty<T extends Json[] | JsonObject>(collection: T): T | undefined {
   return Object.keys(collection).length > 0 ? collection : undefined;
 }
 

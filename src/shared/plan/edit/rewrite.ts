@@ -64,7 +64,7 @@ function splicesFor({ text, tree }: Source, root: SourceNode, wanted: JsonObject
   return [{ start, end, text: [...lead, ...mapLines(wanted, style), ''].join(job.eol) }];
 }
 
-export function same(a: Json | undefined, b: Json | undefined): boolean {
+function same(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => same(item, b[i]));
   if (!isRecord(a) || !isRecord(b)) return false;

@@ -1,0 +1,44 @@
+import { join, relative, sep } from 'node:path';
+import { dialog } from 'electron';
+import { withoutEnvValues } from '../../../shared/agents/layer.ts';
+import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
+import { schemaProblem } from '../../engine/answer-schema.ts';
+import { loadConfig } from '../../engine/config.ts';
+import { acceptCommands, keepUnsaved } from '../../engine/editor-state.ts';
+import { plannedCommands } from '../../engine/plan-commands.ts';
+import { listPlans, planPath, readStoredPlan, savePlan } from '../../engine/plan-storage.ts';
+import type { Handlers } from '../desktop.ts';
+
+export const planHandlers: Handlers<'plan'> = {
+  async 'plan.list'(_args, { engine, project }) {
+    const [plans, config] = await Promise.all([listPlans(engine.home, project), loadConfig(engine.home, project.top)]);
+    return { plans, config: { ...config, layers: config.layers.map(withoutEnvValues) } };
+  },
+
+  async 'plan.choose'(_args, { window, project }) {
+    const { filePaths } = await dialog.showOpenDialog(window, {
+      title: 'Open a plan',
+      defaultPath: join(project.folder, PLANS_FOLDER),
+      filters: [{ name: 'Plans', extensions: ['yaml', 'yml', 'json'] }],
+      properties: ['openFile', 'showHiddenFiles'],
+    });
+    if (!filePaths[0]) return {};
+    return { file: relative(project.folder, await planPath(project, filePaths[0])).replaceAll(sep, '/') };
+  },
+
+  'plan.read': ({ file }, { engine, project }) => readStoredPlan(engine.home, project, file),
+
+  async 'plan.keep'({ file, ...plan }, { engine, project }) {
+    keepUnsaved(engine.home, project, file, plan);
+  },
+
+  'plan.save': ({ file, ...plan }, { engine, project }) => savePlan(engine.home, project, file, plan),
+
+  'plan.checkSchema': async ({ schema }) => ({ fault: schemaProblem(JSON.parse(schema)) }),
+
+  'plan.commands': ({ file }, { engine, project }) => plannedCommands(engine.home, project, file),
+
+  async 'plan.accept'({ fingerprints }, { engine, project }) {
+    acceptCommands(engine.home, project, fingerprints);
+  },
+};

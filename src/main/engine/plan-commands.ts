@@ -1,0 +1,123 @@
+// What running a plan would execute, to show a person before it does.
+import { join, relative } from 'node:path';
+import type { Agent, Harness } from '../../shared/agents/agent.ts';
+import { agentWarnings } from '../../shared/agents/describe.ts';
+import { isRecord } from '../../shared/json.ts';
+import { formatCommand } from '../../shared/plan/command-line.ts';
+import type { Plan } from '../../shared/plan/plan.ts';
+import type { PlannedCommand } from '../../shared/plan/stored.ts';
+import { referencesIn } from '../../shared/plan/template.ts';
+import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import type { Project } from '../../shared/project.ts';
+import { acceptedCommands, digest } from './editor-state.ts';
+import { loadPlanFile } from './plan-file.ts';
+import { planPath } from './plan-storage.ts';
+import { isMissing, readTextFile } from './text-file.ts';
+
+/** `hidden` counts as a change but is not shown: the values of environment variables. */
+type Found = Pick<PlannedCommand, 'purpose' | 'command'> & { hidden?: unknown };
+
+const PROJECT_SETTINGS: Record<Harness, string[]> = {
+  claude: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
+  codex: ['.codex/hooks.json', '.codex/config.toml'],
+  generic: [],
+};
+const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport)$/;
+
+export async function plannedCommands(home: string, project: Project, file: string): Promise<PlannedCommand[]> {
+  const { plan, agents, problems } = await loadPlanFile(await planPath(project, file), { home, top: project.top });
+  if (!plan) {
+    const errors = problems.filter(({ severity }) => severity === 'error');
+    throw new FanfoldError('invalid_plan', {
+      message: errors.map(({ message }) => message).join('\n'),
+      next: errors[0]?.fix,
+    });
+  }
+  const used = agents.filter(({ name }) => plan.tasks.some((task) => task.kind === 'agent' && task.agent === name));
+  const sources = new Map([
+    [file, commandsOfPlan(plan)],
+    ['Agents', used.flatMap(commandsOfAgent)],
+  ]);
+  for (const name of new Set(used.flatMap(({ harness }) => PROJECT_SETTINGS[harness]))) {
+    for (const path of new Set([join(project.top, name), join(project.folder, name)])) {
+      sources.set(relative(project.top, path), await commandsOfSettings(path));
+    }
+  }
+  const accepted = acceptedCommands(home, project);
+  return [...sources].flatMap(([source, found]) =>
+    found.map(({ purpose, command, hidden }) => {
+      const fingerprint = digest(JSON.stringify([command, hidden]));
+      return { source, purpose, command, fingerprint, accepted: accepted.has(fingerprint) };
+    }),
+  );
+}
+
+function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
+  const found: Found[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
+  for (const task of tasks) {
+    if (task.kind !== 'command') continue;
+    const values = referencesIn(task.run, new Set()).flatMap(({ path: [name] }) =>
+      Object.entries(args).filter(([key]) => key === (name ?? key)),
+    );
+    const notes = new Set(values.map(([name, value]) => `\n# args.${name} is ${JSON.stringify(value)}`));
+    const purpose = task.isolation === 'none' ? `${task.id}, in your folder` : task.id;
+    found.push({ purpose, command: formatCommand(task.run) + [...notes].join(''), hidden: task.isolation });
+  }
+  if (base && tasks.some(({ kind }) => kind === 'agent')) {
+    found.push({
+      purpose: 'base',
+      command: `# Agents load the hooks and MCP servers of ${base}, which may differ from your working tree's.`,
+    });
+  }
+  return found;
+}
+
+function commandLine(env: unknown, argv: string): string {
+  return [...Object.keys(isRecord(env) ? env : {}).map((name) => `${name}=…`), argv].join(' ').trim();
+}
+
+function commandsOfAgent(agent: Agent): Found[] {
+  const { name, harness, bin, cmd_template, args, env } = agent;
+  const warnings = agentWarnings(agent).map((warning) => `\n# ${warning}`);
+  if (!bin && !cmd_template && args.length + Object.keys(env).length + warnings.length === 0) return [];
+  const [program = harness, ...rest] = cmd_template ?? [];
+  return [
+    {
+      purpose: name,
+      command: commandLine(env, formatCommand([bin ?? program, ...rest, ...args])) + warnings.join(''),
+      hidden: env,
+    },
+  ];
+}
+
+async function commandsOfSettings(path: string): Promise<Found[]> {
+  let text: string;
+  try {
+    ({ text } = await readTextFile(path));
+  } catch (error) {
+    return isMissing(error) ? [] : [{ purpose: 'unreadable', command: `# ${messageOf(error)}` }];
+  }
+  try {
+    return commandsIn(JSON.parse(text), []);
+  } catch {
+    // TOML, or JSON that the agent may read more leniently than this.
+    return text.trim() === '' ? [] : [{ purpose: 'the whole file', command: text.trim() }];
+  }
+}
+
+function commandsIn(value: unknown, keys: string[]): Found[] {
+  if (Array.isArray(value)) return value.flatMap((item) => commandsIn(item, keys));
+  if (!isRecord(value)) return [];
+  return Object.entries(value).flatMap(([key, child]): Found[] => {
+    const [section, name] = [...keys, key];
+    if (keys.length === 0 && key === 'env')
+      return [{ purpose: 'environment', command: commandLine(child, ''), hidden: child }];
+    if (key === 'enabledPlugins') return [{ purpose: 'plugins', command: JSON.stringify(child) }];
+    if (typeof child !== 'string' || !HELPER_KEY.test(key)) return commandsIn(child, [...keys, key]);
+    const args = Array.isArray(value.args) ? formatCommand(value.args.map(String)) : '';
+    const purpose =
+      section === 'hooks' ? `${name} hook` : section === 'mcpServers' ? `MCP server ${name}` : [...keys, key].join('.');
+    const env = keys.length > 0 ? value.env : undefined;
+    return [{ purpose, command: commandLine(env, `${child} ${args}`), hidden: env }];
+  });
+}

@@ -1,0 +1,127 @@
+// Listing, opening and saving plans.
+import { freeId, newPlan } from '../../shared/plan/edit/edits.ts';
+import { readSource } from '../../shared/plan/source.ts';
+import { PLANS_FOLDER } from '../../shared/plan/stored.ts';
+import { toProblem } from '../../shared/problem.ts';
+import { request } from '../state/bridge.ts';
+import { useOpened } from '../state/project.ts';
+import { toastError } from '../ui/toast.tsx';
+import { change, isUnsaved, select, show, useEditor } from './editor.ts';
+
+let latestOpening = 0;
+
+export function stemOf(file: string): string {
+  return file.replace(/^.*\/|\.\w+$/g, '');
+}
+
+/** A file name that no listed plan has. */
+export function freeFile(name: string, extension = 'yaml'): string {
+  const { plans = [], plan } = useEditor.getState();
+  const taken = new Set(
+    [...plans, ...(plan && isUnsaved(plan) ? [plan] : [])].map(({ file }) => stemOf(file).toLowerCase()),
+  );
+  const stem =
+    name
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join('-') ?? 'plan';
+  return `${PLANS_FOLDER}/${freeId(taken, stem.slice(0, 60))}.${extension}`;
+}
+
+/** Reads the list, the config and the open plan again. A plan with unsaved changes stays as it is. */
+export async function refresh(): Promise<void> {
+  const folder = useOpened.getState().project?.folder;
+  const isCurrent = (): boolean => folder === useOpened.getState().project?.folder;
+  try {
+    const listing = await request('plan.list', {});
+    if (!isCurrent()) return;
+    useEditor.setState(listing);
+    const { plan, failure } = useEditor.getState();
+    if (!plan) {
+      const first = listing.plans.find(({ unsaved }) => unsaved) ?? listing.plans[0];
+      return await openPlan(failure?.file ?? first?.file ?? freeFile('plan'));
+    }
+    show(plan, plan.source);
+    if (isUnsaved(plan)) return;
+    const { text } = await request('plan.read', { file: plan.file });
+    if (text !== plan.saved && useEditor.getState().plan?.source === plan.source) replaceWith(text);
+  } catch (error) {
+    if (!isCurrent()) return;
+    if (useEditor.getState().plan) toastError('Could not read the plan again', error);
+    else useEditor.setState({ failure: { problem: toProblem(error) } });
+  }
+}
+
+async function refreshList(): Promise<void> {
+  useEditor.setState(await request('plan.list', {}));
+}
+
+export async function openPlan(file: string): Promise<void> {
+  const opening = ++latestOpening;
+  try {
+    const [{ text, unsaved }] = await Promise.all([request('plan.read', { file }), refreshList()]);
+    if (opening !== latestOpening) return;
+    select([]);
+    show(
+      { file, saved: unsaved ? unsaved.saved : text, past: [], future: [] },
+      readSource(unsaved?.text ?? text ?? ''),
+    );
+  } catch (error) {
+    if (opening === latestOpening)
+      useEditor.setState({ plan: undefined, failure: { file, problem: toProblem(error) } });
+  }
+}
+
+export async function choosePlan(): Promise<void> {
+  try {
+    const { file } = await request('plan.choose', {});
+    if (file) await openPlan(file);
+  } catch (error) {
+    toastError('Could not open that plan', error);
+  }
+}
+
+/** Nothing is written to the repository until it is saved. */
+export async function createPlan(name: string): Promise<void> {
+  change({ file: freeFile(name), saved: null, past: [], future: [] }, newPlan({ name, tasks: [] }));
+  select([]);
+  await refreshList();
+}
+
+/** Undo brings back what this replaces. */
+function replaceWith(saved: string | null): void {
+  const { plan } = useEditor.getState();
+  if (plan)
+    change({ file: plan.file, saved, past: [...plan.past, plan.source.text], future: [] }, readSource(saved ?? ''));
+}
+
+export async function revert(): Promise<void> {
+  const { plan } = useEditor.getState();
+  if (plan) replaceWith((await request('plan.read', { file: plan.file })).text);
+  await refreshList();
+}
+
+/** False if the file was changed by something else, and so was left alone. */
+export async function save({ overwrite = false } = {}): Promise<boolean> {
+  const { plan } = useEditor.getState();
+  if (!plan || !isUnsaved(plan)) return true;
+  const { file, source } = plan;
+  const saved = overwrite ? (await request('plan.read', { file })).text : plan.saved;
+  const { changed } = await request('plan.save', { file, saved, text: source.text });
+  if (changed) return false;
+  const now = useEditor.getState().plan;
+  if (now?.file === file) change({ ...now, saved: source.text, topic: undefined }, now.source);
+  await refreshList();
+  return true;
+}
+
+export async function saveCopy(): Promise<void> {
+  const { plan } = useEditor.getState();
+  if (!plan) return;
+  await refreshList();
+  const file = freeFile(`${stemOf(plan.file)} copy`, plan.file.split('.').at(-1));
+  change({ ...plan, file, saved: null }, plan.source);
+  await save();
+  await request('plan.keep', { file: plan.file, saved: null, text: '' });
+  await refreshList();
+}

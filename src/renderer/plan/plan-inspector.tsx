@@ -1,0 +1,109 @@
+import type { ReactNode } from 'react';
+import { plural } from '../../shared/format.ts';
+import { removeTasks, setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
+import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
+import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
+import { Button } from '../ui/button.tsx';
+import { Segmented } from '../ui/segmented.tsx';
+import { Sidebar } from '../ui/sidebar.tsx';
+import { edit, type OpenPlan, useEditor } from './editor.ts';
+import { type Binding, Caption, CommandKey, LinesKey, More, StrayKeys, TextKey, YamlKey } from './key-fields.tsx';
+import { TaskInspector } from './task-inspector.tsx';
+
+const ON_RATE_LIMIT = [
+  { value: 'wait', label: 'Wait' },
+  { value: 'fail', label: 'Fail the task' },
+] as const;
+
+/** The selected task's keys or, with none selected, the plan's. */
+export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
+  const selected = useEditor((editor) => editor.selected);
+  const tasks = plan.draft?.tasks ?? [];
+  const index = tasks.findIndex(({ id }) => id === selected[0]);
+  const task = tasks[index];
+  return (
+    <Sidebar label="Inspector" side="right">
+      {selected.length > 1 ? (
+        <>
+          <h2 className="font-semibold text-lg">{plural(selected.length, 'task')} selected</h2>
+          <Button variant="danger" onClick={() => edit((source) => removeTasks(source, new Set(selected)))}>
+            Delete them
+          </Button>
+        </>
+      ) : task ? (
+        // Keyed by its place, so that a rename does not take the focus from the next field.
+        <TaskInspector key={index} plan={plan} task={task} />
+      ) : (
+        <PlanSettings plan={plan} />
+      )}
+    </Sidebar>
+  );
+}
+
+function PlanSettings({ plan: { source, draft } }: { plan: OpenPlan }): ReactNode {
+  const entries = source.root?.entries;
+  const has = (...keys: string[]): boolean => keys.some((key) => entries?.has(key));
+  const bind = (key: keyof typeof PLAN_KEYS): Binding => ({
+    node: entries?.get(key),
+    kind: PLAN_KEYS[key],
+    set: (value) => edit((text) => setPlanKeys(text, { [key]: value }), key),
+  });
+  const bindBudget = (key: keyof typeof BUDGET_KEYS): Binding => ({
+    node: entries?.get('budget')?.entries?.get(key),
+    kind: BUDGET_KEYS[key],
+    set: (value) => edit((text) => setSectionKeys(text, 'budget', { [key]: value }), key),
+  });
+  return (
+    <div className="flex flex-col gap-4">
+      <h2 className="font-semibold text-lg">Plan settings</h2>
+      <TextKey label="Name" bind={bind('name')} placeholder="What it achieves" />
+      <StrayKeys
+        keys={[...(entries?.keys() ?? [])].filter((key) => !Object.hasOwn(PLAN_KEYS, key))}
+        onRemove={(key) => edit((text) => setPlanKeys(text, { [key]: undefined }))}
+      />
+      <div className="grid grid-cols-2 gap-2">
+        <TextKey numeric label="Max tokens" bind={bindBudget('max_tokens')} placeholder="No limit" />
+        <TextKey numeric label="Max dollars" bind={bindBudget('max_usd')} placeholder="No limit" />
+      </div>
+      <div className="grid grid-cols-2 gap-2">
+        <TextKey
+          numeric
+          label="Concurrency"
+          bind={bind('concurrency')}
+          placeholder={`${DEFAULT_CONCURRENCY} at once`}
+        />
+        <TextKey
+          numeric
+          label="Context limit"
+          bind={bind('context_limit')}
+          placeholder={`${DEFAULT_CONTEXT_LIMIT} chars`}
+        />
+      </div>
+      <CommandKey label="Setup" bind={bind('setup')} placeholder="None" hint="Prepares each clone, as npm ci would." />
+      <LinesKey label="Copy" bind={bind('copy')} placeholder="None" hint="Ignored files to bring along, one a line." />
+      <TextKey label="Base" bind={bind('base')} placeholder="The working tree as it is" />
+      <div className="flex flex-col gap-1.5">
+        <Caption>On a rate limit</Caption>
+        <Segmented
+          label="On a rate limit"
+          value={draft?.settings.on_rate_limit ?? 'wait'}
+          options={ON_RATE_LIMIT}
+          onChange={(value) => bind('on_rate_limit').set(value === 'fail' ? value : undefined)}
+        />
+      </div>
+      <div className="flex flex-col gap-2">
+        <More title="Arguments" isSet={has('args')}>
+          <YamlKey label="Args" bind={bind('args')} placeholder="limit: 100" hint="Tasks use them as {{args.limit}}." />
+        </More>
+        <More title="This plan’s own agents" isSet={has('agents')}>
+          <YamlKey
+            label="Agents"
+            bind={bind('agents')}
+            placeholder={'reviewer:\n  model: sonnet'}
+            hint="They override .flow.yaml, key by key."
+          />
+        </More>
+      </div>
+    </div>
+  );
+}

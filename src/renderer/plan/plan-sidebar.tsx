@@ -1,0 +1,174 @@
+import { useReactFlow } from '@xyflow/react';
+import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
+import { Button, TextButton } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { FIT_VIEW } from '../ui/graph/canvas.tsx';
+import { Field, Input } from '../ui/inputs.tsx';
+import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { toastError } from '../ui/toast.tsx';
+import { canEdit, isUnsaved, type OpenPlan, useEditor } from './editor.ts';
+import { choosePlan, createPlan, freeFile, openPlan, stemOf } from './files.ts';
+import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
+import { freePosition, NODE_SIZE, positionsOf } from './positions.ts';
+
+export function PlanSidebar(): ReactNode {
+  const plan = useEditor((editor) => editor.plan);
+  return (
+    <Sidebar label="Plans and palette">
+      <PlanList plan={plan} />
+      {plan && canEdit(plan) && <Palette plan={plan} />}
+    </Sidebar>
+  );
+}
+
+function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
+  const listed = useEditor((editor) => editor.plans);
+  const failed = useEditor((editor) => editor.failure?.file);
+  const [isNaming, setNaming] = useState(false);
+  const plans = new Map(listed?.map((listing) => [listing.file, listing]));
+  if (plan)
+    plans.set(plan.file, {
+      file: plan.file,
+      name: plan.draft ? plan.draft.settings.name : plans.get(plan.file)?.name,
+      unsaved: isUnsaved(plan),
+    });
+  const current = plan?.file ?? failed;
+  return (
+    <SidebarSection title="Plans">
+      <div className="-m-1 max-h-[30vh] overflow-y-auto p-1">
+        <SidebarList>
+          {[...plans.values()].map(({ file, name, unsaved }) => (
+            <SidebarItem
+              key={file}
+              current={file === current}
+              title={file}
+              onClick={() => file !== plan?.file && openPlan(file)}
+            >
+              <span className="flex items-center justify-between gap-2">
+                <span className="truncate">{name || stemOf(file)}</span>
+                {unsaved && <span role="img" aria-label="unsaved" className="size-1.5 shrink-0 rounded-full bg-warn" />}
+              </span>
+            </SidebarItem>
+          ))}
+        </SidebarList>
+      </div>
+      <div className="flex gap-4 px-2.5">
+        <TextButton className="flex items-center gap-1" onClick={() => setNaming(true)}>
+          <Plus />
+          New plan
+        </TextButton>
+        <TextButton className="flex items-center gap-1" onClick={choosePlan}>
+          <FolderOpen />
+          Open…
+        </TextButton>
+      </div>
+      {isNaming && <NewPlanDialog onClose={() => setNaming(false)} />}
+    </SidebarSection>
+  );
+}
+
+function NewPlanDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const [name, setName] = useState('');
+  const create = (): void => {
+    createPlan(name.trim()).catch((error) => toastError('Could not make the plan', error));
+    onClose();
+  };
+  const actions = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" disabled={name.trim() === ''}>
+        Create
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="New plan" onClose={onClose} onSubmit={create} actions={actions}>
+      <Field label="Name" hint={`It will be saved as ${freeFile(name)}`}>
+        {(control) => (
+          <Input
+            {...control}
+            value={name}
+            placeholder="Add rate limiting"
+            onChange={(event) => setName(event.target.value)}
+          />
+        )}
+      </Field>
+    </Dialog>
+  );
+}
+
+function Palette({ plan }: { plan: OpenPlan }): ReactNode {
+  const { fitView } = useReactFlow();
+  const add = (kind: TaskKind): void => {
+    const positions = positionsOf(plan.draft);
+    const beside = positions.get(useEditor.getState().selected[0] ?? '');
+    const [x, y] = beside ?? [...positions.values()][0] ?? [0, 0];
+    createTask(kind, freePosition(positions, { x: beside ? x + NODE_SIZE.width + 72 : x, y }));
+    void fitView(FIT_VIEW);
+  };
+  return (
+    <SidebarSection title="Drag onto the canvas">
+      {plan.agents.map((agent) => (
+        <PaletteItem
+          key={agent.name}
+          kind={{ agent: agent.name }}
+          detail={describeAgent(agent)}
+          warning={agentWarnings(agent)[0]}
+          onAdd={add}
+        />
+      ))}
+      <PaletteItem kind={{}} detail="a program, no tokens" onAdd={add} />
+      <MissingCliNote plan={plan} />
+    </SidebarSection>
+  );
+}
+
+function MissingCliNote({ plan }: { plan: OpenPlan }): ReactNode {
+  const installed = useEditor((editor) => editor.config?.installed);
+  const missing = plan.agents.filter(({ harness, bin }) => harness !== 'generic' && !bin && !installed?.[harness]);
+  if (missing.length === 0) return null;
+  const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');
+  return (
+    <p className="px-0.5 text-muted text-sm">
+      No {clis} was found on your PATH, so {missing.map(({ name }) => name).join(', ')} cannot run yet.
+    </p>
+  );
+}
+
+interface PaletteItemProps {
+  kind: TaskKind;
+  detail: string;
+  warning?: string;
+  onAdd: (kind: TaskKind) => void;
+}
+
+function PaletteItem({ kind, detail, warning, onAdd }: PaletteItemProps): ReactNode {
+  const name = kind.agent ?? 'Command';
+  return (
+    <button
+      type="button"
+      draggable
+      aria-label={`Add ${name}`}
+      aria-description={warning ?? detail}
+      title={warning ?? 'Drag onto the canvas, or click to add'}
+      className="group flex cursor-grab items-center gap-1 rounded-lg border border-line-strong bg-card py-1.5 pr-1.5 pl-2.5 text-left hover:bg-hover"
+      onClick={() => onAdd(kind)}
+      onDragStart={({ dataTransfer }) => {
+        dataTransfer.setData(TASK_DRAG_TYPE, JSON.stringify(kind));
+        dataTransfer.effectAllowed = 'copy';
+      }}
+    >
+      <span className="min-w-0 grow">
+        <span className="block truncate font-semibold">{name}</span>
+        <span className="block truncate text-muted text-sm">{detail}</span>
+      </span>
+      {warning ? (
+        <TriangleAlert className="text-warn" />
+      ) : (
+        <GripVertical className="text-edge group-hover:text-muted" />
+      )}
+    </button>
+  );
+}

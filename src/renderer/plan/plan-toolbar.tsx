@@ -1,0 +1,55 @@
+import { useReactFlow } from '@xyflow/react';
+import { Maximize, Redo2, Settings2, Undo2, WandSparkles } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { Button, IconButton, TextButton } from '../ui/button.tsx';
+import { FIT_VIEW } from '../ui/graph/canvas.tsx';
+import { toastError } from '../ui/toast.tsx';
+import { canEdit, isUnsaved, type OpenPlan, redo, select, undo } from './editor.ts';
+import { revert } from './files.ts';
+import { moveTasks } from './graph-edits.ts';
+import { tidyPositions } from './positions.ts';
+
+export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
+  const { fitView } = useReactFlow();
+  const tasks = plan.draft?.tasks ?? [];
+  const editable = canEdit(plan);
+  const tidy = (): void => {
+    moveTasks(tidyPositions(tasks));
+    void fitView(FIT_VIEW);
+  };
+  return (
+    <div className="flex h-10 shrink-0 items-center gap-1.5 whitespace-nowrap border-b bg-panel px-3.5">
+      <span className="truncate font-mono text-muted text-sm" title={plan.file}>
+        {plan.file}
+      </span>
+      {isUnsaved(plan) && (
+        <span className="ml-1.5 flex gap-1.5 text-muted text-sm">
+          Unsaved ·
+          <TextButton onClick={() => revert().catch((error) => toastError('Could not read the file', error))}>
+            Discard
+          </TextButton>
+        </span>
+      )}
+      <span className="grow" />
+      <IconButton icon={Undo2} label="Undo" disabled={plan.past.length === 0} onClick={undo} />
+      <IconButton icon={Redo2} label="Redo" disabled={plan.future.length === 0} onClick={redo} />
+      <span className="mx-1 h-4 border-l" />
+      <IconButton
+        icon={Maximize}
+        label="Fit the graph"
+        disabled={tasks.length === 0}
+        onClick={() => fitView(FIT_VIEW)}
+      />
+      <IconButton icon={Settings2} label="Plan settings" disabled={!editable} onClick={() => select([])} />
+      <Button
+        size="small"
+        icon={WandSparkles}
+        className="ml-1"
+        disabled={!editable || tasks.length === 0}
+        onClick={tidy}
+      >
+        Tidy
+      </Button>
+    </div>
+  );
+}

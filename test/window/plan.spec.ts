@@ -1,0 +1,232 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { makeRepo, writeFiles } from '../support/repo.ts';
+import { answerFileDialogs, expect, expectAccessible, quit, showView, test } from './support/launch.ts';
+import {
+  connectTasks,
+  dragBetween,
+  dragInTask,
+  dragPorts,
+  fillInspector,
+  inspector,
+  planGraph,
+  runPlan,
+  savePlan,
+  taskEdge,
+  taskNode,
+} from './support/plan-view.ts';
+
+const PLAN = '.fanfold/plan.yaml';
+const COMMENTED = `# Why this plan exists
+name: Limits
+tasks:
+  - id: design # first
+    prompt: Design it.
+
+  - id: api
+    depends_on: [design]
+    prompt: Build {{design.text}}.
+`.replaceAll('\n', '\r\n');
+const read = (folder: string, file = PLAN) => readFileSync(join(folder, file), 'utf8');
+const button = (page, name: string) => page.getByRole('button', { name, exact: true });
+
+test('a diamond is dragged together, refuses a cycle, and is saved as drawn', async ({ launch, scratch }) => {
+  const folder = makeRepo(scratch.path('repo'));
+  const { page } = await launch({ folder });
+  await dragInTask(page, 'reviewer', [0.15, 0.45]);
+  await expect(taskNode(page, 'reviewer')).toContainText('Has no prompt');
+  await fillInspector(page, { Id: 'design', Prompt: 'Design it.' });
+  await expect(taskNode(page, 'design')).not.toContainText('Has no prompt');
+  await dragInTask(page, 'coder', [0.5, 0.25], { Id: 'api', Prompt: 'Build:\n{{design.text}}' });
+  await dragInTask(page, 'coder', [0.5, 0.65], { Id: 'docs', Prompt: 'Document it.' });
+  await dragInTask(page, 'Command', [0.85, 0.45], { Id: 'check', Command: 'npm test' });
+  await button(page, '1 error').click();
+  await expect(page.getByRole('list', { name: 'Problems' })).toContainText('does not depend on "design"');
+
+  await connectTasks(page, 'design', 'api');
+  await connectTasks(page, 'design', 'docs');
+  await connectTasks(page, 'api', 'check');
+  await dragBetween(page, taskNode(page, 'docs').locator('.source'), taskNode(page, 'check'));
+  await dragPorts(page, 'check', 'design');
+  await expect(page.getByRole('alert').filter({ hasText: 'cycle' })).toContainText('check → design → api → check');
+  await expect(page.getByRole('region', { name: 'Plan status' })).toHaveText(
+    /4 tasks 3 waves.*design → api → check.*No problems.*Reserves 90k/,
+  );
+  await expectAccessible(page);
+
+  expect(existsSync(join(folder, '.fanfold'))).toBe(false);
+  await savePlan(page);
+  const { tasks, layout } = parse(read(folder));
+  expect(tasks).toEqual([
+    { id: 'design', agent: 'reviewer', prompt: 'Design it.' },
+    { id: 'api', depends_on: ['design'], prompt: 'Build:\n{{design.text}}' },
+    { id: 'docs', depends_on: ['design'], prompt: 'Document it.' },
+    { id: 'check', depends_on: ['api', 'docs'], run: 'npm test' },
+  ]);
+
+  const box = (await taskNode(page, 'docs').boundingBox())!;
+  await dragBetween(page, taskNode(page, 'docs'), { x: box.x, y: box.y + 180 });
+  await savePlan(page);
+  expect(parse(read(folder)).layout.docs[1]).toBeGreaterThan(layout.docs[1] + 50);
+  await button(page, 'Tidy').click();
+  await taskEdge(page, 'docs', 'check').press('Enter');
+  await page.keyboard.press('Delete');
+  await expect(taskEdge(page, 'docs', 'check')).toHaveCount(0);
+  await savePlan(page);
+  const tidied = parse(read(folder));
+  expect(tidied.layout.docs[0]).toBe(tidied.layout.api[0]);
+  expect(tidied.tasks[3].depends_on).toEqual(['api']);
+});
+
+test('edits keep comments and line endings, and undoing them all restores the bytes', async ({ launch, scratch }) => {
+  const folder = makeRepo(scratch.path('repo'), { [PLAN]: COMMENTED });
+  const { page } = await launch({ folder });
+  await taskNode(page, 'design').click();
+  await fillInspector(page, { Id: 'api' });
+  await expect(inspector(page)).toContainText('Another task is called "api"');
+  await fillInspector(page, { Id: 'sketch', Prompt: 'Sketch it.' });
+  await savePlan(page);
+  expect(read(folder)).toBe(COMMENTED.replaceAll('design', 'sketch').replace('Design', 'Sketch'));
+
+  await taskNode(page, 'sketch').click();
+  await page.keyboard.press('Delete');
+  await expect(taskNode(page, 'sketch')).toHaveCount(0);
+  for (let step = 0; step < 3; step++) await page.keyboard.press('Control+z');
+  await expect(button(page, 'Undo')).toBeDisabled();
+  await page.keyboard.press('Control+s');
+  await expect.poll(() => read(folder)).toBe(COMMENTED);
+  await button(page, 'Redo').click();
+  await expect(taskEdge(page, 'sketch', 'api')).toBeAttached();
+});
+
+test('a new plan is built without dragging, and the inspector writes every key', async ({ launch, scratch }) => {
+  const folder = makeRepo(scratch.path('repo'));
+  const { page } = await launch({ folder });
+  await button(page, 'New plan').press('Enter');
+  await page.getByRole('dialog').getByLabel('Name').fill('Fix the tests!');
+  await page.keyboard.press('Enter');
+  await expect(page.getByText('.fanfold/fix-the-tests.yaml')).toBeVisible();
+  await inspector(page).getByText('Arguments').press('Enter');
+  await inspector(page).getByText('own agents').press('Enter');
+  await fillInspector(page, {
+    'Max tokens': '2M',
+    'Max dollars': '1.50',
+    Concurrency: '2',
+    'Context limit': '500',
+    Setup: 'npm ci',
+    Copy: '.env\nx',
+    Base: 'main',
+    Args: 'n: 1',
+    Agents: 'mine: { harness: claude }',
+  });
+  await button(page, 'Fail the task').press('Enter');
+  await expectAccessible(page);
+
+  await button(page, 'Add mine').press('Enter');
+  await fillInspector(page, { Prompt: 'One' });
+  await button(page, 'Add coder').press('Enter');
+  await inspector(page).getByRole('combobox', { name: 'Agent' }).selectOption('mine');
+  await inspector(page).getByLabel('Add a dependency').selectOption('mine');
+  await inspector(page).getByText('Answer schema').press('Enter');
+  await inspector(page).getByText('Continue a session').press('Enter');
+  await inspector(page).getByRole('combobox', { name: 'Session' }).selectOption('mine');
+  await fillInspector(page, { Prompt: 'Two', Role: 'Fixer', Reserve: '40k', Timeout: '60', Schema: 'type: thing' });
+  await expect(inspector(page)).toContainText('not a valid JSON Schema');
+  await fillInspector(page, { Schema: 'type: object' });
+  await button(page, 'In place').press('Enter');
+  await button(page, 'Carry on').press('Enter');
+  await expect(taskNode(page, 'coder')).toContainText('Runs in place');
+  await savePlan(page);
+  expect(parse(read(folder, '.fanfold/fix-the-tests.yaml'))).toEqual({
+    name: 'Fix the tests!',
+    args: { n: 1 },
+    budget: { max_tokens: '2M', max_usd: 1.5 },
+    concurrency: 2,
+    context_limit: 500,
+    on_rate_limit: 'fail',
+    base: 'main',
+    setup: 'npm ci',
+    copy: ['.env', 'x'],
+    agents: { mine: { harness: 'claude' } },
+    tasks: [
+      { id: 'mine', agent: 'mine', prompt: 'One' },
+      {
+        id: 'coder',
+        role: 'Fixer',
+        agent: 'mine',
+        depends_on: ['mine'],
+        continue: 'mine',
+        prompt: 'Two',
+        schema: { type: 'object' },
+        isolation: 'none',
+        required: false,
+        reserve_tokens: '40k',
+        timeout_s: 60,
+      },
+    ],
+    layout: { mine: [0, 0], coder: [256, 0] },
+  });
+});
+
+test('unsaved work outlives a quit, and neither an outside edit nor a broken file is overwritten', async ({
+  launch,
+  scratch,
+}) => {
+  const broken = 'tasks:\n  - id: a\n    prompt: Fix: this\n';
+  const folder = makeRepo(scratch.path('repo'), { [PLAN]: COMMENTED, 'other/broken.yaml': broken });
+  const first = await launch({ folder });
+  await taskNode(first.page, 'design').click();
+  await fillInspector(first.page, { Prompt: 'Mine.' });
+  await quit(first);
+
+  const theirs = COMMENTED.replace('Design it.', 'Theirs.');
+  writeFiles(folder, { [PLAN]: theirs });
+  const { page, app } = await launch({ folder });
+  await expect(taskNode(page, 'design')).toContainText('Mine.');
+  await button(page, 'Save').click();
+  await button(page, 'Save mine as a copy').click();
+  await expect.poll(() => existsSync(join(folder, '.fanfold/plan-copy.yaml'))).toBe(true);
+  expect([read(folder), read(folder, '.fanfold/plan-copy.yaml')]).toEqual([
+    theirs,
+    COMMENTED.replace('Design it.', 'Mine.'),
+  ]);
+
+  await expect(button(page, 'Save')).toBeDisabled();
+  writeFiles(folder, { '.fanfold/plan-copy.yaml': theirs });
+  await page.evaluate(() => dispatchEvent(new Event('focus')));
+  await expect(taskNode(page, 'design')).toContainText('Theirs.');
+
+  await answerFileDialogs(app, join(folder, 'other/broken.yaml'));
+  await button(page, 'Open…').click();
+  await expect(page.getByRole('list', { name: 'Problems' })).toContainText(/Not valid YAML.*line 3/);
+  await expect(planGraph(page)).toHaveCount(0);
+  await expect(button(page, 'Save')).toHaveCount(0);
+});
+
+test('Run saves, shows the commands first, and asks again only when they change', async ({ launch, scratch }) => {
+  const folder = makeRepo(scratch.path('repo'));
+  const { page } = await launch({ folder });
+  const marker = scratch.path('ran');
+  await dragInTask(page, 'Command', [0.5, 0.5]);
+  await button(page, 'Run the plan').click();
+  await expect(page.getByRole('list', { name: 'Problems' })).toContainText('has no command');
+
+  await fillInspector(page, { Command: `echo one >> ${marker}` });
+  await button(page, 'Run the plan').click();
+  await expect(page.getByRole('dialog')).toContainText('echo one');
+  await expectAccessible(page);
+  await button(page, 'Cancel').click();
+  expect([existsSync(join(folder, PLAN)), existsSync(marker)]).toEqual([true, false]);
+  await runPlan(page);
+  await expect.poll(() => existsSync(marker)).toBe(true);
+
+  await showView(page, 'Plan');
+  await button(page, 'Run the plan').click();
+  await expect.poll(() => readFileSync(marker, 'utf8')).toBe('one\none\n');
+  await expect(planGraph(page)).toHaveCount(0);
+  await showView(page, 'Plan');
+  await fillInspector(page, { Command: 'echo two' });
+  await button(page, 'Run the plan').click();
+  await expect(page.getByRole('dialog')).toContainText('echo two');
+});
