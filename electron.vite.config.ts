@@ -36,6 +36,8 @@ export default defineConfig({
       // The content security policy allows no data: address, so small fonts stay files.
       assetsInlineLimit: 0,
       reportCompressedSize: false,
+      // React's own directives in dependencies mean nothing in a bundle.
+      rolldownOptions: { checks: { moduleLevelDirective: false } },
     },
   },
 });

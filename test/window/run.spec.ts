@@ -126,3 +126,22 @@ test('quitting with a live run asks first, and the run can be resumed later, als
     terminal.kill();
   }
 });
+
+test('SIGTERM quits without asking, and leaves a live run interrupted with its partial work', async ({
+  launch,
+  scratch,
+}) => {
+  const repo = makeRepo(scratch.path('repo'));
+  const first = await launch({ folder: repo });
+  await startPlan(first.page, repo, { agents: { coder: worker(scratch) }, tasks: [{ id: 'long', prompt: 'Go.' }] });
+  await expect(transcript(first.page, 'long')).toContainText('working on long');
+  const closed = first.app.waitForEvent('close', { timeout: 60_000 });
+  first.app.process().kill('SIGTERM');
+  await closed;
+
+  const { page } = await launch({ folder: repo });
+  await showView(page, 'Run');
+  await expect(runStatus(page)).toHaveText('Interrupted');
+  await showView(page, 'Review');
+  await expect(result(page, 'long')).toContainText('partial');
+});
