@@ -5,7 +5,7 @@ import {
   type CodeViewReactOptions,
   WorkerPoolContextProvider,
 } from '@pierre/diffs/react';
-import HighlightWorker from '@pierre/diffs/worker/worker.js?worker';
+import HighlightWorker from '@pierre/diffs/worker/worker-portable.js?worker';
 import { type ReactNode, type Ref, useImperativeHandle, useMemo, useRef, useState } from 'react';
 import type { FileDiff } from '../../shared/ipc.ts';
 import { FILE_HEADER_HEIGHT, FileHeader } from './file-header.tsx';

@@ -51,13 +51,15 @@ function RunSummary({ run }: { run: Run }): ReactNode {
     <SidebarSection title="Summary">
       {leftOut.length > 0 && (
         <Notice tone="warn" title="Not every task finished">
-          This result is without {leftOut.map(({ id }) => id).join(', ')}.
+          Left out of this result: {leftOut.map(({ id }) => id).join(', ')}.
         </Notice>
       )}
       {answered.slice(0, MOST_ANSWERS).map((task) => (
         <div key={task.id} className="rounded-lg border bg-card px-3 py-2">
           <h3 className="truncate font-medium">{task.id}</h3>
-          <p className="wrap-anywhere line-clamp-3 text-muted text-sm">{textOf(run, task).slice(0, 300)}</p>
+          <div className="text-muted text-sm">
+            <Markdown text={openingOf(textOf(run, task))} />
+          </div>
         </div>
       ))}
       <p className="px-0.5 text-muted text-sm">
@@ -70,4 +72,10 @@ function RunSummary({ run }: { run: Run }): ReactNode {
 
 function spendFacts(spend: Spend): string[] {
   return tokensOf(spend) > 0 ? [formatSpentTokens(spend), formatCost(spend)] : [];
+}
+
+/** The first paragraph, cut at a word if it is long. */
+function openingOf(text: string): string {
+  const [paragraph = ''] = text.trim().split(/\n\s*\n/, 1);
+  return paragraph.length > 200 ? `${paragraph.slice(0, 200).replace(/\s+\S*$/, '')}…` : paragraph;
 }

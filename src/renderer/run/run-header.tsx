@@ -71,7 +71,8 @@ function CostGauge({ run }: { run: Run }): ReactNode {
   const facts = [
     (usd > 0 || unpriced.size === 0) && `${formatUsd(usd)} spent`,
     unpriced.size > 0 && `${[...unpriced].join(', ')} not priced`,
-    limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
+    // What is free is unknown while some of the cost is.
+    unpriced.size === 0 && limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
   ];
   return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={2} />;
 }

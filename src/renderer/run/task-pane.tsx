@@ -29,12 +29,12 @@ export function TaskPane({ run, task, isOpened, onToggle }: TaskPaneProps): Reac
   const spend = taskSpend(run, task);
   const attempt = attemptsOf(run, task).at(-1);
   const leafId = task.leafIds.findLast((id) => run.leaves.get(id)?.attempts.length);
-  const facts = [timeTaken(task, now), ...(tokensOf(spend) > 0 ? [formatSpentTokens(spend), formatCost(spend)] : [])];
+  const hasSpent = tokensOf(spend) > 0;
 
   return (
     <section
       aria-label={`Task ${task.id}`}
-      className="flex min-w-0 flex-col overflow-hidden rounded-[10px] border bg-panel"
+      className="@container flex min-w-0 flex-col overflow-hidden rounded-[10px] border bg-panel"
     >
       <header className="flex shrink-0 flex-col gap-1.5 border-b bg-card px-3 py-2">
         <div className="flex items-center gap-2">
@@ -44,7 +44,12 @@ export function TaskPane({ run, task, isOpened, onToggle }: TaskPaneProps): Reac
           <Worker run={run} task={task} />
           <Status status={status} />
           <span className="grow truncate text-right text-muted text-sm tabular-nums">
-            {facts.filter(Boolean).join(' · ')}
+            <span className={hasSpent ? '@max-lg:hidden' : undefined}>
+              {timeTaken(task, now)}
+              {hasSpent && ' · '}
+            </span>
+            {hasSpent && formatSpentTokens(spend)}
+            {hasSpent && <span className={isStarted ? '@max-md:hidden' : undefined}> · {formatCost(spend)}</span>}
           </span>
           {isStarted && (
             <Button size="small" aria-label={`Stop ${task.id}`} onClick={() => stop(run.info.id, task.id)}>

@@ -62,12 +62,18 @@ export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCo
     useFlushSync: false,
   });
 
-  useLayoutEffect(() => {
+  const keepAtEnd = useCallback(() => {
     const element = scroller.current;
     if (!element || !reader.isFollowing) return;
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
-  });
+  }, [reader]);
+  useLayoutEffect(keepAtEnd);
+  useEffect(() => {
+    const observer = new ResizeObserver(keepAtEnd);
+    if (scroller.current) observer.observe(scroller.current);
+    return () => observer.disconnect();
+  }, [keepAtEnd]);
 
   function setFollowing(following: boolean): void {
     reader.isFollowing = following;
