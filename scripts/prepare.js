@@ -13,4 +13,5 @@ export async function setUp() {
 
 export async function build() {
   await run(process.execPath, [binOf('electron-vite'), 'build', '--logLevel', 'warn']);
+  await run(process.execPath, [binOf('typescript', 'tsc'), '-p', 'tsconfig.types.json']);
 }

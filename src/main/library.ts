@@ -1,4 +1,4 @@
-// The package's entry, behind the Node version check in library-entry.js.
+// What `import … from 'fanfold'` gives.
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { JsonObject } from '../shared/json.ts';
@@ -18,6 +18,14 @@ export { type ErrorCode, FanfoldError, type Problem, RouterError } from '../shar
 export type { Receipt, RunReport, TaskReport } from '../shared/run/report.ts';
 export type { Spend } from '../shared/run/spend.ts';
 export type { CodeOptions, Script, Workflow } from '../shared/workflow.ts';
+
+// On an older Node the SQLite module would take the whole process down, with no message.
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+if (major < 22 || (major === 22 && minor < 12)) {
+  throw new FanfoldError('refused', {
+    message: `The fanfold library needs Node 22.12 or later, and this is ${process.versions.node}. Update Node, or start the script with \`fanfold run FILE\`, which works on Node 20.`,
+  });
+}
 
 export interface WorkflowOptions<Args> {
   run: Script<Args>;

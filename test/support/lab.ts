@@ -1,6 +1,6 @@
 // A scratch repository and data folder, and the built `fanfold` command in a cleared environment.
 import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
@@ -83,8 +83,9 @@ export async function openLab({ files, real = false }: { files?: Files; real?: b
     return { child, ended, stdout: () => Buffer.concat(out).toString() };
   }
 
-  function write(name: string, text: string): string {
+  function write(name: string, text: string, mode = 0o644): string {
     writeFiles(scratch.dir, { [name]: text });
+    chmodSync(scratch.path(name), mode);
     return scratch.path(name);
   }
   let plans = 0;

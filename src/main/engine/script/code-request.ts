@@ -1,7 +1,21 @@
 import { z } from 'zod';
 import { parseCount } from '../../../shared/plan/count.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { abbreviate } from '../../../shared/text.ts';
 import { schemaProblem } from '../answer-schema.ts';
+
+const MAX_LABEL_LENGTH = 100;
+
+/** Scripts often label a call with their input, so any text is taken and made one short line. */
+const Label = z.union([z.string(), z.number()]).transform(
+  (text) =>
+    abbreviate(
+      String(text)
+        .replace(/[\s\p{Cc}]+/gu, ' ')
+        .trim(),
+      MAX_LABEL_LENGTH,
+    ) || undefined,
+);
 
 const CodeRequest = z.object({
   prompt: z.string().min(1),
@@ -9,12 +23,7 @@ const CodeRequest = z.object({
   branch: z.string(),
   options: z.strictObject({
     agent: z.string().optional(),
-    label: z.coerce
-      .string()
-      .min(1)
-      .max(200)
-      .regex(/^\P{Cc}*$/u, 'must be one line of text')
-      .optional(),
+    label: Label.optional(),
     workspace: z.string().optional(),
     isolation: z.enum(['worktree', 'none']).default('none'),
     schema: z
