@@ -11,13 +11,13 @@ import { fingerprint, writeFiles } from '../support/repo.ts';
 import { contents, openLab, read, runId } from './lab.ts';
 
 test('G5 a reused slot equals a new workspace, whatever the last task did, and nothing outside is touched', async () => {
-  const files = ['same', 'locked', 'swapped', 'linked/x', 'nested/y', 'pipe', 'dropped'];
+  const files = ['same', 'locked', 'swapped', 'linked/x', 'nested/y', 'private/z', 'pipe', 'dropped'];
   const lab = openLab({ '.gitignore': '*.log\n', ...Object.fromEntries(files.map((path) => [path, `${path}\n`])) });
   const next = await lab.task({ added: 'added\n', dropped: null });
   const { dir } = await lab.task(
     `echo x > new; git add .; git commit -qm x; git config alias.x y; : > .git/index.lock; echo x > nested/x.log
      git init -q nested; mv linked ../../outside; ln -s ../../outside linked; mkdir -p empty/er
-     chmod 600 locked; rm swapped pipe dropped; mkdir swapped dropped; echo x | tee swapped/x dropped/x; mkfifo pipe
+     chmod 600 locked; chmod 700 private; rm swapped pipe dropped; mkdir swapped dropped; echo x | tee swapped/x dropped/x; mkfifo pipe
      mkdir -p cache/ro; : > cache/ro/f; chmod 500 cache/ro`,
     lab.base,
     'pooled',

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, readlinkSync } from 'node:fs';
+import { createReadStream, readFileSync, readlinkSync } from 'node:fs';
 import { FanfoldError } from '../../shared/problem.ts';
 import { forEachPaced, inspector, isFileOrLink } from './disk.ts';
 import { encode, onDisk } from './paths.ts';
@@ -16,13 +16,16 @@ interface FilesCommit {
   paths: Map<string, string | undefined>;
 }
 
+/** A stream costs more to set up than a smaller file costs to read. */
+const STREAM_FROM = 64 * 1024;
+
 function quote(path: string): string {
   return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 }
 
 async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<Buffer> {
   let read = 0;
-  for await (const chunk of size > 0 ? createReadStream(file, { end: size - 1 }) : []) {
+  for await (const chunk of createReadStream(file, { end: size - 1 })) {
     read += chunk.length;
     yield chunk;
   }
@@ -58,9 +61,10 @@ export async function commitFiles(store: Store, { runId, parent, message, dir, p
       ].join('\n'),
     );
     for (const { path, mode, size, isLink } of files) {
-      const target = isLink ? readlinkSync(onDisk(dir, path), 'buffer') : undefined;
-      yield encode(`M ${mode} inline ${quote(path)}\ndata ${target?.length ?? size}\n`);
-      yield* target ? [target] : contentOf(onDisk(dir, path), size);
+      const file = onDisk(dir, path);
+      const whole = isLink ? readlinkSync(file, 'buffer') : size < STREAM_FROM ? readFileSync(file) : undefined;
+      yield encode(`M ${mode} inline ${quote(path)}\ndata ${whole?.length ?? size}\n`);
+      yield* whole ? [whole] : contentOf(file, size);
       yield Buffer.from('\n');
     }
     yield Buffer.from('\nget-mark :1\ndone\n');

@@ -1,8 +1,8 @@
-import { lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs';
-import { chmod, open, rm } from 'node:fs/promises';
+import { chmodSync, lstatSync, readdirSync, readFileSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
-import { decode, onDisk, parentsOf } from './paths.ts';
+import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
@@ -93,17 +93,20 @@ export async function forEachPaced<T>(items: Iterable<T>, visit: (item: T) => vo
   }
 }
 
-/** Removes a file, a link or a whole folder, even one that a tool made read-only. */
+/** Removes a file, a link or a whole folder, even one that a tool made read-only. Never follows a link. */
 export async function removeAll(dir: string, path = ''): Promise<void> {
-  const target = path ? onDisk(dir, path) : dir;
-  try {
-    await rm(target, { recursive: true, force: true, maxRetries: 2 });
-  } catch (error) {
-    if (!hasCode(error, 'EACCES', 'EPERM') || !statIfAny(target)?.isDirectory()) throw error;
-    await chmod(target, 0o700);
-    for (const name of namesIn(target)) await removeAll(dir, path ? `${path}/${name}` : name);
-    await rm(target, { recursive: true, force: true });
-  }
+  const pending = [path ? `${dir}/${path}` : dir];
+  const folders: (string | Buffer)[] = [];
+  await forEachPaced(pending, (full) => {
+    const target = asFsPath(full);
+    const stats = statIfAny(target);
+    if (!stats) return;
+    if (!stats.isDirectory()) return unlinkSync(target);
+    if ((stats.mode & 0o700) !== 0o700) chmodSync(target, 0o700);
+    folders.push(target);
+    for (const name of namesIn(target)) pending.push(`${full}/${name}`);
+  });
+  await forEachPaced(folders.reverse(), (folder) => rmdirSync(folder));
 }
 
 /** Makes the names in a folder survive a power cut. Windows has no such call. */

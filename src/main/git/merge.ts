@@ -13,8 +13,15 @@ export interface MergedTree {
 /** Git moves a file that clashes with a folder to its path plus this. */
 const CLASH_SUFFIX = /~[0-9a-f]{40,64}(_\d+)?$/;
 
-export function treeOf(store: Store, commit: string): Promise<string> {
-  return storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]);
+/** Every task asks for the tree of its start, and many share one. */
+const recentTrees = new Map<string, string>();
+
+/** `commit` is an id, never a ref. */
+export async function treeOf(store: Store, commit: string): Promise<string> {
+  const tree = recentTrees.get(commit) ?? (await storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]));
+  if (recentTrees.size >= 1000) recentTrees.clear();
+  recentTrees.set(commit, tree);
+  return tree;
 }
 
 /** Merges two commits over their common ancestors. */

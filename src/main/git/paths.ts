@@ -33,10 +33,13 @@ export function joinFields(fields: readonly string[]): Buffer {
   return encode(fields.map((field) => `${field}\0`).join(''));
 }
 
+export function asFsPath(path: string): string | Buffer {
+  return path.isWellFormed() ? path : encode(path);
+}
+
 /** A git path under `dir`, as `node:fs` takes it. */
 export function onDisk(dir: string, path: string): string | Buffer {
-  const full = `${dir}/${path}`;
-  return full.isWellFormed() ? full : encode(full);
+  return asFsPath(`${dir}/${path}`);
 }
 
 /** The folders above a path, outermost first. */

@@ -1,33 +1,33 @@
-import { type Dirent, readdirSync } from 'node:fs';
-import { forEachPaced, removeAll } from './disk.ts';
+import { lstatSync, type Stats } from 'node:fs';
+import { forEachPaced, namesIn, removeAll } from './disk.ts';
 import type { Layout } from './layout.ts';
-import { decode, onDisk, parentsOf } from './paths.ts';
-
-type Entry = Pick<Dirent, 'isDirectory' | 'isFile' | 'isSymbolicLink'>;
-
-function entriesOf(folder: string | Buffer): [string, Entry][] {
-  const entries = readdirSync(folder, { withFileTypes: true });
-  if (!entries.some(({ name }) => name.includes('\uFFFD'))) return entries.map((entry) => [entry.name, entry]);
-  return readdirSync(folder, { withFileTypes: true, encoding: 'buffer' }).map((entry) => [decode(entry.name), entry]);
-}
+import { onDisk, parentsOf } from './paths.ts';
 
 /**
- * Removes from `dir` all that is neither in `layout` nor in `keep`, never following a link.
- * `git clean` would miss a `.git` in a tracked folder and a folder in the place of a tracked file.
+ * Removes from `dir` all that is neither in `layout` nor in `keep`, never following a link, and all whose
+ * permissions are not those of a checkout. `usual` is what a new folder gets. Git would miss a `.git` in a tracked
+ * folder, a folder in the place of a tracked file, and a `chmod` in the same second as the checkout.
  */
-export async function removeStrays(dir: string, layout: Layout, keep: string[]): Promise<void> {
+export async function removeStrays(dir: string, layout: Layout, keep: string[], usual: number): Promise<void> {
   const kept = new Set(keep);
   const aboveKept = new Set(keep.flatMap(parentsOf));
+  const belongs = (path: string, stats: Stats): boolean => {
+    const permissions = stats.mode & 0o777;
+    const isUsual = process.platform === 'win32' || permissions === usual;
+    if (stats.isDirectory()) return aboveKept.has(path) || (layout.folders.has(path) && isUsual);
+    const isPlain = stats.isFile() && (isUsual || permissions === (usual & 0o666));
+    return layout.files.has(path) && (isPlain || stats.isSymbolicLink());
+  };
+
   const strays: string[] = [];
   const prefixes = [''];
   await forEachPaced(prefixes, (prefix) => {
-    for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
+    for (const name of namesIn(onDisk(dir, prefix))) {
       const path = prefix + name;
       if (kept.has(path)) continue;
-      if (!entry.isDirectory()) {
-        if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) strays.push(path);
-      } else if (layout.folders.has(path) || aboveKept.has(path)) prefixes.push(`${path}/`);
-      else strays.push(path);
+      const stats = lstatSync(onDisk(dir, path));
+      if (!belongs(path, stats)) strays.push(path);
+      else if (stats.isDirectory()) prefixes.push(`${path}/`);
     }
   });
   for (const path of strays) await removeAll(dir, path);

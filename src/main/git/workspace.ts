@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeCloneGitDir } from './clone-git-dir.ts';
 import { explainingDiskErrors, inspector, removeAll, statIfAny } from './disk.ts';
@@ -72,7 +72,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
   if (last) {
-    await removeStrays(dir, layout, setup?.made ?? []);
+    await removeStrays(dir, layout, setup?.made ?? [], statSync(privatePath(store, slot)).mode & 0o777);
   } else {
     await removeWorkspace(store, slot);
     mkdirSync(dir, { recursive: true });
