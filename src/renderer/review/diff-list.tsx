@@ -46,7 +46,9 @@ const OPTIONS: CodeViewReactOptions<undefined, undefined> = {
     overflow: clip;
     box-shadow: 0 0 0 1px var(--color-line);
   }
-  [data-code] { overflow: clip; scrollbar-gutter: auto; padding-bottom: 8px; }`,
+  [data-code] { overflow: clip; scrollbar-gutter: auto; padding-bottom: 8px; }
+  /* The light theme's comments are too pale on a changed line. */
+  [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }`,
 };
 
 /** Keeps the workers that colour the code alive while the person moves between results. */

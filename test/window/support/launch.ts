@@ -108,14 +108,6 @@ export async function showView(page: Page, view: 'Plan' | 'Run' | 'Review'): Pro
   await page.getByRole('navigation', { name: 'Views' }).getByRole('button', { name: view }).click();
 }
 
-export async function resize({ app, page }: Fanfold, width: number, height: number): Promise<void> {
-  await app.evaluate(
-    ({ BrowserWindow }, [w, h]) => BrowserWindow.getAllWindows()[0].setContentSize(w, h),
-    [width, height],
-  );
-  await page.waitForFunction((wanted) => innerWidth === wanted, width);
-}
-
 /** axe finds no serious or critical fault, in light or in dark. */
 export async function expectAccessible(page: Page): Promise<void> {
   for (const colorScheme of ['dark', 'light'] as const) {
