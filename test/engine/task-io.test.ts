@@ -153,6 +153,7 @@ test('the real CLIs edit their own clones side by side, with exact token counts'
   }
   expect(taskOf(json, 'right').receipt.spend.usd).toBeCloseTo((1700 * 2 + 3e6 * 0.5 + 70 * 10) / 1e6, 9);
   expect(taskOf(json, 'left').receipt.spend.usd).toBeGreaterThan(0);
+  expect((await lab.fanfold('logs', 'last', 'right')).stdout.match(/^\$ echo right/gm)).toHaveLength(1);
   expect(json.spend).toMatchObject({ input_tokens: 6_003_400, output_tokens: 140 });
   expect(json.warnings).toEqual([{ task: 'right', error: expect.stringContaining('danger-full-access') }]);
 });

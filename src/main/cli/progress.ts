@@ -46,7 +46,9 @@ function plainLines(): Progress {
       }
     },
     say: (text) => note(harmless(text)),
-    [Symbol.dispose]: () => undefined,
+    [Symbol.dispose]() {
+      if (shown) note('');
+    },
   };
 }
 

@@ -14,11 +14,12 @@ export async function logs(name: string, taskId: string, options: LogsOptions): 
   const paint = style(process.stdout);
   let last = '';
   let any = false;
+  const openTools = new Set<string>();
   for await (const records of taskTranscript(engine, runId, taskId, options)) {
     for (const record of records) {
       any = true;
       if (options.json) printJson(record, 0);
-      const text = options.json ? '' : render(record, options.raw ?? false, paint);
+      const text = options.json || repeatsTool(record, openTools) ? '' : render(record, options.raw ?? false, paint);
       if (!text) continue;
       const joins = record.type === 'entry' && record.entry.kind === 'output';
       process.stdout.write(joins || last === '' || last.endsWith('\n') ? text : `\n${text}`);
@@ -30,6 +31,17 @@ export async function logs(name: string, taskId: string, options: LogsOptions): 
   if (last !== '' && !last.endsWith('\n')) process.stdout.write('\n');
   if (!any) note(paint('plain', `${taskId} has no transcript, because it has not started.`));
   return EXIT.ok;
+}
+
+/** A CLI may describe a tool call again when it ends. A pane replaces the first; a terminal cannot. */
+function repeatsTool(record: TranscriptRecord, openTools: Set<string>): boolean {
+  if (record.type !== 'entry') return false;
+  const { entry } = record;
+  if (entry.kind === 'tool_result') openTools.delete(entry.id);
+  if (entry.kind !== 'tool') return false;
+  const repeats = openTools.has(entry.id);
+  openTools.add(entry.id);
+  return repeats;
 }
 
 function render(record: TranscriptRecord, raw: boolean, paint: Paint): string {
