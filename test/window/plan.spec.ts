@@ -197,6 +197,25 @@ test('unsaved work outlives a quit, and neither an outside edit nor a broken fil
   await page.evaluate(() => dispatchEvent(new Event('focus')));
   await expect(taskNode(page, 'design')).toContainText('Theirs.');
 
+  await taskNode(page, 'design').click();
+  await fillInspector(page, { Prompt: 'Mine again.' });
+  writeFiles(folder, { '.fanfold/plan-copy.yaml': COMMENTED });
+  await button(page, 'Save').click();
+  await button(page, 'Load the file').click();
+  await expect(taskNode(page, 'design')).toContainText('Design it.');
+  await button(page, 'Undo').click();
+  writeFiles(folder, { '.fanfold/plan-copy.yaml': theirs });
+  await button(page, 'Save').click();
+  await button(page, 'Overwrite it').click();
+  await expect.poll(() => read(folder, '.fanfold/plan-copy.yaml')).toContain('Mine again.');
+
+  writeFiles(folder, { 'other/drafted.json': '{"agents": [{"id": "a", "task": "Go", "depends_on": ["ghost"]}]}' });
+  await answerFileDialogs(app, join(folder, 'other/drafted.json'));
+  await button(page, 'Open…').click();
+  await button(page, 'Edit a copy').click();
+  await savePlan(page);
+  expect(parse(read(folder, '.fanfold/drafted.yaml')).tasks).toEqual([{ id: 'a', prompt: 'Go', depends_on: [] }]);
+
   await answerFileDialogs(app, join(folder, 'other/broken.yaml'));
   await button(page, 'Open…').click();
   await expect(page.getByRole('list', { name: 'Problems' })).toContainText(/Not valid YAML.*line 3/);

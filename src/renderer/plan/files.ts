@@ -17,8 +17,9 @@ export function stemOf(file: string): string {
 /** A file name that no listed plan has. */
 export function freeFile(name: string, extension = 'yaml'): string {
   const { plans = [], plan } = useEditor.getState();
+  const files = [...plans, ...(plan && (isUnsaved(plan) || plan.saved !== null) ? [plan] : [])].map(({ file }) => file);
   const taken = new Set(
-    [...plans, ...(plan && isUnsaved(plan) ? [plan] : [])].map(({ file }) => stemOf(file).toLowerCase()),
+    files.filter((file) => file.startsWith(`${PLANS_FOLDER}/`)).map((file) => stemOf(file).toLowerCase()),
   );
   const stem =
     name
@@ -83,9 +84,9 @@ export async function choosePlan(): Promise<void> {
 
 /** Nothing is written to the repository until it is saved. */
 export async function createPlan(name: string): Promise<void> {
+  await refreshList();
   change({ file: freeFile(name), saved: null, past: [], future: [] }, newPlan({ name, tasks: [] }));
   select([]);
-  await refreshList();
 }
 
 /** Undo brings back what this replaces. */
@@ -98,7 +99,6 @@ function replaceWith(saved: string | null): void {
 export async function revert(): Promise<void> {
   const { plan } = useEditor.getState();
   if (plan) replaceWith((await request('plan.read', { file: plan.file })).text);
-  await refreshList();
 }
 
 /** False if the file was changed by something else, and so was left alone. */
@@ -111,7 +111,6 @@ export async function save({ overwrite = false } = {}): Promise<boolean> {
   if (changed) return false;
   const now = useEditor.getState().plan;
   if (now?.file === file) change({ ...now, saved: source.text, topic: undefined }, now.source);
-  await refreshList();
   return true;
 }
 

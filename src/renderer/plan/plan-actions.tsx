@@ -54,7 +54,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
         <Button
           variant="primary"
           aria-label="Run the plan"
-          disabled={busy === 'run'}
+          disabled={busy !== undefined}
           onClick={onRun}
           aria-keyshortcuts="Control+Enter"
         >

@@ -186,8 +186,10 @@ function nodesOf(plan: OpenPlan, selectedIds: readonly string[], earlier: readon
 
 function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
+  const tasks = draft?.tasks ?? [];
+  const shape = JSON.stringify(tasks.map(({ id, depends_on }) => [id, depends_on]));
+  // Keyed on the shape, so that typing in a prompt does not redraw every edge.
   const edges = useMemo(() => {
-    const tasks = draft?.tasks ?? [];
     const ids = new Set(tasks.map(({ id }) => id));
     const [critical, cycle] = [edgesAlong(criticalPath(tasks)), edgesAlong(refusedCycle ?? [])];
     return tasks.flatMap(({ id: target, depends_on }) =>
@@ -206,7 +208,7 @@ function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefi
           };
         }),
     );
-  }, [draft, refusedCycle, selected]);
+  }, [shape, refusedCycle, selected]);
 
   const onEdgesChange: OnEdgesChange = (changes) =>
     setSelected((before) => {

@@ -8,7 +8,7 @@ import type { Budget } from './plan.ts';
 import type { SourceNode } from './source.ts';
 import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 
-export type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema'> & { schema?: JsonObject };
+type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema'> & { schema?: JsonObject };
 
 export interface DraftTask {
   id: string;

@@ -109,7 +109,7 @@ function rewrite(text: string, holes: Holes, from: number, to: number, outermost
 function referenceTo({ value, variable }: Hole & { variable: string }, kind: Frame['kind']): string {
   if (kind === 'single') return `'"${variable}"'`;
   if (kind === 'code' || kind === 'parameter') return `"${variable}"`;
-  // Arithmetic is the one place where a shell does evaluate what a variable holds.
+  // Arithmetic is the one place where a POSIX shell may evaluate what a variable holds.
   if (kind === 'arithmetic' && !/^\s*-?\d+\s*$/.test(value)) {
     throw new FanfoldError('dependency', {
       message: 'A template inside $(( )) has a value that is not a whole number.',
