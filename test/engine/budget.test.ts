@@ -88,6 +88,15 @@ test('max_usd gates on the cost so far, and an unpriced agent is warned about', 
   expect((await lab.resume('--max-usd', '10')).json).toMatchObject({ status: 'completed', spend: { usd: 4 } });
 });
 
+test('--max-usd warns once of each unpriced agent in use, in a plan and in a script', async () => {
+  await using lab = await openLab();
+  const flow = lab.write('flow.mjs', `export default (wf) => wf.code('Hi', { agent: 'sh' })`);
+  for (const file of [lab.plan([sh('a', 'true'), sh('b', 'true')]), flow]) {
+    const { json } = await lab.fanfold('run', file, '--max-usd', '1', '--json');
+    expect(json.warnings).toEqual([{ task: null, error: expect.stringMatching(/"sh" is not priced/) }]);
+  }
+});
+
 test('max_parallel limits one agent and lets the others use the slots', async () => {
   await using lab = await openLab();
   const alone = (id: string) => sh(id, 'mkdir "$LAB/busy" || exit 1; await other; rmdir "$LAB/busy"');

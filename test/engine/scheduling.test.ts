@@ -186,7 +186,7 @@ test('the repository’s path in a prompt leads to the clone, and so does the pa
   expect(fingerprint(lab.repo)).toEqual(before);
   expect(taskOf(json, 'first').receipt.patch.files).toEqual(['x.txt']);
   expect(lab.promptOf('first')).toContain(`${lab.repo}-other`);
-  expect(json.warnings).toContainEqual({ task: 'first', error: expect.stringContaining("clone's path") });
+  expect(json.warnings).toEqual([{ task: 'first', error: expect.stringContaining("clone's path") }]);
   expect(lab.promptOf('second')).toContain(`[first]:${taskOf(json, 'second').receipt.workspace}/x.txt`);
 });
 

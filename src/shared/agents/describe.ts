@@ -46,6 +46,12 @@ function accessOf(agent: Permissions & Pick<Agent, 'cmd_template'>): string | un
 }
 
 /** Claude Code reports its own cost. */
-export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
+function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
   return agent.harness === 'claude' || agent.price !== undefined;
+}
+
+export function unpricedWarnings(budget: { max_usd?: number }, agents: readonly Agent[]): string[] {
+  return agents
+    .filter((agent) => budget.max_usd !== undefined && !isPriced(agent))
+    .map(({ name }) => `The agent "${name}" is not priced, so \`max_usd\` does not limit it.`);
 }

@@ -1,12 +1,13 @@
 // Checks on what tasks ask of their agents: names, sessions, safety and money.
 import type { Agent } from '../agents/agent.ts';
-import { agentWarnings, isPriced, isReadOnly } from '../agents/describe.ts';
+import { agentWarnings, isReadOnly, unpricedWarnings } from '../agents/describe.ts';
 import type { ResolvedAgents } from '../agents/resolve.ts';
 import { RouterError } from '../problem.ts';
 import { nearestWord } from '../text.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
 import type { Report } from './fields.ts';
 import { DEFAULT_AGENT } from './plan.ts';
+import { namesPath, PATH_REWRITTEN } from './repository-path.ts';
 
 export function agentNameOf({ kind, values }: DraftTask): string | undefined {
   return kind === 'agent' ? (values.agent ?? DEFAULT_AGENT) : undefined;
@@ -38,30 +39,18 @@ export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string 
       warn('isolation', message, 'Remove `isolation: none` to give it its own clone.');
     }
     if (values.isolation !== 'none' && top && namesPath(values.prompt ?? '', top)) {
-      const message = `Task "${id}" names the repository's own path in its prompt. It will be rewritten to its clone's.`;
-      warn('prompt', message, 'Use paths relative to the repository.');
+      warn('prompt', PATH_REWRITTEN, 'Use paths relative to the repository.');
     }
     if (values.isolation !== 'none' && top && namesPath([values.run ?? []].flat().join(' '), top)) {
       const message = `Task "${id}" names the repository's own path in its command, so it reaches outside its clone.`;
       warn('run', message, 'Use paths relative to the repository.');
     }
   }
-  for (const agent of draft.budget.max_usd === undefined ? [] : used) {
-    if (isPriced(agent)) continue;
-    report({
-      severity: 'warning',
-      line: lineOf(draft.node, 'budget'),
-      message: `The agent "${agent.name}" is not priced, so \`max_usd\` does not limit it.`,
-      fix: 'Give the agent a `price`, or set `max_tokens`.',
-    });
+  for (const message of unpricedWarnings(draft.budget, [...used])) {
+    const fix = 'Give the agent a `price`, or set `max_tokens`.';
+    report({ severity: 'warning', line: lineOf(draft.node, 'budget'), message, fix });
   }
   checkSessions(draft.tasks, agentOf, report);
-}
-
-/** /work/app is not named by /work/app-old or /old/work/app. */
-function namesPath(text: string, path: string): boolean {
-  const literal = path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return text.includes(path) && new RegExp(`(?<![\\p{L}\\p{N}_.-])${literal}(?!\\.?[\\p{L}\\p{N}_-])`, 'u').test(text);
 }
 
 function checkSessions(tasks: readonly DraftTask[], agentOf: (id: string) => Agent | undefined, report: Report): void {

@@ -1,8 +1,7 @@
 import { dirname } from 'node:path';
+import { escapeRegExp, PATH_REWRITTEN, pathFinder } from '../../../shared/plan/repository-path.ts';
 import type { Store } from '../../git/store.ts';
 import type { Call } from '../../harness/call.ts';
-
-const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /**
  * An agent follows an absolute path out of its clone. So the repository's own path in a prompt becomes
@@ -13,10 +12,7 @@ export function pointAtClone(call: Call, store: Store, clone: string): { call: C
   const anyClone = `${escapeRegExp(dirname(clone))}[\\\\/]\\d+`;
   // First in the pattern, so that they stay as they are even if the data folder lies inside the repository.
   const kept = call.readable.map(escapeRegExp);
-  const paths = new RegExp(
-    `(?<![\\w.~-])(?:${[...kept, anyClone, escapeRegExp(store.top)].join('|')})(?![\\p{L}\\p{N}_-]|\\.[\\p{L}\\p{N}])`,
-    'gu',
-  );
+  const paths = pathFinder([...kept, anyClone, escapeRegExp(store.top)]);
   let namedRepository = false;
   const prompt = call.prompt.replace(paths, (path) => {
     namedRepository ||= path === store.top;
@@ -25,6 +21,6 @@ export function pointAtClone(call: Call, store: Store, clone: string): { call: C
   const moved = call.session ? `\n\nYour files are now in ${clone}. Use no other copy that you worked in before.` : '';
   return {
     call: { ...call, prompt: prompt + moved },
-    warnings: namedRepository ? [`The prompt names ${store.top}. The agent was given its clone's path instead.`] : [],
+    warnings: namedRepository ? [PATH_REWRITTEN] : [],
   };
 }

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../../../shared/agents/agent.ts';
+import { unpricedWarnings } from '../../../shared/agents/describe.ts';
 import type { Json } from '../../../shared/json.ts';
 import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
 import type { RunFact, RunOutcome } from '../../../shared/run/events.ts';
@@ -66,6 +67,7 @@ export function driveRun(
     const context: RunContext = { engine, recorder, gate, supervisor, ...options, signal, taskStoppers: new Map() };
     await using _commands = obeyCommands(context, halt);
 
+    await warnOfUnpriced(context);
     const end = await body(context).catch((error): RunEnding => ({ outcome: 'failed', problem: toProblem(error) }));
     ending = true;
     await tidyWorkspaces(engine, recorder);
@@ -77,6 +79,15 @@ export function driveRun(
     return recorder.run;
   }
   return { id, finished: drive(), interrupt: () => halt('interrupted') };
+}
+
+/** `max_usd` may have come from the command line, which the plan's checker does not see. */
+async function warnOfUnpriced({ recorder, agents }: RunContext): Promise<void> {
+  const named = new Set([...recorder.run.tasks.values()].map(({ agent }) => agent));
+  const used = agents.filter(({ name }) => named.has(name));
+  const messages = unpricedWarnings(recorder.run.budget, used);
+  if (messages.length > 0)
+    await recorder.record(...messages.map((message): RunFact => ({ type: 'run.warned', message })));
 }
 
 /** Marks the tasks that have not begun, or just the one named, as cancelled. */

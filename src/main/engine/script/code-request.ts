@@ -33,7 +33,10 @@ const CodeRequest = z.object({
         if (message) context.issues.push({ code: 'custom', message, input: context.value });
       })
       .optional(),
-    continue_id: z.string('must be a session_id; an agent with no sessions gives null').min(1).optional(),
+    continue_id: z
+      .string('must be a session_id; an agent with no sessions gives null')
+      .regex(/^\w[\w.:-]*$/, 'must be a session_id')
+      .optional(),
     reserve_tokens: z.preprocess((value) => parseCount(value) ?? value, z.int().nonnegative()).optional(),
     timeout: z.number().positive().optional(),
     required: z.boolean().default(true),

@@ -1,6 +1,6 @@
 // The engine's side of `wf.code`.
 import { resolve } from 'node:path';
-import { agentWarnings } from '../../../shared/agents/describe.ts';
+import { agentWarnings, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunFact, TaskInfo } from '../../../shared/run/events.ts';
@@ -57,7 +57,9 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
       const info: TaskInfo = { id, agent: agent.name, phase, dependsOn, isolation, required, call };
       await recorder.record(
         ...(stage ? [] : [{ type: 'tasks.added', tasks: [info] } satisfies RunFact]),
-        ...agentWarnings(agent).map((message): RunFact => ({ type: 'run.warned', message })),
+        ...[...agentWarnings(agent), ...unpricedWarnings(recorder.run.budget, [agent])].map(
+          (message): RunFact => ({ type: 'run.warned', message }),
+        ),
         { type: 'task.started', taskId: id },
       );
       await runTask(context, id, async () => {
