@@ -199,3 +199,19 @@ test('a cycle that a model wrote is reported with the stuck ids', () => {
     expect.stringMatching(/error: .*circular dependencies.*Stuck: a, b, c/),
   ]);
 });
+
+test('numbers may be quoted, and dollars may have their sign', () => {
+  const { plan } = check(`version: "1"\nbudget: { max_usd: $1.50 }\n${tasks('id: a, run: ls')}`);
+  expect(plan?.budget.max_usd).toBe(1.5);
+  expect(findings(`budget: { max_usd: "1,50" }\n${tasks('id: a, run: ls')}`)).toEqual([
+    expect.stringContaining('dollars'),
+  ]);
+});
+
+test.each([
+  ['a code fence', (text) => `\`\`\`yaml\n${text}\`\`\`\n`, /Remove the ```/],
+  ['a no-break space', (text) => text.replace(': ', ':\u00a0'), /no-break spaces/],
+  ['a bare CR', (text) => text.replaceAll('\n', '\r'), /bare CR/],
+])('%s in pasted YAML is named as the cause', (_, paste, fix) => {
+  expect(findings(paste('name: A plan\ntasks:\n  - id: a\n    run: ls\n'))[0]).toMatch(fix);
+});

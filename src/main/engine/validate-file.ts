@@ -7,7 +7,7 @@ import { loadPlanFile, type PlanFileOptions } from './plan-file.ts';
 /** Every problem of a plan or, going by its name, a config file. One that cannot be read has that problem. */
 export async function validateFile(file: string, options: PlanFileOptions): Promise<Omit<CheckedPlan, 'agents'>> {
   const nothing = { plan: undefined, waves: [], stuck: [] };
-  const owner = /\.flow\.(ya?ml|json)$/.test(file) ? 'project' : basename(file) === 'config.yaml' ? 'user' : undefined;
+  const owner = /\.flow\.(ya?ml|json)$/i.test(file) ? 'project' : basename(file) === 'config.yaml' ? 'user' : undefined;
   try {
     if (!owner) return await loadPlanFile(file, options);
     return { ...nothing, problems: await checkConfigFile(options.home, resolve(file), owner) };

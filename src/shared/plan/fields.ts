@@ -42,7 +42,14 @@ const argument = scalar.refine((value) => !value.includes('\0'));
 export const text: Field<string> = { schema: scalar, expects: 'text' };
 export const word: Field<string> = { schema: argument, expects: 'text' };
 export const flag: Field<boolean> = { schema: z.boolean(), expects: 'true or false' };
-export const dollars: Field<number> = { schema: z.number().nonnegative(), expects: 'a number of dollars, such as 2.5' };
+const dollarText = z
+  .string()
+  .regex(/^\$?\d+(\.\d+)?$/)
+  .transform((typed) => Number(typed.replace('$', '')));
+export const dollars: Field<number> = {
+  schema: z.union([z.number().nonnegative(), dollarText]),
+  expects: 'a number of dollars, such as 2.5',
+};
 export const map: Field<unknown> = { schema: z.looseObject({}), expects: 'a map of keys and values' };
 export const argv: Field<string[]> = { schema: z.array(argument), expects: 'a list of arguments, such as [a, b]' };
 export const words: Field<string[]> = {

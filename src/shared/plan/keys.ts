@@ -7,7 +7,7 @@ export const ID_PATTERN = /^[\p{L}\p{N}_-][\p{L}\p{M}\p{N}_-]*$/u;
 
 export const PLAN_KEYS = {
   version: field(
-    { schema: z.literal(1), expects: '1, the only plan format that this Fanfold reads' },
+    { schema: z.literal([1, '1']), expects: '1, the only plan format that this Fanfold reads' },
     'The plan format.',
   ),
   name: field(text, 'A title for the plan and its runs.'),

@@ -69,7 +69,7 @@ export function readSource(marked: string): Source {
     if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
     // One slip tends to set off several errors on its line.
     const byLine = Map.groupBy(faults.slice(0, 100), ({ pos }) => lineAt(pos[0]));
-    const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line)] : []));
+    const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line, text)] : []));
     return {
       text,
       tree: contents,
@@ -83,7 +83,14 @@ export function readSource(marked: string): Source {
   }
 }
 
-function syntaxProblem({ code, message }: YAMLError, line: number): PlanProblem {
+/** What pasting brings along. Each looks right on screen, so the parser's own words would not help. */
+const PASTED: [sign: RegExp, fix: string][] = [
+  [/^\s*```/, 'Remove the ``` lines around the text.'],
+  [/(^ *|^ *-|:)\u00a0/m, 'The file has no-break spaces, as text from a web page does. Replace them with plain ones.'],
+  [/^[^\n]*\r[^\n]/, 'The lines end in a bare CR. Save the file with LF or CRLF.'],
+];
+
+function syntaxProblem({ code, message }: YAMLError, line: number, text: string): PlanProblem {
   if (code === 'MULTIPLE_DOCS') {
     return {
       severity: 'error',
@@ -95,7 +102,8 @@ function syntaxProblem({ code, message }: YAMLError, line: number): PlanProblem 
   const fix =
     code === 'TAB_AS_INDENT'
       ? 'Indent with spaces.'
-      : 'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.';
+      : (PASTED.find(([sign]) => sign.test(text))?.[1] ??
+        'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.');
   return { severity: 'error', line, message: `Not valid YAML or JSON: ${message.slice(0, 200)}.`, fix };
 }
 
