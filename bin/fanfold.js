@@ -1,11 +1,12 @@
 #!/usr/bin/env node
-// The engine needs Node 22.12. On an older Node this file starts itself again on Electron's.
+// The engine needs Node 22.14. On an older Node this file starts itself again on Electron's.
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { exitStatusOf, main, root, SetupError } from '../scripts/shell.js';
 
 const cli = new URL('../out/main/cli.js', import.meta.url);
-const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
+// better-sqlite3 is built for Node-API 10, which came with Node 22.14 and 23.6, and crashes without it.
+const isRecentNode = Number(process.versions.napi) >= 10;
 
 async function findElectron() {
   const { ensureElectron } = await import('../scripts/electron-runtime.js');
@@ -32,5 +33,5 @@ async function runHere() {
 
 await main(async () => {
   if (!existsSync(cli)) throw new SetupError(`Fanfold is not built yet. Run \`npm run build\` in ${root}.`);
-  return major > 22 || (major === 22 && minor >= 12) ? runHere() : relaunch();
+  return isRecentNode ? runHere() : relaunch();
 });

@@ -15,7 +15,7 @@ const env = { ...process.env, FANFOLD_TEST_NODE: process.execPath };
 
 /** @type {Record<string, Suite>} */
 const suites = {
-  // On Electron's Node, because Vitest and the engine need Node 22.12 or later.
+  // On Electron's Node, because Vitest and the engine need Node 22.14 or later.
   engine: ({ executable }, args) =>
     exitStatusOf(executable, [binOf('vitest'), 'run', ...args], {
       cwd: root,

@@ -19,11 +19,10 @@ export type { Receipt, RunReport, TaskReport } from '../shared/run/report.ts';
 export type { Spend } from '../shared/run/spend.ts';
 export type { CodeOptions, Script, Workflow } from '../shared/workflow.ts';
 
-// On an older Node the SQLite module would take the whole process down, with no message.
-const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
-if (major < 22 || (major === 22 && minor < 12)) {
+// Without Node-API 10 the SQLite module would take the whole process down, with no message.
+if (Number(process.versions.napi) < 10) {
   throw new FanfoldError('refused', {
-    message: `The fanfold library needs Node 22.12 or later, and this is ${process.versions.node}. Update Node, or start the script with \`fanfold run FILE\`, which works on Node 20.`,
+    message: `The fanfold library needs Node 22.14 or later (on Node 23, 23.6), and this is ${process.versions.node}. Update Node, or start the script with \`fanfold run FILE\`, which works on Node 20.`,
   });
 }
 

@@ -198,13 +198,13 @@ test('runWorkflow shares the budget and the journal, and resumes by id', async (
   expect(lab.launches()).toHaveLength(1);
 });
 
-test('on a Node before 22.12 the library says so instead of crashing', async () => {
+test('on a Node without Node-API 10, such as 22.12, the library says so instead of crashing', async () => {
   await using lab = await openLab();
   install(lab);
-  const source = `Object.defineProperty(process.versions, 'node', { value: '22.11.0' });
+  const source = `Object.defineProperties(process.versions, { node: { value: '22.12.0' }, napi: { value: '9' } });
     await import('fanfold').catch((error) => console.log(error.message));`;
   expect((await lab.start([], { entry: lab.write('main.mjs', source) }).ended).stdout).toMatch(
-    /Node 22\.12 or later.*22\.11\.0/,
+    /Node 22\.14 or later.*22\.12\.0/,
   );
 });
 
