@@ -12,6 +12,14 @@ export function formatTokens(count: number): string {
   return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))}${unit}`;
 }
 
+/** 512 B, 4.1 kB, 230 MB */
+export function formatBytes(count: number): string {
+  const units = ['B', 'kB', 'MB', 'GB', 'TB'];
+  const power = units.findLastIndex((_, index) => index === 0 || count >= 0.9995 * 1000 ** index);
+  const scaled = count / 1000 ** power;
+  return `${Number(scaled.toFixed(scaled < 100 ? 1 : 0))} ${units[power]}`;
+}
+
 export function formatUsd(usd: number): string {
   return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { readFileAt, readPatch } from '../../src/main/git/patch.ts';
-import { releaseWorkspace } from '../../src/main/git/workspace.ts';
+import { parkWorkspace } from '../../src/main/git/workspace.ts';
 import { git, writeFiles } from '../support/repo.ts';
 import { contents, lines, openLab, read, runId } from './lab.ts';
 
@@ -160,12 +160,12 @@ test('a capture can be repeated after a crash left locks, and against an earlier
   expect(existsSync(join((await lab.workspace(lab.base, slot)).dir, 'two'))).toBe(false);
 });
 
-test('a workspace that is missing, released, or of another run is never taken for a change', async () => {
+test('a workspace that is missing, parked, or of another run is never taken for a change', async () => {
   const lab = openLab();
   const { slot, dir, start } = await lab.task({ one: '1\n' });
   expect((await captureWorkspace(lab.store, 'unknown', { runId, start })).commit).toBe(start);
   expect((await captureWorkspace(lab.store, slot, { runId: 'other', start })).commit).toBe(start);
-  await releaseWorkspace(lab.store, slot);
+  await parkWorkspace(lab.store, slot);
   expect((await captureWorkspace(lab.store, slot, { runId, start })).commit).toBe(start);
   await lab.workspace(start, slot);
   rmSync(dir, { recursive: true });

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { captureWorkspace, setUpWorkspace } from '../../src/main/git/capture.ts';
+import { beginSetup, captureWorkspace } from '../../src/main/git/capture.ts';
 import { copyIntoWorkspace, listCopies } from '../../src/main/git/copy.ts';
 import { setupKey } from '../../src/main/git/setup-key.ts';
 import { prepareWorkspace, workspaceDir } from '../../src/main/git/workspace.ts';
@@ -17,7 +17,9 @@ async function taskWithSetup(lab: Lab, script: string, start = lab.base) {
   const dir = workspaceDir(lab.store, 's');
   if (!keptSetup) {
     expect(existsSync(join(dir, 'node_modules'))).toBe(false);
-    await setUpWorkspace(lab.store, 's', key, async () => lab.agent(dir, SETUP));
+    const finishSetup = await beginSetup(lab.store, 's');
+    lab.agent(dir, SETUP);
+    await finishSetup(key);
   }
   const output = lab.agent(dir, script);
   const { commit, warnings } = await captureWorkspace(lab.store, 's', { runId, start });
@@ -94,8 +96,8 @@ test('what setup made is kept for the next task, until a lock file changes or a 
 test('what a failed setup wrote is in no patch, and is not kept', async () => {
   const lab = openLab();
   const { slot, dir, start } = await lab.workspace(undefined, 's');
-  const key = await setupKey(lab.store, start, SETUP);
-  await expect(setUpWorkspace(lab.store, slot, key, async () => lab.agent(dir, `${SETUP}; false`))).rejects.toThrow();
+  await beginSetup(lab.store, slot);
+  lab.agent(dir, SETUP);
   expect((await captureWorkspace(lab.store, slot, { runId, start })).commit).toBe(start);
   expect((await taskWithSetup(lab, 'true')).keptSetup).toBe(false);
 });

@@ -21,3 +21,12 @@ export function keyValue(text: string, earlier: Record<string, string> = {}): Re
   if (split < 1) throw new InvalidArgumentError('Write it as KEY=VALUE.');
   return { ...earlier, [text.slice(0, split)]: text.slice(split + 1) };
 }
+
+export function days(text: string): number {
+  if (/^(\d+\.?\d*|\.\d+)$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a number of days, such as 7, or 0 for all.');
+}
+
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}

@@ -2,7 +2,7 @@
 import { Command } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
 import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY } from '../../shared/plan/limits.ts';
-import { count, dollars, keyValue } from './arguments.ts';
+import { count, days, dollars, keyValue, repeated } from './arguments.ts';
 
 /** What bin/fanfold.js knows and the bundle does not. */
 export interface Launcher {
@@ -10,6 +10,7 @@ export interface Launcher {
 }
 
 const RUN = 'an id, the start of one, or "last"';
+const DEFAULT_GC_DAYS = 30;
 
 export function createProgram(launcher: Launcher, setStatus: (status: number) => void): Command {
   const program = new Command('fanfold')
@@ -100,7 +101,22 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('<RUN>', RUN)
     .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')
     .option('--check', 'only say whether it would apply')
+    .option('--file <PATH>', 'only this file of what `diff` shows; may be repeated', repeated)
+    .option('--branch <NAME>', 'make a new branch from HEAD instead, one commit a task')
+    .option('--with-uncommitted', 'on that branch, first commit the work that the run started from')
     .action(lazy(async () => (await import('./commands/apply.ts')).apply));
+  command('undo', 'take the latest apply back out of your working tree')
+    .argument('[RUN]', `${RUN} (default: whichever was applied last)`)
+    .option('--check', 'only say whether it can be undone')
+    .action(lazy(async () => (await import('./commands/undo.ts')).undo));
+  program
+    .command('gc')
+    .description('free pooled workspaces and old runs')
+    .option('--older-than <DAYS>', 'remove the runs and demos untouched for this long', days, DEFAULT_GC_DAYS)
+    .option('--force', 'also remove old runs whose work was never applied')
+    .option('--repo <DIR>', 'only this repository (default: all)')
+    .option('--json', 'print JSON')
+    .action(lazy(async () => (await import('./commands/gc.ts')).gc));
 
   for (const each of program.commands) each.allowExcessArguments(false);
   return program;

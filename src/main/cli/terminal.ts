@@ -43,3 +43,13 @@ export function table(rows: string[][], indent = ''): string[] {
     widths[column] ? `${cell}${' '.repeat((widths[column] ?? 0) - stringWidth(cell))}  ` : '';
   return rows.map((row) => `${indent}${row.map(pad).join('')}`.trimEnd());
 }
+
+export function warn(message: string): void {
+  const paint = style(process.stderr);
+  note(`${paint('yellow', 'warning:')} ${paint('plain', message)}`);
+}
+
+/** One line each, even for a file with a newline in its name. */
+export function indented(items: string[]): string[] {
+  return items.map((item) => `  ${item.replaceAll('\n', '\\n')}`);
+}

@@ -1,77 +1,67 @@
-import { randomUUID } from 'node:crypto';
-import { plural } from '../../shared/format.ts';
+import type { ChosenFile } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
-import { changeOf } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
-import { appliedTaskIds } from '../../shared/run/summary.ts';
-import { planApply, writeApply } from '../git/apply.ts';
-import { insertEvents } from '../journal/events.ts';
+import { refuseTaskConflicts } from './apply/refusal.ts';
+import type { ApplyRequest } from './apply/request.ts';
+import { type OnRecovery, settleApplies } from './apply/settle.ts';
+import { applyToBranch, type BranchOutcome } from './apply/to-branch.ts';
+import { applyToWorkingTree } from './apply/to-working-tree.ts';
 import type { Engine } from './engine.ts';
-import { stamp } from './owner/recorder.ts';
-import { lockProject } from './project-store.ts';
-import { findTask, readRun } from './read-run.ts';
-import { readSettledRun, resultOf } from './results.ts';
-import { startOf } from './task-code.ts';
+import { lockProject, storeOf } from './project-store.ts';
+import { readRun } from './read-run.ts';
+import { chooseTasks, readSettledRun, shownRange } from './results.ts';
+
+interface ApplyOptions {
+  /** These and their ancestors. Default: every finished task. */
+  taskIds?: readonly string[];
+  /** Only these files or hunks of what `diffOf` gives for the same `taskIds`. */
+  only?: ChosenFile[];
+  /** Make this new branch from HEAD, and leave the working tree alone. */
+  branch?: string;
+  /** On that branch, first commit the uncommitted work that the run started from. */
+  withUncommitted?: boolean;
+  /** Stop before writing. */
+  check?: boolean;
+  onRecovery?: OnRecovery;
+}
 
 export interface ApplyOutcome {
   /** The repository that the tasks changed. */
   project: string;
   /** The chosen tasks and their ancestors, as far as they changed files. */
   taskIds: string[];
-  /** What was written or, for a check, would be. Empty if the working tree has it all already. */
+  /** What was written or, for a check, would be. Empty if it is all there already. */
   files: string[];
+  branch?: BranchOutcome;
 }
 
 /**
- * Merges tasks' results into the working tree as it is now, all or nothing; with no tasks named, every
- * finished one. Throws `conflict` with the files if it cannot. `check` stops before writing.
+ * Merges tasks' results into the working tree as it is now, or onto a new branch, all or nothing.
+ * Throws `conflict` with the files if it cannot.
  */
-export async function applyRun(
-  engine: Engine,
-  runId: string,
-  { taskIds: chosen = [], check = false }: { taskIds?: readonly string[]; check?: boolean } = {},
-): Promise<ApplyOutcome> {
-  const run = await readSettledRun(engine, runId);
-  const result = await resultOf(engine, run, chosen);
-  if (!result) return { project: run.info.project, taskIds: [], files: [] };
-  const { store, base, commit, taskIds, conflicts } = result;
-  if (conflicts.length > 0) {
-    throw new FanfoldError('conflict', {
-      message: `Nothing was applied, because the tasks conflict with each other in:\n${indented(conflicts)}`,
-      next: 'Apply some of the tasks by name, or add a task that depends on the others and resolves this.',
-      files: conflicts,
+export async function applyRun(engine: Engine, runId: string, options: ApplyOptions = {}): Promise<ApplyOutcome> {
+  const { taskIds: named = [], only: files, branch: name, withUncommitted = false, check = false } = options;
+  if (withUncommitted && name === undefined) {
+    throw new FanfoldError('bad_input', {
+      message: '--with-uncommitted is for a branch. The working tree has your uncommitted work already.',
+      next: 'Add --branch NAME, or leave it out.',
     });
   }
-
+  const settled = await readSettledRun(engine, runId);
+  const choice = chooseTasks(engine, settled, named);
+  const store = choice?.store ?? storeOf(engine, settled.info.project);
   using _lock = await lockProject(store);
-  const alreadyApplied = appliedCommits(await readRun(engine, runId), store.top);
-  const plan = await planApply(store, { base, result: commit, alreadyApplied });
-  if (plan.refusals.length > 0) {
-    const reasons = indented(plan.refusals.map(({ path, reason }) => `${path} ${reason}`));
-    throw new FanfoldError('conflict', {
-      message: `Nothing was applied, because of ${plural(plan.refusals.length, 'file')} in your working tree:\n${reasons}`,
-      next: 'The work is kept. Put your own changes to those files aside, and apply again.',
-      files: plan.refusals.map(({ path }) => path),
-    });
+  await settleApplies(engine, store, options.onRecovery);
+  if (!choice) return { project: store.top, taskIds: [], files: [] };
+
+  // Again, for the applies of whoever held the lock before.
+  const run = await readRun(engine, runId);
+  const request: ApplyRequest = { ...choice, run, check };
+  if (files) {
+    const { from, to, conflicts } = await shownRange(run, choice, named);
+    refuseTaskConflicts(conflicts.filter((file) => files.some(({ path }) => path === file)));
+    request.only = { from, to, files };
   }
-  const outcome = { project: store.top, taskIds, files: plan.files };
-  if (check || plan.files.length === 0) return outcome;
-
-  const applyId = randomUUID();
-  await writeApply(store, plan, applyId);
-  // The project's lock orders applies, so this needs no lease and works while the run is live.
-  const events = stamp([{ type: 'run.applied', applyId, taskIds, files: plan.files }]);
-  await engine.journal.write((db) => insertEvents(db, runId, events));
-  return outcome;
-}
-
-function appliedCommits(run: Run, project: string): string[] {
-  return [...appliedTaskIds(run)].flatMap((id) => {
-    const task = findTask(run, id);
-    return startOf(run, task)?.project === project ? (changeOf(run, task)?.commit ?? []) : [];
-  });
-}
-
-function indented(lines: string[]): string {
-  return lines.map((line) => `  ${line}`).join('\n');
+  const outcome = { project: store.top, taskIds: choice.tasks.map(({ task }) => task.id) };
+  if (name === undefined) return { ...outcome, files: await applyToWorkingTree(engine, request) };
+  return { ...outcome, ...(await applyToBranch(engine, request, { name, withUncommitted })) };
 }

@@ -5,6 +5,8 @@ import { createRepository } from '../git/create-repository.ts';
 import { packageRoot } from '../process/package-paths.ts';
 import type { Engine } from './engine.ts';
 
+export const DEMO_AGENT = 'scripted';
+
 /** Makes a scratch repository with a sample plan, whose agent is a script that calls no model. */
 export async function createDemo(engine: Engine): Promise<{ folder: string; file: string }> {
   const source = join(packageRoot, 'resources', 'demo');
@@ -19,7 +21,10 @@ export async function createDemo(engine: Engine): Promise<{ folder: string; file
     reserve_tokens: 2000,
   };
   const heading = '# The demo agent plays a fixed script. It calls no model and costs nothing.\n';
-  await writeFile(join(folder, '.flow.yaml'), heading + stringify({ agents: { scripted } }, { lineWidth: 0 }));
+  await writeFile(
+    join(folder, '.flow.yaml'),
+    heading + stringify({ agents: { [DEMO_AGENT]: scripted } }, { lineWidth: 0 }),
+  );
   await createRepository(folder, 'Start the shop API');
   return { folder, file: join(folder, '.fanfold', 'rate-limiting.yaml') };
 }

@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { namesIn } from '../git/disk.ts';
 import type { Store } from '../git/store.ts';
 import { lockFile } from '../journal/file-lock.ts';
 import { projectDir } from './data-folder.ts';
@@ -13,4 +14,12 @@ export function storeOf(engine: Engine, top: string): Store {
 export async function lockProject(store: Store): Promise<Disposable> {
   await mkdir(store.dir, { recursive: true, mode: 0o700 });
   return lockFile(join(store.dir, 'lock'));
+}
+
+/** Every project's folder, for clearing up. A folder does not tell its repository, so `top` is empty. */
+export function listStores(engine: Engine): Store[] {
+  const projects = join(engine.home, 'projects');
+  return namesIn(projects)
+    .filter((name) => /^[0-9a-f]{16}$/.test(name))
+    .map((name) => ({ dir: join(projects, name), top: '' }));
 }

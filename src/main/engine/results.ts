@@ -1,23 +1,28 @@
 import type { FileChange } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { changeOf } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { mergeCommits } from '../git/merge.ts';
 import { listChanges, readPatch } from '../git/patch.ts';
 import type { Store } from '../git/store.ts';
 import type { Engine } from './engine.ts';
 import { recoverAbandoned } from './owner/recover.ts';
-import { storeOf } from './project-store.ts';
+import { lockProject, storeOf } from './project-store.ts';
 import { findTask, readRun } from './read-run.ts';
-import { ancestorIds, baseOf, combineCode, startOf } from './task-code.ts';
+import { ancestorIds, baseOf, inDependencyOrder, startOf } from './task-code.ts';
 
-/** A choice of tasks as one commit. */
-export interface Result {
+/** The chosen tasks and their ancestors, as far as they changed files, dependencies first. */
+export interface Choice {
   store: Store;
   base: string;
-  commit: string;
-  /** The chosen tasks and their ancestors, as far as they changed files. */
-  taskIds: string[];
-  /** Files in which the tasks conflict with each other. The commit holds markers there. */
+  tasks: { task: TaskState; start: string; commit: string }[];
+}
+
+/** A change in the store. */
+interface Range {
+  from: string;
+  to: string;
+  /** Files in which the tasks conflict with each other. `to` holds markers there. */
   conflicts: string[];
 }
 
@@ -33,18 +38,18 @@ export async function readSettledRun(engine: Engine, runId: string): Promise<Run
   return readRun(engine, runId);
 }
 
-/** Merges the chosen tasks with their ancestors; with none chosen, every finished task. Absent if none changed a file. */
-export async function resultOf(engine: Engine, run: Run, chosen: readonly string[]): Promise<Result | undefined> {
-  const picked = chosen.map((id) => findTask(run, id));
-  const partial = new Set(picked.flatMap(({ id, stage }) => (stage === 'done' ? [] : id)));
-  const wanted = new Set([...chosen, ...ancestorIds(run, chosen)]);
-  const tasks = [...run.tasks.values()].filter(
-    (task) =>
-      (chosen.length === 0 || wanted.has(task.id)) &&
-      (task.stage === 'done' || partial.has(task.id)) &&
-      changeOf(run, task)?.patch,
-  );
-  const [project, ...others] = new Set(tasks.flatMap((task) => startOf(run, task)?.project ?? []));
+/** With none named, every finished task. One that is named counts even if it did not finish. Absent if no file changed. */
+export function chooseTasks(engine: Engine, run: Run, named: readonly string[]): Choice | undefined {
+  const picked = new Set(named.map((id) => findTask(run, id)));
+  const ancestors = ancestorIds(run, named);
+  const tasks = inDependencyOrder(run).flatMap((task) => {
+    const wanted = picked.has(task) || (task.stage === 'done' && (picked.size === 0 || ancestors.has(task.id)));
+    const [start, change] = [startOf(run, task), changeOf(run, task)];
+    return wanted && start && change?.patch
+      ? { task, project: start.project, start: start.commit, commit: change.commit }
+      : [];
+  });
+  const [project, ...others] = new Set(tasks.map((each) => each.project));
   if (!project) return undefined;
   if (others.length > 0) {
     throw new FanfoldError('refused', {
@@ -52,25 +57,30 @@ export async function resultOf(engine: Engine, run: Run, chosen: readonly string
       next: 'Name the tasks of one repository at a time.',
     });
   }
-  const taskIds = tasks.map(({ id }) => id);
-  const merged = await combineCode(engine, run, project, taskIds, partial);
-  return { store: storeOf(engine, project), base: baseOf(run, project), taskIds, ...merged };
+  return { store: storeOf(engine, project), base: baseOf(run, project), tasks };
+}
+
+/** All that the tasks bring, as one commit. The caller holds the project's lock, or gc could take a new merge. */
+export async function combinedRange(run: Run, { store, base, tasks }: Choice): Promise<Range> {
+  const commits = tasks.map(({ commit }) => commit);
+  const { commit, conflicts } = await mergeCommits(store, run.info.id, commits);
+  return { from: base, to: commit, conflicts };
+}
+
+/** What `diffOf` shows of the tasks named, and so what files and hunks are chosen from. Needs the lock too. */
+export async function shownRange(run: Run, choice: Choice, named: readonly string[]): Promise<Range> {
+  if (named.length !== 1) return combinedRange(run, choice);
+  const { start = choice.base, commit = choice.base } = choice.tasks.find(({ task }) => task.id === named[0]) ?? {};
+  return { from: start, to: commit, conflicts: [] };
 }
 
 /** For one task, its own change. For several, or none, what applying them would bring. */
 export async function diffOf(engine: Engine, run: Run, taskIds: readonly string[]): Promise<Diff> {
-  const [only, ...more] = taskIds;
-  const range =
-    only !== undefined && more.length === 0 ? ownChange(engine, run, only) : await resultOf(engine, run, taskIds);
-  if (!range) return { files: [], patch: new Uint8Array(), conflicts: [] };
-  const { store, base, commit, conflicts } = range;
-  const [files, patch] = await Promise.all([listChanges(store, base, commit), readPatch(store, base, commit)]);
+  const choice = chooseTasks(engine, run, taskIds);
+  if (!choice) return { files: [], patch: new Uint8Array(), conflicts: [] };
+  const { store } = choice;
+  using _lock = taskIds.length === 1 ? undefined : await lockProject(store);
+  const { from, to, conflicts } = await shownRange(run, choice, taskIds);
+  const [files, patch] = await Promise.all([listChanges(store, from, to), readPatch(store, from, to)]);
   return { files, patch, conflicts };
-}
-
-function ownChange(engine: Engine, run: Run, taskId: string): Omit<Result, 'taskIds'> | undefined {
-  const task = findTask(run, taskId);
-  const [start, change] = [startOf(run, task), changeOf(run, task)];
-  if (!start || !change) return undefined;
-  return { store: storeOf(engine, start.project), base: start.commit, commit: change.commit, conflicts: [] };
 }

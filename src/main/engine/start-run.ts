@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { basename, extname, resolve } from 'node:path';
 import { withoutSecrets } from '../../shared/agents/agent.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../shared/plan/plan.ts';
+import { expandCommand } from '../../shared/plan/template.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../shared/run/events.ts';
 import type { Engine } from './engine.ts';
 import { driveRun, type RunHandle } from './owner/drive-run.ts';
@@ -12,7 +13,7 @@ import { loadPlanFile } from './plan-file.ts';
 import { invalidPlan } from './plan-problems.ts';
 import { locateProject } from './project.ts';
 import { lockProject, storeOf } from './project-store.ts';
-import { snapshotFacts } from './snapshot-facts.ts';
+import { recoveryFacts, snapshotFacts } from './snapshot-facts.ts';
 
 /** What the person who starts a run may set over the plan's own values. */
 interface RunOverrides {
@@ -51,7 +52,8 @@ export async function startPlanRun(engine: Engine, options: PlanRunOptions): Pro
   await recoverAbandoned(engine);
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   using _lock = await lockProject(storeOf(engine, top));
-  if (plan.tasks.some((task) => task.isolation === 'worktree')) facts.push(...(await snapshotFacts(engine, info, top)));
+  const isolated = plan.tasks.some((task) => task.isolation === 'worktree');
+  facts.push(...(await (isolated ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
   const recorder = await createRun(engine, info, facts);
   return driveRun(engine, recorder, { agents, fresh: false }, (context) => runPlan(context, plan));
 }
@@ -64,13 +66,14 @@ export function mergeBudget(budget: Budget, over: Budget = {}): Budget {
   return { max_tokens: over.max_tokens ?? budget.max_tokens, max_usd: over.max_usd ?? budget.max_usd };
 }
 
-function settingsOf({ budget, concurrency, on_rate_limit, base, setup, copy }: Plan, over: RunOverrides): RunSettings {
+function settingsOf(plan: Plan, over: RunOverrides): RunSettings {
+  const { budget, concurrency, on_rate_limit, base, setup, copy, args } = plan;
   return {
     budget: mergeBudget(budget, over.budget),
     concurrency: over.concurrency ?? concurrency,
     on_rate_limit,
     base,
-    setup,
+    setup: setup && expandCommand(setup, { args, tasks: new Map() }),
     copy,
   };
 }

@@ -1,4 +1,5 @@
 import { ancestorsOf } from '../../shared/graph/relations.ts';
+import { computeWaves, type GraphTask } from '../../shared/graph/schedule.ts';
 import { changeOf, leavesOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { mergeCommits } from '../git/merge.ts';
@@ -16,28 +17,34 @@ export function baseOf(run: Run, project: string): string {
   return base;
 }
 
+function graphOf(run: Run): GraphTask[] {
+  return [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
+}
+
 export function ancestorIds(run: Run, taskIds: readonly string[]): Set<string> {
-  const graph = [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
-  return ancestorsOf(graph, taskIds);
+  return ancestorsOf(graphOf(run), taskIds);
+}
+
+export function inDependencyOrder(run: Run): TaskState[] {
+  return computeWaves(graphOf(run)).waves.flatMap((wave) => wave.flatMap((id) => run.tasks.get(id) ?? []));
 }
 
 /**
  * The merge of what these tasks hand on. One that has no finished code of its own, because it failed or
- * ran in place, hands on its dependencies'. Those in `partial` count even if they did not finish.
+ * ran in place, hands on its dependencies'.
  */
 export async function combineCode(
   engine: Engine,
   run: Run,
   project: string,
   taskIds: readonly string[],
-  partial: ReadonlySet<string> = new Set(),
 ): Promise<{ commit: string; conflicts: string[] }> {
   const commits: string[] = [];
   const reached = new Set(taskIds);
   for (const id of reached) {
     const task = run.tasks.get(id);
     if (!task) continue;
-    const change = task.stage === 'done' || partial.has(id) ? changeOf(run, task) : undefined;
+    const change = task.stage === 'done' ? changeOf(run, task) : undefined;
     if (change && startOf(run, task)?.project === project) commits.push(change.commit);
     else for (const dependency of task.dependsOn) reached.add(dependency);
   }

@@ -190,3 +190,11 @@ export async function writeBranch(store: Store, plan: BranchPlan): Promise<void>
   // The empty old value makes git refuse a branch that appeared meanwhile.
   await git.run(['update-ref', '-m', 'fanfold: apply', `refs/heads/${name}`, tip, '']);
 }
+
+/** The remote that a new branch most likely goes to. */
+export async function pushRemote(top: string): Promise<string> {
+  const git = Git.user(top);
+  const preferred = await git.text(['config', 'remote.pushDefault'], { allow: [1] });
+  const remotes = (await git.text(['remote'])).split('\n');
+  return preferred || (remotes.includes('origin') ? undefined : remotes[0]) || 'origin';
+}

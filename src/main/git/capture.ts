@@ -6,6 +6,7 @@ import { mergeOver } from './merge.ts';
 import { isNoise } from './noise.ts';
 import { isWithin } from './paths.ts';
 import { scanWorkspace } from './scan.ts';
+import { takeInventory } from './setup-inventory.ts';
 import { readSlotState, requireSlotState, type SlotState, slotFolder, writeSlotState } from './slot.ts';
 import { pin, runRefs, type Store } from './store.ts';
 import { type Blob, commitTree, editTree, listTree } from './trees.ts';
@@ -105,21 +106,19 @@ export function captureWorkspace(
 }
 
 /**
- * Runs `setup` before the agent, and keeps all that it writes out of the captures, also if it fails or crashes.
- * `key` stands for all that setup depends on; see `keepSetup` of `prepareWorkspace`.
+ * Call before `setup`, and call what it returns once setup has succeeded. All that setup writes stays out of the
+ * captures, also if it fails or crashes. `key` stands for all that it depends on; see `keepSetup` of
+ * `prepareWorkspace`. With no key, what it made is never kept.
  */
-export async function setUpWorkspace(
-  store: Store,
-  slot: string,
-  key: string,
-  setup: () => Promise<unknown>,
-): Promise<void> {
+export async function beginSetup(store: Store, slot: string): Promise<(key?: string) => Promise<void>> {
   const state = { ...requireSlotState(store, slot), setup: undefined };
   await explainingDiskErrors(async () => writeSlotState(store, slot, { ...state, idle: true }));
-  await setup();
-  await explainingDiskErrors(async () => {
-    const { commit, ignored } = await commitWorkspace(store, slot, state);
-    const copied = new Set(state.copied);
-    writeSlotState(store, slot, { ...state, setup: { key, commit, made: ignored.filter((p) => !copied.has(p)) } });
-  });
+  return (key) =>
+    explainingDiskErrors(async () => {
+      const { commit, ignored } = await commitWorkspace(store, slot, state);
+      const copied = new Set(state.copied);
+      const made = ignored.filter((path) => !copied.has(path));
+      await takeInventory(store, slot, made, copied);
+      writeSlotState(store, slot, { ...state, setup: { key, commit, made } });
+    });
 }

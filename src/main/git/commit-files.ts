@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, readFileSync, readlinkSync } from 'node:fs';
+import { createReadStream, readFileSync, readlinkSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { FanfoldError } from '../../shared/problem.ts';
-import { forEachPaced, inspector, isFileOrLink } from './disk.ts';
+import { DISK_FULL, forEachPaced, inspector, isFileOrLink, namesIn } from './disk.ts';
 import { encode, onDisk } from './paths.ts';
 import { IDENTITY } from './run-git.ts';
-import { runRefs, type Store, storeGit } from './store.ts';
+import { runRefs, type Store, storeGit, storePath } from './store.ts';
 import { MODE } from './trees.ts';
 
 interface FilesCommit {
@@ -69,5 +70,16 @@ export async function commitFiles(store: Store, { runId, parent, message, dir, p
     }
     yield Buffer.from('\nget-mark :1\ndone\n');
   }
-  return storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input: script() });
+  try {
+    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input: script() });
+  } catch (error) {
+    if (error instanceof FanfoldError && error.message === DISK_FULL) removeHalfWrittenPacks(store);
+    throw error;
+  }
+}
+
+/** Git leaves them, and they hold the last of the room. One may be another task's, whose save is then tried again too. */
+function removeHalfWrittenPacks(store: Store): void {
+  const packs = storePath(store, 'objects', 'pack');
+  for (const name of namesIn(packs)) if (name.startsWith('tmp_')) rmSync(join(packs, name), { force: true });
 }

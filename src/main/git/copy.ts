@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { constants, existsSync, mkdirSync, readlinkSync } from 'node:fs';
 import { copyFile, stat, symlink } from 'node:fs/promises';
 import { isAbsolute, join, posix } from 'node:path';
@@ -7,6 +8,7 @@ import { layoutOf } from './layout.ts';
 import { decode, joinFields, onDisk, parentsOf } from './paths.ts';
 import { readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
+import { stampOf } from './setup-inventory.ts';
 import { requireSlotState, slotFolder, writeSlotState } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
 
@@ -91,4 +93,11 @@ export function copyIntoWorkspace(store: Store, slot: string, files: string[]): 
     }
     return { warnings };
   });
+}
+
+/** Changes when one of these files under `dir` does, or what it links to. */
+export async function stampCopies(dir: string, files: string[]): Promise<string> {
+  const hash = createHash('sha256');
+  for (const path of files) hash.update(`${path}\0${stampOf(await stat(onDisk(dir, path)).catch(() => undefined))}\0`);
+  return hash.digest('hex');
 }

@@ -8,9 +8,11 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
 
+export const DISK_FULL = 'The disk is full.';
+
 export function diskFull(cause: unknown): FanfoldError {
   return new FanfoldError('workspace', {
-    message: 'The disk is full.',
+    message: DISK_FULL,
     next: 'Free some space, for example with `fanfold gc`, and try again. Finished work is kept.',
     cause,
   });

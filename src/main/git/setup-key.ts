@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { sep } from 'node:path';
 import { encode } from './paths.ts';
 import type { Store } from './store.ts';
 import { listTree } from './trees.ts';
@@ -21,12 +22,14 @@ export function isDependencyFile(path: string): boolean {
 
 /**
  * A key for `setUpWorkspace` and `keepSetup`. It changes with the command, with a lock file or a manifest,
- * and with any file that the command names, such as its script.
+ * and with any file that the command names, such as its script. `subfolder` is where it runs.
  */
-export async function setupKey(store: Store, commit: string, command: string): Promise<string> {
-  const hash = createHash('sha256').update(command);
+export async function setupKey(store: Store, commit: string, command: string, subfolder = ''): Promise<string> {
+  const hash = createHash('sha256').update(`${subfolder}\0${command}`);
+  const prefix = subfolder && `${subfolder.replaceAll(sep, '/')}/`;
+  const isNamed = (path: string) => command.includes(path.startsWith(prefix) ? path.slice(prefix.length) : path);
   for (const [path, { id }] of await listTree(store, commit)) {
-    if (isDependencyFile(path) || command.includes(path)) hash.update(encode(`\0${path}\0${id}`));
+    if (isDependencyFile(path) || isNamed(path)) hash.update(encode(`\0${path}\0${id}`));
   }
   return hash.digest('hex');
 }

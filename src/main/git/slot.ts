@@ -4,7 +4,7 @@ import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { FanfoldError } from '../../shared/problem.ts';
-import { readIfAny } from './disk.ts';
+import { readIfAny, statIfAny } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
@@ -19,7 +19,7 @@ const SlotState = z.object({
   copied: z.array(z.string()),
   setup: z
     .object({
-      key: z.string(),
+      key: z.string().optional(),
       /** `start` with what setup wrote, as far as git sees it. */
       commit: z.string(),
       /** The ignored files and folders that setup made. */
@@ -50,6 +50,11 @@ export function readSlotState(store: Store, slot: string): SlotState | undefined
   } catch {
     return undefined;
   }
+}
+
+/** In milliseconds since 1970. */
+export function lastUseOf(store: Store, slot: string): number | undefined {
+  return statIfAny(privatePath(store, slot))?.mtimeMs;
 }
 
 export function requireSlotState(store: Store, slot: string): SlotState {

@@ -1,13 +1,14 @@
 import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeCloneGitDir } from './clone-git-dir.ts';
-import { explainingDiskErrors, inspector, removeAll, statIfAny } from './disk.ts';
+import { explainingDiskErrors, removeAll, statIfAny } from './disk.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
 import { holds } from './obstacles.ts';
 import { encode, parentsOf } from './paths.ts';
 import { removeStrays } from './scrub.ts';
+import { restoreInventory } from './setup-inventory.ts';
 import { isDependencyFile } from './setup-key.ts';
 import {
   clearSlotState,
@@ -50,12 +51,14 @@ async function carrySetup(
   layout: Layout,
 ): Promise<SlotState['setup']> {
   const { setup } = last;
-  if (!setup || setup.key !== keepSetup) return undefined;
-  const inspect = inspector(slotFolder(store, slot));
+  if (!setup?.key || setup.key !== keepSetup) return undefined;
+  // It left nothing here, so its effect is elsewhere, where nothing shows whether that has lasted.
+  if (setup.made.length === 0 && setup.commit === last.start) return undefined;
   const isUnusable = (path: string) =>
-    !inspect(path) || layout.folders.has(path) || [...parentsOf(path), path].some((part) => layout.files.has(part));
+    layout.folders.has(path) || [...parentsOf(path), path].some((part) => layout.files.has(part));
   if (setup.made.some(isUnusable)) return undefined;
   if (await changedDependencies(store, slot, setup.commit)) return undefined;
+  if (!(await restoreInventory(store, slot, setup.made))) return undefined;
   if (setup.commit === last.start) return { ...setup, commit: start };
 
   const { tree, conflicts } = await mergeOver(store, last.start, start, setup.commit);
@@ -124,12 +127,18 @@ export function prepareWorkspace(
   });
 }
 
-/** Leaves a captured workspace in the pool. Until it is prepared again, no capture takes its files for new work. */
-export function releaseWorkspace(store: Store, slot: string): Promise<void> {
-  return explainingDiskErrors(async () => {
-    const state = readSlotState(store, slot);
-    if (state) writeSlotState(store, slot, { ...state, idle: true });
-  });
+/** Readies a slot to wait for another run: only tracked files and what setup made stay, and nothing that was copied. */
+export async function parkWorkspace(store: Store, slot: string): Promise<void> {
+  const state = readSlotState(store, slot);
+  const dir = slotFolder(store, slot);
+  if (!state || !statIfAny(dir)?.isDirectory()) return removeWorkspace(store, slot);
+  try {
+    const setup = state.setup?.key && (await restoreInventory(store, slot, state.setup.made)) ? state.setup : undefined;
+    await removeStrays(dir, await layoutOf(store, setup?.commit ?? state.start), setup?.made ?? []);
+    writeSlotState(store, slot, { ...state, copied: [], setup, idle: true });
+  } catch {
+    await removeWorkspace(store, slot);
+  }
 }
 
 export function removeWorkspace(store: Store, slot: string): Promise<void> {

@@ -5,7 +5,7 @@ import { AnswerBuffer } from './bounded-text.ts';
 import type { CommandCall } from './call.ts';
 import { describeEnding } from './failures.ts';
 
-function quoted(word: string): string {
+export function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { FanfoldError } from '../../shared/problem.ts';
 import { MIGRATIONS } from './migrations.ts';
+import { keepReserve, spendReserveIfFull } from './reserve.ts';
 
 export type Db = Database.Database;
 
@@ -14,6 +15,8 @@ export interface Journal extends Disposable {
 }
 
 export async function openJournal(file: string): Promise<Journal> {
+  const reserve = `${file}.reserve`;
+  spendReserveIfFull(reserve);
   // SQLite gives its side files this mode. Only when new: closing a file drops the process's locks on it.
   if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
   // No busy timeout: SQLite would wait by blocking the thread, and with it the window.
@@ -31,9 +34,14 @@ export async function openJournal(file: string): Promise<Journal> {
     db.close();
     throw error;
   }
+  keepReserve(reserve);
   return {
     read: (query) => guarded(() => db.transaction(query).deferred(db)),
-    write: (change) => guarded(() => db.transaction(change).immediate(db)),
+    write: (change) =>
+      guarded(() => {
+        spendReserveIfFull(reserve);
+        return db.transaction(change).immediate(db);
+      }),
     [Symbol.dispose]: () => db.close(),
   };
 }

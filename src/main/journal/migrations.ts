@@ -29,5 +29,11 @@ export const MIGRATIONS: readonly string[] = [
     number INTEGER PRIMARY KEY,
     run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE
   ) STRICT;
+
+  CREATE TABLE intents (
+    project TEXT PRIMARY KEY,
+    run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+    body TEXT NOT NULL
+  ) STRICT;
   `,
 ];

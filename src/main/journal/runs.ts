@@ -16,3 +16,8 @@ export function selectRunIds(db: Db, filter: { project?: string; prefix?: string
     .pluck()
     .all({ project, prefix, limit });
 }
+
+/** With its events, commands and slots. */
+export function deleteRun(db: Db, id: string): void {
+  db.prepare('DELETE FROM runs WHERE id = ?').run(id);
+}

@@ -71,7 +71,8 @@ export type RunFact =
   | { type: 'run.warned'; message: string; taskId?: string }
   | { type: 'run.stopping' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
-  | { type: 'run.applied'; applyId: string; taskIds: string[]; files: string[]; branch?: string }
+  /** `commits` are the tasks' results that it brought in full: none, if only some files or hunks were chosen. */
+  | { type: 'run.applied'; applyId: string; taskIds: string[]; commits: string[]; files: string[]; branch?: string }
   | { type: 'run.undone'; applyId: string }
   | { type: 'agent.held'; agent: string; until: number; reason: string }
   | { type: 'tasks.added'; tasks: TaskInfo[] }
@@ -85,7 +86,17 @@ export type RunFact =
   | { type: 'attempt.session'; leafId: string; sessionId: string }
   | { type: 'attempt.spent'; leafId: string; spend: Spend }
   | { type: 'attempt.answered'; leafId: string; text: string }
-  | { type: 'attempt.ended'; leafId: string; spend: Spend; problem?: Problem; partialText?: string; change?: Change };
+  | {
+      type: 'attempt.ended';
+      leafId: string;
+      spend: Spend;
+      problem?: Problem;
+      partialText?: string;
+      change?: Change;
+      unsaved?: Problem;
+    }
+  /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
+  | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
 
 /** `at` is in milliseconds since 1970. */
 export type RunEvent = RunFact & { at: number };

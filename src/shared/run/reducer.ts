@@ -90,8 +90,8 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       return { ...touched, status: event.outcome, stopping: false, problem: event.problem, result: event.result };
     // An apply can come days later, so it leaves the run's times alone.
     case 'run.applied': {
-      const { applyId: id, taskIds, files, branch } = event;
-      return { applies: [...run.applies, { id, at, taskIds, files, branch, undone: false }] };
+      const { applyId: id, taskIds, commits, files, branch } = event;
+      return { applies: [...run.applies, { id, at, taskIds, commits, files, branch, undone: false }] };
     }
     case 'run.undone':
       return { applies: run.applies.map((each) => (each.id === event.applyId ? { ...each, undone: true } : each)) };
@@ -140,11 +140,21 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       setAttempt(run, event.leafId, { answeredAt: at, text: event.text });
       return touched;
     case 'attempt.ended': {
-      const { spend, problem, change, partialText } = event;
-      setAttempt(run, event.leafId, { endedAt: at, spend, problem, change, ...(partialText && { text: partialText }) });
+      const { spend, problem, change, partialText, unsaved } = event;
+      setAttempt(run, event.leafId, {
+        endedAt: at,
+        spend,
+        problem,
+        change,
+        unsaved,
+        ...(partialText && { text: partialText }),
+      });
       run.inFlight.delete(event.leafId);
       return { ...touched, settledSpend: sumSpend([run.settledSpend, spend]) };
     }
+    case 'attempt.saved':
+      setAttempt(run, event.leafId, { problem: event.problem, change: event.change, unsaved: undefined });
+      return {};
   }
 }
 

@@ -20,6 +20,13 @@ export function attemptsInFlight(run: Run): { leaf: Leaf; attempt: Attempt }[] {
   });
 }
 
+export function unsavedAttempts(run: Run): { leaf: Leaf; attempt: Attempt }[] {
+  return [...run.leaves.values()].flatMap((leaf) => {
+    const attempt = leaf.attempts.at(-1);
+    return attempt?.unsaved ? [{ leaf, attempt }] : [];
+  });
+}
+
 export function waitOf(run: Run, task: TaskState): Wait | undefined {
   return leavesOf(run, task).at(-1)?.wait;
 }

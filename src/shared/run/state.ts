@@ -24,6 +24,8 @@ export interface Attempt {
   endedAt?: number;
   problem?: Problem;
   change?: Change;
+  /** Why its work is still only in its workspace. It holds its slot until that is saved. */
+  unsaved?: Problem;
 }
 
 /** One agent call or command. */
@@ -49,6 +51,8 @@ export interface Applied {
   id: string;
   at: number;
   taskIds: string[];
+  /** The tasks' results that it brought in full. */
+  commits: string[];
   files: string[];
   branch?: string;
   undone: boolean;

@@ -1,6 +1,6 @@
 import { changeOf, spendOf } from './select.ts';
 import type { Spend } from './spend.ts';
-import type { Run, RunStatus } from './state.ts';
+import type { Run, RunStatus, TaskState } from './state.ts';
 
 /** A row in a list of runs. */
 export interface RunSummary {
@@ -19,8 +19,11 @@ export interface RunSummary {
   spend: Spend;
 }
 
+/** The tasks whose code, as it now stands, has gone in full to the working tree or to a branch. */
 export function appliedTaskIds(run: Run): Set<string> {
-  return new Set(run.applies.flatMap((applied) => (applied.undone ? [] : applied.taskIds)));
+  const commits = new Set(run.applies.flatMap((applied) => (applied.undone ? [] : applied.commits)));
+  const isApplied = (task: TaskState): boolean => commits.has(changeOf(run, task)?.commit ?? '');
+  return new Set(commits.size === 0 ? [] : [...run.tasks.values()].filter(isApplied).map(({ id }) => id));
 }
 
 export function summarize(run: Run): RunSummary {

@@ -1,21 +1,13 @@
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, relative } from 'node:path';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import { captureWorkspace } from '../../git/capture.ts';
 import type { Store } from '../../git/store.ts';
-import { prepareWorkspace, workspaceDir } from '../../git/workspace.ts';
 import type { Call, CallEvent, CallOutcome } from '../../harness/call.ts';
 import { runCall } from '../../harness/run-call.ts';
 import type { Supervisor } from '../../process/supervisor.ts';
 import { pointAtClone } from './clone-paths.ts';
-
-export type AttemptPlace =
-  /** `folder` is the opened folder in the user's repository; the call starts in the clone's counterpart. */
-  | { kind: 'clone'; store: Store; folder: string; from: string }
-  | { kind: 'in_place'; root: string; folder: string }
-  | { kind: 'empty' };
+import { type AttemptPlace, openWorkspace } from './open-workspace.ts';
+import { notice, runSetup } from './run-setup.ts';
 
 /** Plain JSON, so that an attempt need not run in the process that asked for it. */
 export interface AttemptSpec {
@@ -38,6 +30,8 @@ export interface AttemptEnd {
   outcome: CallOutcome;
   /** The workspace as it was left. */
   commit?: string;
+  /** Why there is no commit, though the call ran in a clone. */
+  unsaved?: Problem;
 }
 
 export type AttemptEvent =
@@ -55,15 +49,23 @@ export async function* runAttempt(
   const { runId, place } = spec;
   const slot = String(host.slot);
   await using workspace = await openWorkspace(runId, place, slot);
-  if (signal.aborted) return yield { type: 'ended', outcome: { text: '', spend: NO_SPEND, problem: STOPPED } };
+  const { root, cwd, setupDue } = workspace;
+  const env = { FANFOLD_RUN: runId, FANFOLD_TASK: spec.label, FANFOLD_SLOT: slot };
+  const callPlace = { root, cwd, marker: spec.marker, env, timeoutS: spec.timeoutS, isClone: place.kind === 'clone' };
+  for (const message of workspace.warnings) yield { type: 'warning', message };
 
-  const { root, cwd } = workspace;
+  if (setupDue) {
+    const problem = yield* runSetup(setupDue.command, callPlace, host.supervisor, signal);
+    if (problem) return yield neverLaunched(problem);
+    await setupDue.record();
+  } else if (place.kind === 'clone' && place.setup) {
+    yield notice('info', 'Setup was not run again: this workspace still has what it made.');
+  }
+  if (signal.aborted) return yield neverLaunched(STOPPED);
+
   const { call, warnings } = place.kind === 'clone' ? pointAtClone(spec.call, place.store, root) : { call: spec.call };
   for (const message of warnings ?? []) yield { type: 'warning', message };
   yield { type: 'launching', workspace: cwd };
-
-  const env = { FANFOLD_RUN: runId, FANFOLD_TASK: spec.label, FANFOLD_SLOT: slot };
-  const callPlace = { root, cwd, marker: spec.marker, env, timeoutS: spec.timeoutS, isClone: place.kind === 'clone' };
   for await (const event of runCall(call, callPlace, host.supervisor, signal)) {
     if (event.type !== 'outcome') {
       yield event;
@@ -72,10 +74,14 @@ export async function* runAttempt(
     const outcome = settleOutcome(event.outcome);
     yield { type: 'outcome', outcome };
     if (place.kind !== 'clone') return yield { type: 'ended', outcome };
-    const { warnings, ...end } = await capture(place.store, slot, { runId, start: place.from }, outcome);
+    const { warnings, ...end } = await capture(place.store, slot, { runId, start: place.from });
     for (const message of warnings) yield { type: 'warning', message };
-    yield { type: 'ended', ...end };
+    yield { type: 'ended', outcome, ...end };
   }
+}
+
+function neverLaunched(problem: Problem): AttemptEvent {
+  return { type: 'ended', outcome: { text: '', spend: NO_SPEND, problem } };
 }
 
 /** A CLI that gave up on the answer's format has still done the work. Validation and repair come next. */
@@ -87,35 +93,10 @@ export async function capture(
   store: Store,
   slot: string,
   source: { runId: string; start: string },
-  outcome: CallOutcome,
-): Promise<AttemptEnd & { warnings: string[] }> {
+): Promise<Omit<AttemptEnd, 'outcome'> & { warnings: string[] }> {
   try {
-    return { outcome, ...(await captureWorkspace(store, slot, source)) };
+    return await captureWorkspace(store, slot, source);
   } catch (error) {
-    return { outcome: { ...outcome, problem: { ...toProblem(error), code: 'workspace' } }, warnings: [] };
-  }
-}
-
-async function openWorkspace(
-  runId: string,
-  place: AttemptPlace,
-  slot: string,
-): Promise<AsyncDisposable & { root: string; cwd: string }> {
-  const keep = { [Symbol.asyncDispose]: async () => {} };
-  switch (place.kind) {
-    case 'in_place':
-      return { root: place.root, cwd: place.folder, ...keep };
-    case 'empty': {
-      const root = await mkdtemp(join(tmpdir(), 'fanfold-'));
-      return { root, cwd: root, [Symbol.asyncDispose]: () => rm(root, { recursive: true, force: true }) };
-    }
-    case 'clone': {
-      await prepareWorkspace(place.store, slot, { runId, start: place.from });
-      const root = workspaceDir(place.store, slot);
-      const cwd = join(root, relative(place.store.top, place.folder));
-      // Git holds no empty folders.
-      await mkdir(cwd, { recursive: true });
-      return { root, cwd, ...keep };
-    }
+    return { unsaved: toProblem(error), warnings: [] };
   }
 }

@@ -1,5 +1,4 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Change, RunFact } from '../../../shared/run/events.ts';
 import { NO_SPEND, priced, type Spend, sumSpend, tokensOf } from '../../../shared/run/spend.ts';
@@ -37,39 +36,58 @@ export function sessionSpend(run: Run, sessionId: string): Spend {
 
 /**
  * Writes the patch, then in one transaction replaces the reservation with what was spent and frees the
- * slot. `also` joins that transaction.
+ * slot. Work that could not be saved keeps its slot, for recovery. `also` joins that transaction.
  */
 export async function endAttempt(
   engine: Engine,
   recorder: Recorder,
   leafId: string,
-  { outcome, commit }: AttemptEnd,
+  { outcome, ...captured }: AttemptEnd,
   also: RunFact[] = [],
 ): Promise<Problem | undefined> {
-  const { leaf, attempt, number } = latestAttempt(recorder.run, leafId);
-  let { problem } = outcome;
-  let change: Change | undefined;
-  if (commit && leaf.start) {
-    const store = storeOf(engine, leaf.start.project);
-    const patch = patchPath(leafId, number);
-    const file = join(runDir(engine.home, recorder.run.info.id), patch);
-    try {
-      await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-      const files = await writePatch(store, leaf.start.commit, commit, file);
-      change = { commit, files, patch: files.length > 0 ? patch : '' };
-      if (!problem && leaf.start.conflicts)
-        problem = markersLeft(await filesWithMarkers(store, commit, leaf.start.conflicts));
-    } catch (error) {
-      problem = { ...toProblem(error), code: 'workspace' };
-    }
-  }
+  const { leaf, attempt } = latestAttempt(recorder.run, leafId);
+  const { change, conflict, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
+  const problem = outcome.problem ?? conflict ?? unsaved;
   const spend = chargeFor(recorder.run, leaf, attempt, outcome.spend);
   const partialText = attempt.answeredAt ? undefined : outcome.text;
+  const hidden: RunFact[] =
+    unsaved && problem !== unsaved ? [{ type: 'run.warned', message: unsaved.message, taskId: leaf.taskId }] : [];
   await recorder.decide((run, db) => {
-    releaseSlot(db, run.info.id, attempt.slot);
-    return [...also, { type: 'attempt.ended', leafId, spend, problem, partialText, change }];
+    if (!unsaved) releaseSlot(db, run.info.id, attempt.slot);
+    return [...also, ...hidden, { type: 'attempt.ended', leafId, spend, problem, partialText, change, unsaved }];
   });
   return problem;
+}
+
+/** Turns the capture of a leaf's latest attempt into its patch. */
+export async function saveWork(
+  engine: Engine,
+  run: Run,
+  leafId: string,
+  { commit, unsaved }: Omit<AttemptEnd, 'outcome'>,
+): Promise<{ change?: Change; conflict?: Problem; unsaved?: Problem }> {
+  const { leaf, attempt, number } = latestAttempt(run, leafId);
+  if (unsaved) return { unsaved: keptIn(attempt, unsaved) };
+  if (!commit || !leaf.start) return {};
+  const store = storeOf(engine, leaf.start.project);
+  const patch = patchPath(leafId, number);
+  try {
+    const files = await writePatch(store, leaf.start.commit, commit, join(runDir(engine.home, run.info.id), patch));
+    return {
+      change: { commit, files, patch: files.length > 0 ? patch : '' },
+      conflict: markersLeft(await filesWithMarkers(store, commit, leaf.start.conflicts ?? [])),
+    };
+  } catch (error) {
+    return { unsaved: keptIn(attempt, toProblem(error)) };
+  }
+}
+
+function keptIn({ workspace }: Attempt, { message }: Problem): Problem {
+  return {
+    code: 'workspace',
+    message: `Its changes could not be saved, and are kept in ${workspace}. ${message}`,
+    next: 'Mend that (`fanfold gc` frees space) and resume the run, which saves them with no new call. `resume --fresh` gives them up.',
+  };
 }
 
 function markersLeft(files: string[]): Problem | undefined {

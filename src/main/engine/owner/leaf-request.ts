@@ -3,7 +3,7 @@ import type { Json } from '../../../shared/json.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import type { LeafInfo } from '../../../shared/run/events.ts';
 import type { Call } from '../../harness/call.ts';
-import type { AttemptPlace } from '../attempt/run-attempt.ts';
+import type { AttemptPlace } from '../attempt/open-workspace.ts';
 
 /** What a plan or a script asks for. Slots, budget and resume know nothing else. */
 export interface LeafRequest {

@@ -1,35 +1,48 @@
+import { existsSync } from 'node:fs';
 import type { Problem } from '../../../shared/problem.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
+import { unsavedAttempts } from '../../../shared/run/select.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
-import type { Run } from '../../../shared/run/state.ts';
+import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
+import { workspaceDir } from '../../git/workspace.ts';
 import type { Call, CallOutcome } from '../../harness/call.ts';
 import { replayCall } from '../../harness/replay-call.ts';
 import { selectUnsettledLeases } from '../../journal/leases.ts';
-import { releaseSlot, selectSlots } from '../../journal/slots.ts';
 import { isAlive } from '../../process/identity.ts';
 import { sweepMarker } from '../../process/sweep.ts';
-import { capture, settleOutcome } from '../attempt/run-attempt.ts';
+import { type AttemptEnd, capture, settleOutcome } from '../attempt/run-attempt.ts';
+import { afterSetup } from '../attempt/run-setup.ts';
 import { transcriptFile } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
-import { storeOf } from '../project-store.ts';
+import { lockProject, storeOf } from '../project-store.ts';
 import { attemptRecords } from '../transcript.ts';
-import { endAttempt, latestAttempt, markerOf, sessionSpend } from './end-attempt.ts';
+import { endAttempt, latestAttempt, markerOf, saveWork, sessionSpend } from './end-attempt.ts';
 import { outcomeFacts } from './journaled-attempt.ts';
 import { type Recorder, takeRun } from './recorder.ts';
-import { tidyWorkspaces } from './tidy-workspaces.ts';
+import { releaseIdleSlots, tidyWorkspaces } from './tidy-workspaces.ts';
 
 const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while this was running.' };
+const GONE: Problem = { code: 'workspace', message: 'Its workspace was deleted before its changes were saved.' };
 
 export function scriptMarkerOf(runId: string): string {
   return `${runId}-script`;
 }
 
-/** Settles what a dead owner left: ends its processes, counts what they spent and keeps what they made. */
+/**
+ * Settles what a dead owner left: ends its processes, counts what they spent and keeps what they made.
+ * It also tries again to save the work that an owner could not.
+ */
 export async function recover(engine: Engine, recorder: Recorder): Promise<void> {
-  const { info, inFlight, status } = recorder.run;
+  const { info, inFlight, status, bases } = recorder.run;
+  for (const project of bases.keys()) {
+    // A gc that began before this lease was taken has to end first. A later one spares the project.
+    using _lock = await lockProject(storeOf(engine, project));
+  }
   if (status === 'running' && info.source.kind === 'script') await sweepMarker(scriptMarkerOf(info.id));
+  for (const { leaf } of unsavedAttempts(recorder.run)) await saveKeptWork(engine, recorder, leaf.id);
   await Promise.all([...inFlight].map((leafId) => recoverAttempt(engine, recorder, leafId)));
   await recorder.decide((run, db) => {
-    for (const slot of selectSlots(db, info.id)) releaseSlot(db, info.id, slot);
+    releaseIdleSlots(db, run);
     return run.status === 'running' ? [{ type: 'run.ended', outcome: 'interrupted' }] : [];
   });
 }
@@ -52,17 +65,36 @@ async function recoverAttempt(engine: Engine, recorder: Recorder, leafId: string
   await sweepMarker(markerOf(runId, leafId, number));
   const outcome = await lastKnownOutcome(engine, recorder.run, leafId);
   if (!attempt.answeredAt) await recorder.record(...outcomeFacts(leafId, outcome));
-  const end =
-    leaf.start && attempt.from
-      ? await capture(
-          storeOf(engine, leaf.start.project),
-          String(attempt.slot),
-          { runId, start: attempt.from },
-          outcome,
-        )
-      : { outcome, warnings: [] };
-  const warnings = end.warnings.map((message) => ({ type: 'run.warned', message, taskId: leaf.taskId }) as const);
-  await endAttempt(engine, recorder, leafId, end, warnings);
+  const { warnings, ...captured } = await captureLatest(engine, recorder.run, leafId);
+  const problem = outcome.problem ?? (isWorkspaceGone(engine, leaf, attempt) ? GONE : undefined);
+  await endAttempt(engine, recorder, leafId, { outcome: { ...outcome, problem }, ...captured }, warnings);
+}
+
+async function saveKeptWork(engine: Engine, recorder: Recorder, leafId: string): Promise<void> {
+  const { leaf, attempt } = latestAttempt(recorder.run, leafId);
+  const { warnings, ...captured } = await captureLatest(engine, recorder.run, leafId);
+  const { change, conflict, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
+  if (unsaved) return;
+  const failure = attempt.answeredAt ? conflict : attempt.problem;
+  const problem = isWorkspaceGone(engine, leaf, attempt) ? GONE : failure;
+  await recorder.record(...warnings, { type: 'attempt.saved', leafId, change, problem });
+}
+
+async function captureLatest(
+  engine: Engine,
+  run: Run,
+  leafId: string,
+): Promise<Omit<AttemptEnd, 'outcome'> & { warnings: RunFact[] }> {
+  const { leaf, attempt } = latestAttempt(run, leafId);
+  if (!leaf.start || !attempt.from) return { warnings: [] };
+  const source = { runId: run.info.id, start: attempt.from };
+  const { warnings, ...captured } = await capture(storeOf(engine, leaf.start.project), String(attempt.slot), source);
+  return { ...captured, warnings: warnings.map((message) => ({ type: 'run.warned', message, taskId: leaf.taskId })) };
+}
+
+/** An answer without the files that go with it must not pass for a task that changed nothing. */
+function isWorkspaceGone(engine: Engine, { start }: Leaf, { slot, from }: Attempt): boolean {
+  return Boolean(start && from && !existsSync(workspaceDir(storeOf(engine, start.project), String(slot))));
 }
 
 async function lastKnownOutcome(engine: Engine, run: Run, leafId: string): Promise<CallOutcome> {
@@ -78,7 +110,7 @@ async function lastKnownOutcome(engine: Engine, run: Run, leafId: string): Promi
     ? { kind: 'agent', agent: { ...agent, env: {} }, prompt: '', session, readable: [] }
     : { kind: 'command', command: [] };
   const outcome = settleOutcome(
-    await replayCall(call, attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number)),
+    await replayCall(call, afterSetup(attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number))),
   );
   return outcome.problem ? { ...outcome, problem: CRASHED } : outcome;
 }

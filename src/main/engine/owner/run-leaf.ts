@@ -29,6 +29,9 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   for (;;) {
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));
     if (finished) return finished;
+    // Recovery has just failed to save that work, and a new call would pay for it twice.
+    const unsaved = recorder.run.leaves.get(leafId)?.attempts.at(-1)?.unsaved;
+    if (unsaved && !startOver) throw fromProblem(unsaved);
 
     const cutShort = startOver ? undefined : continuable(recorder.run.leaves.get(leafId));
     const sessionId = cutShort?.sessionId ?? request.leaf.continues;

@@ -6,11 +6,12 @@ import type { LeafInfo } from '../../../shared/run/events.ts';
 import type { Receipt } from '../../../shared/run/report.ts';
 import { treeOf } from '../../git/merge.ts';
 import type { Call } from '../../harness/call.ts';
-import type { AttemptPlace } from '../attempt/run-attempt.ts';
+import type { AttemptPlace } from '../attempt/open-workspace.ts';
 import { storeOf } from '../project-store.ts';
 import { findTask } from '../read-run.ts';
 import { combineCode } from '../task-code.ts';
 import type { RunContext } from './context.ts';
+import { copiesFor } from './copies.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';
 
 /** What a plan's task and a script's call have in common, once their text is final. */
@@ -44,7 +45,8 @@ export async function taskRequest({ engine, recorder }: RunContext, work: TaskWo
     if (conflicts.length > 0) call = toldToResolve(call, task.dependsOn, conflicts);
     start = { project, commit, ...(conflicts.length > 0 && { conflicts }) };
     startTree = await treeOf(store, commit);
-    place = { kind: 'clone', store, folder, from: commit };
+    const copies = await copiesFor(recorder, store);
+    place = { kind: 'clone', store, folder, from: commit, copies, setup: run.info.settings.setup };
   }
 
   const agent = call.kind === 'agent' ? call.agent : undefined;

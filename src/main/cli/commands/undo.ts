@@ -1,0 +1,26 @@
+import { plural } from '../../../shared/format.ts';
+import { listNames } from '../../../shared/text.ts';
+import { openEngine } from '../../engine/engine.ts';
+import { locateProject } from '../../engine/project.ts';
+import { readRun } from '../../engine/read-run.ts';
+import { undoApply } from '../../engine/undo-apply.ts';
+import { EXIT } from '../exit-status.ts';
+import { type CommonOptions, currentProject, resolveRun } from '../find-run.ts';
+import { harmless, indented, print, printJson, warn } from '../terminal.ts';
+
+export async function undo(name: string | undefined, options: CommonOptions & { check?: boolean }): Promise<number> {
+  using engine = await openEngine();
+  const { check = false } = options;
+  const run = name === undefined ? undefined : await readRun(engine, await resolveRun(engine, name, options));
+  const here = run ? await currentProject(options) : (await locateProject(options.repo ?? '.')).top;
+  // A run can be named from anywhere, and a script's may have changed several repositories.
+  const project = run && !run.bases.has(here ?? '') ? run.info.project : (here ?? '');
+  const { runId, taskIds, files } = await undoApply(engine, project, { runId: run?.info.id, check, onRecovery: warn });
+
+  const what = `the apply of ${listNames(taskIds)} from run ${runId}`;
+  const count = plural(files.length, 'file');
+  const heading = check ? `Undoing ${what} would put back ${count}` : `Undid ${what}, putting back ${count}`;
+  if (options.json) printJson({ run_id: runId, undone: !check, tasks: taskIds, files });
+  else print(harmless([heading + (files.length > 0 ? ':' : '.'), ...indented(files)].join('\n')));
+  return EXIT.ok;
+}

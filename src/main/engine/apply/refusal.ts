@@ -1,0 +1,20 @@
+import type { Refusal } from '../../../shared/changes.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+
+const MOST_LISTED = 50;
+
+export function refusal(heading: string, refusals: Refusal[], next: string): FanfoldError {
+  const lines = refusals.slice(0, MOST_LISTED).map(({ path, reason }) => `  ${path} ${reason}`);
+  if (refusals.length > MOST_LISTED) lines.push(`  and ${refusals.length - MOST_LISTED} more`);
+  const files = refusals.map(({ path }) => path);
+  return new FanfoldError('conflict', { message: [heading, ...lines].join('\n'), next, files });
+}
+
+export function refuseTaskConflicts(conflicts: string[]): void {
+  if (conflicts.length === 0) return;
+  throw refusal(
+    'Nothing was applied, because the tasks conflict with each other:',
+    conflicts.map((path) => ({ path, reason: 'was changed by more than one' })),
+    'Apply some of the tasks by name, or add a task that depends on the others and resolves this.',
+  );
+}

@@ -1,0 +1,31 @@
+import { randomUUID } from 'node:crypto';
+import type { ChosenFile } from '../../../shared/changes.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import type { Choice } from '../results.ts';
+
+/** An apply once its tasks are known and the project's lock is held. */
+export interface ApplyRequest extends Choice {
+  run: Run;
+  /** Only these parts of the change `from` → `to`. */
+  only?: { from: string; to: string; files: ChosenFile[] };
+  check: boolean;
+}
+
+export function appliedFact(
+  { run, tasks, only }: ApplyRequest,
+  files: string[],
+): Extract<RunFact, { type: 'run.applied' }> {
+  return {
+    type: 'run.applied',
+    // The store knows an apply by its id alone, so the id tells the run.
+    applyId: `${run.info.id}-${randomUUID()}`,
+    taskIds: tasks.map(({ task }) => task.id),
+    commits: only ? [] : tasks.map(({ commit }) => commit),
+    files,
+  };
+}
+
+export function runIdOf(applyId: string): string {
+  return applyId.slice(0, applyId.indexOf('-'));
+}

@@ -1,0 +1,69 @@
+import { plural } from '../../../shared/format.ts';
+import { attemptsOf } from '../../../shared/run/select.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { type ApplyPlan, planApply, writeApply } from '../../git/apply.ts';
+import { mergeCommits } from '../../git/merge.ts';
+import { insertEvents } from '../../journal/events.ts';
+import { crashPoint } from '../../process/crash-point.ts';
+import type { Engine } from '../engine.ts';
+import { stamp } from '../owner/recorder.ts';
+import { combinedRange } from '../results.ts';
+import { startOf } from '../task-code.ts';
+import { refusal, refuseTaskConflicts } from './refusal.ts';
+import { type ApplyRequest, appliedFact } from './request.ts';
+import { writeIntended } from './settle.ts';
+
+/** Returns the files that were written or, for a check, would be. */
+export async function applyToWorkingTree(engine: Engine, request: ApplyRequest): Promise<string[]> {
+  const { run, store, check } = request;
+  const runId = run.info.id;
+  const applied = appliedResults(run, store.top);
+  const plan = await planFor(request, applied);
+  if (plan.refusals.length > 0) {
+    throw refusal(
+      `Nothing was applied, because of ${plural(plan.refusals.length, 'file')} in your working tree:`,
+      plan.refusals,
+      `The work is kept. Put your own changes to those files aside and apply again, or take it to a branch: \`fanfold apply ${runId} --branch NAME\`.`,
+    );
+  }
+  if (check) return plan.files;
+
+  const fact = appliedFact(request, plan.files);
+  const { applyId, commits } = fact;
+  if (plan.files.length > 0) {
+    const intent = { runId, goal: { applyId, state: 'applied' as const }, facts: [fact] };
+    await writeIntended(engine, store, intent, () => writeApply(store, plan, applyId, crashPoint));
+  } else if (request.tasks.some(({ task, commit }) => commits.length > 0 && applied.get(task.id) !== commit)) {
+    // It came in piece by piece, or through `git apply`. Either way it is no longer unapplied work.
+    await engine.journal.write((db) => insertEvents(db, runId, stamp([fact])));
+  }
+  return plan.files;
+}
+
+async function planFor(request: ApplyRequest, applied: Map<string, string>): Promise<ApplyPlan> {
+  const { run, store, base, tasks, only } = request;
+  const alreadyApplied = [...applied.values()];
+  if (only) return planApply(store, { base, result: only.to, alreadyApplied, only });
+
+  const { to: result, conflicts } = await combinedRange(run, request);
+  refuseTaskConflicts(conflicts);
+  // As when a stopped task's partial work was applied, and the task has finished since.
+  const outdated = tasks.some(({ task, commit }) => (applied.get(task.id) ?? commit) !== commit);
+  const earlier = tasks.flatMap(({ task }) => applied.get(task.id) ?? []);
+  const replaces = outdated ? (await mergeCommits(store, run.info.id, earlier)).commit : undefined;
+  return planApply(store, { base, result, alreadyApplied, replaces });
+}
+
+/** By task, the result of it that went to this working tree last. */
+function appliedResults(run: Run, project: string): Map<string, string> {
+  const commits = run.applies.flatMap((each) => (each.undone || each.branch !== undefined ? [] : each.commits));
+  const order = new Map(commits.map((commit, index) => [commit, index]));
+  const results = new Map<string, string>();
+  for (const task of run.tasks.values()) {
+    if (startOf(run, task)?.project !== project) continue;
+    const own = attemptsOf(run, task).flatMap(({ change }) => (change?.patch ? (order.get(change.commit) ?? []) : []));
+    const latest = commits[Math.max(...own)];
+    if (latest) results.set(task.id, latest);
+  }
+  return results;
+}

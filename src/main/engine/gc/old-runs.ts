@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { changeOf, unsavedAttempts } from '../../../shared/run/select.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { appliedTaskIds } from '../../../shared/run/summary.ts';
+import { deleteRunRefs } from '../../git/clean-up.ts';
+import { removeAll } from '../../git/disk.ts';
+import { forgetApply, listApplies } from '../../git/recover.ts';
+import { selectLease } from '../../journal/leases.ts';
+import { deleteRun } from '../../journal/runs.ts';
+import { isAlive } from '../../process/identity.ts';
+import { runIdOf } from '../apply/request.ts';
+import { runDir } from '../data-folder.ts';
+import { DEMO_AGENT } from '../demo.ts';
+import type { Engine } from '../engine.ts';
+import { storeOf } from '../project-store.ts';
+import { diskUse } from './disk-use.ts';
+
+/** Sorted, which is the order to take their locks in. */
+export function projectsOf(run: Run): string[] {
+  return [...new Set([run.info.project, ...run.bases.keys()])].sort();
+}
+
+/** An apply counts, so that it can be undone for as long as a run is kept. */
+export function lastTouched(run: Run): number {
+  return Math.max(run.updatedAt, ...run.applies.map(({ at }) => at));
+}
+
+/** Whether it has a patch, finished or partial, that never reached the repository. */
+export function hasUnappliedWork(engine: Engine, run: Run): boolean {
+  const tasks = [...run.tasks.values()];
+  const isDemo = run.info.project.startsWith(join(engine.home, 'demos', 'demo-'));
+  if (isDemo && tasks.every(({ agent = DEMO_AGENT }) => agent === DEMO_AGENT)) return false;
+  const applied = appliedTaskIds(run);
+  return unsavedAttempts(run).length > 0 || tasks.some((task) => changeOf(run, task)?.patch && !applied.has(task.id));
+}
+
+/** Needs the locks of its projects. Returns the bytes of its folder, or nothing if a process has just taken it up. */
+export async function removeRun(engine: Engine, run: Run): Promise<number | undefined> {
+  const { id } = run.info;
+  // The journal first: a crash then leaves stray files, and never a run that lacks some of its own.
+  const removed = await engine.journal.write((db) => {
+    const { owner } = selectLease(db, id);
+    if (owner && isAlive(owner)) return false;
+    deleteRun(db, id);
+    return true;
+  });
+  if (!removed) return undefined;
+  for (const project of run.bases.keys()) {
+    const store = storeOf(engine, project);
+    for (const { applyId } of listApplies(store)) if (runIdOf(applyId) === id) await forgetApply(store, applyId);
+    await deleteRunRefs(store, id);
+  }
+  const bytes = await diskUse(runDir(engine.home, id));
+  await removeAll(runDir(engine.home, id));
+  return bytes;
+}

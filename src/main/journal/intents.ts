@@ -1,0 +1,25 @@
+// A write to the user's repository cannot share a transaction with the facts that tell of it. So they wait
+// here while it is under way, one set a project, under the project's lock.
+import type { RunFact } from '../../shared/run/events.ts';
+import type { Db } from './journal.ts';
+
+export interface Intent {
+  runId: string;
+  /** What the repository will show once the write is complete. */
+  goal: { applyId: string; state: 'applied' | 'undone' } | { branch: string; tip: string };
+  facts: RunFact[];
+}
+
+export function insertIntent(db: Db, project: string, intent: Intent): void {
+  const insert = db.prepare('INSERT INTO intents (project, run_id, body) VALUES (?, ?, ?)');
+  insert.run(project, intent.runId, JSON.stringify(intent));
+}
+
+export function selectIntent(db: Db, project: string): Intent | undefined {
+  const body = db.prepare<[string], string>('SELECT body FROM intents WHERE project = ?').pluck().get(project);
+  return body === undefined ? undefined : JSON.parse(body);
+}
+
+export function deleteIntent(db: Db, project: string): void {
+  db.prepare('DELETE FROM intents WHERE project = ?').run(project);
+}
