@@ -1,33 +1,52 @@
-import { lstatSync, type Stats } from 'node:fs';
-import { forEachPaced, namesIn, removeAll } from './disk.ts';
+import { type Dirent, lstatSync, readdirSync, statSync } from 'node:fs';
+import { forEachPaced, removeAll } from './disk.ts';
 import type { Layout } from './layout.ts';
-import { onDisk, parentsOf } from './paths.ts';
+import { decode, onDisk, parentsOf } from './paths.ts';
+import { privatePath, slotFolder } from './slot.ts';
+import type { Store } from './store.ts';
+
+/** Git compares times in whole seconds, and a file is finished a moment after its folder changes. */
+const UNNOTICED_MS = 2000;
+
+type Entry = Pick<Dirent, 'isDirectory' | 'isFile' | 'isSymbolicLink'>;
+
+function entriesOf(folder: string | Buffer): [string, Entry][] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  if (!entries.some(({ name }) => name.includes('\uFFFD'))) return entries.map((entry) => [entry.name, entry]);
+  return readdirSync(folder, { withFileTypes: true, encoding: 'buffer' }).map((entry) => [decode(entry.name), entry]);
+}
 
 /**
- * Removes from `dir` all that is neither in `layout` nor in `keep`, never following a link, and all whose
- * permissions are not those of a checkout. `usual` is what a new folder gets. Git would miss a `.git` in a tracked
- * folder, a folder in the place of a tracked file, and a `chmod` in the same second as the checkout.
+ * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
+ * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
+ * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
+ * files of folders that changed about then, or since, need a look of their own.
  */
-export async function removeStrays(dir: string, layout: Layout, keep: string[], usual: number): Promise<void> {
+export async function removeStrays(store: Store, slot: string, layout: Layout, keep: string[]): Promise<void> {
+  const dir = slotFolder(store, slot);
+  const usual = statSync(privatePath(store, slot)).mode & 0o777;
+  const isUsual = (mode: number, wanted: number) => process.platform === 'win32' || (mode & 0o777) === wanted;
+  const recent = statSync(privatePath(store, slot, 'index')).mtimeMs - UNNOTICED_MS;
   const kept = new Set(keep);
   const aboveKept = new Set(keep.flatMap(parentsOf));
-  const belongs = (path: string, stats: Stats): boolean => {
-    const permissions = stats.mode & 0o777;
-    const isUsual = process.platform === 'win32' || permissions === usual;
-    if (stats.isDirectory()) return aboveKept.has(path) || (layout.folders.has(path) && isUsual);
-    const isPlain = stats.isFile() && (isUsual || permissions === (usual & 0o666));
-    return layout.files.has(path) && (isPlain || stats.isSymbolicLink());
-  };
 
   const strays: string[] = [];
-  const prefixes = [''];
-  await forEachPaced(prefixes, (prefix) => {
-    for (const name of namesIn(onDisk(dir, prefix))) {
+  const folders = [{ prefix: '', changed: true }];
+  await forEachPaced(folders, ({ prefix, changed }) => {
+    for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
       const path = prefix + name;
       if (kept.has(path)) continue;
-      const stats = lstatSync(onDisk(dir, path));
-      if (!belongs(path, stats)) strays.push(path);
-      else if (stats.isDirectory()) prefixes.push(`${path}/`);
+      if (entry.isDirectory()) {
+        const { mode, ctimeMs } = lstatSync(onDisk(dir, path));
+        const belongs = aboveKept.has(path) || (layout.folders.has(path) && isUsual(mode, usual));
+        if (belongs) folders.push({ prefix: `${path}/`, changed: ctimeMs >= recent });
+        else strays.push(path);
+      } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
+        strays.push(path);
+      } else if (changed && entry.isFile()) {
+        const { mode } = lstatSync(onDisk(dir, path));
+        if (!isUsual(mode, usual & 0o666) && !isUsual(mode, usual)) strays.push(path);
+      }
     }
   });
   for (const path of strays) await removeAll(dir, path);

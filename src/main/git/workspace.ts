@@ -1,4 +1,4 @@
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeCloneGitDir } from './clone-git-dir.ts';
 import { explainingDiskErrors, removeAll, statIfAny } from './disk.ts';
@@ -75,7 +75,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
   if (last) {
-    await removeStrays(dir, layout, setup?.made ?? [], statSync(privatePath(store, slot)).mode & 0o777);
+    await removeStrays(store, slot, layout, setup?.made ?? []);
   } else {
     await removeWorkspace(store, slot);
     mkdirSync(dir, { recursive: true });
@@ -134,7 +134,7 @@ export async function parkWorkspace(store: Store, slot: string): Promise<void> {
   if (!state || !statIfAny(dir)?.isDirectory()) return removeWorkspace(store, slot);
   try {
     const setup = state.setup?.key && (await restoreInventory(store, slot, state.setup.made)) ? state.setup : undefined;
-    await removeStrays(dir, await layoutOf(store, setup?.commit ?? state.start), setup?.made ?? []);
+    await removeStrays(store, slot, await layoutOf(store, setup?.commit ?? state.start), setup?.made ?? []);
     writeSlotState(store, slot, { ...state, copied: [], setup, idle: true });
   } catch {
     await removeWorkspace(store, slot);
