@@ -34,7 +34,9 @@ export const requests = {
   'plan.read': z.strictObject({ file: path }),
   /** Stores unsaved work outside the repository. Text equal to `saved` forgets it. */
   'plan.keep': planVersion,
-  'plan.save': planVersion,
+  'plan.save': planVersion.extend({ overwrite: z.boolean().optional() }),
+  /** Replaces the earlier watch. Changes arrive as `plan.changed`. */
+  'plan.watch': z.strictObject({ file: path }),
   'plan.checkSchema': z.strictObject({ schema: planText }),
   'plan.commands': z.strictObject({ file: path }),
   'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
@@ -72,6 +74,7 @@ export interface Replies {
   'plan.keep': undefined;
   /** `changed`: the file no longer holds `saved`, and nothing was written. */
   'plan.save': { changed: boolean };
+  'plan.watch': undefined;
   'plan.checkSchema': { fault?: string };
   'plan.commands': PlannedCommand[];
   'plan.accept': undefined;
@@ -97,6 +100,8 @@ export interface Replies {
 export interface Pushes {
   /** The person chose a menu item that the renderer carries out. */
   menu: MenuCommand;
+  /** The watched plan, the list of plans or the project's config may have changed on disk. */
+  'plan.changed': undefined;
   'run.updated': { feed: string } & ({ events: RunEvent[]; abandoned: boolean } | { problem: Problem });
 }
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { inspectPlan } from '../../src/shared/plan/check.ts';
 import {
-  addTask,
+  addTasks,
   connect,
   disconnect,
   freeId,
@@ -39,6 +39,7 @@ layout:
 # end
 `;
 const source = readSource(commented);
+const addTask = (plan, task) => addTasks(plan, [task]);
 
 test('a changed prompt changes only its lines', () => {
   expect(setTaskKeys(source, 'design', { prompt: 'One\ntwo' }).text).toBe(

@@ -105,9 +105,13 @@ test('saving stays inside the project, and spares changed and broken files', asy
   }
   expect(readdirSync(scratch.path('outside'))).toEqual(['keep']);
   expect(await savePlan(home, project, 'changed.yaml', { saved: null, text })).toEqual({ changed: true });
-  await expect(savePlan(home, project, 'broken.yaml', { saved: 'tasks: [', text })).rejects.toThrow(
-    'will not overwrite',
-  );
+  for (const [file, version] of [
+    ['broken.yaml', { saved: text, text: `${text}# more`, overwrite: true }],
+    ['broken.yaml', { saved: 'tasks: [', text: 'tasks: [a' }],
+    ['changed.yaml', { saved: '# theirs', text: 'tasks: [' }],
+  ] as const) {
+    await expect(savePlan(home, project, file, version)).rejects.toThrow('will not overwrite');
+  }
   expect(['changed', 'broken'].map((name) => readFileSync(`${top}/${name}.yaml`, 'utf8'))).toEqual([
     '# theirs',
     'tasks: [',

@@ -69,21 +69,31 @@ export async function listPlans(home: string, project: Project): Promise<PlanLis
   return plans;
 }
 
-/** Writes atomically and in the file's own encoding, unless the file no longer holds `saved`. */
+/**
+ * Writes atomically and in the file's own encoding, unless the file no longer holds `saved`.
+ * A broken file gives way only to a mended text that began from it.
+ */
 export async function savePlan(
   home: string,
   project: Project,
   file: string,
-  { text, saved }: UnsavedPlan,
+  { text, saved, overwrite = false }: UnsavedPlan & { overwrite?: boolean },
 ): Promise<{ changed: boolean }> {
   const path = await planPath(project, file);
   const current = await readIfPresent(path);
   if (current && current.text !== text) {
-    if (current.text !== saved) return { changed: true };
-    if (!isEditable(readSource(current.text))) {
+    const isChanged = current.text !== saved;
+    if (isChanged && !overwrite) return { changed: true };
+    if (isChanged && !isEditable(readSource(current.text))) {
       throw new FanfoldError('refused', {
         message: `${file} cannot be read as a plan, so Fanfold will not overwrite it.`,
-        next: 'Mend it in a text editor, or save your version as a copy.',
+        next: 'Load the file and mend it, or save your version as a copy.',
+      });
+    }
+    if (!isEditable(readSource(text))) {
+      throw new FanfoldError('refused', {
+        message: `This text cannot be read as a plan, so Fanfold will not overwrite ${file} with it.`,
+        next: 'Mend the problems in the YAML tab first. Your changes are kept meanwhile.',
       });
     }
   }

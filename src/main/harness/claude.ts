@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
+import { instructionsFor } from '../../shared/agents/instructions.ts';
 import type { Adapter } from './adapter.ts';
 import type { AgentCall } from './call.ts';
 import { ClaudeParser } from './claude-parser.ts';
 import { programOf } from './generic.ts';
-import { instructionsFor } from './instructions.ts';
 import { claudeSchema, withSchema } from './schema.ts';
 
 function permissionArgs({ allowed_tools: allowed, skip_permissions: skip }: Agent): string[] {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
+import { instructionsFor } from '../../shared/agents/instructions.ts';
 import type { Adapter } from './adapter.ts';
 import type { AgentCall, CallPlace } from './call.ts';
 import { CodexParser } from './codex-parser.ts';
 import { programOf } from './generic.ts';
-import { instructionsFor } from './instructions.ts';
 import { codexSchema, withSchema } from './schema.ts';
 
 // Longer instructions go before the prompt, since an argument cannot hold them everywhere.

@@ -1,7 +1,7 @@
 // Edits of the graph that the canvas, the palette and the inspector share.
 import { cycleClosedBy } from '../../shared/graph/relations.ts';
 import type { JsonObject } from '../../shared/json.ts';
-import { addTask, connect, freeId, type Positions, placeTasks } from '../../shared/plan/edit/edits.ts';
+import { addTasks, connect, freeId, type Positions, placeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { edit, select, useEditor } from './editor.ts';
 import { positionsOf } from './positions.ts';
@@ -23,7 +23,7 @@ export function createTask({ agent }: TaskKind, position: [number, number]): voi
   const id = freeId(new Set(['args', ...tasks.map((task) => task.id)]), agent ?? 'command');
   const body: JsonObject =
     agent === undefined ? { run: '' } : { ...(agent !== DEFAULT_AGENT && { agent }), prompt: '' };
-  edit((source) => placeTasks(addTask(source, { id, ...body }), withMoved(new Map([[id, position]]))));
+  edit((source) => placeTasks(addTasks(source, [{ id, ...body }]), withMoved(new Map([[id, position]]))));
   select([id]);
 }
 

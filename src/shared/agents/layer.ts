@@ -21,7 +21,7 @@ import type { SourceNode } from '../plan/source.ts';
 import { notAvailable, UNAVAILABLE } from '../plan/unavailable.ts';
 import type { Price } from './agent.ts';
 
-const AGENT_KEYS = {
+export const AGENT_KEYS = {
   harness: field(oneOf('codex', 'claude', 'generic'), 'Which kind of CLI it is.'),
   model: field(word, 'The model’s name. Empty means the CLI’s default.'),
   bin: field(word, 'The path of the executable. Empty means the one on PATH.'),
@@ -45,7 +45,7 @@ const AGENT_KEYS = {
   price: field(map, 'Dollars per million tokens, for a CLI that reports no cost.'),
 };
 
-const PRICE_KEYS = {
+export const PRICE_KEYS = {
   input: field(dollars, 'Per million input tokens.'),
   cached_input: field(dollars, 'Per million cached input tokens. Default: as input.'),
   output: field(dollars, 'Per million output tokens.'),

@@ -71,7 +71,7 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
 
   const tasks = new Map<string, DraftTask>();
   for (const node of items.length > MAX_TASKS ? [] : items) {
-    const task = readTask(node, report, anyId);
+    const task = anyId ? readTask(node, report, true) : readTaskOnce(node, report);
     const first = task && tasks.get(task.id);
     if (first) {
       const message = `Duplicate id "${task.id}": line ${first.node.line} has it too.`;
@@ -81,7 +81,7 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
 
   const layout: Draft['layout'] = new Map();
   for (const [id, node] of child('layout')?.entries ?? []) {
-    const position = readValue(`layout.${id}`, node, POSITION, report);
+    const position = readValue(`layout.${id}`, { ...node, spelled: node.value }, POSITION, report);
     if (position && tasks.has(id)) layout.set(id, position);
   }
   return {
@@ -93,6 +93,20 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
     layout,
     node: root,
   };
+}
+
+const readTasks = new WeakMap<SourceNode, { task: DraftTask | undefined; problems: Parameters<Report>[0][] }>();
+
+/** An edit leaves most tasks' nodes as they were, and those are not read again. */
+function readTaskOnce(node: SourceNode, report: Report): DraftTask | undefined {
+  let known = readTasks.get(node);
+  if (!known) {
+    const problems: Parameters<Report>[0][] = [];
+    known = { task: readTask(node, (problem) => problems.push(problem), false), problems };
+    readTasks.set(node, known);
+  }
+  for (const problem of known.problems) report(problem);
+  return known.task;
 }
 
 function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): DraftTask | undefined {

@@ -4,6 +4,7 @@ import type { Json } from '../json.ts';
 import { utf8Length } from '../text.ts';
 import { MAX_NESTING, MAX_PLAN_BYTES } from './limits.ts';
 import type { PlanProblem } from './plan.ts';
+import { reparse } from './reparse.ts';
 
 export interface SourceNode {
   /** The line of its key, or its own. */
@@ -55,16 +56,23 @@ const YAML_OPTIONS = {
   resolveKnownTags: false,
 } as const;
 
-export function readSource(marked: string): Source {
+/** What was made of each entry under a top-level key. A task that an edit leaves alone keeps its node. */
+const converted = new WeakMap<ParsedNode, Measured>();
+const anchorFree = new WeakSet<ParsedNode>();
+
+/** Given `earlier`, the source before an edit, it parses only what differs. The result is the same. */
+export function readSource(marked: string, earlier?: Source): Source {
   const text = marked.replace(/^\uFEFF/, '');
   if (text.length * 3 > MAX_PLAN_BYTES && utf8Length(text) > MAX_PLAN_BYTES) {
     return { text, root: undefined, problems: [{ severity: 'error', line: 1, ...TOO_LARGE }] };
   }
   const lineCounter = new LineCounter();
+  lineCounter.addNewLine(0);
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lineCounter.addNewLine(at + 1);
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
   try {
-    const { contents, errors, warnings } = parseDocument(text, { ...YAML_OPTIONS, lineCounter });
-    const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+    const patched = earlier && patchTree(earlier, text);
+    const { contents, faults } = patched ? { contents: patched, faults: [] } : parse(text);
     const exhausted = faults.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
     if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
     // One slip tends to set off several errors on its line.
@@ -89,6 +97,25 @@ const PASTED: [sign: RegExp, fix: string][] = [
   [/(^ *|^ *-|:)\u00a0/m, 'The file has no-break spaces, as text from a web page does. Replace them with plain ones.'],
   [/^[^\n]*\r[^\n]/, 'The lines end in a bare CR. Save the file with LF or CRLF.'],
 ];
+
+function parse(text: string): { contents: ParsedNode | null; faults: YAMLError[] } {
+  const { contents, errors, warnings } = parseDocument(text, YAML_OPTIONS);
+  return { contents, faults: [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')] };
+}
+
+function patchTree({ text: before, tree, problems }: Source, text: string): ParsedNode | undefined {
+  if (!tree || problems.length > 0 || !anchorFree.has(tree)) return undefined;
+  return reparse(before, tree, text, {
+    parse(excerpt) {
+      const { contents, faults } = parse(excerpt);
+      return faults.length > 0 ? undefined : contents;
+    },
+    onMove(from, to) {
+      const known = converted.get(from);
+      if (known) converted.set(to, known);
+    },
+  });
+}
 
 function syntaxProblem({ code, message }: YAMLError, line: number, text: string): PlanProblem {
   if (code === 'MULTIPLE_DOCS') {
@@ -118,19 +145,22 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
   function read(node: ParsedNode | null, depth: number, keyLine?: number): Measured {
     const line = keyLine ?? lineAt(node?.range[0] ?? 0);
     if (depth > MAX_NESTING) throw tooDeep(line);
-    const result = { ...readBare(node, depth, line), line };
+    const known = node && depth === 2 ? converted.get(node) : undefined;
+    if (known?.line === line) return known;
+    const result = Object.assign(readBare(node, depth, line), { line });
     if (depth + result.height > MAX_NESTING) throw tooDeep(line);
     if (result.size > MAX_PLAN_BYTES) {
       throw new Unreadable(line, 'YAML aliases expand past the size limit of 5 MB.', 'Use fewer or smaller aliases.');
     }
     if (node?.anchor) anchors.set(node.anchor, result);
+    if (node && depth === 2) converted.set(node, result);
     return result;
   }
 
   function readBare(node: ParsedNode | null, depth: number, line: number): Omit<Measured, 'line'> {
     if (isAlias(node)) {
       const target = anchors.get(node.source);
-      if (target) return target;
+      if (target) return { ...target };
       const fix = `Define &${node.source} before this line, or quote the text.`;
       throw new Unreadable(line, `The alias *${node.source} names no finished anchor.`, fix);
     }
@@ -182,7 +212,9 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
     return { ...mapNode(line, entries), ...measure(children, keysSize) };
   }
 
-  return read(contents, 0);
+  const root = read(contents, 0);
+  if (contents && anchors.size === 0) anchorFree.add(contents);
+  return root;
 }
 
 function measure(children: readonly Measured[], extra: number): { size: number; height: number } {

@@ -44,6 +44,15 @@ export function formatReference({ name, path }: Reference): string {
   return `{{${[name, ...path].join('.')}}}`;
 }
 
+/** In a text, or in each of a list. `names` maps old ids to new ones. */
+export function renameInTemplates(value: Json, names: ReadonlyMap<string, string>): Json {
+  if (Array.isArray(value)) return value.map((item) => renameInTemplates(item, names));
+  if (typeof value !== 'string') return value;
+  return value.replace(TEMPLATE, (whole, name: string) =>
+    name === 'args' ? whole : whole.replace(name, () => names.get(name) ?? name),
+  );
+}
+
 export function expandText(text: string, scope: TemplateScope): string {
   let expanded = '';
   let done = 0;

@@ -7,7 +7,10 @@ import { loadConfig } from '../../engine/config.ts';
 import { acceptCommands, keepUnsaved } from '../../engine/editor-state.ts';
 import { plannedCommands } from '../../engine/plan-commands.ts';
 import { listPlans, planPath, readStoredPlan, savePlan } from '../../engine/plan-storage.ts';
+import { watchPlans } from '../../engine/plan-watch.ts';
 import type { Handlers } from '../desktop.ts';
+
+let watching: AbortController | undefined;
 
 export const planHandlers: Handlers<'plan'> = {
   async 'plan.list'(_args, { engine, project }) {
@@ -33,6 +36,13 @@ export const planHandlers: Handlers<'plan'> = {
   },
 
   'plan.save': ({ file, ...plan }, { engine, project }) => savePlan(engine.home, project, file, plan),
+
+  async 'plan.watch'({ file }, desktop) {
+    watching?.abort();
+    watching = new AbortController();
+    const signal = AbortSignal.any([watching.signal, desktop.pageSignal]);
+    await watchPlans(desktop.project, file, signal, () => desktop.push('plan.changed', undefined));
+  },
 
   'plan.checkSchema': async ({ schema }) => ({ fault: schemaProblem(JSON.parse(schema)) }),
 

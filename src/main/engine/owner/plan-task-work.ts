@@ -1,9 +1,10 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { buildDepContext, isCut } from '../../../shared/graph/dep-context.ts';
+import { isCut } from '../../../shared/graph/dep-context.ts';
 import type { AgentTask, Plan, Task } from '../../../shared/plan/plan.ts';
-import { expandCommand, expandText, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
+import { taskPrompt } from '../../../shared/plan/task-prompt.ts';
+import { expandCommand, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
 import { changeOf, textOf } from '../../../shared/run/select.ts';
 import { runDir } from '../data-folder.ts';
@@ -31,17 +32,16 @@ export async function planTaskWork(context: RunContext, plan: Plan, task: Task):
       cut.includes(each) ? { ...each, fullTextPath: await saveText(textsDir, each.text) } : each,
     ),
   );
-  const own = `${task.role ? `Your role: ${task.role}\n\n` : ''}${expandText(task.prompt, scope)}`;
   return {
     ...common,
     call: {
       kind: 'agent',
       agent: agentNamed(context.agents, task.agent),
-      prompt: own + buildDepContext(withPaths, plan.context_limit),
+      prompt: taskPrompt(task, scope, withPaths, plan.context_limit),
       schema: task.schema,
       readable: cut.length > 0 ? [textsDir] : [],
     },
-    identity: { prompt: own + buildDepContext(dependencies, plan.context_limit), also: cut.map(({ text }) => text) },
+    identity: { prompt: taskPrompt(task, scope, dependencies, plan.context_limit), also: cut.map(({ text }) => text) },
     continues: await sessionToContinue(context, task),
     reserveTokens: task.reserve_tokens,
   };

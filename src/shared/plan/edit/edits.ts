@@ -5,7 +5,7 @@ import { FanfoldError } from '../../problem.ts';
 import { type DraftTask, readDraft } from '../draft.ts';
 import { ID_PATTERN, PLAN_KEYS, TASK_KEYS } from '../keys.ts';
 import { listNode, readSource, type Source, type SourceNode } from '../source.ts';
-import { templatesIn } from '../template.ts';
+import { renameInTemplates } from '../template.ts';
 import { rewrite } from './rewrite.ts';
 
 export type Positions = ReadonlyMap<string, [x: number, y: number]>;
@@ -30,7 +30,7 @@ function withChanges(map: Json | undefined, changes: Changes, order: readonly st
   return Object.fromEntries(entries.filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
 
-function unlessEmpty<T extends Json[] | JsonObject>(collection: T): T | undefined {
+function unlessEmpty<T extends object>(collection: T): T | undefined {
   return Object.keys(collection).length > 0 ? collection : undefined;
 }
 
@@ -39,7 +39,7 @@ function rootOf({ root }: Source): SourceNode {
   if (root && (root.entries || root.value === null) && (!tasks || tasks.items || tasks.value === null)) return root;
   throw new FanfoldError('invalid_plan', {
     message: 'This file cannot be read as a plan.',
-    next: 'Mend it in a text editor.',
+    next: 'Mend it in the YAML tab.',
   });
 }
 
@@ -51,7 +51,7 @@ export function isEditable(source: Source): boolean {
   }
 }
 
-function tasksOf(source: Source): DraftTask[] {
+export function tasksOf(source: Source): DraftTask[] {
   return readDraft(rootOf(source), () => {}).tasks;
 }
 
@@ -83,7 +83,8 @@ function changeTasks(source: Source, change: (task: DraftTask) => Changes | null
   const tasks = (rootOf(source).entries?.get('tasks')?.items ?? []).flatMap((node) => {
     const task = byNode.get(node);
     const changes = task && change(task);
-    return changes === null ? [] : [changes ? withChanges(node.value, changes, TASK_ORDER) : node.value];
+    if (changes === null) return [];
+    return [changes && unlessEmpty(changes) ? withChanges(node.value, changes, TASK_ORDER) : node.value];
   });
   return setPlanKeys(source, { tasks, ...(layout && { layout: sectionWith(source, 'layout', layout) }) });
 }
@@ -99,10 +100,13 @@ export function freeId(taken: ReadonlySet<string>, stem: string): string {
   return id;
 }
 
-export function addTask(source: Source, task: JsonObject & { id: string }): Source {
-  checkFreeId(tasksOf(source), task.id);
+export function addTasks(source: Source, added: readonly (JsonObject & { id: string })[]): Source {
+  const existing = tasksOf(source);
+  for (const { id } of added) checkFreeId(existing, id);
   const tasks = rootOf(source).entries?.get('tasks')?.items ?? [];
-  return setPlanKeys(source, { tasks: [...tasks.map(({ value }) => value), withChanges({}, task, TASK_ORDER)] });
+  return setPlanKeys(source, {
+    tasks: [...tasks.map(({ value }) => value), ...added.map((task) => withChanges({}, task, TASK_ORDER))],
+  });
 }
 
 function checkFreeId(tasks: readonly DraftTask[], id: string): void {
@@ -153,13 +157,7 @@ export function disconnect(source: Source, from: string, to: string): Source {
 export function renameTask(source: Source, from: string, to: string): Source {
   if (from === to) return source;
   checkFreeId(tasksOf(source), to);
-  const inTemplates = (value: Json): Json => {
-    if (Array.isArray(value)) return value.map(inTemplates);
-    if (typeof value !== 'string' || from === 'args') return value;
-    return templatesIn(value)
-      .filter(({ name }) => name === from)
-      .reduceRight((text, { start }) => text.slice(0, start) + text.slice(start).replace(from, to), value);
-  };
+  const names = new Map([[from, to]]);
   const inIds = ({ items, spelled, value }: SourceNode): Json => items?.map(inIds) ?? (spelled === from ? to : value);
   const position = rootOf(source).entries?.get('layout')?.entries?.get(from)?.value;
   return changeTasks(
@@ -168,7 +166,7 @@ export function renameTask(source: Source, from: string, to: string): Source {
       const changes: Changes = {};
       for (const [key, child] of node.entries ?? []) {
         if (key === 'id' || key === 'depends_on' || key === 'continue') changes[key] = inIds(child);
-        if (key === 'prompt' || key === 'run') changes[key] = inTemplates(child.value);
+        if (key === 'prompt' || key === 'run') changes[key] = renameInTemplates(child.value, names);
       }
       return changes;
     },

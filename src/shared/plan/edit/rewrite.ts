@@ -2,9 +2,10 @@
 import { isMap, isScalar, isSeq } from 'yaml';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
+import { lineStart } from '../offsets.ts';
 import { readSource, type Source, type SourceNode } from '../source.ts';
 import { afterKey, inline, itemLines, mapLines, type Style } from './render.ts';
-import { type Collection, type Entry, entriesOf, isEmpty, lineEnd, lineStart, skipGap, trimBack } from './spans.ts';
+import { type Collection, type Entry, entriesOf, isEmpty, lineEnd, skipGap, trimBack } from './spans.ts';
 
 interface Splice {
   start: number;
@@ -31,12 +32,12 @@ export function rewrite(source: Source, wanted: JsonObject): Source {
     for (let pass = 0; current.root && pass <= passes; pass++) {
       const splices = splicesFor(current, current.root, wanted, blocks);
       if (splices.length === 0) return current;
-      if (pass < passes) current = readSource(applySplices(current.text, splices));
+      if (pass < passes) current = readSource(applySplices(current.text, splices), current);
     }
   }
   throw new FanfoldError('refused', {
     message: 'That change would break the file, most likely by removing a YAML anchor that is used elsewhere.',
-    next: 'Make it in a text editor.',
+    next: 'Make it in the YAML tab.',
   });
 }
 

@@ -25,10 +25,6 @@ export function skipGap(text: string, from: number): number {
   return GAP.lastIndex;
 }
 
-export function lineStart(text: string, at: number): number {
-  return at === 0 ? 0 : text.lastIndexOf('\n', at - 1) + 1;
-}
-
 /** Before the line break. */
 export function lineEnd(text: string, at: number): number {
   const end = text.indexOf('\n', at);

@@ -1,4 +1,4 @@
-import type { Agent } from '../../shared/agents/agent.ts';
+import type { Agent } from './agent.ts';
 
 const UNATTENDED =
   'You are working unattended: nobody can answer a question or approve anything. ' +

@@ -1,0 +1,83 @@
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { placeTasks, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
+import { retype } from '../../src/shared/plan/offsets.ts';
+import { readSource } from '../../src/shared/plan/source.ts';
+
+const plan = `# top
+name: Limits
+args:
+  a: 1
+  b: [x, y]
+  c:
+tasks:
+  - id: a
+    prompt: One # short
+  # between
+  - id: b
+    prompt: |+
+      Two
+
+  - { id: c, run: "three" }
+  - id: d
+    depends_on:
+    - a
+    prompt: plain
+      and folded
+  - id: e
+copy:
+- .env
+- b
+- c
+layout:
+  a: [0, 0]
+  b: [1, 1]
+  c: [2, 2]
+`;
+
+/** The offsets that edits rely on: all but the end of a block map or list. */
+const spans = (node) =>
+  node && [
+    node.range[0],
+    node.items && !node.flow ? undefined : node.range[1],
+    node.items?.map((item) => (item.range ? spans(item) : [spans(item.key), spans(item.value)])),
+  ];
+const reading = ({ root, problems, tree }) => ({ root, problems, spans: root && spans(tree) });
+
+const piece = fc.constantFrom(
+  ...'ax :-#"\'[]{},|>?\t\n\n\n',
+  ...['  ', '- ', ': ', '  - id: n\n', '  n: 1\n', 'top: 1\n', '&x ', '*x', '!!str ', '<<: ', '---\n', '...\n', '\r\n'],
+);
+const splice = fc.tuple(fc.nat(), fc.boolean(), fc.constantFrom(0, 0, 1, 2, 9, 40), fc.array(piece, { maxLength: 2 }));
+
+test.each([
+  ['LF', plan],
+  ['CRLF', plan.replaceAll('\n', '\r\n')],
+])('reading only what changed gives what a whole reading gives, with %s', (_name, start) => {
+  fc.assert(
+    fc.property(fc.array(splice, { minLength: 1, maxLength: 6 }), (splices) => {
+      let source = readSource(start);
+      for (const [place, atLineStart, length, pieces] of splices) {
+        const { text } = source;
+        const at = atLineStart ? text.lastIndexOf('\n', place % text.length) + 1 : place % (text.length + 1);
+        const next = readSource(text.slice(0, at) + pieces.join('') + text.slice(at + length), source);
+        expect(reading(next), next.text).toEqual(reading(readSource(next.text)));
+        if (next.root) source = next;
+      }
+    }),
+    { seed: 5, numRuns: 150 },
+  );
+});
+
+test('an edit reads no task again but the one it changes', () => {
+  const source = readSource(plan);
+  const kept = (edited) =>
+    edited.root.entries.get('tasks').items.map((node, i) => node === source.root!.entries!.get('tasks')!.items![i]);
+  expect(kept(setTaskKeys(source, 'c', { run: 'longer than before' }))).toEqual([true, true, false, true, true]);
+  expect(kept(placeTasks(source, new Map([['b', [100, 100]]])))).toEqual([true, true, true, true, true]);
+});
+
+test('typing keeps each line’s own ending', () => {
+  expect(retype('a\r\nb\nc\r\n', 'a\nb\nc\nd\n')).toBe('a\r\nb\nc\r\nd\r\n');
+  expect(retype('a\r\nb\nc\r\n', 'ab\nc\n')).toBe('ab\nc\r\n');
+});
