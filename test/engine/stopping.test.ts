@@ -119,6 +119,32 @@ test.each([
   expect(lab.patchOf(json, 'a').match(/^\+x$/gm)).toHaveLength(lines);
 });
 
+test('a resume that is refused for want of a key does not cost the session', async () => {
+  await using lab = await openLab();
+  const refuse = `[ -e "$LAB/marks/go" ] || { echo '{"type":"turn.failed","error":{"message":"unexpected status 401"}}'; exit 1; }`;
+  await lab.run(resumable(lab, refuse));
+  expect((await lab.resume()).json.warnings[0].error).toMatch(/^auth/);
+  lab.mark('go');
+  const { json } = await lab.resume();
+  expect(lab.read('../calls')).toBe('new\nresumed\nresumed\n');
+  expect(lab.patchOf(json, 'a').match(/^\+x$/gm)).toHaveLength(2);
+});
+
+test('resume reads the values of env again, and says so if nothing sets them any more', async () => {
+  await using lab = await openLab();
+  const planWith = (TOKEN: string) =>
+    JSON.stringify({
+      args: { want: null },
+      agents: { sh: { env: { TOKEN } } },
+      tasks: [sh('a', '[ "$TOKEN" = {{args.want}} ]')],
+    });
+  await lab.fanfold('run', lab.write('plan.json', planWith('wrong')), '--arg', 'want=right');
+  lab.write('plan.json', 'tasks: [');
+  expect((await lab.resume()).json.error).toMatchObject({ code: 'refused', message: expect.stringContaining('TOKEN') });
+  lab.write('plan.json', planWith('right'));
+  expect((await lab.resume()).json.status).toBe('completed');
+});
+
 test('resume leaves an optional failure alone once a dependent has gone on without it', async () => {
   await using lab = await openLab();
   await lab.run([

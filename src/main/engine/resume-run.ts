@@ -1,4 +1,5 @@
 import { type Agent, type PublicAgent, withoutSecrets } from '../../shared/agents/agent.ts';
+import type { JsonObject } from '../../shared/json.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
@@ -53,7 +54,9 @@ async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
   const { source, project: top, agents: stored } = run.info;
   const planned =
     source.kind === 'plan' && source.file
-      ? await loadPlanFile(source.file, { home: engine.home, top }).catch(() => undefined)
+      ? await loadPlanFile(source.file, { home: engine.home, top, args: asTyped(source.plan.args) }).catch(
+          () => undefined,
+        )
       : undefined;
   const current = new Map((planned ?? (await loadAgents(engine.home, top))).agents.map((agent) => [agent.name, agent]));
   // Without the plan file, its own layer of settings is known only from the journal.
@@ -76,6 +79,13 @@ async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
     }
   }
   return [...current.values()];
+}
+
+/** A plan whose args have no default is valid only with them. */
+function asTyped(args: JsonObject): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(args).map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]),
+  );
 }
 
 function lookUpEnv(was: PublicAgent, now: Agent | undefined, needed: boolean): Record<string, string> {

@@ -51,8 +51,13 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
 }
 
 function continuable(leaf: Leaf | undefined): Attempt | undefined {
-  const attempt = leaf?.attempts.findLast(({ launchedAt }) => launchedAt);
+  const attempt = leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
   return attempt?.sessionId && attempt.problem && CUT_SHORT.includes(attempt.problem.code) ? attempt : undefined;
+}
+
+/** It never reached a model, as after a resume in a shell with no API key, so the session is as it was. */
+function wasTurnedAway({ problem, spend }: Attempt): boolean {
+  return (problem?.code === 'auth' || problem?.code === 'agent_missing') && tokensOf(spend) === 0;
 }
 
 function inSession(run: Run, request: LeafRequest, id: string | undefined, cutShort: Attempt | undefined): LeafRequest {
