@@ -160,6 +160,17 @@ test('stop ends a script that never yields, and a SIGKILL leaves a script resuma
   expect(lab.launches()).toEqual(['first']);
 });
 
+test('hundreds of calls at once do not run out of file handles', async () => {
+  await using lab = await openLab();
+  const body = `await wf.parallel(Array.from({ length: 200 }, (_, n) => () =>
+    sh('echo ' + n, { isolation: 'worktree', required: false })));`;
+  const limited = lab.write('limited', `#!/bin/sh\nulimit -n 128\nexec '${process.execPath}' "$@"`, 0o755);
+  const args = ['run', workflow(lab, body), '--max-tokens', '1', '--json'];
+  const { json } = await lab.start(args, { node: limited }).ended;
+  // The budget turns each one away, but only after its start has been worked out.
+  expect(json.tasks.map((task: any) => task.error.code)).toEqual(Array(200).fill('budget'));
+});
+
 test('each workspace repository is snapshotted once', async () => {
   await using lab = await openLab();
   const other = makeRepo(lab.path('other'), { 'f.txt': 'first\n' });

@@ -10,11 +10,15 @@ import { changeOf, textOf } from '../../../shared/run/select.ts';
 import { runDir } from '../data-folder.ts';
 import { findTask } from '../read-run.ts';
 import { agentNamed, type RunContext } from './context.ts';
-import { hashOf } from './leaf-request.ts';
-import type { TaskWork } from './task-request.ts';
+import { hashOf, type LeafRequest } from './leaf-request.ts';
+import { type TaskWork, taskRequest } from './task-request.ts';
+
+export async function planTaskRequest(context: RunContext, plan: Plan, task: Task): Promise<LeafRequest> {
+  return taskRequest(context, await planTaskWork(context, plan, task));
+}
 
 /** Expands a task's templates and adds its dependencies' text. */
-export async function planTaskWork(context: RunContext, plan: Plan, task: Task): Promise<TaskWork> {
+async function planTaskWork(context: RunContext, plan: Plan, task: Task): Promise<TaskWork> {
   const { project, folder } = context.recorder.run.info;
   const common = { taskId: task.id, label: task.id, project, folder, timeoutS: task.timeout_s };
   const scope = await scopeFor(context, plan, task);

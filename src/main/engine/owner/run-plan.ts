@@ -3,7 +3,7 @@ import type { Plan } from '../../../shared/plan/plan.ts';
 import { decideTasks } from '../../../shared/run/decide.ts';
 import type { RunContext } from './context.ts';
 import type { RunEnding } from './drive-run.ts';
-import { planTaskWork } from './plan-task-work.ts';
+import { planTaskRequest } from './plan-task-work.ts';
 import { runTask } from './run-task.ts';
 
 /** Starts each task the moment its own dependencies have finished and there is room. */
@@ -26,7 +26,7 @@ export async function runPlan(context: RunContext, plan: Plan): Promise<RunEndin
       for (const event of events) {
         const task = event.type === 'task.started' && tasks.get(event.taskId);
         if (!task) continue;
-        const ended = runTask(context, task.id, () => planTaskWork(context, plan, task))
+        const ended = runTask(context, task.id, () => planTaskRequest(context, plan, task))
           // Only a journal that cannot be written gets here, and the next decision reports that.
           .catch(() => undefined)
           .finally(() => {

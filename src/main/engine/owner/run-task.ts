@@ -2,17 +2,17 @@ import { toProblem } from '../../../shared/problem.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import { conformAnswer } from './conform-answer.ts';
 import type { RunContext } from './context.ts';
+import type { LeafRequest } from './leaf-request.ts';
 import { runLeaf } from './run-leaf.ts';
-import { type TaskWork, taskRequest } from './task-request.ts';
 
 /** Takes a started task to its end. Its failure is recorded, not thrown; only the journal's own is. */
-export async function runTask(context: RunContext, taskId: string, prepare: () => Promise<TaskWork>): Promise<void> {
+export async function runTask(context: RunContext, taskId: string, prepare: () => Promise<LeafRequest>): Promise<void> {
   const { recorder, taskStoppers } = context;
   const stopper = new AbortController();
   const signal = AbortSignal.any([context.signal, stopper.signal]);
   taskStoppers.set(taskId, stopper);
   try {
-    const request = await taskRequest(context, await prepare());
+    const request = await prepare();
     const answered = await runLeaf(context, request, signal);
     const { call } = request;
     const value =

@@ -8,8 +8,9 @@ import { type Receipt, receiptOf } from '../../../shared/run/report.ts';
 import { attemptsOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { agentNamed, type RunContext } from '../owner/context.ts';
-import { hashOf } from '../owner/leaf-request.ts';
+import { hashOf, type LeafRequest } from '../owner/leaf-request.ts';
 import { runTask } from '../owner/run-task.ts';
+import { type TaskWork, taskRequest } from '../owner/task-request.ts';
 import { locateFolder, locateProject } from '../project.ts';
 import { lockProject, storeOf } from '../project-store.ts';
 import { findTask } from '../read-run.ts';
@@ -36,6 +37,17 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
     await recorder.record(...(await snapshotFacts(engine, recorder.run.info, project)));
   });
   let closed = false;
+
+  // One at a time: each starts git processes, and a script may make a thousand calls at once.
+  let lastRequest: Promise<unknown> = Promise.resolve();
+  function requestInTurn(work: TaskWork): Promise<LeafRequest> {
+    const request = lastRequest.then(() => {
+      context.signal.throwIfAborted();
+      return taskRequest(context, work);
+    });
+    lastRequest = request.catch(() => undefined);
+    return request;
+  }
 
   async function code({ prompt, options, phase, branch }: CheckedCode): Promise<Receipt | null> {
     context.signal.throwIfAborted();
@@ -65,7 +77,7 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
       await runTask(context, id, async () => {
         const { top: project, folder } = await (isolation === 'worktree' ? locateRepository : locate)(where);
         if (isolation === 'worktree') await snapshot(project);
-        return {
+        return requestInTurn({
           taskId: id,
           label,
           call: { kind: 'agent', agent, prompt, schema, readable: [] },
@@ -75,7 +87,7 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
           continues: sessionId ? { sessionId } : undefined,
           reserveTokens: options.reserve_tokens,
           timeoutS: options.timeout,
-        };
+        });
       });
     }
     const task = findTask(recorder.run, id);
