@@ -1,9 +1,12 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
+import type { AgentsListing, HealthReport } from './agents/listing.ts';
 import type { FileChange } from './changes.ts';
 import type { Config } from './plan/check.ts';
-import { MAX_PLAN_BYTES } from './plan/limits.ts';
+import { MAX_PLAN_BYTES, MAX_TASKS } from './plan/limits.ts';
 import type { PlanListing, PlannedCommand, StoredPlan } from './plan/stored.ts';
+import type { DraftingStatus } from './planner/drafting.ts';
+import type { ProjectFacts } from './planner/templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
 import type { RunEvent } from './run/events.ts';
@@ -26,9 +29,33 @@ const result = z.strictObject({ runId, taskId: taskId.optional() });
 const planText = z.string().max(MAX_PLAN_BYTES);
 /** `saved` is the file's text that the edits began from, or null if there was no file. */
 const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
+const agentName = z.string().min(1).max(1000);
+const declaredAgent = { owner: z.enum(['user', 'project']), name: agentName };
 
 /** The arguments of each request. The main process parses them on arrival. */
 export const requests = {
+  'agents.list': nothing,
+  /** Changes only the keys and variables that it names. Null removes one. */
+  'agents.save': z.strictObject({
+    ...declaredAgent,
+    keys: z.record(z.string(), z.json()),
+    env: z.record(z.string(), z.string().nullable()),
+  }),
+  'agents.remove': z.strictObject(declaredAgent),
+  /** `allow` is the fingerprint of a check that was held back, once the person has asked for it. */
+  'agents.health': z.strictObject({ name: agentName, allow: z.string().max(64).optional() }),
+
+  'planner.facts': nothing,
+  'planner.commands': z.strictObject({ agent: agentName }),
+  'planner.start': z.strictObject({
+    goal: planText,
+    agent: agentName,
+    maxTasks: z.int().min(1).max(MAX_TASKS),
+    budget: z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() }),
+  }),
+  /** Without `runId`, of the project's latest run of the planner. */
+  'planner.status': z.strictObject({ runId: runId.optional() }),
+
   'plan.list': nothing,
   'plan.choose': nothing,
   'plan.read': z.strictObject({ file: path }),
@@ -68,6 +95,16 @@ export const requests = {
 };
 
 export interface Replies {
+  'agents.list': AgentsListing;
+  'agents.save': undefined;
+  'agents.remove': undefined;
+  'agents.health': HealthReport;
+
+  'planner.facts': ProjectFacts;
+  'planner.commands': PlannedCommand[];
+  'planner.start': { runId: string };
+  'planner.status': DraftingStatus | undefined;
+
   'plan.list': { plans: PlanListing[]; config: Config };
   'plan.choose': { file?: string };
   'plan.read': StoredPlan;
@@ -108,7 +145,7 @@ export interface Pushes {
 /** `patch` is absent for a file that is binary or too large to show. */
 export type FileDiff = FileChange & { patch?: string };
 
-export type MenuCommand = 'open' | 'close' | 'plan' | 'run' | 'review';
+export type MenuCommand = 'open' | 'close' | 'plan' | 'run' | 'review' | 'agents';
 
 /** What the window has open. */
 export interface Opened {

@@ -54,3 +54,8 @@ function editDistance(a: string, b: string): number {
 export function utf8Length(text: string): number {
   return new TextEncoder().encode(text).length;
 }
+
+/** Characters that could hide or reorder a part of a command are spelled out. */
+export function visible(command: string): string {
+  return command.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+}

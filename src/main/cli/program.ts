@@ -1,7 +1,9 @@
 // The command line's grammar. Each command's code is loaded only when it runs, which keeps start-up short.
 import { Command } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
-import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY } from '../../shared/plan/limits.ts';
+
+import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY, MAX_TASKS } from '../../shared/plan/limits.ts';
+import { PLANNER_AGENT } from '../../shared/planner/drafting.ts';
 import { count, days, dollars, keyValue, repeated } from './arguments.ts';
 
 /** What bin/fanfold.js knows and the bundle does not. */
@@ -57,6 +59,14 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
   command('init', 'write a starter config and plan')
     .option('--network', "let Codex's sandbox use the network")
     .action(lazy(async () => (await import('./commands/init.ts')).init));
+  command('plan', 'have an agent read the repository and draft a plan for a goal')
+    .argument('<GOAL>', 'what you want done, in quotes')
+    .option('--agent <NAME>', 'the agent that drafts it', PLANNER_AGENT)
+    .option('--max-tasks <N>', 'the most tasks in the plan', count(1, MAX_TASKS), DEFAULT_MAX_TASKS)
+    .option('--out <FILE>', 'where to write it (default: a new file in .fanfold/)')
+    .option('--max-tokens <N>', 'the limit on tokens for drafting (default: 5M)', count(0))
+    .option('--max-usd <N>', 'the limit on the cost of drafting, in dollars', dollars)
+    .action(lazy(async () => (await import('./commands/plan.ts')).plan));
   command('validate', 'check a plan or config without running anything')
     .argument('<FILE>')
     .option('--arg <K=V>', "set one of the plan's args", keyValue)

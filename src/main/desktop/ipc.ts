@@ -3,13 +3,17 @@ import { z } from 'zod';
 import { type Channel, type Reply, requests } from '../../shared/ipc.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
 import type { Desktop, Handlers } from './desktop.ts';
+import { agentsHandlers } from './handlers/agents.ts';
 import { planHandlers } from './handlers/plan.ts';
+import { plannerHandlers } from './handlers/planner.ts';
 import { projectHandlers } from './handlers/project.ts';
 import { reviewHandlers } from './handlers/review.ts';
 import { runHandlers } from './handlers/run.ts';
 import { isPageUrl } from './page.ts';
 
 const handlers: Handlers = {
+  ...agentsHandlers,
+  ...plannerHandlers,
   ...projectHandlers,
   ...runHandlers,
   ...reviewHandlers,

@@ -29,6 +29,7 @@ export function buildMenu(send: (command: MenuCommand) => void): Menu {
         item('Plan', 'plan', 'CmdOrCtrl+1'),
         item('Run', 'run', 'CmdOrCtrl+2'),
         item('Review', 'review', 'CmdOrCtrl+3'),
+        item('Agents', 'agents', 'CmdOrCtrl+4'),
         separator,
         { role: 'resetZoom' },
         { role: 'zoomIn' },

@@ -34,10 +34,17 @@ export async function plannedCommands(home: string, project: Project, file: stri
     });
   }
   const used = agents.filter(({ name }) => plan.tasks.some((task) => task.kind === 'agent' && task.agent === name));
-  const sources = new Map([
-    [file, commandsOfPlan(plan)],
-    ['Agents', used.flatMap(commandsOfAgent)],
-  ]);
+  return commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]]);
+}
+
+/** What these agents would execute by their own and the project's settings, after the plan's `own` commands. */
+export async function commandsOfRun(
+  home: string,
+  project: Project,
+  used: readonly Agent[],
+  own: [source: string, found: Found[]][] = [],
+): Promise<PlannedCommand[]> {
+  const sources = new Map([...own, ['Agents', used.flatMap(commandsOfAgent)]]);
   for (const name of new Set(used.flatMap(({ harness }) => PROJECT_SETTINGS[harness]))) {
     for (const path of new Set([join(project.top, name), join(project.folder, name)])) {
       sources.set(relative(project.top, path), await commandsOfSettings(path));

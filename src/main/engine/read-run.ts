@@ -68,8 +68,8 @@ export async function hasRun(engine: Engine, project: string, runId: string): Pr
 }
 
 /** `name` is an id, a unique prefix, or `last`: the newest run of the project, or of any if none is given. */
-export async function findRunId(engine: Engine, name: string, project?: string): Promise<string> {
-  const filter = name === 'last' ? { project, limit: 1 } : { prefix: name, limit: 5 };
+export async function findRunId(engine: Engine, name: string, project?: string, drafting?: boolean): Promise<string> {
+  const filter = name === 'last' ? { project, limit: 1, drafting } : { prefix: name, limit: 5 };
   const [id, ...others] = name === '' ? [] : await engine.journal.read((db) => selectRunIds(db, filter));
   if (others.length > 0) {
     const message = `"${name}" begins more than one run id: ${[id, ...others].join(', ')}.`;
@@ -80,7 +80,7 @@ export async function findRunId(engine: Engine, name: string, project?: string):
     throw new FanfoldError('not_found', { message: `There is no run "${name}".`, next: '`fanfold runs` lists them.' });
   }
   throw new FanfoldError('not_found', {
-    message: project ? `${project} has no runs yet.` : 'There are no runs yet.',
+    message: `${project ? `${project} has` : 'There are'} no runs ${drafting === false ? 'of a plan or script ' : ''}yet.`,
     next: 'Start one with `fanfold run FILE`, or list those of every repository with `fanfold runs --all`.',
   });
 }

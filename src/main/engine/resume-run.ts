@@ -60,7 +60,7 @@ async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
       : undefined;
   const current = new Map((planned ?? (await loadAgents(engine.home, top))).agents.map((agent) => [agent.name, agent]));
   // Without the plan file, its own layer of settings is known only from the journal.
-  const complete = source.kind === 'script' || planned?.plan !== undefined;
+  const complete = source.kind === 'script' || run.info.drafting !== undefined || planned?.plan !== undefined;
   const used = new Set(
     [...run.leaves.values()].flatMap(({ agent, attempts }) =>
       attempts.some(({ spend, problem }) => tokensOf(spend) > 0 || !problem) ? [agent] : [],

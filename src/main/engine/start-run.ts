@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { basename, extname, resolve } from 'node:path';
-import { withoutSecrets } from '../../shared/agents/agent.ts';
+import { type Agent, withoutSecrets } from '../../shared/agents/agent.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../shared/plan/plan.ts';
 import { expandCommand } from '../../shared/plan/template.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../shared/run/events.ts';
@@ -45,10 +45,17 @@ export async function startPlanRun(engine: Engine, options: PlanRunOptions): Pro
     settings: settingsOf(plan, options),
     agents: agents.map(withoutSecrets),
   };
-  const facts: RunFact[] = [
-    { type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) },
-    ...problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task })),
-  ];
+  const warnings = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));
+  return launchPlan(engine, { info, plan, agents, warnings });
+}
+
+/** Journals a run of a checked plan, and starts it. */
+export async function launchPlan(
+  engine: Engine,
+  { info, plan, agents, warnings }: { info: RunInfo; plan: Plan; agents: readonly Agent[]; warnings: RunFact[] },
+): Promise<RunHandle> {
+  const top = info.project;
+  const facts: RunFact[] = [{ type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) }, ...warnings];
   await recoverAbandoned(engine);
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   using _lock = await lockProject(storeOf(engine, top));

@@ -5,16 +5,21 @@ export function insertRun(db: Db, id: string, project: string): void {
 }
 
 /** Newest first. */
-export function selectRunIds(db: Db, filter: { project?: string; prefix?: string; limit?: number }): string[] {
-  const { project = null, prefix = '', limit = -1 } = filter;
+export function selectRunIds(
+  db: Db,
+  filter: { project?: string; prefix?: string; limit?: number; drafting?: boolean },
+): string[] {
+  const { project = null, prefix = '', limit = -1, drafting } = filter;
   return db
     .prepare<object, string>(
       `SELECT id FROM runs
        WHERE (:project IS NULL OR project = :project) AND substr(id, 1, length(:prefix)) = :prefix
+         AND (:drafting IS NULL OR :drafting = (
+           SELECT body -> '$.info.drafting' IS NOT NULL FROM events WHERE run_id = runs.id ORDER BY number LIMIT 1))
        ORDER BY number DESC LIMIT :limit`,
     )
     .pluck()
-    .all({ project, prefix, limit });
+    .all({ project, prefix, limit, drafting: drafting === undefined ? null : Number(drafting) });
 }
 
 /** With its events, commands and slots. */

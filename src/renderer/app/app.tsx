@@ -1,5 +1,6 @@
 import { lazy, type ReactNode, Suspense, useState } from 'react';
 import type { Project } from '../../shared/project.ts';
+import { AgentsView } from '../agents/agents-view.tsx';
 import { PlanView } from '../plan/plan-view.tsx';
 import { RunView } from '../run/run-view.tsx';
 import { navigate, useNavigation, type View } from '../state/navigation.ts';
@@ -20,6 +21,7 @@ const VIEWS: { value: View; label: string }[] = [
   { value: 'plan', label: 'Plan' },
   { value: 'run', label: 'Run' },
   { value: 'review', label: 'Review' },
+  { value: 'agents', label: 'Agents' },
 ];
 
 export function App(): ReactNode {
@@ -56,6 +58,7 @@ function Shell({ project }: { project: Project }): ReactNode {
           <ErrorBoundary key={view}>
             {view === 'plan' && <PlanView />}
             {view === 'run' && <RunView />}
+            {view === 'agents' && <AgentsView />}
             {view === 'review' && (
               <Suspense fallback={<Loading>Opening the review</Loading>}>
                 <ReviewView />

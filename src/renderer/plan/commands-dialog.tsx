@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
+import { visible } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -8,11 +9,6 @@ interface CommandsDialogProps {
   commands: PlannedCommand[];
   onAccept: () => void;
   onClose: () => void;
-}
-
-/** Characters that could hide or reorder a part of a command are spelled out. */
-function visible(command: string): string {
-  return command.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
 export function CommandsDialog({ commands, onAccept, onClose }: CommandsDialogProps): ReactNode {

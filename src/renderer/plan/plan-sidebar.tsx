@@ -12,6 +12,7 @@ import { canEdit, isUnsaved, type OpenPlan, useEditor } from './editor.ts';
 import { choosePlan, createPlan, freeFile, openPlan, stemOf } from './files.ts';
 import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
 import { freePosition, NODE_SIZE, positionsOf } from './positions.ts';
+import { NewFromTemplate } from './templates/new-from-template.tsx';
 
 export function PlanSidebar(): ReactNode {
   const plan = useEditor((editor) => editor.plan);
@@ -64,6 +65,7 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
           Open…
         </TextButton>
       </div>
+      <NewFromTemplate />
       {isNaming && <NewPlanDialog onClose={() => setNaming(false)} />}
     </SidebarSection>
   );

@@ -9,6 +9,7 @@ import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { canEdit, change, type OpenPlan, useEditor } from './editor.ts';
 import { freeFile, refresh, stemOf } from './files.ts';
+import { PlanFromGoal } from './goal/plan-from-goal.tsx';
 import { PlanActions } from './plan-actions.tsx';
 import { PlanCanvas } from './plan-canvas.tsx';
 import { Inspector } from './plan-inspector.tsx';
@@ -29,6 +30,7 @@ export function PlanView(): ReactNode {
 
   return (
     <ReactFlowProvider>
+      <PlanFromGoal />
       <PlanSidebar />
       {plan ? (
         <PlanEditor key={plan.file} plan={plan} />

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 
-export type View = 'plan' | 'run' | 'review';
+export type View = 'plan' | 'run' | 'review' | 'agents';
 
 interface Navigation {
   view: View;

@@ -43,7 +43,7 @@ function pollList(): () => void {
     );
     if (!isWanted) return;
     useRunList.setState(list, true);
-    const latest = list.runs?.[0];
+    const latest = list.runs?.find(({ drafting }) => !drafting) ?? list.runs?.[0];
     if (latest && useNavigation.getState().runId === undefined) navigate({ runId: latest.id });
     timer = window.setTimeout(poll, LIST_POLL_MS);
   };

@@ -1,5 +1,6 @@
 import { Dialog as Base } from '@base-ui/react/dialog';
 import type { ReactNode } from 'react';
+import { classes } from './classes.ts';
 
 interface DialogProps {
   title: string;
@@ -9,16 +10,23 @@ interface DialogProps {
   actions: ReactNode;
   /** Called for Enter in a field and for a `type="submit"` button. */
   onSubmit?: () => void;
+  /** For content that needs room, such as a preview. */
+  wide?: boolean;
   children?: ReactNode;
 }
 
 /** A modal dialog, open for as long as it is rendered. */
-export function Dialog({ title, description, onClose, actions, onSubmit, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, onClose, actions, onSubmit, wide, children }: DialogProps): ReactNode {
   return (
     <Base.Root open onOpenChange={(open) => open || onClose()}>
       <Base.Portal>
         <Base.Backdrop className="fixed inset-0 bg-[#0008]" />
-        <Base.Popup className="fixed top-1/2 left-1/2 w-120 -translate-1/2 rounded-xl border border-line-strong bg-panel shadow-popup outline-none">
+        <Base.Popup
+          className={classes(
+            'fixed top-1/2 left-1/2 -translate-1/2 rounded-xl border border-line-strong bg-panel shadow-popup outline-none',
+            wide ? 'w-210 max-w-[94vw]' : 'w-120',
+          )}
+        >
           <form
             className="flex max-h-[85vh] flex-col gap-4 p-5"
             onSubmit={(event) => {

@@ -20,7 +20,7 @@ export interface ResolvedAgents {
 type Settings = AgentSettings & { harness: Harness };
 
 const DEFAULT_RESERVE_TOKENS = 30_000;
-const HARNESS_OF_KEY = [
+export const HARNESS_OF_KEY = [
   ['sandbox', 'codex'],
   ['network', 'codex'],
   ['allowed_tools', 'claude'],

@@ -25,6 +25,8 @@ export interface AgentTask extends TaskBase {
   prompt: string;
   agent: string;
   schema?: JsonObject;
+  /** A looser schema that is enough for an answer to count. Only the planner's own task has one. */
+  accepts?: JsonObject;
   continue?: string;
   reserve_tokens?: number;
 }

@@ -1,6 +1,7 @@
 import type { PublicAgent } from '../agents/agent.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Budget, Isolation, Plan, RunSettings } from '../plan/plan.ts';
+import type { Drafting } from '../planner/drafting.ts';
 import type { Problem } from '../problem.ts';
 import type { Spend } from './spend.ts';
 
@@ -19,6 +20,8 @@ export interface RunInfo {
   source: RunSource;
   settings: RunSettings;
   agents: PublicAgent[];
+  /** Present if the run is the planner's: its result is a plan, not code. */
+  drafting?: Drafting;
 }
 
 export interface TaskInfo {

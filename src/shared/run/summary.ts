@@ -17,6 +17,8 @@ export interface RunSummary {
   /** Those of them that have not been applied. */
   unapplied: number;
   spend: Spend;
+  /** The run is the planner's. */
+  drafting: boolean;
 }
 
 /** The tasks whose code, as it now stands, has gone in full to the working tree or to a branch. */
@@ -42,5 +44,6 @@ export function summarize(run: Run): RunSummary {
     patches: withPatch.length,
     unapplied: withPatch.filter((task) => !applied.has(task.id)).length,
     spend: spendOf(run),
+    drafting: run.info.drafting !== undefined,
   };
 }

@@ -104,7 +104,7 @@ export async function answerFileDialogs(app: ElectronApplication, path: string):
   }, path);
 }
 
-export async function showView(page: Page, view: 'Plan' | 'Run' | 'Review'): Promise<void> {
+export async function showView(page: Page, view: 'Plan' | 'Run' | 'Review' | 'Agents'): Promise<void> {
   await page.getByRole('navigation', { name: 'Views' }).getByRole('button', { name: view }).click();
 }
 

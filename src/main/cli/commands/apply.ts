@@ -3,7 +3,7 @@ import { listNames } from '../../../shared/text.ts';
 import { type ApplyOutcome, applyRun } from '../../engine/apply-run.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { type CommonOptions, resolveResult } from '../find-run.ts';
 import { harmless, indented, print, printJson, warn } from '../terminal.ts';
 
 interface ApplyOptions extends CommonOptions {
@@ -15,7 +15,7 @@ interface ApplyOptions extends CommonOptions {
 
 export async function apply(name: string, chosen: string[], options: ApplyOptions): Promise<number> {
   using engine = await openEngine();
-  const runId = await resolveRun(engine, name, options);
+  const runId = await resolveResult(engine, name, options);
   const { check = false, withUncommitted } = options;
   const outcome = await applyRun(engine, runId, {
     taskIds: chosen,

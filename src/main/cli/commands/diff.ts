@@ -3,7 +3,7 @@ import { plural } from '../../../shared/format.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { diffOf, readSettledRun } from '../../engine/results.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { type CommonOptions, resolveResult } from '../find-run.ts';
 import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../terminal.ts';
 
 export async function diff(
@@ -12,7 +12,7 @@ export async function diff(
   options: CommonOptions & { stat?: boolean },
 ): Promise<number> {
   using engine = await openEngine();
-  const run = await readSettledRun(engine, await resolveRun(engine, name, options));
+  const run = await readSettledRun(engine, await resolveResult(engine, name, options));
   const { files, patch, conflicts } = await diffOf(engine, run, taskIds);
   const text = (): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(patch);
   const paint = style(process.stdout);

@@ -9,6 +9,7 @@ import { attend } from '../attend.ts';
 import { exitStatusOfRun } from '../exit-status.ts';
 import { type CommonOptions, resolveRun } from '../find-run.ts';
 import { harmless, note } from '../terminal.ts';
+import { reportDraft } from './plan.ts';
 import { printRun } from './status.ts';
 
 interface LimitOptions extends CommonOptions {
@@ -53,6 +54,7 @@ export async function demo(options: CommonOptions): Promise<number> {
 
 async function runToEnd(engine: Engine, options: CommonOptions, start: Parameters<typeof attend>[1]): Promise<number> {
   const ended = await attend(engine, start);
+  if (ended.info.drafting) return reportDraft(engine, ended, options);
   printRun(engine, ended, options);
   return exitStatusOfRun(ended.status);
 }

@@ -5,13 +5,13 @@ import { locateProject } from '../../engine/project.ts';
 import { readRun } from '../../engine/read-run.ts';
 import { undoApply } from '../../engine/undo-apply.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, currentProject, resolveRun } from '../find-run.ts';
+import { type CommonOptions, currentProject, resolveResult } from '../find-run.ts';
 import { harmless, indented, print, printJson, warn } from '../terminal.ts';
 
 export async function undo(name: string | undefined, options: CommonOptions & { check?: boolean }): Promise<number> {
   using engine = await openEngine();
   const { check = false } = options;
-  const run = name === undefined ? undefined : await readRun(engine, await resolveRun(engine, name, options));
+  const run = name === undefined ? undefined : await readRun(engine, await resolveResult(engine, name, options));
   const here = run ? await currentProject(options) : (await locateProject(options.repo ?? '.')).top;
   // A run can be named from anywhere, and a script's may have changed several repositories.
   const project = run && !run.bases.has(here ?? '') ? run.info.project : (here ?? '');

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Json } from '../../../shared/json.ts';
+import type { Json, JsonObject } from '../../../shared/json.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import type { LeafInfo } from '../../../shared/run/events.ts';
 import type { Call } from '../../harness/call.ts';
@@ -12,6 +12,8 @@ export interface LeafRequest {
   label: string;
   call: Call;
   place: AttemptPlace;
+  /** What an answer must fit, where that is less than the call's schema asks for. */
+  accepts?: JsonObject;
   reserveTokens: number;
   timeoutS: number;
 }

@@ -47,6 +47,7 @@ async function planTaskWork(context: RunContext, plan: Plan, task: Task): Promis
     },
     identity: { prompt: taskPrompt(task, scope, dependencies, plan.context_limit), also: cut.map(({ text }) => text) },
     continues: await sessionToContinue(context, task),
+    accepts: task.accepts,
     reserveTokens: task.reserve_tokens,
   };
 }

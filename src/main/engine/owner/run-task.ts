@@ -17,7 +17,7 @@ export async function runTask(context: RunContext, taskId: string, prepare: () =
     const { call } = request;
     const value =
       call.kind === 'agent' && call.schema
-        ? await conformAnswer(context, { ...request, call }, call.schema, answered, signal)
+        ? await conformAnswer(context, { ...request, call }, request.accepts ?? call.schema, answered, signal)
         : undefined;
     await recorder.record({ type: 'task.finished', taskId, value });
     crashPoint('committed', request.label);

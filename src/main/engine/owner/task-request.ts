@@ -1,5 +1,5 @@
 import { relative } from 'node:path';
-import type { Json } from '../../../shared/json.ts';
+import type { Json, JsonObject } from '../../../shared/json.ts';
 import { DEFAULT_TIMEOUT_S } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { LeafInfo } from '../../../shared/run/events.ts';
@@ -25,6 +25,7 @@ export interface TaskWork {
   project: string;
   folder: string;
   continues?: { sessionId: string; receipt?: Receipt };
+  accepts?: JsonObject;
   reserveTokens?: number;
   timeoutS?: number;
 }
@@ -63,6 +64,7 @@ export async function taskRequest({ engine, recorder }: RunContext, work: TaskWo
     label,
     call,
     place,
+    accepts: work.accepts,
     reserveTokens: work.reserveTokens ?? agent?.reserve_tokens ?? 0,
     timeoutS: work.timeoutS ?? agent?.timeout_s ?? DEFAULT_TIMEOUT_S,
   };

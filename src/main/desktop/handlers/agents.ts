@@ -1,0 +1,18 @@
+import { editAgent } from '../../engine/agents/edit-agent.ts';
+import { agentHealth } from '../../engine/agents/health.ts';
+import { listAgents } from '../../engine/agents/list-agents.ts';
+import type { Handlers } from '../desktop.ts';
+
+export const agentsHandlers: Handlers<'agents'> = {
+  'agents.list': (_args, { engine, project }) => listAgents(engine.home, project.top),
+
+  async 'agents.save'({ owner, name, keys, env }, { engine, project }) {
+    await editAgent(engine.home, project.top, owner, name, { keys, env });
+  },
+
+  async 'agents.remove'({ owner, name }, { engine, project }) {
+    await editAgent(engine.home, project.top, owner, name, null);
+  },
+
+  'agents.health': ({ name, allow }, { engine, project }) => agentHealth(engine.home, project.top, name, allow),
+};

@@ -1,0 +1,25 @@
+import { commandsOfRun } from '../../engine/plan-commands.ts';
+import { draftingStatus, latestDrafting } from '../../engine/planner/drafting-status.ts';
+import { projectFacts } from '../../engine/planner/project-facts.ts';
+import { findPlanner, startPlanner } from '../../engine/planner/start-planner.ts';
+import { checkRun } from '../confine.ts';
+import type { Handlers } from '../desktop.ts';
+
+export const plannerHandlers: Handlers<'planner'> = {
+  'planner.facts': (_args, { project }) => projectFacts(project.folder),
+
+  async 'planner.commands'({ agent: name }, { engine, project }) {
+    const { agent } = await findPlanner(engine.home, project.top, name);
+    return commandsOfRun(engine.home, project, [agent]);
+  },
+
+  async 'planner.start'(options, { engine, project, liveRuns }) {
+    return { runId: await liveRuns.add(startPlanner(engine, { ...options, folder: project.folder })) };
+  },
+
+  async 'planner.status'({ runId }, desktop) {
+    if (runId === undefined) return latestDrafting(desktop.engine, desktop.project.top);
+    await checkRun(desktop, runId);
+    return draftingStatus(desktop.engine, runId);
+  },
+};

@@ -1,0 +1,36 @@
+import type { HealthReport } from '../../../shared/agents/listing.ts';
+import { resolveAgents } from '../../../shared/agents/resolve.ts';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
+import { RouterError } from '../../../shared/problem.ts';
+import { checkAgent } from '../../harness/health.ts';
+import { startSupervisor } from '../../process/supervisor.ts';
+import { loadConfig } from '../config.ts';
+import { digest } from '../editor-state.ts';
+import { configPath } from './config-file.ts';
+
+/** A `bin` or an `env` from the repository is run only with `allow`, the fingerprint of what the person was shown. */
+export async function agentHealth(home: string, top: string, name: string, allow?: string): Promise<HealthReport> {
+  const { layers, installed } = await loadConfig(home, top);
+  const { agents } = resolveAgents(layers, installed);
+  const agent = agents.find((each) => each.name === name);
+  if (!agent) {
+    const known = agents.map((each) => each.name);
+    throw new RouterError(name, known);
+  }
+
+  const isFromProject = layers
+    .filter(({ file }) => file !== configPath(home, top, 'user'))
+    .flatMap((layer) => layer.agents)
+    .some((entry) => entry.name === name && (entry.settings.bin || Object.keys(entry.settings.env ?? {}).length > 0));
+  const program = agent.bin ?? agent.harness;
+  const fingerprint = digest(JSON.stringify([program, agent.env]));
+  // A generic agent is only looked for, never run.
+  if (isFromProject && agent.harness !== 'generic' && allow !== fingerprint) {
+    const variables = Object.keys(agent.env).map((variable) => `${variable}=…`);
+    return { status: 'held', command: [...variables, formatCommand([program])].join(' '), fingerprint };
+  }
+
+  await using supervisor = startSupervisor();
+  const { path, version, problem } = await checkAgent(agent, supervisor);
+  return problem ? { status: 'faulty', problem } : { status: 'ready', path, version };
+}

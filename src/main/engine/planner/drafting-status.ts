@@ -1,0 +1,46 @@
+import type { DraftingStatus } from '../../../shared/planner/drafting.ts';
+import { describeWait } from '../../../shared/run/report.ts';
+import { spendOf, waitOf } from '../../../shared/run/select.ts';
+import { abbreviate } from '../../../shared/text.ts';
+import { selectRunIds } from '../../journal/runs.ts';
+import type { Engine } from '../engine.ts';
+import { findTask, readRun } from '../read-run.ts';
+import { readTranscript } from '../transcript.ts';
+import { draftingOf, readDraftedPlan, whyNoDraft } from './read-draft.ts';
+import { PLANNER_TASK } from './start-planner.ts';
+
+const STEPS_SHOWN = 5;
+
+export async function draftingStatus(engine: Engine, runId: string): Promise<DraftingStatus> {
+  const run = await readRun(engine, runId);
+  const { goal } = draftingOf(run);
+  const { status } = run;
+  const common = { runId, goal, status, spend: spendOf(run), maxTokens: run.budget.max_tokens, activity: [] };
+  if (status !== 'running') {
+    const draft = await readDraftedPlan(engine.home, run);
+    return { ...common, ...(draft ? { draft } : { problem: whyNoDraft(run) }) };
+  }
+  const task = findTask(run, PLANNER_TASK);
+  const [wait, leafId] = [waitOf(run, task), task.leafIds.at(-1)];
+  return {
+    ...common,
+    waiting: wait && describeWait(run, task, wait),
+    activity: leafId ? await latestSteps(engine, runId, leafId) : [],
+  };
+}
+
+/** The planner's newest run in a project, whichever process started it. */
+export async function latestDrafting(engine: Engine, project: string): Promise<DraftingStatus | undefined> {
+  const [runId] = await engine.journal.read((db) => selectRunIds(db, { project, limit: 1, drafting: true }));
+  return runId === undefined ? undefined : draftingStatus(engine, runId);
+}
+
+async function latestSteps(engine: Engine, runId: string, leafId: string): Promise<string[]> {
+  const steps = new Map<string, string>();
+  for (const record of (await readTranscript(engine, runId, leafId, 'tail')).records) {
+    if (record.type !== 'entry' || record.entry.kind !== 'tool') continue;
+    const { id, action, name, title } = record.entry;
+    steps.set(id, abbreviate(`${action === 'run' ? '$' : name} ${title}`.replace(/\s+/g, ' '), 200));
+  }
+  return [...steps.values()].slice(-STEPS_SHOWN);
+}

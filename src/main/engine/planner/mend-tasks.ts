@@ -1,0 +1,97 @@
+// Turns the task list of the planner's answer into tasks that a plan file can hold. Every change is listed.
+import type { PublicAgent } from '../../../shared/agents/agent.ts';
+import { isReadOnly } from '../../../shared/agents/describe.ts';
+import { ancestorsOf } from '../../../shared/graph/relations.ts';
+import { computeWaves } from '../../../shared/graph/schedule.ts';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
+import { freeId } from '../../../shared/plan/edit/edits.ts';
+import { ID_PATTERN } from '../../../shared/plan/keys.ts';
+import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
+import { type SanitizedTask, sanitizePlan } from '../../../shared/plan/sanitize.ts';
+import type { Drafting } from '../../../shared/planner/drafting.ts';
+import { abbreviate } from '../../../shared/text.ts';
+
+export interface MendedTask {
+  id: string;
+  role?: string;
+  /** Absent for a command. */
+  agent?: string;
+  depends_on: string[];
+  prompt?: string;
+  run?: string;
+}
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === 'string' ? value.replaceAll('\r\n', '\n').trim() || undefined : undefined;
+}
+
+export function droppedKeys(rest: Record<string, unknown>, owner: string): string[] {
+  return Object.keys(rest)
+    .filter((key) => rest[key] !== null)
+    .map((key) => `Dropped the key "${abbreviate(key, 60)}" from ${owner}.`);
+}
+
+export function mendTasks(
+  entries: unknown,
+  drafting: Drafting,
+  agents: readonly PublicAgent[],
+): { tasks: MendedTask[]; repairs: string[] } {
+  const { tasks: sanitized, repairs } = sanitizePlan(entries, drafting);
+  const tasks = sanitized.map((task) => mendTask(task, agents, repairs));
+  mendIds(tasks, repairs);
+  endWithCheck(tasks, drafting, agents, repairs);
+  return { tasks, repairs };
+}
+
+/** Only the keys that were asked for are kept, so a model can never put a task in the person's own folder. */
+function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs: string[]): MendedTask {
+  const { id, depends_on, role, agent, prompt: asked, task, run: command, ...rest } = entry;
+  repairs.push(...droppedKeys(rest, `task "${id}"`));
+  const common = { id, role: textOf(role), depends_on };
+  const prompt = textOf(asked) ?? textOf(task);
+  const run = textOf(Array.isArray(command) ? formatCommand(command.map(String)) : command);
+  if (run && !prompt) return { ...common, run };
+  if (run) repairs.push(`Dropped the command of "${id}", which has a prompt too: ${abbreviate(run, 200)}`);
+  const named = textOf(agent) ?? DEFAULT_AGENT;
+  const isKnown = agents.some(({ name }) => name === named);
+  if (!isKnown) repairs.push(`Gave "${id}" to ${DEFAULT_AGENT}: there is no agent "${abbreviate(named, 60)}".`);
+  return { ...common, agent: isKnown ? named : DEFAULT_AGENT, prompt: prompt ?? '' };
+}
+
+function mendIds(tasks: MendedTask[], repairs: string[]): void {
+  const taken = new Set(['args', ...tasks.map(({ id }) => id)]);
+  for (const task of tasks.filter(({ id }) => id === 'args' || !ID_PATTERN.test(id))) {
+    const [was, id] = [task.id, freeId(taken, task.id.trim())];
+    repairs.push(`Renamed "${was}", which cannot be an id, to "${id}".`);
+    taken.add(id);
+    task.id = id;
+    for (const each of tasks) each.depends_on = each.depends_on.map((other) => (other === was ? id : other));
+  }
+}
+
+function endWithCheck(
+  tasks: MendedTask[],
+  { test, maxTasks }: Drafting,
+  agents: readonly PublicAgent[],
+  repairs: string[],
+): void {
+  if (!test || computeWaves(tasks).stuck.length > 0) return;
+  const writers = tasks.filter((task) => agents.some((agent) => agent.name === task.agent && !isReadOnly(agent)));
+  const checksAll = ({ id, run }: MendedTask): boolean => {
+    const before = ancestorsOf(tasks, [id]);
+    return run !== undefined && writers.every((writer) => before.has(writer.id));
+  };
+  if (writers.length === 0 || tasks.some(checksAll)) return;
+
+  const last = tasks.filter(({ id }) => !tasks.some(({ depends_on }) => depends_on.includes(id)));
+  const partial = last.find(({ run }) => run === test);
+  const others = last.filter((task) => task !== partial).map(({ id }) => id);
+  if (partial) {
+    partial.depends_on.push(...others);
+    repairs.push(`Made "${partial.id}" depend on ${others.join(', ')} too, so that it checks every change.`);
+  } else if (tasks.length < maxTasks) {
+    const id = freeId(new Set(tasks.map((task) => task.id)), 'check');
+    tasks.push({ id, depends_on: others, run: test });
+    repairs.push(`Added "${id}", which runs \`${test}\` at the end.`);
+  } else repairs.push(`Added no check at the end: the plan is at its limit of tasks. \`${test}\` would be one.`);
+}

@@ -1,0 +1,96 @@
+// Drafting is a run of one task, so the budget, the journal, stopping and resuming all apply to it.
+import { type Agent, withoutSecrets } from '../../../shared/agents/agent.ts';
+import { agentWarnings, isReadOnly } from '../../../shared/agents/describe.ts';
+import type { Budget, Plan, RunSettings } from '../../../shared/plan/plan.ts';
+import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
+import { FanfoldError, RouterError } from '../../../shared/problem.ts';
+import type { RunFact, RunInfo } from '../../../shared/run/events.ts';
+import { abbreviate } from '../../../shared/text.ts';
+import { loadAgents } from '../config.ts';
+import type { Engine } from '../engine.ts';
+import type { RunHandle } from '../owner/drive-run.ts';
+import { invalidPlan } from '../plan-problems.ts';
+import { locateProject } from '../project.ts';
+import { projectCommands } from '../project-commands.ts';
+import { launchPlan, newRunId } from '../start-run.ts';
+import { ANSWER_SCHEMA, plannerPrompt, USABLE_ANSWER } from './request.ts';
+
+export const PLANNER_TASK = 'plan';
+
+interface PlannerOptions extends Pick<Drafting, 'goal' | 'maxTasks' | 'out'> {
+  folder: string;
+  agent: string;
+  budget: Budget;
+}
+
+/** The agent of that name among all of the project's. Throws if there is none, or if the config has errors. */
+export async function findPlanner(home: string, top: string, name: string): Promise<{ agent: Agent; agents: Agent[] }> {
+  const { agents, problems } = await loadAgents(home, top);
+  if (problems.some(({ severity }) => severity === 'error')) throw invalidPlan('the config', problems);
+  const agent = agents.find((each) => each.name === name);
+  if (agent) return { agent, agents };
+  throw new RouterError(
+    name,
+    agents.map((each) => each.name),
+  );
+}
+
+/** If it throws, nothing has run and no run exists. */
+export async function startPlanner(engine: Engine, options: PlannerOptions): Promise<RunHandle> {
+  const goal = checkGoal(options.goal);
+  const { top, folder } = await locateProject(options.folder);
+  const { agent, agents } = await findPlanner(engine.home, top, options.agent);
+  const drafting = { goal, maxTasks: options.maxTasks, out: options.out, ...(await projectCommands(folder)) };
+  const budget = { ...options.budget, max_tokens: options.budget.max_tokens ?? PLANNER_MAX_TOKENS };
+  const settings: RunSettings = { budget, concurrency: 1, on_rate_limit: 'wait', copy: [] };
+  const plan: Plan = {
+    ...settings,
+    // A template expands once, so braces in the goal stay as they were typed.
+    args: { request: plannerPrompt(drafting, agents) },
+    context_limit: 0,
+    layout: {},
+    tasks: [
+      {
+        kind: 'agent',
+        id: PLANNER_TASK,
+        agent: agent.name,
+        prompt: '{{args.request}}',
+        schema: ANSWER_SCHEMA,
+        accepts: USABLE_ANSWER,
+        depends_on: [],
+        isolation: 'worktree',
+        required: true,
+      },
+    ],
+  };
+  const info: RunInfo = {
+    id: newRunId(),
+    name: `Planning: ${abbreviate(goal.replace(/\s+/g, ' '), 60)}`,
+    project: top,
+    folder,
+    source: { kind: 'plan', plan },
+    settings,
+    agents: agents.map(withoutSecrets),
+    drafting,
+  };
+  const warnings = warningsAbout(agent).map((message): RunFact => ({ type: 'run.warned', message }));
+  return launchPlan(engine, { info, plan, agents, warnings });
+}
+
+function checkGoal(typed: string): string {
+  const goal = typed.trim();
+  if (goal === '') {
+    throw new FanfoldError('bad_input', { message: 'The goal is empty.', next: 'Say what you want done.' });
+  }
+  if (goal.length <= MAX_GOAL_LENGTH) return goal;
+  throw new FanfoldError('bad_input', {
+    message: `The goal is over the limit of ${MAX_GOAL_LENGTH.toLocaleString('en-US')} characters.`,
+    next: 'Put the details in a file in the repository, and name it in the goal.',
+  });
+}
+
+function warningsAbout(agent: Agent): string[] {
+  const warnings = agentWarnings(agent);
+  if (warnings.length > 0 || isReadOnly(agent)) return warnings;
+  return [`The agent "${agent.name}" is not read-only. It works in a clone, and its edits are not used.`];
+}

@@ -1,0 +1,101 @@
+import { type ReactNode, useState } from 'react';
+import type { AgentsListing, Owner } from '../../shared/agents/listing.ts';
+import type { JsonObject } from '../../shared/json.ts';
+import { ID_PATTERN } from '../../shared/plan/keys.ts';
+import { type Problem, toProblem } from '../../shared/problem.ts';
+import { request } from '../state/bridge.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
+import { ProblemNotice } from '../ui/notice.tsx';
+import { COMMAND_HINT, HARNESS_CHOICES } from './agent-fields.tsx';
+import { changesOf, NO_EDITS } from './form.ts';
+import { agentNames, fileName, OWNER_LABELS, OWNERS } from './places.ts';
+import { readAgentsPage, useAgentsPage } from './store.ts';
+
+export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; onClose: () => void }): ReactNode {
+  const [typedName, setName] = useState('');
+  const [harness, setHarness] = useState(listing.installed.codex && !listing.installed.claude ? 'codex' : 'claude');
+  const [command, setCommand] = useState('');
+  const [owner, setOwner] = useState<Owner>('project');
+  const [problem, setProblem] = useState<Problem>();
+
+  const name = typedName.trim();
+  const isTaken = agentNames(listing).includes(name);
+  const nameError = isTaken
+    ? 'There is an agent of that name already.'
+    : name !== '' && !ID_PATTERN.test(name)
+      ? 'Use only letters, digits, - and _.'
+      : undefined;
+  const isComplete = name !== '' && !nameError && (harness !== 'generic' || command.trim() !== '');
+
+  async function add(): Promise<void> {
+    const texts = { harness, cmd_template: harness === 'generic' ? command : '' };
+    const keys: JsonObject = changesOf(undefined, { ...NO_EDITS, texts }).keys;
+    try {
+      await request('agents.save', { owner, name, keys, env: {} });
+      onClose();
+      await readAgentsPage();
+      useAgentsPage.setState({ selected: name });
+    } catch (error) {
+      setProblem(toProblem(error));
+    }
+  }
+
+  const actions = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" disabled={!isComplete}>
+        Add
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="Add an agent" onClose={onClose} onSubmit={add} actions={actions}>
+      <Field label="Name" hint="What a task’s agent key will say." error={nameError}>
+        {(control) => (
+          <Input {...control} value={typedName} placeholder="tester" onChange={({ target }) => setName(target.value)} />
+        )}
+      </Field>
+      <div className="grid grid-cols-2 gap-3">
+        <Field label="Harness">
+          {(control) => (
+            <Select {...control} value={harness} onChange={({ target }) => setHarness(target.value)}>
+              {Object.entries(HARNESS_CHOICES).map(([value, label]) => (
+                <option key={value} value={value}>
+                  {label}
+                </option>
+              ))}
+            </Select>
+          )}
+        </Field>
+        <Field label="Save for">
+          {(control) => (
+            <Select {...control} value={owner} onChange={({ target }) => setOwner(target.value as Owner)}>
+              {OWNERS.map((each) => (
+                <option key={each} value={each}>
+                  {OWNER_LABELS[each]} ({fileName(listing, each)})
+                </option>
+              ))}
+            </Select>
+          )}
+        </Field>
+      </div>
+      {harness === 'generic' && (
+        <Field label="Command" hint={COMMAND_HINT}>
+          {(control) => (
+            <TextArea
+              {...control}
+              rows={3}
+              className="font-mono text-sm"
+              placeholder={'my-agent\n--message\n{prompt}'}
+              value={command}
+              onChange={({ target }) => setCommand(target.value)}
+            />
+          )}
+        </Field>
+      )}
+      {problem && <ProblemNotice title="Could not add the agent" problem={problem} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,235 @@
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import type { Agent } from '../../shared/agents/agent.ts';
+import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
+import type { AgentsListing, Owner } from '../../shared/agents/listing.ts';
+import { request } from '../state/bridge.ts';
+import { refreshProject } from '../state/project.ts';
+import { Button, TextButton } from '../ui/button.tsx';
+import { Chip } from '../ui/chip.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { Segmented } from '../ui/segmented.tsx';
+import { toast, toastError } from '../ui/toast.tsx';
+import { TopBarActions } from '../ui/top-bar-actions.tsx';
+import { AgentFields, type FieldBinding } from './agent-fields.tsx';
+import { EnvFields } from './env-fields.tsx';
+import {
+  agentWith,
+  changesOf,
+  declarationIn,
+  type Edits,
+  type FieldName,
+  isChanged,
+  NO_EDITS,
+  textIn,
+  textsForHarness,
+} from './form.ts';
+import { HealthCard } from './health.tsx';
+import { fileName, OWNER_LABELS, OWNERS, placesOf } from './places.ts';
+import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
+
+interface AgentEditorProps {
+  listing: AgentsListing;
+  name: string;
+  /** Absent if it is too faulty to use. */
+  saved: Agent | undefined;
+}
+
+export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNode {
+  const [owner, setOwner] = useState(() => firstOwner(listing, name));
+  const [isRemoving, setRemoving] = useState(false);
+  const [isBusy, setBusy] = useState(false);
+  const edits = useAgentsPage((page) => page.edits.get(editsKey(owner, name))) ?? NO_EDITS;
+  const declared = declarationIn(listing, owner, name);
+  const changes = changesOf(declared, edits);
+  const keys = { ...declared?.keys, ...changes.keys };
+  const agent = agentWith(listing, owner, name, keys);
+  const here = agentWith(listing, owner, name, keys, owner);
+  const inherited = agentWith(listing, owner, name, { harness: keys.harness ?? null }, owner);
+  const { path, isBroken } = listing.files[owner];
+  const file = fileName(listing, owner);
+  const harness = here?.harness ?? (keys.harness === 'generic' ? 'generic' : undefined);
+  const change = (more: Partial<Edits>): void => setEdits(owner, name, { ...edits, ...more });
+
+  const bind = (field: FieldName): FieldBinding => ({
+    text: edits.texts[field] ?? textIn(declared?.keys, field),
+    inherited: textIn(field === 'harness' ? agentWith(listing, owner, name, {}, owner) : inherited, field),
+    overriddenBy:
+      owner === 'user' && textIn(declarationIn(listing, 'project', name)?.keys, field) !== ''
+        ? fileName(listing, 'project')
+        : undefined,
+    set(text) {
+      const target = text || agentWith(listing, owner, name, {}, owner)?.harness;
+      const also = field === 'harness' && textsForHarness(target, here !== undefined && isReadOnly(here));
+      change({ texts: { ...edits.texts, ...also, [field]: text } });
+    },
+  });
+
+  async function write(writing: () => Promise<unknown>, done: string, failed: string): Promise<void> {
+    setBusy(true);
+    setRemoving(false);
+    try {
+      await writing();
+      await readAgentsPage(name);
+      // What was typed during the write is still unsaved.
+      if (useAgentsPage.getState().edits.get(editsKey(owner, name)) === edits) setEdits(owner, name, undefined);
+      toast(done);
+      void refreshProject();
+    } catch (error) {
+      toastError(failed, error);
+    }
+    setBusy(false);
+  }
+  const canSave = isChanged(changes) && !isBusy && !isBroken;
+  const save = (): Promise<void> =>
+    write(
+      () => request('agents.save', { owner, name, ...changes }),
+      `Saved ${name} in ${file}`,
+      `Could not save ${name}`,
+    );
+  const remove = (): Promise<void> =>
+    write(() => request('agents.remove', { owner, name }), `Removed ${name} from ${file}`, `Could not remove ${name}`);
+  useSaveKey(() => canSave && save());
+
+  return (
+    <section aria-label={`Agent ${name}`} className="min-w-0 grow overflow-y-auto">
+      <div className="mx-auto flex max-w-200 flex-col gap-4 px-6 py-5">
+        <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
+          <h2 className="wrap-anywhere font-semibold text-lg">{name}</h2>
+          <span className="wrap-anywhere grow text-muted">{agent && describeAgent(agent)}</span>
+          {placesOf(listing, name).map((place) => (
+            <Chip key={place}>{place}</Chip>
+          ))}
+        </header>
+        <ConfigProblems listing={listing} />
+        {saved && <HealthCard agent={saved} />}
+        {(agent ? agentWarnings(agent) : []).map((warning) => (
+          <Notice key={warning} tone="warn" title="Safeguards are off">
+            {warning}
+          </Notice>
+        ))}
+        {!isBroken && agent?.sandbox === 'workspace-write' && agent.network === undefined && harness === 'codex' && (
+          <Notice tone="neutral" title="This agent has no network">
+            <p>
+              Codex’s sandbox cannot download packages or open ports, so tests that start a server will fail.{' '}
+              <TextButton className="underline" onClick={() => bind('network').set('true')}>
+                Allow the network
+              </TextButton>
+            </p>
+          </Notice>
+        )}
+        <div className="flex items-center gap-3">
+          <Segmented
+            label="File to edit"
+            value={owner}
+            options={OWNERS.map((value) => ({ value, label: OWNER_LABELS[value] }))}
+            onChange={setOwner}
+          />
+          <span className="min-w-0 grow truncate font-mono text-muted text-sm" title={path}>
+            {owner === 'user' ? path : file}
+          </span>
+          {declared && (
+            <Button size="small" variant="danger" disabled={isBusy} onClick={() => setRemoving(true)}>
+              Remove from {file}
+            </Button>
+          )}
+        </div>
+        {isBroken ? (
+          <Notice tone="warn" title={`${file} cannot be edited here`}>
+            Mend it in a text editor. Fanfold leaves it as it is.
+          </Notice>
+        ) : (
+          <>
+            {declared?.unknown
+              .filter((key) => !edits.dropped.includes(key))
+              .map((key) => (
+                <p key={key} className="wrap-anywhere text-muted">
+                  No agent has the key <code className="font-mono text-ink text-sm">{key}</code>.{' '}
+                  <TextButton className="underline" onClick={() => change({ dropped: [...edits.dropped, key] })}>
+                    Remove it
+                  </TextButton>
+                </p>
+              ))}
+            <AgentFields harness={harness} bind={bind} />
+            <EnvFields
+              owner={owner}
+              saved={declared?.env ?? []}
+              changes={edits.env}
+              onChange={(env) => change({ env })}
+            />
+          </>
+        )}
+      </div>
+      <TopBarActions>
+        <Button disabled={!isChanged(changes) || isBusy} onClick={() => setEdits(owner, name, undefined)}>
+          Revert
+        </Button>
+        <Button variant="primary" disabled={!canSave} onClick={save} aria-keyshortcuts="Control+S">
+          Save
+        </Button>
+      </TopBarActions>
+      {isRemoving && (
+        <Dialog
+          title={`Remove ${name} from ${file}?`}
+          description={`Its settings there are deleted${declared?.env.length ? ', with the values of its variables' : ''}. ${
+            placesOf(listing, name).length > 1
+              ? 'The agent stays, with its other settings.'
+              : 'Plans that use it will not run.'
+          }`}
+          onClose={() => setRemoving(false)}
+          actions={
+            <>
+              <Button onClick={() => setRemoving(false)}>Cancel</Button>
+              <Button variant="danger" onClick={remove}>
+                Remove
+              </Button>
+            </>
+          }
+        />
+      )}
+    </section>
+  );
+}
+
+/** The file with unsaved edits, or else the last that declares the agent. */
+function firstOwner(listing: AgentsListing, name: string): Owner {
+  const { edits } = useAgentsPage.getState();
+  return (
+    OWNERS.find((owner) => edits.has(editsKey(owner, name))) ??
+    OWNERS.findLast((owner) => declarationIn(listing, owner, name)) ??
+    'project'
+  );
+}
+
+function ConfigProblems({ listing: { problems, files } }: { listing: AgentsListing }): ReactNode {
+  if (problems.length === 0) return null;
+  const hasError = problems.some(({ severity }) => severity === 'error');
+  const short = (file = ''): string => (file === files.user.path ? file : file.replace(/^.*[\\/]/, ''));
+  return (
+    <Notice
+      tone={hasError ? 'bad' : 'warn'}
+      title={hasError ? 'No plan can run until the config is mended' : 'Check the config'}
+    >
+      {problems.map(({ file, line, message, fix }) => (
+        <p key={`${file}:${line}:${message}`}>
+          <span className="font-mono">
+            {short(file)}:{line}
+          </span>{' '}
+          <span className="text-ink">{message}</span> {fix}
+        </p>
+      ))}
+    </Notice>
+  );
+}
+
+function useSaveKey(onSave: () => unknown): void {
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== 's') return;
+    event.preventDefault();
+    onSave();
+  });
+  useEffect(() => {
+    window.addEventListener('keydown', onKeyDown);
+    return () => window.removeEventListener('keydown', onKeyDown);
+  }, []);
+}

@@ -1,0 +1,163 @@
+import type { ReactNode } from 'react';
+import type { Harness } from '../../shared/agents/agent.ts';
+import { HARNESS_OF_KEY } from '../../shared/agents/resolve.ts';
+import { classes } from '../ui/classes.ts';
+import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
+import { type FieldName, faultOf } from './form.ts';
+
+export const HARNESS_CHOICES = { claude: 'Claude Code', codex: 'Codex', generic: 'Another program' };
+export const COMMAND_HINT =
+  'One argument a line, with no shell. {prompt}, {prompt_file}, {workspace} and {model} are replaced.';
+
+interface FieldLook {
+  field: FieldName;
+  label: string;
+  hint?: string;
+  /** What applies when nothing sets it. */
+  unset?: string;
+  choices?: Record<string, string>;
+  lines?: 'code' | 'prose';
+  /** In sixths of a row. */
+  width: keyof typeof WIDTHS;
+}
+
+const WIDTHS = { 2: 'col-span-2', 3: 'col-span-3', 6: 'col-span-6' };
+const SANDBOXES = ['read-only', 'workspace-write', 'danger-full-access'];
+
+const SECTIONS: Record<string, FieldLook[]> = {
+  Program: [
+    { field: 'harness', label: 'Harness', choices: HARNESS_CHOICES, unset: 'none', width: 2 },
+    { field: 'model', label: 'Model', unset: 'The CLI’s default', width: 2 },
+    { field: 'bin', label: 'Executable', unset: 'Found on PATH', width: 2 },
+    { field: 'cmd_template', label: 'Command', hint: COMMAND_HINT, lines: 'code', width: 6 },
+    {
+      field: 'system_prompt',
+      label: 'Standing instruction',
+      unset: 'Sent with every prompt',
+      lines: 'prose',
+      width: 3,
+    },
+    { field: 'args', label: 'Extra arguments', unset: 'One a line', lines: 'code', width: 3 },
+  ],
+  Permissions: [
+    {
+      field: 'sandbox',
+      label: 'Sandbox',
+      hint: 'What its commands may write to.',
+      choices: Object.fromEntries(SANDBOXES.map((name) => [name, name])),
+      width: 3,
+    },
+    {
+      field: 'network',
+      label: 'Network',
+      hint: 'Lets the sandbox download packages and open ports.',
+      choices: { true: 'Allowed', false: 'Blocked' },
+      unset: 'Blocked',
+      width: 3,
+    },
+    {
+      field: 'allowed_tools',
+      label: 'Allowed tools',
+      hint: 'One a line. Read, Grep and Glob alone make it read-only.',
+      unset: 'Edits files and runs commands',
+      lines: 'code',
+      width: 3,
+    },
+    {
+      field: 'skip_permissions',
+      label: 'Permission checks',
+      choices: { false: 'On', true: 'Off (dangerous)' },
+      unset: 'On',
+      width: 3,
+    },
+  ],
+  Limits: [
+    { field: 'reserve_tokens', label: 'Reserved tokens', hint: 'Held before each call.', width: 2 },
+    { field: 'timeout_s', label: 'Timeout', hint: 'Seconds, for one attempt.', width: 2 },
+    { field: 'max_parallel', label: 'Most at once', unset: 'No limit', width: 2 },
+  ],
+  'Price, in dollars per million tokens': [
+    { field: 'input', label: 'Input', unset: 'Not priced', width: 2 },
+    { field: 'cached_input', label: 'Cached input', unset: 'As input', width: 2 },
+    { field: 'output', label: 'Output', unset: 'Not priced', width: 2 },
+  ],
+};
+
+export interface FieldBinding {
+  text: string;
+  /** What an earlier layer gives. */
+  inherited: string;
+  /** The later file that sets it too, and so wins. */
+  overriddenBy?: string;
+  set: (text: string) => void;
+}
+
+export function FormSection({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="flex flex-col gap-3 border-t pt-4">
+      <h3 className="font-semibold">{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+interface AgentFieldsProps {
+  harness: Harness | undefined;
+  bind: (field: FieldName) => FieldBinding;
+}
+
+/** Every key of the harness, and any other that is set, so that it can be cleared. */
+export function AgentFields({ harness, bind }: AgentFieldsProps): ReactNode {
+  const isShown = ({ field }: FieldLook): boolean =>
+    bind(field).text !== '' || HARNESS_OF_KEY.every(([key, owner]) => key !== field || owner === harness);
+  return Object.entries(SECTIONS).map(([title, looks]) => {
+    const shown = looks.filter(isShown);
+    const isOwnCost = harness === 'claude' && title.startsWith('Price');
+    if (shown.length === 0 || (isOwnCost && shown.every(({ field }) => bind(field).text === ''))) return null;
+    return (
+      <FormSection key={title} title={title}>
+        <div className="grid grid-cols-6 gap-x-3 gap-y-3.5">
+          {shown.map((look) => (
+            <div key={look.field} className={WIDTHS[look.width]}>
+              <KeyField look={look} {...bind(look.field)} />
+            </div>
+          ))}
+        </div>
+      </FormSection>
+    );
+  });
+}
+
+function KeyField({ look, text, inherited, overriddenBy, set }: FieldBinding & { look: FieldLook }): ReactNode {
+  const { field, label, hint, unset, choices, lines } = look;
+  const typing = { value: text, onChange: ({ target }: { target: { value: string } }) => set(target.value) };
+  const note = overriddenBy ? `${overriddenBy} sets this too, and wins here.` : hint;
+  return (
+    <Field label={label} hint={note} error={faultOf(field, text)}>
+      {(control) =>
+        choices ? (
+          <Select {...control} {...typing}>
+            <option value="">Default: {choices[inherited] ?? unset}</option>
+            {Object.entries({ ...(text !== '' && { [text]: text }), ...choices })
+              .sort(([a], [b]) => Object.keys(choices).indexOf(a) - Object.keys(choices).indexOf(b))
+              .map(([value, words]) => (
+                <option key={value} value={value}>
+                  {words}
+                </option>
+              ))}
+          </Select>
+        ) : lines ? (
+          <TextArea
+            {...control}
+            {...typing}
+            spellCheck={lines === 'prose'}
+            placeholder={inherited || unset}
+            className={classes('field-sizing-content max-h-60 min-h-16', lines === 'code' && 'font-mono text-sm')}
+          />
+        ) : (
+          <Input {...control} {...typing} spellCheck={false} placeholder={inherited || unset} />
+        )
+      }
+    </Field>
+  );
+}

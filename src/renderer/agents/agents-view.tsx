@@ -1,0 +1,99 @@
+import { FileWarning, Plus, TriangleAlert } from 'lucide-react';
+import { type ReactNode, useEffect, useMemo, useState } from 'react';
+import type { Agent } from '../../shared/agents/agent.ts';
+import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
+import type { AgentsListing } from '../../shared/agents/listing.ts';
+import { describeProblem } from '../../shared/problem.ts';
+import { Button, TextButton } from '../ui/button.tsx';
+import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { AddAgentDialog } from './add-agent-dialog.tsx';
+import { AgentEditor } from './agent-editor.tsx';
+import { changesOf, declarationIn, isChanged, NO_EDITS, savedAgents } from './form.ts';
+import { HealthMark } from './health.tsx';
+import { agentNames, OWNERS, placesOf } from './places.ts';
+import { editsKey, readAgentsPage, useAgentsPage } from './store.ts';
+
+const readAgain = (): void => void readAgentsPage();
+
+export function AgentsView(): ReactNode {
+  const listing = useAgentsPage((page) => page.listing);
+  const problem = useAgentsPage((page) => page.problem);
+  useEffect(() => {
+    readAgain();
+    // The person may have edited a config or installed a CLI in another program.
+    window.addEventListener('focus', readAgain);
+    return () => window.removeEventListener('focus', readAgain);
+  }, []);
+
+  if (listing) return <Agents listing={listing} />;
+  if (!problem) return <Loading>Reading the agents</Loading>;
+  return (
+    <EmptyState
+      icon={FileWarning}
+      title="Could not read the agents"
+      action={<Button onClick={readAgain}>Try again</Button>}
+    >
+      {describeProblem(problem)}
+    </EmptyState>
+  );
+}
+
+function Agents({ listing }: { listing: AgentsListing }): ReactNode {
+  const [isAdding, setAdding] = useState(false);
+  const selected = useAgentsPage((page) => page.selected);
+  const agents = useMemo(() => new Map(savedAgents(listing).map((agent) => [agent.name, agent])), [listing]);
+  const names = agentNames(listing);
+  const current = names.find((name) => name === selected) ?? 'coder';
+  return (
+    <>
+      <Sidebar label="Agent list">
+        <SidebarSection title="Agents">
+          <SidebarList>
+            {names.map((name) => (
+              <SidebarItem
+                key={name}
+                current={name === current}
+                onClick={() => useAgentsPage.setState({ selected: name })}
+              >
+                <AgentRow listing={listing} name={name} agent={agents.get(name)} />
+              </SidebarItem>
+            ))}
+          </SidebarList>
+          <TextButton className="mx-2.5 flex items-center gap-1 self-start" onClick={() => setAdding(true)}>
+            <Plus />
+            Add an agent
+          </TextButton>
+        </SidebarSection>
+      </Sidebar>
+      <AgentEditor key={current} listing={listing} name={current} saved={agents.get(current)} />
+      {isAdding && <AddAgentDialog listing={listing} onClose={() => setAdding(false)} />}
+    </>
+  );
+}
+
+function AgentRow({ listing, name, agent }: { listing: AgentsListing; name: string; agent?: Agent }): ReactNode {
+  const isUnsaved = useAgentsPage(({ edits }) =>
+    OWNERS.some((owner) =>
+      isChanged(changesOf(declarationIn(listing, owner, name), edits.get(editsKey(owner, name)) ?? NO_EDITS)),
+    ),
+  );
+  const warning = agent && agentWarnings(agent)[0];
+  return (
+    <>
+      <span className="flex items-center gap-1.5">
+        <span className="truncate font-semibold">{name}</span>
+        {isUnsaved && <span role="img" aria-label="unsaved" className="size-1.5 shrink-0 rounded-full bg-warn" />}
+        <span className="grow" />
+        {warning && (
+          <span role="img" aria-label="Safeguards off" title={warning}>
+            <TriangleAlert className="text-warn" />
+          </span>
+        )}
+        <HealthMark name={name} isUsable={agent !== undefined} />
+      </span>
+      <span className="block truncate text-muted text-sm">{agent ? describeAgent(agent) : 'cannot be used yet'}</span>
+      <span className="block truncate text-muted text-xs">{placesOf(listing, name).join(' + ')}</span>
+    </>
+  );
+}

@@ -1,0 +1,116 @@
+// An agent's entry in one file as a form: a text for each field, and what those texts would change.
+import type { Agent } from '../../shared/agents/agent.ts';
+import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
+import type { AgentChanges, AgentsListing, Declaration, Owner } from '../../shared/agents/listing.ts';
+import { HARNESS_OF_KEY, resolveAgents } from '../../shared/agents/resolve.ts';
+import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
+import { readValue } from '../../shared/plan/fields.ts';
+import { readSource } from '../../shared/plan/source.ts';
+
+export const PRICE_PARTS = ['input', 'cached_input', 'output'] as const;
+type PricePart = (typeof PRICE_PARTS)[number];
+export type PlainKey = Exclude<keyof typeof AGENT_KEYS, 'env' | 'price'>;
+export type FieldName = PlainKey | PricePart;
+
+export interface Edits {
+  /** Only the fields that were touched. An empty text removes the key. */
+  texts: Partial<Record<FieldName, string>>;
+  env: AgentChanges['env'];
+  /** Unknown keys to remove. */
+  dropped: string[];
+}
+
+export const NO_EDITS: Edits = { texts: {}, env: {}, dropped: [] };
+
+const LISTS: readonly string[] = ['allowed_tools', 'cmd_template', 'args'];
+const FLAGS: readonly string[] = ['network', 'skip_permissions'];
+const TEXTS: readonly string[] = ['model', 'bin', 'system_prompt'];
+
+function isPricePart(field: string): field is PricePart {
+  return PRICE_PARTS.some((part) => part === field);
+}
+
+export function declarationIn(listing: AgentsListing, owner: Owner, name: string): Declaration | undefined {
+  return listing.files[owner].agents.find((agent) => agent.name === name);
+}
+
+/** A field's value in a declaration's keys or in a resolved agent, as the form shows it. */
+export function textIn(settings: object | undefined, field: FieldName): string {
+  const child = (parent: unknown, key: string): unknown => (isRecord(parent) ? parent[key] : undefined);
+  const value = child(isPricePart(field) ? child(settings, 'price') : settings, field) ?? '';
+  const spell = (each: unknown): string => (typeof each === 'object' ? JSON.stringify(each) : String(each));
+  return Array.isArray(value) ? value.map(spell).join('\n') : spell(value);
+}
+
+function parsed(field: FieldName, typed: string): Json {
+  const text = typed.trim();
+  if (text === '') return null;
+  if (LISTS.includes(field)) return typed.split('\n').filter((line) => line.trim() !== '');
+  if (FLAGS.includes(field)) return text === 'true';
+  return !TEXTS.includes(field) && /^\d*\.?\d+$/.test(text) && !/^[1-9]\d*\.000$/.test(text) ? Number(text) : text;
+}
+
+export function changesOf(declared: Declaration | undefined, { texts, env, dropped }: Edits): AgentChanges {
+  const keys: JsonObject = Object.fromEntries(dropped.map((key) => [key, null]));
+  for (const [field, text] of Object.entries(texts) as [FieldName, string][]) {
+    if (text === textIn(declared?.keys, field)) continue;
+    if (!isPricePart(field)) {
+      keys[field] = parsed(field, text);
+      continue;
+    }
+    const parts = PRICE_PARTS.map((part) => [part, parsed(part, texts[part] ?? textIn(declared?.keys, part))]);
+    const given = parts.filter(([, value]) => value !== null);
+    keys.price = given.length > 0 ? Object.fromEntries(given) : null;
+  }
+  return { keys, env };
+}
+
+export function isChanged({ keys, env }: AgentChanges): boolean {
+  return Object.keys(keys).length + Object.keys(env).length > 0;
+}
+
+/** Why a field's text is no valid value. */
+export function faultOf(field: FieldName, text: string): string | undefined {
+  const value = parsed(field, text);
+  if (value === null) return undefined;
+  if (isPricePart(field)) return typeof value === 'number' ? undefined : 'Give dollars, such as 2.5.';
+  const kind: (typeof AGENT_KEYS)[PlainKey] = AGENT_KEYS[field];
+  const isValid = readValue<unknown>(field, { line: 1, value, spelled: value }, kind, () => {}) !== undefined;
+  return isValid ? undefined : `Must be ${kind.expects}.`;
+}
+
+function layerOf(agents: readonly Pick<Declaration, 'name' | 'keys'>[]): AgentLayer {
+  const section = readSource(JSON.stringify(Object.fromEntries(agents.map(({ name, keys }) => [name, keys])))).root;
+  return { agents: readAgents(section, () => {}) };
+}
+
+/** Every usable agent as saved. They have no `env`, whose values the page never sees. */
+export function savedAgents({ files, installed }: AgentsListing): Agent[] {
+  return resolveAgents([layerOf(files.user.agents), layerOf(files.project.agents)], installed).agents;
+}
+
+/** The agent as it would be with `keys` as its entry in the owner's file. `upTo` leaves out the later file. */
+export function agentWith(
+  listing: AgentsListing,
+  owner: Owner,
+  name: string,
+  keys: JsonObject,
+  upTo: Owner = 'project',
+): Agent | undefined {
+  const owners: Owner[] = upTo === 'user' ? ['user'] : ['user', 'project'];
+  const layers = owners.flatMap((each) => {
+    const entry = each === owner ? keys : declarationIn(listing, each, name)?.keys;
+    return entry ? [layerOf([{ name, keys: entry }])] : [];
+  });
+  return resolveAgents(layers, listing.installed).agents.find((agent) => agent.name === name);
+}
+
+/** A change of harness clears the other harnesses' keys, and keeps a read-only agent read-only. */
+export function textsForHarness(harness: string | undefined, isReadOnly: boolean): Edits['texts'] {
+  const foreign = HARNESS_OF_KEY.filter(([, owner]) => owner !== harness).map(([key]) => [key, '']);
+  return {
+    ...Object.fromEntries(foreign),
+    ...(isReadOnly && harness === 'codex' && { sandbox: 'read-only' }),
+    ...(isReadOnly && harness === 'claude' && { allowed_tools: 'Read\nGrep\nGlob' }),
+  };
+}

@@ -1,0 +1,67 @@
+import { Check, CircleHelp, CircleX, LoaderCircle, RefreshCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Agent } from '../../shared/agents/agent.ts';
+import { visible } from '../../shared/text.ts';
+import { Button } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
+import { Notice } from '../ui/notice.tsx';
+import { TONE_TEXT } from '../ui/tone.ts';
+import { checkHealth, useAgentsPage } from './store.ts';
+
+const LOOKS = {
+  checking: { icon: LoaderCircle, tone: 'active', title: 'Checking' },
+  ready: { icon: Check, tone: 'good', title: 'Ready' },
+  faulty: { icon: CircleX, tone: 'bad', title: 'Not ready' },
+  held: { icon: CircleHelp, tone: 'neutral', title: 'Not checked' },
+} as const;
+
+export function HealthMark({ name, isUsable }: { name: string; isUsable: boolean }): ReactNode {
+  const status = useAgentsPage(({ health }) => (isUsable ? (health.get(name)?.status ?? 'checking') : 'faulty'));
+  const { icon: Icon, tone, title } = LOOKS[status];
+  return (
+    <span role="img" aria-label={title} title={title}>
+      <Icon className={classes(TONE_TEXT[tone], status === 'checking' && 'animate-spin')} />
+    </span>
+  );
+}
+
+export function HealthCard({ agent: { name, harness } }: { agent: Agent }): ReactNode {
+  const report = useAgentsPage(({ health }) => health.get(name));
+  const { tone, title } = LOOKS[report?.status ?? 'checking'];
+  const allow = report?.status === 'held' ? report.fingerprint : undefined;
+  return (
+    <section aria-label="Health" className="relative">
+      <Notice tone={tone} title={title}>
+        {!report && <p>No model is called.</p>}
+        {report?.status === 'ready' && (
+          <p>
+            {[report.version && `Version ${report.version}`, report.path].filter(Boolean).join(' · ') ||
+              'Its program is in the clone, so there is nothing to look for yet.'}
+            {harness === 'generic' && report.path && ' · found, but not tried'}
+          </p>
+        )}
+        {report?.status === 'faulty' && (
+          <>
+            <p className="text-ink">{report.problem.message}</p>
+            {report.problem.next && <p>{report.problem.next}</p>}
+          </>
+        )}
+        {report?.status === 'held' && (
+          <>
+            <p>This repository sets its program or environment. Checking runs this, to ask its version and log-in:</p>
+            <code className="font-mono text-ink">{visible(report.command)}</code>
+          </>
+        )}
+      </Notice>
+      <Button
+        size="small"
+        className="absolute top-1.5 right-2"
+        icon={allow ? undefined : RefreshCw}
+        disabled={!report}
+        onClick={() => checkHealth(name, allow)}
+      >
+        {allow ? 'Run the check' : 'Check again'}
+      </Button>
+    </section>
+  );
+}

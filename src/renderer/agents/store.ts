@@ -1,0 +1,81 @@
+// The page's state outlives the view, so that a look at the plan loses no edit.
+import { create } from 'zustand';
+import type { AgentsListing, HealthReport, Owner } from '../../shared/agents/listing.ts';
+import { type Problem, toProblem } from '../../shared/problem.ts';
+import { request } from '../state/bridge.ts';
+import { useOpened } from '../state/project.ts';
+import { type Edits, savedAgents } from './form.ts';
+
+interface AgentsPage {
+  listing?: AgentsListing;
+  problem?: Problem;
+  selected?: string;
+  /** By `editsKey`. */
+  edits: ReadonlyMap<string, Edits>;
+  /** An agent that is being checked has no entry. */
+  health: ReadonlyMap<string, HealthReport>;
+}
+
+const initial = (): AgentsPage => ({ edits: new Map(), health: new Map() });
+export const useAgentsPage = create<AgentsPage>(initial);
+
+/** The latest check of each agent. The answer to any other is out of date. */
+const checks = new Map<string, symbol>();
+let latestReading: symbol | undefined;
+
+useOpened.subscribe((now, before) => {
+  if (now.project?.folder === before.project?.folder) return;
+  checks.clear();
+  latestReading = undefined;
+  useAgentsPage.setState(initial(), true);
+});
+
+function withEntry<V>(map: ReadonlyMap<string, V>, key: string, value: V | undefined): Map<string, V> {
+  const copy = new Map(map);
+  if (value === undefined) copy.delete(key);
+  else copy.set(key, value);
+  return copy;
+}
+
+export function editsKey(owner: Owner, name: string): string {
+  return `${owner}:${name}`;
+}
+
+export function setEdits(owner: Owner, name: string, value: Edits | undefined): void {
+  useAgentsPage.setState(({ edits }) => ({ edits: withEntry(edits, editsKey(owner, name), value) }));
+}
+
+export async function checkHealth(name: string, allow?: string): Promise<void> {
+  const check = Symbol(name);
+  const show = (report: HealthReport | undefined): void =>
+    useAgentsPage.setState(({ health }) => ({ health: withEntry(health, name, report) }));
+  checks.set(name, check);
+  show(undefined);
+  const report = await request('agents.health', { name, allow }).catch(
+    (error: unknown): HealthReport => ({ status: 'faulty', problem: toProblem(error) }),
+  );
+  if (checks.get(name) === check) show(report);
+}
+
+/** Reads the files, and checks each agent that is new or changed. `touched` may differ in values that are not shown. */
+export async function readAgentsPage(touched?: string): Promise<void> {
+  const reading = Symbol('reading');
+  latestReading = reading;
+  if (touched !== undefined) checks.delete(touched);
+  try {
+    const listing = await request('agents.list', {});
+    if (latestReading !== reading) return;
+    const before = useAgentsPage.getState().listing;
+    useAgentsPage.setState({ listing, problem: undefined });
+    for (const { name } of savedAgents(listing)) {
+      if (!checks.has(name) || factsOf(listing, name) !== factsOf(before, name)) void checkHealth(name);
+    }
+  } catch (error) {
+    if (latestReading === reading) useAgentsPage.setState({ listing: undefined, problem: toProblem(error) });
+  }
+}
+
+function factsOf(listing: AgentsListing | undefined, name: string): string {
+  const entries = Object.values(listing?.files ?? {}).map(({ agents }) => agents.find((agent) => agent.name === name));
+  return JSON.stringify([entries, listing?.installed]);
+}

@@ -1,0 +1,89 @@
+import type { ReactNode } from 'react';
+import { formatTokens, plural } from '../../../shared/format.ts';
+import type { DraftedPlan, DraftingStatus } from '../../../shared/planner/drafting.ts';
+import { visible } from '../../../shared/text.ts';
+import { Button } from '../../ui/button.tsx';
+import { Chip } from '../../ui/chip.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { Notice } from '../../ui/notice.tsx';
+import { GraphPreview } from './graph-preview.tsx';
+import { openDraft } from './open-draft.ts';
+import { Spent } from './progress-dialog.tsx';
+import { closeGoal, showForm } from './store.ts';
+
+/** What the planner made, before it goes into the editor. */
+export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: DraftedPlan }): ReactNode {
+  const { name, text, notes, tasks, stuck, commands, repairs, problems, maxTokens } = draft;
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  async function open(): Promise<void> {
+    closeGoal();
+    showForm({ goal: '' });
+    await openDraft(name, text);
+  }
+  return (
+    <Dialog
+      wide
+      title={name}
+      description={`${plural(tasks.length, 'task')}, with a budget of ${formatTokens(maxTokens)} tokens. Nothing has run, and nothing is saved yet.`}
+      onClose={closeGoal}
+      onSubmit={open}
+      actions={
+        <>
+          <Button onClick={() => showForm({ goal: status.goal })}>Change the goal</Button>
+          <Button type="submit" variant="primary" autoFocus>
+            Open in the editor
+          </Button>
+        </>
+      }
+    >
+      {errors.length > 0 && (
+        <Notice tone="bad" title="It cannot run until you mend it in the editor">
+          {errors.map(({ line, message, fix }) => (
+            <p key={`${line} ${message}`}>
+              <span className="text-ink">{message}</span> {fix}
+            </p>
+          ))}
+        </Notice>
+      )}
+      <GraphPreview tasks={tasks} stuck={stuck} className="h-48" />
+      {notes && (
+        <Part title="The planner notes">
+          <p className="whitespace-pre-line">{notes}</p>
+        </Part>
+      )}
+      <div className="grid auto-cols-fr grid-flow-col gap-5">
+        <Part title="Commands that it would run">
+          {commands.length === 0 && <p className="text-muted">None.</p>}
+          {commands.map(({ purpose, command, from }) => (
+            <div key={`${purpose} ${command}`} className="rounded-lg border bg-canvas px-2.5 py-1.5">
+              <p className="flex items-center justify-between gap-2 text-muted text-sm">
+                {purpose}
+                {from === 'model' && <Chip tone="warn">written by the model</Chip>}
+              </p>
+              <pre className="whitespace-pre-wrap font-mono text-sm">{visible(command)}</pre>
+            </div>
+          ))}
+        </Part>
+        {repairs.length > 0 && (
+          <Part title="Repairs to its answer">
+            <ul className="flex list-disc flex-col gap-1 pl-4 text-sm marker:text-warn">
+              {[...new Set(repairs)].map((repair) => (
+                <li key={repair}>{repair}</li>
+              ))}
+            </ul>
+          </Part>
+        )}
+      </div>
+      <Spent status={status} />
+    </Dialog>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="wrap-anywhere flex min-w-0 flex-col gap-1.5">
+      <h3 className="font-semibold text-muted text-xs uppercase tracking-wider">{title}</h3>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,143 @@
+// The planner at work, and ended with no plan.
+import { LoaderCircle } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { formatCost, formatSpentTokens, formatTokens } from '../../../shared/format.ts';
+import { type DraftingStatus, PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
+import type { Problem } from '../../../shared/problem.ts';
+import { tokensOf } from '../../../shared/run/spend.ts';
+import { request } from '../../state/bridge.ts';
+import { navigate } from '../../state/navigation.ts';
+import { Button, TextButton } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { Meter } from '../../ui/meter.tsx';
+import { Notice, ProblemNotice } from '../../ui/notice.tsx';
+import { toastError } from '../../ui/toast.tsx';
+import { LimitFields, readLimits } from './limits.tsx';
+import { closeGoal, follow, showForm, useGoal } from './store.ts';
+
+export function Spent({ status: { runId, spend } }: { status: DraftingStatus }): ReactNode {
+  const showTranscript = (): void => {
+    closeGoal();
+    navigate({ view: 'run', runId });
+  };
+  return (
+    <p className="flex justify-between gap-3 text-muted text-sm">
+      Drafting: {formatSpentTokens(spend)} · {formatCost(spend)}
+      <TextButton onClick={showTranscript}>Read the transcript</TextButton>
+    </p>
+  );
+}
+
+function Goal({ children }: { children: string }): ReactNode {
+  return <p className="wrap-anywhere line-clamp-3 shrink-0 border-l-2 border-line-strong pl-2.5">{children}</p>;
+}
+
+export function ProgressDialog({ status }: { status: DraftingStatus }): ReactNode {
+  const { runId, goal, spend, maxTokens = PLANNER_MAX_TOKENS, activity, waiting } = status;
+  const [isStopping, setStopping] = useState(false);
+  async function stop(): Promise<void> {
+    setStopping(true);
+    await request('run.stop', { runId }).catch((error) => {
+      toastError('Could not stop the planner', error);
+      setStopping(false);
+    });
+  }
+  return (
+    <Dialog
+      title="Drafting a plan"
+      description="This can take some minutes. If you hide it, the planner works on."
+      onClose={closeGoal}
+      actions={
+        <>
+          <Button variant="danger" disabled={isStopping} onClick={stop}>
+            {isStopping ? 'Stopping…' : 'Stop'}
+          </Button>
+          <Button autoFocus onClick={closeGoal}>
+            Hide
+          </Button>
+        </>
+      }
+    >
+      <Goal>{goal}</Goal>
+      <div className="h-36 shrink-0 rounded-lg border bg-canvas px-3 py-2">
+        <p role="status" className="mb-1.5 flex items-center gap-1.5 text-link">
+          <LoaderCircle className="animate-spin" />
+          <span className="truncate">{waiting ?? 'Reading the repository'}</span>
+        </p>
+        <ul aria-label="Latest steps" className="font-mono text-muted text-sm">
+          {activity.map((step, index) => (
+            <li key={index} className="truncate last:text-ink">
+              {step}
+            </li>
+          ))}
+        </ul>
+      </div>
+      <div className="flex flex-col gap-1.5">
+        <Meter
+          label="Tokens spent on drafting"
+          text={`${formatSpentTokens(spend)} of ${formatTokens(maxTokens)}`}
+          spent={tokensOf(spend)}
+          limit={maxTokens}
+        />
+        <Spent status={status} />
+      </div>
+    </Dialog>
+  );
+}
+
+export function FailureDialog({ status, problem }: { status: DraftingStatus; problem: Problem }): ReactNode {
+  const { runId, goal, maxTokens = PLANNER_MAX_TOKENS } = status;
+  const form = useGoal((state) => state.form);
+  const [isBusy, setBusy] = useState(false);
+  const { budget, tokensError, usdError } = readLimits(form);
+  const isBudget = problem.code === 'budget';
+  const wasStopped = problem.code === 'cancelled' || problem.code === 'interrupted';
+  async function goOn(): Promise<void> {
+    setBusy(true);
+    try {
+      await request('run.resume', { runId, budget: isBudget ? budget : {} });
+      await follow(runId);
+    } catch (error) {
+      toastError('Could not go on', error);
+    }
+    setBusy(false);
+  }
+  const dismiss = (): void => {
+    showForm({ goal });
+    closeGoal();
+  };
+  return (
+    <Dialog
+      title="No plan was drafted"
+      onClose={dismiss}
+      onSubmit={goOn}
+      actions={
+        <>
+          <Button onClick={dismiss}>Close</Button>
+          <Button onClick={() => showForm({ goal })}>Change the goal</Button>
+          <Button type="submit" variant="primary" disabled={isBusy || (isBudget && Boolean(tokensError ?? usdError))}>
+            {wasStopped || isBudget ? 'Go on' : 'Try again'}
+          </Button>
+        </>
+      }
+    >
+      <Goal>{goal}</Goal>
+      {wasStopped ? (
+        <Notice tone="neutral" title={problem.message}>
+          It can go on from where it was.
+        </Notice>
+      ) : (
+        <ProblemNotice
+          title={isBudget ? 'The budget ran out' : 'The planner failed'}
+          problem={isBudget ? { ...problem, next: 'Raise the limit to go on.' } : problem}
+        />
+      )}
+      {isBudget && (
+        <div className="grid grid-cols-2 gap-3">
+          <LimitFields form={form} tokens={maxTokens} usd="As before" />
+        </div>
+      )}
+      <Spent status={status} />
+    </Dialog>
+  );
+}

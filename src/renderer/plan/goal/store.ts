@@ -1,0 +1,71 @@
+// The goal dialog's state. It outlives the dialog and the view, since the planner works on when they close.
+import { create } from 'zustand';
+import { DEFAULT_MAX_TASKS } from '../../../shared/plan/limits.ts';
+import { type DraftingStatus, PLANNER_AGENT } from '../../../shared/planner/drafting.ts';
+import { request } from '../../state/bridge.ts';
+import { useOpened } from '../../state/project.ts';
+import { toast, toastError } from '../../ui/toast.tsx';
+
+const POLL_MS = 300;
+
+export interface GoalForm {
+  goal: string;
+  agent: string;
+  maxTasks: string;
+  maxTokens: string;
+  maxUsd: string;
+}
+
+interface Goal {
+  isOpen: boolean;
+  form: GoalForm;
+  /** The run that the dialog shows instead of the form. */
+  shown?: DraftingStatus;
+}
+
+const initial = (): Goal => ({
+  isOpen: false,
+  form: { goal: '', agent: PLANNER_AGENT, maxTasks: String(DEFAULT_MAX_TASKS), maxTokens: '', maxUsd: '' },
+});
+
+export const useGoal = create<Goal>(initial);
+
+let following: symbol | undefined;
+
+useOpened.subscribe((now, before) => {
+  if (now.project?.folder === before.project?.folder) return;
+  following = undefined;
+  useGoal.setState(initial(), true);
+});
+
+export function closeGoal(): void {
+  useGoal.setState({ isOpen: false });
+}
+
+export function showForm(changes: Partial<GoalForm> = {}): void {
+  following = undefined;
+  useGoal.setState(({ form }) => ({ shown: undefined, form: { ...form, ...changes } }));
+}
+
+/** Shows a run of the planner, and keeps it up to date until it ends. Resolves once it is on show. */
+export async function follow(runId: string): Promise<void> {
+  const token = Symbol(runId);
+  following = token;
+  const poll = async (): Promise<void> => {
+    if (following !== token) return;
+    try {
+      const shown = await request('planner.status', { runId });
+      if (following !== token) return;
+      useGoal.setState({ shown });
+      if (shown?.status === 'running') window.setTimeout(poll, POLL_MS);
+      else if (useGoal.getState().isOpen) return;
+      else if (shown?.draft) toast('The draft is ready', 'Open it from the top bar of the Plan view.');
+      else toastError('The planner made no plan', new Error(shown?.problem?.message));
+    } catch (error) {
+      if (following !== token) return;
+      showForm();
+      toastError('Could not follow the planner', error);
+    }
+  };
+  await poll();
+}

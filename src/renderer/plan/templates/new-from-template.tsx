@@ -1,0 +1,113 @@
+import { Plus } from 'lucide-react';
+import { type ReactNode, useMemo, useState } from 'react';
+import { checkPlan } from '../../../shared/plan/check.ts';
+import {
+  fillTemplate,
+  PLAN_TEMPLATES,
+  type PlanTemplate,
+  type ProjectFacts,
+} from '../../../shared/planner/templates.ts';
+import { abbreviate } from '../../../shared/text.ts';
+import { request } from '../../state/bridge.ts';
+import { useAnswer } from '../../state/use-answer.ts';
+import { Button, TextButton } from '../../ui/button.tsx';
+import { Dialog } from '../../ui/dialog.tsx';
+import { Loading } from '../../ui/empty-state.tsx';
+import { Field, Input } from '../../ui/inputs.tsx';
+import { ProblemNotice } from '../../ui/notice.tsx';
+import { SidebarItem, SidebarList } from '../../ui/sidebar.tsx';
+import { GraphPreview } from '../goal/graph-preview.tsx';
+import { openDraft } from '../goal/open-draft.ts';
+
+const askFacts = (): Promise<ProjectFacts> => request('planner.facts', {});
+
+export function NewFromTemplate(): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <>
+      <TextButton className="mx-2.5 flex items-center gap-1 self-start" onClick={() => setOpen(true)}>
+        <Plus />
+        New from template
+      </TextButton>
+      {isOpen && <TemplateDialog onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
+  const { value: facts, problem } = useAnswer(askFacts);
+  const [template, setTemplate] = useState<PlanTemplate>(PLAN_TEMPLATES[0]);
+  const [typed, setTyped] = useState('');
+  const { title, arg, isReadOnly } = template;
+  // The examples of the others would have agents build something that nobody asked for.
+  const subject = typed.trim() || (isReadOnly ? arg.example : '');
+  const name = abbreviate(isReadOnly ? `Audit of ${subject}` : subject || title, 60);
+  const text = facts && fillTemplate(template, facts, name, subject || '…');
+
+  function create(): void {
+    if (!text) return;
+    onClose();
+    void openDraft(name, text);
+  }
+  return (
+    <Dialog
+      wide
+      title="New from template"
+      onClose={onClose}
+      onSubmit={create}
+      actions={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={!text || subject === ''}>
+            Create
+          </Button>
+        </>
+      }
+    >
+      <div className="flex h-120 min-h-0 gap-4">
+        <nav aria-label="Templates" className="w-56 shrink-0">
+          <SidebarList>
+            {PLAN_TEMPLATES.map((each) => (
+              <SidebarItem key={each.title} current={each === template} onClick={() => setTemplate(each)}>
+                <span className="block font-semibold">{each.title}</span>
+                <span className="block text-muted text-sm">{each.summary}</span>
+              </SidebarItem>
+            ))}
+          </SidebarList>
+        </nav>
+        <div className="flex min-w-0 grow flex-col gap-3">
+          <Field label={arg.label}>
+            {(control) => (
+              <Input
+                {...control}
+                autoFocus
+                placeholder={arg.example}
+                value={typed}
+                onChange={({ target }) => setTyped(target.value)}
+              />
+            )}
+          </Field>
+          {problem && <ProblemNotice title="Could not read the project" problem={problem} />}
+          {!problem && !text && <Loading>Reading the project</Loading>}
+          {facts && <TemplateGraph template={template} facts={facts} />}
+          {text && (
+            <section
+              key={title}
+              aria-label="Preview"
+              // biome-ignore lint/a11y/noNoninteractiveTabindex: it must scroll by keyboard.
+              tabIndex={0}
+              className="min-h-0 grow overflow-auto rounded-lg border bg-canvas px-3 py-2"
+            >
+              <pre className="font-mono text-xs">{text}</pre>
+            </section>
+          )}
+        </div>
+      </div>
+    </Dialog>
+  );
+}
+
+function TemplateGraph({ template, facts }: { template: PlanTemplate; facts: ProjectFacts }): ReactNode {
+  const tasks = useMemo(() => checkPlan(fillTemplate(template, facts, '', '…')).plan?.tasks ?? [], [template, facts]);
+  return <GraphPreview tasks={tasks} className="h-44" />;
+}

@@ -1,0 +1,44 @@
+// The config files as the Agents page knows them. No value of an `env` is in here.
+import type { JsonObject } from '../json.ts';
+import type { PlanProblem } from '../plan/plan.ts';
+import type { Problem } from '../problem.ts';
+import type { Installed } from './resolve.ts';
+
+export type Owner = 'user' | 'project';
+
+/** One agent's entry in one file. */
+export interface Declaration {
+  name: string;
+  /** As written, valid or not. */
+  keys: JsonObject;
+  /** The names under `env`. */
+  env: string[];
+  /** Keys that no agent has. A misspelt `env` is among them, so their values are left out. */
+  unknown: string[];
+}
+
+export interface ConfigListing {
+  /** Where it is, or would be made. */
+  path: string;
+  /** It cannot be read as a config, so it is never written. */
+  isBroken: boolean;
+  agents: Declaration[];
+}
+
+export interface AgentsListing {
+  files: Record<Owner, ConfigListing>;
+  installed: Installed;
+  problems: PlanProblem[];
+}
+
+/** Null removes a key or a variable. */
+export interface AgentChanges {
+  keys: JsonObject;
+  env: Record<string, string | null>;
+}
+
+export type HealthReport =
+  | { status: 'ready'; path?: string; version?: string }
+  | { status: 'faulty'; problem: Problem }
+  /** The check would run something that the repository chose, so it waits to be asked for. */
+  | { status: 'held'; command: string; fingerprint: string };
