@@ -9,9 +9,11 @@ import type { DraftingStatus } from './planner/drafting.ts';
 import type { ProjectFacts } from './planner/templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
-import type { RunEvent } from './run/events.ts';
+import type { RunUpdate } from './run/events.ts';
 import type { RunSummary } from './run/summary.ts';
-import type { TranscriptPage } from './transcript.ts';
+import type { TranscriptMatch, TranscriptPage } from './transcript.ts';
+
+export const MOST_READS = 16;
 
 const nothing = z.strictObject({});
 const path = z
@@ -24,6 +26,14 @@ const runId = z.string().regex(/^[\w-]{1,64}$/);
 const leafId = z.string().regex(/^[0-9a-f]{1,128}$/);
 const taskId = z.string().min(1).max(1000);
 const offset = z.int().nonnegative();
+const budget = z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() });
+const cursor = z.union([
+  z.literal('tail'),
+  z.strictObject({ after: offset }),
+  z.strictObject({ before: offset }),
+  z.strictObject({ attempt: z.int().positive() }),
+]);
+const transcripts = { runId, leafIds: z.array(leafId).max(1000), raw: z.boolean() };
 /** A task of a run or, without one, its combined result. */
 const result = z.strictObject({ runId, taskId: taskId.optional() });
 const planText = z.string().max(MAX_PLAN_BYTES);
@@ -74,20 +84,24 @@ export const requests = {
   'project.close': nothing,
   'project.demo': nothing,
 
-  'run.list': nothing,
+  /** The newest runs that have every word of `search` in their name, id or tasks' ids. */
+  'run.list': z.strictObject({ search: z.string().max(200).optional(), limit: z.int().positive().optional() }),
   'run.start': z.strictObject({ file: path }),
-  /** Replaces the earlier feed. Its updates arrive as `run.updated`. */
-  'run.follow': z.strictObject({ runId, feed: z.uuid() }),
+  /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
+  'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
   'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
-  'run.resume': z.strictObject({
+  'run.retry': z.strictObject({ runId, taskId }),
+  'run.resume': z.strictObject({ runId, budget }),
+  'run.raise': z.strictObject({ runId, budget }),
+  'run.changedFiles': z.strictObject({ runId, leafId }),
+  /** A page of each, so that all the panes need one request a frame. */
+  'run.transcripts': z.strictObject({
     runId,
-    budget: z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() }),
+    reads: z.array(z.strictObject({ leafId, raw: z.boolean(), cursor })).max(MOST_READS),
   }),
-  'run.transcript': z.strictObject({
-    runId,
-    leafId,
-    cursor: z.union([z.literal('tail'), z.strictObject({ after: offset }), z.strictObject({ before: offset })]),
-  }),
+  /** A new search ends the one before. */
+  'run.search': z.strictObject({ ...transcripts, text: z.string().min(1).max(200) }),
+  'run.copy': z.strictObject(transcripts),
 
   'review.diff': result,
   'review.check': result,
@@ -124,10 +138,16 @@ export interface Replies {
 
   'run.list': RunSummary[];
   'run.start': { runId: string };
-  'run.follow': undefined;
+  'run.update': RunUpdate;
   'run.stop': undefined;
+  'run.retry': undefined;
   'run.resume': undefined;
-  'run.transcript': TranscriptPage;
+  'run.raise': undefined;
+  /** Absent unless the leaf is at work in a clone. */
+  'run.changedFiles': { count?: number };
+  'run.transcripts': TranscriptPage[];
+  'run.search': { matches: TranscriptMatch[]; isWhole: boolean };
+  'run.copy': { isWhole: boolean };
 
   'review.diff': FileDiff[];
   'review.check': { taskIds: string[]; files: string[] };
@@ -139,7 +159,8 @@ export interface Pushes {
   menu: MenuCommand;
   /** The watched plan, the list of plans or the project's config may have changed on disk. */
   'plan.changed': undefined;
-  'run.updated': { feed: string } & ({ events: RunEvent[]; abandoned: boolean } | { problem: Problem });
+  /** The person clicked a notification about this run. */
+  'run.chosen': { runId: string };
 }
 
 /** `patch` is absent for a file that is binary or too large to show. */

@@ -15,7 +15,7 @@ export type TranscriptEntry = { omitted?: number } & (
   | { kind: 'notice'; level: 'info' | 'warning' | 'error'; text: string }
 );
 
-/** For `edit`, the entry's `detail` is diff lines that begin with `+`, `-` or a space, where the CLI tells. */
+/** For `edit`, the entry's `detail` is diff lines that begin with `+`, `-`, a space, or `@` for a heading. */
 export type ToolAction = 'run' | 'edit' | 'read' | 'search' | 'other';
 
 /** A line of a leaf's transcript file. */
@@ -31,9 +31,21 @@ export type TranscriptRecord = { at: number } & (
 /** A stretch of a transcript file. Offsets are bytes. */
 export interface TranscriptPage {
   records: TranscriptRecord[];
+  /** Where each of the records begins. */
+  offsets: number[];
   start: number;
   /** Where to read on from. */
   end: number;
   /** The file's size, so `end < size` means that there is more. */
   size: number;
+}
+
+/** A place in a transcript: a record, and in printed output a line of that record. */
+export interface TranscriptSpot {
+  offset: number;
+  line: number;
+}
+
+export interface TranscriptMatch extends TranscriptSpot {
+  leafId: string;
 }

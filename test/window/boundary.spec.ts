@@ -107,7 +107,9 @@ test('requests are validated, and reach nothing outside the open project', async
   expect(await codeOf('run.list', { extra: 1 })).toBe('bad_input');
   expect(await codeOf('run.stop', { runId: 7 })).toBe('bad_input');
   expect(await codeOf('run.resume', { runId, budget: { max_tokens: -1 } })).toBe('bad_input');
-  expect(await codeOf('run.transcript', { runId, leafId: '../../journal', cursor: 'tail' })).toBe('bad_input');
+  expect(
+    await codeOf('run.transcripts', { runId, reads: [{ leafId: '../../journal', raw: false, cursor: 'tail' }] }),
+  ).toBe('bad_input');
   expect(await codeOf('project.reopen', { folder: other })).toBe('refused');
 
   const outside = scratch.path('outside.json');

@@ -1,6 +1,7 @@
 // How a run reads at the terminal.
-import { formatCost, formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
+import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
 import { describeProblem } from '../../shared/problem.ts';
+import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import {
   changeOf,
@@ -82,7 +83,7 @@ export function spendLine(run: Run): string {
     spend.cached_input_tokens > 0 && `${formatTokens(spend.cached_input_tokens)} of them cached`,
     reserved > 0 && `${formatTokens(reserved)} reserved`,
     maxTokens !== undefined && `${formatTokens(free ?? 0)} of ${formatTokens(maxTokens)} free`,
-    `${formatCost(spend)}${maxUsd === undefined ? '' : ` (limit ${formatUsd(maxUsd)})`}`,
+    `${describeCost(costOf(run))}${maxUsd === undefined ? '' : ` (limit ${formatUsd(maxUsd)})`}`,
   ]
     .filter(Boolean)
     .join(' · ');

@@ -1,16 +1,12 @@
 // Results go to stdout and progress to stderr. Text from agents, plans and file names goes through `style`.
-import { stripVTControlCharacters, styleText } from 'node:util';
+import { styleText } from 'node:util';
 import stringWidth from 'string-width';
+import { harmless } from '../engine/harmless-text.ts';
 
 export type Tone = 'plain' | 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'cyan';
 export type Paint = (tone: Tone, text: string) => string;
 
-/** Without the codes that would move the cursor, retitle the window, set the clipboard or reorder the line. */
-export function harmless(text: string): string {
-  return stripVTControlCharacters(text)
-    .replaceAll('\r\n', '\n')
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
-}
+export { harmless };
 
 /** Makes text harmless and, on a terminal, colours it. */
 export function style(stream: NodeJS.WriteStream): Paint {

@@ -4,6 +4,7 @@ import { FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import type { Engine } from '../engine/engine.ts';
 import { describeProject } from '../engine/project.ts';
+import { RunHistory } from '../engine/run-history.ts';
 import { LiveRuns } from './live-runs.ts';
 import { readRecent, rememberRecent } from './recent.ts';
 
@@ -17,6 +18,9 @@ export class Desktop {
   readonly engine: Engine;
   readonly window: BrowserWindow;
   readonly liveRuns: LiveRuns;
+  readonly history: RunHistory;
+  /** The folder that was opened in each repository that this window has shown, by its top folder. */
+  readonly shownProjects = new Map<string, string>();
   #project: Project | undefined;
   #launchProblem: Problem | undefined;
   #page = new AbortController();
@@ -25,6 +29,7 @@ export class Desktop {
     this.engine = engine;
     this.window = window;
     this.liveRuns = new LiveRuns(window);
+    this.history = new RunHistory(engine);
     window.webContents.on('did-navigate', () => this.#endSubscriptions());
     window.on('closed', () => this.#endSubscriptions());
   }
@@ -75,6 +80,7 @@ export class Desktop {
 
   #show(project: Project | undefined): void {
     if (project?.folder !== this.#project?.folder) this.#endSubscriptions();
+    if (project) this.shownProjects.set(project.top, project.folder);
     this.#project = project;
     this.#launchProblem = undefined;
   }

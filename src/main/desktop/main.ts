@@ -8,6 +8,7 @@ import { openEngine } from '../engine/engine.ts';
 import { Desktop } from './desktop.ts';
 import { serveRequests } from './ipc.ts';
 import { buildMenu } from './menu.ts';
+import { notifyOfRuns } from './notifications.ts';
 import { PAGE_URL, registerPageScheme } from './page.ts';
 import { createWindow } from './window.ts';
 
@@ -27,6 +28,7 @@ async function start(): Promise<void> {
   const desktop = new Desktop(engine, window);
   Menu.setApplicationMenu(buildMenu((command) => desktop.push('menu', command)));
   serveRequests(desktop);
+  void notifyOfRuns(desktop);
   app.on('window-all-closed', () => app.quit());
 
   const folder = folderArgument();

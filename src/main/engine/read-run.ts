@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { FanfoldError } from '../../shared/problem.ts';
-import type { RunEvent } from '../../shared/run/events.ts';
+import type { RunUpdate } from '../../shared/run/events.ts';
 import { abandoned, reduce } from '../../shared/run/reducer.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { type RunSummary, summarize } from '../../shared/run/summary.ts';
@@ -11,47 +11,68 @@ import { isAlive } from '../process/identity.ts';
 import type { Engine } from './engine.ts';
 
 const POLL_MS = 50;
+const BATCH_CHARACTERS = 500_000;
 
-export interface RunUpdate {
-  events: RunEvent[];
-  /** No living process owns the run. If its events say `running`, it was interrupted. */
-  abandoned: boolean;
-}
-
-async function readAfter(engine: Engine, runId: string, after: number): Promise<RunUpdate & { position: number }> {
+/** The events after a position, a batch of bounded size at a time. */
+async function readUpdate(engine: Engine, runId: string, after: number): Promise<RunUpdate> {
   // Liveness first: an owner that ends in between has written its last event by the time they are read.
   const before = await engine.journal.read((db) => selectLease(db, runId));
   const ownerless = !before.owner || !isAlive(before.owner);
   return engine.journal.read((db) => ({
-    ...selectEvents(db, runId, after),
+    ...selectEvents(db, runId, after, BATCH_CHARACTERS),
     abandoned: ownerless && selectLease(db, runId).epoch === before.epoch,
   }));
 }
 
-export async function readRun(engine: Engine, runId: string): Promise<Run> {
-  const update = await readAfter(engine, runId, 0);
-  const run = reduce(undefined, update.events);
-  return update.abandoned ? abandoned(run) : run;
-}
-
-/** All events so far, then each change as it is committed, by whichever process, until the signal. */
-export async function* followRun(engine: Engine, runId: string, signal?: AbortSignal): AsyncGenerator<RunUpdate> {
-  let last = { position: 0, abandoned: false };
-  while (!signal?.aborted) {
-    const { events, ...now } = await readAfter(engine, runId, last.position);
-    if (events.length > 0 || now.abandoned !== last.abandoned) yield { events, abandoned: now.abandoned };
-    last = now;
+/** The next change that any process commits or, once the signal aborts, an update with no news. */
+export async function awaitUpdate(
+  engine: Engine,
+  runId: string,
+  known: Pick<RunUpdate, 'position' | 'abandoned'>,
+  signal?: AbortSignal,
+): Promise<RunUpdate> {
+  for (;;) {
+    const update = await readUpdate(engine, runId, known.position);
+    if (update.events.length > 0 || update.abandoned !== known.abandoned || signal?.aborted) return update;
     await sleep(POLL_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 
+/** What a reader has folded of a run's events. */
+export interface Reading extends Pick<RunUpdate, 'position' | 'abandoned'> {
+  journaled: Run;
+}
+
+/** Folds in the events that are new since the `earlier` reading. */
+export async function readOn(engine: Engine, runId: string, earlier?: Reading): Promise<Reading> {
+  const { events, more, ...now } = await readUpdate(engine, runId, earlier?.position ?? 0);
+  const reading = {
+    ...now,
+    journaled: earlier && events.length === 0 ? earlier.journaled : reduce(earlier?.journaled, events),
+  };
+  if (!more) return reading;
+  // A long run must not hold up the window.
+  await setImmediate();
+  return readOn(engine, runId, reading);
+}
+
+export function runOf(reading: Reading): Run {
+  return reading.abandoned ? abandoned(reading.journaled) : reading.journaled;
+}
+
+export async function readRun(engine: Engine, runId: string): Promise<Run> {
+  return runOf(await readOn(engine, runId));
+}
+
 /** The run's state after each change. The last is the one in which nobody owns it any more. */
 export async function* watchRun(engine: Engine, runId: string, signal?: AbortSignal): AsyncGenerator<Run> {
-  let run: Run | undefined;
-  for await (const update of followRun(engine, runId, signal)) {
-    run = reduce(run, update.events);
-    yield update.abandoned ? abandoned(run) : run;
-    if (update.abandoned) return;
+  let last: Reading | undefined;
+  while (!signal?.aborted) {
+    const reading = await readOn(engine, runId, last);
+    if (reading.position !== last?.position || reading.abandoned) yield runOf(reading);
+    if (reading.abandoned) return;
+    last = reading;
+    await sleep(POLL_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 

@@ -1,8 +1,9 @@
 import { type Agent, type PublicAgent, withoutSecrets } from '../../shared/agents/agent.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
-import { FanfoldError } from '../../shared/problem.ts';
+import { FanfoldError, fromProblem } from '../../shared/problem.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
+import { retryRefusal, tasksToRetry } from '../../shared/run/retry.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { loadAgents } from './config.ts';
@@ -12,6 +13,7 @@ import { ownedElsewhere, takeRun } from './owner/recorder.ts';
 import { recover } from './owner/recover.ts';
 import { runPlan } from './owner/run-plan.ts';
 import { loadPlanFile } from './plan-file.ts';
+import { findTask } from './read-run.ts';
 import { type ScriptOptions, scriptBody } from './script/run-script.ts';
 import { mergeBudget } from './start-run.ts';
 
@@ -19,14 +21,19 @@ interface ResumeOptions extends ScriptOptions {
   /** Replaces the limits that it names. */
   budget?: Budget;
   fresh?: boolean;
+  /** Runs only this task again, and those that were skipped for want of it. */
+  retry?: string;
 }
 
 /** Goes on with a run that was interrupted, stopped or failed. Nothing that finished runs again. */
 export async function resumeRun(engine: Engine, runId: string, options: ResumeOptions = {}): Promise<RunHandle> {
+  const { retry } = options;
   const recorder = await takeRun(engine, runId);
   if ('ownerPid' in recorder) throw ownedElsewhere(runId, recorder.ownerPid);
   try {
     await recover(engine, recorder);
+    const refusal = retry === undefined ? undefined : retryRefusal(recorder.run, findTask(recorder.run, retry));
+    if (refusal) throw fromProblem(refusal);
     const { source } = recorder.run.info;
     const body: RunBody =
       source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
@@ -36,7 +43,7 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
         type: 'run.resumed',
         budget: mergeBudget(run.budget, options.budget),
         agents: agents.map(withoutSecrets),
-        reopened: tasksToReopen(run),
+        reopened: retry === undefined ? tasksToReopen(run) : tasksToRetry(run, [retry]),
       },
     ]);
     return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);

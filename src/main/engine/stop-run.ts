@@ -1,7 +1,7 @@
 import type { Run } from '../../shared/run/state.ts';
 import { insertCommand } from '../journal/commands.ts';
 import type { Engine } from './engine.ts';
-import { cancelUnfinished } from './owner/drive-run.ts';
+import { cancelUnfinished } from './owner/obey-commands.ts';
 import { takeRun } from './owner/recorder.ts';
 import { recover } from './owner/recover.ts';
 import { tidyWorkspaces } from './owner/tidy-workspaces.ts';

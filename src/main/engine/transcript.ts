@@ -4,15 +4,18 @@ import type { TranscriptPage, TranscriptRecord } from '../../shared/transcript.t
 import { transcriptFile } from './data-folder.ts';
 import type { Engine } from './engine.ts';
 
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 128 * 1024;
 const MAX_LINE_BYTES = 1024 * 1024;
 const SHOWN_OF_LONG_LINE = 16 * 1024;
 const NEWLINE = 0x0a;
 // The writer puts `type` first, so that raw lines can be passed over without being parsed.
 const RAW_PREFIX = Buffer.from('{"type":"raw"');
+// Within a record's text the quotes are escaped, so no agent can print this.
+const ATTEMPT_PREFIX = '{"type":"attempt"';
+const LONGEST_HEADING = 100;
 
-/** Forward from an offset, the page that ends at an offset, or the last page. */
-export type TranscriptCursor = { after: number } | { before: number } | 'tail';
+/** Forward from an offset or from the start of an attempt, the page that ends at an offset, or the last page. */
+type TranscriptCursor = { after: number } | { attempt: number } | { before: number } | 'tail';
 
 export async function readTranscript(
   engine: Engine,
@@ -22,19 +25,34 @@ export async function readTranscript(
   { raw = false }: { raw?: boolean } = {},
 ): Promise<TranscriptPage> {
   await using file = await open(transcriptFile(engine.home, runId, leafId)).catch(() => undefined);
-  if (!file) return { records: [], start: 0, end: 0, size: 0 };
+  if (!file) return { records: [], offsets: [], start: 0, end: 0, size: 0 };
   const { size } = await file.stat();
-  if (cursor !== 'tail' && 'after' in cursor) {
-    return { ...(await readLines(file, cursor.after, size, CHUNK_BYTES, raw)), start: cursor.after, size };
+  if (cursor !== 'tail' && !('before' in cursor)) {
+    const start = 'after' in cursor ? cursor.after : await attemptStart(file, size, cursor.attempt);
+    return { ...(await readLines(file, start, size, CHUNK_BYTES, raw)), start, size };
   }
   const end = await lineStart(file, cursor === 'tail' ? size : Math.min(cursor.before, size));
-  let [start, records]: [number, TranscriptRecord[]] = [end, []];
-  while (records.length === 0 && start > 0) {
-    const stop = start;
-    start = await lineStart(file, Math.max(0, stop - CHUNK_BYTES));
-    ({ records } = await readLines(file, start, stop, Infinity, raw));
+  const page: TranscriptPage = { records: [], offsets: [], start: end, end, size };
+  while (page.records.length === 0 && page.start > 0) {
+    const start = await lineStart(file, Math.max(0, page.start - CHUNK_BYTES));
+    const { records, offsets } = await readLines(file, start, page.start, Infinity, raw);
+    Object.assign(page, { records, offsets, start });
   }
-  return { records, start, end, size };
+  return page;
+}
+
+/** Where an attempt begins. One that recorded nothing begins where the next does, or at the end. */
+async function attemptStart(file: FileHandle, size: number, number: number): Promise<number> {
+  if (number === 1) return 0;
+  // Chunks overlap, so that a heading on a boundary is whole in one of them.
+  for (let from = 0; from < size; from += CHUNK_BYTES) {
+    const chunk = await readBytes(file, from, Math.min(size, from + CHUNK_BYTES + LONGEST_HEADING));
+    for (let at = chunk.indexOf(ATTEMPT_PREFIX); at >= 0; at = chunk.indexOf(ATTEMPT_PREFIX, at + 1)) {
+      const heading = parseRecord(chunk.toString('utf8', at, chunk.indexOf(NEWLINE, at)));
+      if (heading?.type === 'attempt' && heading.number >= number) return from + at;
+    }
+  }
+  return lineStart(file, size);
 }
 
 async function readBytes(file: FileHandle, from: number, to: number): Promise<Buffer> {
@@ -59,21 +77,26 @@ async function readLines(
   to: number,
   enough: number,
   raw: boolean,
-): Promise<Pick<TranscriptPage, 'records' | 'end'>> {
+): Promise<Pick<TranscriptPage, 'records' | 'offsets' | 'end'>> {
   const records: TranscriptRecord[] = [];
+  const offsets: number[] = [];
   let end = from;
   let head: Buffer[] = [];
   for (let position = from; position < to && end - from < enough; position += CHUNK_BYTES) {
     const chunk = await readBytes(file, position, Math.min(to, position + CHUNK_BYTES));
     let begin = 0;
     for (let index = chunk.indexOf(NEWLINE); index >= 0; index = chunk.indexOf(NEWLINE, begin)) {
-      const record = toRecord(Buffer.concat([...head, chunk.subarray(begin, index)]), position + index - end, raw);
-      if (record) records.push(record);
+      const rest = chunk.subarray(begin, index);
+      const record = toRecord(head.length > 0 ? Buffer.concat([...head, rest]) : rest, position + index - end, raw);
+      if (record) {
+        records.push(record);
+        offsets.push(end);
+      }
       [head, begin, end] = [[], index + 1, position + index + 1];
     }
     if (position - end < MAX_LINE_BYTES) head.push(chunk.subarray(begin));
   }
-  return { records, end };
+  return { records, offsets, end };
 }
 
 function toRecord(line: Buffer, length: number, raw: boolean): TranscriptRecord | undefined {
@@ -102,5 +125,20 @@ export async function* attemptRecords(path: string, attempt: number): AsyncGener
     const record = parseRecord(line);
     if (record?.type === 'attempt') current = record.number;
     else if (record && current === attempt) yield record;
+  }
+}
+
+/** Every page of a transcript, as far as it had been written when the first was read. */
+export async function* transcriptPages(
+  engine: Engine,
+  runId: string,
+  leafId: string,
+  raw: boolean,
+): AsyncGenerator<TranscriptPage> {
+  for (let after = 0, size = Infinity; after < size; ) {
+    const page = await readTranscript(engine, runId, leafId, { after }, { raw });
+    if (page.end <= after) return;
+    yield page;
+    [after, size] = [page.end, Math.min(size, page.size)];
   }
 }

@@ -59,7 +59,7 @@ export interface Parser {
   /** Judges a process that ended with neither an answer nor a failure. Nothing means success. */
   judge(ending: Ending): Failure | undefined;
   /** Catches up with what the CLI writes elsewhere than to stdout. Called before launch, now and then, and at the end. */
-  refresh?(): Promise<void>;
+  refresh?(): Promise<Finding[]>;
 }
 
 /** What a parser knows of its call's surroundings. */

@@ -1,6 +1,14 @@
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
 import { countOf, type Fields, fieldsOf } from './event-fields.ts';
 
+/** Far more than can be under way at once, subagents included. */
+const MESSAGES_KEPT = 200;
+
+interface Message {
+  usage: Fields;
+  complete: boolean;
+}
+
 /** Anthropic counts cache reads and writes apart from the input. */
 function apiSpend(usage: Fields): Spend {
   const cached = countOf(usage.cache_read_input_tokens);
@@ -11,6 +19,11 @@ function apiSpend(usage: Fields): Spend {
     usd: 0,
     unpriced: true,
   };
+}
+
+function messageSpend({ usage, complete }: Message): Spend[] {
+  const spend = apiSpend(usage);
+  return tokensOf(spend) > 0 ? [{ ...spend, ...(!complete && { estimated: true }) }] : [];
 }
 
 function modelsSpend(byModel: unknown): Spend {
@@ -32,7 +45,9 @@ function modelsSpend(byModel: unknown): Spend {
 /** Adds up one invocation's usage: from each model call as it streams, until a result gives the full figures. */
 export class ClaudeUsage {
   #settled = NO_SPEND;
-  readonly #messages = new Map<string, { usage: Fields; complete: boolean }>();
+  readonly #messages = new Map<string, Message>();
+  /** The streamed messages that have been dropped from `#messages`. */
+  #earlier = NO_SPEND;
   readonly #resumed: boolean;
 
   constructor(resumed: boolean) {
@@ -42,6 +57,11 @@ export class ClaudeUsage {
   /** The output count is a placeholder here, and the same message may be reported several times. */
   begin(id: string, usage: unknown): void {
     if (!this.#messages.has(id)) this.#messages.set(id, { usage: fieldsOf(usage), complete: false });
+    for (const [oldest, message] of this.#messages) {
+      if (this.#messages.size <= MESSAGES_KEPT) break;
+      this.#earlier = sumSpend([this.#earlier, ...messageSpend(message)]);
+      this.#messages.delete(oldest);
+    }
   }
 
   complete(id: string, usage: unknown): void {
@@ -60,6 +80,7 @@ export class ClaudeUsage {
     const spend = cutOff ? { ...streamed, usd: reported.usd } : reported;
     if (tokensOf(spend) > 0) this.#settled = sumSpend([this.#settled, spend]);
     this.#messages.clear();
+    this.#earlier = NO_SPEND;
   }
 
   total(): Spend {
@@ -67,10 +88,7 @@ export class ClaudeUsage {
   }
 
   #streamed(): Spend {
-    const spends = [...this.#messages.values()].map(
-      ({ usage, complete }): Spend => ({ ...apiSpend(usage), ...(!complete && { estimated: true }) }),
-    );
-    return sumSpend(spends.filter((spend) => tokensOf(spend) > 0));
+    return sumSpend([this.#earlier, ...[...this.#messages.values()].flatMap(messageSpend)]);
   }
 
   #reportedBy(result: Fields): Spend {

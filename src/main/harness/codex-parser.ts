@@ -2,6 +2,7 @@ import { NO_SPEND, type Spend, tokensOf } from '../../shared/run/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
+import { CodexEdits } from './codex-edits.ts';
 import { itemEntries } from './codex-items.ts';
 import { CodexSessionFile, codexSpend } from './codex-session-file.ts';
 import { type Fields, fieldsOf, parseEvent, textOf } from './event-fields.ts';
@@ -30,6 +31,7 @@ export class CodexParser implements Parser {
   readonly #call: AgentCall;
   readonly #setting: Setting;
   readonly #file: CodexSessionFile;
+  readonly #edits: CodexEdits;
   #threadId: string | undefined;
   #text = '';
   #closing = false;
@@ -48,18 +50,22 @@ export class CodexParser implements Parser {
     this.#call = call;
     this.#setting = setting;
     this.#file = new CodexSessionFile(setting.env);
+    this.#edits = new CodexEdits(setting.root);
     this.#baseline = call.session?.spent ?? NO_SPEND;
   }
 
-  async refresh(): Promise<void> {
+  async refresh(): Promise<Finding[]> {
     const id = this.#threadId ?? this.#call.session?.id;
-    if (!id) return;
+    if (!id) return [];
     const { past } = this.#setting;
-    for (const { at, total } of await this.#file.readOn(id)) {
-      const isEarlier = past ? at < past.startedAt : this.#threadId === undefined;
-      if (isEarlier) this.#baseline = total;
-      else this.#written = total;
+    for await (const note of this.#file.readOn(id)) {
+      const isEarlier = past ? note.at < past.startedAt : this.#threadId === undefined;
+      if ('changes' in note) {
+        if (!isEarlier) this.#edits.written(note.changes);
+      } else if (isEarlier) this.#baseline = note.total;
+      else this.#written = note.total;
     }
+    return this.#edits.paired();
   }
 
   parse(line: string): Finding[] {
@@ -134,6 +140,7 @@ export class CodexParser implements Parser {
     if (item.type === 'agent_message') this.#text = capAnswer(textOf(item.text));
     const entries = itemEntries(item, idPrefix + textOf(item.id), completed, root);
     const [tool] = entries;
+    if (item.type === 'file_change' && completed && tool?.kind === 'tool') this.#edits.printed(item, tool);
     if (item.status !== 'declined' || tool?.kind !== 'tool') return entries;
     return [
       ...entries,

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import type { Spend } from '../../shared/run/spend.ts';
 import { LineSplitter } from './bounded-text.ts';
-import { countOf, fieldsOf, parseEvent, textOf } from './event-fields.ts';
+import { countOf, type Fields, fieldsOf, parseEvent, textOf } from './event-fields.ts';
 
 export function codexHome(env: Record<string, string>): string {
   return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
@@ -38,6 +38,9 @@ async function findFile(folder: string, suffix: string, depth: number): Promise<
   return undefined;
 }
 
+/** The thread's total so far, or what one patch did to each file, by path. */
+type SessionNote = { at: number } & ({ total: Spend } | { changes: Fields });
+
 export class CodexSessionFile {
   readonly #folder: string;
   readonly #lines = new LineSplitter();
@@ -49,24 +52,25 @@ export class CodexSessionFile {
     this.#folder = join(codexHome(env), 'sessions');
   }
 
-  /** The totals written since the last read. None if the file cannot be found or read. */
-  async readOn(threadId: string): Promise<{ at: number; total: Spend }[]> {
+  /** What has been written since the last read. Nothing if the file cannot be found or read. */
+  async *readOn(threadId: string): AsyncGenerator<SessionNote> {
     this.#path ??= await findFile(this.#folder, `-${threadId}.jsonl`, 3);
-    if (!this.#path) return [];
-    const totals: { at: number; total: Spend }[] = [];
+    if (!this.#path) return;
     try {
       for await (const chunk of createReadStream(this.#path, { start: this.#offset })) {
         this.#offset += chunk.length;
         for (const { text } of this.#lines.add(this.#decoder.write(chunk))) {
-          if (!text.includes('"token_count"')) continue;
+          if (!text.includes('"token_count"') && !text.includes('"FileChange"')) continue;
           const { timestamp, payload } = parseEvent(text);
           const usage = fieldsOf(fieldsOf(payload).info).total_token_usage;
-          if (usage) totals.push({ at: Date.parse(textOf(timestamp)), total: codexSpend(usage) });
+          const item = fieldsOf(fieldsOf(payload).item);
+          const at = Date.parse(textOf(timestamp));
+          if (usage) yield { at, total: codexSpend(usage) };
+          else if (item.type === 'FileChange') yield { at, changes: fieldsOf(item.changes) };
         }
       }
     } catch {
       // The usage then comes from the final event alone.
     }
-    return totals;
   }
 }

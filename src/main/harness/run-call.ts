@@ -94,17 +94,20 @@ async function* runProcess(
 
   const price = call.kind === 'agent' ? call.agent.price : undefined;
   const recorder = new Recorder({ format: adapter.format, parser, price, onWait: deadline.extend });
+  const refresh = async (): Promise<void> => {
+    for (const finding of (await parser.refresh?.()) ?? []) recorder.note(finding);
+  };
   const patienceMs = parser.refresh && REFRESH_MS;
   for (let batch = await child.read(patienceMs); batch; batch = await child.read(patienceMs)) {
     for (const output of batch) recorder.take(output);
-    await parser.refresh?.();
+    await refresh();
     if (adapter.format === 'events' && parser.progress().astray) own.abort();
     yield* recorder.drain();
   }
   const exit = await child.exit;
   if (exit.stopped || exit.code === null) await files.removeLitter();
   recorder.end();
-  await parser.refresh?.();
+  await refresh();
   if (exit.survivors.length > 0) recorder.note({ kind: 'warning', message: survivorsWarning(exit) });
   yield* recorder.drain();
   if (exit.failure && exit.failure.code !== SUPERVISOR_LOST)

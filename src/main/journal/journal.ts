@@ -12,6 +12,8 @@ export interface Journal extends Disposable {
   read<T>(query: (db: Db) => T): Promise<T>;
   /** One transaction, on disk when the promise resolves. */
   write<T>(change: (db: Db) => T): Promise<T>;
+  /** Survives the death of the process, but a power cut only once a later `write` has resolved. */
+  writeUnsynced<T>(change: (db: Db) => T): Promise<T>;
 }
 
 export async function openJournal(file: string): Promise<Journal> {
@@ -43,6 +45,15 @@ export async function openJournal(file: string): Promise<Journal> {
         return db.transaction(change).immediate(db);
       }),
     [Symbol.dispose]: () => db.close(),
+    writeUnsynced: (change) =>
+      guarded(() => {
+        db.pragma('synchronous = NORMAL');
+        try {
+          return db.transaction(change).immediate(db);
+        } finally {
+          db.pragma('synchronous = FULL');
+        }
+      }),
   };
 }
 

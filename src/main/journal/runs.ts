@@ -4,6 +4,16 @@ export function insertRun(db: Db, id: string, project: string): void {
   db.prepare('INSERT INTO runs (id, project, epoch) VALUES (?, ?, 0)').run(id, project);
 }
 
+/** A project's runs, newest first, each with the position of its last event. */
+export function selectRunPositions(db: Db, project: string, limit = -1): { id: string; position: number }[] {
+  return db
+    .prepare<[string, number], { id: string; position: number }>(
+      `SELECT id, (SELECT max(number) FROM events WHERE run_id = runs.id) AS position
+       FROM runs WHERE project = ? ORDER BY number DESC LIMIT ?`,
+    )
+    .all(project, limit);
+}
+
 /** Newest first. */
 export function selectRunIds(
   db: Db,

@@ -5,13 +5,13 @@ import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 
 /** One line on a task: why it waits or failed, or else what it has taken. */
-export function describeTask(run: Run, task: TaskState, now: number): string {
+export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?: number): string {
   const wait = waitOf(run, task);
   if (task.problem) return task.problem.message;
   if (wait) return describeWait(run, task, wait, now);
   if (task.stage === 'pending') return describePending(run, task);
   const spend = taskSpend(run, task);
-  const files = changeOf(run, task)?.files.length ?? 0;
+  const files = filesSoFar ?? changeOf(run, task)?.files.length ?? 0;
   const facts = [
     timeTaken(task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),

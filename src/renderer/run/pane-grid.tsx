@@ -5,14 +5,19 @@ import type { Run, TaskState } from '../../shared/run/state.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { TaskPane } from './task-pane.tsx';
 
+const GAP_PX = 10;
+
 interface PaneGridProps {
   run: Run;
   opened: readonly string[];
-  onToggle: (taskId: string) => void;
+  /** The task whose pane covers the others and the graph. */
+  enlarged: string | undefined;
+  onOpen: (taskId: string, isOpened: boolean) => void;
+  onEnlarge: (taskId: string | undefined) => void;
 }
 
-export function PaneGrid({ run, opened, onToggle }: PaneGridProps): ReactNode {
-  const tasks = tasksWithPanes(run, opened);
+export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridProps): ReactNode {
+  const tasks = tasksWithPanes(run, opened, enlarged);
   if (tasks.length === 0) {
     return run.status === 'running' ? (
       <Loading>Getting the first task ready</Loading>
@@ -22,28 +27,40 @@ export function PaneGrid({ run, opened, onToggle }: PaneGridProps): ReactNode {
       </EmptyState>
     );
   }
+  // As few rows as will do, evenly filled. A narrow window takes fewer columns.
+  const columns = tasks.length <= 3 ? tasks.length : Math.min(4, Math.ceil(tasks.length / 2));
+  const width = `max(16rem, (100% - ${columns * GAP_PX}px) / ${columns})`;
   return (
     <div
-      className="grid size-full auto-rows-[minmax(15rem,1fr)] gap-3 overflow-y-auto p-3"
-      // Four panes make a square, where three columns would leave one alone on its row.
-      style={{ gridTemplateColumns: tasks.length === 4 ? '1fr 1fr' : 'repeat(auto-fit, minmax(23rem, 1fr))' }}
+      className="grid size-full auto-rows-[minmax(11rem,1fr)] overflow-y-auto"
+      style={{ gap: GAP_PX, padding: GAP_PX, gridTemplateColumns: `repeat(auto-fit, minmax(${width}, 1fr))` }}
     >
       {tasks.map((task) => (
-        <TaskPane key={task.id} run={run} task={task} isOpened={opened.includes(task.id)} onToggle={onToggle} />
+        <TaskPane
+          key={task.id}
+          run={run}
+          task={task}
+          isOpened={opened.includes(task.id)}
+          isEnlarged={enlarged === task.id}
+          isCovered={enlarged !== undefined && enlarged !== task.id}
+          onOpen={(isOpened) => onOpen(task.id, isOpened)}
+          onEnlarge={(isEnlarged) => onEnlarge(isEnlarged ? task.id : undefined)}
+        />
       ))}
     </div>
   );
 }
 
 /** Those opened and those running. With neither, the two that ended last, failures first. */
-function tasksWithPanes(run: Run, opened: readonly string[]): TaskState[] {
+function tasksWithPanes(run: Run, opened: readonly string[], enlarged: string | undefined): TaskState[] {
   const tasks = [...run.tasks.values()];
   const wanted = tasks.filter((task) => opened.includes(task.id) || taskStatus(run, task) === 'running');
-  if (wanted.length > 0) return wanted;
   const hasFailed = (task: TaskState): number => Number(task.stage === 'failed');
-  const latest = tasks
-    .filter((task) => task.leafIds.length > 0 || hasFailed(task))
-    .sort((a, b) => hasFailed(b) - hasFailed(a) || (b.endedAt ?? run.updatedAt) - (a.endedAt ?? run.updatedAt))
-    .slice(0, 2);
-  return tasks.filter((task) => latest.includes(task));
+  const latest = (): TaskState[] =>
+    tasks
+      .filter((task) => task.leafIds.length > 0 || hasFailed(task))
+      .sort((a, b) => hasFailed(b) - hasFailed(a) || (b.endedAt ?? run.updatedAt) - (a.endedAt ?? run.updatedAt))
+      .slice(0, 2);
+  const shown = new Set(wanted.length > 0 ? wanted : latest());
+  return tasks.filter((task) => shown.has(task) || task.id === enlarged);
 }

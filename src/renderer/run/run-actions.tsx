@@ -5,14 +5,15 @@ import type { Run } from '../../shared/run/state.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
-import { ResumeDialog } from './resume-dialog.tsx';
-import { stop } from './stop.ts';
+import { stop } from './actions.ts';
+import { BudgetDialog, type BudgetPurpose } from './budget-dialog.tsx';
 
 export function RunActions({ run }: { run: Run }): ReactNode {
-  const [isResuming, setResuming] = useState(false);
+  const [asking, setAsking] = useState<BudgetPurpose>();
   const tasks = [...run.tasks.values()];
   const isLive = run.status === 'running';
   const canResume = !isLive && (run.status !== 'completed' || tasks.some((task) => task.stage !== 'done'));
+  const hasLimit = run.budget.max_tokens !== undefined || run.budget.max_usd !== undefined;
   const hasChanges = tasks.some((task) => changeOf(run, task)?.patch);
   return (
     <TopBarActions>
@@ -22,7 +23,12 @@ export function RunActions({ run }: { run: Run }): ReactNode {
           icon={GitCompareArrows}
           onClick={() => navigate({ view: 'review' })}
         >
-          Review changes
+          <span className={isLive && hasLimit ? 'max-xl:sr-only' : undefined}>Review changes</span>
+        </Button>
+      )}
+      {isLive && hasLimit && (
+        <Button disabled={run.stopping} onClick={() => setAsking('raise')}>
+          Raise budget
         </Button>
       )}
       {isLive && (
@@ -35,12 +41,12 @@ export function RunActions({ run }: { run: Run }): ReactNode {
         <Button
           variant={run.status === 'completed' ? 'default' : 'primary'}
           icon={Play}
-          onClick={() => setResuming(true)}
+          onClick={() => setAsking('resume')}
         >
           Resume…
         </Button>
       )}
-      {isResuming && <ResumeDialog run={run} onClose={() => setResuming(false)} />}
+      {asking && <BudgetDialog run={run} purpose={asking} onClose={() => setAsking(undefined)} />}
     </TopBarActions>
   );
 }

@@ -1,4 +1,4 @@
-import { type Edge, type Node, type NodeProps, Panel, useReactFlow } from '@xyflow/react';
+import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
 import { createContext, type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef } from 'react';
 import { taskStatus } from '../../shared/run/select.ts';
@@ -6,14 +6,14 @@ import type { Run } from '../../shared/run/state.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
-import { layOut } from '../ui/graph/layout.ts';
-import { NODE_WIDTH, NodeCard } from '../ui/graph/node-card.tsx';
+import { NodeCard } from '../ui/graph/node-card.tsx';
 import { useNow } from '../ui/use-now.ts';
+import { useChangedFiles } from './changed-files.ts';
 import { describeTask } from './describe-task.ts';
+import { type GraphShape, shapeOf, TASK_SIZE } from './graph-shape.ts';
 import { STATUSES, Status } from './status.tsx';
 
-const NODE_SIZE = { width: NODE_WIDTH, height: 60 };
-const NODE_TYPES = { task: TaskNode };
+const NODE_TYPES = { task: TaskNode, frame: FrameNode };
 const OpenedTasks = createContext<readonly string[]>([]);
 
 interface RunGraphProps {
@@ -26,36 +26,22 @@ interface RunGraphProps {
 export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
   const tasks = [...run.tasks.values()];
   // Tasks are only ever added, so their count tells when the shape has changed.
-  const nodes = useMemo(() => {
-    return [...layOut(tasks, NODE_SIZE)].map(
-      ([id, position]): Node => ({
-        id,
-        type: 'task',
-        position,
-        data: {},
-        ...NODE_SIZE,
-        className: 'cursor-pointer',
-        ariaRole: 'button',
-        domAttributes: { 'aria-describedby': undefined },
-      }),
-    );
-  }, [tasks.length]);
+  const shape = useMemo(() => shapeOf(tasks), [tasks.length]);
+  const nodes = useMemo(() => nodesOf(shape), [shape]);
 
   const running = tasks.flatMap((task) => (taskStatus(run, task) === 'running' ? task.id : []));
   // The edges change only with the shape and with what runs.
   const edges = useMemo(
     () =>
-      tasks.flatMap(({ id, dependsOn }) =>
-        dependsOn.map(
-          (source): Edge => ({
-            id: JSON.stringify([source, id]),
-            source,
-            target: id,
-            className: running.includes(id) ? 'lit' : undefined,
-          }),
-        ),
+      shape.edges.map(
+        ({ source, target, into }): Edge => ({
+          id: JSON.stringify([source, target]),
+          source,
+          target,
+          className: into.some((id) => running.includes(id)) ? 'lit' : undefined,
+        }),
       ),
-    [nodes, running.join('\n')],
+    [shape, running.join('\n')],
   );
 
   function toggleOnKey({ key, target }: KeyboardEvent): void {
@@ -76,12 +62,56 @@ export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
           edgesFocusable={false}
           zoomOnDoubleClick={false}
           deleteKeyCode={null}
-          onNodeClick={(_event, node) => onToggle(node.id)}
+          onNodeClick={(_event, node) => node.type === 'task' && onToggle(node.id)}
         >
           <KeepInView key={nodes.length} />
         </GraphCanvas>
       </OpenedTasks>
     </section>
+  );
+}
+
+function nodesOf({ frames, tasks }: GraphShape): Node[] {
+  return [
+    ...frames.map(
+      ({ id, x, y, width, height, ...data }): Node => ({
+        id,
+        type: 'frame',
+        position: { x, y },
+        width,
+        height,
+        data,
+        focusable: false,
+        zIndex: -1,
+      }),
+    ),
+    ...tasks.map(
+      ({ x, y, ...box }): Node => ({
+        ...box,
+        type: 'task',
+        position: { x, y },
+        data: {},
+        className: 'cursor-pointer',
+        ariaRole: 'button',
+        domAttributes: { 'aria-describedby': undefined },
+      }),
+    ),
+  ];
+}
+
+function FrameNode({ data: { title, taskIds } }: NodeProps<Node<{ title: string; taskIds: string[] }>>): ReactNode {
+  const done = useShownRun(({ run }) => taskIds.filter((id) => run?.tasks.get(id)?.stage === 'done').length);
+  return (
+    <div className="size-full rounded-2xl border border-line-strong bg-panel/70 px-3.5 pt-1.5">
+      <Handle type="target" position={Position.Left} isConnectable={false} className="opacity-0" />
+      <h3 className="flex gap-2 text-sm">
+        <span className="truncate font-semibold">{title}</span>{' '}
+        <span className="shrink-0 text-muted">
+          {done} of {taskIds.length} done
+        </span>
+      </h3>
+      <Handle type="source" position={Position.Right} isConnectable={false} className="opacity-0" />
+    </div>
   );
 }
 
@@ -110,13 +140,21 @@ function TaskNode({ id }: NodeProps): ReactNode {
     return run && task ? taskStatus(run, task) : 'pending';
   });
   const now = useNow(status === 'running' || status === 'waiting' ? 1000 : undefined);
+  const leafId = useShownRun(({ run }) => run?.tasks.get(id)?.leafIds.find((each) => run.inFlight.has(each)));
+  const files = useChangedFiles((counts) => counts.get(leafId ?? ''));
   const line = useShownRun(({ run }) => {
     const task = run?.tasks.get(id);
-    return run && task ? describeTask(run, task, now) : '';
+    return run && task ? describeTask(run, task, now, files) : '';
   });
   const isOpened = use(OpenedTasks).includes(id);
   return (
-    <NodeCard title={id} tone={STATUSES[status].tone} selected={isOpened} badge={<Status status={status} />}>
+    <NodeCard
+      title={id}
+      width={TASK_SIZE.width}
+      tone={STATUSES[status].tone}
+      selected={isOpened}
+      badge={<Status status={status} />}
+    >
       <p className="truncate text-muted text-sm tabular-nums" title={line}>
         {line}
       </p>

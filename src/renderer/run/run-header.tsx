@@ -1,28 +1,30 @@
 import type { ReactNode } from 'react';
 import { formatDuration, formatTokens, formatUsd } from '../../shared/format.ts';
+import { costOf } from '../../shared/run/cost.ts';
 import { spendOf, taskStatus, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
+import { workedTime } from '../../shared/run/timeline.ts';
 import { Meter } from '../ui/meter.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { Status } from './status.tsx';
 
-export function RunHeader({ run }: { run: Run }): ReactNode {
+export function RunHeader({ run, children }: { run: Run; children: ReactNode }): ReactNode {
   const isLive = run.status === 'running';
   const now = useNow(isLive ? 1000 : undefined);
   const statuses = [...run.tasks.values()].map((task) => taskStatus(run, task));
   const count = (wanted: string): number => statuses.filter((status) => status === wanted).length;
-  const elapsed = isLive ? Math.floor((now - run.createdAt) / 1000) * 1000 : run.updatedAt - run.createdAt;
+  const elapsed = isLive ? Math.floor(workedTime(run, now) / 1000) * 1000 : workedTime(run, run.updatedAt);
   const facts = [
     `${count('done')} of ${statuses.length} done`,
-    ...['running', 'failed'].map((status) => count(status) > 0 && `${count(status)} ${status}`),
+    ...['running', 'waiting', 'failed'].map((status) => count(status) > 0 && `${count(status)} ${status}`),
     formatDuration(elapsed),
   ];
   return (
     <section
       aria-label="Run summary"
-      className="flex shrink-0 items-center gap-6 border-b bg-panel px-4 py-2.5 xl:gap-8"
+      className="flex shrink-0 items-center gap-4 border-b bg-panel px-4 py-2.5 xl:gap-7"
     >
-      <div className="w-56 shrink-0 xl:w-72">
+      <div className="w-52 shrink-0 xl:w-64">
         <div className="flex items-center gap-2.5">
           <h2 className="truncate font-semibold text-lg" title={run.info.name}>
             {run.info.name}
@@ -35,6 +37,7 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
       </div>
       <TokenGauge run={run} />
       <CostGauge run={run} />
+      {children}
     </section>
   );
 }
@@ -42,7 +45,9 @@ export function RunHeader({ run }: { run: Run }): ReactNode {
 function TokenGauge({ run }: { run: Run }): ReactNode {
   const { spent, reserved, free } = tokenMeter(run);
   const facts = [
-    spendOf(run).estimated ? `~${formatTokens(spent)} spent (estimated)` : `${formatTokens(spent)} spent`,
+    spendOf(run).estimated
+      ? `~${formatTokens(spent)} spent${run.status === 'running' ? '' : ' (estimated)'}`
+      : `${formatTokens(spent)} spent`,
     reserved > 0 && `${formatTokens(reserved)} reserved`,
     free !== undefined && `${formatTokens(free)} free`,
   ];
@@ -55,26 +60,23 @@ function TokenGauge({ run }: { run: Run }): ReactNode {
       reserved={reserved}
       limit={limit}
       format={formatTokens}
-      share={3}
+      share={6}
     />
   );
 }
 
 function CostGauge({ run }: { run: Run }): ReactNode {
-  const { usd } = spendOf(run);
+  const { usd, unpriced, due } = costOf(run);
   const limit = run.budget.max_usd;
-  const unpriced = new Set(
-    [...run.leaves.values()]
-      .filter((leaf) => leaf.attempts.some(({ spend }) => spend.unpriced))
-      .map((leaf) => leaf.agent),
-  );
+  const isKnown = unpriced.length + due.length === 0;
   const facts = [
-    (usd > 0 || unpriced.size === 0) && `${formatUsd(usd)} spent`,
-    unpriced.size > 0 && `${[...unpriced].join(', ')} not priced`,
+    (usd > 0 || isKnown) && `${formatUsd(usd)} spent`,
+    due.length > 0 && `${due.join(', ')} priced when done`,
+    unpriced.length > 0 && `${unpriced.join(', ')} not priced`,
     // What is free is unknown while some of the cost is.
-    unpriced.size === 0 && limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
+    isKnown && limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
   ];
-  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={2} />;
+  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={5} />;
 }
 
 interface GaugeProps {

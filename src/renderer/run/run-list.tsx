@@ -1,8 +1,10 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { formatAge, plural } from '../../shared/format.ts';
 import { type RunSummary, summarize } from '../../shared/run/summary.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
-import { useRunList, useShownRun } from '../state/runs.ts';
+import { FIRST_RUNS, useRunFilter, useRunList, useShownRun } from '../state/runs.ts';
+import { TextButton } from '../ui/button.tsx';
+import { Input } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { useNow } from '../ui/use-now.ts';
@@ -13,11 +15,24 @@ export function RunList(): ReactNode {
   const shownId = useNavigation((navigation) => navigation.runId);
   const shown = useShownRun((state) => state.run);
   const now = useNow(30_000);
+  const { search, limit } = useRunFilter();
+  // Other views list the runs too, and have no search box.
+  useEffect(() => () => useRunFilter.setState({ search: '' }), []);
   return (
     <Sidebar label="Run history">
       <SidebarSection title="Runs">
+        {(search !== '' || shownId !== undefined) && (
+          <Input
+            type="search"
+            aria-label="Search the runs"
+            placeholder="Search by name or task"
+            maxLength={200}
+            value={search}
+            onChange={(event) => useRunFilter.setState({ search: event.target.value, limit: FIRST_RUNS })}
+          />
+        )}
         {problem && <ProblemNotice title="Could not list the runs" problem={problem} />}
-        {runs?.length === 0 && <p className="px-0.5 text-muted">None yet.</p>}
+        {runs?.length === 0 && <p className="px-0.5 text-muted">{search ? 'No run matches.' : 'None yet.'}</p>}
         <SidebarList>
           {runs?.map((listed) => {
             // The list is polled, so the live state of the run on show is newer.
@@ -35,6 +50,11 @@ export function RunList(): ReactNode {
             );
           })}
         </SidebarList>
+        {runs?.length === limit && (
+          <TextButton className="text-sm" onClick={() => useRunFilter.setState({ limit: limit + FIRST_RUNS })}>
+            Show older runs
+          </TextButton>
+        )}
       </SidebarSection>
     </Sidebar>
   );

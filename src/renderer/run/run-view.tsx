@@ -6,13 +6,24 @@ import type { Run } from '../../shared/run/state.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
 import { Button } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { Segmented } from '../ui/segmented.tsx';
+import { useChangedFilesFeed } from './changed-files.ts';
 import { PaneGrid } from './pane-grid.tsx';
 import { RunActions } from './run-actions.tsx';
 import { RunGraph } from './run-graph.tsx';
 import { RunHeader } from './run-header.tsx';
 import { RunList } from './run-list.tsx';
+import { RunTimeline } from './run-timeline.tsx';
 import { RunWarnings } from './run-warnings.tsx';
+
+type Overview = 'graph' | 'timeline';
+
+const OVERVIEWS: { value: Overview; label: string }[] = [
+  { value: 'graph', label: 'Graph' },
+  { value: 'timeline', label: 'Timeline' },
+];
 
 export function RunView(): ReactNode {
   useRunFeed();
@@ -52,22 +63,47 @@ function RunDetails({ run }: { run: Run }): ReactNode {
     const { taskId } = useNavigation.getState();
     return taskId === undefined ? [] : [taskId];
   });
-  const toggle = (taskId: string): void =>
-    setOpened(opened.includes(taskId) ? opened.filter((id) => id !== taskId) : [...opened, taskId]);
+  const [enlarged, setEnlarged] = useState<string>();
+  const [overview, setOverview] = useState<Overview>('graph');
+  useChangedFilesFeed(run.info.id, run.status === 'running');
+
+  function open(taskId: string, isOpened: boolean): void {
+    setOpened([...opened.filter((id) => id !== taskId), ...(isOpened ? [taskId] : [])]);
+    if (!isOpened && taskId === enlarged) setEnlarged(undefined);
+  }
+
+  const Tasks = overview === 'graph' ? RunGraph : RunTimeline;
   return (
     <>
       <RunActions run={run} />
-      <RunHeader run={run} />
+      <RunHeader run={run}>
+        <Segmented
+          label="Overview"
+          value={overview}
+          options={OVERVIEWS}
+          onChange={(chosen) => {
+            setOverview(chosen);
+            setEnlarged(undefined);
+          }}
+        />
+      </RunHeader>
       <RunWarnings run={run} />
-      <Group orientation="vertical" className="min-h-0 grow">
-        <Panel defaultSize="33" minSize={90}>
-          <RunGraph run={run} opened={opened} onToggle={toggle} />
-        </Panel>
-        <Separator aria-label="Resize the graph" className="h-px bg-line hover:bg-accent" />
-        <Panel minSize={160}>
-          <PaneGrid run={run} opened={opened} onToggle={toggle} />
-        </Panel>
-      </Group>
+      <div className="relative min-h-0 grow">
+        <Group orientation="vertical" disabled={enlarged !== undefined}>
+          <Panel defaultSize="33" minSize={90}>
+            <div inert={enlarged !== undefined} className="size-full inert:opacity-0">
+              <Tasks run={run} opened={opened} onToggle={(taskId) => open(taskId, !opened.includes(taskId))} />
+            </div>
+          </Panel>
+          <Separator
+            aria-label="Resize the graph"
+            className={classes('h-px bg-line hover:bg-accent', enlarged !== undefined && 'invisible')}
+          />
+          <Panel minSize={160}>
+            <PaneGrid run={run} opened={opened} enlarged={enlarged} onOpen={open} onEnlarge={setEnlarged} />
+          </Panel>
+        </Group>
+      </div>
     </>
   );
 }

@@ -1,85 +1,124 @@
-import { Pin, TriangleAlert, X } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { formatCost, formatSpentTokens, formatTokens } from '../../shared/format.ts';
-import { attemptsOf, taskSpend, taskStatus } from '../../shared/run/select.ts';
-import { tokensOf } from '../../shared/run/spend.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
-import { Button, IconButton } from '../ui/button.tsx';
-import { Chip } from '../ui/chip.tsx';
-import { Meter } from '../ui/meter.tsx';
+import { Braces, Copy, Search } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
+import { leavesOf, taskStatus } from '../../shared/run/select.ts';
+import type { Leaf } from '../../shared/run/state.ts';
+import { IconButton } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
+import { Select } from '../ui/inputs.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
 import { useNow } from '../ui/use-now.ts';
-import { describeTask, timeTaken } from './describe-task.ts';
-import { Status } from './status.tsx';
-import { stop } from './stop.ts';
+import { copyTranscript } from './actions.ts';
+import { describeTask } from './describe-task.ts';
+import { PaneHeader, type PaneProps } from './pane-header.tsx';
+import { type Found, SearchBar } from './transcript/search-bar.tsx';
 import { Transcript } from './transcript/transcript.tsx';
 
-interface TaskPaneProps {
-  run: Run;
-  task: TaskState;
-  /** The person opened it, so it stays when its task ends. */
-  isOpened: boolean;
-  onToggle: (taskId: string) => void;
+/** One launch of one of the task's leaves. */
+interface Part {
+  key: string;
+  leafId: string;
+  attempt: number;
+  label: string;
 }
 
-export function TaskPane({ run, task, isOpened, onToggle }: TaskPaneProps): ReactNode {
-  const isStarted = task.stage === 'started';
-  const now = useNow(isStarted ? 1000 : undefined);
+export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
+  const { run, task, isEnlarged, isCovered, onOpen, onEnlarge } = props;
   const status = taskStatus(run, task);
-  const spend = taskSpend(run, task);
-  const attempt = attemptsOf(run, task).at(-1);
-  const leafId = task.leafIds.findLast((id) => run.leaves.get(id)?.attempts.length);
-  const hasSpent = tokensOf(spend) > 0;
+  const now = useNow(status === 'waiting' ? 1000 : undefined);
+  const leaves = leavesOf(run, task).filter(({ attempts }) => attempts.length > 0);
+  const leafIds = leaves.map(({ id }) => id);
+  const parts = partsOf(leaves);
+
+  const [chosenKey, setChosenKey] = useState<string>();
+  const [raw, setRaw] = useState(false);
+  const [isSearching, setSearching] = useState(false);
+  const [found, setFound] = useState<Found>();
+  const searchButton = useRef<HTMLButtonElement>(null);
+  const chosen = parts.find(({ key }) => key === chosenKey);
+  const leafId = found?.leafId ?? chosen?.leafId ?? leafIds.at(-1);
+  const shown = chosen?.leafId === leafId ? chosen : parts.findLast((part) => part.leafId === leafId);
+
+  function search(isOn: boolean): void {
+    setSearching(isOn);
+    // The pane must not go away under the person when its task ends.
+    if (isOn) return onOpen(true);
+    setFound(undefined);
+    searchButton.current?.focus();
+  }
+
+  function choose(key: string): void {
+    setFound(undefined);
+    setChosenKey(key === parts.at(-1)?.key ? undefined : key);
+    onOpen(true);
+  }
+
+  function onKeyDown({ key, ctrlKey, metaKey }: KeyboardEvent): void {
+    if (key === 'f' && (ctrlKey || metaKey) && leafId) search(true);
+    if (key === 'Escape' && isEnlarged) onEnlarge(false);
+  }
 
   return (
     <section
       aria-label={`Task ${task.id}`}
-      className="@container flex min-w-0 flex-col overflow-hidden rounded-[10px] border bg-panel"
+      className={classes(
+        '@container flex min-w-0 flex-col overflow-hidden rounded-[10px] border bg-panel',
+        isEnlarged && 'absolute inset-2.5 z-2',
+        isCovered && 'invisible',
+      )}
+      onKeyDown={onKeyDown}
     >
-      <header className="flex shrink-0 flex-col gap-1.5 border-b bg-card px-3 py-2">
-        <div className="flex items-center gap-2">
-          <h3 className="max-w-1/3 shrink-0 truncate font-semibold" title={task.role ?? task.id}>
-            {task.id}
-          </h3>
-          <Worker run={run} task={task} />
-          <Status status={status} />
-          <span className="grow truncate text-right text-muted text-sm tabular-nums">
-            <span className={hasSpent ? '@max-lg:hidden' : undefined}>
-              {timeTaken(task, now)}
-              {hasSpent && ' · '}
-            </span>
-            {hasSpent && formatSpentTokens(spend)}
-            {hasSpent && <span className={isStarted ? '@max-md:hidden' : undefined}> · {formatCost(spend)}</span>}
-          </span>
-          {isStarted && (
-            <Button size="small" aria-label={`Stop ${task.id}`} onClick={() => stop(run.info.id, task.id)}>
-              Stop
-            </Button>
-          )}
-          <IconButton
-            icon={isOpened && !isStarted ? X : Pin}
-            label={isOpened && !isStarted ? 'Close this pane' : 'Keep this pane open'}
-            aria-pressed={isOpened && !isStarted ? undefined : isOpened}
-            onClick={() => onToggle(task.id)}
-          />
-        </div>
-        {status === 'running' && attempt && attempt.reservedTokens > 0 && (
-          <Meter
-            label={`Tokens of ${task.id}`}
-            text={`${formatSpentTokens(attempt.spend)} of ${formatTokens(attempt.reservedTokens)} reserved`}
-            spent={tokensOf(attempt.spend)}
-            // A reservation is a floor, so passing it is no fault.
-            limit={Math.max(attempt.reservedTokens, tokensOf(attempt.spend))}
-            className="h-0.75!"
-          />
+      <PaneHeader {...props}>
+        {leafId && (
+          <>
+            <IconButton
+              ref={searchButton}
+              icon={Search}
+              label="Search the transcript"
+              aria-pressed={isSearching}
+              onClick={() => search(!isSearching)}
+            />
+            <IconButton
+              icon={Braces}
+              label="Show the raw stream"
+              aria-pressed={raw}
+              className={classes(!raw && '@max-sm:hidden')}
+              onClick={() => {
+                setRaw(!raw);
+                setFound(undefined);
+              }}
+            />
+            <IconButton
+              icon={Copy}
+              label="Copy the transcript"
+              className="@max-sm:hidden"
+              onClick={() => copyTranscript(run.info.id, leafIds, raw)}
+            />
+          </>
         )}
-      </header>
+      </PaneHeader>
+      {parts.length > 1 && (
+        <div className="shrink-0 border-b px-2 py-1.5 text-sm [&_select]:h-6.5 [&_svg]:top-1.5">
+          <Select aria-label="Attempt" value={shown?.key} onChange={(event) => choose(event.target.value)}>
+            {parts.map(({ key, label }) => (
+              <option key={key} value={key}>
+                {label}
+              </option>
+            ))}
+          </Select>
+        </div>
+      )}
+      {isSearching && (
+        <SearchBar runId={run.info.id} leafIds={leafIds} raw={raw} onFound={setFound} onClose={() => search(false)} />
+      )}
       {leafId ? (
         <Transcript
-          key={leafId}
+          key={`${leafId} ${raw} ${chosenKey}`}
           runId={run.info.id}
           leafId={leafId}
-          isLive={status === 'running'}
+          raw={raw}
+          attempt={chosen?.leafId === leafId ? chosen.attempt : undefined}
+          found={found}
+          isLive={status === 'running' && run.inFlight.has(leafId)}
           isCommand={!task.agent}
         />
       ) : (
@@ -108,24 +147,14 @@ export function TaskPane({ run, task, isOpened, onToggle }: TaskPaneProps): Reac
   );
 }
 
-/** Who does the task, with a warning if nothing holds it back. */
-function Worker({ run, task }: Pick<TaskPaneProps, 'run' | 'task'>): ReactNode {
-  const agent = run.info.agents.find(({ name }) => name === task.agent);
-  const danger = agent?.skip_permissions
-    ? 'skips permissions'
-    : agent?.sandbox === 'danger-full-access' && 'full access';
-  return (
-    <>
-      <Chip title={agent?.name}>
-        {agent && agent.harness !== 'generic' ? agent.harness : (task.agent ?? 'command')}
-      </Chip>
-      {danger && (
-        <Chip tone="warn">
-          <TriangleAlert className="size-3" />
-          {danger}
-        </Chip>
-      )}
-      {task.isolation === 'none' && <Chip tone="warn">in place</Chip>}
-    </>
+function partsOf(leaves: readonly Leaf[]): Part[] {
+  let [tries, repairs] = [0, 0];
+  return leaves.flatMap(({ id: leafId, purpose, attempts }) =>
+    attempts.map(({ endedAt, problem }, index) => {
+      const name = purpose === 'repair' ? `Schema repair ${++repairs}` : `Attempt ${++tries}`;
+      const ending = problem?.code === 'cancelled' ? 'stopped' : `failed: ${problem?.code}`;
+      const outcome = endedAt === undefined ? 'latest' : problem ? ending : 'answered';
+      return { key: `${leafId} ${index}`, leafId, attempt: index + 1, label: `${name} (${outcome})` };
+    }),
   );
 }

@@ -1,18 +1,22 @@
 // The project's runs, and the live state of the one on show.
 import { useEffect } from 'react';
 import { create } from 'zustand';
+import type { Args } from '../../shared/ipc.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
 import { abandoned, reduce } from '../../shared/run/reducer.ts';
 import type { Run } from '../../shared/run/state.ts';
 import type { RunSummary } from '../../shared/run/summary.ts';
 import { request, subscribe } from './bridge.ts';
 import { navigate, useNavigation } from './navigation.ts';
-import { useOpened } from './project.ts';
+import { refreshProject, useOpened } from './project.ts';
 
 // A terminal can start a run at any time, and nothing tells this process.
-const LIST_POLL_MS = 2000;
+const LIST_POLL_MS = 1000;
+const UPDATE_PAUSE_MS = 100;
+export const FIRST_RUNS = 50;
 
 export const useRunList = create<{ runs?: RunSummary[]; problem?: Problem }>(() => ({}));
+export const useRunFilter = create(() => ({ search: '', limit: FIRST_RUNS }));
 export const useShownRun = create<{ run?: Run; problem?: Problem }>(() => ({}));
 
 /** Starts a saved plan, named relative to the opened folder, and shows its run. Throws if it is refused. */
@@ -24,8 +28,9 @@ export async function startRun(file: string): Promise<void> {
 /** Keeps both stores up to date for as long as the calling component is mounted. */
 export function useRunFeed(): void {
   const runId = useNavigation((navigation) => navigation.runId);
+  const filter = useRunFilter();
   // A run that was just started belongs in the list at once.
-  useEffect(pollList, [runId]);
+  useEffect(() => pollList(filter), [runId, filter]);
   useEffect(() => (runId === undefined ? undefined : follow(runId)), [runId]);
 }
 
@@ -33,11 +38,17 @@ useOpened.subscribe((now, before) => {
   if (now.project?.folder !== before.project?.folder) useRunList.setState({}, true);
 });
 
-function pollList(): () => void {
+subscribe('run.chosen', async ({ runId }) => {
+  // It may be a run of another repository, which the main process has just opened.
+  await refreshProject();
+  navigate({ view: 'run', runId });
+});
+
+function pollList(filter: Args<'run.list'>): () => void {
   let timer: number | undefined;
   let isWanted = true;
   const poll = async (): Promise<void> => {
-    const list: { runs?: RunSummary[]; problem?: Problem } = await request('run.list', {}).then(
+    const list: { runs?: RunSummary[]; problem?: Problem } = await request('run.list', filter).then(
       (runs) => ({ runs }),
       (error: unknown) => ({ problem: toProblem(error) }),
     );
@@ -54,23 +65,26 @@ function pollList(): () => void {
   };
 }
 
+/** Asks for more only once the last has been taken in, so nothing piles up behind a busy window. */
 function follow(runId: string): () => void {
-  // Batches of an earlier feed of the same run may still be on their way.
-  const feed = crypto.randomUUID();
-  let journaled: Run | undefined;
   let isWanted = true;
-  const unsubscribe = subscribe('run.updated', (update) => {
-    if (update.feed !== feed) return;
-    if ('problem' in update) return useShownRun.setState({ problem: update.problem }, true);
-    journaled = reduce(journaled, update.events);
-    useShownRun.setState({ run: update.abandoned ? abandoned(journaled) : journaled }, true);
-  });
-  request('run.follow', { runId, feed }).catch((error: unknown) => {
-    if (isWanted) useShownRun.setState({ problem: toProblem(error) }, true);
-  });
+  async function read(): Promise<void> {
+    let journaled: Run | undefined;
+    let known = { position: 0, abandoned: false };
+    for (;;) {
+      const { events, more, ...now } = await request('run.update', { runId, ...known });
+      if (!isWanted) return;
+      if (events.length === 0 && now.abandoned === known.abandoned) continue;
+      known = now;
+      journaled = reduce(journaled, events);
+      if (more) continue;
+      useShownRun.setState({ run: now.abandoned ? abandoned(journaled) : journaled }, true);
+      await new Promise((done) => window.setTimeout(done, UPDATE_PAUSE_MS));
+    }
+  }
+  read().catch((error: unknown) => isWanted && useShownRun.setState({ problem: toProblem(error) }, true));
   return () => {
     isWanted = false;
-    unsubscribe();
     useShownRun.setState({}, true);
   };
 }

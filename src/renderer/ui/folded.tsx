@@ -1,9 +1,12 @@
-import { type ReactNode, useState } from 'react';
+import { createContext, type ReactNode, use, useState } from 'react';
 import { plural } from '../../shared/format.ts';
 import { TextButton } from './button.tsx';
 
 const FOLD_OVER = 6000;
 const SHOWN_WHEN_FOLDED = 600;
+
+/** Within it, long texts are shown whole unless the person folds them. */
+export const ShowsWhole = createContext(false);
 
 interface FoldedProps {
   text: string;
@@ -14,7 +17,8 @@ interface FoldedProps {
 
 /** Shows the start of a long text, and the rest on request. */
 export function Folded({ text, omitted = 0, children }: FoldedProps): ReactNode {
-  const [isOpen, setOpen] = useState(false);
+  const showsWhole = use(ShowsWhole);
+  const [isOpen = showsWhole, setOpen] = useState<boolean>();
   const isLong = text.length > FOLD_OVER;
   const isFolded = isLong && !isOpen;
   // The cut must not leave half of a surrogate pair.

@@ -71,6 +71,9 @@ export type RunFact =
   | { type: 'run.created'; info: RunInfo }
   | { type: 'run.snapshotted'; project: string; commit: string }
   | { type: 'run.resumed'; budget: Budget; agents: PublicAgent[]; reopened: string[] }
+  | { type: 'run.raised'; budget: Budget }
+  /** Another process found that its owner had died, perhaps long ago. */
+  | { type: 'run.orphaned' }
   | { type: 'run.warned'; message: string; taskId?: string }
   | { type: 'run.stopping' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
@@ -79,6 +82,7 @@ export type RunFact =
   | { type: 'run.undone'; applyId: string }
   | { type: 'agent.held'; agent: string; until: number; reason: string }
   | { type: 'tasks.added'; tasks: TaskInfo[] }
+  | { type: 'tasks.reopened'; taskIds: string[] }
   | { type: 'task.started'; taskId: string }
   | { type: 'task.finished'; taskId: string; value?: Json }
   | { type: 'task.ended'; taskId: string; status: 'failed' | 'skipped' | 'cancelled'; problem: Problem }
@@ -86,6 +90,8 @@ export type RunFact =
   | { type: 'leaf.waiting'; leafId: string; wait: Wait }
   | { type: 'attempt.reserved'; leafId: string; tokens: number; slot: number; sessionId?: string }
   | { type: 'attempt.launched'; leafId: string; workspace: string; from?: string }
+  /** Its processes are gone, and its work is yet to be captured. */
+  | { type: 'attempt.exited'; leafId: string }
   | { type: 'attempt.session'; leafId: string; sessionId: string }
   | { type: 'attempt.spent'; leafId: string; spend: Spend }
   | { type: 'attempt.answered'; leafId: string; text: string }
@@ -103,3 +109,14 @@ export type RunFact =
 
 /** `at` is in milliseconds since 1970. */
 export type RunEvent = RunFact & { at: number };
+
+/** A batch of a run's events, as a reader gets them. */
+export interface RunUpdate {
+  events: RunEvent[];
+  /** Where to ask from next. */
+  position: number;
+  /** Further events are waiting. */
+  more: boolean;
+  /** No living process owns the run. If its events say `running`, it was interrupted. */
+  abandoned: boolean;
+}

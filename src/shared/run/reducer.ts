@@ -1,4 +1,5 @@
 import type { RunEvent, RunInfo } from './events.ts';
+import { queuedSince } from './select.ts';
 import { NO_SPEND, sumSpend } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
 
@@ -42,6 +43,7 @@ function emptyRun(info: RunInfo, at: number): Run {
     stopping: false,
     createdAt: at,
     updatedAt: at,
+    spells: [{ from: at }],
     budget: info.settings.budget,
     bases: new Map(),
     tasks: new Map(),
@@ -69,11 +71,16 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
         ...touched,
         info: { ...run.info, agents: event.agents },
         status: 'running',
+        spells: [...endSpell(run, run.updatedAt), { from: at }],
         budget: event.budget,
         holds: new Map(),
         problem: undefined,
         result: undefined,
       };
+    case 'run.raised':
+      return { ...touched, budget: event.budget };
+    case 'run.orphaned':
+      return { spells: endSpell(run, run.updatedAt) };
     case 'run.warned': {
       const { message, taskId } = event;
       const known = run.warnings.some((warning) => warning.message === message && warning.taskId === taskId);
@@ -87,7 +94,14 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
         clearWait(run, task);
         setTask(run, task.id, REOPENED);
       }
-      return { ...touched, status: event.outcome, stopping: false, problem: event.problem, result: event.result };
+      return {
+        ...touched,
+        status: event.outcome,
+        stopping: false,
+        spells: endSpell(run, at),
+        problem: event.problem,
+        result: event.result,
+      };
     // An apply can come days later, so it leaves the run's times alone.
     case 'run.applied': {
       const { applyId: id, taskIds, commits, files, branch } = event;
@@ -99,6 +113,9 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       return { ...touched, holds: new Map(run.holds).set(event.agent, { until: event.until, reason: event.reason }) };
     case 'tasks.added':
       for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [] });
+      return touched;
+    case 'tasks.reopened':
+      for (const id of event.taskIds) setTask(run, id, REOPENED);
       return touched;
     case 'task.started':
       setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at });
@@ -122,13 +139,19 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       return touched;
     case 'attempt.reserved': {
       const { tokens: reservedTokens, slot, sessionId } = event;
-      const attempt: Attempt = { reservedAt: at, reservedTokens, slot, sessionId, spend: NO_SPEND };
-      setLeaf(run, event.leafId, (leaf) => ({ wait: undefined, attempts: [...leaf.attempts, attempt] }));
+      const attempt = { reservedAt: at, reservedTokens, slot, sessionId, spend: NO_SPEND };
+      setLeaf(run, event.leafId, (leaf) => ({
+        wait: undefined,
+        attempts: [...leaf.attempts, { ...attempt, queuedAt: queuedSince(leaf) }],
+      }));
       run.inFlight.add(event.leafId);
       return touched;
     }
     case 'attempt.launched':
       setAttempt(run, event.leafId, { launchedAt: at, workspace: event.workspace, from: event.from });
+      return touched;
+    case 'attempt.exited':
+      setAttempt(run, event.leafId, { exitedAt: at });
       return touched;
     case 'attempt.session':
       setAttempt(run, event.leafId, { sessionId: event.sessionId });
@@ -159,6 +182,10 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
 }
 
 const REOPENED: Partial<TaskState> = { stage: 'pending', startedAt: undefined, endedAt: undefined, problem: undefined };
+
+function endSpell({ spells }: Run, at: number): Run['spells'] {
+  return spells.map(({ from, to = at }) => ({ from, to }));
+}
 
 function setTask(run: Draft, id: string, changes: Partial<TaskState>): void {
   const task = run.tasks.get(id);

@@ -31,6 +31,11 @@ export function waitOf(run: Run, task: TaskState): Wait | undefined {
   return leavesOf(run, task).at(-1)?.wait;
 }
 
+/** When a leaf that has no attempt under way last asked to launch. */
+export function queuedSince(leaf: Leaf): number {
+  return Math.max(leaf.requestedAt, leaf.attempts.at(-1)?.endedAt ?? 0);
+}
+
 export function taskStatus(run: Run, task: TaskState): TaskStatus {
   if (task.stage !== 'started') return task.stage;
   return waitOf(run, task) ? 'waiting' : 'running';

@@ -8,6 +8,8 @@ export type RunStatus = RunOutcome | 'running';
 
 /** One launch of a leaf. */
 export interface Attempt {
+  /** When it joined the queue at the gate. */
+  queuedAt: number;
   reservedAt: number;
   reservedTokens: number;
   slot: number;
@@ -18,6 +20,7 @@ export interface Attempt {
   sessionId?: string;
   /** So far, or in all once it has ended. */
   spend: Spend;
+  exitedAt?: number;
   answeredAt?: number;
   /** The answer, or what it had said when it failed. */
   text?: string;
@@ -66,6 +69,8 @@ export interface Run {
   stopping: boolean;
   createdAt: number;
   updatedAt: number;
+  /** When a process was at work on it: once from its start, and again from each resume. */
+  spells: readonly { from: number; to?: number }[];
   budget: Budget;
   /** The base commit of each repository, by its top folder. */
   bases: ReadonlyMap<string, string>;

@@ -1,28 +1,32 @@
-import { toProblem } from '../../../shared/problem.ts';
-import { followRun, listRuns } from '../../engine/read-run.ts';
+import { clipboard } from 'electron';
+import { countChangedFiles } from '../../engine/live-changes.ts';
+import { awaitUpdate } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
 import { startPlanRun } from '../../engine/start-run.ts';
+import { raiseBudget, retryInLiveRun } from '../../engine/steer-run.ts';
 import { stopRun } from '../../engine/stop-run.ts';
 import { readTranscript } from '../../engine/transcript.ts';
+import { searchTranscripts } from '../../engine/transcript-search.ts';
+import { transcriptText } from '../../engine/transcript-text.ts';
 import { checkRun, projectFile } from '../confine.ts';
-import type { Desktop, Handlers } from '../desktop.ts';
+import type { Handlers } from '../desktop.ts';
 
-let following = new AbortController();
+/** How long a request for an update may outlive the view that made it. */
+const UPDATE_PATIENCE_MS = 2000;
+
+let searching = new AbortController();
 
 export const runHandlers: Handlers<'run'> = {
-  'run.list': async (_args, { engine, project }) => listRuns(engine, { project: project.top }),
+  'run.list': async (filter, { history, project }) => history.list(project.top, filter),
 
   async 'run.start'({ file }, desktop) {
     const plan = { folder: desktop.project.folder, file: await projectFile(desktop, file) };
     return { runId: await desktop.liveRuns.add(startPlanRun(desktop.engine, plan)) };
   },
 
-  async 'run.follow'({ runId, feed }, desktop) {
-    following.abort();
-    following = new AbortController();
-    const signal = AbortSignal.any([following.signal, desktop.pageSignal]);
+  async 'run.update'({ runId, ...known }, desktop) {
     await checkRun(desktop, runId);
-    void pushUpdates(desktop, runId, feed, signal);
+    return awaitUpdate(desktop.engine, runId, known, AbortSignal.timeout(UPDATE_PATIENCE_MS));
   },
 
   async 'run.stop'({ runId, taskId }, desktop) {
@@ -30,22 +34,47 @@ export const runHandlers: Handlers<'run'> = {
     await stopRun(desktop.engine, runId, taskId);
   },
 
+  async 'run.retry'({ runId, taskId }, desktop) {
+    await checkRun(desktop, runId);
+    if (await retryInLiveRun(desktop.engine, runId, taskId)) return;
+    await desktop.liveRuns.add(resumeRun(desktop.engine, runId, { retry: taskId }));
+  },
+
   async 'run.resume'({ runId, budget }, desktop) {
     await checkRun(desktop, runId);
     await desktop.liveRuns.add(resumeRun(desktop.engine, runId, { budget }));
   },
 
-  async 'run.transcript'({ runId, leafId, cursor }, desktop) {
+  async 'run.raise'({ runId, budget }, desktop) {
     await checkRun(desktop, runId);
-    return readTranscript(desktop.engine, runId, leafId, cursor);
+    await raiseBudget(desktop.engine, runId, budget);
+  },
+
+  async 'run.changedFiles'({ runId, leafId }, desktop) {
+    await checkRun(desktop, runId);
+    return { count: await countChangedFiles(desktop.engine, await desktop.history.read(runId), leafId) };
+  },
+
+  async 'run.transcripts'({ runId, reads }, desktop) {
+    await checkRun(desktop, runId);
+    return Promise.all(
+      reads.map(({ leafId, cursor, raw }) => readTranscript(desktop.engine, runId, leafId, cursor, { raw })),
+    );
+  },
+
+  async 'run.search'(search, desktop) {
+    searching.abort();
+    searching = new AbortController();
+    const signal = AbortSignal.any([searching.signal, desktop.pageSignal]);
+    await checkRun(desktop, search.runId);
+    return searchTranscripts(desktop.engine, search, signal);
+  },
+
+  // The page itself has no permission to touch the clipboard.
+  async 'run.copy'({ runId, leafIds, raw }, desktop) {
+    await checkRun(desktop, runId);
+    const { text, isWhole } = await transcriptText(desktop.engine, runId, leafIds, raw);
+    await clipboard.writeText(text);
+    return { isWhole };
   },
 };
-
-async function pushUpdates(desktop: Desktop, runId: string, feed: string, signal: AbortSignal): Promise<void> {
-  try {
-    for await (const update of followRun(desktop.engine, runId, signal))
-      desktop.push('run.updated', { feed, ...update });
-  } catch (error) {
-    desktop.push('run.updated', { feed, problem: toProblem(error) });
-  }
-}

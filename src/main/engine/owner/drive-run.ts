@@ -1,24 +1,21 @@
 import { setMaxListeners } from 'node:events';
 import { mkdir } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { unpricedWarnings } from '../../../shared/agents/describe.ts';
 import type { Json } from '../../../shared/json.ts';
 import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
-import type { RunFact, RunOutcome } from '../../../shared/run/events.ts';
+import type { RunOutcome } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
-import { selectCommands } from '../../journal/commands.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { STOPPED } from '../attempt/run-attempt.ts';
 import { runDir } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 import type { RunContext } from './context.ts';
 import { openGate } from './gate.ts';
+import { cancelUnfinished, type Halt, obeyCommands } from './obey-commands.ts';
 import type { Recorder } from './recorder.ts';
 import { loadSpendHistory } from './spend-history.ts';
 import { tidyWorkspaces } from './tidy-workspaces.ts';
-
-const COMMAND_POLL_MS = 100;
 
 /** A run that this process owns. */
 export interface RunHandle {
@@ -36,7 +33,6 @@ export interface RunEnding {
 }
 
 export type RunBody = (context: RunContext) => Promise<RunEnding>;
-type Halt = (outcome: 'cancelled' | 'interrupted') => void;
 
 /** Runs a plan or a script to its end, taking commands from other processes meanwhile. It owns the recorder. */
 export function driveRun(
@@ -88,38 +84,4 @@ async function warnOfUnpriced({ recorder, agents }: RunContext): Promise<void> {
   const messages = unpricedWarnings(recorder.run.budget, used);
   if (messages.length > 0)
     await recorder.record(...messages.map((message): RunFact => ({ type: 'run.warned', message })));
-}
-
-/** Marks the tasks that have not begun, or just the one named, as cancelled. */
-export function cancelUnfinished(run: Run, only?: string): RunFact[] {
-  return [...run.tasks.values()]
-    .filter(({ id, stage }) => stage === 'pending' && (only ?? id) === id)
-    .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
-}
-
-function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
-  const done = new AbortController();
-  async function poll(): Promise<void> {
-    for (let after = 0; ; ) {
-      await sleep(COMMAND_POLL_MS, undefined, { signal: done.signal });
-      const { commands, position } = await engine.journal.read((db) => selectCommands(db, recorder.run.info.id, after));
-      after = position;
-      for (const { taskId } of commands) {
-        if (taskId === undefined) {
-          halt('cancelled');
-          continue;
-        }
-        await recorder.decide((run) => cancelUnfinished(run, taskId));
-        taskStoppers.get(taskId)?.abort(new FanfoldError('cancelled', STOPPED));
-      }
-    }
-  }
-  // A run that can no longer be stopped from outside must not go on.
-  const polling = poll().catch(() => done.signal.aborted || halt('interrupted'));
-  return {
-    async [Symbol.asyncDispose]() {
-      done.abort();
-      await polling;
-    },
-  };
 }

@@ -10,6 +10,7 @@ import type { SpendHistory } from './spend-history.ts';
 
 // Timers stand still while a laptop sleeps, so a long hold is checked against the clock now and then.
 const HOLD_CHECK_MS = 10_000;
+const CHANGES_ROOM: readonly RunFact['type'][] = ['attempt.ended', 'attempt.spent', 'run.raised'];
 
 /** The queue before the budget and the slots. The rules are in `judgeTickets`. */
 export interface Gate extends Disposable {
@@ -71,7 +72,7 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
 
   const subscription = recorder.subscribe((events) => {
     history.add(events);
-    if (events.some(({ type }) => type === 'attempt.ended' || type === 'attempt.spent')) void review();
+    if (events.some(({ type }) => CHANGES_ROOM.includes(type))) void review();
   });
 
   return {

@@ -12,6 +12,9 @@ import type { RunContext } from './context.ts';
 import { latestAttempt, markerOf } from './end-attempt.ts';
 import type { LeafRequest } from './leaf-request.ts';
 
+/** Of one attempt, in the journal. Its transcript has all that its agent caused. */
+const MOST_WARNINGS = 50;
+
 /** Runs the attempt that the gate has just reserved, and journals what it reports as it arrives. */
 export async function journaledAttempt(
   { engine, recorder, supervisor }: RunContext,
@@ -41,6 +44,7 @@ export async function journaledAttempt(
     timeoutS,
   };
   const from = place.kind === 'clone' ? place.from : undefined;
+  let warnings = 0;
   let end: AttemptEnd = { outcome: { text: '' } };
   try {
     crashPoint('reserved', label);
@@ -58,15 +62,15 @@ export async function journaledAttempt(
           break;
         case 'spend':
           closing = event.closing;
-          await recorder.record({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
+          await recorder.jot({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
           crashPoint('mid-stream', label);
           break;
         case 'warning':
-          await warn(event.message);
+          if (++warnings <= MOST_WARNINGS) await warn(event.message);
           break;
         case 'outcome':
           end = { outcome: event.outcome };
-          await recorder.record(...outcomeFacts(leaf.id, event.outcome));
+          await recorder.record({ type: 'attempt.exited', leafId: leaf.id }, ...outcomeFacts(leaf.id, event.outcome));
           crashPoint('answered', label);
           break;
         case 'ended':

@@ -3,11 +3,13 @@ import type { RunEvent, RunFact, RunInfo } from '../../../shared/run/events.ts';
 import { reduce } from '../../../shared/run/reducer.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { insertEvents, selectEvents } from '../../journal/events.ts';
-import type { Db } from '../../journal/journal.ts';
+import type { Db, Journal } from '../../journal/journal.ts';
 import { checkLease, type Lease, releaseLease, selectLease, takeLease } from '../../journal/leases.ts';
 import { insertRun } from '../../journal/runs.ts';
 import { currentProcess, isAlive } from '../../process/identity.ts';
 import type { Engine } from '../engine.ts';
+
+type Decision = (run: Run, db: Db) => RunFact[];
 
 /** The owner's hold on a run: the only way to change it. Disposal releases the lease. */
 export interface Recorder extends AsyncDisposable {
@@ -16,8 +18,10 @@ export interface Recorder extends AsyncDisposable {
   /** Aborts if a write fails. Every later write then fails too, so the journal has no gaps. */
   readonly failure: AbortSignal;
   record(...facts: RunFact[]): Promise<void>;
+  /** Commits without waiting for the disk: for a running figure, which recovery can read from the transcript. */
+  jot(fact: RunFact): Promise<void>;
   /** Commits what `decision` makes of the state, with nothing in between. It runs inside the transaction. */
-  decide(decision: (run: Run, db: Db) => RunFact[]): Promise<RunEvent[]>;
+  decide(decision: Decision): Promise<RunEvent[]>;
   subscribe(listener: (events: RunEvent[]) => void): Disposable;
 }
 
@@ -59,9 +63,9 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
   const failure = new AbortController();
   const listeners = new Set<(events: RunEvent[]) => void>();
 
-  const commit: Recorder['decide'] = async (decision) => {
+  const commit = async (decision: Decision, write: Journal['write']): Promise<RunEvent[]> => {
     failure.signal.throwIfAborted();
-    const events = await engine.journal.write((db) => {
+    const events = await write((db) => {
       checkLease(db, lease);
       const decided = stamp(decision(run, db));
       insertEvents(db, lease.runId, decided);
@@ -72,8 +76,8 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
     for (const listener of listeners) listener(events);
     return events;
   };
-  const decide: Recorder['decide'] = (decision) => {
-    const committed = queue.then(() => commit(decision));
+  const decide = (decision: Decision, write = engine.journal.write): Promise<RunEvent[]> => {
+    const committed = queue.then(() => commit(decision, write));
     queue = committed.catch((error) => failure.abort(error));
     return committed;
   };
@@ -85,6 +89,7 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
     failure: failure.signal,
     decide,
     record: async (...facts) => void (await decide(() => facts)),
+    jot: async (fact) => void (await decide(() => [fact], engine.journal.writeUnsynced)),
     subscribe(listener) {
       listeners.add(listener);
       return { [Symbol.dispose]: () => listeners.delete(listener) };

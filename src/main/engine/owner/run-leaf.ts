@@ -42,11 +42,14 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
         : undefined;
     await gate.enter({ leafId, model }, signal);
 
+    const { budget } = recorder.run;
     const end = await journaledAttempt(context, inSession(recorder.run, request, sessionId, cutShort), signal);
     const hold = model && holdFor(recorder.run, leafId, model.agent, end.outcome);
     const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : []);
     startOver = Boolean(cutShort && end.outcome.sessionLost);
-    if (problem && !hold && !startOver) throw fromProblem(problem);
+    // A CLI that watches its own cost knows only the limit that it was launched with.
+    const wasRaised = problem?.code === 'budget' && recorder.run.budget !== budget;
+    if (problem && !hold && !startOver && !wasRaised) throw fromProblem(problem);
   }
 }
 

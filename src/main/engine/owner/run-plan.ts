@@ -1,10 +1,13 @@
 import { remainingPathLengths } from '../../../shared/graph/schedule.ts';
 import type { Plan } from '../../../shared/plan/plan.ts';
 import { decideTasks } from '../../../shared/run/decide.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
 import type { RunContext } from './context.ts';
 import type { RunEnding } from './drive-run.ts';
 import { planTaskRequest } from './plan-task-work.ts';
 import { runTask } from './run-task.ts';
+
+const WORTH_A_DECISION: readonly RunFact['type'][] = ['leaf.waiting', 'task.ended', 'tasks.reopened'];
 
 /** Starts each task the moment its own dependencies have finished and there is room. */
 export async function runPlan(context: RunContext, plan: Plan): Promise<RunEnding> {
@@ -14,7 +17,7 @@ export async function runPlan(context: RunContext, plan: Plan): Promise<RunEndin
   const running = new Set<Promise<unknown>>();
   let changed = Promise.withResolvers<void>();
   using _changes = recorder.subscribe((events) => {
-    if (events.some(({ type }) => type === 'leaf.waiting' || type === 'task.ended')) changed.resolve();
+    if (events.some(({ type }) => WORTH_A_DECISION.includes(type))) changed.resolve();
   });
 
   try {

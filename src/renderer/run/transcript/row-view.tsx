@@ -1,13 +1,14 @@
 import { ChevronRight } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import type { ToolAction } from '../../../shared/transcript.ts';
 import { classes } from '../../ui/classes.ts';
-import { Folded } from '../../ui/folded.tsx';
+import { Folded, ShowsWhole } from '../../ui/folded.tsx';
 import { LineCounts } from '../../ui/line-counts.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { AnsiText } from './ansi-text.tsx';
 import type { Row, ToolRow } from './rows.ts';
+import { StreamingMessage } from './streaming-message.tsx';
 
 const NOTICE_TONES = { info: 'neutral', warning: 'warn', error: 'bad' } as const;
 const ACTIONS: Partial<Record<ToolAction, string>> = { run: 'Run', edit: 'Edit', read: 'Read', search: 'Search' };
@@ -18,19 +19,48 @@ interface Folding {
   onOpen: (isOpen: boolean) => void;
 }
 
-interface RowViewProps extends Folding {
+interface RowViewProps {
   row: Row;
   isLive: boolean;
   isCommand: boolean;
+  /** It holds the match on show, so nothing of it is folded. */
+  isFound: boolean;
+  isOpen: boolean | undefined;
+  onOpen: (key: string, isOpen: boolean) => void;
 }
 
-export function RowView({ row, isLive, isCommand, ...folding }: RowViewProps): ReactNode {
+export const RowView = memo(function RowView({ isFound, isOpen, onOpen, ...rest }: RowViewProps): ReactNode {
+  return (
+    <ShowsWhole value={isFound}>
+      <RowContent {...rest} isOpen={isFound || isOpen} onOpen={(opens) => onOpen(rest.row.key, opens)} />
+    </ShowsWhole>
+  );
+});
+
+function RowContent({
+  row,
+  isLive,
+  isCommand,
+  ...folding
+}: Folding & Pick<RowViewProps, 'row' | 'isLive' | 'isCommand'>): ReactNode {
   switch (row.kind) {
     case 'message':
       return (
         <div className="py-1">
-          <Folded text={row.text} omitted={row.omitted}>
-            {(text) => <Markdown text={text} />}
+          {row.partial && isLive ? (
+            <StreamingMessage text={row.text} />
+          ) : (
+            <Folded text={row.text} omitted={row.omitted}>
+              {(text) => <Markdown text={text} />}
+            </Folded>
+          )}
+        </div>
+      );
+    case 'raw':
+      return (
+        <div className="border-b py-1">
+          <Folded text={row.text}>
+            {(text) => <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-xs">{text}</pre>}
           </Folded>
         </div>
       );
@@ -122,9 +152,14 @@ function DiffLines({ text }: { text: string }): ReactNode {
         .map((line, index) => (
           <span
             key={index}
-            className={classes('flex px-2', line[0] === '+' && 'bg-good/12', line[0] === '-' && 'bg-bad/12')}
+            className={classes(
+              'flex px-2',
+              line[0] === '+' && 'bg-good/12',
+              line[0] === '-' && 'bg-bad/12',
+              line[0] === '@' && 'text-muted',
+            )}
           >
-            <span className="w-4 shrink-0 select-none">{line[0]}</span>
+            <span className="w-4 shrink-0 select-none">{line[0] !== '@' && line[0]}</span>
             {line.slice(1)}
           </span>
         ))}

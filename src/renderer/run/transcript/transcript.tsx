@@ -1,50 +1,68 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown } from 'lucide-react';
-import { memo, type ReactNode, useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { memo, type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
 import { Button, TextButton } from '../../ui/button.tsx';
 import { Loading } from '../../ui/empty-state.tsx';
 import { ProblemNotice } from '../../ui/notice.tsx';
-import { TranscriptReader } from './reader.ts';
+import { TranscriptReader, type TranscriptSource } from './reader.ts';
 import { RowView } from './row-view.tsx';
-import { toRows } from './rows.ts';
+import type { Row } from './rows.ts';
+import type { Found } from './search-bar.tsx';
+import { rangesOf, useHighlight } from './use-highlight.ts';
+import { usePolling } from './use-polling.ts';
 
-const POLL_MS = 60;
 const NEAR_END_PX = 24;
 const EARLIER_BUTTON_PX = 34;
+const NO_ROWS: readonly Row[] = [];
 
-interface TranscriptProps {
-  runId: string;
-  leafId: string;
+interface TranscriptProps extends TranscriptSource {
+  /** Opens at the start of this attempt instead of at the end. */
+  attempt?: number;
+  /** The match to show. */
+  found?: Found;
   isLive: boolean;
   isCommand: boolean;
 }
 
-export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCommand }: TranscriptProps): ReactNode {
-  const [reader] = useState(() => new TranscriptReader({ runId, leafId }));
-  const pages = useStore(reader.store, (stretch) => stretch.pages);
-  const problem = useStore(reader.store, (stretch) => stretch.problem);
-  const rows = useMemo(() => toRows(pages ?? []), [pages]);
-  const hasEarlier = Boolean(pages?.[0]?.start);
+export const Transcript = memo(function Transcript(props: TranscriptProps): ReactNode {
+  const { runId, leafId, raw, attempt, found, isLive, isCommand } = props;
+  const [reader] = useState(() => new TranscriptReader({ runId, leafId, raw }));
+  const { rows = NO_ROWS, hasEarlier, problem } = useStore(reader.store);
+  const isRead = rows !== NO_ROWS;
   // Kept here, because a row that scrolls out of sight is unmounted.
   const [unfolded, setUnfolded] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [isFollowing, setIsFollowing] = useState(true);
+  const [match, setMatch] = useState<{ key?: string; text: string }>();
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
 
+  const setFollowing = useCallback(
+    (following: boolean) => {
+      reader.isFollowing = following;
+      setIsFollowing(following);
+    },
+    [reader],
+  );
+
   useEffect(() => {
-    let timer: number | undefined;
+    if (attempt === undefined) return;
+    setFollowing(false);
+    void reader.readAttempt(attempt);
+  }, [reader, attempt, setFollowing]);
+
+  useEffect(() => {
+    if (!found) return setMatch(undefined);
     let isWanted = true;
-    const poll = async (): Promise<void> => {
-      await reader.readOn();
-      if (isWanted && isLive) timer = window.setTimeout(poll, POLL_MS);
-    };
-    void poll();
+    setFollowing(false);
+    void reader.readAround(found).then((key) => isWanted && setMatch({ key, text: found.text }));
     return () => {
       isWanted = false;
-      window.clearTimeout(timer);
     };
-  }, [reader, isLive]);
+  }, [reader, found, setFollowing]);
+
+  usePolling(reader, isLive, scroller);
+  useHighlight(match?.text, scroller);
 
   const list = useVirtualizer({
     count: rows.length,
@@ -52,13 +70,13 @@ export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCo
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => {
       const row = rows[index];
-      return row?.kind === 'output' ? 18 * Math.max(1, row.lines) : 42;
+      return row?.kind === 'output' ? 18 * row.lines : 42;
     },
     // Holds the reader's place when earlier pages arrive.
     anchorTo: 'end',
     paddingStart: hasEarlier ? EARLIER_BUTTON_PX : 8,
     paddingEnd: 8,
-    overscan: 4,
+    overscan: 2,
     useFlushSync: false,
   });
 
@@ -75,35 +93,47 @@ export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCo
     return () => observer.disconnect();
   }, [keepAtEnd]);
 
-  function setFollowing(following: boolean): void {
-    reader.isFollowing = following;
-    setIsFollowing(following);
-  }
+  const reveal = useEffectEvent(async (key: string | undefined, text: string) => {
+    const index = rows.findIndex((row) => row.key === key);
+    if (index < 0) return;
+    list.scrollToOffset(list.getOffsetForIndex(index, 'center')?.[0] ?? 0);
+    await afterPaint();
+    // A row can be taller than the pane.
+    const [element, row] = [scroller.current, scroller.current?.querySelector('[aria-current=true]')];
+    if (!element || !row) return;
+    const { top } = (rangesOf(text, row)[0] ?? row).getBoundingClientRect();
+    list.scrollToOffset(element.scrollTop + top - element.getBoundingClientRect().top - element.clientHeight / 2);
+  });
+  useEffect(() => {
+    if (match) void reveal(match.key, match.text);
+  }, [match]);
 
   function onScroll(element: HTMLElement): void {
     if (isAtEnd(element) && !reader.isFollowing) {
-      setFollowing(true);
-      void reader.readOn();
+      if (reader.hasLater) void reader.readLater();
+      else if (!found) showLatest();
     }
     // New rows also move the end away, so only a move upwards counts as the person leaving it.
     if (!isAtEnd(element) && element.scrollTop < lastTop.current) setFollowing(false);
     lastTop.current = element.scrollTop;
   }
 
-  async function showLatest(): Promise<void> {
+  function showLatest(): void {
     setFollowing(true);
-    await reader.readLatest();
-    await reader.readOn();
+    void reader.readOn();
   }
 
-  function unfold(key: string, isOpen: boolean): void {
-    // What was just opened must not scroll out of sight, so a pane that it overfills stops following.
-    if (isOpen && reader.isFollowing) {
-      reader.isFollowing = false;
-      requestAnimationFrame(() => requestAnimationFrame(() => setFollowing(isAtEnd(scroller.current))));
-    }
-    setUnfolded(new Map(unfolded).set(key, isOpen));
-  }
+  const unfold = useCallback(
+    (key: string, isOpen: boolean) => {
+      // What was just opened must not scroll out of sight, so a pane that it overfills stops following.
+      if (isOpen && reader.isFollowing) {
+        reader.isFollowing = false;
+        void afterPaint().then(() => setFollowing(isAtEnd(scroller.current)));
+      }
+      setUnfolded((before) => new Map(before).set(key, isOpen));
+    },
+    [reader, setFollowing],
+  );
 
   return (
     <div className="relative min-h-0 grow">
@@ -117,10 +147,10 @@ export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCo
         className="absolute inset-0 overflow-y-auto px-3 -outline-offset-2 [overflow-anchor:none]"
         onScroll={(event) => onScroll(event.currentTarget)}
       >
-        {rows.length === 0 && !problem && (isLive || !pages) && (
+        {rows.length === 0 && !problem && (isLive || !isRead) && (
           <Loading>{isLive ? 'Waiting for output' : 'Reading'}</Loading>
         )}
-        {rows.length === 0 && pages && !isLive && <p className="py-3 text-muted">It printed nothing.</p>}
+        {rows.length === 0 && isRead && !isLive && <p className="py-3 text-muted">It printed nothing.</p>}
         <div className="relative" style={{ height: rows.length > 0 ? list.getTotalSize() : 0 }}>
           {hasEarlier && (
             <TextButton className="absolute inset-x-0 top-2 text-sm" onClick={() => reader.readEarlier()}>
@@ -135,15 +165,17 @@ export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCo
                 key={key}
                 ref={list.measureElement}
                 data-index={index}
-                className="absolute inset-x-0"
+                aria-current={row.key === match?.key || undefined}
+                className="absolute inset-x-0 aria-current:shadow-[-6px_0_0_-3px_var(--color-warn)]"
                 style={{ top: start }}
               >
                 <RowView
                   row={row}
                   isLive={isLive}
                   isCommand={isCommand}
+                  isFound={row.key === match?.key}
                   isOpen={unfolded.get(row.key)}
-                  onOpen={(isOpen) => unfold(row.key, isOpen)}
+                  onOpen={unfold}
                 />
               </div>
             );
@@ -159,6 +191,10 @@ export const Transcript = memo(function Transcript({ runId, leafId, isLive, isCo
     </div>
   );
 });
+
+function afterPaint(): Promise<void> {
+  return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done())));
+}
 
 function isAtEnd(element: HTMLElement | null): boolean {
   return !element || element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END_PX;

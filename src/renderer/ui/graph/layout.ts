@@ -3,6 +3,8 @@ import { Graph, layout } from '@dagrejs/dagre';
 interface GraphTask {
   id: string;
   dependsOn: readonly string[];
+  /** If it differs from the rest. */
+  size?: { width: number; height: number };
 }
 
 /** The top left corner of each task, with dependencies to the left of their dependents. */
@@ -15,7 +17,7 @@ export function layOut(
   const graph = new Graph().setGraph({ rankdir: 'RL', ranker: 'longest-path', nodesep: 18, ranksep: 72 });
   // dagre keeps nodes in plain objects, where an id such as `__proto__` would be lost.
   const keys = new Map(tasks.map((task, index) => [task.id, `n${index}`]));
-  for (const key of keys.values()) graph.setNode(key, { ...size });
+  for (const [index, task] of tasks.entries()) graph.setNode(`n${index}`, { ...(task.size ?? size) });
   // dagre stacks siblings in the reverse of the order in which their edges were added.
   for (const task of tasks.toReversed()) {
     for (const dependency of task.dependsOn.toReversed()) {
@@ -27,7 +29,7 @@ export function layOut(
   return new Map(
     [...keys].map(([id, key]) => {
       const centre = graph.node(key);
-      return [id, { x: Math.round(centre.x - size.width / 2), y: Math.round(centre.y - size.height / 2) }];
+      return [id, { x: Math.round(centre.x - centre.width / 2), y: Math.round(centre.y - centre.height / 2) }];
     }),
   );
 }

@@ -13,15 +13,16 @@ interface NodeCardProps {
   selected?: boolean;
   /** Whether its ports can be dragged to make an edge. */
   connectable?: boolean;
+  width?: number;
   children?: ReactNode;
 }
 
 /** A task on a graph, with a port on each side. */
 export function NodeCard(props: NodeCardProps): ReactNode {
-  const { title, badge, tone = 'neutral', selected = false, connectable = false, children } = props;
+  const { title, badge, tone = 'neutral', selected = false, connectable = false, width = NODE_WIDTH, children } = props;
   return (
     <div
-      style={{ width: NODE_WIDTH }}
+      style={{ width }}
       className={classes(
         'flex h-full flex-col gap-1 rounded-[10px] border bg-raised px-3 py-2 shadow-card',
         TONE_BORDER[selected && tone === 'neutral' ? 'active' : tone],

@@ -1,7 +1,8 @@
 import { type ReactNode, useState } from 'react';
-import { formatCost, formatSpentTokens } from '../../shared/format.ts';
+import { formatSpentTokens } from '../../shared/format.ts';
 import { parseCount } from '../../shared/plan/count.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
+import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { spendOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
@@ -10,7 +11,31 @@ import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 
-export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }): ReactNode {
+const WORDS = {
+  resume: {
+    description: 'Finished tasks are kept and not paid for again. To raise the budget, enter a new limit.',
+    action: 'Resume',
+    failure: 'Could not resume',
+  },
+  raise: {
+    description: 'Tasks that wait for the budget, or failed for want of it, go on as soon as they fit.',
+    action: 'Raise',
+    failure: 'Could not raise the budget',
+  },
+};
+
+export type BudgetPurpose = keyof typeof WORDS;
+
+interface BudgetDialogProps {
+  run: Run;
+  purpose: BudgetPurpose;
+  onClose: () => void;
+}
+
+/** Takes new limits, for a live run or for one to resume. */
+export function BudgetDialog({ run, purpose, onClose }: BudgetDialogProps): ReactNode {
+  const { description, action, failure } = WORDS[purpose];
+  const isRaise = purpose === 'raise';
   const [tokensText, setTokensText] = useState('');
   const [usdText, setUsdText] = useState('');
   const [problem, setProblem] = useState<Problem>();
@@ -20,12 +45,12 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
   const max_usd = /^\$?\d*\.?\d+$/.test(usdText.trim()) ? Number(usdText.replace('$', '')) : undefined;
   const tokensError = tokensText.trim() && !max_tokens ? 'Give a count, such as 600k or 20M.' : undefined;
   const usdError = usdText.trim() && !max_usd ? 'Give an amount, such as 15 or 2.50.' : undefined;
-  const isInvalid = tokensError !== undefined || usdError !== undefined;
+  const isInvalid = tokensError !== undefined || usdError !== undefined || (isRaise && !max_tokens && !max_usd);
 
-  async function resume(): Promise<void> {
+  async function submit(): Promise<void> {
     setBusy(true);
     try {
-      await request('run.resume', { runId: run.info.id, budget: { max_tokens, max_usd } });
+      await request(`run.${purpose}`, { runId: run.info.id, budget: { max_tokens, max_usd } });
       onClose();
     } catch (error) {
       setProblem(toProblem(error));
@@ -36,15 +61,15 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
   const spend = spendOf(run);
   return (
     <Dialog
-      title={`Resume ${run.info.name}`}
-      description="Finished tasks are kept and not paid for again. To raise the budget, enter a new limit."
+      title={isRaise ? 'Raise the budget' : `Resume ${run.info.name}`}
+      description={description}
       onClose={onClose}
-      onSubmit={resume}
+      onSubmit={submit}
       actions={
         <>
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" variant="primary" disabled={isBusy || isInvalid}>
-            Resume
+            {action}
           </Button>
         </>
       }
@@ -55,23 +80,25 @@ export function ResumeDialog({ run, onClose }: { run: Run; onClose: () => void }
             <Input
               {...control}
               placeholder={run.budget.max_tokens?.toLocaleString('en-US') ?? 'No limit'}
+              disabled={isRaise && run.budget.max_tokens === undefined}
               value={tokensText}
               onChange={(event) => setTokensText(event.target.value)}
             />
           )}
         </Field>
-        <Field label="Cost limit in dollars" hint={`So far: ${formatCost(spend)}`} error={usdError}>
+        <Field label="Cost limit in dollars" hint={`So far: ${describeCost(costOf(run))}`} error={usdError}>
           {(control) => (
             <Input
               {...control}
               placeholder={run.budget.max_usd?.toString() ?? 'No limit'}
+              disabled={isRaise && run.budget.max_usd === undefined}
               value={usdText}
               onChange={(event) => setUsdText(event.target.value)}
             />
           )}
         </Field>
       </div>
-      {problem && <ProblemNotice title="Could not resume" problem={problem} />}
+      {problem && <ProblemNotice title={failure} problem={problem} />}
     </Dialog>
   );
 }

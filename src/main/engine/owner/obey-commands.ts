@@ -1,0 +1,75 @@
+// What the owner of a run does with the commands that other processes leave in the journal.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Budget } from '../../../shared/plan/plan.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { RunFact } from '../../../shared/run/events.ts';
+import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { type RunCommand, selectCommands } from '../../journal/commands.ts';
+import { STOPPED } from '../attempt/run-attempt.ts';
+import type { RunContext } from './context.ts';
+
+const COMMAND_POLL_MS = 100;
+
+export type Halt = (outcome: 'cancelled' | 'interrupted') => void;
+
+/** Marks the tasks that have not begun, or just the one named, as cancelled. */
+export function cancelUnfinished(run: Run, only?: string): RunFact[] {
+  return [...run.tasks.values()]
+    .filter(({ id, stage }) => stage === 'pending' && (only ?? id) === id)
+    .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
+}
+
+export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
+  const done = new AbortController();
+  const retries = new Set<string>();
+
+  async function obey(command: RunCommand): Promise<void> {
+    if (command.type === 'retry') {
+      retries.add(command.taskId);
+    } else if (command.type === 'raise') {
+      await recorder.decide((run) => [{ type: 'run.raised', budget: higherOf(run.budget, command.budget) }]);
+      for (const { id, problem } of recorder.run.tasks.values()) if (problem?.code === 'budget') retries.add(id);
+    } else if (command.taskId === undefined) {
+      halt('cancelled');
+    } else {
+      retries.delete(command.taskId);
+      await recorder.decide((run) => cancelUnfinished(run, command.taskId));
+      taskStoppers.get(command.taskId)?.abort(new FanfoldError('cancelled', STOPPED));
+    }
+  }
+
+  function reopen(run: Run): RunFact[] {
+    const tasks = [...run.tasks.values()];
+    // With nothing started, the scheduler may have had its last look. Then the run ends, and the asker resumes it.
+    if (!tasks.some(({ stage }) => stage === 'started')) return [];
+    const ids = tasks.filter((task) => retries.has(task.id) && !retryRefusal(run, task)).map(({ id }) => id);
+    retries.clear();
+    return ids.length > 0 ? [{ type: 'tasks.reopened', taskIds: tasksToRetry(run, ids) }] : [];
+  }
+
+  async function poll(): Promise<void> {
+    for (let after = 0; ; ) {
+      await sleep(COMMAND_POLL_MS, undefined, { signal: done.signal });
+      const { commands, position } = await engine.journal.read((db) => selectCommands(db, recorder.run.info.id, after));
+      after = position;
+      for (const command of commands) await obey(command);
+      if (retries.size > 0) await recorder.decide(reopen);
+    }
+  }
+  // A run that can no longer be stopped from outside must not go on.
+  const polling = poll().catch(() => done.signal.aborted || halt('interrupted'));
+  return {
+    async [Symbol.asyncDispose]() {
+      done.abort();
+      await polling;
+    },
+  };
+}
+
+/** Two people may raise a limit at once, and the later must not lower it. */
+function higherOf(now: Budget, wanted: Budget): Budget {
+  const higher = (limit?: number, other = 0): number | undefined =>
+    limit === undefined ? undefined : Math.max(limit, other);
+  return { max_tokens: higher(now.max_tokens, wanted.max_tokens), max_usd: higher(now.max_usd, wanted.max_usd) };
+}

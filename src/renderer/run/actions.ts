@@ -1,0 +1,25 @@
+import { request } from '../state/bridge.ts';
+import { toast, toastError } from '../ui/toast.tsx';
+
+/** Stops one task, or the whole run. */
+export async function stop(runId: string, taskId?: string): Promise<void> {
+  await request('run.stop', { runId, taskId }).catch((error: unknown) =>
+    toastError(`Could not stop ${taskId ?? 'the run'}`, error),
+  );
+}
+
+export async function retry(runId: string, taskId: string): Promise<void> {
+  await request('run.retry', { runId, taskId }).catch((error: unknown) =>
+    toastError(`Could not retry ${taskId}`, error),
+  );
+}
+
+export async function copyTranscript(runId: string, leafIds: string[], raw: boolean): Promise<void> {
+  await request('run.copy', { runId, leafIds, raw }).then(
+    ({ isWhole }) =>
+      isWhole
+        ? toast('Copied the transcript')
+        : toast('Copied the start of the transcript', '`fanfold logs` prints all of it.'),
+    (error: unknown) => toastError('Could not copy the transcript', error),
+  );
+}

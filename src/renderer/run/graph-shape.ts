@@ -1,0 +1,107 @@
+// Where a run's tasks and edges go. A script's phases, and many tasks side by side, each get a frame.
+import type { TaskState } from '../../shared/run/state.ts';
+import { layOut } from '../ui/graph/layout.ts';
+
+export const TASK_SIZE = { width: 216, height: 60 };
+const GAP = 12;
+const FRAME_TITLE = 30;
+/** More than this in one column would shrink the graph until it could not be read. */
+const MOST_IN_A_COLUMN = 3;
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+interface Unit {
+  id: string;
+  /** Only a frame has one. */
+  title?: string;
+  tasks: TaskState[];
+  dependsOn: string[];
+}
+
+export interface GraphShape {
+  tasks: (Box & { id: string })[];
+  frames: (Box & { id: string; title: string; taskIds: string[] })[];
+  /** An edge of a frame stands for one of each task in it. `into` are the tasks that it leads to. */
+  edges: { source: string; target: string; into: string[] }[];
+}
+
+export function shapeOf(tasks: readonly TaskState[]): GraphShape {
+  const hasPhases = tasks.some(({ phase }) => phase !== undefined);
+  const units = hasPhases ? phasesOf(tasks) : siblingsOf(tasks);
+  const insides = units.map((unit) => ({ ...unit, ...arrange(unit) }));
+  const corners = layOut(insides, TASK_SIZE);
+
+  const shape: GraphShape = { tasks: [], frames: [], edges: edgesOf(units) };
+  for (const { id, title, places, size } of insides) {
+    const corner = corners.get(id) ?? { x: 0, y: 0 };
+    if (title !== undefined) shape.frames.push({ id, title, taskIds: [...places.keys()], ...corner, ...size });
+    for (const [id, { x, y }] of places) shape.tasks.push({ id, x: corner.x + x, y: corner.y + y, ...TASK_SIZE });
+  }
+  return shape;
+}
+
+// No task's id holds a line break.
+const frameId = (index: number): string => `frame\n${index}`;
+
+function phasesOf(tasks: readonly TaskState[]): Unit[] {
+  return [...Map.groupBy(tasks, ({ phase }) => phase)].map(([phase, members], index) => ({
+    id: frameId(index),
+    title: phase ?? 'No phase',
+    tasks: members,
+    dependsOn: index > 0 ? [frameId(index - 1)] : [],
+  }));
+}
+
+function siblingsOf(tasks: readonly TaskState[]): Unit[] {
+  const families = [...Map.groupBy(tasks, ({ dependsOn }) => JSON.stringify(dependsOn.toSorted())).values()];
+  const units = families.flatMap((members, index): Omit<Unit, 'dependsOn'>[] =>
+    members.length > MOST_IN_A_COLUMN
+      ? [{ id: frameId(index), title: 'Side by side', tasks: members }]
+      : members.map((task) => ({ id: task.id, tasks: [task] })),
+  );
+  const unitOf = new Map(units.flatMap((unit) => unit.tasks.map(({ id }) => [id, unit.id])));
+  return units.map((unit) => ({
+    ...unit,
+    dependsOn: unit.tasks[0]?.dependsOn.flatMap((id) => unitOf.get(id) ?? []) ?? [],
+  }));
+}
+
+/** The unit's size, and each task's place within it. */
+function arrange({ title, tasks }: Unit): { size: typeof TASK_SIZE; places: Map<string, { x: number; y: number }> } {
+  if (title === undefined) return { size: TASK_SIZE, places: new Map(tasks.map(({ id }) => [id, { x: 0, y: 0 }])) };
+  const ids = new Set(tasks.map(({ id }) => id));
+  const columns = Math.ceil(tasks.length / Math.max(MOST_IN_A_COLUMN, Math.round(Math.sqrt(tasks.length))));
+  const spots = tasks.some(({ dependsOn }) => dependsOn.some((id) => ids.has(id)))
+    ? [...layOut(tasks, TASK_SIZE)]
+    : tasks.map(({ id }, index) => {
+        const [column, row] = [index % columns, Math.floor(index / columns)];
+        return [id, { x: column * (TASK_SIZE.width + GAP), y: row * (TASK_SIZE.height + GAP) }] as const;
+      });
+  const places = new Map(spots.map(([id, { x, y }]) => [id, { x: x + GAP, y: y + FRAME_TITLE }]));
+  const furthest = (axis: 'x' | 'y'): number => Math.max(...[...places.values()].map((place) => place[axis]));
+  return {
+    places,
+    size: { width: furthest('x') + TASK_SIZE.width + GAP, height: furthest('y') + TASK_SIZE.height + GAP },
+  };
+}
+
+function edgesOf(units: readonly Unit[]): GraphShape['edges'] {
+  const unitOf = new Map(units.flatMap((unit) => unit.tasks.map(({ id }) => [id, unit])));
+  const sourcesOf = ({ dependsOn }: TaskState): string[] =>
+    [...Map.groupBy(new Set(dependsOn), (id) => unitOf.get(id))].flatMap(([unit, ids]) =>
+      unit && ids.length > 1 && ids.length === unit.tasks.length ? unit.id : ids,
+    );
+  return units.flatMap((unit) => {
+    const links = unit.tasks.flatMap((task) => sourcesOf(task).map((source) => ({ source, target: task.id })));
+    return [...Map.groupBy(links, ({ source }) => source)].flatMap(([source, each]) =>
+      each.length > 1 && each.length === unit.tasks.length
+        ? { source, target: unit.id, into: each.map(({ target }) => target) }
+        : each.map((link) => ({ ...link, into: [link.target] })),
+    );
+  });
+}

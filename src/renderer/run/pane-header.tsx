@@ -1,0 +1,137 @@
+import { Maximize2, Minimize2, Pin, RotateCw, TriangleAlert, X } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { formatSpentTokens, formatTokens } from '../../shared/format.ts';
+import { costOf, describeCost } from '../../shared/run/cost.ts';
+import { fellShort } from '../../shared/run/decide.ts';
+import { retryRefusal } from '../../shared/run/retry.ts';
+import { attemptsOf, leavesOf, taskSpend, taskStatus } from '../../shared/run/select.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { Chip } from '../ui/chip.tsx';
+import { Meter } from '../ui/meter.tsx';
+import { useNow } from '../ui/use-now.ts';
+import { retry, stop } from './actions.ts';
+import { timeTaken } from './describe-task.ts';
+import { Status } from './status.tsx';
+
+export interface PaneProps {
+  run: Run;
+  task: TaskState;
+  /** The person opened it, so it stays when its task ends. */
+  isOpened: boolean;
+  isEnlarged: boolean;
+  onOpen: (isOpened: boolean) => void;
+  onEnlarge: (isEnlarged: boolean) => void;
+}
+
+/** `children` are the transcript's tools. */
+export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNode {
+  const { run, task, isOpened, isEnlarged, onOpen, onEnlarge, children } = props;
+  const isStarted = task.stage === 'started';
+  const now = useNow(isStarted ? 1000 : undefined);
+  const spend = taskSpend(run, task);
+  const spent = tokensOf(spend);
+  const attempt = attemptsOf(run, task).findLast(({ endedAt }) => isStarted && endedAt === undefined);
+  // A reservation is a floor, so passing it is no fault.
+  const reserved = attempt ? Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend)) : 0;
+  const time = timeTaken(task, now);
+  const figures = [
+    spent > 0 && formatSpentTokens(spend),
+    reserved > 0 && `${formatTokens(reserved)} reserved`,
+    spent > 0 && describeCost(costOf(run, leavesOf(run, task))),
+  ].filter(Boolean);
+  const closes = isOpened && !isStarted;
+
+  return (
+    <header className="relative flex shrink-0 flex-col border-b bg-card py-1.5 pr-1.5 pl-3">
+      <div className="flex items-center gap-0.5">
+        <h3 className="mr-1.5 truncate font-semibold" title={task.role ? `${task.id}: ${task.role}` : task.id}>
+          {task.id}
+        </h3>
+        <Status status={taskStatus(run, task)} />
+        <span className="ml-1 shrink-0 text-muted text-sm tabular-nums @max-sm:hidden">{time}</span>
+        <span className="min-w-1 grow" />
+        {(isStarted || (task.stage === 'pending' && run.status === 'running')) && (
+          <Button size="small" aria-label={`Stop ${task.id}`} onClick={() => stop(run.info.id, task.id)}>
+            Stop
+          </Button>
+        )}
+        {fellShort(task) && <RetryButton run={run} task={task} onRetry={() => onOpen(true)} />}
+        <IconButton
+          icon={isEnlarged ? Minimize2 : Maximize2}
+          label={isEnlarged ? 'Show all panes' : 'Enlarge this pane'}
+          onClick={() => onEnlarge(!isEnlarged)}
+        />
+        <IconButton
+          icon={closes ? X : Pin}
+          label={closes ? 'Close this pane' : 'Keep this pane open'}
+          aria-pressed={closes ? undefined : isOpened}
+          onClick={() => onOpen(!isOpened)}
+        />
+      </div>
+      <div className="flex h-6 items-center gap-0.5">
+        <Worker run={run} task={task} />
+        <span className="ml-1 grow truncate text-muted text-sm tabular-nums" title={figures.join(' · ')}>
+          {figures.join(' · ')}
+        </span>
+        {children}
+      </div>
+      {attempt && spent + reserved > 0 && (
+        <Meter
+          label={`Tokens of ${task.id}`}
+          text={figures.join(', ')}
+          spent={spent}
+          reserved={reserved}
+          limit={spent + reserved}
+          className="absolute inset-x-0 -bottom-px h-0.75! rounded-none!"
+        />
+      )}
+    </header>
+  );
+}
+
+function RetryButton({ run, task, onRetry }: Pick<PaneProps, 'run' | 'task'> & { onRetry: () => void }): ReactNode {
+  const [isBusy, setBusy] = useState(false);
+  const refusal = retryRefusal(run, task);
+  async function retryTask(): Promise<void> {
+    setBusy(true);
+    onRetry();
+    await retry(run.info.id, task.id);
+    setBusy(false);
+  }
+  return (
+    <Button
+      size="small"
+      icon={RotateCw}
+      aria-label={`Retry ${task.id}`}
+      title={refusal && `${refusal.message} ${refusal.next ?? ''}`}
+      disabled={isBusy || refusal !== undefined}
+      onClick={retryTask}
+    >
+      Retry
+    </Button>
+  );
+}
+
+/** Who does the task, with a warning if nothing holds it back. */
+function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
+  const agent = run.info.agents.find(({ name }) => name === task.agent);
+  const danger = agent?.skip_permissions
+    ? 'skips permissions'
+    : agent?.sandbox === 'danger-full-access' && 'full access';
+  return (
+    <>
+      <Chip title={agent?.name}>
+        {agent && agent.harness !== 'generic' ? agent.harness : (task.agent ?? 'command')}
+      </Chip>
+      {danger && (
+        <Chip tone="warn">
+          <TriangleAlert className="size-3" />
+          {danger}
+        </Chip>
+      )}
+      {task.isolation === 'none' && <Chip tone="warn">in place</Chip>}
+    </>
+  );
+}

@@ -1,0 +1,33 @@
+import { type RefObject, useEffect } from 'react';
+import { nextBeat } from './read-page.ts';
+import type { TranscriptReader } from './reader.ts';
+
+const BUSY_MS = 16;
+const QUIET_MS = 60;
+const OUT_OF_SIGHT_MS = 1000;
+const QUIET_AFTER_MS = 1000;
+
+/** Reads once, and for as long as `isLive` again and again: often while it is busy and in sight. */
+export function usePolling(reader: TranscriptReader, isLive: boolean, pane: RefObject<HTMLElement | null>): void {
+  useEffect(() => {
+    let isWanted = true;
+    let isInSight = true;
+    const observer = new IntersectionObserver((entries) => {
+      const wasInSight = isInSight;
+      isInSight = entries.at(-1)?.isIntersecting ?? true;
+      if (isInSight && !wasInSight) void reader.readOn();
+    });
+    if (pane.current) observer.observe(pane.current);
+    void (async () => {
+      do {
+        await reader.readOn();
+        const isBusy = Date.now() - reader.grewAt < QUIET_AFTER_MS;
+        await nextBeat(isInSight ? (isBusy ? BUSY_MS : QUIET_MS) : OUT_OF_SIGHT_MS);
+      } while (isWanted && isLive);
+    })();
+    return () => {
+      isWanted = false;
+      observer.disconnect();
+    };
+  }, [reader, isLive, pane]);
+}
