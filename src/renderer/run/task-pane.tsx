@@ -41,9 +41,12 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
   function search(isOn: boolean): void {
     setSearching(isOn);
     // The pane must not go away under the person when its task ends.
-    if (isOn) return onOpen(true);
-    setFound(undefined);
-    searchButton.current?.focus();
+    if (isOn) {
+      onOpen(true);
+    } else {
+      setFound(undefined);
+      searchButton.current?.focus();
+    }
   }
 
   function choose(key: string): void {

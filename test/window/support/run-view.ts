@@ -46,3 +46,7 @@ export async function resume(page: Page, { tokenLimit }: { tokenLimit?: string }
   await page.getByRole('dialog').getByRole('button', { name: 'Resume', exact: true }).click();
   await expect(page.getByRole('dialog', { name: /^Resume/ })).toHaveCount(0);
 }
+
+export function paneButton(page: Page, taskId: string, name: string): Locator {
+  return pane(page, taskId).getByRole('button', { name, exact: true });
+}

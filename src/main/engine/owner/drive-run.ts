@@ -4,7 +4,7 @@ import type { Agent } from '../../../shared/agents/agent.ts';
 import { unpricedWarnings } from '../../../shared/agents/describe.ts';
 import type { Json } from '../../../shared/json.ts';
 import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
-import type { RunOutcome } from '../../../shared/run/events.ts';
+import type { RunFact, RunOutcome } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { STOPPED } from '../attempt/run-attempt.ts';

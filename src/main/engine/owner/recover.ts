@@ -34,6 +34,7 @@ export function scriptMarkerOf(runId: string): string {
  */
 export async function recover(engine: Engine, recorder: Recorder): Promise<void> {
   const { info, inFlight, status, bases } = recorder.run;
+  if (status === 'running') await recorder.record({ type: 'run.orphaned' });
   for (const project of bases.keys()) {
     // A gc that began before this lease was taken has to end first. A later one spares the project.
     using _lock = await lockProject(storeOf(engine, project));

@@ -15,8 +15,13 @@ const COLOURS: Record<string, string> = {
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: these are what is being removed.
 const TITLES_AND_LINKS = /\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?/g;
-const CONTROLS = /\x1b[()][0-9A-B]|[\x00-\x08\x0b-\x1f\x7f]/g;
+const CONTROLS = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[()][0-9A-B]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 // biome-ignore-end lint/suspicious/noControlCharactersInRegex: see above.
+
+/** Without a terminal's control codes, and those that would make a command read in another order. */
+export function withoutCodes(text: string): string {
+  return text.replace(TITLES_AND_LINKS, '').replace(CONTROLS, '');
+}
 
 /** What a program printed, with its colours and without its other control codes. */
 export const AnsiText = memo(function AnsiText({ text }: { text: string }): ReactNode {

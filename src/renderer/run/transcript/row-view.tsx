@@ -6,7 +6,7 @@ import { Folded, ShowsWhole } from '../../ui/folded.tsx';
 import { LineCounts } from '../../ui/line-counts.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
 import { Notice } from '../../ui/notice.tsx';
-import { AnsiText } from './ansi-text.tsx';
+import { AnsiText, withoutCodes } from './ansi-text.tsx';
 import type { Row, ToolRow } from './rows.ts';
 import { StreamingMessage } from './streaming-message.tsx';
 
@@ -48,10 +48,10 @@ function RowContent({
       return (
         <div className="py-1">
           {row.partial && isLive ? (
-            <StreamingMessage text={row.text} />
+            <StreamingMessage text={withoutCodes(row.text)} />
           ) : (
             <Folded text={row.text} omitted={row.omitted}>
-              {(text) => <Markdown text={text} />}
+              {(text) => <Markdown text={withoutCodes(text)} />}
             </Folded>
           )}
         </div>
@@ -75,11 +75,11 @@ function RowContent({
       return (
         <Card
           label={row.kind === 'thinking' ? 'Thinking' : isCommand ? 'Command' : 'Prompt'}
-          title={<span className="truncate text-muted">{row.text.slice(0, 200)}</span>}
+          title={<span className="truncate text-muted">{withoutCodes(row.text.slice(0, 200))}</span>}
           {...folding}
         >
           <Folded text={row.text} omitted={row.omitted}>
-            {(text) => <p className="wrap-anywhere whitespace-pre-wrap">{text}</p>}
+            {(text) => <p className="wrap-anywhere whitespace-pre-wrap">{withoutCodes(text)}</p>}
           </Folded>
         </Card>
       );
@@ -89,7 +89,7 @@ function RowContent({
       return (
         <div className="py-1 text-sm">
           <Folded text={row.text} omitted={row.omitted}>
-            {(text) => <Notice tone={NOTICE_TONES[row.level]} title={text} />}
+            {(text) => <Notice tone={NOTICE_TONES[row.level]} title={withoutCodes(text)} />}
           </Folded>
         </div>
       );
@@ -117,7 +117,7 @@ function ToolCard({ row, isLive, isOpen, onOpen }: Folding & { row: ToolRow; isL
     <Card
       label={ACTIONS[action] ?? row.name}
       title={
-        <span className={classes('font-mono', isOpen ? 'wrap-anywhere whitespace-pre-wrap' : 'truncate')}>{title}</span>
+        <span className={classes('font-mono', isOpen ? 'wrap-anywhere whitespace-pre-wrap' : 'truncate')}>{withoutCodes(title)}</span>
       }
       note={note}
       hasFailed={hasFailed}
@@ -126,7 +126,7 @@ function ToolCard({ row, isLive, isOpen, onOpen }: Folding & { row: ToolRow; isL
     >
       {detail && (
         <Folded text={detail} omitted={row.omitted}>
-          {(text) => (diff ? <DiffLines text={text} /> : <AnsiText text={text} />)}
+          {(text) => (diff ? <DiffLines text={withoutCodes(text)} /> : <AnsiText text={text} />)}
         </Folded>
       )}
       {result?.text && (!diff || hasFailed) && <Output text={result.text} omitted={result.omitted} />}
