@@ -37,7 +37,10 @@ async function catchNotifications({ app }: Fanfold) {
   };
 }
 
-test("a terminal's run has its budget raised and a task retried from the window, and notifies when it ends", async ({ launch, scratch }) => {
+test("a terminal's run has its budget raised and a task retried from the window, and notifies when it ends", async ({
+  launch,
+  scratch,
+}) => {
   const repo = makeRepo(scratch.path('repo'));
   const fanfold = await launch({ folder: repo });
   const { page, env } = fanfold;
@@ -106,7 +109,11 @@ test("a terminal's run has its budget raised and a task retried from the window,
   await page.getByRole('button', { name: 'Timeline' }).click();
   const timeline = page.getByRole('region', { name: 'Timeline' });
   await expect(timeline).toContainText('Critical path start → flaky2 → both');
-  await expect(timeline.getByRole('button', { name: /^flaky2 Done ?, on the critical path: waiting .*, workspace .*, agent .*, capture / })).toBeVisible();
+  await expect(
+    timeline.getByRole('button', {
+      name: /^flaky2 Done ?, on the critical path: waiting .*, workspace .*, agent .*, capture /,
+    }),
+  ).toBeVisible();
   await expectAccessible(page);
 });
 
@@ -115,7 +122,11 @@ test('a crash of the page disturbs no run, and a rate limit is notified', async 
   const fanfold = await launch({ folder: repo });
   const { app, page } = fanfold;
   const notifications = await catchNotifications(fanfold);
-  const limited = genericAgent(scratch, 'limited', "console.error('429 Too Many Requests. Try again in 60 minutes.'); process.exit(1);");
+  const limited = genericAgent(
+    scratch,
+    'limited',
+    "console.error('429 Too Many Requests. Try again in 60 minutes.'); process.exit(1);",
+  );
   await startPlan(page, repo, {
     name: 'Steady',
     agents: { coder: worker(scratch), limited },
@@ -126,7 +137,9 @@ test('a crash of the page disturbs no run, and a rate limit is notified', async 
   });
   await expect(transcript(page, 'long')).toContainText('long, launch 1');
   await expect(taskNode(page, 'held')).toContainText(/WaitingRate limit, .* left/);
-  await expect.poll(notifications.texts).toEqual([expect.stringMatching(/^Steady: limited hit a rate limit \| Its tasks go on in /)]);
+  await expect
+    .poll(notifications.texts)
+    .toEqual([expect.stringMatching(/^Steady: limited hit a rate limit \| Its tasks go on in /)]);
 
   // Playwright lets go of a page that has crashed, so the new one is read through the main process.
   const window = await app.browserWindow(page);
@@ -142,7 +155,10 @@ test('a crash of the page disturbs no run, and a rate limit is notified', async 
   expect(launches(scratch)).toEqual(['long']);
 });
 
-test("a script's run grows by phase, shows a schema repair, and is found among more than 50 runs", async ({ launch, scratch }) => {
+test("a script's run grows by phase, shows a schema repair, and is found among more than 50 runs", async ({
+  launch,
+  scratch,
+}) => {
   const coder = genericAgent(
     scratch,
     'coder',
@@ -159,7 +175,11 @@ test("a script's run grows by phase, shows a schema repair, and is found among m
       wf.phase('decide');
       await wf.code('Decide.', { label: 'verdict', schema: { type: 'object' } });
     }`,
-    'quick.json': JSON.stringify({ name: 'Quick', base: 'HEAD', tasks: [{ id: 'nothing', run: 'true', isolation: 'none' }] }),
+    'quick.json': JSON.stringify({
+      name: 'Quick',
+      base: 'HEAD',
+      tasks: [{ id: 'nothing', run: 'true', isolation: 'none' }],
+    }),
   });
   const { page, env } = await launch({ folder: repo });
   const terminal = inTerminal(['run', 'survey.mjs'], repo, env);
@@ -183,7 +203,8 @@ test("a script's run grows by phase, shows a schema repair, and is found among m
   await attempt.selectOption({ index: 0 });
   await expect(transcript(page, 'verdict').locator('pre')).toHaveText('Just prose.');
 
-  for (let count = 0; count < 50; count++) expect(await ask(page, 'run.start', { file: 'quick.json' })).toMatchObject({ ok: true });
+  for (let count = 0; count < 50; count++)
+    expect(await ask(page, 'run.start', { file: 'quick.json' })).toMatchObject({ ok: true });
   const runs = page.getByRole('complementary', { name: 'Run history' }).getByRole('listitem');
   await expect(runs.filter({ hasText: 'QuickCompleted' })).toHaveCount(50);
   await expect(runs).toHaveCount(50);

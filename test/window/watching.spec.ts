@@ -9,7 +9,10 @@ import { meter, pane, paneButton, runStatus, startPlan, taskNode, transcript } f
 import { openGate, writeProgram } from './support/scripted-agent.ts';
 import { inTerminal } from './support/terminal.ts';
 
-test('the real Claude Code and Codex are watched at once, and their run looks the same after a restart', async ({ launch, scratch }) => {
+test('the real Claude Code and Codex are watched at once, and their run looks the same after a restart', async ({
+  launch,
+  scratch,
+}) => {
   const agents = await startRealAgents();
   try {
     const repo = makeRepo(scratch.path('repo'), { 'limit.js': 'const max = 1;\n' });
@@ -34,7 +37,10 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
     }));
     const price = { input: 20, cached_input: 2, output: 100 };
     await startPlan(page, repo, {
-      agents: { claude: { harness: 'claude', bin: agents.claude }, codex: { harness: 'codex', bin: agents.codex, price } },
+      agents: {
+        claude: { harness: 'claude', bin: agents.claude },
+        codex: { harness: 'codex', bin: agents.codex, price },
+      },
       budget: { max_tokens: '100k', max_usd: 5 },
       tasks,
     });
@@ -50,23 +56,28 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
       await log.getByRole('button', { name: /^Run.*expr 6/ }).click();
       await expect(log.locator('pre')).toHaveText([lines, '42']);
       await expect(taskNode(page, id)).toContainText(/Running.*k tokens · 1 file$/);
-      await expect(pane(page, id).getByRole('meter')).toHaveAttribute('aria-valuetext', /k tokens, [\d.]+k reserved/);
+      await expect(pane(page, id).getByRole('meter')).toHaveAttribute('aria-valuetext', /k tokens, .*, [\d.]+k reserved/);
     }
     await expect(meter(page, 'Cost')).toContainText('claude priced when done');
     await expectAccessible(page);
+    for (let open = 4; open > 0; open--) await page.getByRole('log').getByRole('button', { expanded: true }).first().click();
     openGate(scratch, 'seen');
     await expect(runStatus(page)).toHaveText('Completed');
 
     const status = JSON.parse(await inTerminal(['status', 'last', '--json'], repo, env).output);
     const tokensOf = (spend: any) => spend.input_tokens + spend.output_tokens;
     expect(tokensOf(status.spend)).toBe(8 * 1050);
-    await expect(meter(page, 'Tokens').getByRole('meter')).toHaveAttribute('aria-valuenow', `${tokensOf(status.spend)}`);
+    await expect(meter(page, 'Tokens').getByRole('meter')).toHaveAttribute(
+      'aria-valuenow',
+      `${tokensOf(status.spend)}`,
+    );
     await expect(meter(page, 'Cost').getByRole('meter')).toHaveAttribute('aria-valuenow', `${status.spend.usd}`);
     await expect(meter(page, 'Tokens')).toHaveText('Tokens8.4k spent · 91.6k free100k');
     for (const { id, receipt } of status.tasks) {
-      await expect(pane(page, id)).toContainText(`${formatTokens(tokensOf(receipt.spend))} tokens · ${formatUsd(receipt.spend.usd)}`);
+      await expect(pane(page, id)).toContainText(
+        `${formatTokens(tokensOf(receipt.spend))} tokens · ${formatUsd(receipt.spend.usd)}`,
+      );
       await expect(transcript(page, id)).toContainText(`${id} is done.`);
-      for (const name of [/^Edit/, /^Run.*expr 6/]) await transcript(page, id).getByRole('button', { name }).click();
     }
 
     const looks = async (shown: typeof page, overview: string) => {
@@ -78,13 +89,17 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
     await quit(first);
     const reopened = await launch({ folder: repo });
     await showView(reopened.page, 'Run');
-    for (const [overview, look] of Object.entries(live)) await expect.poll(() => looks(reopened.page, overview)).toBe(look);
+    for (const [overview, look] of Object.entries(live))
+      await expect.poll(() => looks(reopened.page, overview)).toBe(look);
   } finally {
     await agents.close();
   }
 });
 
-test('HTML, a remote image, a script link and control codes from an agent stay harmless text', async ({ launch, scratch }) => {
+test('HTML, a remote image, a script link and control codes from an agent stay harmless text', async ({
+  launch,
+  scratch,
+}) => {
   let connections = 0;
   const server = createServer((_request, response) => response.end()).on('connection', () => connections++);
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -92,23 +107,40 @@ test('HTML, a remote image, a script link and control codes from an agent stay h
     const site = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
     const html = `<script>window.ran = 1</script><img src="${site}/a.png" onerror="window.ran = 1"><iframe src="${site}"></iframe>`;
     const codes = `\x1b]0;retitled\x07\x1b]52;c;aGk=\x07\x1b[2J\x1b]8;;${site}\x1b\\plain\x1b]8;;\x1b\\ \x1b[31mred\x1b[0m`;
-    const text = [html, `![a chart](${site}/b.png)`, '[click me](javascript:window.ran=1)', codes, 'The end.'].join('\n\n');
+    const text = [html, `![a chart](${site}/b.png)`, '[click me](javascript:window.ran=1)', codes, 'The end.'].join(
+      '\n\n',
+    );
     const items = [
-      { id: 'a', type: 'command_execution', command: html, aggregated_output: `${html}\n${codes}`, exit_code: 1, status: 'failed' },
+      {
+        id: 'a',
+        type: 'command_execution',
+        command: html,
+        aggregated_output: `${html}\n${codes}`,
+        exit_code: 1,
+        status: 'failed',
+      },
       { id: 'b', type: 'agent_message', text },
     ];
-    const events = [...items.map((item) => ({ type: 'item.completed', item })), { type: 'turn.failed', error: { message: html } }];
+    const events = [
+      ...items.map((item) => ({ type: 'item.completed', item })),
+      { type: 'turn.failed', error: { message: html } },
+    ];
     const bin = writeProgram(scratch, 'rude', `for (const event of ${JSON.stringify(events)}) await emit(event);`);
     const repo = makeRepo(scratch.path('repo'));
     const { app, page } = await launch({ folder: repo });
     const requests: string[] = [];
     page.on('request', (request) => requests.push(request.url()));
-    await startPlan(page, repo, { agents: { coder: { harness: 'codex', bin } }, tasks: [{ id: 'rude', prompt: 'Go.' }] });
+    await startPlan(page, repo, {
+      agents: { coder: { harness: 'codex', bin } },
+      tasks: [{ id: 'rude', prompt: 'Go.' }],
+    });
 
     const log = transcript(page, 'rude');
     await expect(pane(page, 'rude').getByRole('alert')).toContainText(html);
     await paneButton(page, 'rude', 'Enlarge this pane').click();
-    await expect(log.locator('.markdown')).toHaveText(`${html} [image: a chart] click me plain red The end.`, { useInnerText: true });
+    await expect(log.locator('.markdown')).toHaveText(`${html} [image: a chart] click me plain red The end.`, {
+      useInnerText: true,
+    });
     await expect(log.locator('pre')).toHaveText(`${html} plain red`);
     await log.getByText('click me').click();
     const expectInert = async () => {
@@ -135,7 +167,10 @@ test('HTML, a remote image, a script link and control codes from an agent stay h
   }
 });
 
-test('F18: two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', async ({ launch, scratch }) => {
+test('F18: two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', async ({
+  launch,
+  scratch,
+}) => {
   const repo = makeRepo(scratch.path('repo'));
   const { page } = await launch({ folder: repo });
   const bin = writeProgram(
@@ -147,7 +182,10 @@ test('F18: two tasks with 100,000 events each keep printing, and are switched be
      for (;;) { await print(said(n++)); await sleep(20); }`,
   );
   const ids = ['left', 'right'];
-  await startPlan(page, repo, { agents: { coder: { harness: 'codex', bin } }, tasks: ids.map((id) => ({ id, prompt: 'Go.' })) });
+  await startPlan(page, repo, {
+    agents: { coder: { harness: 'codex', bin } },
+    tasks: ids.map((id) => ({ id, prompt: 'Go.' })),
+  });
   for (const id of ids) await expect(transcript(page, id)).toContainText(new RegExp(`${id} says \\d{6}\\.`));
 
   const session = await page.context().newCDPSession(page);

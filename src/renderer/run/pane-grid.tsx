@@ -29,7 +29,7 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
   }
   // As few rows as will do, evenly filled. A narrow window takes fewer columns.
   const columns = tasks.length <= 3 ? tasks.length : Math.min(4, Math.ceil(tasks.length / 2));
-  const width = `max(16rem, (100% - ${columns * GAP_PX}px) / ${columns})`;
+  const width = `max(15rem, (100% - ${columns * GAP_PX}px) / ${columns})`;
   return (
     <div
       className="grid size-full auto-rows-[minmax(11rem,1fr)] overflow-y-auto"

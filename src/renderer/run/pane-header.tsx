@@ -36,11 +36,9 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   // A reservation is a floor, so passing it is no fault.
   const reserved = attempt ? Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend)) : 0;
   const time = timeTaken(task, now);
-  const figures = [
-    spent > 0 && formatSpentTokens(spend),
-    reserved > 0 && `${formatTokens(reserved)} reserved`,
-    spent > 0 && describeCost(costOf(run, leavesOf(run, task))),
-  ].filter(Boolean);
+  const used = spent > 0 ? [formatSpentTokens(spend), describeCost(costOf(run, leavesOf(run, task)))] : [];
+  const held = reserved > 0 ? [`${formatTokens(reserved)} reserved`] : [];
+  const figures = [...used, ...held];
   const closes = isOpened && !isStarted;
 
   return (
@@ -73,7 +71,8 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
       <div className="flex h-6 items-center gap-0.5">
         <Worker run={run} task={task} />
         <span className="ml-1 grow truncate text-muted text-sm tabular-nums" title={figures.join(' · ')}>
-          {figures.join(' · ')}
+          {used.join(' · ')}
+          {held.length > 0 && <span className={spent > 0 ? '@max-md:hidden' : undefined}>{`${spent > 0 ? ' · ' : ''}${held}`}</span>}
         </span>
         {children}
       </div>

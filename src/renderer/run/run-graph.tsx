@@ -50,7 +50,7 @@ export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
   }
 
   return (
-    <section onKeyDown={toggleOnKey} aria-label="Task graph" className="size-full">
+    <section onKeyDown={toggleOnKey} aria-label="Task graph" className="without-ports size-full">
       <OpenedTasks value={opened}>
         <GraphCanvas
           nodes={nodes}
@@ -103,14 +103,14 @@ function FrameNode({ data: { title, taskIds } }: NodeProps<Node<{ title: string;
   const done = useShownRun(({ run }) => taskIds.filter((id) => run?.tasks.get(id)?.stage === 'done').length);
   return (
     <div className="size-full rounded-2xl border border-line-strong bg-panel/70 px-3.5 pt-1.5">
-      <Handle type="target" position={Position.Left} isConnectable={false} className="opacity-0" />
+      <Handle type="target" position={Position.Left} isConnectable={false} />
       <h3 className="flex gap-2 text-sm">
         <span className="truncate font-semibold">{title}</span>{' '}
         <span className="shrink-0 text-muted">
           {done} of {taskIds.length} done
         </span>
       </h3>
-      <Handle type="source" position={Position.Right} isConnectable={false} className="opacity-0" />
+      <Handle type="source" position={Position.Right} isConnectable={false} />
     </div>
   );
 }

@@ -22,9 +22,9 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }):
   return (
     <section
       aria-label="Run summary"
-      className="flex shrink-0 items-center gap-4 border-b bg-panel px-4 py-2.5 xl:gap-7"
+      className="flex shrink-0 items-center gap-3.5 border-b bg-panel px-4 py-2.5 xl:gap-7"
     >
-      <div className="w-52 shrink-0 xl:w-64">
+      <div className="w-50 shrink-0 xl:w-64">
         <div className="flex items-center gap-2.5">
           <h2 className="truncate font-semibold text-lg" title={run.info.name}>
             {run.info.name}
@@ -60,7 +60,7 @@ function TokenGauge({ run }: { run: Run }): ReactNode {
       reserved={reserved}
       limit={limit}
       format={formatTokens}
-      share={6}
+      share={5}
     />
   );
 }
@@ -76,7 +76,7 @@ function CostGauge({ run }: { run: Run }): ReactNode {
     // What is free is unknown while some of the cost is.
     isKnown && limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
   ];
-  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={5} />;
+  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={3} />;
 }
 
 interface GaugeProps {

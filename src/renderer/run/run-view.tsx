@@ -79,6 +79,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
       <RunHeader run={run}>
         <Segmented
           label="Overview"
+          className="max-xl:text-sm max-xl:*:px-2"
           value={overview}
           options={OVERVIEWS}
           onChange={(chosen) => {

@@ -27,6 +27,6 @@ export function costOf(run: Run, leaves: readonly Leaf[] = [...run.leaves.values
 /** $1.21, or what is missing from it. */
 export function describeCost({ usd, unpriced, due }: Cost): string {
   if (unpriced.length > 0) return usd > 0 ? `${formatUsd(usd)}, some not priced` : 'not priced';
-  if (due.length > 0) return usd > 0 ? `${formatUsd(usd)} so far` : 'cost at the end';
+  if (due.length > 0) return usd > 0 ? `${formatUsd(usd)} so far` : 'cost to come';
   return formatUsd(usd);
 }

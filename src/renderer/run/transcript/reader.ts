@@ -33,8 +33,8 @@ export class TranscriptReader {
   readonly store = createStore<Stretch>(() => ({}));
   /** Whether the person is at the end. Only then may the earliest pages be dropped unasked. */
   isFollowing = true;
-  /** When the file was last seen to have grown. */
-  grewAt = Date.now();
+  /** When the rows last changed. */
+  changedAt = Date.now();
   readonly #source: TranscriptSource;
   /** In order and without gaps. */
   #pages: Page[] = [];
@@ -63,7 +63,6 @@ export class TranscriptReader {
         if (last.end >= goal || (!this.isFollowing && this.#weight > MOST_HELD)) return;
         const page = await this.#read({ after: last.end });
         if (page.end === last.end) return;
-        this.grewAt = Date.now();
         if (this.isFollowing && page.size - page.end > TOO_FAR_BEHIND) break;
         this.#append(page);
         // Half at once, so that the rows are seldom made anew.
@@ -150,6 +149,7 @@ export class TranscriptReader {
         await change();
         if (!this.#isChanged && !this.store.getState().problem) return;
         this.#isChanged = false;
+        this.changedAt = Date.now();
         this.store.setState({ rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start) }, true);
       } catch (error) {
         this.store.setState({ problem: toProblem(error) });

@@ -117,7 +117,9 @@ function ToolCard({ row, isLive, isOpen, onOpen }: Folding & { row: ToolRow; isL
     <Card
       label={ACTIONS[action] ?? row.name}
       title={
-        <span className={classes('font-mono', isOpen ? 'wrap-anywhere whitespace-pre-wrap' : 'truncate')}>{withoutCodes(title)}</span>
+        <span className={classes('font-mono', isOpen ? 'wrap-anywhere whitespace-pre-wrap' : 'truncate')}>
+          {withoutCodes(title)}
+        </span>
       }
       note={note}
       hasFailed={hasFailed}

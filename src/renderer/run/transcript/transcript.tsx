@@ -14,6 +14,8 @@ import { usePolling } from './use-polling.ts';
 
 const NEAR_END_PX = 24;
 const EARLIER_BUTTON_PX = 34;
+const SETTLED_MS = 1000;
+const UPWARD_KEYS = ['ArrowUp', 'PageUp', 'Home'];
 const NO_ROWS: readonly Row[] = [];
 
 interface TranscriptProps extends TranscriptSource {
@@ -109,13 +111,19 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   }, [match]);
 
   function onScroll(element: HTMLElement): void {
-    if (isAtEnd(element) && !reader.isFollowing) {
+    const movedBy = element.scrollTop - lastTop.current;
+    lastTop.current = element.scrollTop;
+    if (reader.isFollowing) {
+      // While rows come and go the list moves by itself, so then only the wheel, a key or the pointer counts.
+      if (movedBy < 0 && !isAtEnd(element) && Date.now() - reader.changedAt > SETTLED_MS) setFollowing(false);
+    } else if (movedBy > 0 && isAtEnd(element)) {
       if (reader.hasLater) void reader.readLater();
       else if (!found) showLatest();
     }
-    // New rows also move the end away, so only a move upwards counts as the person leaving it.
-    if (!isAtEnd(element) && element.scrollTop < lastTop.current) setFollowing(false);
-    lastTop.current = element.scrollTop;
+  }
+
+  function leaveEnd(): void {
+    if (scroller.current?.scrollTop) setFollowing(false);
   }
 
   function showLatest(): void {
@@ -146,6 +154,11 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
         tabIndex={0}
         className="absolute inset-0 overflow-y-auto px-3 -outline-offset-2 [overflow-anchor:none]"
         onScroll={(event) => onScroll(event.currentTarget)}
+        onWheel={({ deltaY }) => deltaY < 0 && leaveEnd()}
+        onKeyDown={({ key }) => UPWARD_KEYS.includes(key) && leaveEnd()}
+        onTouchMove={leaveEnd}
+        // On the scroll bar.
+        onPointerDown={({ target, nativeEvent }) => target === scroller.current && nativeEvent.offsetX >= scroller.current.clientWidth && leaveEnd()}
       >
         {rows.length === 0 && !problem && (isLive || !isRead) && (
           <Loading>{isLive ? 'Waiting for output' : 'Reading'}</Loading>

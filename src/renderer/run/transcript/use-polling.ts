@@ -21,7 +21,7 @@ export function usePolling(reader: TranscriptReader, isLive: boolean, pane: RefO
     void (async () => {
       do {
         await reader.readOn();
-        const isBusy = Date.now() - reader.grewAt < QUIET_AFTER_MS;
+        const isBusy = Date.now() - reader.changedAt < QUIET_AFTER_MS;
         await nextBeat(isInSight ? (isBusy ? BUSY_MS : QUIET_MS) : OUT_OF_SIGHT_MS);
       } while (isWanted && isLive);
     })();
