@@ -89,6 +89,7 @@ export const requests = {
   'run.start': z.strictObject({ file: path }),
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
   'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
+  'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000) }),
   'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
   'run.retry': z.strictObject({ runId, taskId }),
   'run.resume': z.strictObject({ runId, budget }),
@@ -139,6 +140,7 @@ export interface Replies {
   'run.list': RunSummary[];
   'run.start': { runId: string };
   'run.update': RunUpdate;
+  'run.revise': undefined;
   'run.stop': undefined;
   'run.retry': undefined;
   'run.resume': undefined;

@@ -13,6 +13,7 @@ export type TaskErrorCode =
   | 'dependency'
   | 'cancelled'
   | 'interrupted'
+  | 'blocked'
   | 'workspace';
 
 /** Why an action was not taken. */

@@ -82,6 +82,11 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('<RUN>', RUN)
     .option('--fresh', 'start cut-short tasks over instead of continuing their sessions')
     .action(lazy(async () => (await import('./commands/run.ts')).resume));
+  withLimits(command('revise', "send a task's agent feedback, an answer or a change of course"))
+    .argument('<RUN>', RUN)
+    .argument('<TASK>')
+    .argument('<MESSAGE>')
+    .action(lazy(async () => (await import('./commands/run.ts')).revise));
   command('stop', 'stop a run, or one of its tasks')
     .argument('<RUN>', RUN)
     .argument('[TASK]')
@@ -107,6 +112,10 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('[TASK...]', 'default: every finished task')
     .option('--stat', 'list the files instead')
     .action(lazy(async () => (await import('./commands/diff.ts')).diff));
+  command('checkout', 'make a folder with a result, to try it before applying')
+    .argument('<RUN>', RUN)
+    .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')
+    .action(lazy(async () => (await import('./commands/checkout.ts')).checkout));
   command('apply', 'merge results into your working tree, all or nothing')
     .argument('<RUN>', RUN)
     .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')

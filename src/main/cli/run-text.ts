@@ -1,5 +1,6 @@
 // How a run reads at the terminal.
 import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
+import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem } from '../../shared/problem.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
@@ -56,11 +57,15 @@ function reasonOf(run: Run, task: TaskState): string {
   if (wait?.reason === 'rate_limit') {
     return `until ${new Date(wait.until).toLocaleString()}. ${describeWait(run, task, wait)}`;
   }
+  if (task.question) return 'has a question';
+  if (task.stale && task.stage === 'done') return 'stale';
   if (wait) return describeWait(run, task, wait);
   if (task.stage === 'failed') return task.problem?.code ?? '';
   if (task.stage === 'skipped') return task.problem?.message ?? '';
   if (task.stage !== 'pending' || run.status !== 'running') return '';
-  const open = task.dependsOn.filter((id) => !run.tasks.get(id)?.endedAt);
+  const open = task.dependsOn.filter((id) =>
+    ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
+  );
   return open.length > 0 ? `after ${open.join(', ')}` : 'when a slot is free';
 }
 
@@ -103,6 +108,7 @@ export function runReport(run: Run, paint: Paint): string[] {
       ...tasks.flatMap(({ id, stage, problem }) =>
         stage === 'failed' && problem ? entry('red', `${id} failed (${problem.code})`, describeProblem(problem)) : [],
       ),
+      ...tasks.flatMap(({ id, question }) => (question ? entry('yellow', `${id} asks`, question) : [])),
       ...(run.problem ? [entry('red', `The run failed (${run.problem.code})`, describeProblem(run.problem))] : []),
       ...describeOvershoot(run).map((message) => entry('yellow', 'warning', message)),
       ...run.warnings.map(({ taskId, message }) =>
@@ -122,7 +128,11 @@ function nextSteps(run: Run): [what: string, command: string][] {
   const { unapplied } = summarize(run);
   const steps: [string, string][] = [];
   if (unapplied > 0) steps.push(['Review', `fanfold diff ${id}`], ['Apply', `fanfold apply ${id}`]);
+  const tasks = [...run.tasks.values()];
+  const asking = tasks.find(({ question }) => question);
+  if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
   if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
-  else if (run.status !== 'completed') steps.push(['Go on', `fanfold resume ${id}`]);
+  else if (tasks.some(({ stale }) => stale)) steps.push(['Update', `fanfold resume ${id}`]);
+  else if (run.status !== 'completed' && run.status !== 'waiting') steps.push(['Go on', `fanfold resume ${id}`]);
   return steps;
 }

@@ -42,8 +42,9 @@ export async function notifyOfRuns(desktop: Desktop): Promise<void> {
 }
 
 // Some desktops read a body as markup, so names go only in the title.
-function wordsFor({ run, heldAgent }: RunNews): { title: string; body: string } {
+function wordsFor({ run, heldAgent, asker }: RunNews): { title: string; body: string } {
   const { name, status, done, tasks, unapplied } = summarize(run);
+  if (asker !== undefined) return { title: `${name}: ${asker} has a question`, body: 'It waits for your answer.' };
   if (heldAgent !== undefined) {
     const left = (run.holds.get(heldAgent)?.until ?? 0) - Date.now();
     return { title: `${name}: ${heldAgent} hit a rate limit`, body: `Its tasks go on in ${formatDuration(left)}.` };

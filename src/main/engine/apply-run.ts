@@ -1,6 +1,6 @@
 import type { ChosenFile } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
-import { refuseTaskConflicts } from './apply/refusal.ts';
+import { refuseStale, refuseTaskConflicts } from './apply/refusal.ts';
 import type { ApplyRequest } from './apply/request.ts';
 import { type OnRecovery, settleApplies } from './apply/settle.ts';
 import { applyToBranch, type BranchOutcome } from './apply/to-branch.ts';
@@ -55,6 +55,7 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
 
   // Again, for the applies of whoever held the lock before.
   const run = await readRun(engine, runId);
+  refuseStale(run, choice);
   const request: ApplyRequest = { ...choice, run, check };
   if (files) {
     const { from, to, conflicts } = await shownRange(run, choice, named);

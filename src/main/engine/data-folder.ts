@@ -10,6 +10,11 @@ export function runDir(home: string, runId: string): string {
   return join(home, 'runs', runId);
 }
 
+/** Inside the run's folder, since a checkout borrows the run's commits and must go with them. */
+export function checkoutsDir(home: string, runId: string): string {
+  return join(runDir(home, runId), 'checkouts');
+}
+
 export function projectDir(home: string, top: string): string {
   return join(home, 'projects', createHash('sha256').update(top).digest('hex').slice(0, 16));
 }

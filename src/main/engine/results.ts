@@ -1,6 +1,6 @@
 import type { FileChange } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
-import { changeOf } from '../../shared/run/select.ts';
+import { attemptsOf, changeOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { mergeCommits } from '../git/merge.ts';
 import { listChanges, readPatch } from '../git/patch.ts';
@@ -42,10 +42,13 @@ export async function readSettledRun(engine: Engine, runId: string): Promise<Run
 export function chooseTasks(engine: Engine, run: Run, named: readonly string[]): Choice | undefined {
   const picked = new Set(named.map((id) => findTask(run, id)));
   const ancestors = ancestorIds(run, named);
+  const applied = new Set(run.applies.flatMap(({ undone, commits }) => (undone ? [] : commits)));
   const tasks = inDependencyOrder(run).flatMap((task) => {
     const wanted = picked.has(task) || (task.stage === 'done' && (picked.size === 0 || ancestors.has(task.id)));
     const [start, change] = [startOf(run, task), changeOf(run, task)];
-    return wanted && start && change?.patch
+    // A revision that drops every edit still has to take the place of the result that was applied.
+    const wasApplied = attemptsOf(run, task).some((each) => each.change?.patch && applied.has(each.change.commit));
+    return wanted && start && change && (change.patch || wasApplied)
       ? { task, project: start.project, start: start.commit, commit: change.commit }
       : [];
   });

@@ -3,7 +3,9 @@ import type { JsonObject } from '../../shared/json.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../shared/problem.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
+import type { RunFact, TaskMessage } from '../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../shared/run/retry.ts';
+import { revisedFact, reviseRefusal } from '../../shared/run/revisions.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { loadAgents } from './config.ts';
@@ -23,29 +25,23 @@ interface ResumeOptions extends ScriptOptions {
   fresh?: boolean;
   /** Runs only this task again, and those that were skipped for want of it. */
   retry?: string;
+  /** Goes on only with this message to a task's agent, and with what waits for that task. */
+  revise?: { taskId: string; message: TaskMessage };
 }
 
 /** Goes on with a run that was interrupted, stopped or failed. Nothing that finished runs again. */
 export async function resumeRun(engine: Engine, runId: string, options: ResumeOptions = {}): Promise<RunHandle> {
-  const { retry } = options;
   const recorder = await takeRun(engine, runId);
   if ('ownerPid' in recorder) throw ownedElsewhere(runId, recorder.ownerPid);
   try {
     await recover(engine, recorder);
-    const refusal = retry === undefined ? undefined : retryRefusal(recorder.run, findTask(recorder.run, retry));
-    if (refusal) throw fromProblem(refusal);
+    const budget = mergeBudget(recorder.run.budget, options.budget);
+    const { reopened, facts } = whatToResume({ ...recorder.run, budget }, options);
     const { source } = recorder.run.info;
     const body: RunBody =
       source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
     const agents = await agentsToResumeWith(engine, recorder.run);
-    await recorder.decide((run) => [
-      {
-        type: 'run.resumed',
-        budget: mergeBudget(run.budget, options.budget),
-        agents: agents.map(withoutSecrets),
-        reopened: retry === undefined ? tasksToReopen(run) : tasksToRetry(run, [retry]),
-      },
-    ]);
+    await recorder.record({ type: 'run.resumed', budget, agents: agents.map(withoutSecrets), reopened }, ...facts);
     return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);
   } catch (error) {
     await recorder[Symbol.asyncDispose]();
@@ -53,11 +49,20 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
   }
 }
 
+function whatToResume(run: Run, { retry, revise }: ResumeOptions): { reopened: string[]; facts: RunFact[] } {
+  const taskId = revise?.taskId ?? retry;
+  if (taskId === undefined) return { reopened: tasksToReopen(run), facts: [] };
+  const refusal = (revise ? reviseRefusal : retryRefusal)(run, findTask(run, taskId));
+  if (refusal) throw fromProblem(refusal);
+  if (revise) return { reopened: [], facts: [revisedFact(run, taskId, revise.message)] };
+  return { reopened: tasksToRetry(run, [taskId]), facts: [] };
+}
+
 /**
  * An agent that has spent nothing in this run is taken as configured now, so that a wrong setting can be
  * mended. One that has keeps all that decides its answers, or its finished leaves would not be found.
  */
-async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
+export async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
   const { source, project: top, agents: stored } = run.info;
   const planned =
     source.kind === 'plan' && source.file

@@ -12,6 +12,8 @@ const POLL_MS = 1000;
 export interface RunNews {
   run: Run;
   heldAgent?: string;
+  /** This task has a question instead. */
+  asker?: string;
 }
 
 /** What happens from now on to any run, whoever owns it. A stop is no news: somebody asked for it. */
@@ -20,7 +22,7 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
   let owned = new Set<string>();
   for (;;) {
     const { events, position, leases } = await engine.journal.read((db) => ({
-      events: selectEventsOfTypes(db, ['run.ended', 'agent.held'], after),
+      events: selectEventsOfTypes(db, ['run.ended', 'agent.held', 'task.blocked'], after),
       position: selectLastPosition(db),
       leases: selectUnsettledLeases(db),
     }));
@@ -31,6 +33,7 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
       if (event.type === 'run.ended' && event.outcome !== 'completed' && event.outcome !== 'failed') continue;
       const run = await readRun(engine, runId);
       if (event.type === 'agent.held') yield { run, heldAgent: event.agent };
+      else if (event.type === 'task.blocked') yield { run, asker: event.taskId };
       else if (run.status !== 'running') yield { run };
     }
     for (const { runId, owner } of leases) {

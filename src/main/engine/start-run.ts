@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { basename, extname, resolve } from 'node:path';
 import { type Agent, withoutSecrets } from '../../shared/agents/agent.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../shared/plan/plan.ts';
-import { expandCommand } from '../../shared/plan/template.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../shared/run/events.ts';
 import type { Engine } from './engine.ts';
 import { driveRun, type RunHandle } from './owner/drive-run.ts';
@@ -74,13 +73,13 @@ export function mergeBudget(budget: Budget, over: Budget = {}): Budget {
 }
 
 function settingsOf(plan: Plan, over: RunOverrides): RunSettings {
-  const { budget, concurrency, on_rate_limit, base, setup, copy, args } = plan;
+  const { budget, concurrency, on_rate_limit, base, setup, copy } = plan;
   return {
     budget: mergeBudget(budget, over.budget),
     concurrency: over.concurrency ?? concurrency,
     on_rate_limit,
     base,
-    setup: setup && expandCommand(setup, { args, tasks: new Map() }),
+    setup,
     copy,
   };
 }

@@ -17,7 +17,7 @@ export async function stopRun(engine: Engine, runId: string, taskId?: string): P
       await recover(engine, recorder);
       await tidyWorkspaces(engine, recorder);
       await recorder.decide((run) => {
-        if (run.status !== 'interrupted') return [];
+        if (run.status !== 'interrupted' && run.status !== 'waiting') return [];
         const cancelled = cancelUnfinished(run, taskId);
         return taskId === undefined ? [...cancelled, { type: 'run.ended', outcome: 'cancelled' }] : cancelled;
       });
@@ -27,7 +27,7 @@ export async function stopRun(engine: Engine, runId: string, taskId?: string): P
     // If the owner ends or dies instead of answering, the next round takes the run over.
     for await (const run of watchRun(engine, runId)) {
       const stage = taskId === undefined ? 'pending' : findTask(run, taskId).stage;
-      if (stage !== 'pending' && stage !== 'started') return run;
+      if (stage !== 'pending' && stage !== 'started' && stage !== 'blocked') return run;
     }
   }
 }

@@ -43,6 +43,21 @@ export async function mergeOver(store: Store, base: string, ours: string, theirs
   return mergePair(store, left, right);
 }
 
+/** The change `from` → `to` made again on another commit, with markers where the two conflict. */
+export function replayChange(
+  store: Store,
+  runId: string,
+  { from, to }: { from: string; to: string },
+  onto: string,
+): Promise<{ commit: string; conflicts: string[] }> {
+  return explainingDiskErrors(async () => {
+    const { tree, conflicts } = await mergeOver(store, from, onto, to);
+    const commit = await commitTree(store, tree, [onto], 'The earlier change, merged in');
+    for (const each of [to, commit]) await pin(store, runRefs(runId), each);
+    return { commit, conflicts };
+  });
+}
+
 /** Leaves out each commit that another already holds, which may have resolved its conflicts. */
 async function independent(store: Store, commits: string[]): Promise<string[]> {
   const distinct = [...new Set(commits)];

@@ -1,9 +1,13 @@
 import type { Budget } from '../../shared/plan/plan.ts';
+import type { TaskMessage } from '../../shared/run/events.ts';
 import type { Db } from './journal.ts';
 
 /** What another process asks of a run's owner. */
 export type RunCommand =
-  { type: 'stop'; taskId?: string } | { type: 'retry'; taskId: string } | { type: 'raise'; budget: Budget };
+  | { type: 'stop'; taskId?: string }
+  | { type: 'retry'; taskId: string }
+  | { type: 'raise'; budget: Budget }
+  | { type: 'revise'; taskId: string; message: TaskMessage };
 
 export function insertCommand(db: Db, runId: string, command: RunCommand): void {
   db.prepare('INSERT INTO commands (run_id, body) VALUES (?, ?)').run(runId, JSON.stringify(command));

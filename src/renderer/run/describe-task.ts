@@ -8,6 +8,8 @@ import type { Run, TaskState } from '../../shared/run/state.ts';
 export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?: number): string {
   const wait = waitOf(run, task);
   if (task.problem) return task.problem.message;
+  if (task.question) return `Asks: ${task.question}`;
+  if (task.stale && task.stage === 'done') return 'Stale until you resume';
   if (wait) return describeWait(run, task, wait, now);
   if (task.stage === 'pending') return describePending(run, task);
   const spend = taskSpend(run, task);
@@ -27,7 +29,9 @@ export function timeTaken({ startedAt, endedAt }: TaskState, now: number): strin
 }
 
 function describePending(run: Run, task: TaskState): string {
-  const unfinished = task.dependsOn.filter((id) => ['pending', 'started'].includes(run.tasks.get(id)?.stage ?? ''));
+  const unfinished = task.dependsOn.filter((id) =>
+    ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
+  );
   if (unfinished.length > 0) return `After ${unfinished.join(', ')}`;
   return run.status === 'running' ? 'Next, when a slot is free' : 'Starts when you resume';
 }

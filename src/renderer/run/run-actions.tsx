@@ -1,5 +1,6 @@
 import { GitCompareArrows, Play, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { tasksToReopen } from '../../shared/run/decide.ts';
 import { changeOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { navigate } from '../state/navigation.ts';
@@ -12,7 +13,10 @@ export function RunActions({ run }: { run: Run }): ReactNode {
   const [asking, setAsking] = useState<BudgetPurpose>();
   const tasks = [...run.tasks.values()];
   const isLive = run.status === 'running';
-  const canResume = !isLive && (run.status !== 'completed' || tasks.some((task) => task.stage !== 'done'));
+  // A task that only waits for an answer is not helped by a resume.
+  const isWorthResuming = (id: string): boolean => run.tasks.get(id)?.stage !== 'pending';
+  const canResume =
+    !isLive && (tasksToReopen(run).some(isWorthResuming) || !['completed', 'waiting'].includes(run.status));
   const hasLimit = run.budget.max_tokens !== undefined || run.budget.max_usd !== undefined;
   const hasChanges = tasks.some((task) => changeOf(run, task)?.patch);
   return (

@@ -9,6 +9,7 @@ import { Notice, ProblemNotice } from '../ui/notice.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { copyTranscript } from './actions.ts';
 import { describeTask } from './describe-task.ts';
+import { MessageBox } from './message-box.tsx';
 import { PaneHeader, type PaneProps } from './pane-header.tsx';
 import { type Found, SearchBar } from './transcript/search-bar.tsx';
 import { Transcript } from './transcript/transcript.tsx';
@@ -131,7 +132,9 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
       )}
       {leafId && status === 'waiting' && (
         <div className="shrink-0 p-3 pt-1">
-          <Notice tone="warn" title={describeTask(run, task, now)} />
+          <Notice tone="warn" title={task.question ? 'The agent asks' : describeTask(run, task, now)}>
+            {task.question && <p className="max-h-24 overflow-y-auto text-ink">{task.question}</p>}
+          </Notice>
         </div>
       )}
       {task.problem && (
@@ -146,15 +149,19 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           )}
         </div>
       )}
+      {task.agent && leafId && !run.info.drafting && (
+        <MessageBox runId={run.info.id} task={task} onTyping={() => onOpen(true)} />
+      )}
     </section>
   );
 }
 
 function partsOf(leaves: readonly Leaf[]): Part[] {
-  let [tries, repairs] = [0, 0];
+  const counts = { task: 0, repair: 0, revision: 0 };
+  const names = { task: 'Attempt', repair: 'Schema repair', revision: 'After message' };
   return leaves.flatMap(({ id: leafId, purpose, attempts }) =>
     attempts.map(({ endedAt, problem }, index) => {
-      const name = purpose === 'repair' ? `Schema repair ${++repairs}` : `Attempt ${++tries}`;
+      const name = `${names[purpose]} ${purpose === 'revision' && index > 0 ? counts.revision : ++counts[purpose]}`;
       const ending = problem?.code === 'cancelled' ? 'stopped' : `failed: ${problem?.code}`;
       const outcome = endedAt === undefined ? 'latest' : problem ? ending : 'answered';
       return { key: `${leafId} ${index}`, leafId, attempt: index + 1, label: `${name} (${outcome})` };

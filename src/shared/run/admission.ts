@@ -3,7 +3,7 @@ import { formatUsd } from '../format.ts';
 import type { Problem } from '../problem.ts';
 import type { Wait } from './events.ts';
 import { attemptsInFlight, spendOf, tokenMeter } from './select.ts';
-import { tokensOf } from './spend.ts';
+import { type Spend, tokensOf } from './spend.ts';
 import type { Run } from './state.ts';
 
 /** A leaf's request to launch. */
@@ -24,16 +24,16 @@ export function judgeTickets(
   now: number,
 ): Verdict[] {
   const flying = attemptsInFlight(run).map(({ leaf, attempt }) => ({ agent: leaf.agent, session: attempt.sessionId }));
-  const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
-  const { usd } = spendOf(run);
+  const { max_tokens: maxTokens = Infinity } = run.budget;
+  const spend = spendOf(run);
   let { spent, reserved } = tokenMeter(run);
 
   const judge = ({ model }: Ticket): Verdict => {
     const wait = (wait: Wait): Verdict => ({ kind: 'wait', wait });
     let tokens = 0;
     if (model) {
-      if (spent + model.reserveTokens > maxTokens) return refusal(noRoom(run, model.reserveTokens, spent, maxTokens));
-      if (usd >= maxUsd) return refusal(noMoney(run, usd, maxUsd));
+      const problem = refusalAt(run, spend, model.reserveTokens);
+      if (problem) return { kind: 'refuse', problem };
       const until = run.holds.get(model.agent)?.until ?? 0;
       if (until > now) return wait({ reason: 'rate_limit', until });
       if (model.sessionId && flying.some(({ session }) => session === model.sessionId)) {
@@ -79,8 +79,15 @@ export function crossedLimit(run: Run): Problem | undefined {
   return undefined;
 }
 
-function refusal(problem: Problem): Verdict {
-  return { kind: 'refuse', problem };
+/** Why a call with this reservation can never start, if it cannot. */
+export function budgetRefusal(run: Run, reserveTokens: number): Problem | undefined {
+  return refusalAt(run, spendOf(run), reserveTokens);
+}
+
+function refusalAt(run: Run, spend: Spend, reserveTokens: number): Problem | undefined {
+  const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
+  if (tokensOf(spend) + reserveTokens > maxTokens) return noRoom(run, reserveTokens, tokensOf(spend), maxTokens);
+  return spend.usd >= maxUsd ? noMoney(run, spend.usd, maxUsd) : undefined;
 }
 
 function noRoom(run: Run, needs: number, spent: number, limit: number): Problem {

@@ -2,7 +2,7 @@
 import { descendantsOf } from '../graph/relations.ts';
 import { pickRunnable } from '../graph/schedule.ts';
 import type { Task } from '../plan/plan.ts';
-import type { RunFact } from './events.ts';
+import type { RunFact, RunOutcome } from './events.ts';
 import { waitOf } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
@@ -18,7 +18,7 @@ export function decideTasks(run: Run, tasks: readonly Task[], pathLengths: Reado
 
   // A task that the budget or a rate limit holds back leaves its place to others.
   const busy = idsWhere((task) => task.stage === 'started' && (waitOf(run, task)?.reason ?? 'slot') === 'slot');
-  const complete = idsWhere((task) => task.stage === 'done' || (fellShort(task) && !task.required));
+  const complete = idsWhere((task) => (task.stage === 'done' && !task.stale) || (fellShort(task) && !task.required));
   const begun = idsWhere((task) => task.stage !== 'pending');
   const starts = pickRunnable(tasks, complete, begun)
     .toSorted((a, b) => (pathLengths.get(b.id) ?? 0) - (pathLengths.get(a.id) ?? 0))
@@ -44,16 +44,30 @@ function skips(run: Run, tasks: readonly Task[]): RunFact[] {
   return [...facts.values()];
 }
 
+/** How a plan's run ends once nothing more can start. */
+export function planOutcome(run: Run): RunOutcome {
+  const tasks = [...run.tasks.values()];
+  const required = new Set(tasks.flatMap((task) => (task.required ? task.stage : [])));
+  if (required.has('failed')) return 'failed';
+  if (required.has('cancelled') || required.has('skipped')) return 'cancelled';
+  // For an answer, or for the resume that runs a stale dependency again.
+  return tasks.some(({ stage }) => stage === 'blocked' || stage === 'pending') ? 'waiting' : 'completed';
+}
+
 /** The tasks that a resume runs again. */
 export function tasksToReopen(run: Run): string[] {
   const states = [...run.tasks.values()];
   // A dependent that went on without an optional task has been paid for. A new result would undo that.
   const goneWithout = new Set(
     states
+      .filter((task) => !task.stale)
       .filter((task) => task.stage === 'done' || task.leafIds.some((id) => run.leaves.get(id)?.attempts.length))
       .flatMap((task) => task.dependsOn),
   );
   return states
-    .filter((task) => task.stage !== 'done' && !(fellShort(task) && goneWithout.has(task.id)))
+    .filter((task) => {
+      if (task.stage === 'done' || task.stage === 'blocked') return task.stale;
+      return !(fellShort(task) && !task.required && goneWithout.has(task.id));
+    })
     .map((task) => task.id);
 }

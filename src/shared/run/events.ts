@@ -22,6 +22,8 @@ export interface RunInfo {
   agents: PublicAgent[];
   /** Present if the run is the planner's: its result is a plan, not code. */
   drafting?: Drafting;
+  /** For a redo: an earlier run's change, which its task finds merged into its files. */
+  carries?: { from: string; to: string };
 }
 
 export interface TaskInfo {
@@ -37,11 +39,19 @@ export interface TaskInfo {
   call?: { hash: string; branch: string; occurrence: number };
 }
 
+/** From a person to a task's agent. */
+export interface TaskMessage {
+  id: string;
+  text: string;
+}
+
 export interface LeafInfo {
   /** A hash of everything that decides the result, so that the same work has the same id. */
   id: string;
   taskId: string;
-  purpose: 'task' | 'repair';
+  purpose: 'task' | 'repair' | 'revision';
+  /** The message that a revision carries. */
+  messageId?: string;
   agent?: string;
   /** The repository, and the commit in its store, that an isolated leaf's task starts from. */
   start?: { project: string; commit: string; conflicts?: string[] };
@@ -64,7 +74,7 @@ export interface Change {
   patch: string;
 }
 
-export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted';
+export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted' | 'waiting';
 
 /** Facts, in the past tense. An attempt's events belong to its leaf's latest attempt. */
 export type RunFact =
@@ -84,6 +94,8 @@ export type RunFact =
   | { type: 'tasks.added'; tasks: TaskInfo[] }
   | { type: 'tasks.reopened'; taskIds: string[] }
   | { type: 'task.started'; taskId: string }
+  | { type: 'task.revised'; taskId: string; message: TaskMessage; stale: string[]; reopened: string[] }
+  | { type: 'task.blocked'; taskId: string; question: string }
   | { type: 'task.finished'; taskId: string; value?: Json }
   | { type: 'task.ended'; taskId: string; status: 'failed' | 'skipped' | 'cancelled'; problem: Problem }
   | { type: 'leaf.requested'; leaf: LeafInfo }

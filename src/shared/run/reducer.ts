@@ -112,23 +112,35 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
     case 'agent.held':
       return { ...touched, holds: new Map(run.holds).set(event.agent, { until: event.until, reason: event.reason }) };
     case 'tasks.added':
-      for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [] });
+      for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [], messages: [] });
       return touched;
     case 'tasks.reopened':
       for (const id of event.taskIds) setTask(run, id, REOPENED);
       return touched;
     case 'task.started':
-      setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at });
+      setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at, stale: undefined });
+      return touched;
+    case 'task.revised': {
+      const task = run.tasks.get(event.taskId);
+      const messages = [...(task?.messages ?? []), event.message];
+      setTask(run, event.taskId, { ...(task?.stage !== 'started' && REOPENED), messages });
+      for (const id of event.stale) setTask(run, id, { stale: true });
+      for (const id of event.reopened) setTask(run, id, REOPENED);
+      return touched;
+    }
+    case 'task.blocked':
+      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, question: event.question, value: undefined });
       return touched;
     case 'task.finished':
       setTask(run, event.taskId, { stage: 'done', endedAt: at, value: event.value });
       return touched;
     case 'task.ended':
       clearWait(run, run.tasks.get(event.taskId));
-      setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem });
+      setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem, question: undefined });
       return touched;
     case 'leaf.requested': {
       const { id, taskId } = event.leaf;
+      clearWait(run, run.tasks.get(taskId));
       run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), requestedAt: at });
       const others = run.tasks.get(taskId)?.leafIds.filter((other) => other !== id) ?? [];
       setTask(run, taskId, { leafIds: [...others, id] });
@@ -181,7 +193,13 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
   }
 }
 
-const REOPENED: Partial<TaskState> = { stage: 'pending', startedAt: undefined, endedAt: undefined, problem: undefined };
+const REOPENED: Partial<TaskState> = {
+  stage: 'pending',
+  startedAt: undefined,
+  endedAt: undefined,
+  problem: undefined,
+  question: undefined,
+};
 
 function endSpell({ spells }: Run, at: number): Run['spells'] {
   return spells.map(({ from, to = at }) => ({ from, to }));

@@ -43,7 +43,9 @@ export interface TaskReport {
   error: Problem | null;
   /** Also for a task that ran and did not finish: its partial text and patch, and what it cost. */
   receipt: Receipt | null;
-  waiting?: Wait & { message: string };
+  waiting?: (Wait | { reason: 'question' }) & { message: string };
+  /** A task before it was revised. `resume` runs it again. */
+  stale?: true;
 }
 
 export interface RunReport {
@@ -62,7 +64,9 @@ export interface RunReport {
 
 export function receiptOf(run: Run, task: TaskState): Receipt | null {
   const ended = attemptsOf(run, task).filter((attempt) => attempt.endedAt && attempt.launchedAt);
-  const leaf = leavesOf(run, task).findLast(({ purpose }) => purpose === 'task');
+  // A revision keeps the id of the task's own leaf, which is how a script names the receipt in `after`.
+  const work = leavesOf(run, task).filter(({ purpose }) => purpose !== 'repair');
+  const leaf = work.findLast(({ purpose }) => purpose === 'task') ?? work[0];
   if (!leaf || ended.length === 0 || task.stage === 'started') return null;
   const text = textOf(run, task);
   const { files = [], patch = '' } = changeOf(run, task) ?? {};
@@ -71,7 +75,7 @@ export function receiptOf(run: Run, task: TaskState): Receipt | null {
     text,
     session_id: ended.findLast((attempt) => attempt.sessionId)?.sessionId ?? null,
     patch: task.isolation === 'none' ? null : { changed: patch !== '', files, patch },
-    workspace: leaf.attempts.findLast((attempt) => attempt.workspace)?.workspace ?? '',
+    workspace: work.flatMap(({ attempts }) => attempts).findLast((attempt) => attempt.workspace)?.workspace ?? '',
     leaf_id: leaf.id,
     agent: task.agent ?? null,
     spend: taskSpend(run, task),
@@ -114,6 +118,8 @@ export function reportOf(run: Run, runDir: string): RunReport {
         error: task.problem ?? null,
         receipt: receiptOf(run, task),
         ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
+        ...(task.question && { waiting: { reason: 'question', message: task.question } }),
+        ...(task.stale && { stale: true }),
       };
     }),
   };

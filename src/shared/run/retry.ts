@@ -23,6 +23,7 @@ export function retryRefusal(run: Run, task: TaskState): Problem | undefined {
   const heir = [...run.tasks.values()].find(
     (each) =>
       each.dependsOn.includes(task.id) &&
+      !each.stale &&
       (each.stage === 'started' || each.stage === 'done' || attemptsOf(run, each).length > 0),
   );
   return heir && refusal(`${heir.id} has already started without it.`);

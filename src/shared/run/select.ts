@@ -2,7 +2,7 @@ import type { Change, Wait } from './events.ts';
 import { type Spend, sumSpend, tokensOf } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
 
-export type TaskStatus = Exclude<TaskState['stage'], 'started'> | 'running' | 'waiting';
+export type TaskStatus = Exclude<TaskState['stage'], 'started' | 'blocked'> | 'running' | 'waiting';
 
 export function leavesOf(run: Run, task: TaskState): Leaf[] {
   return task.leafIds.flatMap((id) => run.leaves.get(id) ?? []);
@@ -37,6 +37,7 @@ export function queuedSince(leaf: Leaf): number {
 }
 
 export function taskStatus(run: Run, task: TaskState): TaskStatus {
+  if (task.stage === 'blocked') return 'waiting';
   if (task.stage !== 'started') return task.stage;
   return waitOf(run, task) ? 'waiting' : 'running';
 }

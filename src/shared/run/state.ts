@@ -1,7 +1,7 @@
 import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
-import type { Change, LeafInfo, RunInfo, RunOutcome, TaskInfo, Wait } from './events.ts';
+import type { Change, LeafInfo, RunInfo, RunOutcome, TaskInfo, TaskMessage, Wait } from './events.ts';
 import type { Spend } from './spend.ts';
 
 export type RunStatus = RunOutcome | 'running';
@@ -39,13 +39,18 @@ export interface Leaf extends LeafInfo {
 }
 
 export interface TaskState extends TaskInfo {
-  /** `started` covers waiting and running; `taskStatus` tells them apart. */
-  stage: 'pending' | 'started' | 'done' | 'failed' | 'skipped' | 'cancelled';
+  /** `started` covers waiting and running; `taskStatus` tells them apart. `blocked` has a `question`. */
+  stage: 'pending' | 'started' | 'blocked' | 'done' | 'failed' | 'skipped' | 'cancelled';
   /** Oldest first. */
   leafIds: string[];
   startedAt?: number;
   endedAt?: number;
   problem?: Problem;
+  messages: TaskMessage[];
+  /** What its agent needs a person to answer. */
+  question?: string;
+  /** A task before it was revised after this one began. */
+  stale?: boolean;
   /** The parsed answer of a task with a schema. */
   value?: Json;
 }

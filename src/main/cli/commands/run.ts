@@ -1,12 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import type { Json } from '../../../shared/json.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { createDemo } from '../../engine/demo.ts';
 import { type Engine, openEngine } from '../../engine/engine.ts';
+import { readRun } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
+import { reviseRun } from '../../engine/revise-run.ts';
 import { isScriptFile, startScriptRun } from '../../engine/script/run-script.ts';
 import { startPlanRun } from '../../engine/start-run.ts';
+import { askPerson } from '../ask-person.ts';
 import { attend } from '../attend.ts';
-import { exitStatusOfRun } from '../exit-status.ts';
+import { EXIT, exitStatusOfRun } from '../exit-status.ts';
 import { type CommonOptions, resolveRun } from '../find-run.ts';
 import { harmless, note } from '../terminal.ts';
 import { reportDraft } from './plan.ts';
@@ -43,6 +47,24 @@ export async function resume(name: string, options: LimitOptions & { fresh?: boo
   );
 }
 
+export async function revise(name: string, taskId: string, message: string, options: LimitOptions): Promise<number> {
+  using engine = await openEngine();
+  const runId = await resolveRun(engine, name, options);
+  // A script prints nothing before its process has started, by which time the progress view is up.
+  let relay: (text: string) => void = () => {};
+  const onOutput = (text: string): void => relay(text);
+  const handle = await reviseRun(engine, runId, { taskId, message, budget: budgetOf(options), onOutput });
+  if (!handle) {
+    note(harmless(`${taskId} has the message. Follow it with \`fanfold logs ${runId} ${taskId} -f\`.\n`));
+    printRun(engine, await readRun(engine, runId), options);
+    return EXIT.ok;
+  }
+  return await runToEnd(engine, options, async (show) => {
+    relay = show;
+    return handle;
+  });
+}
+
 export async function demo(options: CommonOptions): Promise<number> {
   using engine = await openEngine();
   const { folder, file } = await createDemo(engine);
@@ -53,7 +75,12 @@ export async function demo(options: CommonOptions): Promise<number> {
 }
 
 async function runToEnd(engine: Engine, options: CommonOptions, start: Parameters<typeof attend>[1]): Promise<number> {
-  const ended = await attend(engine, start);
+  let ended = await attend(engine, start);
+  for (let reply = await askPerson(ended, options); reply; reply = await askPerson(ended, options)) {
+    const { id } = ended.info;
+    const revise = { taskId: reply.taskId, message: { id: randomUUID(), text: reply.text } };
+    ended = await attend(engine, (onOutput) => resumeRun(engine, id, { revise, onOutput }));
+  }
   if (ended.info.drafting) return reportDraft(engine, ended, options);
   printRun(engine, ended, options);
   return exitStatusOfRun(ended.status);

@@ -2,6 +2,7 @@ import { clipboard } from 'electron';
 import { countChangedFiles } from '../../engine/live-changes.ts';
 import { awaitUpdate } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
+import { reviseRun } from '../../engine/revise-run.ts';
 import { startPlanRun } from '../../engine/start-run.ts';
 import { raiseBudget, retryInLiveRun } from '../../engine/steer-run.ts';
 import { stopRun } from '../../engine/stop-run.ts';
@@ -38,6 +39,12 @@ export const runHandlers: Handlers<'run'> = {
     await checkRun(desktop, runId);
     if (await retryInLiveRun(desktop.engine, runId, taskId)) return;
     await desktop.liveRuns.add(resumeRun(desktop.engine, runId, { retry: taskId }));
+  },
+
+  async 'run.revise'({ runId, ...revision }, desktop) {
+    await checkRun(desktop, runId);
+    const handle = await reviseRun(desktop.engine, runId, revision);
+    if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
   },
 
   async 'run.resume'({ runId, budget }, desktop) {

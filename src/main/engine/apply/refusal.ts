@@ -1,5 +1,8 @@
 import type { Refusal } from '../../../shared/changes.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { listNames } from '../../../shared/text.ts';
+import type { Choice } from '../results.ts';
 
 const MOST_LISTED = 50;
 
@@ -17,4 +20,13 @@ export function refuseTaskConflicts(conflicts: string[]): void {
     conflicts.map((path) => ({ path, reason: 'was changed by more than one' })),
     'Apply some of the tasks by name, or add a task that depends on the others and resolves this.',
   );
+}
+
+export function refuseStale(run: Run, { tasks }: Choice): void {
+  const stale = tasks.flatMap(({ task }) => (task.stale ? task.id : []));
+  if (stale.length === 0) return;
+  throw new FanfoldError('refused', {
+    message: `Nothing was applied: ${listNames(stale)} ${stale.length === 1 ? 'is' : 'are'} stale, because a task before was revised.`,
+    next: `Bring ${stale.length === 1 ? 'it' : 'them'} up to date with \`fanfold resume ${run.info.id}\`, or apply other tasks by name.`,
+  });
 }

@@ -1,10 +1,8 @@
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { leavesOf } from '../../../shared/run/select.ts';
 import type { Attempt } from '../../../shared/run/state.ts';
 import type { AgentCall } from '../../harness/call.ts';
 import { readAnswer } from '../answer-schema.ts';
-import { findTask } from '../read-run.ts';
 import type { RunContext } from './context.ts';
 import { hashOf, type LeafRequest } from './leaf-request.ts';
 import { finishedAttempt, runLeaf } from './run-leaf.ts';
@@ -21,9 +19,8 @@ export async function conformAnswer(
 ): Promise<Json> {
   const { run } = context.recorder;
   // Repairs on record replay for free. Resuming a task that used them all up buys it as many again.
-  const onRecord = leavesOf(run, findTask(run, request.leaf.taskId)).filter(
-    (leaf) => leaf.purpose === 'repair' && finishedAttempt(leaf),
-  ).length;
+  let onRecord = 0;
+  while (finishedAttempt(run.leaves.get(repairId(request, onRecord + 1)))) onRecord += 1;
   const allowed = onRecord - (onRecord % MAX_REPAIRS) + MAX_REPAIRS;
 
   let last = answered;
@@ -40,15 +37,19 @@ export async function conformAnswer(
   }
 }
 
+function repairId({ leaf }: LeafRequest, number: number): string {
+  return hashOf([leaf.id, 'repair', number]);
+}
+
 function repairRequest(
-  request: LeafRequest & { call: AgentCall },
+  { promptWithoutSession: _, ...request }: LeafRequest & { call: AgentCall },
   answered: Attempt,
   last: Attempt,
   error: string,
   number: number,
 ): LeafRequest {
   const { leaf, call, place } = request;
-  const identity = { id: hashOf([leaf.id, 'repair', number]), purpose: 'repair', continues: last.sessionId } as const;
+  const identity = { id: repairId(request, number), purpose: 'repair', continues: last.sessionId } as const;
   if (!last.sessionId) {
     const prompt = [
       'Restate the answer below as JSON that fits the schema. Do no other work, and reply with the JSON alone.',

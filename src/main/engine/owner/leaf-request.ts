@@ -11,6 +11,8 @@ export interface LeafRequest {
   /** The task's id, or a script's label. */
   label: string;
   call: Call;
+  /** Says all that the session would have known, should the CLI have lost it. */
+  promptWithoutSession?: string;
   place: AttemptPlace;
   /** What an answer must fit, where that is less than the call's schema asks for. */
   accepts?: JsonObject;

@@ -4,6 +4,7 @@ import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
+import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { type RunCommand, selectCommands } from '../../journal/commands.ts';
 import { STOPPED } from '../attempt/run-attempt.ts';
@@ -13,20 +14,23 @@ const COMMAND_POLL_MS = 100;
 
 export type Halt = (outcome: 'cancelled' | 'interrupted') => void;
 
-/** Marks the tasks that have not begun, or just the one named, as cancelled. */
+/** Marks the tasks that have not begun or wait for an answer, or just the one named, as cancelled. */
 export function cancelUnfinished(run: Run, only?: string): RunFact[] {
   return [...run.tasks.values()]
-    .filter(({ id, stage }) => stage === 'pending' && (only ?? id) === id)
+    .filter(({ id, stage }) => (stage === 'pending' || stage === 'blocked') && (only ?? id) === id)
     .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
 }
 
 export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
   const done = new AbortController();
   const retries = new Set<string>();
+  const messages: (RunCommand & { type: 'revise' })[] = [];
 
   async function obey(command: RunCommand): Promise<void> {
     if (command.type === 'retry') {
       retries.add(command.taskId);
+    } else if (command.type === 'revise') {
+      messages.push(command);
     } else if (command.type === 'raise') {
       await recorder.decide((run) => [{ type: 'run.raised', budget: higherOf(run.budget, command.budget) }]);
       for (const { id, problem } of recorder.run.tasks.values()) if (problem?.code === 'budget') retries.add(id);
@@ -41,11 +45,17 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
 
   function reopen(run: Run): RunFact[] {
     const tasks = [...run.tasks.values()];
-    // With nothing started, the scheduler may have had its last look. Then the run ends, and the asker resumes it.
-    if (!tasks.some(({ stage }) => stage === 'started')) return [];
+    if (!isAttended(run)) return [];
     const ids = tasks.filter((task) => retries.has(task.id) && !retryRefusal(run, task)).map(({ id }) => id);
     retries.clear();
     return ids.length > 0 ? [{ type: 'tasks.reopened', taskIds: tasksToRetry(run, ids) }] : [];
+  }
+
+  function deliver(run: Run): RunFact[] {
+    const next = isAttended(run) ? messages.shift() : undefined;
+    const task = next && run.tasks.get(next.taskId);
+    // The sender watches the run, and sees a refusal for itself.
+    return task && !reviseRefusal(run, task) ? [revisedFact(run, task.id, next.message)] : [];
   }
 
   async function poll(): Promise<void> {
@@ -55,6 +65,7 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       after = position;
       for (const command of commands) await obey(command);
       if (retries.size > 0) await recorder.decide(reopen);
+      if (messages.length > 0) await recorder.decide(deliver);
     }
   }
   // A run that can no longer be stopped from outside must not go on.
@@ -65,6 +76,11 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       await polling;
     },
   };
+}
+
+/** With nothing started, the scheduler may have had its last look. Then the run ends, and the asker resumes it. */
+function isAttended(run: Run): boolean {
+  return [...run.tasks.values()].some(({ stage }) => stage === 'started');
 }
 
 /** Two people may raise a limit at once, and the later must not lower it. */

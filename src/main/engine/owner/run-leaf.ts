@@ -47,14 +47,35 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
     const hold = model && holdFor(recorder.run, leafId, model.agent, end.outcome);
     const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : []);
     startOver = Boolean(cutShort && end.outcome.sessionLost);
+    const { promptWithoutSession: prompt, ...rest } = request;
+    if (end.outcome.sessionLost && !cutShort && prompt && call.kind === 'agent') {
+      return runLeaf(
+        context,
+        { ...rest, call: { ...call, prompt }, leaf: { ...rest.leaf, continues: undefined } },
+        signal,
+      );
+    }
     // A CLI that watches its own cost knows only the limit that it was launched with.
     const wasRaised = problem?.code === 'budget' && recorder.run.budget !== budget;
     if (problem && !hold && !startOver && !wasRaised) throw fromProblem(problem);
   }
 }
 
+/** The last attempt that could have changed anything. */
+export function lastAtWork(leaf: Leaf | undefined): Attempt | undefined {
+  return leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
+}
+
+/** Until the model has replied once, the session may not hold the leaf's prompt. */
+export function hasReplied(leaf: Leaf | undefined, sessionId: string | undefined): boolean {
+  const replies = leaf?.attempts.filter(
+    ({ answeredAt, spend }) => answeredAt || (!spend.estimated && tokensOf(spend) > 0),
+  );
+  return sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId);
+}
+
 function continuable(leaf: Leaf | undefined): Attempt | undefined {
-  const attempt = leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
+  const attempt = lastAtWork(leaf);
   return attempt?.sessionId && attempt.problem && CUT_SHORT.includes(attempt.problem.code) ? attempt : undefined;
 }
 
@@ -68,10 +89,7 @@ function inSession(run: Run, request: LeafRequest, id: string | undefined, cutSh
   if (call.kind !== 'agent' || !id) return request;
   const session = { id, spent: sessionSpend(run, id) };
   if (!cutShort) return { ...request, call: { ...call, session } };
-  // Until the model has replied once, the session may not hold the prompt.
-  const heard = run.leaves
-    .get(leaf.id)
-    ?.attempts.some(({ sessionId, spend }) => sessionId === id && !spend.estimated && tokensOf(spend) > 0);
+  const heard = hasReplied(run.leaves.get(leaf.id), id);
   return {
     ...request,
     call: { ...call, session, prompt: heard ? CONTINUE_PROMPT : call.prompt },

@@ -1,13 +1,13 @@
 import { remainingPathLengths } from '../../../shared/graph/schedule.ts';
 import type { Plan } from '../../../shared/plan/plan.ts';
-import { decideTasks } from '../../../shared/run/decide.ts';
+import { decideTasks, planOutcome } from '../../../shared/run/decide.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import type { RunContext } from './context.ts';
 import type { RunEnding } from './drive-run.ts';
 import { planTaskRequest } from './plan-task-work.ts';
 import { runTask } from './run-task.ts';
 
-const WORTH_A_DECISION: readonly RunFact['type'][] = ['leaf.waiting', 'task.ended', 'tasks.reopened'];
+const WORTH_A_DECISION: readonly RunFact['type'][] = ['leaf.waiting', 'task.ended', 'tasks.reopened', 'task.revised'];
 
 /** Starts each task the moment its own dependencies have finished and there is room. */
 export async function runPlan(context: RunContext, plan: Plan): Promise<RunEnding> {
@@ -44,7 +44,5 @@ export async function runPlan(context: RunContext, plan: Plan): Promise<RunEndin
     await Promise.all(running);
   }
 
-  const required = [...recorder.run.tasks.values()].filter((task) => task.required);
-  if (required.every(({ stage }) => stage === 'done')) return { outcome: 'completed' };
-  return { outcome: required.some(({ stage }) => stage === 'failed') ? 'failed' : 'cancelled' };
+  return { outcome: planOutcome(recorder.run) };
 }

@@ -4,7 +4,7 @@ import { DEFAULT_TIMEOUT_S } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { LeafInfo } from '../../../shared/run/events.ts';
 import type { Receipt } from '../../../shared/run/report.ts';
-import { treeOf } from '../../git/merge.ts';
+import { replayChange, treeOf } from '../../git/merge.ts';
 import type { Call } from '../../harness/call.ts';
 import type { AttemptPlace } from '../attempt/open-workspace.ts';
 import { storeOf } from '../project-store.ts';
@@ -42,12 +42,15 @@ export async function taskRequest({ engine, recorder }: RunContext, work: TaskWo
 
   if (task.isolation === 'worktree') {
     const store = storeOf(engine, project);
-    const { commit, conflicts } = await combineCode(engine, run, project, task.dependsOn);
+    const combined = await combineCode(engine, run, project, task.dependsOn);
+    const { commit } = combined;
+    const { carries, id: runId } = run.info;
+    const { commit: from, conflicts } = carries ? await replayChange(store, runId, carries, commit) : combined;
     if (conflicts.length > 0) call = toldToResolve(call, task.dependsOn, conflicts);
     start = { project, commit, ...(conflicts.length > 0 && { conflicts }) };
-    startTree = await treeOf(store, commit);
+    startTree = await treeOf(store, from);
     const copies = await copiesFor(recorder, store);
-    place = { kind: 'clone', store, folder, from: commit, copies, setup: run.info.settings.setup };
+    place = { kind: 'clone', store, folder, from, copies, setup: run.info.settings.setup };
   }
 
   const agent = call.kind === 'agent' ? call.agent : undefined;
@@ -79,7 +82,7 @@ function toldToResolve(call: Call, dependencies: string[], files: string[]): Cal
     });
   }
   const notice = [
-    'The earlier tasks that you build on changed the same places, and merging their work gave conflicts in:',
+    'The changes that you build on touch the same places, and merging them gave conflicts in:',
     ...files.map((file) => `- ${file}`),
     'Resolve them first. Keep the intent of every side, and leave no conflict markers.',
   ].join('\n');

@@ -109,6 +109,10 @@ function bodyOf(player: Player, source: RunSource & { kind: 'script' }): RunBody
     await calls.close();
     // A script that caught the stop and returned has not done its job.
     if (context.signal.aborted) return { outcome: 'cancelled' };
+    // The answer resumes the run, and the replay then gets past that call.
+    const isBlocked = [...context.recorder.run.tasks.values()].some(({ stage }) => stage === 'blocked');
+    if (isBlocked && (ending.outcome === 'completed' || ending.problem?.code === 'blocked'))
+      return { outcome: 'waiting' };
     if (ending.outcome === 'completed') {
       const problem = { code: 'dependency', message: 'The script no longer makes this call.' } as const;
       await context.recorder.decide((run) =>

@@ -91,6 +91,7 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
       });
     }
     const task = findTask(recorder.run, id);
+    if (task.question) throw new FanfoldError('blocked', { message: `${id} asks: ${task.question}` });
     if (!task.problem) return receiptOf(recorder.run, task);
     if (!required && !context.signal.aborted) return null;
     throw new FanfoldError(task.problem.code, { ...task.problem, message: `${id}: ${task.problem.message}` });

@@ -1,0 +1,58 @@
+import { SendHorizontal } from 'lucide-react';
+import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
+import type { TaskState } from '../../shared/run/state.ts';
+import { request } from '../state/bridge.ts';
+import { IconButton } from '../ui/button.tsx';
+import { toastError } from '../ui/toast.tsx';
+
+interface MessageBoxProps {
+  runId: string;
+  task: TaskState;
+  /** Keeps the pane from closing, and the text with it, when the task ends. */
+  onTyping: () => void;
+}
+
+/** Sends the task's agent an answer, feedback or a change of course. */
+export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNode {
+  const [text, setText] = useState('');
+  const [isSending, setSending] = useState(false);
+  const canSend = text.trim() !== '' && !isSending;
+
+  async function send(event: FormEvent | KeyboardEvent): Promise<void> {
+    event.preventDefault();
+    if (!canSend) return;
+    setSending(true);
+    await request('run.revise', { runId, taskId: task.id, message: text }).then(
+      () => setText(''),
+      (error: unknown) => toastError(`Could not send the message to ${task.id}`, error),
+    );
+    setSending(false);
+  }
+
+  return (
+    <form className="flex shrink-0 items-end gap-1 border-t py-1 pr-1.5 pl-1" onSubmit={send}>
+      <textarea
+        aria-label={`Message to ${task.id}`}
+        placeholder={placeholderFor(task)}
+        rows={1}
+        value={text}
+        readOnly={isSending}
+        className="field-sizing-content max-h-28 min-w-0 flex-1 resize-none rounded-md px-2 py-1 -outline-offset-1 placeholder:truncate placeholder:text-muted"
+        onChange={(event) => {
+          if (text === '') onTyping();
+          setText(event.target.value);
+        }}
+        onKeyDown={(event) => {
+          if (event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing) void send(event);
+        }}
+      />
+      <IconButton type="submit" icon={SendHorizontal} label="Send" disabled={!canSend} />
+    </form>
+  );
+}
+
+function placeholderFor({ stage }: TaskState): string {
+  if (stage === 'blocked') return 'Answer the question…';
+  if (stage === 'started') return 'Interrupt with a message…';
+  return stage === 'done' ? 'Ask for a revision…' : 'Tell it how to go on…';
+}

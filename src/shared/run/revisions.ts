@@ -1,0 +1,77 @@
+// Messages from a person to a task's agent: feedback, an answer or a change of course.
+import { descendantsOf } from '../graph/relations.ts';
+import type { Problem } from '../problem.ts';
+import { budgetRefusal } from './admission.ts';
+import { fellShort } from './decide.ts';
+import type { Change, RunFact, TaskMessage } from './events.ts';
+import { leavesOf } from './select.ts';
+import type { Run, TaskState } from './state.ts';
+
+export interface Revision {
+  /** From 1. */
+  number: number;
+  /** What the person asked for. Absent for the task as planned. */
+  message?: string;
+  text: string;
+  change?: Change;
+}
+
+/** Each result that the task has had, oldest first. A stale task that ran again has one for that too. */
+export function revisionsOf(run: Run, task: TaskState): Revision[] {
+  const revisions: Revision[] = [];
+  for (const leaf of leavesOf(run, task)) {
+    const ended = leaf.attempts.findLast(({ launchedAt, endedAt }) => launchedAt && endedAt);
+    if (!ended) continue;
+    // A repair only corrects the format of the answer before it.
+    const repaired = leaf.purpose === 'repair' ? revisions.pop() : undefined;
+    revisions.push({
+      number: revisions.length + 1,
+      message: repaired?.message ?? task.messages.find(({ id }) => id === leaf.messageId)?.text,
+      text: ended.text ?? '',
+      change: ended.change ?? repaired?.change,
+    });
+  }
+  return revisions;
+}
+
+/** The question in an answer whose last line is `BLOCKED: …`, with or without Markdown's emphasis. */
+export function questionIn(answer: string): string | undefined {
+  const lastLine = answer.trimEnd().split('\n').at(-1) ?? '';
+  return /^[\s*_`]*BLOCKED[*_]*:[\s*_]*(\S.*)/.exec(lastLine)?.[1];
+}
+
+/** Why the task's agent cannot be sent a message as things stand, if it cannot. */
+export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
+  const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
+  const agent = run.info.agents.find(({ name }) => name === task.agent);
+  if (!agent) return refusal(`${task.id} is a command, so it has no agent to take a message.`);
+  if (run.stopping) return refusal('The run is stopping.', 'Send the message once it has.');
+  if (task.stage === 'started') return undefined;
+  if (run.status === 'running' && run.info.source.kind === 'script') {
+    return refusal('The script has already been told how this call ended.', 'Send the message once the run has ended.');
+  }
+  if (task.stale) return refusal(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
+  const missing = task.dependsOn
+    .flatMap((id) => run.tasks.get(id) ?? [])
+    .find((each) => each.stage === 'skipped' || (fellShort(each) && each.required));
+  if (missing) return refusal(`${task.id} needs ${missing.id}, which is not done.`, 'Resume the run first.');
+  // Refused here, since a revision that failed at the gate would leave a finished task reading as failed.
+  const planned = run.info.source.kind === 'plan' ? run.info.source.plan.tasks : [];
+  const own = planned.find(({ id }) => id === task.id);
+  return budgetRefusal(run, (own?.kind === 'agent' ? own.reserve_tokens : undefined) ?? agent.reserve_tokens);
+}
+
+/** Descendants that have seen the earlier result turn stale, and those that were skipped get another chance. */
+export function revisedFact(run: Run, taskId: string, message: TaskMessage): RunFact {
+  const graph = [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
+  const descendants = [...descendantsOf(graph, [taskId])];
+  const inStage = (...stages: (TaskState['stage'] | undefined)[]): string[] =>
+    descendants.filter((id) => stages.includes(run.tasks.get(id)?.stage));
+  return {
+    type: 'task.revised',
+    taskId,
+    message,
+    stale: inStage('started', 'done', 'blocked'),
+    reopened: inStage('skipped'),
+  };
+}
