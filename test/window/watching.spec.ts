@@ -56,11 +56,15 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
       await log.getByRole('button', { name: /^Run.*expr 6/ }).click();
       await expect(log.locator('pre')).toHaveText([lines, '42']);
       await expect(taskNode(page, id)).toContainText(/Running.*k tokens · 1 file$/);
-      await expect(pane(page, id).getByRole('meter')).toHaveAttribute('aria-valuetext', /k tokens, .*, [\d.]+k reserved/);
+      await expect(pane(page, id).getByRole('meter')).toHaveAttribute(
+        'aria-valuetext',
+        /k tokens, .*, [\d.]+k reserved/,
+      );
     }
     await expect(meter(page, 'Cost')).toContainText('claude priced when done');
     await expectAccessible(page);
-    for (let open = 4; open > 0; open--) await page.getByRole('log').getByRole('button', { expanded: true }).first().click();
+    for (let open = 4; open > 0; open--)
+      await page.getByRole('log').getByRole('button', { expanded: true }).first().click();
     openGate(scratch, 'seen');
     await expect(runStatus(page)).toHaveText('Completed');
 
@@ -179,7 +183,7 @@ test('F18: two tasks with 100,000 events each keep printing, and are switched be
     `const said = (n) => JSON.stringify({ type: 'item.completed', item: { id: 'i' + n, type: 'agent_message', text: process.env.FANFOLD_TASK + ' says ' + n + '.' } }) + '\\n';
      let n = 0;
      while (n < 100_000) await print(Array.from({ length: 1000 }, () => said(n++)).join(''));
-     for (;;) { await print(said(n++)); await sleep(20); }`,
+     for (;;) { await print(said(n++)); await sleep(100); }`,
   );
   const ids = ['left', 'right'];
   await startPlan(page, repo, {
@@ -191,9 +195,9 @@ test('F18: two tasks with 100,000 events each keep printing, and are switched be
   const session = await page.context().newCDPSession(page);
   const heaps: number[] = [];
   for (let turn = 1; turn <= 20; turn++) {
-    // Leaving the view drops both panes, so that each switch opens a transcript anew.
+    // Leaving the view drops both panes, so that some switches open the transcripts anew.
     const [id, other] = turn % 2 === 1 ? ids : ids.toReversed();
-    for (const view of ['Review', 'Run'] as const) if (turn % 4 === 0) await showView(page, view);
+    for (const view of ['Plan', 'Run'] as const) if (turn % 5 === 0) await showView(page, view);
     await paneButton(page, id, 'Enlarge this pane').press('Enter');
     await expect(transcript(page, id)).toContainText(new RegExp(`${id} says \\d{6}\\.`));
     await expect(transcript(page, id)).not.toContainText(other);

@@ -72,7 +72,9 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
         <Worker run={run} task={task} />
         <span className="ml-1 grow truncate text-muted text-sm tabular-nums" title={figures.join(' · ')}>
           {used.join(' · ')}
-          {held.length > 0 && <span className={spent > 0 ? '@max-md:hidden' : undefined}>{`${spent > 0 ? ' · ' : ''}${held}`}</span>}
+          {held.length > 0 && (
+            <span className={spent > 0 ? '@max-md:hidden' : undefined}>{`${spent > 0 ? ' · ' : ''}${held}`}</span>
+          )}
         </span>
         {children}
       </div>

@@ -11,7 +11,8 @@ const HELD_WHEN_FOLLOWING = 150_000;
 const ENOUGH_TO_OPEN = 30_000;
 const MOST_PAGES_TO_OPEN = 8;
 /** In bytes. Further behind than this, reading on would never catch up with a chatty agent. */
-const TOO_FAR_BEHIND = 500_000;
+const TOO_FAR_BEHIND = 250_000;
+const FLOOD = 100_000;
 
 type Page = TranscriptPage & { weight: number };
 
@@ -35,6 +36,8 @@ export class TranscriptReader {
   isFollowing = true;
   /** When the rows last changed. */
   changedAt = Date.now();
+  /** Whether more came since the last read than a pane could show, so that reading often gains nothing. */
+  isFlooded = false;
   readonly #source: TranscriptSource;
   /** In order and without gaps. */
   #pages: Page[] = [];
@@ -62,6 +65,7 @@ export class TranscriptReader {
       for (let last = this.#pages.at(-1); last; last = this.#pages.at(-1)) {
         if (last.end >= goal || (!this.isFollowing && this.#weight > MOST_HELD)) return;
         const page = await this.#read({ after: last.end });
+        if (goal === Infinity) this.isFlooded = page.size - last.end > FLOOD;
         if (page.end === last.end) return;
         if (this.isFollowing && page.size - page.end > TOO_FAR_BEHIND) break;
         this.#append(page);

@@ -158,7 +158,9 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
         onKeyDown={({ key }) => UPWARD_KEYS.includes(key) && leaveEnd()}
         onTouchMove={leaveEnd}
         // On the scroll bar.
-        onPointerDown={({ target, nativeEvent }) => target === scroller.current && nativeEvent.offsetX >= scroller.current.clientWidth && leaveEnd()}
+        onPointerDown={({ target, nativeEvent }) =>
+          target === scroller.current && nativeEvent.offsetX >= scroller.current.clientWidth && leaveEnd()
+        }
       >
         {rows.length === 0 && !problem && (isLive || !isRead) && (
           <Loading>{isLive ? 'Waiting for output' : 'Reading'}</Loading>

@@ -4,6 +4,7 @@ import type { TranscriptReader } from './reader.ts';
 
 const BUSY_MS = 16;
 const QUIET_MS = 60;
+const FLOODED_MS = 250;
 const OUT_OF_SIGHT_MS = 1000;
 const QUIET_AFTER_MS = 1000;
 
@@ -22,7 +23,8 @@ export function usePolling(reader: TranscriptReader, isLive: boolean, pane: RefO
       do {
         await reader.readOn();
         const isBusy = Date.now() - reader.changedAt < QUIET_AFTER_MS;
-        await nextBeat(isInSight ? (isBusy ? BUSY_MS : QUIET_MS) : OUT_OF_SIGHT_MS);
+        const pace = reader.isFlooded ? FLOODED_MS : isBusy ? BUSY_MS : QUIET_MS;
+        await nextBeat(isInSight ? pace : OUT_OF_SIGHT_MS);
       } while (isWanted && isLive);
     })();
     return () => {
