@@ -80,6 +80,12 @@ test('the listing has names and spellings, and no value of a variable', async ({
   });
   expect(listing.files.user.agents[0]).toMatchObject({ env: ['K'], unknown: ['envs'] });
   expect(JSON.stringify(listing)).not.toContain('hunter2');
+  for (const symbol of ['*', '!', '|']) {
+    config.write('repo/.flow.yaml', `agents:\n  coder:\n    env:\n      TOKEN: ${symbol}hunter2\n`);
+    const broken = await listAgents(config.home, config.top);
+    expect(broken.files.project.isBroken).toBe(true);
+    expect(JSON.stringify(broken)).not.toContain('hunter2');
+  }
 });
 
 test('a new config of the user is private, JSON stays JSON, and the last agent can go', async ({ config }) => {

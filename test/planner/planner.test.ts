@@ -58,7 +58,8 @@ test.for(['claude', 'codex'])('the real %s drafts a plan, and nothing of it runs
   expect(lab.read(FILE)).toContain(`
 version: 1
 name: Add rate limiting
-budget: {max_tokens: 6M} # cached tokens count too, and a real task reads millions
+budget:
+  max_tokens: 6M # cached tokens count too, and a real task reads millions
 setup: npm ci # prepares each clone; what it writes is in no patch
 context_limit: 20000
 
@@ -216,7 +217,7 @@ test('no file is replaced, bad input costs nothing, and `diff last` passes over 
 
   const worked = await lab.run([sh('edit', 'echo new > new.txt')]);
   const { stdout } = await draft(lab, answer([task('a'), task('b', { prompt: null, run: 'make \u001b[2Kall' })]));
-  expect(stdout).toContain('b (written by the model): make ');
+  expect(stdout).toContain('b (written by the model): make \\u{1b}[2Kall');
   expect(stdout).not.toContain('\u001b');
   expect(stdout).toContain('Wrote .fanfold/add-rate-limiting-2.yaml.');
   expect(lab.read(FILE)).toBe('mine');

@@ -13,6 +13,10 @@ import { isMissing, readTextFile } from './text-file.ts';
 
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
 const CONFIG_KEYS = { agents: field(map, 'Agents, by name.') };
+const UNQUOTED_FAULT = {
+  message: 'Not valid YAML or JSON.',
+  fix: 'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.',
+};
 
 interface ConfigFile {
   layer: AgentLayer & { file: string };
@@ -77,7 +81,8 @@ async function readConfigFile(file: string, owner: 'user' | 'project'): Promise<
     report({ line: 1, message, fix: next });
   }
   const { root, problems: faults } = readSource(text);
-  faults.forEach(report);
+  // The parser quotes what it could not read, which may be a variable's value.
+  for (const fault of faults) report(root || !/\benv\b/.test(text) ? fault : { line: fault.line, ...UNQUOTED_FAULT });
   if (root && root.value !== null && !root.entries) {
     report({ line: root.line, message: 'A config file must be a map.', fix: 'Start it with `agents:`.' });
   }

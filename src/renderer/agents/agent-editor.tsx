@@ -25,6 +25,7 @@ import {
   textsForHarness,
 } from './form.ts';
 import { HealthCard } from './health.tsx';
+import { ConfigProblems, Warnings } from './notices.tsx';
 import { fileName, OWNER_LABELS, OWNERS, placesOf } from './places.ts';
 import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
 
@@ -49,6 +50,8 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   const { path, isBroken } = listing.files[owner];
   const file = fileName(listing, owner);
   const harness = here?.harness ?? (keys.harness === 'generic' ? 'generic' : undefined);
+  const savedWarnings = saved ? agentWarnings(saved) : [];
+  const newWarnings = agent ? agentWarnings(agent).filter((warning) => !savedWarnings.includes(warning)) : [];
   const change = (more: Partial<Edits>): void => setEdits(owner, name, { ...edits, ...more });
 
   const bind = (field: FieldName): FieldBinding => ({
@@ -92,7 +95,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   useSaveKey(() => canSave && save());
 
   return (
-    <section aria-label={`Agent ${name}`} className="min-w-0 grow overflow-y-auto">
+    <section aria-label={`Agent ${name}`} className="min-w-0 grow overflow-y-auto bg-panel">
       <div className="mx-auto flex max-w-200 flex-col gap-4 px-6 py-5">
         <header className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
           <h2 className="wrap-anywhere font-semibold text-lg">{name}</h2>
@@ -103,11 +106,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
         </header>
         <ConfigProblems listing={listing} />
         {saved && <HealthCard agent={saved} />}
-        {(agent ? agentWarnings(agent) : []).map((warning) => (
-          <Notice key={warning} tone="warn" title="Safeguards are off">
-            {warning}
-          </Notice>
-        ))}
+        <Warnings warnings={savedWarnings} />
         {!isBroken && agent?.sandbox === 'workspace-write' && agent.network === undefined && harness === 'codex' && (
           <Notice tone="neutral" title="This agent has no network">
             <p>
@@ -150,7 +149,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
                   </TextButton>
                 </p>
               ))}
-            <AgentFields harness={harness} bind={bind} />
+            <AgentFields harness={harness} bind={bind} underPermissions={<Warnings warnings={newWarnings} />} />
             <EnvFields
               owner={owner}
               saved={declared?.env ?? []}
@@ -198,27 +197,6 @@ function firstOwner(listing: AgentsListing, name: string): Owner {
     OWNERS.find((owner) => edits.has(editsKey(owner, name))) ??
     OWNERS.findLast((owner) => declarationIn(listing, owner, name)) ??
     'project'
-  );
-}
-
-function ConfigProblems({ listing: { problems, files } }: { listing: AgentsListing }): ReactNode {
-  if (problems.length === 0) return null;
-  const hasError = problems.some(({ severity }) => severity === 'error');
-  const short = (file = ''): string => (file === files.user.path ? file : file.replace(/^.*[\\/]/, ''));
-  return (
-    <Notice
-      tone={hasError ? 'bad' : 'warn'}
-      title={hasError ? 'No plan can run until the config is mended' : 'Check the config'}
-    >
-      {problems.map(({ file, line, message, fix }) => (
-        <p key={`${file}:${line}:${message}`}>
-          <span className="font-mono">
-            {short(file)}:{line}
-          </span>{' '}
-          <span className="text-ink">{message}</span> {fix}
-        </p>
-      ))}
-    </Notice>
   );
 }
 

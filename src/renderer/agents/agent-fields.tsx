@@ -104,10 +104,11 @@ export function FormSection({ title, children }: { title: string; children: Reac
 interface AgentFieldsProps {
   harness: Harness | undefined;
   bind: (field: FieldName) => FieldBinding;
+  underPermissions: ReactNode;
 }
 
 /** Every key of the harness, and any other that is set, so that it can be cleared. */
-export function AgentFields({ harness, bind }: AgentFieldsProps): ReactNode {
+export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProps): ReactNode {
   const isShown = ({ field }: FieldLook): boolean =>
     bind(field).text !== '' || HARNESS_OF_KEY.every(([key, owner]) => key !== field || owner === harness);
   return Object.entries(SECTIONS).map(([title, looks]) => {
@@ -123,6 +124,7 @@ export function AgentFields({ harness, bind }: AgentFieldsProps): ReactNode {
             </div>
           ))}
         </div>
+        {title === 'Permissions' && underPermissions}
       </FormSection>
     );
   });

@@ -38,11 +38,11 @@ export function EnvFields({ owner, saved, changes, onChange }: EnvFieldsProps): 
   return (
     <FormSection title="Environment">
       <p className="-mt-2 text-muted text-sm">
-        Saved values are never shown or logged, but the file holds them as plain text.
-        {owner === 'project' && ' This one is usually committed, so keep secrets under Only me.'}
+        Values are never shown or logged, but the file holds them as plain text.
+        {owner === 'project' && ' Keep secrets under “Only me”.'}
       </p>
       {names.map((name) => (
-        <div key={name} className="grid grid-cols-[1fr_2fr_auto] items-center gap-3">
+        <div key={name} className="grid grid-cols-[14rem_1fr_auto] items-center gap-2">
           <span className="truncate font-mono text-sm" title={name}>
             {name}
           </span>

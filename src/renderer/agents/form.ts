@@ -7,9 +7,9 @@ import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
 import { readValue } from '../../shared/plan/fields.ts';
 import { readSource } from '../../shared/plan/source.ts';
 
-export const PRICE_PARTS = ['input', 'cached_input', 'output'] as const;
+const PRICE_PARTS = ['input', 'cached_input', 'output'] as const;
 type PricePart = (typeof PRICE_PARTS)[number];
-export type PlainKey = Exclude<keyof typeof AGENT_KEYS, 'env' | 'price'>;
+type PlainKey = Exclude<keyof typeof AGENT_KEYS, 'env' | 'price'>;
 export type FieldName = PlainKey | PricePart;
 
 export interface Edits {

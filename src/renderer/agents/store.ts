@@ -16,6 +16,9 @@ interface AgentsPage {
   health: ReadonlyMap<string, HealthReport>;
 }
 
+/** Each check starts a CLI, and a config may declare any number of agents. */
+const CHECKS_AT_ONCE = 3;
+
 const initial = (): AgentsPage => ({ edits: new Map(), health: new Map() });
 export const useAgentsPage = create<AgentsPage>(initial);
 
@@ -45,12 +48,14 @@ export function setEdits(owner: Owner, name: string, value: Edits | undefined): 
   useAgentsPage.setState(({ edits }) => ({ edits: withEntry(edits, editsKey(owner, name), value) }));
 }
 
-export async function checkHealth(name: string, allow?: string): Promise<void> {
+export async function checkHealth(name: string, allow?: string, turn?: Promise<void>): Promise<void> {
   const check = Symbol(name);
   const show = (report: HealthReport | undefined): void =>
     useAgentsPage.setState(({ health }) => ({ health: withEntry(health, name, report) }));
   checks.set(name, check);
   show(undefined);
+  await turn;
+  if (checks.get(name) !== check) return;
   const report = await request('agents.health', { name, allow }).catch(
     (error: unknown): HealthReport => ({ status: 'faulty', problem: toProblem(error) }),
   );
@@ -67,8 +72,10 @@ export async function readAgentsPage(touched?: string): Promise<void> {
     if (latestReading !== reading) return;
     const before = useAgentsPage.getState().listing;
     useAgentsPage.setState({ listing, problem: undefined });
+    const started: Promise<void>[] = [];
     for (const { name } of savedAgents(listing)) {
-      if (!checks.has(name) || factsOf(listing, name) !== factsOf(before, name)) void checkHealth(name);
+      if (checks.has(name) && factsOf(listing, name) === factsOf(before, name)) continue;
+      started.push(checkHealth(name, undefined, started.at(-CHECKS_AT_ONCE)));
     }
   } catch (error) {
     if (latestReading === reading) useAgentsPage.setState({ listing: undefined, problem: toProblem(error) });

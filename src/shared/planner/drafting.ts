@@ -40,6 +40,7 @@ export interface DraftedPlan {
 export interface DraftingStatus {
   runId: string;
   goal: string;
+  agent: string;
   status: RunStatus;
   spend: Spend;
   maxTokens?: number;

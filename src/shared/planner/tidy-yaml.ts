@@ -11,7 +11,7 @@ const LONGEST_PLAIN = 80;
 export const GENERATED_CONTEXT_LIMIT = 20_000;
 
 const REMARKS = new Map([
-  ['budget', 'cached tokens count too, and a real task reads millions'],
+  ['max_tokens', 'cached tokens count too, and a real task reads millions'],
   ['setup', 'prepares each clone; what it writes is in no patch'],
 ]);
 
@@ -28,17 +28,16 @@ export function tidyYaml(plan: JsonObject, heading: string): string {
     Pair(_, { key, value }) {
       const name = isScalar(key) ? String(key.value) : '';
       if (isScalar(value) && typeof value.value === 'string') {
-        const lines = value.value.split('\n');
-        const isLong = lines.some((line) => line.length > (lines.length > 1 ? WIDTH : LONGEST_PLAIN));
-        if (isLong) value.type = 'BLOCK_FOLDED';
-        else if (lines.length > 1 || name === 'prompt') value.type = 'BLOCK_LITERAL';
+        // Folding several lines would double every blank line, and pull a list apart.
+        if (value.value.includes('\n')) value.type = 'BLOCK_LITERAL';
+        else if (value.value.length > LONGEST_PLAIN) value.type = 'BLOCK_FOLDED';
       }
-      if ((isMap(value) && name === 'budget') || (isSeq(value) && name === 'depends_on')) value.flow = true;
+      if (isSeq(value) && name === 'depends_on') value.flow = true;
       if (isScalar(key) && name === 'tasks') key.spaceBefore = true;
       if (isSeq(value) && name === 'tasks') {
         for (const task of value.items.slice(1)) if (isMap(task)) task.spaceBefore = true;
       }
-      if ((isScalar(value) || isMap(value)) && REMARKS.has(name)) value.comment = ` ${REMARKS.get(name)}`;
+      if (isScalar(value) && REMARKS.has(name)) value.comment = ` ${REMARKS.get(name)}`;
     },
   });
   const tidy = document.toString({ lineWidth: WIDTH, flowCollectionPadding: false });

@@ -30,7 +30,7 @@ export function appliedTaskIds(run: Run): Set<string> {
 
 export function summarize(run: Run): RunSummary {
   const done = [...run.tasks.values()].filter((task) => task.stage === 'done');
-  const withPatch = done.filter((task) => changeOf(run, task)?.patch);
+  const withPatch = run.info.drafting ? [] : done.filter((task) => changeOf(run, task)?.patch);
   const applied = appliedTaskIds(run);
   return {
     id: run.info.id,

@@ -3,7 +3,9 @@ import { formatCost, formatSpentTokens, formatTokens, plural } from '../../../sh
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
 import { spendOf } from '../../../shared/run/select.ts';
+import { tokensOf } from '../../../shared/run/spend.ts';
 import type { Run } from '../../../shared/run/state.ts';
+import { visible } from '../../../shared/text.ts';
 import { type Engine, openEngine } from '../../engine/engine.ts';
 import { formatPlanProblem } from '../../engine/plan-problems.ts';
 import { readDraftedPlan, whyNoDraft } from '../../engine/planner/read-draft.ts';
@@ -55,6 +57,7 @@ function hasErrors({ problems }: DraftedPlan): boolean {
 
 function costOf(run: Run): string {
   const spend = spendOf(run);
+  if (tokensOf(spend) === 0) return 'Nothing was spent.';
   return `Drafting took ${formatSpentTokens(spend)}, ${formatCost(spend)} (run ${run.info.id}).`;
 }
 
@@ -82,7 +85,7 @@ function describeDraft(run: Run, draft: DraftedPlan, path: string, paint: Paint)
     paint('dim', depends_on.length > 0 ? `after ${depends_on.join(', ')}` : ''),
   ]);
   const commands = draft.commands.map(({ purpose, command, from }) =>
-    indented(`${purpose}${from === 'model' ? ' (written by the model)' : ''}: ${command}`),
+    indented(`${purpose}${from === 'model' ? ' (written by the model)' : ''}: ${visible(command)}`),
   );
   const elsewhere = relative('.', run.info.folder) === '' ? [] : ['--repo', run.info.folder];
   const start = paint('plain', formatCommand(['fanfold', 'run', file, ...elsewhere]));

@@ -1,4 +1,4 @@
-import type { DraftingStatus } from '../../../shared/planner/drafting.ts';
+import { type DraftingStatus, PLANNER_AGENT } from '../../../shared/planner/drafting.ts';
 import { describeWait } from '../../../shared/run/report.ts';
 import { spendOf, waitOf } from '../../../shared/run/select.ts';
 import { abbreviate } from '../../../shared/text.ts';
@@ -15,12 +15,13 @@ export async function draftingStatus(engine: Engine, runId: string): Promise<Dra
   const run = await readRun(engine, runId);
   const { goal } = draftingOf(run);
   const { status } = run;
-  const common = { runId, goal, status, spend: spendOf(run), maxTokens: run.budget.max_tokens, activity: [] };
+  const task = findTask(run, PLANNER_TASK);
+  const { agent = PLANNER_AGENT } = task;
+  const common = { runId, goal, agent, status, spend: spendOf(run), maxTokens: run.budget.max_tokens, activity: [] };
   if (status !== 'running') {
     const draft = await readDraftedPlan(engine.home, run);
     return { ...common, ...(draft ? { draft } : { problem: whyNoDraft(run) }) };
   }
-  const task = findTask(run, PLANNER_TASK);
   const [wait, leafId] = [waitOf(run, task), task.leafIds.at(-1)];
   return {
     ...common,

@@ -15,9 +15,12 @@ import { closeGoal, showForm } from './store.ts';
 export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: DraftedPlan }): ReactNode {
   const { name, text, notes, tasks, stuck, commands, repairs, problems, maxTokens } = draft;
   const errors = problems.filter(({ severity }) => severity === 'error');
-  async function open(): Promise<void> {
+  function dismiss(): void {
     closeGoal();
     showForm({ goal: '' });
+  }
+  async function open(): Promise<void> {
+    dismiss();
     await openDraft(name, text);
   }
   return (
@@ -29,6 +32,7 @@ export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: 
       onSubmit={open}
       actions={
         <>
+          <Button onClick={dismiss}>Close</Button>
           <Button onClick={() => showForm({ goal: status.goal })}>Change the goal</Button>
           <Button type="submit" variant="primary" autoFocus>
             Open in the editor

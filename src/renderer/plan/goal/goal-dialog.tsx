@@ -3,7 +3,6 @@ import { agentWarnings, describeAgent, isReadOnly, unpricedWarnings } from '../.
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { parseCount } from '../../../shared/plan/count.ts';
 import { MAX_TASKS } from '../../../shared/plan/limits.ts';
-import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import { type DraftingStatus, PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import { request } from '../../state/bridge.ts';
@@ -12,10 +11,10 @@ import { Button, TextButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field, Input, Select, TextArea } from '../../ui/inputs.tsx';
 import { Notice, ProblemNotice } from '../../ui/notice.tsx';
-import { CommandsDialog } from '../commands-dialog.tsx';
 import { useEditor } from '../editor.ts';
 import { LimitFields, readLimits, typing } from './limits.tsx';
 import { closeGoal, follow, useGoal } from './store.ts';
+import { useAllowed } from './use-allowed.tsx';
 
 const askLatest = (): Promise<DraftingStatus | undefined> => request('planner.status', {});
 
@@ -23,9 +22,7 @@ export function GoalDialog(): ReactNode {
   const form = useGoal((goal) => goal.form);
   const config = useEditor((editor) => editor.config);
   const latest = useAnswer(askLatest).value;
-  const [commands, setCommands] = useState<PlannedCommand[]>();
   const [problem, setProblem] = useState<Problem>();
-  const [isBusy, setBusy] = useState(false);
   // After a reload, or if a terminal started it.
   useEffect(() => {
     if (latest?.status === 'running') void follow(latest.runId);
@@ -36,30 +33,16 @@ export function GoalDialog(): ReactNode {
   const { budget, tokensError, usdError } = readLimits(form);
   const maxTasks = parseCount(form.maxTasks) ?? 0;
   const tasksError = maxTasks < 1 || maxTasks > MAX_TASKS ? 'Give a number from 1 to 5,000.' : undefined;
-  const canStart = form.goal.trim() !== '' && !isBusy && !tokensError && !usdError && !tasksError;
   const warnings = agent ? [...agentWarnings(agent), ...unpricedWarnings(budget, [agent])] : [];
 
-  async function start(allowed: PlannedCommand[] = []): Promise<void> {
-    setBusy(true);
-    setCommands(undefined);
+  async function draft(): Promise<void> {
     setProblem(undefined);
-    try {
-      if (allowed.length > 0) await request('plan.accept', { fingerprints: allowed.map((each) => each.fingerprint) });
-      const planned = await request('planner.commands', { agent: form.agent });
-      if (planned.every(({ accepted }) => accepted)) {
-        await follow((await request('planner.start', { goal: form.goal, agent: form.agent, maxTasks, budget })).runId);
-      } else setCommands(planned);
-    } catch (error) {
-      setProblem(toProblem(error));
-    }
-    setBusy(false);
+    await follow((await request('planner.start', { goal: form.goal, agent: form.agent, maxTasks, budget })).runId);
   }
+  const { start, isBusy, question } = useAllowed(form.agent, draft, (error) => setProblem(toProblem(error)));
+  const canStart = form.goal.trim() !== '' && !isBusy && !tokensError && !usdError && !tasksError;
 
-  if (commands) {
-    return (
-      <CommandsDialog commands={commands} onAccept={() => start(commands)} onClose={() => setCommands(undefined)} />
-    );
-  }
+  if (question) return question;
   return (
     <Dialog
       title="Plan from a goal"

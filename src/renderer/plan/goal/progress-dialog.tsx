@@ -14,15 +14,17 @@ import { Notice, ProblemNotice } from '../../ui/notice.tsx';
 import { toastError } from '../../ui/toast.tsx';
 import { LimitFields, readLimits } from './limits.tsx';
 import { closeGoal, follow, showForm, useGoal } from './store.ts';
+import { useAllowed } from './use-allowed.tsx';
 
-export function Spent({ status: { runId, spend } }: { status: DraftingStatus }): ReactNode {
+export function Spent({ status: { runId, spend, status, maxTokens } }: { status: DraftingStatus }): ReactNode {
   const showTranscript = (): void => {
     closeGoal();
     navigate({ view: 'run', runId });
   };
   return (
     <p className="flex justify-between gap-3 text-muted text-sm">
-      Drafting: {formatSpentTokens(spend)} · {formatCost(spend)}
+      Drafting: {formatSpentTokens(spend)}
+      {status === 'running' && maxTokens !== undefined && ` of ${formatTokens(maxTokens)}`} · {formatCost(spend)}
       <TextButton onClick={showTranscript}>Read the transcript</TextButton>
     </p>
   );
@@ -88,20 +90,15 @@ export function ProgressDialog({ status }: { status: DraftingStatus }): ReactNod
 export function FailureDialog({ status, problem }: { status: DraftingStatus; problem: Problem }): ReactNode {
   const { runId, goal, maxTokens = PLANNER_MAX_TOKENS } = status;
   const form = useGoal((state) => state.form);
-  const [isBusy, setBusy] = useState(false);
   const { budget, tokensError, usdError } = readLimits(form);
   const isBudget = problem.code === 'budget';
   const wasStopped = problem.code === 'cancelled' || problem.code === 'interrupted';
   async function goOn(): Promise<void> {
-    setBusy(true);
-    try {
-      await request('run.resume', { runId, budget: isBudget ? budget : {} });
-      await follow(runId);
-    } catch (error) {
-      toastError('Could not go on', error);
-    }
-    setBusy(false);
+    await request('run.resume', { runId, budget: isBudget ? budget : {} });
+    await follow(runId);
   }
+  const { start, isBusy, question } = useAllowed(status.agent, goOn, (error) => toastError('Could not go on', error));
+  if (question) return question;
   const dismiss = (): void => {
     showForm({ goal });
     closeGoal();
@@ -110,7 +107,7 @@ export function FailureDialog({ status, problem }: { status: DraftingStatus; pro
     <Dialog
       title="No plan was drafted"
       onClose={dismiss}
-      onSubmit={goOn}
+      onSubmit={start}
       actions={
         <>
           <Button onClick={dismiss}>Close</Button>
@@ -128,7 +125,7 @@ export function FailureDialog({ status, problem }: { status: DraftingStatus; pro
         </Notice>
       ) : (
         <ProblemNotice
-          title={isBudget ? 'The budget ran out' : 'The planner failed'}
+          title={isBudget ? 'Not enough budget' : 'The planner failed'}
           problem={isBudget ? { ...problem, next: 'Raise the limit to go on.' } : problem}
         />
       )}

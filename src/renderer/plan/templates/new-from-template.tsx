@@ -98,7 +98,7 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
               tabIndex={0}
               className="min-h-0 grow overflow-auto rounded-lg border bg-canvas px-3 py-2"
             >
-              <pre className="font-mono text-xs">{text}</pre>
+              <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-xs">{text}</pre>
             </section>
           )}
         </div>
