@@ -1,6 +1,7 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { asPathspecs } from './paths.ts';
+import { remembering } from './remember.ts';
 import { pin, runRefs, type Store, storeGit } from './store.ts';
 import { commitTree } from './trees.ts';
 
@@ -14,14 +15,11 @@ export interface MergedTree {
 const CLASH_SUFFIX = /~[0-9a-f]{40,64}(_\d+)?$/;
 
 /** Every task asks for the tree of its start, and many share one. */
-const recentTrees = new Map<string, string>();
+const remembered = remembering<string>(1000);
 
 /** `commit` is an id, never a ref. */
-export async function treeOf(store: Store, commit: string): Promise<string> {
-  const tree = recentTrees.get(commit) ?? (await storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]));
-  if (recentTrees.size >= 1000) recentTrees.clear();
-  recentTrees.set(commit, tree);
-  return tree;
+export function treeOf(store: Store, commit: string): Promise<string> {
+  return remembered(commit, () => storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]));
 }
 
 /** Merges two commits over their common ancestors. */

@@ -11,7 +11,7 @@ import { type Store, storeScratch } from './store.ts';
 import { type Difference, MODE, writeOut } from './trees.ts';
 
 /** The moments between which a crash leaves different things on disk. */
-export type WritePoint = 'journaled' | 'deleted' | 'drafted' | 'renamed' | 'written';
+type WritePoint = 'journaled' | 'deleted' | 'drafted' | 'renamed' | 'written';
 export type OnPoint = (point: WritePoint, path?: string) => void;
 
 type Folders = Map<string, number>;

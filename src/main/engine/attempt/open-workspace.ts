@@ -8,7 +8,7 @@ import { setupKey } from '../../git/setup-key.ts';
 import type { Store } from '../../git/store.ts';
 import { prepareWorkspace, workspaceDir } from '../../git/workspace.ts';
 
-export interface ClonePlace {
+interface ClonePlace {
   kind: 'clone';
   store: Store;
   /** The opened folder in the user's repository. The call starts in the clone's counterpart. */
