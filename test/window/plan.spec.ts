@@ -127,7 +127,8 @@ test('a new plan is built without dragging, and the inspector writes every key',
   await fillInspector(page, { Prompt: 'One' });
   await button(page, 'Add coder').press('Enter');
   await inspector(page).getByRole('combobox', { name: 'Agent' }).selectOption('mine');
-  await inspector(page).getByLabel('Add a dependency').selectOption('mine');
+  await inspector(page).getByLabel('Add a dependency').click();
+  await page.getByRole('option', { name: 'mine', exact: true }).click();
   await inspector(page).getByText('Answer schema').press('Enter');
   await inspector(page).getByText('Continue a session').press('Enter');
   await inspector(page).getByRole('combobox', { name: 'Session' }).selectOption('mine');

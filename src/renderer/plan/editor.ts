@@ -11,6 +11,8 @@ import { useOpened } from '../state/project.ts';
 import { toastError } from '../ui/toast.tsx';
 
 const MOST_UNDO_STEPS = 200;
+/** A pause this long in typing begins a new undo step. */
+const PAUSE_MS = 1000;
 
 export interface OpenPlan extends Inspection {
   file: string;
@@ -23,6 +25,8 @@ export interface OpenPlan extends Inspection {
   topic?: string;
 }
 
+type Tab = 'graph' | 'yaml';
+
 interface Editor {
   plans?: PlanListing[];
   config?: Config;
@@ -30,17 +34,30 @@ interface Editor {
   /** Why no plan is shown. */
   failure?: { file?: string; problem: Problem };
   selected: string[];
+  tab: Tab;
+  /** The line that the YAML tab is to put its cursor on. */
+  wantedLine?: number;
+  /** The file has changed on disk under the unsaved changes. */
+  conflict?: boolean;
   /** The cycle that the last attempt to connect would have closed. */
   refusedCycle?: string[];
 }
 
-export const useEditor = create<Editor>(() => ({ selected: [] }));
+export const useEditor = create<Editor>(() => ({ selected: [], tab: 'graph' }));
 
 useOpened.subscribe((now, before) => {
-  if (now.project?.folder !== before.project?.folder) useEditor.setState({ selected: [] }, true);
+  if (now.project?.folder !== before.project?.folder) useEditor.setState(useEditor.getInitialState(), true);
 });
 
 type History = Pick<OpenPlan, 'file' | 'saved' | 'past' | 'future' | 'topic'>;
+
+let readable: OpenPlan | undefined;
+let lastEditAt = 0;
+
+/** The open plan as it last stood without a syntax error. Half-typed YAML often has one. */
+export function lastReadable(): OpenPlan | undefined {
+  return readable;
+}
 
 export function isUnsaved({ source, saved }: OpenPlan): boolean {
   return source.text !== (saved ?? '');
@@ -50,12 +67,21 @@ export function canEdit({ source, modelWritten }: OpenPlan): boolean {
   return !modelWritten && isEditable(source);
 }
 
+export function isBroken(plan: OpenPlan): boolean {
+  return !plan.modelWritten && !canEdit(plan);
+}
+
 export function show({ file, saved, past, future, topic }: History, source: Source): void {
-  const { config, selected } = useEditor.getState();
+  const { config, selected, tab, conflict, plan: before } = useEditor.getState();
   const inspection = inspectPlan(source, { ...config, file, top: useOpened.getState().project?.top }, schemaFault);
   const ids = new Set(inspection.draft?.tasks.map(({ id }) => id));
+  const plan = { ...inspection, file, saved, past, future, topic, source };
+  const isSameFile = before?.file === file;
+  if (source.root || !isSameFile) readable = plan;
   useEditor.setState({
-    plan: { ...inspection, file, saved, past, future, topic, source },
+    plan,
+    tab: isBroken(plan) ? 'yaml' : isSameFile ? tab : 'graph',
+    conflict: conflict && isSameFile && before.saved === saved,
     selected: selected.filter((id) => ids.has(id)),
     failure: undefined,
     refusedCycle: undefined,
@@ -71,14 +97,28 @@ export function change(history: History, source: Source): void {
   );
 }
 
+function reread(text: string): Source {
+  return readSource(text, readable?.source);
+}
+
+function record(plan: OpenPlan, source: Source, topic: string | undefined): void {
+  if (source.text === plan.source.text) return;
+  const goesOn = topic !== undefined && topic === plan.topic && performance.now() - lastEditAt < PAUSE_MS;
+  const past = goesOn ? plan.past : [...plan.past, plan.source.text];
+  change({ ...plan, past: past.slice(-MOST_UNDO_STEPS), future: [], topic }, source);
+  lastEditAt = performance.now();
+}
+
+/** An edit in the YAML tab, which may leave any text at all. */
+export function typeText(text: string): void {
+  const { plan } = useEditor.getState();
+  if (plan) record(plan, reread(text), 'yaml');
+}
+
 /** Throws if the edit is refused. */
 export function applyEdit(action: (source: Source) => Source, topic?: string): void {
   const { plan } = useEditor.getState();
-  if (!plan || !canEdit(plan)) return;
-  const source = action(plan.source);
-  if (source.text === plan.source.text) return;
-  const past = topic !== undefined && topic === plan.topic ? plan.past : [...plan.past, plan.source.text];
-  change({ ...plan, past: past.slice(-MOST_UNDO_STEPS), future: [], topic }, source);
+  if (plan && canEdit(plan)) record(plan, action(plan.source), topic);
 }
 
 export function edit(action: (source: Source) => Source, topic?: string): void {
@@ -95,7 +135,7 @@ export function undo(): void {
   if (!plan || text === undefined) return;
   change(
     { ...plan, past: plan.past.slice(0, -1), future: [...plan.future, plan.source.text], topic: undefined },
-    readSource(text),
+    reread(text),
   );
 }
 
@@ -105,8 +145,14 @@ export function redo(): void {
   if (!plan || text === undefined) return;
   change(
     { ...plan, past: [...plan.past, plan.source.text], future: plan.future.slice(0, -1), topic: undefined },
-    readSource(text),
+    reread(text),
   );
+}
+
+export function showTab(tab: Tab): void {
+  const { plan, selected } = useEditor.getState();
+  const task = plan?.draft?.tasks.find(({ id }) => id === selected[0]);
+  useEditor.setState({ tab, wantedLine: tab === 'yaml' ? (task?.node.line ?? 1) : undefined });
 }
 
 export function select(ids: string[]): void {

@@ -6,7 +6,7 @@ import { toProblem } from '../../shared/problem.ts';
 import { request } from '../state/bridge.ts';
 import { useOpened } from '../state/project.ts';
 import { toastError } from '../ui/toast.tsx';
-import { change, isUnsaved, select, show, useEditor } from './editor.ts';
+import { change, isUnsaved, type OpenPlan, select, show, useEditor } from './editor.ts';
 
 let latestOpening = 0;
 
@@ -36,21 +36,37 @@ export async function refresh(): Promise<void> {
   try {
     const listing = await request('plan.list', {});
     if (!isCurrent()) return;
+    const { plan, failure, config } = useEditor.getState();
     useEditor.setState(listing);
-    const { plan, failure } = useEditor.getState();
     if (!plan) {
       const first = listing.plans.find(({ unsaved }) => unsaved) ?? listing.plans[0];
       return await openPlan(failure?.file ?? first?.file ?? freeFile('plan'));
     }
-    show(plan, plan.source);
-    if (isUnsaved(plan)) return;
+    if (JSON.stringify(config) !== JSON.stringify(listing.config)) show(plan, plan.source);
     const { text } = await request('plan.read', { file: plan.file });
-    if (text !== plan.saved && useEditor.getState().plan?.source === plan.source) replaceWith(text);
+    const now = useEditor.getState().plan;
+    // After a save or a switch meanwhile, what was read is stale.
+    if (isCurrent() && now?.file === plan.file && now.saved === plan.saved) reconcile(now, text);
   } catch (error) {
     if (!isCurrent()) return;
     if (useEditor.getState().plan) toastError('Could not read the plan again', error);
     else useEditor.setState({ failure: { problem: toProblem(error) } });
   }
+}
+
+function reconcile(plan: OpenPlan, onDisk: string | null): void {
+  if (onDisk === plan.saved) useEditor.setState({ conflict: false });
+  // A deleted plan stays open, as unsaved work.
+  else if (onDisk === null || onDisk === plan.source.text) change({ ...plan, saved: onDisk }, plan.source);
+  else if (isUnsaved(plan)) useEditor.setState({ conflict: true });
+  else replaceWith(onDisk);
+}
+
+/** Follows changes to `file` on disk, from now on. */
+export async function watch(file: string): Promise<void> {
+  // A file that cannot be watched cannot be read either, and `refresh` says why.
+  await request('plan.watch', { file }).catch(() => {});
+  await refresh();
 }
 
 async function refreshList(): Promise<void> {
@@ -104,14 +120,14 @@ export async function revert(): Promise<void> {
 /** False if the file was changed by something else, and so was left alone. */
 export async function save({ overwrite = false } = {}): Promise<boolean> {
   const { plan } = useEditor.getState();
-  if (!plan || !isUnsaved(plan)) return true;
+  if (!plan || !(isUnsaved(plan) || overwrite)) return true;
   const { file, source } = plan;
-  const saved = overwrite ? (await request('plan.read', { file })).text : plan.saved;
-  const { changed } = await request('plan.save', { file, saved, text: source.text });
-  if (changed) return false;
+  const { changed } = await request('plan.save', { file, saved: plan.saved, text: source.text, overwrite });
   const now = useEditor.getState().plan;
-  if (now?.file === file) change({ ...now, saved: source.text, topic: undefined }, now.source);
-  return true;
+  if (now?.file !== file) return !changed;
+  if (changed) useEditor.setState({ conflict: true });
+  else change({ ...now, saved: source.text, topic: undefined }, now.source);
+  return !changed;
 }
 
 export async function saveCopy(): Promise<void> {

@@ -1,43 +1,108 @@
-// Edits of the graph that the canvas, the palette and the inspector share.
+// Edits of the graph that the canvas, the palette, the inspector and the keyboard share.
 import { cycleClosedBy } from '../../shared/graph/relations.ts';
 import type { JsonObject } from '../../shared/json.ts';
+import type { DraftTask } from '../../shared/plan/draft.ts';
+import { copyTasks, pasteTasks } from '../../shared/plan/edit/clipboard.ts';
 import { addTasks, connect, freeId, type Positions, placeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
-import { edit, select, useEditor } from './editor.ts';
-import { positionsOf } from './positions.ts';
+import { listNames } from '../../shared/text.ts';
+import { toast, toastError } from '../ui/toast.tsx';
+import { applyEdit, edit, select, useEditor } from './editor.ts';
+import { clearOf, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
 
 /** A task for that agent or, without one, a command. */
 export interface TaskKind {
   agent?: string;
 }
 
+interface Placement {
+  /** Without it, the first free place beside the selection. */
+  at?: Point;
+  /** What the new task depends on. */
+  after?: readonly string[];
+  /** A task that is to depend on the new one. */
+  before?: string;
+}
+
 export const TASK_DRAG_TYPE = 'application/x-fanfold-task';
+
+const currentTasks = (): DraftTask[] => useEditor.getState().plan?.draft?.tasks ?? [];
+const currentPositions = (): Positions => positionsOf(useEditor.getState().plan?.draft);
 
 /** Records every position, so that tasks which were arranged automatically stay put. */
 function withMoved(moved: Positions): Positions {
-  return new Map([...positionsOf(useEditor.getState().plan?.draft), ...moved]);
+  return new Map([...currentPositions(), ...moved]);
 }
 
-export function createTask({ agent }: TaskKind, position: [number, number]): void {
-  const tasks = useEditor.getState().plan?.draft?.tasks ?? [];
-  const id = freeId(new Set(['args', ...tasks.map((task) => task.id)]), agent ?? 'command');
+function besideSelection(id: string): Positions {
+  const positions = currentPositions();
+  const chosen = useEditor.getState().selected.map((each): Point => positions.get(each) ?? [0, 0]);
+  const [rightmost] = chosen.sort((a, b) => b[0] - a[0]);
+  const [first = [0, 0] as Point] = positions.values();
+  return clearOf(positions, new Map([[id, rightmost ? [rightmost[0] + STEP.x, rightmost[1]] : first]]));
+}
+
+export function createTask({ agent }: TaskKind, { at, after = [], before }: Placement = {}): void {
+  const id = freeId(new Set(['args', ...currentTasks().map((task) => task.id)]), agent ?? 'command');
   const body: JsonObject =
     agent === undefined ? { run: '' } : { ...(agent !== DEFAULT_AGENT && { agent }), prompt: '' };
-  edit((source) => placeTasks(addTasks(source, [{ id, ...body }]), withMoved(new Map([[id, position]]))));
+  const positions = withMoved(at ? new Map([[id, at]]) : besideSelection(id));
+  edit((source) => {
+    const added = addTasks(source, [{ id, ...body, ...(after.length > 0 && { depends_on: [...after] }) }]);
+    return placeTasks(before === undefined ? added : connect(added, id, before), positions);
+  });
   select([id]);
 }
 
-export function moveTasks(moved: Positions): void {
-  edit((source) => placeTasks(source, withMoved(moved)));
+/** Moves with one `topic`, such as those of a held arrow key, are undone together. */
+export function moveTasks(moved: Positions, topic?: string): void {
+  edit((source) => placeTasks(source, withMoved(moved)), topic);
+}
+
+export function tidyTasks(): void {
+  moveTasks(tidyPositions(currentTasks()));
 }
 
 /** True, with the cycle put on show, if making `to` depend on `from` would close one. */
 export function refusesCycle(from: string, to: string): boolean {
-  const refusedCycle = cycleClosedBy(useEditor.getState().plan?.draft?.tasks ?? [], from, to);
+  const refusedCycle = cycleClosedBy(currentTasks(), from, to);
   useEditor.setState({ refusedCycle });
   return refusedCycle !== undefined;
 }
 
 export function connectTasks(from: string, to: string): void {
   if (!refusesCycle(from, to)) edit((source) => connect(source, from, to));
+}
+
+export function selectAll(): void {
+  select(currentTasks().map(({ id }) => id));
+}
+
+/** Undefined if no task is selected. */
+export function selectionAsText(): string | undefined {
+  const selected = new Set(useEditor.getState().selected);
+  const tasks = currentTasks().filter(({ id }) => selected.has(id));
+  return tasks.length > 0 ? copyTasks(tasks, currentPositions()) : undefined;
+}
+
+/** The tasks keep their arrangement, at the first free place at or below where they were copied. */
+export function pasteText(text: string): void {
+  try {
+    const current = useEditor.getState().plan?.source;
+    if (!current) return;
+    const { source, tasks, layout, missing } = pasteTasks(current, text);
+    const arranged = layout.size === tasks.length ? layout : tidyPositions(tasks);
+    applyEdit(() => placeTasks(source, withMoved(clearOf(currentPositions(), arranged))));
+    select(tasks.map(({ id }) => id));
+    if (missing.length > 0) {
+      toast('Pasted without some dependencies', `This plan has no ${listNames(missing)}. Check the templates too.`);
+    }
+  } catch (error) {
+    toastError('Could not paste', error);
+  }
+}
+
+export function duplicateSelection(): void {
+  const text = selectionAsText();
+  if (text !== undefined) pasteText(text);
 }

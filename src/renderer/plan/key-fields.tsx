@@ -9,6 +9,7 @@ import { readSource, type SourceNode } from '../../shared/plan/source.ts';
 import { IconButton, TextButton } from '../ui/button.tsx';
 import { Field, Input, TextArea } from '../ui/inputs.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
+import { TemplateField } from './template-field.tsx';
 
 export interface Binding {
   node: SourceNode | undefined;
@@ -82,12 +83,15 @@ export function LinesKey({ label, bind, placeholder, hint }: KeyProps): ReactNod
 /** A shell command, or an argument list in YAML. `empty` is written when the field is cleared. */
 export function CommandKey({ label, bind, placeholder, hint, empty }: KeyProps & { empty?: string }): ReactNode {
   const { node, set } = bind;
-  const typing = useTyping(spelledText(node), (text) => set(text === '' ? empty : text));
   if (!node?.items) {
     return (
-      <Field label={label} hint={hint} error={faultOf(bind)}>
-        {(control) => <TextArea {...control} {...typing} className={CODE} placeholder={placeholder} />}
-      </Field>
+      <TemplateField
+        kind="command"
+        {...{ label, placeholder, hint }}
+        error={faultOf(bind)}
+        value={spelledText(node)}
+        onChange={(text) => set(text === '' ? empty : text)}
+      />
     );
   }
   const argv = node.items.map(spelledText);
@@ -141,11 +145,11 @@ export function Caption({ children }: { children: string }): ReactNode {
 }
 
 export function More({ title, isSet, children }: { title: string; isSet: boolean; children: ReactNode }): ReactNode {
-  const [startsOpen] = useState(isSet);
+  const [isOpen, setOpen] = useState(isSet);
   return (
-    <details open={startsOpen}>
+    <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="cursor-pointer rounded-sm text-muted hover:text-ink">{title}</summary>
-      <div className="mt-3 flex flex-col gap-4">{children}</div>
+      {isOpen && <div className="mt-3 flex flex-col gap-4">{children}</div>}
     </details>
   );
 }

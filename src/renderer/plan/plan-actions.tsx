@@ -5,12 +5,12 @@ import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { request } from '../state/bridge.ts';
 import { startRun } from '../state/runs.ts';
 import { Button } from '../ui/button.tsx';
-import { Dialog } from '../ui/dialog.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { CommandsDialog } from './commands-dialog.tsx';
-import { isUnsaved, type OpenPlan, redo, undo, useEditor } from './editor.ts';
-import { revert, save, saveCopy } from './files.ts';
+import { ConflictDialog } from './conflict.tsx';
+import { isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './editor.ts';
+import { save } from './files.ts';
 
 export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: () => void }): ReactNode {
   const { file } = plan;
@@ -63,30 +63,13 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
         </Button>
       </TopBarActions>
       {commands && <CommandsDialog commands={commands} onAccept={onAccept} onClose={() => setCommands(undefined)} />}
-      {hasConflict && (
-        <Dialog
-          title="The file has changed on disk"
-          description={`Something else changed ${file} while you were editing it. If you load the file, Undo brings your version back.`}
-          onClose={() => setConflict(false)}
-          actions={
-            <>
-              <Button onClick={attempt('save', revert)}>Load the file</Button>
-              <Button
-                variant="danger"
-                onClick={attempt('save', async () => setConflict(!(await save({ overwrite: true }))))}
-              >
-                Overwrite it
-              </Button>
-              <Button variant="primary" onClick={attempt('save', saveCopy)}>
-                Save mine as a copy
-              </Button>
-            </>
-          }
-        />
-      )}
+      {hasConflict && <ConflictDialog file={file} onClose={() => setConflict(false)} />}
     </>
   );
 }
+
+// There, Ctrl+E moves to the end of a line.
+const IS_MAC = navigator.platform.startsWith('Mac');
 
 function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void }): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
@@ -100,6 +83,9 @@ function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void
       target.blur();
       target.focus();
       (key === 's' ? onSave : onRun)();
+    } else if (key === 'e' && !(event.ctrlKey && IS_MAC)) {
+      target.blur();
+      showTab(useEditor.getState().tab === 'graph' ? 'yaml' : 'graph');
     } else if (!isTyping && (key === 'z' || key === 'y')) (key === 'y' || shiftKey ? redo : undo)();
     else return;
     event.preventDefault();

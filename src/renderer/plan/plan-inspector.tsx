@@ -1,12 +1,16 @@
+import { CopyPlus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
 import { removeTasks, setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
 import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
+import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
 import { edit, type OpenPlan, useEditor } from './editor.ts';
+import { useFollow } from './focus.ts';
+import { duplicateSelection } from './graph-edits.ts';
 import { type Binding, Caption, CommandKey, LinesKey, More, StrayKeys, TextKey, YamlKey } from './key-fields.tsx';
 import { TaskInspector } from './task-inspector.tsx';
 
@@ -18,6 +22,7 @@ const ON_RATE_LIMIT = [
 /** The selected task's keys or, with none selected, the plan's. */
 export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
   const selected = useEditor((editor) => editor.selected);
+  const follow = useFollow();
   const tasks = plan.draft?.tasks ?? [];
   const index = tasks.findIndex(({ id }) => id === selected[0]);
   const task = tasks[index];
@@ -26,9 +31,19 @@ export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
       {selected.length > 1 ? (
         <>
           <h2 className="font-semibold text-lg">{plural(selected.length, 'task')} selected</h2>
-          <Button variant="danger" onClick={() => edit((source) => removeTasks(source, new Set(selected)))}>
-            Delete them
-          </Button>
+          <p className="wrap-anywhere -mt-3 text-muted">{listNames(selected)}</p>
+          <div className="grid grid-cols-2 gap-2">
+            <Button icon={CopyPlus} onClick={() => follow(duplicateSelection)}>
+              Duplicate
+            </Button>
+            <Button
+              icon={Trash2}
+              variant="danger"
+              onClick={() => follow(() => edit((source) => removeTasks(source, new Set(selected))))}
+            >
+              Delete
+            </Button>
+          </div>
         </>
       ) : task ? (
         // Keyed by its place, so that a rename does not take the focus from the next field.

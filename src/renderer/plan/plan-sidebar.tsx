@@ -1,25 +1,24 @@
-import { useReactFlow } from '@xyflow/react';
 import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
-import { FIT_VIEW } from '../ui/graph/canvas.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { canEdit, isUnsaved, type OpenPlan, useEditor } from './editor.ts';
 import { choosePlan, createPlan, freeFile, openPlan, stemOf } from './files.ts';
+import { useFollow } from './focus.ts';
 import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
-import { freePosition, NODE_SIZE, positionsOf } from './positions.ts';
 import { NewFromTemplate } from './templates/new-from-template.tsx';
 
 export function PlanSidebar(): ReactNode {
   const plan = useEditor((editor) => editor.plan);
+  const tab = useEditor((editor) => editor.tab);
   return (
     <Sidebar label="Plans and palette">
       <PlanList plan={plan} />
-      {plan && canEdit(plan) && <Palette plan={plan} />}
+      {plan && tab === 'graph' && canEdit(plan) && <Palette plan={plan} />}
     </Sidebar>
   );
 }
@@ -102,14 +101,8 @@ function NewPlanDialog({ onClose }: { onClose: () => void }): ReactNode {
 }
 
 function Palette({ plan }: { plan: OpenPlan }): ReactNode {
-  const { fitView } = useReactFlow();
-  const add = (kind: TaskKind): void => {
-    const positions = positionsOf(plan.draft);
-    const beside = positions.get(useEditor.getState().selected[0] ?? '');
-    const [x, y] = beside ?? [...positions.values()][0] ?? [0, 0];
-    createTask(kind, freePosition(positions, { x: beside ? x + NODE_SIZE.width + 72 : x, y }));
-    void fitView(FIT_VIEW);
-  };
+  const follow = useFollow();
+  const add = (kind: TaskKind): void => follow(() => createTask(kind), 'body');
   return (
     <SidebarSection title="Drag onto the canvas">
       {plan.agents.map((agent) => (

@@ -3,22 +3,29 @@ import { Maximize, Redo2, Settings2, Undo2, WandSparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button, IconButton, TextButton } from '../ui/button.tsx';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
+import { Segmented } from '../ui/segmented.tsx';
 import { toastError } from '../ui/toast.tsx';
-import { canEdit, isUnsaved, type OpenPlan, redo, select, undo } from './editor.ts';
+import { canEdit, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './editor.ts';
 import { revert } from './files.ts';
-import { moveTasks } from './graph-edits.ts';
-import { tidyPositions } from './positions.ts';
+import { tidyTasks } from './graph-edits.ts';
+
+const TABS = [
+  { value: 'graph', label: 'Graph' },
+  { value: 'yaml', label: 'YAML' },
+] as const;
 
 export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
   const { fitView } = useReactFlow();
+  const tab = useEditor((editor) => editor.tab);
   const tasks = plan.draft?.tasks ?? [];
   const editable = canEdit(plan);
   const tidy = (): void => {
-    moveTasks(tidyPositions(tasks));
+    tidyTasks();
     void fitView(FIT_VIEW);
   };
   return (
-    <div className="flex h-10 shrink-0 items-center gap-1.5 whitespace-nowrap border-b bg-panel px-3.5">
+    <div className="flex h-11.5 shrink-0 items-center gap-1.5 whitespace-nowrap border-b bg-panel px-3.5">
+      <Segmented label="Editor" value={tab} options={TABS} onChange={showTab} className="mr-1.5" />
       <span className="truncate font-mono text-muted text-sm" title={plan.file}>
         {plan.file}
       </span>
@@ -33,23 +40,29 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
       <span className="grow" />
       <IconButton icon={Undo2} label="Undo" disabled={plan.past.length === 0} onClick={undo} />
       <IconButton icon={Redo2} label="Redo" disabled={plan.future.length === 0} onClick={redo} />
-      <span className="mx-1 h-4 border-l" />
-      <IconButton
-        icon={Maximize}
-        label="Fit the graph"
-        disabled={tasks.length === 0}
-        onClick={() => fitView(FIT_VIEW)}
-      />
-      <IconButton icon={Settings2} label="Plan settings" disabled={!editable} onClick={() => select([])} />
-      <Button
-        size="small"
-        icon={WandSparkles}
-        className="ml-1"
-        disabled={!editable || tasks.length === 0}
-        onClick={tidy}
-      >
-        Tidy
-      </Button>
+      {tab === 'graph' && (
+        <>
+          <span className="mx-1 h-4 border-l" />
+          <IconButton
+            icon={Maximize}
+            label="Fit the graph"
+            aria-keyshortcuts="F"
+            disabled={tasks.length === 0}
+            onClick={() => fitView(FIT_VIEW)}
+          />
+          <IconButton icon={Settings2} label="Plan settings" disabled={!editable} onClick={() => select([])} />
+          <Button
+            size="small"
+            icon={WandSparkles}
+            className="ml-1"
+            aria-keyshortcuts="T"
+            disabled={!editable || tasks.length === 0}
+            onClick={tidy}
+          >
+            Tidy
+          </Button>
+        </>
+      )}
     </div>
   );
 }

@@ -1,15 +1,17 @@
 import { ReactFlowProvider } from '@xyflow/react';
 import { FileWarning } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { isRecord } from '../../shared/json.ts';
 import { newPlan } from '../../shared/plan/edit/edits.ts';
 import { describeProblem } from '../../shared/problem.ts';
+import { subscribe } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { toastError } from '../ui/toast.tsx';
-import { canEdit, change, type OpenPlan, useEditor } from './editor.ts';
-import { freeFile, refresh, stemOf } from './files.ts';
 import { PlanFromGoal } from './goal/plan-from-goal.tsx';
+import { ConflictBanner } from './conflict.tsx';
+import { canEdit, change, isBroken, type OpenPlan, showTab, useEditor } from './editor.ts';
+import { freeFile, refresh, stemOf, watch } from './files.ts';
 import { PlanActions } from './plan-actions.tsx';
 import { PlanCanvas } from './plan-canvas.tsx';
 import { Inspector } from './plan-inspector.tsx';
@@ -18,15 +20,18 @@ import { PlanToolbar } from './plan-toolbar.tsx';
 import { ProblemList } from './problem-list.tsx';
 import { StatusBar } from './status-bar.tsx';
 
+const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).YamlTab }));
+
 export function PlanView(): ReactNode {
   const plan = useEditor((editor) => editor.plan);
   const failure = useEditor((editor) => editor.failure);
   useEffect(() => {
     void refresh();
-    // The person may have edited a plan or the config in another program.
+    // Not every disk reports changes, and the user's own config is not watched.
     window.addEventListener('focus', refresh);
     return () => window.removeEventListener('focus', refresh);
   }, []);
+  useEffect(() => subscribe('plan.changed', refresh), []);
 
   return (
     <ReactFlowProvider>
@@ -51,20 +56,36 @@ export function PlanView(): ReactNode {
 
 function PlanEditor({ plan }: { plan: OpenPlan }): ReactNode {
   const [showsProblems, setShowsProblems] = useState(false);
-  const editable = canEdit(plan);
-  const isBroken = !editable && !plan.modelWritten;
+  const tab = useEditor((editor) => editor.tab);
+  const conflict = useEditor((editor) => editor.conflict);
+  const broken = isBroken(plan);
+  useEffect(() => void watch(plan.file), [plan.file]);
   return (
     <>
       <div className="flex min-w-0 grow flex-col">
         <PlanToolbar plan={plan} />
+        {conflict && <ConflictBanner />}
         {plan.modelWritten && <ModelPlanBanner plan={plan} />}
-        {isBroken ? <BrokenPlan plan={plan} /> : <PlanCanvas plan={plan} />}
-        {showsProblems && !isBroken && plan.problems.length > 0 && (
+        {tab === 'yaml' ? (
+          <Suspense fallback={<Loading>Opening the text</Loading>}>
+            <YamlTab plan={plan} />
+          </Suspense>
+        ) : broken ? (
+          <NoGraph />
+        ) : (
+          <PlanCanvas plan={plan} />
+        )}
+        {(showsProblems || broken) && plan.problems.length > 0 && (
           <div className="max-h-44 shrink-0 overflow-y-auto border-t bg-panel">
             <ProblemList plan={plan} />
           </div>
         )}
-        {!isBroken && (
+        {broken ? (
+          <p role="status" className="flex h-9.5 shrink-0 items-center gap-1.5 border-t bg-panel px-3.5 text-muted">
+            <FileWarning className="text-bad" />
+            This text cannot be read as a plan. The file stays as it is until you mend the text and save.
+          </p>
+        ) : (
           <StatusBar
             plan={plan}
             showsProblems={showsProblems}
@@ -72,23 +93,20 @@ function PlanEditor({ plan }: { plan: OpenPlan }): ReactNode {
           />
         )}
       </div>
-      {editable && <Inspector plan={plan} />}
-      {!isBroken && <PlanActions plan={plan} onInvalid={() => setShowsProblems(true)} />}
+      {tab === 'graph' && canEdit(plan) && <Inspector plan={plan} />}
+      <PlanActions plan={plan} onInvalid={() => setShowsProblems(true)} />
     </>
   );
 }
 
-function BrokenPlan({ plan }: { plan: OpenPlan }): ReactNode {
+function NoGraph(): ReactNode {
   return (
     <EmptyState
       icon={FileWarning}
-      title="This file cannot be read as a plan"
-      action={<Button onClick={refresh}>Read it again</Button>}
+      title="There is no graph to draw"
+      action={<Button onClick={() => showTab('yaml')}>Mend the YAML</Button>}
     >
-      Mend it in a text editor. Fanfold leaves it as it is.
-      <div className="mt-3 max-h-72 overflow-y-auto rounded-lg border bg-panel">
-        <ProblemList plan={plan} />
-      </div>
+      It comes back once the problems below are mended.
     </EmptyState>
   );
 }

@@ -4,8 +4,11 @@ import type { Positions } from '../../shared/plan/edit/edits.ts';
 import { layOut } from '../ui/graph/layout.ts';
 import { NODE_WIDTH } from '../ui/graph/node-card.tsx';
 
+export type Point = [x: number, y: number];
+
 export const NODE_SIZE = { width: NODE_WIDTH, height: 104 };
-const STEP = { x: NODE_SIZE.width + 72, y: NODE_SIZE.height + 24 };
+export const STEP = { x: NODE_SIZE.width + 72, y: NODE_SIZE.height + 24 };
+const GAP = 8;
 /** Above this many tasks and edges, dagre would hold up the window. */
 const MOST_FOR_DAGRE = 300;
 
@@ -37,10 +40,14 @@ export function positionsOf(draft: Draft | undefined): Positions {
   return new Map([...layout, ...rest.map(([id, [x, y]]): [string, [number, number]] => [id, [x, y + top]])]);
 }
 
-/** The first place at or below `wanted` that covers no task. */
-export function freePosition(positions: Positions, wanted: { x: number; y: number }): [number, number] {
-  const inColumn = [...positions.values()].filter(([x]) => Math.abs(x - wanted.x) < NODE_SIZE.width);
-  let top = wanted.y;
-  for (const [, y] of inColumn.sort((a, b) => a[1] - b[1])) if (Math.abs(y - top) < STEP.y) top = y + STEP.y;
-  return [wanted.x, top];
+/** Moves a group of tasks down, as one, to the first place where it covers none of `positions`. */
+export function clearOf(positions: Positions, group: Positions): Positions {
+  const [xs, ys] = [[...group.values()].map(([x]) => x), [...group.values()].map(([, y]) => y)];
+  const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
+  const inColumn = [...positions.values()].filter(([x]) => x > left - NODE_SIZE.width && x < right + NODE_SIZE.width);
+  let down = 0;
+  for (const [, y] of inColumn.sort((a, b) => a[1] - b[1])) {
+    if (y > top + down - NODE_SIZE.height - GAP && y < bottom + down + NODE_SIZE.height + GAP) down = y + STEP.y - top;
+  }
+  return new Map([...group].map(([id, [x, y]]) => [id, [x, y + down]]));
 }

@@ -1,9 +1,8 @@
-import { useReactFlow } from '@xyflow/react';
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import { FIT_VIEW } from '../ui/graph/canvas.tsx';
-import { type OpenPlan, select } from './editor.ts';
+import { type OpenPlan, select, useEditor } from './editor.ts';
+import { useFollow } from './focus.ts';
 
 const MOST_SHOWN = 200;
 
@@ -21,11 +20,10 @@ export function WithCode({ text }: { text: string }): ReactNode {
 }
 
 export function ProblemList({ plan }: { plan: OpenPlan }): ReactNode {
-  const { fitView, getZoom } = useReactFlow();
-  const reveal = (task: string | undefined): void => {
-    select(task === undefined ? [] : [task]);
-    if (task !== undefined)
-      void fitView({ ...FIT_VIEW, nodes: [{ id: task }], maxZoom: Math.max(0.8, getZoom()), duration: 200 });
+  const follow = useFollow();
+  const reveal = (task: string | undefined, line: number | undefined): void => {
+    if (useEditor.getState().tab === 'yaml') useEditor.setState({ wantedLine: line });
+    else follow(() => select(task === undefined ? [] : [task]));
   };
   const shown = new Map(plan.problems.slice(0, MOST_SHOWN).map((problem) => [JSON.stringify(problem), problem]));
   return (
@@ -35,7 +33,7 @@ export function ProblemList({ plan }: { plan: OpenPlan }): ReactNode {
           <button
             type="button"
             className="flex w-full gap-2 rounded-md px-2 py-1 text-left hover:bg-hover"
-            onClick={() => reveal(task)}
+            onClick={() => reveal(task, file === plan.file ? line : undefined)}
           >
             {severity === 'error' ? (
               <CircleX className="mt-0.75 text-bad" />

@@ -1,23 +1,26 @@
-import { Trash2, X } from 'lucide-react';
+import { CopyPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { describeAgent } from '../../shared/agents/describe.ts';
 import { formatTokens } from '../../shared/format.ts';
 import { agentNameOf } from '../../shared/plan/check-agents.ts';
+import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
-import { disconnect, removeTasks, renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
+import { removeTasks, renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
 import { AGENT_TASK_KEYS, TASK_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT, DEFAULT_TIMEOUT_S } from '../../shared/plan/plan.ts';
 import { messageOf } from '../../shared/problem.ts';
 import { IconButton } from '../ui/button.tsx';
-import { Chip } from '../ui/chip.tsx';
 import { Field, Input, Select } from '../ui/inputs.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { applyEdit, edit, type OpenPlan, select } from './editor.ts';
-import { connectTasks, refusesCycle } from './graph-edits.ts';
-import { type Binding, Caption, CommandKey, More, StrayKeys, TextKey, YamlKey } from './key-fields.tsx';
+import { useFollow } from './focus.ts';
+import { duplicateSelection } from './graph-edits.ts';
+import { type Binding, Caption, CommandKey, More, StrayKeys, spelledText, TextKey, YamlKey } from './key-fields.tsx';
 import { WithCode } from './problem-list.tsx';
-import { PromptField } from './prompt-field.tsx';
+import { PromptPreview } from './prompt-preview.tsx';
+import { Dependencies, SessionField } from './relation-fields.tsx';
+import { TemplateField } from './template-field.tsx';
 
 const WORKSPACES = [
   { value: 'worktree', label: 'Own clone' },
@@ -31,6 +34,7 @@ const ON_FAILURE = [
 export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask }): ReactNode {
   const { id, kind, values, node } = task;
   const tasks = plan.draft?.tasks ?? [];
+  const follow = useFollow();
   const agentName = agentNameOf(task);
   const agent = plan.agents.find(({ name }) => name === agentName);
   const bind = (key: keyof typeof TASK_KEYS): Binding => ({
@@ -46,17 +50,18 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
 
   return (
     <div className="flex flex-col gap-4">
-      <div className="flex items-center gap-2">
+      <div className="flex items-center gap-1">
         <h2 className="grow truncate font-semibold text-lg">{id}</h2>
-        <Chip>{kind === 'agent' ? 'agent task' : 'command'}</Chip>
+        <KindSelect task={task} />
+        <IconButton icon={CopyPlus} label="Duplicate the task" onClick={() => follow(duplicateSelection)} />
         <IconButton
           icon={Trash2}
           label="Delete the task"
-          onClick={() => edit((source) => removeTasks(source, new Set([id])))}
+          onClick={() => follow(() => edit((source) => removeTasks(source, new Set([id]))))}
         />
       </div>
       <div className="grid grid-cols-2 gap-2">
-        <IdField key={id} id={id} />
+        <IdField id={id} />
         <TextKey label="Role" bind={bind('role')} placeholder="A short title" />
       </div>
       {kind === 'agent' ? (
@@ -77,7 +82,18 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
               </Select>
             )}
           </Field>
-          <PromptField bind={bind('prompt')} taskIds={tasks.map((each) => each.id)} />
+          <div className="flex flex-col gap-2">
+            <TemplateField
+              label="Prompt"
+              kind="prompt"
+              value={spelledText(bind('prompt').node)}
+              onChange={bind('prompt').set}
+              placeholder="What should the agent do? Type {{ for an earlier task’s result."
+            />
+            <More title="As the agent will get it" isSet={false}>
+              {plan.draft && <PromptPreview draft={plan.draft} task={task} agent={agent} />}
+            </More>
+          </div>
         </>
       ) : (
         <CommandKey
@@ -155,16 +171,39 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
   );
 }
 
+/** The text is carried over, between `prompt` and `run`. */
+function KindSelect({ task: { id, kind, values } }: { task: DraftTask }): ReactNode {
+  const changes =
+    kind === 'agent'
+      ? {
+          ...Object.fromEntries(['prompt', ...AGENT_TASK_KEYS].map((key) => [key, undefined])),
+          run: values.prompt ?? '',
+        }
+      : { run: undefined, prompt: formatCommand(values.run ?? '') };
+  return (
+    <select
+      aria-label="Kind of task"
+      className="field-sizing-content mr-1 h-5.5 shrink-0 cursor-pointer rounded-full bg-selected pl-1.5 text-muted text-xs"
+      value={kind}
+      onChange={() => edit((source) => setTaskKeys(source, id, changes))}
+    >
+      <option value="agent">agent task</option>
+      <option value="command">command</option>
+    </select>
+  );
+}
+
 /** Applied on Enter or on leaving the field: halfway through a word, the id could be another task's. */
 function IdField({ id }: { id: string }): ReactNode {
-  const [typed, setTyped] = useState(id);
+  const [typed, setTyped] = useState<string>();
   const [error, setError] = useState<string>();
   const rename = (): void => {
     setError(undefined);
-    if (typed.trim() === id) return;
+    if (typed === undefined) return;
     try {
       applyEdit((source) => renameTask(source, id, typed.trim()));
       select([typed.trim()]);
+      setTyped(undefined);
     } catch (fault) {
       setError(messageOf(fault));
     }
@@ -174,80 +213,12 @@ function IdField({ id }: { id: string }): ReactNode {
       {(control) => (
         <Input
           {...control}
-          value={typed}
+          name="id"
+          value={typed ?? id}
           onChange={({ target }) => setTyped(target.value)}
           onBlur={rename}
           onKeyDown={({ key }) => key === 'Enter' && rename()}
         />
-      )}
-    </Field>
-  );
-}
-
-interface RelationProps {
-  task: DraftTask;
-  tasks: readonly DraftTask[];
-}
-
-function Dependencies({ task: { id, depends_on }, tasks }: RelationProps): ReactNode {
-  const others = tasks.filter((other) => other.id !== id && !depends_on.includes(other.id));
-  return (
-    <div className="flex flex-col gap-1.5">
-      <Caption>Depends on</Caption>
-      <div className="flex flex-wrap items-center gap-1.5">
-        {depends_on.map((other) => (
-          <span key={other} className="flex h-6 max-w-full items-center rounded-full bg-selected pl-2.5 text-sm">
-            <span className="truncate">{other}</span>
-            <IconButton
-              icon={X}
-              label={`Remove the dependency on ${other}`}
-              onClick={() => edit((source) => disconnect(source, other, id))}
-            />
-          </span>
-        ))}
-        {others.length > 0 && (
-          <select
-            aria-label="Add a dependency"
-            className="h-6 w-12 cursor-pointer appearance-none rounded-md bg-panel px-0.5 text-link"
-            value=""
-            onChange={({ target }) => connectTasks(target.value, id)}
-          >
-            <option value="" hidden>
-              + Add
-            </option>
-            {others.map((other) => (
-              <option key={other.id} value={other.id} className="text-ink">
-                {other.id}
-              </option>
-            ))}
-          </select>
-        )}
-        {others.length + depends_on.length === 0 && <span className="text-muted">Nothing</span>}
-      </div>
-    </div>
-  );
-}
-
-function SessionField({ task, tasks, bind }: RelationProps & { bind: Binding }): ReactNode {
-  const current = task.values.continue ?? '';
-  const choices = new Set([
-    '',
-    current,
-    ...tasks.filter(({ id, kind }) => kind === 'agent' && id !== task.id).map(({ id }) => id),
-  ]);
-  const choose = (id: string): void => {
-    if (id === '' || !refusesCycle(id, task.id)) bind.set(id || undefined);
-  };
-  return (
-    <Field label="Session" hint="The agent remembers that task’s conversation.">
-      {(control) => (
-        <Select {...control} value={current} onChange={({ target }) => choose(target.value)}>
-          {[...choices].map((id) => (
-            <option key={id} value={id}>
-              {id === '' ? 'A new session' : `Continue ${id}`}
-            </option>
-          ))}
-        </Select>
       )}
     </Field>
   );

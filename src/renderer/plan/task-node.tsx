@@ -22,7 +22,13 @@ type Card = {
 
 export type TaskNodeType = Node<Card, 'task'>;
 
-export function cardOf(task: DraftTask, problems: readonly PlanProblem[], editable: boolean): Card {
+/** Gives `earlier` back if it would look the same. */
+export function cardOf(task: DraftTask, problems: readonly PlanProblem[], editable: boolean, earlier?: Card): Card {
+  const card = makeCard(task, problems, editable);
+  return earlier && JSON.stringify(earlier) === JSON.stringify(card) ? earlier : card;
+}
+
+function makeCard(task: DraftTask, problems: readonly PlanProblem[], editable: boolean): Card {
   const { values, kind, id } = task;
   const worst = problems.find(({ severity }) => severity === 'error') ?? problems[0];
   const tags = [

@@ -1,0 +1,96 @@
+// The plan as React Flow's nodes and edges. What has not changed keeps its object, and so is not drawn again.
+import type { Edge, OnEdgesChange, OnNodesChange } from '@xyflow/react';
+import { useCallback, useMemo, useState } from 'react';
+import { criticalPath } from '../../shared/graph/schedule.ts';
+import { canEdit, type OpenPlan, select, useEditor } from './editor.ts';
+import { moveTasks } from './graph-edits.ts';
+import { NODE_SIZE, type Point, positionsOf } from './positions.ts';
+import { cardOf, type TaskNodeType } from './task-node.tsx';
+
+const CYCLE_EDGE = { stroke: 'var(--color-bad)', strokeWidth: 2.5 };
+
+const edgeId = (from: string | undefined, to: string): string => JSON.stringify([from, to]);
+const edgesAlong = (path: readonly string[]): Set<string> =>
+  new Set(path.map((id, index) => edgeId(path[index - 1], id)));
+
+/** The plan's tasks, with what React Flow adds to them: their measurements, and their places during a drag. */
+export function useTaskNodes(plan: OpenPlan): [TaskNodeType[], OnNodesChange<TaskNodeType>] {
+  const selected = useEditor((editor) => editor.selected);
+  const [state, setState] = useState(() => ({ plan, selected, nodes: nodesOf(plan, selected, []) }));
+  if (state.plan !== plan || state.selected !== selected) {
+    setState({ plan, selected, nodes: nodesOf(plan, selected, state.nodes) });
+  }
+
+  const onNodesChange = useCallback<OnNodesChange<TaskNodeType>>((changes) => {
+    // A task leaves the canvas only by leaving the text.
+    if (changes.getByType('remove').length > 0) return;
+    setState((before) => ({ ...before, nodes: changes.applyTo(before.nodes) }));
+    const toggles = changes.getByType('select');
+    const ids = new Set(useEditor.getState().selected);
+    for (const toggle of toggles) ids[toggle.selected ? 'add' : 'delete'](toggle.id);
+    if (toggles.length > 0) select([...ids]);
+    const moved = new Map<string, Point>();
+    for (const { id, position, dragging } of changes.getByType('position'))
+      if (position && !dragging) moved.set(id, [position.x, position.y]);
+    if (moved.size > 0) moveTasks(moved, JSON.stringify(['move', ...moved.keys()]));
+  }, []);
+  return [state.nodes, onNodesChange];
+}
+
+export function nodesOf(
+  plan: OpenPlan,
+  selectedIds: readonly string[],
+  earlier: readonly TaskNodeType[],
+): TaskNodeType[] {
+  const positions = positionsOf(plan.draft);
+  const problems = Map.groupBy(plan.problems, ({ task }) => task);
+  const byId = new Map(earlier.map((node) => [node.id, node]));
+  const chosen = new Set(selectedIds);
+  const editable = canEdit(plan);
+  return (plan.draft?.tasks ?? []).map((task) => {
+    const { id } = task;
+    const before = byId.get(id);
+    const [x, y] = before?.dragging ? [before.position.x, before.position.y] : (positions.get(id) ?? [0, 0]);
+    const selected = chosen.has(id);
+    const data = cardOf(task, problems.get(id) ?? [], editable, before?.data);
+    if (before?.data === data && before.selected === selected && before.position.x === x && before.position.y === y)
+      return before;
+    return { ...before, ...NODE_SIZE, id, type: 'task', ariaLabel: `Task ${id}`, position: { x, y }, selected, data };
+  });
+}
+
+export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
+  const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
+  const tasks = draft?.tasks ?? [];
+  const shape = JSON.stringify(tasks.map(({ id, depends_on }) => [id, depends_on]));
+  // Keyed on the shape, so that typing in a prompt does not redraw every edge.
+  const edges = useMemo(() => {
+    const ids = new Set(tasks.map(({ id }) => id));
+    const [critical, cycle] = [edgesAlong(criticalPath(tasks)), edgesAlong(refusedCycle ?? [])];
+    return tasks.flatMap(({ id: target, depends_on }) =>
+      depends_on
+        .filter((source) => ids.has(source))
+        .map((source): Edge => {
+          const id = edgeId(source, target);
+          return {
+            id,
+            source,
+            target,
+            selected: selected.has(id),
+            ariaLabel: `${target} depends on ${source}`,
+            className: critical.has(id) ? 'lit' : undefined,
+            style: cycle.has(id) ? CYCLE_EDGE : selected.has(id) ? { strokeWidth: 4 } : undefined,
+          };
+        }),
+    );
+  }, [shape, refusedCycle, selected]);
+
+  const onEdgesChange: OnEdgesChange = (changes) =>
+    setSelected((before) => {
+      const ids = new Set(before);
+      for (const toggle of changes.getByType('select')) ids[toggle.selected ? 'add' : 'delete'](toggle.id);
+      for (const { id } of changes.getByType('remove')) ids.delete(id);
+      return ids;
+    });
+  return [edges, onEdgesChange];
+}

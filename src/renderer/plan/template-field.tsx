@@ -1,0 +1,52 @@
+import { insertNewline, standardKeymap } from '@codemirror/commands';
+import { EditorView, keymap, placeholder as placeholderOf } from '@codemirror/view';
+import type { ReactNode } from 'react';
+import { classes } from '../ui/classes.ts';
+import { Field } from '../ui/inputs.tsx';
+import { CodeEditor } from './code-editor.tsx';
+import { useEditor } from './editor.ts';
+import { templateHelp } from './template-help.ts';
+
+interface TemplateFieldProps {
+  label: string;
+  kind: 'prompt' | 'command';
+  value: string;
+  onChange: (value: string) => void;
+  placeholder?: string;
+  hint?: string;
+  error?: string;
+}
+
+// Enter does not indent: in a prompt, white space is the author's.
+const PLAIN_KEYS = [{ key: 'Enter', run: insertNewline, shift: insertNewline }, ...standardKeymap];
+
+/** A text in which `{{` offers the plan's templates. */
+export function TemplateField(props: TemplateFieldProps): ReactNode {
+  const { label, kind, value, onChange, placeholder = '', hint, error } = props;
+  return (
+    <Field label={label} hint={hint} error={error}>
+      {({ id }) => (
+        <CodeEditor
+          value={value}
+          onChange={onChange}
+          className={classes(
+            'rounded-lg border bg-canvas outline-accent -outline-offset-1 focus-within:outline-2',
+            error ? 'border-bad' : 'border-line-strong',
+            kind === 'command' && 'font-mono text-sm',
+          )}
+          extensions={() => [
+            templateHelp(() => useEditor.getState().selected[0]),
+            keymap.of(PLAIN_KEYS),
+            placeholderOf(placeholder),
+            EditorView.contentAttributes.of({ id, 'aria-label': label, 'aria-describedby': `${id}-note` }),
+            EditorView.theme({
+              '&': { maxHeight: '45vh' },
+              '.cm-content': { padding: '6px 0', minHeight: kind === 'prompt' ? '128px' : '0' },
+              '.cm-line': { padding: '0 10px' },
+            }),
+          ]}
+        />
+      )}
+    </Field>
+  );
+}

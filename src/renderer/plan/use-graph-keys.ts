@@ -1,0 +1,86 @@
+// The graph's shortcuts and its part in the clipboard.
+import { useReactFlow } from '@xyflow/react';
+import { useEffect, useEffectEvent } from 'react';
+import { removeTasks } from '../../shared/plan/edit/edits.ts';
+import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
+import { FIT_VIEW } from '../ui/graph/canvas.tsx';
+import { edit, select, useEditor } from './editor.ts';
+import { focusField, focusGraph, useFollow } from './focus.ts';
+import { createTask, duplicateSelection, pasteText, selectAll, selectionAsText, tidyTasks } from './graph-edits.ts';
+
+const TAKES_KEYS = 'input, textarea, select, .cm-editor, [role=dialog], [role=alertdialog], [role=menu]';
+
+const isForGraph = (): boolean => !document.activeElement?.closest(TAKES_KEYS);
+
+/** Such as `Mod+d`, `Shift+n` or `f2`. */
+function chordOf({ ctrlKey, metaKey, altKey, shiftKey, key }: KeyboardEvent): string {
+  return `${ctrlKey || metaKey ? 'Mod+' : ''}${altKey ? 'Alt+' : ''}${shiftKey ? 'Shift+' : ''}${key.toLowerCase()}`;
+}
+
+export function useGraphKeys(editable: boolean): void {
+  const { fitView, zoomIn, zoomOut } = useReactFlow();
+  const follow = useFollow();
+
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    const { selected } = useEditor.getState();
+    const focused = document.activeElement;
+    const chord = chordOf(event);
+    if (chord === 'escape' && focused?.closest('[aria-label=Inspector]')) {
+      // An open list of choices closes first.
+      if (!focused.matches('[aria-expanded=true], [aria-controls^=cm-ac]')) focusGraph();
+      return;
+    }
+    if (!isForGraph()) return;
+    if (chord === 'escape') select([]);
+    const viewing: Record<string, () => unknown> = {
+      'Mod+a': selectAll,
+      f: () => fitView(FIT_VIEW),
+      '=': () => zoomIn(),
+      '+': () => zoomIn(),
+      'Shift++': () => zoomIn(),
+      '-': () => zoomOut(),
+    };
+    const isOnOnlyTask = selected.length === 1 && focused?.getAttribute('data-id') === selected[0];
+    const editing: Record<string, () => unknown> = {
+      n: () => follow(() => createTask({ agent: DEFAULT_AGENT }, { after: selected }), 'body'),
+      'Shift+n': () => follow(() => createTask({}, { after: selected }), 'body'),
+      'Mod+d': () => follow(duplicateSelection),
+      f2: () => focusField('id'),
+      t() {
+        tidyTasks();
+        void fitView(FIT_VIEW);
+      },
+      ...(isOnOnlyTask && { enter: () => focusField('body') }),
+    };
+    const action = viewing[chord] ?? (editable ? editing[chord] : undefined);
+    if (!action) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  });
+
+  const onClipboard = useEffectEvent((event: ClipboardEvent) => {
+    const { type, clipboardData } = event;
+    if (!isForGraph() || !clipboardData) return;
+    if (type === 'paste') {
+      if (editable) follow(() => pasteText(clipboardData.getData('text/plain')));
+    } else {
+      const copiesText = !getSelection()?.isCollapsed && !document.activeElement?.closest('[aria-label="Plan graph"]');
+      const text = copiesText ? undefined : selectionAsText();
+      if (text === undefined) return;
+      clipboardData.setData('text/plain', text);
+      if (type === 'cut') edit((source) => removeTasks(source, new Set(useEditor.getState().selected)));
+    }
+    event.preventDefault();
+    event.stopPropagation();
+  });
+
+  useEffect(() => {
+    const mounted = new AbortController();
+    // Captured, to see the selection and any open list as they were before the key.
+    const options = { capture: true, signal: mounted.signal };
+    window.addEventListener('keydown', onKeyDown, options);
+    for (const type of ['copy', 'cut', 'paste'] as const) window.addEventListener(type, onClipboard, options);
+    return () => mounted.abort();
+  }, []);
+}
