@@ -3,10 +3,11 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { planEditor } from './plan-editor.ts';
 import type { Row } from './row.ts';
 import { largeRepository, smallRepository } from './workspaces.ts';
 
-const ROWS: Row[] = [smallRepository, largeRepository];
+const ROWS: Row[] = [smallRepository, largeRepository, planEditor];
 
 const { values, positionals: names } = parseArgs({
   allowPositionals: true,

@@ -4,12 +4,15 @@
 import { join } from 'node:path';
 import { build, setUp } from './prepare.js';
 import { exitStatusOf, main, root } from './shell.js';
+import { ensureXvfb, hasDisplay } from './system-packages.js';
 
 await main(async () => {
   const { executable } = await setUp();
   if (!process.argv.includes('--no-build')) await build();
   const args = process.argv.slice(2).filter((arg) => arg !== '--no-build');
-  return exitStatusOf(executable, [join(root, 'bench', 'main.ts'), ...args], {
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-  });
+  const bench = [join(root, 'bench', 'main.ts'), ...args];
+  const options = { env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' } };
+  if (hasDisplay()) return exitStatusOf(executable, bench, options);
+  await ensureXvfb();
+  return exitStatusOf('xvfb-run', ['-a', '-s', '-screen 0 1600x1000x24', executable, ...bench], options);
 });

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { placeTasks, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
 import { retype } from '../../src/shared/plan/offsets.ts';
-import { readSource } from '../../src/shared/plan/source.ts';
+import { readSource, treeOf } from '../../src/shared/plan/source.ts';
 
 const plan = `# top
 name: Limits
@@ -42,7 +42,7 @@ const spans = (node) =>
     node.items && !node.flow ? undefined : node.range[1],
     node.items?.map((item) => (item.range ? spans(item) : [spans(item.key), spans(item.value)])),
   ];
-const reading = ({ root, problems, tree }) => ({ root, problems, spans: root && spans(tree) });
+const reading = (source) => ({ ...source, spans: source.root && spans(treeOf(source)) });
 
 const piece = fc.constantFrom(
   ...'ax :-#"\'[]{},|>?\t\n\n\n',
@@ -73,8 +73,9 @@ test('an edit reads no task again but the one it changes', () => {
   const source = readSource(plan);
   const kept = (edited) =>
     edited.root.entries.get('tasks').items.map((node, i) => node === source.root!.entries!.get('tasks')!.items![i]);
-  expect(kept(setTaskKeys(source, 'c', { run: 'longer than before' }))).toEqual([true, true, false, true, true]);
-  expect(kept(placeTasks(source, new Map([['b', [100, 100]]])))).toEqual([true, true, true, true, true]);
+  const moved = placeTasks(source, new Map([['b', [100, 100]]]));
+  expect(kept(moved)).toEqual([true, true, true, true, true]);
+  expect(kept(setTaskKeys(moved, 'c', { run: 'longer than before' }))).toEqual([true, true, false, true, true]);
 });
 
 test('typing keeps each line’s own ending', () => {

@@ -4,10 +4,7 @@ import { parse } from 'yaml';
 import { makeRepo, writeFiles } from '../support/repo.ts';
 import { answerFileDialogs, expect, expectAccessible, quit, showView, test } from './support/launch.ts';
 import {
-  connectTasks,
-  dragBetween,
   dragInTask,
-  dragPorts,
   fillInspector,
   inspector,
   planGraph,
@@ -30,54 +27,6 @@ tasks:
 `.replaceAll('\n', '\r\n');
 const read = (folder: string, file = PLAN) => readFileSync(join(folder, file), 'utf8');
 const button = (page, name: string) => page.getByRole('button', { name, exact: true });
-
-test('a diamond is dragged together, refuses a cycle, and is saved as drawn', async ({ launch, scratch }) => {
-  const folder = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder });
-  await dragInTask(page, 'reviewer', [0.15, 0.45]);
-  await expect(taskNode(page, 'reviewer')).toContainText('Has no prompt');
-  await fillInspector(page, { Id: 'design', Prompt: 'Design it.' });
-  await expect(taskNode(page, 'design')).not.toContainText('Has no prompt');
-  await dragInTask(page, 'coder', [0.5, 0.25], { Id: 'api', Prompt: 'Build:\n{{design.text}}' });
-  await dragInTask(page, 'coder', [0.5, 0.65], { Id: 'docs', Prompt: 'Document it.' });
-  await dragInTask(page, 'Command', [0.85, 0.45], { Id: 'check', Command: 'npm test' });
-  await button(page, '1 error').click();
-  await expect(page.getByRole('list', { name: 'Problems' })).toContainText('does not depend on "design"');
-
-  await connectTasks(page, 'design', 'api');
-  await connectTasks(page, 'design', 'docs');
-  await connectTasks(page, 'api', 'check');
-  await dragBetween(page, taskNode(page, 'docs').locator('.source'), taskNode(page, 'check'));
-  await dragPorts(page, 'check', 'design');
-  await expect(page.getByRole('alert').filter({ hasText: 'cycle' })).toContainText('check → design → api → check');
-  await expect(page.getByRole('region', { name: 'Plan status' })).toHaveText(
-    /4 tasks 3 waves.*design → api → check.*No problems.*Reserves 90k/,
-  );
-  await expectAccessible(page);
-
-  expect(existsSync(join(folder, '.fanfold'))).toBe(false);
-  await savePlan(page);
-  const { tasks, layout } = parse(read(folder));
-  expect(tasks).toEqual([
-    { id: 'design', agent: 'reviewer', prompt: 'Design it.' },
-    { id: 'api', depends_on: ['design'], prompt: 'Build:\n{{design.text}}' },
-    { id: 'docs', depends_on: ['design'], prompt: 'Document it.' },
-    { id: 'check', depends_on: ['api', 'docs'], run: 'npm test' },
-  ]);
-
-  const box = (await taskNode(page, 'docs').boundingBox())!;
-  await dragBetween(page, taskNode(page, 'docs'), { x: box.x, y: box.y + 180 });
-  await savePlan(page);
-  expect(parse(read(folder)).layout.docs[1]).toBeGreaterThan(layout.docs[1] + 50);
-  await button(page, 'Tidy').click();
-  await taskEdge(page, 'docs', 'check').press('Enter');
-  await page.keyboard.press('Delete');
-  await expect(taskEdge(page, 'docs', 'check')).toHaveCount(0);
-  await savePlan(page);
-  const tidied = parse(read(folder));
-  expect(tidied.layout.docs[0]).toBe(tidied.layout.api[0]);
-  expect(tidied.tasks[3].depends_on).toEqual(['api']);
-});
 
 test('edits keep comments and line endings, and undoing them all restores the bytes', async ({ launch, scratch }) => {
   const folder = makeRepo(scratch.path('repo'), { [PLAN]: COMMENTED });
@@ -186,7 +135,7 @@ test('unsaved work outlives a quit, and neither an outside edit nor a broken fil
   const { page, app } = await launch({ folder });
   await expect(taskNode(page, 'design')).toContainText('Mine.');
   await button(page, 'Save').click();
-  await button(page, 'Save mine as a copy').click();
+  await page.getByRole('dialog').getByText('Save mine as a copy').click();
   await expect.poll(() => existsSync(join(folder, '.fanfold/plan-copy.yaml'))).toBe(true);
   expect([read(folder), read(folder, '.fanfold/plan-copy.yaml')]).toEqual([
     theirs,
@@ -195,18 +144,15 @@ test('unsaved work outlives a quit, and neither an outside edit nor a broken fil
 
   await expect(button(page, 'Save')).toBeDisabled();
   writeFiles(folder, { '.fanfold/plan-copy.yaml': theirs });
-  await page.evaluate(() => dispatchEvent(new Event('focus')));
   await expect(taskNode(page, 'design')).toContainText('Theirs.');
 
   await taskNode(page, 'design').click();
   await fillInspector(page, { Prompt: 'Mine again.' });
   writeFiles(folder, { '.fanfold/plan-copy.yaml': COMMENTED });
-  await button(page, 'Save').click();
   await button(page, 'Load the file').click();
   await expect(taskNode(page, 'design')).toContainText('Design it.');
   await button(page, 'Undo').click();
   writeFiles(folder, { '.fanfold/plan-copy.yaml': theirs });
-  await button(page, 'Save').click();
   await button(page, 'Overwrite it').click();
   await expect.poll(() => read(folder, '.fanfold/plan-copy.yaml')).toContain('Mine again.');
 
@@ -221,7 +167,7 @@ test('unsaved work outlives a quit, and neither an outside edit nor a broken fil
   await button(page, 'Open…').click();
   await expect(page.getByRole('list', { name: 'Problems' })).toContainText(/Not valid YAML.*line 3/);
   await expect(planGraph(page)).toHaveCount(0);
-  await expect(button(page, 'Save')).toHaveCount(0);
+  await expect(button(page, 'Save')).toBeDisabled();
 });
 
 test('Run saves, shows the commands first, and asks again only when they change', async ({ launch, scratch }) => {

@@ -8,7 +8,7 @@ import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
 import { toast, toastError } from '../ui/toast.tsx';
 import { applyEdit, edit, select, useEditor } from './editor.ts';
-import { clearOf, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
+import { clearOf, isMostlyUnplaced, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
 
 /** A task for that agent or, without one, a command. */
 export interface TaskKind {
@@ -29,9 +29,12 @@ export const TASK_DRAG_TYPE = 'application/x-fanfold-task';
 const currentTasks = (): DraftTask[] => useEditor.getState().plan?.draft?.tasks ?? [];
 const currentPositions = (): Positions => positionsOf(useEditor.getState().plan?.draft);
 
-/** Records every position, so that tasks which were arranged automatically stay put. */
+/** Adds the positions of the tasks that were arranged automatically, if they would not stay put otherwise. */
 function withMoved(moved: Positions): Positions {
-  return new Map([...currentPositions(), ...moved]);
+  const placed = useEditor.getState().plan?.draft?.layout.size ?? 0;
+  const count = currentTasks().length;
+  const isEnough = placed === count || isMostlyUnplaced(count, placed + moved.size);
+  return isEnough ? moved : new Map([...currentPositions(), ...moved]);
 }
 
 function besideSelection(id: string): Positions {

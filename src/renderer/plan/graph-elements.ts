@@ -1,24 +1,34 @@
 // The plan as React Flow's nodes and edges. What has not changed keeps its object, and so is not drawn again.
-import type { Edge, OnEdgesChange, OnNodesChange } from '@xyflow/react';
+import { type Edge, type OnEdgesChange, type OnNodesChange, Position } from '@xyflow/react';
 import { useCallback, useMemo, useState } from 'react';
 import { criticalPath } from '../../shared/graph/schedule.ts';
 import { canEdit, type OpenPlan, select, useEditor } from './editor.ts';
 import { moveTasks } from './graph-edits.ts';
-import { NODE_SIZE, type Point, positionsOf } from './positions.ts';
+import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
 import { cardOf, type TaskNodeType } from './task-node.tsx';
 
 const CYCLE_EDGE = { stroke: 'var(--color-bad)', strokeWidth: 2.5 };
+
+const PORT = { y: NODE_SIZE.height / 2 - 5.5, width: 11, height: 11 };
+/** Told these, React Flow need not draw a card that is out of sight in order to measure it. */
+const GEOMETRY: Partial<TaskNodeType> = {
+  measured: NODE_SIZE,
+  handles: [
+    { ...PORT, type: 'target', position: Position.Left, x: -5.5 },
+    { ...PORT, type: 'source', position: Position.Right, x: NODE_SIZE.width - 5.5 },
+  ],
+};
 
 const edgeId = (from: string | undefined, to: string): string => JSON.stringify([from, to]);
 const edgesAlong = (path: readonly string[]): Set<string> =>
   new Set(path.map((id, index) => edgeId(path[index - 1], id)));
 
 /** The plan's tasks, with what React Flow adds to them: their measurements, and their places during a drag. */
-export function useTaskNodes(plan: OpenPlan): [TaskNodeType[], OnNodesChange<TaskNodeType>] {
+export function useTaskNodes(plan: OpenPlan, outline: boolean): [TaskNodeType[], OnNodesChange<TaskNodeType>] {
   const selected = useEditor((editor) => editor.selected);
-  const [state, setState] = useState(() => ({ plan, selected, nodes: nodesOf(plan, selected, []) }));
-  if (state.plan !== plan || state.selected !== selected) {
-    setState({ plan, selected, nodes: nodesOf(plan, selected, state.nodes) });
+  const [state, setState] = useState(() => ({ plan, selected, outline, nodes: nodesOf(plan, selected, outline) }));
+  if (state.plan !== plan || state.selected !== selected || state.outline !== outline) {
+    setState({ plan, selected, outline, nodes: nodesOf(plan, selected, outline, state.nodes) });
   }
 
   const onNodesChange = useCallback<OnNodesChange<TaskNodeType>>((changes) => {
@@ -40,29 +50,31 @@ export function useTaskNodes(plan: OpenPlan): [TaskNodeType[], OnNodesChange<Tas
 export function nodesOf(
   plan: OpenPlan,
   selectedIds: readonly string[],
-  earlier: readonly TaskNodeType[],
+  outline: boolean,
+  earlier: readonly TaskNodeType[] = [],
 ): TaskNodeType[] {
   const positions = positionsOf(plan.draft);
   const problems = Map.groupBy(plan.problems, ({ task }) => task);
   const byId = new Map(earlier.map((node) => [node.id, node]));
   const chosen = new Set(selectedIds);
   const editable = canEdit(plan);
+  const geometry = isLarge(positions.size) ? GEOMETRY : undefined;
   return (plan.draft?.tasks ?? []).map((task) => {
     const { id } = task;
     const before = byId.get(id);
     const [x, y] = before?.dragging ? [before.position.x, before.position.y] : (positions.get(id) ?? [0, 0]);
     const selected = chosen.has(id);
-    const data = cardOf(task, problems.get(id) ?? [], editable, before?.data);
+    const data = cardOf(task, problems.get(id) ?? [], { editable, outline }, before?.data);
     if (before?.data === data && before.selected === selected && before.position.x === x && before.position.y === y)
       return before;
-    return { ...before, ...NODE_SIZE, id, type: 'task', ariaLabel: `Task ${id}`, position: { x, y }, selected, data };
+    return { ...before, ...NODE_SIZE, ...geometry, id, type: 'task', ariaLabel: `Task ${id}`, position: { x, y }, selected, data };
   });
 }
 
 export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
   const tasks = draft?.tasks ?? [];
-  const shape = JSON.stringify(tasks.map(({ id, depends_on }) => [id, depends_on]));
+  const shape = useMemo(() => JSON.stringify(draft?.tasks.map(({ id, depends_on }) => [id, depends_on])), [draft]);
   // Keyed on the shape, so that typing in a prompt does not redraw every edge.
   const edges = useMemo(() => {
     const ids = new Set(tasks.map(({ id }) => id));
@@ -85,12 +97,13 @@ export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] |
     );
   }, [shape, refusedCycle, selected]);
 
-  const onEdgesChange: OnEdgesChange = (changes) =>
+  const onEdgesChange = useCallback<OnEdgesChange>((changes) => {
     setSelected((before) => {
       const ids = new Set(before);
       for (const toggle of changes.getByType('select')) ids[toggle.selected ? 'add' : 'delete'](toggle.id);
       for (const { id } of changes.getByType('remove')) ids.delete(id);
       return ids;
     });
+  }, []);
   return [edges, onEdgesChange];
 }

@@ -1,4 +1,4 @@
-import { MiniMap, type OnConnectEnd, type OnDelete, Panel, useReactFlow } from '@xyflow/react';
+import { type Edge, MiniMap, type OnConnectEnd, type OnDelete, Panel, useReactFlow } from '@xyflow/react';
 import { MousePointerClick } from 'lucide-react';
 import { type DragEvent, type ReactNode, useEffect, useState } from 'react';
 import { formatCycle } from '../../shared/graph/relations.ts';
@@ -11,11 +11,13 @@ import { canEdit, edit, type OpenPlan, select, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { connectTasks, createTask, TASK_DRAG_TYPE } from './graph-edits.ts';
 import { useDependencyEdges, useTaskNodes } from './graph-elements.ts';
-import { NODE_SIZE } from './positions.ts';
+import { EdgeOutlines, useIsFar } from './overview.tsx';
+import { isLarge, NODE_SIZE } from './positions.ts';
 import { TaskNode } from './task-node.tsx';
 import { useGraphKeys } from './use-graph-keys.ts';
 
 const NODE_TYPES = { task: TaskNode };
+const NO_EDGES: Edge[] = [];
 const DELETE_KEYS = ['Delete', 'Backspace'];
 const MULTI_SELECT_KEYS = ['Shift', 'Control', 'Meta'];
 const SNAP_GRID: [number, number] = [4, 4];
@@ -26,7 +28,9 @@ const SHORTEST_CONNECTION = 32;
 export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const { screenToFlowPosition, fitView, getZoom } = useReactFlow();
   const refusedCycle = useEditor((editor) => editor.refusedCycle);
-  const [nodes, onNodesChange] = useTaskNodes(plan);
+  const large = isLarge(plan.draft?.tasks.length ?? 0);
+  const outline = useIsFar() && large;
+  const [nodes, onNodesChange] = useTaskNodes(plan, outline);
   const [edges, onEdgesChange] = useDependencyEdges(plan, refusedCycle);
   // Fitting an empty canvas would wait for the first task, and then move it from under the pointer.
   const [fitsAtFirst] = useState(nodes.length > 0);
@@ -81,9 +85,11 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
     >
       <GraphCanvas
         nodes={nodes}
-        edges={edges}
+        edges={outline ? NO_EDGES : edges}
         nodeTypes={NODE_TYPES}
-        fitView={fitsAtFirst}
+        fitView={fitsAtFirst && !large}
+        // Its tasks are not measured, and that is when React Flow would fit them.
+        onInit={() => large && fitView(FIT_VIEW)}
         onNodesChange={onNodesChange}
         onEdgesChange={onEdgesChange}
         onConnectEnd={onConnectEnd}
@@ -98,12 +104,13 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
         elevateNodesOnSelect={false}
         connectOnClick={false}
         zoomOnDoubleClick={false}
-        onlyRenderVisibleElements={nodes.length > 100}
+        onlyRenderVisibleElements={large}
         snapToGrid
         snapGrid={SNAP_GRID}
       >
+        {outline && <EdgeOutlines nodes={nodes} edges={edges} />}
         {nodes.length > 0 && (
-          <MiniMap pannable zoomable className="m-3" ariaLabel="Minimap" nodeBorderRadius={12} style={MINIMAP_SIZE} />
+          <MiniMap pannable zoomable className="m-3 will-change-transform" ariaLabel="Minimap" nodeBorderRadius={12} style={MINIMAP_SIZE} />
         )}
         {refusedCycle && (
           <Panel position="top-center" className="mt-3 w-max max-w-4/5 rounded-lg shadow-popup">

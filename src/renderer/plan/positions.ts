@@ -31,13 +31,31 @@ export function tidyPositions(tasks: readonly DraftTask[]): Positions {
   return positions;
 }
 
-/** Tasks that the plan's `layout` leaves out are arranged below the others. */
+export function isLarge(taskCount: number): boolean {
+  return taskCount > 100;
+}
+
+/** In such a plan the other tasks stand where Tidy would put them, so that one move is one line and not hundreds. */
+export function isMostlyUnplaced(taskCount: number, placedCount: number): boolean {
+  return isLarge(taskCount) && placedCount < taskCount / 2;
+}
+
+const known = new WeakMap<Draft, Positions>();
+
 export function positionsOf(draft: Draft | undefined): Positions {
-  if (!draft || draft.layout.size === draft.tasks.length) return draft?.layout ?? new Map();
-  const { layout, tasks } = draft;
+  if (!draft) return new Map();
+  const positions = known.get(draft) ?? arrange(draft);
+  known.set(draft, positions);
+  return positions;
+}
+
+function arrange({ layout, tasks }: Draft): Positions {
+  if (layout.size === tasks.length) return layout;
+  if (isMostlyUnplaced(tasks.length, layout.size)) return new Map([...tidyPositions(tasks), ...layout]);
+  // The few that were added by hand go below the others.
   const top = [...layout.values()].reduce((lowest, [, y]) => Math.max(lowest, y + STEP.y), 0);
   const rest = [...tidyPositions(tasks.filter(({ id }) => !layout.has(id)))];
-  return new Map([...layout, ...rest.map(([id, [x, y]]): [string, [number, number]] => [id, [x, y + top]])]);
+  return new Map([...layout, ...rest.map(([id, [x, y]]): [string, Point] => [id, [x, y + top]])]);
 }
 
 /** Moves a group of tasks down, as one, to the first place where it covers none of `positions`. */

@@ -10,6 +10,7 @@ import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';
 import { NodeCard } from '../ui/graph/node-card.tsx';
 import { TONE_TEXT } from '../ui/tone.ts';
+import { TaskOutline } from './overview.tsx';
 
 type Card = {
   agent?: string;
@@ -18,17 +19,27 @@ type Card = {
   tags: string[];
   problem?: { tone: 'bad' | 'warn'; text: string; all: string };
   editable: boolean;
+  /** Drawn as a plain box with its id. */
+  outline: boolean;
 };
 
 export type TaskNodeType = Node<Card, 'task'>;
 
+type Look = Pick<Card, 'editable' | 'outline'>;
+
+const madeFrom = new WeakMap<Card, DraftTask>();
+
 /** Gives `earlier` back if it would look the same. */
-export function cardOf(task: DraftTask, problems: readonly PlanProblem[], editable: boolean, earlier?: Card): Card {
-  const card = makeCard(task, problems, editable);
-  return earlier && JSON.stringify(earlier) === JSON.stringify(card) ? earlier : card;
+export function cardOf(task: DraftTask, problems: readonly PlanProblem[], look: Look, earlier?: Card): Card {
+  const isAlike = earlier?.editable === look.editable && earlier.outline === look.outline;
+  if (isAlike && madeFrom.get(earlier) === task && !earlier.problem && problems.length === 0) return earlier;
+  const fresh = makeCard(task, problems, look);
+  const card = isAlike && JSON.stringify(earlier) === JSON.stringify(fresh) ? earlier : fresh;
+  madeFrom.set(card, task);
+  return card;
 }
 
-function makeCard(task: DraftTask, problems: readonly PlanProblem[], editable: boolean): Card {
+function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look): Card {
   const { values, kind, id } = task;
   const worst = problems.find(({ severity }) => severity === 'error') ?? problems[0];
   const tags = [
@@ -55,12 +66,13 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], editable: b
       text: text.charAt(0).toUpperCase() + text.slice(1).replace(/\.$/, ''),
       all: problems.map(({ message }) => message).join('\n'),
     },
-    editable,
+    ...look,
   };
 }
 
 export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): ReactNode {
   const { agent, role, summary, tags, problem, editable } = data;
+  if (data.outline) return <TaskOutline id={id} tone={problem?.tone} selected={selected} />;
   const Icon = problem?.tone === 'bad' ? CircleX : TriangleAlert;
   const badge = (
     <Chip className="max-w-22">

@@ -59,9 +59,14 @@ type Fault = { message: string; fix: string } | undefined;
 /** Returns the names of the args that the plan uses. */
 export function checkTemplates(draft: Draft, args: JsonObject, report: Report): Set<string> {
   const byId = new Map(draft.tasks.map((task) => [task.id, task]));
-  const isAncestor = ancestorTest(
-    draft.tasks.map(({ id, depends_on }) => ({ id, depends_on: depends_on.filter((other) => byId.has(other)) })),
-  );
+  let test: ReturnType<typeof ancestorTest> | undefined;
+  const isAncestor = (ancestor: string, task: DraftTask): boolean | undefined => {
+    if (task.depends_on.includes(ancestor)) return true;
+    test ??= ancestorTest(
+      draft.tasks.map(({ id, depends_on }) => ({ id, depends_on: depends_on.filter((other) => byId.has(other)) })),
+    );
+    return test(ancestor, task.id);
+  };
   const usedArgs = new Set<string>();
 
   function faultOf(reference: Reference, user: DraftTask | undefined): Fault {
@@ -83,7 +88,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
       };
     if (source === user)
       return { message: `Task "${name}" uses its own result, ${shown}.`, fix: 'Remove the template.' };
-    if (isAncestor(name, user.id) === false) {
+    if (isAncestor(name, user) === false) {
       return {
         message: `Task "${user.id}" uses ${shown} but does not depend on "${name}".`,
         fix: `Add "${name}" to its \`depends_on\`.`,
@@ -93,6 +98,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
   }
 
   function check(body: Command | undefined, line: number, user?: DraftTask): void {
+    if (user?.kind === 'agent' && !body?.includes('{{')) return;
     const references = new Map(
       [body ?? []]
         .flat()

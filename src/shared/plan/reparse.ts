@@ -1,16 +1,12 @@
 // Parses only the entries that an edit touched. Parsing is most of the cost of an edit to a large plan.
-import { isMap, isScalar, isSeq, type Pair, type ParsedNode, visit, type YAMLMap, type YAMLSeq } from 'yaml';
+import { isMap, isPair, isScalar, isSeq, type Pair, type ParsedNode, visit, type YAMLMap, type YAMLSeq } from 'yaml';
 import { difference, lineStart } from './offsets.ts';
 
 type Entry = Pair<ParsedNode, ParsedNode | null>;
 type Block = YAMLMap.Parsed | YAMLSeq.Parsed;
 
-interface Job {
-  /** Undefined for a text with any fault. */
-  parse: (text: string) => ParsedNode | null | undefined;
-  /** Told of each node that is carried over to a new offset. */
-  onMove: (from: ParsedNode, to: ParsedNode) => void;
-}
+/** Undefined for a text with any fault. */
+type Parse = (text: string) => ParsedNode | null | undefined;
 
 /** The start of a line on which a top-level key begins, or an entry directly under one. */
 interface Seam {
@@ -23,8 +19,11 @@ interface Seam {
 
 const HEADER = '_:\n';
 
-/** The tree of `text`, given the faultless, anchor-free tree of `before`. Undefined whenever it is in doubt. */
-export function reparse(before: string, tree: ParsedNode, text: string, job: Job): ParsedNode | undefined {
+/**
+ * The tree of `text`, given the faultless, anchor-free tree of `before`. Undefined whenever it is in doubt.
+ * Success uses `tree` up: its nodes move to their new offsets, which is far quicker than copying them.
+ */
+export function reparse(before: string, tree: ParsedNode, text: string, parse: Parse): ParsedNode | undefined {
   if (!isMap(tree) || !isBlock(tree) || /^%/m.test(before)) return undefined;
   const changed = difference(before, text);
   const seams = seamsOf(before, tree);
@@ -36,9 +35,10 @@ export function reparse(before: string, tree: ParsedNode, text: string, job: Job
   const growth = text.length - before.length;
   const header = from.item === undefined ? '' : HEADER;
   const excerpt = text.slice(from.at, (to?.at ?? before.length) + growth);
-  const parsed = /^(?:---|\.\.\.|%)/m.test(excerpt) ? undefined : job.parse(header + excerpt);
+  const parsed = /^(?:---|\.\.\.|%)/m.test(excerpt) ? undefined : parse(header + excerpt);
   if (!isMap(parsed) || !isBlock(parsed) || hasAnchors(parsed)) return undefined;
-  const middle = parsed.items.map((entry) => moveEntry(entry, from.at - header.length, job));
+  const middle = parsed.items;
+  for (const entry of middle) shift(entry, from.at - header.length);
   if (middle.some(({ key }) => !isScalar(key) || !key.source)) return undefined;
   if (!header && middle[0]?.key.range[0] !== from.at) return undefined;
 
@@ -48,14 +48,17 @@ export function reparse(before: string, tree: ParsedNode, text: string, job: Job
     if (!value) return undefined;
     middle[0] = copy(opening, { value });
   }
-  const after = to ? tree.items.slice(to.section).map((entry) => moveEntry(entry, growth, job)) : [];
+  const after = to ? tree.items.slice(to.section) : [];
+  const moving: (Entry | ParsedNode)[] = [];
   const last = middle.at(-1);
   if (to?.item !== undefined && last) {
     const rest = slice(after.shift()?.value, to.item);
     const value = join(text, last.value, rest && copy(rest, { range: [to.mark + growth, 0, 0] }));
     if (!value) return undefined;
     middle[middle.length - 1] = copy(last, { value });
+    if (rest) moving.push(rest);
   }
+  for (const node of [...moving, ...after]) shift(node, growth);
   const items = [...tree.items.slice(0, from.section), ...middle, ...after];
   return copy(tree, { items, range: [tree.range[0], text.length, text.length] });
 }
@@ -100,7 +103,7 @@ function columnOf(text: string, { range }: Block): number {
 }
 
 function slice(block: ParsedNode | null | undefined, start: number, end?: number): Block | undefined {
-  return isBlock(block) ? copy(block, { items: block.items.slice(start, end) }) : undefined;
+  return isBlock(block) ? copy(block, { items: block.items.slice(start, end), range: [...block.range] }) : undefined;
 }
 
 /** Two runs of entries as one, if they are of one kind and line up. */
@@ -115,16 +118,15 @@ function copy<T extends object>(node: T, changes: object): T {
   return Object.assign(new Kind(), node, changes);
 }
 
-function moveEntry(entry: Entry, by: number, job: Job): Entry {
-  return copy(entry, { key: move(entry.key, by, job), value: entry.value && move(entry.value, by, job) });
-}
-
-function move(node: ParsedNode, by: number, job: Job): ParsedNode {
-  if (by === 0) return node;
-  const range = [node.range[0] + by, node.range[1] + by, node.range[2] + by];
-  const moved = isMap(node)
-    ? copy(node, { range, items: node.items.map((entry) => moveEntry(entry, by, job)) })
-    : copy(node, isSeq(node) ? { range, items: node.items.map((item) => move(item, by, job)) } : { range });
-  job.onMove(node, moved);
-  return moved;
+function shift(node: Entry | ParsedNode | null, by: number): void {
+  if (!node || by === 0) return;
+  if (isPair(node)) {
+    shift(node.key, by);
+    shift(node.value, by);
+    return;
+  }
+  node.range[0] += by;
+  node.range[1] += by;
+  node.range[2] += by;
+  if ('items' in node) for (const item of node.items) shift(item, by);
 }

@@ -18,8 +18,6 @@ export interface SourceNode {
 
 export interface Source {
   text: string;
-  /** The syntax tree, with offsets into `text`. */
-  tree?: ParsedNode | null;
   /** Absent when the text cannot be read at all. An empty text has the value null. */
   root: SourceNode | undefined;
   problems: PlanProblem[];
@@ -58,6 +56,7 @@ const YAML_OPTIONS = {
 
 /** What was made of each entry under a top-level key. A task that an edit leaves alone keeps its node. */
 const converted = new WeakMap<ParsedNode, Measured>();
+const trees = new WeakMap<Source, ParsedNode | null>();
 const anchorFree = new WeakSet<ParsedNode>();
 
 /** Given `earlier`, the source before an edit, it parses only what differs. The result is the same. */
@@ -78,12 +77,9 @@ export function readSource(marked: string, earlier?: Source): Source {
     // One slip tends to set off several errors on its line.
     const byLine = Map.groupBy(faults.slice(0, 100), ({ pos }) => lineAt(pos[0]));
     const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line, text)] : []));
-    return {
-      text,
-      tree: contents,
-      root: problems.length > 0 ? undefined : convert(contents, lineAt, problems),
-      problems,
-    };
+    const source = { text, root: problems.length > 0 ? undefined : convert(contents, lineAt, problems), problems };
+    trees.set(source, contents);
+    return source;
   } catch (error) {
     if (error instanceof Unreadable) return { text, root: undefined, problems: [error.problem] };
     if (error instanceof RangeError) return { text, root: undefined, problems: [tooDeep(1).problem] };
@@ -103,18 +99,21 @@ function parse(text: string): { contents: ParsedNode | null; faults: YAMLError[]
   return { contents, faults: [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')] };
 }
 
-function patchTree({ text: before, tree, problems }: Source, text: string): ParsedNode | undefined {
-  if (!tree || problems.length > 0 || !anchorFree.has(tree)) return undefined;
-  return reparse(before, tree, text, {
-    parse(excerpt) {
-      const { contents, faults } = parse(excerpt);
-      return faults.length > 0 ? undefined : contents;
-    },
-    onMove(from, to) {
-      const known = converted.get(from);
-      if (known) converted.set(to, known);
-    },
+function patchTree(earlier: Source, text: string): ParsedNode | undefined {
+  const tree = trees.get(earlier);
+  if (!tree || earlier.problems.length > 0 || !anchorFree.has(tree)) return undefined;
+  const patched = reparse(earlier.text, tree, text, (excerpt) => {
+    const { contents, faults } = parse(excerpt);
+    return faults.length > 0 ? undefined : contents;
   });
+  if (patched) trees.delete(earlier);
+  return patched;
+}
+
+/** The syntax tree, with offsets into the text. It holds until the next `readSource` that is given this source. */
+export function treeOf(source: Source): ParsedNode | null {
+  if (!trees.has(source)) trees.set(source, parse(source.text).contents);
+  return trees.get(source) ?? null;
 }
 
 function syntaxProblem({ code, message }: YAMLError, line: number, text: string): PlanProblem {

@@ -66,3 +66,25 @@ export async function runPlan(page: Page) {
   if (await allow.isVisible()) await allow.click();
   await expect(page.locator('[aria-label="Plan graph"]')).toHaveCount(0);
 }
+
+export const yamlText = (page: Page) => page.getByRole('textbox', { name: 'Plan YAML' });
+
+/** `at` is a share of the canvas's width and height. */
+export async function canvasPoint(page: Page, at: [x: number, y: number]) {
+  const { x, y, width, height } = (await planGraph(page).boundingBox())!;
+  return { x: x + width * at[0], y: y + height * at[1] };
+}
+
+/** Every card with its text and its place, and every edge. */
+export function drawing(page: Page) {
+  return planGraph(page)
+    .locator('.react-flow__node, .react-flow__edge')
+    .evaluateAll((all) => all.map((each) => [each.ariaLabel, each.textContent, each.style.transform]));
+}
+
+export async function tabTo(page: Page, target: Locator, key: 'Tab' | 'Shift+Tab' = 'Tab') {
+  for (let presses = 0; !(await target.evaluate((element) => element === document.activeElement)); presses++) {
+    expect(presses, 'presses of Tab').toBeLessThan(40);
+    await page.keyboard.press(key);
+  }
+}

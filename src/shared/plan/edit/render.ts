@@ -19,6 +19,8 @@ const ONE_LINE = {
 
 function quoted(value: Json, inFlow: boolean): string {
   if (typeof value !== 'string' || /[\p{Cc}\p{Cs}\uFEFF]/u.test(value)) return JSON.stringify(value);
+  // A layout has hundreds of these.
+  if (/^(?!null$|true$|false$)[a-z][\w-]*$/i.test(value)) return value;
   return inFlow
     ? stringify([value], ONE_LINE).trim().slice(1, -1)
     : stringify({ k: value }, { ...ONE_LINE, collectionStyle: 'block' }).slice(3, -1);

@@ -3,7 +3,7 @@ import { isMap, isScalar, isSeq } from 'yaml';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
 import { lineStart } from '../offsets.ts';
-import { readSource, type Source, type SourceNode } from '../source.ts';
+import { readSource, type Source, type SourceNode, treeOf } from '../source.ts';
 import { afterKey, inline, itemLines, mapLines, type Style } from './render.ts';
 import { type Collection, type Entry, entriesOf, isEmpty, lineEnd, skipGap, trimBack } from './spans.ts';
 
@@ -51,10 +51,11 @@ function applySplices(text: string, splices: Splice[]): string {
   return result + text.slice(done);
 }
 
-function splicesFor({ text, tree }: Source, root: SourceNode, wanted: JsonObject, blocks: boolean): Splice[] {
+function splicesFor(source: Source, root: SourceNode, wanted: JsonObject, blocks: boolean): Splice[] {
+  if (same(root.value, wanted)) return [];
+  const [text, tree] = [source.text, treeOf(source)];
   const style = { json: isMap(tree) && tree.flow === true, blocks };
   const job: Job = { text, eol: text.includes('\r\n') ? '\r\n' : '\n', style, splices: [] };
-  if (same(root.value, wanted)) return [];
   if (isMap(tree) && patchMap(job, tree, root, wanted)) return job.splices;
   if (tree && style.json)
     return [

@@ -45,19 +45,26 @@ export function isEmpty(node: ParsedNode | null): boolean {
 /** A block collection's own range takes in the comments after it, so its end is that of its last entry. */
 function endOf(text: string, node: ParsedNode | null, valueStart: number): number {
   if (!node || isEmpty(node)) return valueStart;
-  const last = (isMap(node) || isSeq(node)) && !node.flow ? entriesOf(text, node).at(-1) : undefined;
-  return last ? last.end : trimBack(text, node.range[1]);
+  if (isMap(node) && !node.flow) {
+    const last = node.items.at(-1);
+    if (last) return entryOf(text, last).end;
+  }
+  if (isSeq(node) && !node.flow) {
+    const last = node.items.at(-1) ?? null;
+    return isEmpty(last) ? (entriesOf(text, node).at(-1)?.end ?? valueStart) : endOf(text, last, valueStart);
+  }
+  return trimBack(text, node.range[1]);
+}
+
+function entryOf(text: string, { key, value: node }: YAMLMap.Parsed['items'][number]): Entry {
+  const [start, keyEnd] = key.range;
+  const colon = skipGap(text, keyEnd);
+  const valueStart = text[colon] === ':' ? colon + 1 : keyEnd;
+  return { key: { name: keyText(key), end: keyEnd }, node, start, valueStart, end: endOf(text, node, valueStart) };
 }
 
 export function entriesOf(text: string, collection: Collection): Entry[] {
-  if (isMap(collection)) {
-    return collection.items.map(({ key, value: node }) => {
-      const [start, keyEnd] = key.range;
-      const colon = skipGap(text, keyEnd);
-      const valueStart = text[colon] === ':' ? colon + 1 : keyEnd;
-      return { key: { name: keyText(key), end: keyEnd }, node, start, valueStart, end: endOf(text, node, valueStart) };
-    });
-  }
+  if (isMap(collection)) return collection.items.map((pair) => entryOf(text, pair));
   let after = collection.range[0];
   return collection.items.map((node) => {
     const mark = skipGap(text, after);

@@ -1,0 +1,141 @@
+// The window's own store, edits and undo. Only the bridge to the main process is left out.
+import * as fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { parse } from 'yaml';
+import { edit, redo, select, show, typeText, undo, useEditor } from '../../src/renderer/plan/editor.ts';
+import * as graph from '../../src/renderer/plan/graph-edits.ts';
+import { nodesOf } from '../../src/renderer/plan/graph-elements.ts';
+import { inspectPlan } from '../../src/shared/plan/check.ts';
+import { pasteTasks } from '../../src/shared/plan/edit/clipboard.ts';
+import { disconnect, removeTasks, renameTask, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
+import { readSource } from '../../src/shared/plan/source.ts';
+import { previewPrompt } from '../../src/shared/plan/task-prompt.ts';
+import { templateChoices } from '../../src/shared/plan/template-choices.ts';
+
+vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}) }));
+vi.mock('../../src/renderer/ui/toast.tsx', () => ({
+  toast() {},
+  toastError(_title, error) {
+    throw error;
+  },
+}));
+
+const commented = `# top
+name: Limits # title
+tasks:
+  # before design
+  - id: design # on design
+    prompt: Design it. # after its prompt
+
+  # before api
+  - id: api
+    depends_on: [design] # on api
+    prompt: | # on the block
+      Build {{design.text}}
+      well.
+  - { id: docs, depends_on: design, prompt: Tell. } # on docs
+layout:
+  design: [0, 0] # origin
+# end
+`;
+/** These may leave with their task or their key. */
+const OWN_COMMENTS = { design: /on design|its prompt|origin|on api/, api: /on api|the block/, docs: /on docs/ };
+
+const current = () => useEditor.getState().plan!;
+const anyText = fc.string({ unit: fc.constantFrom(...'ab \n:-"\'[{,|&*é🙂\\'), minLength: 1, maxLength: 12 });
+const steps = fc.array(fc.tuple(fc.nat(10), fc.nat(), fc.nat(), anyText), { minLength: 4, maxLength: 12 });
+
+test.each([
+  ['LF', commented],
+  ['CRLF', commented.replaceAll('\n', '\r\n')],
+])('random edits to a commented plan with %s show as the file reads, and undo to the same bytes', (_name, start) => {
+  fc.assert(
+    fc.property(steps, (edits) => {
+      show({ file: 'plan.yaml', saved: start, past: [], future: [] }, readSource(start));
+      let comments: string[] = start.match(/# [\w ]+/g)!;
+      const origins = new Map(Object.keys(OWN_COMMENTS).map((id) => [id, id]));
+      let nodes = nodesOf(current(), [], false);
+      for (const [step, [kind, i, j, text]] of edits.entries()) {
+        const { tasks } = current().draft!;
+        const [a, b] = [tasks[i % tasks.length]!.id, tasks[j % tasks.length]!.id];
+        const before = current().source.text;
+        select([...new Set([a, b])]);
+        if (kind === 0) graph.createTask({ agent: 'coder' }, { after: [a] });
+        else if (kind === 1) graph.duplicateSelection();
+        else if (kind === 2) graph.connectTasks(a, b);
+        else if (kind === 3) graph.moveTasks(new Map([[a, [i % 900, j % 900]]]));
+        else if (kind === 4) graph.tidyTasks();
+        else if (kind === 5) typeText(before.replace(/name: \w+/, `name: Step${step}`));
+        else if (kind === 6) {
+          edit((source) => renameTask(source, a, `task${step}`));
+          origins.set(`task${step}`, origins.get(a)!).delete(a);
+        } else if (kind === 7) {
+          edit((source) => disconnect(source, a, b));
+          if (origins.get(b) === 'api') comments = comments.filter((comment) => comment !== '# on api');
+        } else if (kind === 8 && tasks.length > 1) {
+          edit((source) => removeTasks(source, new Set([a])));
+          comments = comments.filter((comment) => !OWN_COMMENTS[origins.get(a)!]?.test(comment));
+        } else {
+          const { node } = tasks[i % tasks.length]!;
+          const first = node.entries!.get('prompt')!.line - 1;
+          const lines = before.split('\n');
+          const end = lines.findIndex((line, n) => n > first && !/^ {6}|^\r?$/.test(line));
+          edit((source) => setTaskKeys(source, a, { prompt: text }));
+          const after = current().source.text.split('\n');
+          const rest = end < 0 ? [''] : lines.slice(end);
+          expect([after.slice(0, first), after.slice(-rest.length)]).toEqual([lines.slice(0, first), rest]);
+          expect(parse(after.join('\n')).tasks[i % tasks.length].prompt).toBe(text);
+        }
+
+        const file = parse(current().source.text);
+        nodes = nodesOf(current(), [], false, nodes);
+        expect(nodes.map(({ id, data, position }) => [id, data.summary, [position.x, position.y]])).toEqual(
+          file.tasks.map(({ id, prompt }) => [id, prompt, file.layout?.[id] ?? expect.anything()]),
+        );
+        expect(current().draft!.tasks.map(({ depends_on }) => depends_on)).toEqual(
+          file.tasks.map(({ depends_on = [] }) => [depends_on].flat()),
+        );
+        for (const comment of comments) expect(current().source.text).toContain(comment);
+      }
+      const edited = current().source.text;
+      while (current().past.length > 0) undo();
+      expect(current().source.text).toBe(start);
+      while (current().future.length > 0) redo();
+      expect(current().source.text).toBe(edited);
+    }),
+    { seed: 23, numRuns: 60 },
+  );
+});
+
+test('pasted tasks are renamed among themselves, and keep only the dependencies that exist', () => {
+  const copied = `
+- { id: api, depends_on: [design, gone], prompt: "{{ design.text }}" }
+- { id: api-2, continue: api, prompt: "{{api.text}} {{api-2.text}}" }
+- { id: 007, depends_on: api, run: [echo, 1.0, "{{api.patch}}"] }`;
+  const { source, missing } = pasteTasks(readSource(commented), copied);
+  expect(parse(source.text).tasks.slice(3)).toEqual([
+    { id: 'api-3', depends_on: ['design'], prompt: '{{ design.text }}' },
+    { id: 'api-2', continue: 'api-3', prompt: '{{api-3.text}} {{api-2.text}}' },
+    { id: '007', depends_on: ['api-3'], run: ['echo', '1.0', '{{api-3.patch}}'] },
+  ]);
+  expect(missing).toEqual(['gone']);
+  for (const text of ['', 'Some words', 'tasks: [', '- a']) expect(() => pasteTasks(source, text)).toThrow('no tasks');
+});
+
+test('completion offers only templates that pass the checker, and the preview fills them in', () => {
+  const plan = (prompt: string) =>
+    inspectPlan(
+      readSource(`args: { db: { port: 5 } }
+tasks:
+  - { id: a, prompt: A, schema: { properties: { routes: { type: array } } } }
+  - { id: b, depends_on: a, run: b, isolation: none }
+  - { id: c, depends_on: b, prompt: "${prompt}" }
+  - { id: unrelated, prompt: D }`),
+      {},
+    );
+  const paths = templateChoices(plan('').draft!, 'c').map(({ path }) => path);
+  expect(paths).toEqual(['b.text', 'a.text', 'a.value', 'a.value.routes', 'a.patch', 'args.db', 'args.db.port']);
+  expect(plan(paths.map((path) => `{{${path}}}`).join()).plan).toBeDefined();
+  const { draft } = plan('{{args.db.port}} {{a.value.routes[0]}} {{ vue }}');
+  expect(previewPrompt(draft!, draft!.tasks[2]!)).toBe('5 ‹routes.0 from a› {{ vue }}\n[b]:‹the text of b›');
+});
