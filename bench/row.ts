@@ -36,5 +36,10 @@ export function ratio(what: string, target: number, measured: Samples, baseline:
 
 /** The median of times that have no baseline, one for each round. */
 export function milliseconds(what: string, target: number, times: number[]): Figure {
-  return { what: `${what}, in ms`, value: median(times), target, detail: `Rounds: ${times.map(Math.round).join(', ')}` };
+  return {
+    what: `${what}, in ms`,
+    value: median(times),
+    target,
+    detail: `Rounds: ${times.map(Math.round).join(', ')}`,
+  };
 }

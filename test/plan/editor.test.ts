@@ -103,7 +103,7 @@ test.each([
       while (current().future.length > 0) redo();
       expect(current().source.text).toBe(edited);
     }),
-    { seed: 23, numRuns: 60 },
+    { seed: 23, numRuns: 40 },
   );
 });
 

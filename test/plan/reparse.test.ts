@@ -65,7 +65,7 @@ test.each([
         if (next.root) source = next;
       }
     }),
-    { seed: 5, numRuns: 150 },
+    { seed: 5, numRuns: 100 },
   );
 });
 

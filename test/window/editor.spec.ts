@@ -42,7 +42,7 @@ test('six tasks are dragged together with the mouse, saved, reopened the same an
   await expect(taskNode(page, 'reviewer')).toContainText('Has no prompt');
   await fillInspector(page, { Id: 'design', Prompt: 'Design it.' });
   await dragInTask(page, 'coder', [0.48, 0.15], { Id: 'api', Role: 'Builder', Prompt: 'Build:\n{{design.text}}' });
-  await button(page, '1 error').click();
+  await page.getByRole('button', { name: '1 error' }).click();
   await expect(page.getByRole('list', { name: 'Problems' })).toContainText('does not depend on "design"');
   await connectTasks(page, 'design', 'api');
   await inspector(page).getByText('As the agent will get it').click();
@@ -180,7 +180,11 @@ test('tasks are cut, copied and pasted between plans, and a large plan is drawn 
   launch,
   scratch,
 }) => {
-  const tasks = Array.from({ length: 160 }, (_, i) => ({ id: `t${i}`, depends_on: i < 10 ? [] : `t${i - 10}`, run: 'x' }));
+  const tasks = Array.from({ length: 160 }, (_, i) => ({
+    id: `t${i}`,
+    depends_on: i < 10 ? [] : `t${i - 10}`,
+    run: 'x',
+  }));
   const large = stringify({ tasks });
   const folder = makeRepo(scratch.path('repo'), {
     '.fanfold/first.yaml': TWO,

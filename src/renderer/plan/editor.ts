@@ -34,6 +34,8 @@ interface Editor {
   /** Why no plan is shown. */
   failure?: { file?: string; problem: Problem };
   selected: string[];
+  /** The selection came with the start of a drag. */
+  byDrag?: boolean;
   tab: Tab;
   /** The line that the YAML tab is to put its cursor on. */
   wantedLine?: number;
@@ -59,6 +61,9 @@ export function lastReadable(): OpenPlan | undefined {
   return readable;
 }
 
+export const moveTopic = (ids: Iterable<string>): string => `move ${JSON.stringify([...ids])}`;
+const isMove = (topic: string | undefined): boolean => topic?.startsWith('move ') === true;
+
 export function isUnsaved({ source, saved }: OpenPlan): boolean {
   return source.text !== (saved ?? '');
 }
@@ -72,7 +77,7 @@ export function isBroken(plan: OpenPlan): boolean {
 }
 
 export function show({ file, saved, past, future, topic }: History, source: Source): void {
-  const { config, selected, tab, conflict, plan: before } = useEditor.getState();
+  const { config, selected, tab, conflict, byDrag, plan: before } = useEditor.getState();
   const inspection = inspectPlan(source, { ...config, file, top: useOpened.getState().project?.top }, schemaFault);
   const ids = new Set(inspection.draft?.tasks.map(({ id }) => id));
   const plan = { ...inspection, file, saved, past, future, topic, source };
@@ -82,7 +87,9 @@ export function show({ file, saved, past, future, topic }: History, source: Sour
     plan,
     tab: isBroken(plan) ? 'yaml' : isSameFile ? tab : 'graph',
     conflict: conflict && isSameFile && before.saved === saved,
-    selected: selected.filter((id) => ids.has(id)),
+    selected: selected.every((id) => ids.has(id)) ? selected : selected.filter((id) => ids.has(id)),
+    // A field must show what is typed into it at once.
+    byDrag: byDrag && isMove(topic),
     failure: undefined,
     refusedCycle: undefined,
   });
@@ -156,7 +163,7 @@ export function showTab(tab: Tab): void {
 }
 
 export function select(ids: string[]): void {
-  useEditor.setState({ selected: ids, refusedCycle: undefined });
+  useEditor.setState({ selected: ids, byDrag: false, refusedCycle: undefined });
 }
 
 const schemaFaults = new Map<string, string | undefined>();

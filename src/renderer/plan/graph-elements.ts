@@ -2,7 +2,7 @@
 import { type Edge, type OnEdgesChange, type OnNodesChange, Position } from '@xyflow/react';
 import { useCallback, useMemo, useState } from 'react';
 import { criticalPath } from '../../shared/graph/schedule.ts';
-import { canEdit, type OpenPlan, select, useEditor } from './editor.ts';
+import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './editor.ts';
 import { moveTasks } from './graph-edits.ts';
 import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
 import { cardOf, type TaskNodeType } from './task-node.tsx';
@@ -42,7 +42,7 @@ export function useTaskNodes(plan: OpenPlan, outline: boolean): [TaskNodeType[],
     const moved = new Map<string, Point>();
     for (const { id, position, dragging } of changes.getByType('position'))
       if (position && !dragging) moved.set(id, [position.x, position.y]);
-    if (moved.size > 0) moveTasks(moved, JSON.stringify(['move', ...moved.keys()]));
+    if (moved.size > 0) moveTasks(moved, moveTopic(moved.keys()));
   }, []);
   return [state.nodes, onNodesChange];
 }
@@ -67,7 +67,17 @@ export function nodesOf(
     const data = cardOf(task, problems.get(id) ?? [], { editable, outline }, before?.data);
     if (before?.data === data && before.selected === selected && before.position.x === x && before.position.y === y)
       return before;
-    return { ...before, ...NODE_SIZE, ...geometry, id, type: 'task', ariaLabel: `Task ${id}`, position: { x, y }, selected, data };
+    return {
+      ...before,
+      ...NODE_SIZE,
+      ...geometry,
+      id,
+      type: 'task',
+      ariaLabel: `Task ${id}`,
+      position: { x, y },
+      selected,
+      data,
+    };
   });
 }
 

@@ -93,6 +93,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
         onNodesChange={onNodesChange}
         onEdgesChange={onEdgesChange}
         onConnectEnd={onConnectEnd}
+        onNodeDragStart={onNodeDragStart}
         onDelete={onDelete}
         onPaneClick={clearSelection}
         deleteKeyCode={editable ? DELETE_KEYS : null}
@@ -110,7 +111,14 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
       >
         {outline && <EdgeOutlines nodes={nodes} edges={edges} />}
         {nodes.length > 0 && (
-          <MiniMap pannable zoomable className="m-3 will-change-transform" ariaLabel="Minimap" nodeBorderRadius={12} style={MINIMAP_SIZE} />
+          <MiniMap
+            pannable
+            zoomable
+            className="m-3 will-change-transform"
+            ariaLabel="Minimap"
+            nodeBorderRadius={12}
+            style={MINIMAP_SIZE}
+          />
         )}
         {refusedCycle && (
           <Panel position="top-center" className="mt-3 w-max max-w-4/5 rounded-lg shadow-popup">
@@ -130,6 +138,10 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
       )}
     </section>
   );
+}
+
+function onNodeDragStart(): void {
+  useEditor.setState({ byDrag: true });
 }
 
 function clearSelection(): void {

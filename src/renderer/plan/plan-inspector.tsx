@@ -1,5 +1,5 @@
 import { CopyPlus, Trash2 } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode, useDeferredValue } from 'react';
 import { plural } from '../../shared/format.ts';
 import { removeTasks, setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
 import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
@@ -22,6 +22,13 @@ const ON_RATE_LIMIT = [
 /** The selected task's keys or, with none selected, the plan's. */
 export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
   const selected = useEditor((editor) => editor.selected);
+  const byDrag = useEditor((editor) => editor.byDrag);
+  // During a drag and at its drop, the canvas is drawn first and the fields follow between frames.
+  const [laterPlan, laterSelected] = [useDeferredValue(plan), useDeferredValue(selected)];
+  return <Fields plan={byDrag ? laterPlan : plan} selected={byDrag ? laterSelected : selected} />;
+}
+
+const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; selected: string[] }): ReactNode {
   const follow = useFollow();
   const tasks = plan.draft?.tasks ?? [];
   const index = tasks.findIndex(({ id }) => id === selected[0]);
@@ -46,14 +53,13 @@ export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
           </div>
         </>
       ) : task ? (
-        // Keyed by its place, so that a rename does not take the focus from the next field.
-        <TaskInspector key={index} plan={plan} task={task} />
+        <TaskInspector plan={plan} task={task} place={index} />
       ) : (
         <PlanSettings plan={plan} />
       )}
     </Sidebar>
   );
-}
+});
 
 function PlanSettings({ plan: { source, draft } }: { plan: OpenPlan }): ReactNode {
   const entries = source.root?.entries;

@@ -19,19 +19,21 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
   const tab = useEditor((editor) => editor.tab);
   const tasks = plan.draft?.tasks ?? [];
   const editable = canEdit(plan);
+  const nameAt = plan.file.lastIndexOf('/') + 1;
   const tidy = (): void => {
     tidyTasks();
     void fitView(FIT_VIEW);
   };
   return (
-    <div className="flex h-11.5 shrink-0 items-center gap-1.5 whitespace-nowrap border-b bg-panel px-3.5">
+    <div className="@container flex h-11.5 shrink-0 items-center gap-1.5 whitespace-nowrap border-b bg-panel px-3.5">
       <Segmented label="Editor" value={tab} options={TABS} onChange={showTab} className="mr-1.5" />
       <span className="truncate font-mono text-muted text-sm" title={plan.file}>
-        {plan.file}
+        <span className="@max-2xl:hidden">{plan.file.slice(0, nameAt)}</span>
+        {plan.file.slice(nameAt)}
       </span>
       {isUnsaved(plan) && (
         <span className="ml-1.5 flex gap-1.5 text-muted text-sm">
-          Unsaved ·
+          <span className="@max-2xl:sr-only">Unsaved ·</span>
           <TextButton onClick={() => revert().catch((error) => toastError('Could not read the file', error))}>
             Discard
           </TextButton>

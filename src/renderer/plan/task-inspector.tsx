@@ -1,4 +1,4 @@
-import { CopyPlus, Trash2 } from 'lucide-react';
+import { ChevronDown, CopyPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { describeAgent } from '../../shared/agents/describe.ts';
 import { formatTokens } from '../../shared/format.ts';
@@ -31,7 +31,14 @@ const ON_FAILURE = [
   { value: 'warn', label: 'Carry on' },
 ] as const;
 
-export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask }): ReactNode {
+interface TaskInspectorProps {
+  plan: OpenPlan;
+  task: DraftTask;
+  /** Its index, which unlike its id outlasts a rename. The fields that keep half-typed text are keyed by it. */
+  place: number;
+}
+
+export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactNode {
   const { id, kind, values, node } = task;
   const tasks = plan.draft?.tasks ?? [];
   const follow = useFollow();
@@ -60,7 +67,7 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
           onClick={() => follow(() => edit((source) => removeTasks(source, new Set([id]))))}
         />
       </div>
-      <div className="grid grid-cols-2 gap-2">
+      <div key={`name ${place}`} className="grid grid-cols-2 gap-2">
         <IdField id={id} />
         <TextKey label="Role" bind={bind('role')} placeholder="A short title" />
       </div>
@@ -97,6 +104,7 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
         </>
       ) : (
         <CommandKey
+          key={`run ${place}`}
           label="Command"
           bind={bind('run')}
           empty=""
@@ -136,7 +144,7 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
           onChange={(value) => bind('required').set(value === 'warn' ? false : undefined)}
         />
       </div>
-      <div className="grid grid-cols-2 gap-2">
+      <div key={`limits ${place}`} className="grid grid-cols-2 gap-2">
         {kind === 'agent' && (
           <TextKey
             numeric
@@ -153,7 +161,7 @@ export function TaskInspector({ plan, task }: { plan: OpenPlan; task: DraftTask 
         />
       </div>
       {kind === 'agent' && (
-        <div className="flex flex-col gap-2">
+        <div key={`more ${place}`} className="flex flex-col gap-2">
           <More title="Answer schema" isSet={values.schema !== undefined}>
             <YamlKey
               label="Schema"
@@ -181,15 +189,18 @@ function KindSelect({ task: { id, kind, values } }: { task: DraftTask }): ReactN
         }
       : { run: undefined, prompt: formatCommand(values.run ?? '') };
   return (
-    <select
-      aria-label="Kind of task"
-      className="field-sizing-content mr-1 h-5.5 shrink-0 cursor-pointer rounded-full bg-selected pl-1.5 text-muted text-xs"
-      value={kind}
-      onChange={() => edit((source) => setTaskKeys(source, id, changes))}
-    >
-      <option value="agent">agent task</option>
-      <option value="command">command</option>
-    </select>
+    <span className="relative mr-1 flex shrink-0 items-center text-muted">
+      <select
+        aria-label="Kind of task"
+        className="field-sizing-content h-5.5 cursor-pointer appearance-none rounded-full bg-selected pr-5.5 pl-2.5 text-xs"
+        value={kind}
+        onChange={() => edit((source) => setTaskKeys(source, id, changes))}
+      >
+        <option value="agent">agent task</option>
+        <option value="command">command</option>
+      </select>
+      <ChevronDown className="pointer-events-none absolute right-1.5 size-3" />
+    </span>
   );
 }
 

@@ -54,6 +54,7 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
     worst?.message
       .replace(`Task "${id}" `, '')
       .replace(` of "${id}"`, '')
+      .replace(/^The prompt /, '')
       .replace(` in task "${id}"`, '')
       .replaceAll('`', '') ?? '';
   return {

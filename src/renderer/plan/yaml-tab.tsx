@@ -31,6 +31,8 @@ const severityStyles = (severity: string, colour: string): Record<string, Record
 const THEME = EditorView.theme({
   '&': { height: '100%' },
   '.cm-content': { padding: '12px 0 48px' },
+  // The rest of a wrapped line is set in, so that it cannot be taken for a top-level key.
+  '.cm-line': { padding: '0 12px 0 calc(12px + 6ch)', textIndent: '-6ch' },
   '.cm-gutters': { border: 'none', background: 'var(--color-canvas)', color: 'var(--color-muted)' },
   '.cm-activeLineGutter': { background: 'none', color: 'var(--color-ink)' },
   '.cm-cursor': { borderLeftColor: 'var(--color-ink)' },
@@ -46,7 +48,8 @@ const THEME = EditorView.theme({
   '.cm-searchMatch-selected': { background: tint('warn', 40) },
   '.cm-panels': { background: 'var(--color-panel)', color: 'inherit', borderColor: 'var(--color-line)' },
   '.cm-panel.cm-search': { padding: '6px 12px', fontFamily: 'var(--font-sans)' },
-  '.cm-panel.cm-search label': { fontSize: '12px' },
+  '.cm-panel.cm-search label': { display: 'inline-flex', alignItems: 'center', gap: '2px', fontSize: '12px' },
+  '.cm-panel.cm-search [name=close]': { top: '8px', right: '12px', fontSize: '16px' },
   '.cm-button, .cm-button:active, .cm-textfield': {
     border: '1px solid var(--color-line-strong)',
     borderRadius: '6px',
