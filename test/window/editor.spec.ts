@@ -30,7 +30,7 @@ const button = (page, name: string) => page.getByRole('button', { name, exact: t
 function configFor(scratch): Record<string, string> {
   const script = `cat >> ${scratch.dir}/$FANFOLD_TASK.prompt; printf "done $FANFOLD_TASK"`;
   const agent = { harness: 'generic', cmd_template: ['sh', '-c', script] };
-  return { '.flow.yaml': stringify({ agents: { coder: agent, reviewer: { ...agent } } }) };
+  return { '.flow.yaml': stringify({ agents: { coder: agent, lead: { ...agent } } }) };
 }
 
 test('six tasks are dragged together with the mouse, saved, reopened the same and run', async ({ launch, scratch }) => {
@@ -38,8 +38,8 @@ test('six tasks are dragged together with the mouse, saved, reopened the same an
   const first = await launch({ folder });
   let { page } = first;
   const port = (id: string, side: 'source' | 'target') => taskNode(page, id).locator(`.${side}`);
-  await dragInTask(page, 'reviewer', [0.13, 0.4]);
-  await expect(taskNode(page, 'reviewer')).toContainText('Has no prompt');
+  await dragInTask(page, 'lead', [0.13, 0.4]);
+  await expect(taskNode(page, 'lead')).toContainText('Has no prompt');
   await fillInspector(page, { Id: 'design', Prompt: 'Design it.' });
   await dragInTask(page, 'coder', [0.48, 0.15], { Id: 'api', Role: 'Builder', Prompt: 'Build:\n{{design.text}}' });
   await page.getByRole('button', { name: '1 error' }).click();
@@ -72,7 +72,7 @@ test('six tasks are dragged together with the mouse, saved, reopened the same an
   await savePlan(page);
   const { tasks, layout } = parse(read(folder));
   expect(tasks).toEqual([
-    { id: 'design', agent: 'reviewer', prompt: 'Design it.' },
+    { id: 'design', agent: 'lead', prompt: 'Design it.' },
     { id: 'api', role: 'Builder', depends_on: ['design'], prompt: 'Build:\n{{design.text}}' },
     { id: 'store', depends_on: ['design'], prompt: 'Store it.' },
     { id: 'tests', depends_on: ['api', 'store'], prompt: 'Test it.' },
@@ -123,7 +123,7 @@ test('six tasks are made by keyboard alone, saved, reopened the same and run', a
     await press(key);
   };
 
-  await tabTo(page, button(page, 'Add reviewer'));
+  await tabTo(page, button(page, 'Add lead'));
   await add('Enter', 'design', 'Plan');
   await press('n');
   await page.keyboard.type('Do {{te');
@@ -148,7 +148,7 @@ test('six tasks are made by keyboard alone, saved, reopened the same and run', a
   await press('Escape', 't', 'ArrowDown', 'Control+s');
   await expect(button(page, 'Save')).toBeDisabled();
   expect(parse(read(folder)).tasks).toEqual([
-    { id: 'design', agent: 'reviewer', prompt: 'Plan' },
+    { id: 'design', agent: 'lead', prompt: 'Plan' },
     { id: 'api', depends_on: ['design'], prompt: 'Do {{design.text}}' },
     { id: 'store', depends_on: ['design'], prompt: 'Do {{design.text}}' },
     { id: 'tests', depends_on: ['store', 'api'], prompt: 'Test' },

@@ -58,7 +58,9 @@ export function CodeEditor({ value, onChange, extensions, viewRef, className }: 
   );
 
   useLayoutEffect(() => {
-    const made = new EditorView({ state: makeState(), parent: parent.current ?? undefined });
+    const made = new EditorView({ state: makeState() });
+    // Attached only now, since an editor that is made in the page forces a layout of all of it.
+    parent.current?.append(made.dom);
     view.current = made;
     return () => made.destroy();
   }, [view]);

@@ -1,9 +1,9 @@
 // The plan as React Flow's nodes and edges. What has not changed keeps its object, and so is not drawn again.
 import { type Edge, type OnEdgesChange, type OnNodesChange, Position } from '@xyflow/react';
 import { useCallback, useMemo, useState } from 'react';
-import { criticalPath } from '../../shared/graph/schedule.ts';
 import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './editor.ts';
 import { moveTasks } from './graph-edits.ts';
+import { shapeOf } from './graph-shape.ts';
 import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
 import { cardOf, type TaskNodeType } from './task-node.tsx';
 
@@ -83,12 +83,11 @@ export function nodesOf(
 
 export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
-  const tasks = draft?.tasks ?? [];
-  const shape = useMemo(() => JSON.stringify(draft?.tasks.map(({ id, depends_on }) => [id, depends_on])), [draft]);
-  // Keyed on the shape, so that typing in a prompt does not redraw every edge.
+  const shape = shapeOf(draft);
   const edges = useMemo(() => {
+    const { tasks } = shape;
     const ids = new Set(tasks.map(({ id }) => id));
-    const [critical, cycle] = [edgesAlong(criticalPath(tasks)), edgesAlong(refusedCycle ?? [])];
+    const [critical, cycle] = [edgesAlong(shape.critical), edgesAlong(refusedCycle ?? [])];
     return tasks.flatMap(({ id: target, depends_on }) =>
       depends_on
         .filter((source) => ids.has(source))

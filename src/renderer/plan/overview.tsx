@@ -1,5 +1,13 @@
 // A large plan from far away. Cards could not be read at that size, and hundreds of them make every frame slow.
-import { type Edge, getBezierPath, type Node, Position, useViewportStore, ViewportPortal } from '@xyflow/react';
+import {
+  type Edge,
+  getBezierPath,
+  type Node,
+  Position,
+  useViewportStore,
+  ViewportPortal,
+  type XYPosition,
+} from '@xyflow/react';
 import type { ReactNode } from 'react';
 import { abbreviate } from '../../shared/text.ts';
 import { classes } from '../ui/classes.ts';
@@ -28,20 +36,27 @@ export function TaskOutline({ id, tone, selected }: { id: string; tone?: Tone; s
   );
 }
 
+const curves = new WeakMap<Edge, { from: XYPosition; to: XYPosition; path: string }>();
+
+function curveOf(edge: Edge, from: XYPosition | undefined, to: XYPosition | undefined): string {
+  if (!from || !to) return '';
+  const known = curves.get(edge);
+  if (known?.from === from && known.to === to) return known.path;
+  const [path] = getBezierPath({
+    sourceX: from.x + NODE_SIZE.width,
+    sourceY: from.y + NODE_SIZE.height / 2,
+    sourcePosition: Position.Right,
+    targetX: to.x,
+    targetY: to.y + NODE_SIZE.height / 2,
+    targetPosition: Position.Left,
+  });
+  curves.set(edge, { from, to, path });
+  return path;
+}
+
 export function EdgeOutlines({ nodes, edges }: { nodes: Node[]; edges: Edge[] }): ReactNode {
   const positions = new Map(nodes.map(({ id, position }) => [id, position]));
-  const pathOf = ({ source, target }: Edge): string => {
-    const [from, to] = [positions.get(source), positions.get(target)];
-    if (!from || !to) return '';
-    return getBezierPath({
-      sourceX: from.x + NODE_SIZE.width,
-      sourceY: from.y + NODE_SIZE.height / 2,
-      sourcePosition: Position.Right,
-      targetX: to.x,
-      targetY: to.y + NODE_SIZE.height / 2,
-      targetPosition: Position.Left,
-    })[0];
-  };
+  const pathOf = (edge: Edge): string => curveOf(edge, positions.get(edge.source), positions.get(edge.target));
   const paths: ReactNode[] = [];
   for (let start = 0; start < edges.length; start += EDGES_A_PATH) {
     const some = edges.slice(start, start + EDGES_A_PATH);

@@ -1,6 +1,6 @@
 import { type Edge, MiniMap, type OnConnectEnd, type OnDelete, Panel, useReactFlow } from '@xyflow/react';
 import { MousePointerClick } from 'lucide-react';
-import { type DragEvent, type ReactNode, useEffect, useState } from 'react';
+import { type DragEvent, type ReactNode, useDeferredValue, useEffect, useState } from 'react';
 import { formatCycle } from '../../shared/graph/relations.ts';
 import { disconnect, removeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
@@ -37,6 +37,8 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const editable = canEdit(plan);
   const follow = useFollow();
   useGraphKeys(editable);
+  // A large plan's minimap is hundreds of shapes more, so it comes a moment after the plan, between frames.
+  const hasMinimap = useDeferredValue(true, !large);
   const hasTasks = nodes.length > 0;
   useEffect(() => {
     // A frame later, React Flow has seen the new size too.
@@ -110,7 +112,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
         snapGrid={SNAP_GRID}
       >
         {outline && <EdgeOutlines nodes={nodes} edges={edges} />}
-        {nodes.length > 0 && (
+        {nodes.length > 0 && hasMinimap && (
           <MiniMap
             pannable
             zoomable

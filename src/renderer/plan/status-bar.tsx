@@ -1,11 +1,11 @@
 import { Check, CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatTokens, plural } from '../../shared/format.ts';
-import { criticalPath } from '../../shared/graph/schedule.ts';
 import { agentNameOf } from '../../shared/plan/check-agents.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
 import type { OpenPlan } from './editor.ts';
+import { shapeOf } from './graph-shape.ts';
 
 interface StatusBarProps {
   plan: OpenPlan;
@@ -16,7 +16,7 @@ interface StatusBarProps {
 export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarProps): ReactNode {
   const { draft, waves, agents, problems } = plan;
   const tasks = draft?.tasks ?? [];
-  const path = criticalPath(tasks).join(' → ');
+  const path = shapeOf(draft).critical.join(' → ');
   const reserveOf = new Map<string | undefined, number>(agents.map((agent) => [agent.name, agent.reserve_tokens]));
   const reserved = tasks.reduce(
     (sum, task) => sum + (task.values.reserve_tokens ?? reserveOf.get(agentNameOf(task)) ?? 0),

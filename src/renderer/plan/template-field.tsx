@@ -20,6 +20,13 @@ interface TemplateFieldProps {
 // Enter does not indent: in a prompt, white space is the author's.
 const PLAIN_KEYS = [{ key: 'Enter', run: insertNewline, shift: insertNewline }, ...standardKeymap];
 
+// One for all fields: each new theme restyles the whole page.
+const THEME = EditorView.theme({
+  '&': { maxHeight: '45vh' },
+  '.cm-content': { padding: '6px 0', minHeight: 'var(--field-height, 0)' },
+  '.cm-line': { padding: '0 10px' },
+});
+
 /** A text in which `{{` offers the plan's templates. */
 export function TemplateField(props: TemplateFieldProps): ReactNode {
   const { label, kind, value, onChange, placeholder = '', hint, error } = props;
@@ -32,18 +39,14 @@ export function TemplateField(props: TemplateFieldProps): ReactNode {
           className={classes(
             'rounded-lg border bg-canvas outline-accent -outline-offset-1 focus-within:outline-2',
             error ? 'border-bad' : 'border-line-strong',
-            kind === 'command' && 'font-mono text-sm',
+            kind === 'command' ? 'font-mono text-sm' : '[--field-height:128px]',
           )}
           extensions={() => [
             templateHelp(() => useEditor.getState().selected[0]),
             keymap.of(PLAIN_KEYS),
             placeholderOf(placeholder),
             EditorView.contentAttributes.of({ id, 'aria-label': label, 'aria-describedby': `${id}-note` }),
-            EditorView.theme({
-              '&': { maxHeight: '45vh' },
-              '.cm-content': { padding: '6px 0', minHeight: kind === 'prompt' ? '128px' : '0' },
-              '.cm-line': { padding: '0 10px' },
-            }),
+            THEME,
           ]}
         />
       )}

@@ -1,6 +1,5 @@
 // Checks on how tasks refer to each other: dependencies, cycles and templates.
 import { ancestorTest, findCycles, formatCycle } from '../graph/relations.ts';
-import { computeWaves } from '../graph/schedule.ts';
 import type { JsonObject } from '../json.ts';
 import { messageOf, toProblem } from '../problem.ts';
 import { listNames, nearestWord } from '../text.ts';
@@ -13,7 +12,7 @@ import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 /** A suggestion compares one name with every id, so only the first few faults get one. */
 const MOST_SUGGESTIONS = 25;
 
-export function checkDependencies(tasks: readonly DraftTask[], report: Report): void {
+export function checkDependencies(tasks: readonly DraftTask[], stuck: readonly string[], report: Report): void {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   let suggestions = 0;
   for (const task of tasks) {
@@ -33,16 +32,14 @@ export function checkDependencies(tasks: readonly DraftTask[], report: Report): 
       });
     }
   }
-  const cycles = findCycles(tasks);
-  const stuck = cycles.length > 0 ? listNames(computeWaves(tasks).stuck) : '';
-  for (const cycle of cycles) {
+  for (const cycle of stuck.length > 0 ? findCycles(tasks) : []) {
     const task = byId.get(cycle[0] ?? '');
     if (!task) continue;
     const last = cycle.at(-2) ?? task.id;
     report({
       line: lineOfDependency(task, last),
       task: task.id,
-      message: `The plan has circular dependencies: ${formatCycle(cycle)}. Stuck: ${stuck}.`,
+      message: `The plan has circular dependencies: ${formatCycle(cycle)}. Stuck: ${listNames(stuck)}.`,
       fix: `Break the cycle, for example by removing the dependency of "${task.id}" on "${last}".`,
     });
   }

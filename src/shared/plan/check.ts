@@ -75,9 +75,10 @@ export function inspectPlan(
   const draft = root && readDraft(root, report, repaired !== undefined);
   const resolved = resolveAgents([...layers, { file, agents: draft?.agents ?? [] }], installed);
   const args = withOverrides(draft?.args ?? {}, options.args ?? {});
+  const { waves, stuck } = computeWaves(draft?.tasks ?? []);
 
   if (draft) {
-    checkDependencies(draft.tasks, report);
+    checkDependencies(draft.tasks, stuck, report);
     checkAgents(draft, resolved, options.top, report);
     const usedArgs = checkTemplates(draft, args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
@@ -101,7 +102,8 @@ export function inspectPlan(
     plan,
     agents: resolved.agents,
     problems,
-    ...computeWaves(draft?.tasks ?? []),
+    waves,
+    stuck,
     draft,
     modelWritten: repaired !== undefined,
   };
