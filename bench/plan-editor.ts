@@ -80,7 +80,6 @@ async function measureOnce(page: Page): Promise<Record<'open' | 'first' | 'later
   await page.getByText('id: t105').waitFor();
   for (const key of ['ArrowDown', 'ArrowDown', 'End']) await page.keyboard.press(key);
   const yaml = await longestFrame(page, type);
-  console.log(first, later); // DEBUG
   return { open, first: Math.max(...first), later: Math.max(...later), prompt, yaml };
 }
 
