@@ -2,7 +2,7 @@
 // The engine needs Node 22.14. On an older Node this file starts itself again on Electron's.
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { exitStatusOf, main, root, SetupError } from '../scripts/shell.js';
+import { compileCache, exitStatusOf, main, root, SetupError } from '../scripts/shell.js';
 
 const cli = new URL('../out/main/cli.js', import.meta.url);
 // better-sqlite3 is built for Node-API 10, which came with Node 22.14 and 23.6, and crashes without it.
@@ -27,6 +27,9 @@ async function runHere() {
     process.channel.unref();
   }
   delete process.env.ELECTRON_RUN_AS_NODE;
+  // Imported here, since Node 20 lacks it. Compiling the bundle is a good part of a short command's time.
+  const { enableCompileCache } = await import('node:module');
+  enableCompileCache(compileCache);
   const { runCli } = await import(cli.href);
   return runCli(process.argv, { findElectron });
 }

@@ -1,6 +1,7 @@
+import { rmSync } from 'node:fs';
 import { ensureDependencies } from './dependencies.js';
 import { ensureElectron } from './electron-runtime.js';
-import { binOf, root, run } from './shell.js';
+import { binOf, compileCache, root, run } from './shell.js';
 import { ensureElectronLibraries } from './system-packages.js';
 
 /** Installs whatever is missing for a build and returns the Electron runtime. */
@@ -12,6 +13,8 @@ export async function setUp() {
 }
 
 export async function build() {
+  // Each build names its chunks anew, so the last one's entries would only pile up.
+  rmSync(compileCache, { recursive: true, force: true });
   await run(process.execPath, [binOf('electron-vite'), 'build', '--logLevel', 'warn']);
   await run(process.execPath, [binOf('typescript', 'tsc'), '-p', 'tsconfig.types.json']);
 }

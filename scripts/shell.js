@@ -7,6 +7,8 @@ import { fileURLToPath } from 'node:url';
 
 export const root = dirname(dirname(fileURLToPath(import.meta.url)));
 
+export const compileCache = join(root, 'node_modules', '.cache', 'fanfold', 'compiled');
+
 /** A failure that the message explains in full, so no stack is printed. */
 export class SetupError extends Error {}
 

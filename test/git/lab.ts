@@ -34,7 +34,7 @@ export function lines(replaced: Record<number, string> = {}, ending = '\n') {
 
 export const read = (dir: string, path: string) => readFileSync(join(dir, path), 'utf8');
 
-export const workingFiles = (dir: string) => fingerprint(dir, { skip: ['.git'] });
+const workingFiles = (dir: string) => fingerprint(dir, { skip: ['.git'] });
 
 /** The files and links as git would record them: no folders, and of the permissions only the executable bit. */
 export function contents(dir: string) {

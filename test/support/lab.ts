@@ -9,7 +9,7 @@ import { startRealAgents } from './real-agents.ts';
 import { type Files, makeRepo, writeFiles } from './repo.ts';
 import { makeScratch } from './scratch.ts';
 
-export const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
+const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
 const shellAgent = fileURLToPath(new URL('shell-agent.sh', import.meta.url));
 
 export interface Ended {
