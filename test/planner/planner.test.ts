@@ -159,6 +159,16 @@ test('an answer with no JSON fails after two format-only repairs, and writes not
   expect(git(lab.repo, 'status', '--porcelain')).toBe('');
 });
 
+test('a question of the planner waits for a person, and the answer brings the plan', async () => {
+  await using lab = await openLab({ files });
+  const file = lab.write('answer.txt', JSON.stringify(answer([task('a')])));
+  const goal = `Limit.\nSH case $prompt in *"By "key*) cat ${file} ;; *) echo 'BLOCKED: Per key or by address?' ;; esac`;
+  const asked = await lab.fanfold('plan', goal, '--agent', 'sh');
+  expect([asked.code, git(lab.repo, 'status', '--porcelain')]).toEqual([3, '']);
+  expect(asked.stdout).toMatch(/^The planner asks: Per key or by address\?\nTo answer: fanfold revise \w{8} plan/);
+  expect((await lab.fanfold('revise', 'last', 'plan', 'By key.', '--json')).json.file).toBe(join(lab.repo, FILE));
+});
+
 test('a budget that cannot cover the call starts nothing, and resume with more writes the plan once', async () => {
   await using lab = await openLab({ files });
   const out = join(lab.repo, 'plans/limit.json');

@@ -33,7 +33,8 @@ test('a goal is drafted within a budget, stopped, taken up again and opened unsa
       for (const command of ['cat README.md', 'rg -n router packages/api'])
         await emit({ type: 'item.started', item: { id: command, type: 'command_execution', command } });
       await until('answer');
-      await emit({ type: 'item.completed', item: { id: 'a', type: 'agent_message', text: ${JSON.stringify(JSON.stringify(answer))} } });
+      const isTold = fs.existsSync(new URL('told.gate', import.meta.url));
+      await emit({ type: 'item.completed', item: { id: 'a', type: 'agent_message', text: isTold ? ${JSON.stringify(JSON.stringify(answer))} : 'BLOCKED: Per key or per address?' } });
       await emit({ type: 'turn.completed', usage: { input_tokens: 410000, cached_input_tokens: 0, output_tokens: 2000 } });
     }`,
   );
@@ -41,7 +42,8 @@ test('a goal is drafted within a budget, stopped, taken up again and opened unsa
   const repo = makeRepo(scratch.path('shop'), { ...project, '.flow.yaml': config });
   const before = fingerprint(repo);
   const { page } = await launch({ folder: repo });
-  const dialog = page.getByRole('dialog');
+  // A toast is a dialog too.
+  const dialog = page.getByRole('dialog').filter({ has: page.locator('form') });
   const press = (name: string) => page.getByRole('button', { name, exact: true }).click();
 
   await press('Plan from a goal…');
@@ -63,7 +65,12 @@ test('a goal is drafted within a budget, stopped, taken up again and opened unsa
   await press('Go on');
   await press('Hide');
   openGate(scratch, 'answer');
-  await page.getByRole('button', { name: 'See the draft' }).waitFor();
+  await press('Plan from a goal…');
+  await expect(dialog).toContainText('Per key or per address?');
+  await dialog.getByLabel('Your answer').fill('Per key.');
+  openGate(scratch, 'told');
+  await press('Send the answer');
+  await expect(dialog).toContainText('4 tasks');
 
   // A draft that was paid for outlives the page.
   await page.reload();

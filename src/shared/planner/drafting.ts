@@ -5,6 +5,7 @@ import type { Spend } from '../run/spend.ts';
 import type { RunStatus } from '../run/state.ts';
 
 export const PLANNER_AGENT = 'planner';
+export const PLANNER_TASK = 'plan';
 /** Every file that an agent opens is counted again in each later call, so reading a repository takes millions. */
 export const PLANNER_MAX_TOKENS = 5_000_000;
 export const MAX_GOAL_LENGTH = 50_000;
@@ -48,6 +49,8 @@ export interface DraftingStatus {
   activity: string[];
   /** Why it is not at work, while it runs. */
   waiting?: string;
+  /** Once it has ended, it has one of these three. */
+  question?: string;
   draft?: DraftedPlan;
   problem?: Problem;
 }

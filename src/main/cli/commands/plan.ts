@@ -1,21 +1,8 @@
-import { relative } from 'node:path';
-import { formatCost, formatSpentTokens, formatTokens, plural } from '../../../shared/format.ts';
-import { formatCommand } from '../../../shared/plan/command-line.ts';
-import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
-import { spendOf } from '../../../shared/run/select.ts';
-import { tokensOf } from '../../../shared/run/spend.ts';
-import type { Run } from '../../../shared/run/state.ts';
-import { visible } from '../../../shared/text.ts';
-import { type Engine, openEngine } from '../../engine/engine.ts';
-import { formatPlanProblem } from '../../engine/plan-problems.ts';
-import { readDraftedPlan, whyNoDraft } from '../../engine/planner/read-draft.ts';
-import { PLANNER_TASK, startPlanner } from '../../engine/planner/start-planner.ts';
-import { checkOutFile, writeDraft } from '../../engine/planner/write-draft.ts';
-import { attend } from '../attend.ts';
-import { EXIT } from '../exit-status.ts';
+import { openEngine } from '../../engine/engine.ts';
+import { startPlanner } from '../../engine/planner/start-planner.ts';
+import { checkOutFile } from '../../engine/planner/write-draft.ts';
 import type { CommonOptions } from '../find-run.ts';
-import { oneLine } from '../run-text.ts';
-import { note, type Paint, print, printJson, style, table } from '../terminal.ts';
+import { runToEnd } from './run.ts';
 
 interface PlanOptions extends CommonOptions {
   agent: string;
@@ -30,78 +17,5 @@ export async function plan(goal: string, options: PlanOptions): Promise<number> 
   const out = options.out === undefined ? undefined : await checkOutFile(options.out);
   using engine = await openEngine();
   const budget = { max_tokens: maxTokens, max_usd: maxUsd };
-  const ended = await attend(engine, () => startPlanner(engine, { folder, goal, agent, maxTasks, out, budget }));
-  return await reportDraft(engine, ended, options);
-}
-
-/** Writes the plan of a run of the planner that has ended, and says what is in it, or why there is none. */
-export async function reportDraft(engine: Engine, run: Run, { json }: CommonOptions): Promise<number> {
-  const draft = await readDraftedPlan(engine.home, run);
-  const outcome = { run_id: run.info.id, status: run.status, spend: spendOf(run) };
-  if (!draft) {
-    explainFailure(run);
-    if (json) printJson({ ...outcome, file: null, error: whyNoDraft(run) });
-    return run.status === 'interrupted' ? EXIT.interrupted : EXIT.failed;
-  }
-  const file = await writeDraft(engine.home, run, draft);
-  const { name, notes = null, tasks, waves, stuck, commands, repairs } = draft;
-  const problems = draft.problems.map((problem) => ({ file, ...problem }));
-  if (json) printJson({ ...outcome, file, name, notes, tasks, waves, stuck, commands, repairs, problems, error: null });
-  else print(describeDraft(run, draft, file, style(process.stdout)));
-  return hasErrors(draft) ? EXIT.failed : EXIT.ok;
-}
-
-function hasErrors({ problems }: DraftedPlan): boolean {
-  return problems.some(({ severity }) => severity === 'error');
-}
-
-function costOf(run: Run): string {
-  const spend = spendOf(run);
-  if (tokensOf(spend) === 0) return 'Nothing was spent.';
-  return `Drafting took ${formatSpentTokens(spend)}, ${formatCost(spend)} (run ${run.info.id}).`;
-}
-
-function explainFailure(run: Run): void {
-  const paint = style(process.stderr);
-  const { code, message, next } = whyNoDraft(run);
-  note(`${paint('red', 'fanfold:')} ${paint('plain', message)}`);
-  if (next) note(paint('plain', next));
-  note(`No plan was written. ${costOf(run)}`);
-  if (code === 'schema') note(`Its answer: fanfold logs ${run.info.id} ${PLANNER_TASK}`);
-  else if (code !== 'budget') note(`To go on: fanfold resume ${run.info.id}`);
-}
-
-function describeDraft(run: Run, draft: DraftedPlan, path: string, paint: Paint): string {
-  const nearby = relative('.', path);
-  const file = nearby.startsWith('..') ? path : nearby;
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [paint('bold', title), ...lines] : [];
-  const indented = (text: string): string => `  ${paint('plain', text.replaceAll('\n', '\n    '))}`;
-  const size = `${plural(draft.tasks.length, 'task')} · a budget of ${formatTokens(draft.maxTokens)} tokens`;
-  const rows = draft.tasks.map(({ id, agent = 'command', role = '', depends_on }) => [
-    paint('bold', id),
-    paint('dim', agent),
-    paint('plain', oneLine(role)),
-    paint('dim', depends_on.length > 0 ? `after ${depends_on.join(', ')}` : ''),
-  ]);
-  const commands = draft.commands.map(({ purpose, command, from }) =>
-    indented(`${purpose}${from === 'model' ? ' (written by the model)' : ''}: ${visible(command)}`),
-  );
-  const elsewhere = relative('.', run.info.folder) === '' ? [] : ['--repo', run.info.folder];
-  const start = paint('plain', formatCommand(['fanfold', 'run', file, ...elsewhere]));
-  return [
-    [`${paint('bold', draft.name)}  ${paint('dim', size)}`],
-    table(rows, '  '),
-    section('The planner notes', draft.notes ? [indented(draft.notes)] : []),
-    section('Commands that it would run', commands),
-    section('Repairs to the planner’s answer', draft.repairs.map(indented)),
-    draft.problems.map((each) => paint(each.severity === 'error' ? 'red' : 'yellow', formatPlanProblem(each, file))),
-    [
-      `Wrote ${paint('plain', file)}. ${costOf(run)}`,
-      hasErrors(draft) ? `It cannot run yet. Mend it, then: ${start}` : `None of it has run. Read it, then: ${start}`,
-    ],
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  return await runToEnd(engine, options, () => startPlanner(engine, { folder, goal, agent, maxTasks, out, budget }));
 }

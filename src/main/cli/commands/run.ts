@@ -12,8 +12,8 @@ import { askPerson } from '../ask-person.ts';
 import { attend } from '../attend.ts';
 import { EXIT, exitStatusOfRun } from '../exit-status.ts';
 import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { reportDraft } from '../report-draft.ts';
 import { harmless, note } from '../terminal.ts';
-import { reportDraft } from './plan.ts';
 import { printRun } from './status.ts';
 
 interface LimitOptions extends CommonOptions {
@@ -74,7 +74,11 @@ export async function demo(options: CommonOptions): Promise<number> {
   return status;
 }
 
-async function runToEnd(engine: Engine, options: CommonOptions, start: Parameters<typeof attend>[1]): Promise<number> {
+export async function runToEnd(
+  engine: Engine,
+  options: CommonOptions,
+  start: Parameters<typeof attend>[1],
+): Promise<number> {
   let ended = await attend(engine, start);
   for (let reply = await askPerson(ended, options); reply; reply = await askPerson(ended, options)) {
     const { id } = ended.info;

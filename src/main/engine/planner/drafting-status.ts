@@ -1,4 +1,4 @@
-import { type DraftingStatus, PLANNER_AGENT } from '../../../shared/planner/drafting.ts';
+import { type DraftingStatus, PLANNER_AGENT, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { describeWait } from '../../../shared/run/report.ts';
 import { spendOf, waitOf } from '../../../shared/run/select.ts';
 import { abbreviate } from '../../../shared/text.ts';
@@ -7,7 +7,6 @@ import type { Engine } from '../engine.ts';
 import { findTask, readRun } from '../read-run.ts';
 import { readTranscript } from '../transcript.ts';
 import { draftingOf, readDraftedPlan, whyNoDraft } from './read-draft.ts';
-import { PLANNER_TASK } from './start-planner.ts';
 
 const STEPS_SHOWN = 5;
 
@@ -19,6 +18,7 @@ export async function draftingStatus(engine: Engine, runId: string): Promise<Dra
   const { agent = PLANNER_AGENT } = task;
   const common = { runId, goal, agent, status, spend: spendOf(run), maxTokens: run.budget.max_tokens, activity: [] };
   if (status !== 'running') {
+    if (task.question) return { ...common, question: task.question };
     const draft = await readDraftedPlan(engine.home, run);
     return { ...common, ...(draft ? { draft } : { problem: whyNoDraft(run) }) };
   }

@@ -3,7 +3,7 @@ import { formatTokens } from '../../../shared/format.ts';
 import { isRecord, type JsonObject } from '../../../shared/json.ts';
 import { checkPlan } from '../../../shared/plan/check.ts';
 import { parseCount } from '../../../shared/plan/count.ts';
-import type { DraftedPlan, Drafting } from '../../../shared/planner/drafting.ts';
+import { type DraftedPlan, type Drafting, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { GENERATED_CONTEXT_LIMIT, spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, type Problem } from '../../../shared/problem.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
@@ -12,7 +12,6 @@ import { abbreviate } from '../../../shared/text.ts';
 import { loadConfig } from '../config.ts';
 import { findTask } from '../read-run.ts';
 import { droppedKeys, type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
-import { PLANNER_TASK } from './start-planner.ts';
 
 const TOKENS_PER_TASK = { least: 500_000, usual: 3_000_000, most: 10_000_000 };
 

@@ -63,7 +63,7 @@ Look at the layout, the README and any instructions for contributors, then the c
 - A plan is a graph of tasks. A task is either a \`prompt\` for an agent or a shell command to \`run\`.
 - Each task runs in its own clone, which starts from the merged changes of the tasks in its \`depends_on\`. It also receives their final answers. It sees nothing else: not the goal, not this conversation, not the other tasks.
 - A task starts as soon as its dependencies have finished, so tasks that do not depend on each other run at the same time.
-- When a task fails, those that depend on it are skipped. Nobody is there to answer a question.
+- When a task fails, those that depend on it are skipped. A task that has to ask the person holds them up too, so settle in its prompt what you can.
 
 # The agents
 ${agents.map((agent) => `- ${agent.name}: ${describeAbility(agent)}.`).join('\n')}

@@ -2,7 +2,7 @@
 import { type Agent, withoutSecrets } from '../../../shared/agents/agent.ts';
 import { agentWarnings, isReadOnly } from '../../../shared/agents/describe.ts';
 import type { Budget, Plan, RunSettings } from '../../../shared/plan/plan.ts';
-import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
+import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { FanfoldError, RouterError } from '../../../shared/problem.ts';
 import type { RunFact, RunInfo } from '../../../shared/run/events.ts';
 import { abbreviate } from '../../../shared/text.ts';
@@ -14,8 +14,6 @@ import { locateProject } from '../project.ts';
 import { projectCommands } from '../project-commands.ts';
 import { launchPlan, newRunId } from '../start-run.ts';
 import { ANSWER_SCHEMA, plannerPrompt, USABLE_ANSWER } from './request.ts';
-
-export const PLANNER_TASK = 'plan';
 
 interface PlannerOptions extends Pick<Drafting, 'goal' | 'maxTasks' | 'out'> {
   folder: string;

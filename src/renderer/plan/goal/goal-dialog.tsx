@@ -96,7 +96,7 @@ export function GoalDialog(): ReactNode {
         <p className="flex gap-2 text-muted text-sm">
           <span className="min-w-0 grow truncate">Last time: {latest.goal}</span>
           <TextButton className="shrink-0" onClick={() => follow(latest.runId)}>
-            {latest.draft ? 'See its draft' : 'See why it ended'}
+            {latest.draft ? 'See its draft' : latest.question ? 'Answer its question' : 'See why it ended'}
           </TextButton>
         </p>
       )}

@@ -5,6 +5,7 @@ import { TopBarActions } from '../../ui/top-bar-actions.tsx';
 import { DraftDialog } from './draft-dialog.tsx';
 import { GoalDialog } from './goal-dialog.tsx';
 import { FailureDialog, ProgressDialog } from './progress-dialog.tsx';
+import { QuestionDialog } from './question-dialog.tsx';
 import { useGoal } from './store.ts';
 
 /** The top bar's button, and the dialog for whichever stage the drafting is at. */
@@ -23,6 +24,7 @@ export function PlanFromGoal(): ReactNode {
       {isOpen && !shown && <GoalDialog />}
       {isOpen && isRunning && <ProgressDialog status={shown} />}
       {isOpen && shown?.draft && <DraftDialog status={shown} draft={shown.draft} />}
+      {isOpen && shown?.question && <QuestionDialog status={shown} question={shown.question} />}
       {isOpen && shown?.problem && <FailureDialog status={shown} problem={shown.problem} />}
     </>
   );

@@ -60,6 +60,7 @@ export async function follow(runId: string): Promise<void> {
       if (shown?.status === 'running') window.setTimeout(poll, POLL_MS);
       else if (useGoal.getState().isOpen) return;
       else if (shown?.draft) toast('The draft is ready', 'Open it from the top bar of the Plan view.');
+      else if (shown?.question) toast('The planner has a question', 'Answer it under Plan from a goal.');
       else toastError('The planner made no plan', new Error(shown?.problem?.message));
     } catch (error) {
       if (following !== token) return;
