@@ -1,7 +1,6 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
 import type { AgentsListing, HealthReport } from './agents/listing.ts';
-import type { FileChange } from './changes.ts';
 import type { Config } from './plan/check.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from './plan/limits.ts';
 import type { PlanListing, PlannedCommand, StoredPlan } from './plan/stored.ts';
@@ -10,6 +9,7 @@ import type { ProjectFacts } from './planner/templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
 import type { RunUpdate } from './run/events.ts';
+import { type FileDiff, type LineCount, ReviewNotes } from './review.ts';
 import type { RunSummary } from './run/summary.ts';
 import type { TranscriptMatch, TranscriptPage } from './transcript.ts';
 
@@ -34,8 +34,9 @@ const cursor = z.union([
   z.strictObject({ attempt: z.int().positive() }),
 ]);
 const transcripts = { runId, leafIds: z.array(leafId).max(1000), raw: z.boolean() };
-/** A task of a run or, without one, its combined result. */
-const result = z.strictObject({ runId, taskId: taskId.optional() });
+/** One task's own change, or what several bring together. With none, every finished task. */
+const result = z.strictObject({ runId, taskIds: z.array(taskId).default([]) });
+const choice = result.extend({ only: z.array(z.strictObject({ path, hunks: z.array(offset).optional() })).optional() });
 const planText = z.string().max(MAX_PLAN_BYTES);
 /** `saved` is the file's text that the edits began from, or null if there was no file. */
 const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
@@ -105,8 +106,21 @@ export const requests = {
   'run.copy': z.strictObject(transcripts),
 
   'review.diff': result,
-  'review.check': result,
-  'review.apply': result,
+  /** With `since`, what changed from that revision to this one. */
+  'review.revision': z.strictObject({ runId, taskId, revision: offset, since: offset.optional() }),
+  'review.counts': z.strictObject({ runId }),
+  'review.side': z.strictObject({ runId, taskId, blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+  'review.notes': z.strictObject({ runId }),
+  'review.keep': z.strictObject({ runId, notes: ReviewNotes }),
+  'review.check': choice,
+  'review.apply': choice,
+  'review.branch': choice.extend({ branch: path, withUncommitted: z.boolean() }),
+  'review.undo': z.strictObject({ runId }),
+  'review.export': choice,
+  'review.redo': result,
+  'review.checkout': result,
+  'review.open': z.strictObject({ dir: path, kind: z.enum(['editor', 'terminal']) }),
+  'review.copy': z.strictObject({ text: z.string().max(100_000) }),
 };
 
 export interface Replies {
@@ -151,9 +165,22 @@ export interface Replies {
   'run.search': { matches: TranscriptMatch[]; isWhole: boolean };
   'run.copy': { isWhole: boolean };
 
-  'review.diff': FileDiff[];
+  /** `conflicts` are the files in which the tasks conflict with each other. */
+  'review.diff': { files: FileDiff[]; conflicts: string[] };
+  'review.revision': FileDiff[];
+  'review.counts': Map<string, LineCount>;
+  'review.side': Uint8Array;
+  'review.notes': ReviewNotes;
+  'review.keep': undefined;
   'review.check': { taskIds: string[]; files: string[] };
   'review.apply': { taskIds: string[]; files: string[] };
+  'review.branch': { commits: number; commands: string[] };
+  'review.undo': { files: string[] };
+  'review.export': { file?: string };
+  'review.redo': { runId: string };
+  'review.checkout': { dir: string; resume?: string; warnings: string[] };
+  'review.open': undefined;
+  'review.copy': undefined;
 }
 
 export interface Pushes {
@@ -164,9 +191,6 @@ export interface Pushes {
   /** The person clicked a notification about this run. */
   'run.chosen': { runId: string };
 }
-
-/** `patch` is absent for a file that is binary or too large to show. */
-export type FileDiff = FileChange & { patch?: string };
 
 export type MenuCommand = 'open' | 'close' | 'plan' | 'run' | 'review' | 'agents';
 

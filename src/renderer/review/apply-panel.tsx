@@ -1,107 +1,133 @@
-import { type ReactNode, useCallback, useEffect, useTransition } from 'react';
+import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { FileDiff, Replies } from '../../shared/ipc.ts';
+import type { Replies } from '../../shared/ipc.ts';
+import type { FileDiff } from '../../shared/review.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
-import { refreshProject, useProject } from '../state/project.ts';
-import { type Answer, useAnswer } from '../state/use-answer.ts';
+import { navigate } from '../state/navigation.ts';
+import { refreshProject } from '../state/project.ts';
+import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
-import { Notice, ProblemNotice } from '../ui/notice.tsx';
+import { Notice } from '../ui/notice.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
-import { toast, toastError } from '../ui/toast.tsx';
+import { toast } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
+import { BranchDialog } from './branch-dialog.tsx';
+import { type Choice, chosenParts } from './choice.ts';
+import { useNotes } from './notes.ts';
+import { useAction } from './use-action.ts';
+import { Cautions, Verdict } from './verdict.tsx';
+
+// A check reads the whole working tree, so a run of ticks gets only one.
+const CHECK_DELAY_MS = 150;
 
 interface ApplyPanelProps {
   run: Run;
   /** Absent for the combined result. */
   task: TaskState | undefined;
-  shown: FileDiff[];
+  taskIds: string[];
+  diff: Replies['review.diff'] | undefined;
+  /** An earlier revision is on show. */
+  isEarlier: boolean;
 }
 
-/** Whether a result would apply to the working tree as it is now, and the button that applies it. */
-export function ApplyPanel({ run, task, shown }: ApplyPanelProps): ReactNode {
+/** Whether the choice would apply to the working tree as it is now, and the buttons that take it somewhere. */
+export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelProps): ReactNode {
   const runId = run.info.id;
-  const taskId = task?.id;
-  const check = useAnswer(useCallback(() => request('review.check', { runId, taskId }), [runId, taskId]));
-  const [isApplying, startApplying] = useTransition();
+  const dropped = useNotes((notes) => notes.dropped);
+  const only = useMemo(() => diff && chosenParts(diff.files, dropped), [diff, dropped]);
+  const isEmpty = (only ?? diff?.files)?.length === 0;
+  const obstacle = obstacleTo(task, isEarlier, isEmpty);
+  const isReady = diff !== undefined && !obstacle;
+  const choice = useMemo(() => (isReady ? { runId, taskIds, only } : undefined), [isReady, runId, taskIds, only]);
 
+  const wanted = useRef<Choice>(undefined);
+  const applies = run.applies.map(({ undone }) => undone).join();
+  const check = useAnswer(
+    // An apply or an undo, from here or from a terminal, makes it a new question.
+    useCallback(async () => {
+      wanted.current = choice;
+      await new Promise((resolve) => setTimeout(resolve, CHECK_DELAY_MS));
+      if (!choice || wanted.current !== choice) return undefined;
+      return (await Promise.all([request('review.check', choice), refreshProject()]))[0];
+    }, [choice, applies]),
+  );
   // The person edits the working tree in other programs.
   useEffect(() => {
-    void refreshProject();
     window.addEventListener('focus', check.refresh);
     return () => window.removeEventListener('focus', check.refresh);
   }, [check.refresh]);
 
-  // A rename writes two paths, but is one file in the list.
-  function countFiles(paths: string[]): number {
-    const written = new Set(paths);
-    return (
-      written.size - shown.filter(({ path, oldPath }) => oldPath && written.has(oldPath) && written.has(path)).length
-    );
+  const [isBusy, act] = useAction();
+  const [branching, setBranching] = useState<Choice>();
+
+  async function apply(chosen: Choice): Promise<void> {
+    const { files } = await request('review.apply', chosen).finally(check.refresh);
+    if (files.length === 0) toast('Your working tree has these changes already');
+    else toast(`Applied ${plural(countFiles(files, diff?.files), 'file')}`, 'Nothing is staged or committed.');
   }
 
-  async function apply(): Promise<void> {
-    try {
-      const { files } = await request('review.apply', { runId, taskId });
-      if (files.length === 0) toast('Your working tree has these changes already');
-      else toast(`Applied ${plural(countFiles(files), 'file')}`, 'Nothing is staged or committed.');
-    } catch (error) {
-      toastError('Could not apply', error);
-    }
-    check.refresh();
-    await refreshProject();
+  async function exportPatch(chosen: Choice): Promise<void> {
+    const { file } = await request('review.export', chosen);
+    if (file) toast('Exported the patch', file);
   }
 
-  const count = countFiles(check.value?.files ?? []);
-  const alongside = taskId === undefined ? [] : (check.value?.taskIds.filter((id) => id !== taskId) ?? []);
+  async function redo(): Promise<void> {
+    navigate({ view: 'run', ...(await request('review.redo', { runId, taskIds })) });
+  }
+
+  const count = countFiles(check.value?.files ?? [], diff?.files);
+  const isTreeInTheWay = check.problem?.code === 'conflict' && diff?.conflicts.length === 0;
   return (
     <SidebarSection title="Before you apply">
       <TopBarActions>
-        <Button variant="primary" disabled={count === 0 || isApplying} onClick={() => startApplying(apply)}>
+        <Button disabled={!choice || isBusy} onClick={() => choice && act('Could not export', () => exportPatch(choice))}>
+          Export patch
+        </Button>
+        <Button disabled={!choice || isBusy} onClick={() => setBranching(choice)}>
+          To a branch…
+        </Button>
+        <Button variant="primary" disabled={count === 0 || isBusy} onClick={() => choice && act('Could not apply', () => apply(choice))}>
           {count === 0 ? 'Apply' : `Apply ${plural(count, 'file')}`}
         </Button>
       </TopBarActions>
-      <Verdict check={check} />
-      {(check.problem || check.value?.files.length === 0) && <Button onClick={check.refresh}>Check again</Button>}
-      {count > 0 && alongside.length > 0 && (
-        <Notice tone="neutral" title={`Brings ${alongside.join(', ')} along`}>
-          {taskId} builds on that work.
-        </Notice>
+      {obstacle ?? <Verdict check={check} isTreeInTheWay={isTreeInTheWay} />}
+      {isTreeInTheWay && (
+        <>
+          <Button onClick={() => setBranching(choice)}>Take it to a branch…</Button>
+          <Button disabled={isBusy} onClick={() => act('Could not start the agent', redo)}>
+            Let an agent redo it
+          </Button>
+        </>
       )}
-      {task && task.stage !== 'done' && (
-        <Notice tone="warn" title="Partial work">
-          {task.problem?.message ?? 'The task was cut short.'}
-        </Notice>
-      )}
-      {!task && run.status === 'running' && (
-        <Notice tone="warn" title="The run is still going">
-          This result has only the tasks that are done.
-        </Notice>
-      )}
+      {check.problem && <Button onClick={check.refresh}>Check again</Button>}
+      <Cautions run={run} task={task} files={diff?.files} isPartly={only !== undefined && !isEmpty} />
+      {branching && <BranchDialog run={run} choice={branching} onClose={() => setBranching(undefined)} />}
     </SidebarSection>
   );
 }
 
-function Verdict({ check: { value, problem } }: { check: Answer<Replies['review.check']> }): ReactNode {
-  const { uncommitted } = useProject();
-  if (problem)
+function obstacleTo(task: TaskState | undefined, isEarlier: boolean, isEmpty: boolean): ReactNode {
+  if (task?.stage === 'started' || task?.stage === 'pending') {
     return (
-      <ProblemNotice
-        title={problem.code === 'conflict' ? 'Does not apply cleanly' : 'Could not check'}
-        problem={problem}
-      />
-    );
-  if (!value) return <Notice tone="active" title="Checking your working tree" />;
-  if (value.files.length === 0) {
-    return (
-      <Notice tone="good" title="Applied">
-        Your working tree has these changes.
+      <Notice tone="active" title="A new revision is on its way">
+        It appears here as soon as the task ends.
       </Notice>
     );
   }
-  return (
-    <Notice tone="good" title="Applies cleanly">
-      {`${uncommitted > 0 ? `Your edits to ${plural(uncommitted, 'uncommitted file')} are kept. ` : ''}Nothing is staged or committed.`}
-    </Notice>
-  );
+  if (isEarlier) {
+    return (
+      <Notice tone="neutral" title="An earlier revision">
+        Only the latest revision can be applied.
+      </Notice>
+    );
+  }
+  if (task?.stale) return <Notice tone="neutral" title="Cannot be applied until it has run again" />;
+  return isEmpty ? <Notice tone="neutral" title="Nothing is chosen" /> : undefined;
+}
+
+/** A rename writes two paths, but is one file in the list. */
+function countFiles(paths: string[], shown: FileDiff[] = []): number {
+  const written = new Set(paths);
+  return written.size - shown.filter(({ path, oldPath }) => oldPath && written.has(oldPath) && written.has(path)).length;
 }

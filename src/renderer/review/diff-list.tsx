@@ -1,14 +1,20 @@
-import { type CodeViewItem, processFile } from '@pierre/diffs';
-import {
-  CodeView,
-  type CodeViewHandle,
-  type CodeViewReactOptions,
-  WorkerPoolContextProvider,
-} from '@pierre/diffs/react';
-import HighlightWorker from '@pierre/diffs/worker/worker-portable.js?worker';
-import { type ReactNode, type Ref, useImperativeHandle, useMemo, useRef, useState } from 'react';
-import type { FileDiff } from '../../shared/ipc.ts';
-import { FILE_HEADER_HEIGHT, FileHeader } from './file-header.tsx';
+import type { FileContents, FileDiffLoadedFiles, FileDiffMetadata, SelectedLineRange } from '@pierre/diffs';
+import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from '@pierre/diffs/react';
+import { type ReactNode, type Ref, useCallback, useEffect, useImperativeHandle, useMemo, useRef, useState } from 'react';
+import { FanfoldError } from '../../shared/problem.ts';
+import type { FileDiff } from '../../shared/review.ts';
+import { toastError } from '../ui/toast.tsx';
+import { CommentCard, HunkBar } from './annotations.tsx';
+import { inclusionOf } from './choice.ts';
+import { describeRange } from './comment-text.ts';
+import { type Cursor, headOf, nextFile, nextHunk, nextLine } from './cursor.ts';
+import { type Between, DiffItems } from './diff-items.ts';
+import { FileHeader, whyFolded } from './file-header.tsx';
+import { ImagePair, isImage, type ReadSide } from './image-pair.tsx';
+import { useKeys } from './keys.tsx';
+import { type Row, rowsOf } from './lines.ts';
+import { beginComment, includeFiles, setViewed, toggleHunk, useNotes } from './notes.ts';
+import { VIEWER_OPTIONS } from './viewer-options.tsx';
 
 export type DiffStyle = 'unified' | 'split';
 
@@ -17,94 +23,181 @@ export interface DiffListHandle {
   show(path: string): void;
 }
 
-// The library's own themes have too little contrast.
-const theme = { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' } as const;
-// Shiki's other engine is WebAssembly, which the content security policy forbids.
-const HIGHLIGHTER = { theme, preferredHighlighter: 'shiki-js' } as const;
-const POOL = { workerFactory: () => new HighlightWorker(), poolSize: 2 };
-
-const OPTIONS: CodeViewReactOptions<undefined, undefined> = {
-  ...HIGHLIGHTER,
-  overflow: 'wrap',
-  diffIndicators: 'classic',
-  hunkSeparators: 'line-info-basic',
-  stickyHeaders: true,
-  layout: { paddingTop: 1, paddingBottom: 12, gap: 12 },
-  itemMetrics: { diffHeaderHeight: FILE_HEADER_HEIGHT },
-  // The rows are in a shadow root, which the page's style sheet does not reach.
-  unsafeCSS: `:host {
-    --diffs-bg: var(--color-panel);
-    --diffs-font-family: var(--font-mono);
-    --diffs-header-font-family: var(--font-sans);
-    --diffs-font-size: 12px;
-    --diffs-addition-color-override: var(--color-good);
-    --diffs-deletion-color-override: var(--color-bad);
-    --diffs-fg-number-override: var(--color-muted);
-    --diffs-bg-separator-override: var(--color-hover);
-    background: var(--color-panel);
-    border-radius: 10px;
-    overflow: clip;
-    box-shadow: 0 0 0 1px var(--color-line);
-  }
-  [data-code] { overflow: clip; scrollbar-gutter: auto; padding-bottom: 8px; }
-  /* The light theme's comments are too pale on a changed line. */
-  [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }`,
-};
-
-/** Keeps the workers that colour the code alive while the person moves between results. */
-export function HighlightWorkers({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTER}>
-      {children}
-    </WorkerPoolContextProvider>
-  );
-}
-
+/** Give it a new `key` for another diff. `files` may change only by being filtered. */
 interface DiffListProps {
   files: FileDiff[];
   diffStyle: DiffStyle;
+  canChoose: boolean;
+  /** The task whose agent would get a comment on a file. */
+  authorOf: (path: string) => string | undefined;
+  readSide: ReadSide;
   ref: Ref<DiffListHandle>;
 }
 
-export function DiffList({ files, diffStyle, ref }: DiffListProps): ReactNode {
-  const view = useRef<CodeViewHandle<undefined, undefined>>(null);
-  const [folded, setFolded] = useState<ReadonlySet<string>>(new Set());
-  const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
-  const parsed = useMemo(() => files.map(toItem), [files]);
-  const items = useMemo(
-    () => parsed.map((item) => (folded.has(item.id) ? { ...item, collapsed: true, version: 1 } : item)),
-    [parsed, folded],
-  );
-  const options = useMemo(() => ({ ...OPTIONS, diffStyle }), [diffStyle]);
-  useImperativeHandle(ref, () => ({ show: (id) => view.current?.scrollTo({ type: 'item', id, align: 'start' }) }), []);
+const ROOM_FOR_A_COMMENT = 160;
 
-  function toggle(path: string): void {
-    const next = new Set(folded);
-    if (!next.delete(path)) next.add(path);
-    setFolded(next);
+export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref }: DiffListProps): ReactNode {
+  const view = useRef<CodeViewHandle<Between, undefined>>(null);
+  const scroller = useRef<HTMLDivElement>(null);
+  const [made] = useState(() => new DiffItems(canChoose));
+  const [cursor, setCursor] = useState<Cursor>();
+  const [folds, setFolds] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const viewed = useNotes((notes) => notes.viewed);
+  const comments = useNotes((notes) => notes.comments);
+  const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
+
+  const isFolded = useCallback(
+    (file: FileDiff) => folds.get(file.path) ?? Boolean(viewed[file.id] || whyFolded(file)),
+    [folds, viewed],
+  );
+  const items = useMemo(() => {
+    const byFile = Map.groupBy(comments, ({ fileId }) => fileId);
+    return files.map((file) => made.itemOf(file, isFolded(file), byFile.get(file.id)));
+  }, [files, made, isFolded, comments]);
+
+  const fold = (file: FileDiff, isNow: boolean): void => setFolds(new Map(folds).set(file.path, isNow));
+  const focus = (): void => scroller.current?.focus({ preventScroll: true });
+
+  function markViewed(file: FileDiff, isViewed: boolean): void {
+    setViewed(file, isViewed);
+    fold(file, isViewed);
   }
 
-  return (
-    <CodeView
-      ref={view}
-      items={items}
-      options={options}
-      className="min-h-0 grow overflow-y-auto px-3 -outline-offset-2"
-      renderCustomHeader={({ id, type }) => {
-        const file = byPath.get(id);
-        const onToggle = type === 'diff' ? () => toggle(id) : undefined;
-        return file && <FileHeader file={file} isFolded={folded.has(id)} onToggle={onToggle} />;
-      }}
-    />
-  );
-}
+  function move(to: Cursor | undefined, align: 'center' | 'nearest' = 'center'): void {
+    if (!to) return;
+    setCursor(to);
+    const { path: id, range } = to;
+    if (range) view.current?.scrollTo({ type: 'line', id, lineNumber: range.end, side: range.endSide, align });
+    else view.current?.scrollTo({ type: 'item', id, align: 'start' });
+  }
 
-/** A file with no lines to show is its header alone. */
-function toItem({ path, patch }: FileDiff): CodeViewItem<undefined> {
-  // Of a file that became a link, the second section is what it is now.
-  const fileDiff = patch
-    ? processFile(patch.slice(patch.lastIndexOf('\ndiff --git ') + 1), { isGitDiff: true })
-    : undefined;
-  if (fileDiff?.hunks.length) return { id: path, type: 'diff', fileDiff: { ...fileDiff, name: path }, version: 0 };
-  return { id: path, type: 'file', file: { name: path, contents: '', lang: 'text' }, collapsed: true };
+  function comment(path: string, range: SelectedLineRange): void {
+    const [file, taskId] = [byPath.get(path), authorOf(path)];
+    const parsed = file && made.parsed(file);
+    const about = parsed && describeRange(rowsOf(file), parsed, range);
+    if (!about) return;
+    if (taskId === undefined) {
+      const message = `${path} was not changed by an agent, so there is nobody to send a comment to.`;
+      return toastError('Cannot comment here', new FanfoldError('refused', { message }));
+    }
+    beginComment({ ...about, taskId, path, fileId: file.id });
+    const { line: lineNumber, side } = about;
+    view.current?.scrollTo({ type: 'line', id: path, lineNumber, side, align: 'nearest', offset: ROOM_FOR_A_COMMENT });
+  }
+
+  async function loadDiffFiles({ name }: FileDiffMetadata): Promise<FileDiffLoadedFiles> {
+    const { oldBlob = '', newBlob = '' } = byPath.get(name) ?? {};
+    const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+    const read = async (blob: string): Promise<FileContents> => ({ name, contents: decoder.decode(await readSide(blob)) });
+    const [oldFile, newFile] = await Promise.all([read(oldBlob), read(newBlob)]).catch((error: unknown) => {
+      toastError('Could not show more lines', error);
+      throw error;
+    });
+    return { oldFile, newFile };
+  }
+
+  // New options make the viewer draw every file again, so they reach the latest functions through a ref.
+  const latest = useRef({ comment, loadDiffFiles });
+  useEffect(() => {
+    latest.current = { comment, loadDiffFiles };
+  });
+  const canComment = useMemo(() => files.some(({ path }) => authorOf(path) !== undefined), [files, authorOf]);
+  const options = useMemo(
+    (): CodeViewReactOptions<Between, undefined> => ({
+      ...VIEWER_OPTIONS,
+      diffStyle,
+      enableGutterUtility: canComment,
+      onGutterUtilityClick: (range, { item }) => latest.current.comment(item.id, range),
+      loadDiffFiles: (parsed) => latest.current.loadDiffFiles(parsed),
+    }),
+    [diffStyle, canComment],
+  );
+  useImperativeHandle(ref, () => ({ show: (path) => move({ path }) }));
+
+  const current = cursor && byPath.get(cursor.path);
+  const shownRows = (file: FileDiff): Row[] => (isFolded(file) ? [] : rowsOf(file));
+  const hunkAt = (file: FileDiff): number | undefined => {
+    const rows = shownRows(file);
+    return rows[headOf(rows, cursor)]?.hunk;
+  };
+  const go = (to: Cursor | undefined, align?: 'nearest'): void => {
+    move(to, align);
+    focus();
+  };
+  const byLine = (step: 1 | -1) =>
+    current &&
+    cursor.range &&
+    (({ shiftKey }: KeyboardEvent) => go(nextLine(shownRows(current), cursor, step, shiftKey), 'nearest'));
+  const toggleFile = (file: FileDiff): void =>
+    includeFiles([file], inclusionOf([file], useNotes.getState().dropped) !== true);
+  useKeys({
+    n: () => go(nextFile(files, cursor, 1)),
+    p: () => go(nextFile(files, cursor, -1)),
+    j: () => go(nextHunk(files, shownRows, cursor, 1)),
+    k: () => go(nextHunk(files, shownRows, cursor, -1)),
+    ArrowDown: byLine(1),
+    ArrowUp: byLine(-1),
+    Escape: cursor?.range && (() => setCursor({ path: cursor.path })),
+    ...(current && {
+      c: () => cursor.range && comment(current.path, cursor.range),
+      o: () => fold(current, !isFolded(current)),
+      v() {
+        markViewed(current, !viewed[current.id]);
+        // After the fold, which moves every file below.
+        if (!viewed[current.id]) go(nextFile(files, cursor, 1) ?? { path: current.path });
+      },
+      e() {
+        const drawn = view.current?.getInstance()?.getRenderedItems().find(({ id }) => id === current.path);
+        if (drawn?.type === 'diff') drawn.instance.expandHunk(hunkAt(current) ?? 0, 'down');
+      },
+    }),
+    ...(current &&
+      canChoose && {
+        X: () => toggleFile(current),
+        x() {
+          const hunk = hunkAt(current);
+          if (hunk !== undefined) toggleHunk(current, hunk);
+          else if (!cursor.range) toggleFile(current);
+        },
+      }),
+  });
+
+  const selection = useMemo(() => (cursor?.range ? { id: cursor.path, range: cursor.range } : null), [cursor]);
+  return (
+    <>
+      <CodeView
+        ref={view}
+        containerRef={scroller}
+        items={items}
+        options={options}
+        selectedLines={current ? selection : null}
+        onSelectedLinesChange={(chosen) => setCursor(chosen ? { path: chosen.id, range: chosen.range } : undefined)}
+        className="min-h-0 grow overflow-y-auto px-3 outline-none"
+        renderCustomHeader={({ id, type }) => {
+          const file = byPath.get(id);
+          return (
+            file && (
+              <FileHeader
+                file={file}
+                isFolded={isFolded(file)}
+                isCurrent={file === current}
+                canChoose={canChoose}
+                onViewed={(isViewed) => markViewed(file, isViewed)}
+                onToggle={type === 'diff' || isImage(file) ? () => fold(file, !isFolded(file)) : undefined}
+              />
+            )
+          );
+        }}
+        renderAnnotation={(...[{ metadata }, , { id }]) => {
+          const file = byPath.get(id);
+          if (metadata.kind === 'comment') return <CommentCard key={metadata.id} id={metadata.id} onDone={focus} />;
+          if (metadata.kind === 'hunk') return file && <HunkBar file={file} hunk={metadata.hunk} />;
+          return file && <ImagePair file={file} readSide={readSide} />;
+        }}
+      />
+      <p aria-live="polite" className="sr-only">
+        {current && `${current.path}${cursor.range ? `, line ${cursor.range.end}` : ''}`}
+      </p>
+    </>
+  );
 }

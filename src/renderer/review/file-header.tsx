@@ -1,10 +1,18 @@
 import { ChevronDown, ChevronRight, File } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FileDiff } from '../../shared/ipc.ts';
+import type { FileDiff } from '../../shared/review.ts';
 import { IconButton } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
 import { LineCounts } from '../ui/line-counts.tsx';
+import { inclusionOf } from './choice.ts';
+import { includeFiles, useNotes } from './notes.ts';
+import { Tick } from './tick.tsx';
 
 export const FILE_HEADER_HEIGHT = 38;
+
+const MOST_LINES_UNFOLDED = 1500;
+const MOST_CHARACTERS_UNFOLDED = 200_000;
+const LOCK_FILE = /(\.lock|\.lockfile|[-.]lock\.(json|ya?ml|hcl)|(^|\/)(go\.sum|npm-shrinkwrap\.json))$/;
 
 const MODES: Record<string, string> = {
   '100644': 'plain file',
@@ -16,15 +24,21 @@ const MODES: Record<string, string> = {
 interface FileHeaderProps {
   file: FileDiff;
   isFolded: boolean;
+  /** The keys act on this file. */
+  isCurrent: boolean;
+  canChoose: boolean;
+  onViewed: (isViewed: boolean) => void;
   /** Absent if the file has no lines to show. */
   onToggle: (() => void) | undefined;
 }
 
-export function FileHeader({ file, isFolded, onToggle }: FileHeaderProps): ReactNode {
-  const notes = describeFile(file).join(' · ');
+export function FileHeader({ file, isFolded, isCurrent, canChoose, onViewed, onToggle }: FileHeaderProps): ReactNode {
+  const inclusion = useNotes(({ dropped }) => !canChoose || inclusionOf([file], dropped));
+  const isViewed = useNotes(({ viewed }) => viewed[file.id] ?? false);
+  const notes = [!inclusion && 'left out', isFolded && whyFolded(file), ...describeFile(file)].filter(Boolean).join(' · ');
   return (
     <div
-      className="flex items-center gap-2 bg-card pr-3 pl-1.5 text-ink text-sm"
+      className={classes('flex items-center gap-2 pr-3 pl-1.5 font-sans text-ink text-sm', isCurrent ? 'bg-selected' : 'bg-card')}
       style={{ height: FILE_HEADER_HEIGHT }}
     >
       {onToggle ? (
@@ -36,15 +50,25 @@ export function FileHeader({ file, isFolded, onToggle }: FileHeaderProps): React
       ) : (
         <File className="mx-1.25 text-muted" />
       )}
-      <h3 className="truncate font-mono" title={file.path}>
+      {canChoose && <Tick label={`Include ${file.path}`} value={inclusion} onChange={(on) => includeFiles([file], on)} />}
+      <h3 className={classes('truncate font-mono', !inclusion && 'text-muted line-through')} title={file.path}>
         {file.path}
       </h3>
       <LineCounts added={file.additions} removed={file.deletions} />
-      <span className="min-w-1/5 grow basis-0 truncate text-right text-muted" title={notes}>
+      <span className="min-w-0 grow basis-0 truncate text-right text-muted" title={notes}>
         {notes}
       </span>
+      <Tick label={`Viewed ${file.path}`} value={isViewed} onChange={onViewed}>
+        <span className="text-muted">Viewed</span>
+      </Tick>
     </div>
   );
+}
+
+/** Why a file starts folded, if it does. */
+export function whyFolded({ path, additions, deletions, patch = '' }: FileDiff): string | undefined {
+  if (LOCK_FILE.test(path)) return 'lock file';
+  return additions + deletions > MOST_LINES_UNFOLDED || patch.length > MOST_CHARACTERS_UNFOLDED ? 'large' : undefined;
 }
 
 /** What the lines of a diff do not show. */

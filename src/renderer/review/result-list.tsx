@@ -1,13 +1,18 @@
 import type { ReactNode } from 'react';
 import { formatAge, plural } from '../../shared/format.ts';
-import { changeOf } from '../../shared/run/select.ts';
+import type { LineCount } from '../../shared/review.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { appliedTaskIds } from '../../shared/run/summary.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunList } from '../state/runs.ts';
 import { Chip } from '../ui/chip.tsx';
 import { Field, Select } from '../ui/inputs.tsx';
-import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { classes } from '../ui/classes.ts';
+import { LineCounts } from '../ui/line-counts.tsx';
+import { SidebarSection } from '../ui/sidebar.tsx';
+import { withAncestors, withDescendants } from './choice.ts';
+import { setLeftOut, useNotes } from './notes.ts';
+import { Tick } from './tick.tsx';
 
 export function RunChooser({ run }: { run: Run }): ReactNode {
   const listed = useRunList((list) => list.runs) ?? [];
@@ -31,44 +36,89 @@ export function RunChooser({ run }: { run: Run }): ReactNode {
 
 interface ResultListProps {
   run: Run;
-  /** Those that have a patch. */
+  /** Those that have, or had, a patch. */
   tasks: TaskState[];
+  /** Those that can be in the combined result, and those that are. */
+  eligibleIds: string[];
+  chosenIds: string[];
+  counts: Map<string, LineCount> | undefined;
   /** Absent for the combined result. */
   currentId: string | undefined;
 }
 
-export function ResultList({ run, tasks, currentId }: ResultListProps): ReactNode {
+export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, currentId }: ResultListProps): ReactNode {
   const applied = appliedTaskIds(run);
-  const finished = tasks.filter((task) => task.stage === 'done');
+  const [eligible, chosen] = [new Set(eligibleIds), new Set(chosenIds)];
+
+  // A task cannot come without the work that it builds on.
+  function choose(ids: string[], isChosen: boolean): void {
+    const leftOut = withDescendants(run, useNotes.getState().leftOut);
+    setLeftOut([...(isChosen ? leftOut.difference(withAncestors(run, ids)) : leftOut.union(new Set(ids)))]);
+  }
+
+  const isAll = chosen.size === eligible.size;
   return (
     <SidebarSection title="Results">
-      <SidebarList>
-        {finished.length > 0 && (
-          <SidebarItem current={currentId === undefined} onClick={() => navigate({ taskId: undefined })}>
-            <Line name="Combined result" count={plural(finished.length, 'task')} />
-          </SidebarItem>
+      <ul className="-mx-1 flex max-h-[34vh] flex-col gap-0.5 overflow-y-auto">
+        {eligible.size > 0 && (
+          <Result name="Combined result" taskId={undefined} isCurrent={currentId === undefined}>
+            <span className="ml-auto shrink-0 text-muted text-sm">
+              {isAll ? plural(chosen.size, 'task') : `${chosen.size} of ${eligible.size}`}
+            </span>
+          </Result>
         )}
-        {tasks.map((task) => (
-          <SidebarItem key={task.id} current={task.id === currentId} onClick={() => navigate({ taskId: task.id })}>
-            <Line name={task.id} count={plural(changeOf(run, task)?.files.length ?? 0, 'file')}>
-              {task.stage !== 'done' && <Chip tone="warn">partial</Chip>}
+        {tasks.map((task) => {
+          const count = counts?.get(task.id);
+          const tick = (
+            <Tick
+              label={`Include ${task.id} in the combined result`}
+              value={chosen.has(task.id)}
+              disabled={!eligible.has(task.id)}
+              onChange={(isChosen) => choose([task.id], isChosen)}
+            />
+          );
+          return (
+            <Result key={task.id} name={task.id} taskId={task.id} isCurrent={task.id === currentId} tick={tick}>
+              <StageChip task={task} />
               {applied.has(task.id) && <Chip tone="good">applied</Chip>}
-            </Line>
-          </SidebarItem>
-        ))}
-      </SidebarList>
+              <span className="ml-auto">{count && <LineCounts {...count} />}</span>
+            </Result>
+          );
+        })}
+      </ul>
     </SidebarSection>
   );
 }
 
-function Line({ name, count, children }: { name: string; count: string; children?: ReactNode }): ReactNode {
+export function StageChip({ task }: { task: TaskState }): ReactNode {
+  if (task.stage === 'started' || task.stage === 'pending') return <Chip tone="active">revising</Chip>;
+  if (task.stale) return <Chip tone="warn">stale</Chip>;
+  return task.stage !== 'done' && <Chip tone="warn">partial</Chip>;
+}
+
+interface ResultProps {
+  name: string;
+  taskId: string | undefined;
+  isCurrent: boolean;
+  tick?: ReactNode;
+  children: ReactNode;
+}
+
+function Result({ name, taskId, isCurrent, tick, children }: ResultProps): ReactNode {
   return (
-    <span className="flex items-center gap-2">
-      <span className="truncate" title={name}>
-        {name}
-      </span>
-      {children}
-      <span className="ml-auto shrink-0 text-muted text-sm">{count}</span>
-    </span>
+    <li className={classes('flex shrink-0 items-center gap-2 rounded-lg px-1.5', isCurrent ? 'bg-selected' : 'hover:bg-hover')}>
+      {tick}
+      <button
+        type="button"
+        aria-current={isCurrent}
+        className="flex h-8 min-w-0 grow items-center gap-1.5 rounded-md text-left -outline-offset-2"
+        onClick={() => navigate({ taskId })}
+      >
+        <span className="truncate" title={name}>
+          {name}
+        </span>
+        {children}
+      </button>
+    </li>
   );
 }

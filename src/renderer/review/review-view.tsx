@@ -1,29 +1,18 @@
 import { CircleX, GitCompareArrows } from 'lucide-react';
-import { type ReactNode, useCallback, useRef, useState } from 'react';
-import { plural } from '../../shared/format.ts';
+import { type ReactNode, useCallback } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
-import { changeOf } from '../../shared/run/select.ts';
+import { attemptsOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
-import { request } from '../state/bridge.ts';
-import { navigate, useNavigation } from '../state/navigation.ts';
+import { navigate } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
-import { Chip } from '../ui/chip.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
-import { LineCounts } from '../ui/line-counts.tsx';
-import { Segmented } from '../ui/segmented.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
-import { ApplyPanel } from './apply-panel.tsx';
-import { DiffList, type DiffListHandle, type DiffStyle, HighlightWorkers } from './diff-list.tsx';
-import { FileList } from './file-list.tsx';
-import { ResultList, RunChooser } from './result-list.tsx';
-import { Summary } from './summary.tsx';
-
-const DIFF_STYLES: { value: DiffStyle; label: string }[] = [
-  { value: 'unified', label: 'Unified' },
-  { value: 'split', label: 'Split' },
-];
+import { loadNotes } from './notes.ts';
+import { RunChooser } from './result-list.tsx';
+import { Results } from './results.tsx';
+import { HighlightWorkers } from './viewer-options.tsx';
 
 export function ReviewView(): ReactNode {
   useRunFeed();
@@ -54,21 +43,12 @@ export function ReviewView(): ReactNode {
 
 function Review({ run }: { run: Run }): ReactNode {
   const runId = run.info.id;
-  const tasks = [...run.tasks.values()];
-  const withPatch = tasks.filter((each) => each.stage !== 'started' && changeOf(run, each)?.patch);
-  const finished = withPatch.filter((each) => each.stage === 'done');
-  const chosenId = useNavigation((navigation) => navigation.taskId);
-  // With only partial patches there is no combined result to begin with.
-  const task = withPatch.find(({ id }) => id === chosenId) ?? (finished.length === 0 ? withPatch[0] : undefined);
-  const taskId = task?.id;
-
-  // The result changes as a live run's tasks finish.
-  const version = (task ? [task] : finished).map((each) => changeOf(run, each)?.commit).join();
-  // A new version is a new question.
-  const diff = useAnswer(useCallback(() => request('review.diff', { runId, taskId }), [runId, taskId, version]));
-  const [diffStyle, setDiffStyle] = useState<DiffStyle>('unified');
-  const diffList = useRef<DiffListHandle>(null);
-  const files = diff.value;
+  const notes = useAnswer(useCallback(() => loadNotes(runId), [runId]));
+  // A task that is being revised stays in the list.
+  const withPatch = [...run.tasks.values()].filter(
+    (task) =>
+      (task.stage !== 'started' || task.messages.length > 0) && attemptsOf(run, task).some(({ change }) => change?.patch),
+  );
 
   if (withPatch.length === 0) {
     return (
@@ -89,53 +69,11 @@ function Review({ run }: { run: Run }): ReactNode {
     );
   }
 
+  if (notes.value) return <Results run={run} tasks={withPatch} />;
+  if (!notes.problem) return <Loading>Reading the run</Loading>;
   return (
-    <>
-      <Sidebar label="Results and files">
-        <RunChooser run={run} />
-        <ResultList run={run} tasks={withPatch} currentId={taskId} />
-        {files && <FileList files={files} onChoose={(path) => diffList.current?.show(path)} />}
-      </Sidebar>
-      <section aria-label="Changes" className="flex min-w-0 grow flex-col">
-        <header className="flex shrink-0 items-center gap-2.5 px-3 py-2.5">
-          <h2 className="truncate pl-0.5 font-semibold text-lg">{taskId ?? 'Combined result'}</h2>
-          {task && task.stage !== 'done' && <Chip tone="warn">partial</Chip>}
-          {files && (
-            <>
-              <span className="shrink-0 text-muted text-sm">{plural(files.length, 'file')}</span>
-              <LineCounts
-                added={files.reduce((sum, file) => sum + file.additions, 0)}
-                removed={files.reduce((sum, file) => sum + file.deletions, 0)}
-              />
-            </>
-          )}
-          <Segmented
-            label="Diff layout"
-            className="ml-auto"
-            value={diffStyle}
-            options={DIFF_STYLES}
-            onChange={setDiffStyle}
-          />
-        </header>
-        {files && files.length > 0 && (
-          <DiffList key={`${taskId} ${version}`} ref={diffList} files={files} diffStyle={diffStyle} />
-        )}
-        {files?.length === 0 && <EmptyState icon={GitCompareArrows} title="The tasks’ changes cancel out" />}
-        {!files && !diff.problem && <Loading>Reading the changes</Loading>}
-        {diff.problem && (
-          <EmptyState
-            icon={CircleX}
-            title="Could not read the changes"
-            action={<Button onClick={diff.refresh}>Try again</Button>}
-          >
-            {describeProblem(diff.problem)}
-          </EmptyState>
-        )}
-      </section>
-      <Sidebar label="About this result" side="right">
-        <ApplyPanel key={`${taskId} ${version}`} run={run} task={task} shown={files ?? []} />
-        <Summary run={run} task={task} />
-      </Sidebar>
-    </>
+    <EmptyState icon={CircleX} title="Could not read your review" action={<Button onClick={notes.refresh}>Try again</Button>}>
+      {describeProblem(notes.problem)}
+    </EmptyState>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatCost, formatDuration, formatSpentTokens } from '../../shared/format.ts';
+import type { Revision } from '../../shared/run/revisions.ts';
 import { spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
 import { type Spend, tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
@@ -13,9 +14,12 @@ import { SidebarSection } from '../ui/sidebar.tsx';
 const MOST_ANSWERS = 20;
 
 /** What the agents said of their work, and what it took. */
-export function Summary({ run, task }: { run: Run; task: TaskState | undefined }): ReactNode {
+export function Summary({ run, task, revision }: { run: Run; task: TaskState | undefined; revision?: Revision }): ReactNode {
   if (!task) return <RunSummary run={run} />;
-  const text = textOf(run, task);
+  const text = revision?.text ?? textOf(run, task);
+  const { source } = run.info;
+  const planned = source.kind === 'plan' ? source.plan.tasks.find(({ id }) => id === task.id) : undefined;
+  const asked = planned && (planned.kind === 'agent' ? planned.prompt : [planned.run].flat().join(' '));
   const time = task.startedAt && task.endedAt && formatDuration(task.endedAt - task.startedAt);
   const facts = [task.agent ?? 'command', time, ...spendFacts(taskSpend(run, task))];
   return (
@@ -39,7 +43,18 @@ export function Summary({ run, task }: { run: Run; task: TaskState | undefined }
         {facts.filter(Boolean).join(' · ')} ·{' '}
         <TextButton onClick={() => navigate({ view: 'run', taskId: task.id })}>Transcript</TextButton>
       </p>
+      {asked && <Asked title={task.agent ? 'Prompt' : 'Command'} text={asked} />}
+      {revision?.message && <Asked title={`Your message for revision ${revision.number}`} text={revision.message} />}
     </SidebarSection>
+  );
+}
+
+function Asked({ title, text }: { title: string; text: string }): ReactNode {
+  return (
+    <details className="px-0.5 text-sm">
+      <summary className="rounded-sm text-muted hover:text-ink">{title}</summary>
+      <Folded text={text}>{(shown) => <p className="wrap-anywhere mt-1 whitespace-pre-wrap">{shown}</p>}</Folded>
+    </details>
   );
 }
 

@@ -1,54 +1,104 @@
-import type { FileDiff } from '../../../shared/ipc.ts';
+import { writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { clipboard, dialog } from 'electron';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { Run } from '../../../shared/run/state.ts';
 import { applyRun } from '../../engine/apply-run.ts';
-import { type Diff, diffOf, readSettledRun } from '../../engine/results.ts';
+import { checkoutRun } from '../../engine/checkout.ts';
+import { redoOnCurrentTree } from '../../engine/redo-run.ts';
+import { readSettledRun } from '../../engine/results.ts';
+import { keepNotes, readNotes } from '../../engine/review/notes.ts';
+import { chosenPatch, countLines, readResult, readRevision, readSide } from '../../engine/review/read-changes.ts';
+import { undoApply } from '../../engine/undo-apply.ts';
 import { checkRun } from '../confine.ts';
-import type { Handlers } from '../desktop.ts';
+import type { Desktop, Handlers } from '../desktop.ts';
+import { commandToPaste, openFolder } from '../open-folder.ts';
 
-const MOST_BYTES_OF_A_FILE = 4 * 2 ** 20;
-const MOST_BYTES_IN_ALL = 64 * 2 ** 20;
+/** The only folders that the page may have opened. */
+const checkouts = new Set<string>();
+/** The runs whose notes the page has read, and so may write with no wait that could reorder two writes. */
+const noted = new Set<string>();
+
+async function runOf(desktop: Desktop, runId: string): Promise<Run> {
+  await checkRun(desktop, runId);
+  return readSettledRun(desktop.engine, runId);
+}
 
 export const reviewHandlers: Handlers<'review'> = {
-  async 'review.diff'({ runId, taskId }, desktop) {
+  'review.diff': async ({ runId, taskIds }, desktop) => readResult(desktop.engine, await runOf(desktop, runId), taskIds),
+
+  'review.revision': async ({ runId, ...which }, desktop) =>
+    readRevision(desktop.engine, await runOf(desktop, runId), which),
+
+  'review.counts': async ({ runId }, desktop) => countLines(desktop.engine, await runOf(desktop, runId)),
+
+  'review.side': async ({ runId, taskId, blob }, desktop) =>
+    readSide(desktop.engine, await runOf(desktop, runId), taskId, blob),
+
+  async 'review.notes'({ runId }, desktop) {
     await checkRun(desktop, runId);
-    const run = await readSettledRun(desktop.engine, runId);
-    return byFile(await diffOf(desktop.engine, run, listOf(taskId)));
+    noted.add(runId);
+    return readNotes(desktop.engine.home, runId);
   },
 
-  async 'review.check'({ runId, taskId }, desktop) {
-    await checkRun(desktop, runId);
-    return applyRun(desktop.engine, runId, { taskIds: listOf(taskId), check: true });
+  async 'review.keep'({ runId, notes }, desktop) {
+    if (!noted.has(runId)) await checkRun(desktop, runId);
+    keepNotes(desktop.engine.home, runId, notes);
   },
 
-  async 'review.apply'({ runId, taskId }, desktop) {
+  async 'review.check'({ runId, ...choice }, desktop) {
     await checkRun(desktop, runId);
-    return applyRun(desktop.engine, runId, { taskIds: listOf(taskId) });
+    return applyRun(desktop.engine, runId, { ...choice, check: true });
+  },
+
+  async 'review.apply'({ runId, ...choice }, desktop) {
+    await checkRun(desktop, runId);
+    return applyRun(desktop.engine, runId, choice);
+  },
+
+  async 'review.branch'({ runId, ...choice }, desktop) {
+    await checkRun(desktop, runId);
+    const { branch } = await applyRun(desktop.engine, runId, choice);
+    return { commits: branch?.commits.length ?? 0, commands: branch?.commands ?? [] };
+  },
+
+  async 'review.undo'({ runId }, desktop) {
+    await checkRun(desktop, runId);
+    return undoApply(desktop.engine, desktop.project.top, { runId });
+  },
+
+  async 'review.export'({ runId, taskIds, only }, desktop) {
+    const patch = await chosenPatch(desktop.engine, await runOf(desktop, runId), taskIds, only);
+    const { canceled, filePath } = await dialog.showSaveDialog(desktop.window, {
+      title: 'Export the patch',
+      // Outside the repository, where it would become one more uncommitted file.
+      defaultPath: join(homedir(), `fanfold-${runId}.patch`),
+    });
+    if (canceled) return {};
+    await writeFile(filePath, patch);
+    return { file: filePath };
+  },
+
+  async 'review.redo'({ runId, taskIds }, desktop) {
+    await checkRun(desktop, runId);
+    return { runId: await desktop.liveRuns.add(redoOnCurrentTree(desktop.engine, runId, taskIds)) };
+  },
+
+  async 'review.checkout'({ runId, taskIds }, desktop) {
+    await checkRun(desktop, runId);
+    const { dir, resume, warnings } = await checkoutRun(desktop.engine, runId, taskIds);
+    checkouts.add(dir);
+    return { dir, resume: resume && commandToPaste(dir, resume), warnings };
+  },
+
+  async 'review.open'({ dir, kind }) {
+    if (!checkouts.has(dir)) throw new FanfoldError('not_found', { message: `${dir} is not a result’s folder.` });
+    await openFolder(dir, kind);
+  },
+
+  // The page itself has no permission to touch the clipboard.
+  async 'review.copy'({ text }) {
+    await clipboard.writeText(text);
   },
 };
-
-function listOf(taskId: string | undefined): string[] {
-  return taskId === undefined ? [] : [taskId];
-}
-
-/** Gives each file its part of the patch. Git lists both in the same order. */
-function byFile({ files, patch }: Diff): FileDiff[] {
-  const sections = splitPatch(Buffer.from(patch.buffer, patch.byteOffset, patch.length));
-  let room = MOST_BYTES_IN_ALL;
-  return files.map((file, index) => {
-    const section = sections[index];
-    if (!section || file.binary || section.length > Math.min(room, MOST_BYTES_OF_A_FILE)) return file;
-    room -= section.length;
-    return { ...file, patch: section.toString() };
-  });
-}
-
-function splitPatch(patch: Buffer): Buffer[] {
-  const starts: number[] = [];
-  let lastHeader: string | undefined;
-  for (let at = 0; at < patch.length; at = patch.indexOf('\ndiff --git ', at) + 1 || patch.length) {
-    const header = patch.toString('latin1', at, patch.indexOf('\n', at));
-    // A file that became a link has two sections under the same header.
-    if (header !== lastHeader) starts.push(at);
-    lastHeader = header;
-  }
-  return starts.map((start, index) => patch.subarray(start, starts[index + 1]));
-}

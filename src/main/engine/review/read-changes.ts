@@ -1,0 +1,93 @@
+import type { ChosenFile } from '../../../shared/changes.ts';
+import { formatBytes } from '../../../shared/format.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { FileDiff, LineCount } from '../../../shared/review.ts';
+import { revisionsOf } from '../../../shared/run/revisions.ts';
+import { changeOf, leavesOf } from '../../../shared/run/select.ts';
+import type { Run, TaskState } from '../../../shared/run/state.ts';
+import { chooseChanges } from '../../git/choose.ts';
+import { listChanges, readPatch } from '../../git/patch.ts';
+import { type Store, storeGit } from '../../git/store.ts';
+import { readBlob } from '../../git/trees.ts';
+import type { Engine } from '../engine.ts';
+import { lockProject, storeOf } from '../project-store.ts';
+import { findTask } from '../read-run.ts';
+import { chooseTasks, diffOf, shownRange } from '../results.ts';
+import { startOf } from '../task-code.ts';
+import { fileDiffs } from './file-diffs.ts';
+
+const MOST_BYTES_TO_SHOW = 20e6;
+const MOST_COUNTS_KEPT = 10_000;
+
+export async function readResult(
+  engine: Engine,
+  run: Run,
+  taskIds: string[],
+): Promise<{ files: FileDiff[]; conflicts: string[] }> {
+  const { files, patch, conflicts } = await diffOf(engine, run, taskIds);
+  return { files: fileDiffs(files, patch), conflicts };
+}
+
+/** A revision against the start that it had or, with `since`, against another revision. */
+export async function readRevision(
+  engine: Engine,
+  run: Run,
+  { taskId, revision, since }: { taskId: string; revision: number; since?: number },
+): Promise<FileDiff[]> {
+  const task = findTask(run, taskId);
+  const { project, start, commit } = codeOf(run, task, revision);
+  const from = since === undefined ? start : codeOf(run, task, since).commit;
+  const store = storeOf(engine, project);
+  return fileDiffs(...(await Promise.all([listChanges(store, from, commit), readPatch(store, from, commit)])));
+}
+
+function codeOf(run: Run, task: TaskState, revision: number): { project: string; start: string; commit: string } {
+  const change = revisionsOf(run, task)[revision - 1]?.change;
+  // A task that ran again after it turned stale has had more than one start.
+  const leaf = leavesOf(run, task).find(({ start, attempts }) => start && attempts.some((each) => each.change === change));
+  if (change && leaf?.start) return { project: leaf.start.project, start: leaf.start.commit, commit: change.commit };
+  throw new FanfoldError('not_found', { message: `Revision ${revision} of ${task.id} left no code.` });
+}
+
+/** Git's patch of what the result shows, or of the chosen parts of it. */
+export async function chosenPatch(engine: Engine, run: Run, taskIds: string[], only?: ChosenFile[]): Promise<Uint8Array> {
+  const choice = chooseTasks(engine, run, taskIds);
+  if (!choice) return new Uint8Array();
+  using _lock = await lockProject(choice.store);
+  const { from, to } = await shownRange(run, choice, taskIds);
+  return await readPatch(choice.store, from, only ? await chooseChanges(choice.store, from, to, only) : to);
+}
+
+/** One side of a changed file, from the repository that the task worked in. */
+export async function readSide(engine: Engine, run: Run, taskId: string, blob: string): Promise<Uint8Array> {
+  const store = storeOf(engine, startOf(run, findTask(run, taskId))?.project ?? run.info.project);
+  const size = Number(await storeGit(store).text(['cat-file', '-s', blob]));
+  if (size <= MOST_BYTES_TO_SHOW) return readBlob(store, blob);
+  throw new FanfoldError('refused', { message: `At ${formatBytes(size)}, the file is too large to show.` });
+}
+
+// A live run asks again whenever a task ends, and what lies between two commits never changes.
+const counted = new Map<string, LineCount>();
+
+/** The lines that each task's own change adds and removes. */
+export async function countLines(engine: Engine, run: Run): Promise<Map<string, LineCount>> {
+  if (counted.size > MOST_COUNTS_KEPT) counted.clear();
+  const counts = new Map<string, LineCount>();
+  for (const task of run.tasks.values()) {
+    const [start, change] = [startOf(run, task), changeOf(run, task)];
+    if (!start || !change?.patch) continue;
+    const key = `${start.commit} ${change.commit}`;
+    const count = counted.get(key) ?? (await countBetween(storeOf(engine, start.project), start.commit, change.commit));
+    counted.set(key, count);
+    counts.set(task.id, count);
+  }
+  return counts;
+}
+
+async function countBetween(store: Store, from: string, to: string): Promise<LineCount> {
+  const files = await listChanges(store, from, to);
+  return {
+    added: files.reduce((sum, file) => sum + file.additions, 0),
+    removed: files.reduce((sum, file) => sum + file.deletions, 0),
+  };
+}

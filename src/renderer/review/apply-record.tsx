@@ -1,0 +1,51 @@
+import type { ReactNode } from 'react';
+import { plural } from '../../shared/format.ts';
+import type { Run } from '../../shared/run/state.ts';
+import { listNames } from '../../shared/text.ts';
+import { request } from '../state/bridge.ts';
+import { Button } from '../ui/button.tsx';
+import { Chip } from '../ui/chip.tsx';
+import { SidebarSection } from '../ui/sidebar.tsx';
+import { toast } from '../ui/toast.tsx';
+import { useAction } from './use-action.ts';
+
+const WHEN = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
+
+/** What was applied when, latest first. Applies to the working tree are undone in that order. */
+export function ApplyRecord({ run }: { run: Run }): ReactNode {
+  const [isBusy, act] = useAction();
+  const applies = run.applies.filter(({ files }) => files.length > 0).toReversed();
+  const undoable = applies.find(({ undone, branch }) => !undone && branch === undefined);
+  if (applies.length === 0) return null;
+
+  async function undo(): Promise<void> {
+    const { files } = await request('review.undo', { runId: run.info.id });
+    toast(`Put back ${plural(files.length, 'file')}`);
+  }
+
+  return (
+    <SidebarSection title="Applied so far">
+      <ul className="divide-y rounded-lg border bg-card">
+        {applies.map((applied) => (
+          <li key={applied.id} className="flex items-center gap-2 px-3 py-2 text-sm">
+            <div className="wrap-anywhere min-w-0 grow">
+              <p title={listNames(applied.files)}>
+                {plural(applied.files.length, 'file')} to {applied.branch ?? 'the working tree'}
+              </p>
+              <p className="text-muted">
+                {WHEN.format(applied.at)} · {applied.commits.length === 0 && 'parts of '}
+                {listNames(applied.taskIds, 4)}
+              </p>
+            </div>
+            {applied.undone && <Chip>undone</Chip>}
+            {applied === undoable && (
+              <Button size="small" disabled={isBusy} onClick={() => act('Could not undo', undo)}>
+                Undo
+              </Button>
+            )}
+          </li>
+        ))}
+      </ul>
+    </SidebarSection>
+  );
+}

@@ -1,0 +1,41 @@
+// From what is ticked to what the engine is asked for.
+import type { ChosenFile } from '../../shared/changes.ts';
+import { ancestorsOf, descendantsOf } from '../../shared/graph/relations.ts';
+import type { GraphTask } from '../../shared/graph/schedule.ts';
+import type { FileDiff, ReviewNotes } from '../../shared/review.ts';
+import type { Run } from '../../shared/run/state.ts';
+
+export interface Choice {
+  runId: string;
+  taskIds: string[];
+  /** Absent if every file is ticked in full. */
+  only?: ChosenFile[];
+}
+
+type Dropped = ReviewNotes['dropped'];
+
+export function inclusionOf(files: FileDiff[], dropped: Dropped): boolean | 'mixed' {
+  if (files.every(({ id }) => !dropped[id]?.length)) return true;
+  return files.every(({ id, hunks }) => dropped[id]?.length === hunks) ? false : 'mixed';
+}
+
+export function chosenParts(files: FileDiff[], dropped: Dropped): ChosenFile[] | undefined {
+  if (inclusionOf(files, dropped) === true) return undefined;
+  return files.flatMap(({ id, path, hunks: count }) => {
+    const hunks = [...Array(count).keys()].filter((hunk) => !dropped[id]?.includes(hunk));
+    if (hunks.length === 0) return [];
+    return hunks.length === count ? { path } : { path, hunks };
+  });
+}
+
+function graphOf(run: Run): GraphTask[] {
+  return [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
+}
+
+export function withAncestors(run: Run, taskIds: string[]): Set<string> {
+  return new Set([...taskIds, ...ancestorsOf(graphOf(run), taskIds)]);
+}
+
+export function withDescendants(run: Run, taskIds: string[]): Set<string> {
+  return new Set([...taskIds, ...descendantsOf(graphOf(run), taskIds)]);
+}

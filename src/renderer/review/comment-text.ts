@@ -1,0 +1,41 @@
+import type { FileDiffMetadata, SelectedLineRange } from '@pierre/diffs';
+import type { Comment } from '../../shared/review.ts';
+import { abbreviate } from '../../shared/text.ts';
+import { endsOf, positionOf, type Row } from './lines.ts';
+
+const LONGEST_QUOTE = 2000;
+
+/** Where a comment on these lines goes, and how it names and quotes them. */
+export function describeRange(
+  rows: Row[],
+  parsed: FileDiffMetadata,
+  range: SelectedLineRange,
+): Pick<Comment, 'side' | 'line' | 'place' | 'quote'> | undefined {
+  const ends = endsOf(rows, range);
+  const chosen = ends.includes(-1) ? expandedRows(parsed, range) : rows.slice(Math.min(...ends), Math.max(...ends) + 1);
+  const last = chosen.at(-1);
+  if (!last) return undefined;
+  const kept = chosen.flatMap((row) => row.additions ?? []);
+  const numbers = kept.length > 0 ? kept : chosen.flatMap((row) => row.deletions ?? []);
+  const lines = numbers.length === 1 ? `line ${numbers[0]}` : `lines ${numbers[0]}–${numbers.at(-1)}`;
+  return {
+    ...positionOf(last),
+    place: kept.length > 0 ? lines : `old ${lines}`,
+    quote: abbreviate(chosen.map(({ text }) => text.replace(/\r$/, '')).join('\n'), LONGEST_QUOTE),
+  };
+}
+
+/** Lines outside the patch can be chosen only once the viewer has the whole file. */
+function expandedRows(parsed: FileDiffMetadata, { start, end, side = 'additions' }: SelectedLineRange): Row[] {
+  const first = Math.min(start, end);
+  const lines = parsed[side === 'additions' ? 'additionLines' : 'deletionLines'].slice(first - 1, Math.max(start, end));
+  return lines.map((text, index) => ({ hunk: 0, text: ` ${text.replace(/\n$/, '')}`, [side]: first + index }));
+}
+
+/** All of a task's comments as one message. Lines are quoted, since their numbers may be the combined result's. */
+export function messageOf(comments: Comment[]): string {
+  const parts = comments.map(
+    ({ path, place, quote, text }) => `${path}, ${place}:\n> ${quote.replaceAll('\n', '\n> ')}\n\n${text.trim()}`,
+  );
+  return ['I have reviewed your change. Please address each of these comments.', ...parts].join('\n\n');
+}

@@ -1,0 +1,126 @@
+import { CircleX, GitCompareArrows, ListChecks, SearchX } from 'lucide-react';
+import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from 'react';
+import { describeProblem } from '../../shared/problem.ts';
+import { attemptsOf, changeOf } from '../../shared/run/select.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { request } from '../state/bridge.ts';
+import { useNavigation } from '../state/navigation.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { Button } from '../ui/button.tsx';
+import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { Sidebar } from '../ui/sidebar.tsx';
+import { ApplyPanel } from './apply-panel.tsx';
+import { ApplyRecord } from './apply-record.tsx';
+import { ChangesHeader } from './changes-header.tsx';
+import { withDescendants } from './choice.ts';
+import { DiffList, type DiffListHandle, type DiffStyle } from './diff-list.tsx';
+import { FileTree } from './file-tree.tsx';
+import { useNotes } from './notes.ts';
+import { ResultList, RunChooser } from './result-list.tsx';
+import { SendComments } from './send-comments.tsx';
+import { Summary } from './summary.tsx';
+import { TryIt } from './try-it.tsx';
+import { useChanges } from './use-changes.ts';
+
+/** The three columns of a run that has changed files. */
+export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): ReactNode {
+  const runId = run.info.id;
+  const leftOut = withDescendants(run, useNotes((notes) => notes.leftOut));
+  const eligible = tasks.filter((each) => each.stage === 'done' && !each.stale && changeOf(run, each)?.patch);
+  const chosen = eligible.filter(({ id }) => !leftOut.has(id));
+  const wantedId = useNavigation((navigation) => navigation.taskId);
+  // With only partial patches there is no combined result to begin with.
+  const task = tasks.find(({ id }) => id === wantedId) ?? (eligible.length === 0 ? tasks[0] : undefined);
+  const shownTasks = task ? [task] : chosen;
+  const changes = useChanges(run, shownTasks, task);
+  const { shown, comparison, version, taskIds, revisions } = changes;
+
+  const allVersions = tasks.map((each) => changeOf(run, each)?.commit).join();
+  // Counted again when any task's code changes.
+  const counts = useAnswer(useCallback(() => request('review.counts', { runId }), [runId, allVersions]));
+
+  const [diffStyle, setDiffStyle] = useState<DiffStyle>('unified');
+  const [filter, setFilter] = useState('');
+  const sought = useDeferredValue(filter).trim().toLowerCase();
+  const files = useMemo(() => shown.value?.filter(({ path }) => path.toLowerCase().includes(sought)), [shown.value, sought]);
+  const diffList = useRef<DiffListHandle>(null);
+
+  const [firstId = ''] = taskIds;
+  const readSide = useCallback((blob: string) => request('review.side', { runId, taskId: firstId, blob }), [runId, firstId]);
+  // The version stands for the tasks.
+  const authorOf = useMemo(() => authorsOf(run, shownTasks), [version]);
+
+  const revision = revisions.find(({ number }) => number === comparison?.revision) ?? revisions.at(-1);
+  const isEarlier = revision !== revisions.at(-1);
+  return (
+    <>
+      <Sidebar label="Results and files">
+        <RunChooser run={run} />
+        <ResultList
+          run={run}
+          tasks={tasks}
+          eligibleIds={eligible.map(({ id }) => id)}
+          chosenIds={chosen.map(({ id }) => id)}
+          counts={counts.value}
+          currentId={task?.id}
+        />
+        {files && (
+          <FileTree
+            files={files}
+            filter={filter}
+            canChoose={!comparison}
+            onFilter={setFilter}
+            onShow={(path) => diffList.current?.show(path)}
+          />
+        )}
+      </Sidebar>
+      <section aria-label="Changes" className="flex min-w-0 grow flex-col">
+        <ChangesHeader task={task} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
+        {files && files.length > 0 && (
+          <DiffList
+            key={`${version} ${comparison?.revision} ${comparison?.since}`}
+            ref={diffList}
+            files={files}
+            diffStyle={diffStyle}
+            canChoose={!comparison}
+            authorOf={authorOf}
+            readSide={readSide}
+          />
+        )}
+        {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={taskIds.length > 0} />}
+        {!files && !shown.problem && <Loading>Reading the changes</Loading>}
+        {shown.problem && (
+          <EmptyState icon={CircleX} title="Could not read the changes" action={<Button onClick={shown.refresh}>Try again</Button>}>
+            {describeProblem(shown.problem)}
+          </EmptyState>
+        )}
+      </section>
+      <Sidebar label="About this result" side="right">
+        <ApplyPanel run={run} task={task} taskIds={taskIds} diff={changes.latest} isEarlier={isEarlier} />
+        <ApplyRecord run={run} />
+        {!isEarlier && Boolean(changes.latest?.files.length) && <TryIt key={version} runId={runId} taskIds={taskIds} />}
+        <Summary run={run} task={task} revision={comparison || task?.stage === 'done' ? revision : undefined} />
+        <SendComments run={run} />
+      </Sidebar>
+    </>
+  );
+}
+
+/** Finds the last of the tasks whose agent has changed a file. */
+function authorsOf(run: Run, tasks: TaskState[]): (path: string) => string | undefined {
+  const authors = new Map<string, string>();
+  for (const task of tasks.filter(({ agent }) => agent)) {
+    for (const path of attemptsOf(run, task).flatMap(({ change }) => change?.files ?? [])) authors.set(path, task.id);
+  }
+  return (path) => authors.get(path);
+}
+
+function NoFiles({ isFiltered, hasTasks }: { isFiltered: boolean; hasTasks: boolean }): ReactNode {
+  if (isFiltered) return <EmptyState icon={SearchX} title="No file matches the filter" />;
+  if (hasTasks) return <EmptyState icon={GitCompareArrows} title="No file differs" />;
+  return (
+    <EmptyState icon={ListChecks} title="No task is ticked">
+      Tick the tasks that the combined result should hold.
+    </EmptyState>
+  );
+}

@@ -1,0 +1,60 @@
+import { FolderOpen, SquareTerminal } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import type { Replies } from '../../shared/ipc.ts';
+import { request } from '../state/bridge.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { CopyLine } from './copy-line.tsx';
+import { useAction } from './use-action.ts';
+
+/** Puts the result in a folder of its own, once, and offers the ways into it. */
+export function TryIt({ runId, taskIds }: { runId: string; taskIds: string[] }): ReactNode {
+  const [checkout, setCheckout] = useState<Replies['review.checkout']>();
+  const [isOpen, setOpen] = useState(false);
+  const [isBusy, act] = useAction();
+
+  async function prepare(): Promise<void> {
+    setCheckout(checkout ?? (await request('review.checkout', { runId, taskIds })));
+    setOpen(true);
+  }
+  const open = (dir: string, kind: 'editor' | 'terminal'): void =>
+    act(`Could not open the ${kind}`, () => request('review.open', { dir, kind }));
+
+  return (
+    <>
+      <Button icon={FolderOpen} disabled={isBusy && !checkout} onClick={() => act('Could not prepare the folder', prepare)}>
+        {isBusy && !checkout ? 'Preparing a folder…' : 'Try it first…'}
+      </Button>
+      {isOpen && checkout && (
+        <Dialog
+          title="Try the result"
+          description="This folder holds the whole result, unticked files and hunks too. What you change there is not applied."
+          onClose={() => setOpen(false)}
+          actions={
+            <>
+              <Button onClick={() => setOpen(false)}>Close</Button>
+              <Button icon={SquareTerminal} onClick={() => open(checkout.dir, 'terminal')}>
+                Open in terminal
+              </Button>
+              <Button variant="primary" icon={FolderOpen} onClick={() => open(checkout.dir, 'editor')}>
+                Open in editor
+              </Button>
+            </>
+          }
+        >
+          <CopyLine text={checkout.dir} label="Copy the folder’s path" />
+          {checkout.resume && (
+            <div className="flex flex-col gap-1.5">
+              <p className="text-muted">To talk to the agent there, in its own session:</p>
+              <CopyLine text={checkout.resume} label="Copy the command that resumes the session" />
+            </div>
+          )}
+          {checkout.warnings.map((warning) => (
+            <Notice key={warning} tone="warn" title={warning} />
+          ))}
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,123 @@
+import type { ReactNode } from 'react';
+import { plural } from '../../shared/format.ts';
+import type { Replies } from '../../shared/ipc.ts';
+import type { FileDiff } from '../../shared/review.ts';
+import { changeOf } from '../../shared/run/select.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { listNames } from '../../shared/text.ts';
+import { request } from '../state/bridge.ts';
+import { useProject } from '../state/project.ts';
+import type { Answer } from '../state/use-answer.ts';
+import { Button, TextButton } from '../ui/button.tsx';
+import { Notice, ProblemNotice } from '../ui/notice.tsx';
+import { withAncestors } from './choice.ts';
+import { includeFiles, useNotes } from './notes.ts';
+import { useAction } from './use-action.ts';
+
+interface VerdictProps {
+  check: Answer<Replies['review.check'] | undefined>;
+  /** As against tasks that conflict with each other. */
+  isTreeInTheWay: boolean;
+}
+
+export function Verdict({ check: { value, problem }, isTreeInTheWay }: VerdictProps): ReactNode {
+  const { uncommitted } = useProject();
+  if (problem?.code === 'conflict') {
+    // The engine's heading and next step are worded for a command that has been run.
+    const [, ...files] = problem.message.split('\n');
+    return (
+      <Notice tone="bad" title="Does not apply cleanly">
+        <p className="text-ink">{files.map((line) => line.trim()).join('\n') || problem.message}</p>
+        {isTreeInTheWay
+          ? 'Untick those files, put your own edits to them aside, or choose a way below.'
+          : 'Untick those files, or one of the tasks.'}
+      </Notice>
+    );
+  }
+  if (problem) return <ProblemNotice title="Could not check" problem={problem} />;
+  if (!value) return <Notice tone="active" title="Checking your working tree" />;
+  if (value.files.length === 0) {
+    return (
+      <Notice tone="good" title="Applied">
+        Your working tree has these changes.
+      </Notice>
+    );
+  }
+  return (
+    <Notice tone="good" title="Applies cleanly">
+      {`${uncommitted > 0 ? `Your edits to ${plural(uncommitted, 'uncommitted file')} are kept. ` : ''}Nothing is staged or committed, and you can undo it.`}
+    </Notice>
+  );
+}
+
+interface CautionsProps {
+  run: Run;
+  /** Absent for the combined result. */
+  task: TaskState | undefined;
+  files: FileDiff[] | undefined;
+  /** Some of the files or hunks are chosen, but not all. */
+  isPartly: boolean;
+}
+
+/** What an apply would bring or lack that the diff does not show. */
+export function Cautions({ run, task, files = [], isPartly }: CautionsProps): ReactNode {
+  const [isBusy, act] = useAction();
+  const dropped = useNotes((notes) => notes.dropped);
+  const tasks = [...run.tasks.values()];
+  const before = withAncestors(run, task ? [task.id] : []);
+  const ancestors = tasks.filter((each) => each !== task && before.has(each.id) && each.stage === 'done' && changeOf(run, each)?.patch);
+  const stale = tasks.filter((each) => each.stale);
+  const names = (some: TaskState[]): string => listNames(some.map(({ id }) => id));
+  const resume = (): Promise<unknown> => request('run.resume', { runId: run.info.id, budget: {} });
+  return (
+    <>
+      {isPartly && (
+        <Notice tone="neutral" title={`Leaves out ${describeDropped(files, dropped)}`}>
+          <TextButton className="self-start" onClick={() => includeFiles(files, true)}>
+            Include everything
+          </TextButton>
+        </Notice>
+      )}
+      {task && ancestors.length > 0 && !isPartly && (
+        <Notice tone="neutral" title={`Brings ${names(ancestors)} along`}>
+          {task.id} builds on that work.
+        </Notice>
+      )}
+      {task && ancestors.length > 0 && isPartly && (
+        <Notice tone="warn" title={`Does not bring ${names(ancestors)}`}>
+          Parts of one task come alone. To have the work that they build on too, choose from the combined result.
+        </Notice>
+      )}
+      {task && !['done', 'started', 'pending'].includes(task.stage) && (
+        <Notice tone="warn" title="Partial work">
+          {task.problem?.message ?? 'The task was cut short.'}
+        </Notice>
+      )}
+      {stale.length > 0 && (
+        <Notice tone="warn" title={`${names(stale)} ${stale.length === 1 ? 'is' : 'are'} stale`}>
+          Built on a result that has been revised since, and so left out until it runs again.
+          {run.status !== 'running' && (
+            <Button size="small" className="self-start text-ink" disabled={isBusy} onClick={() => act('Could not resume', resume)}>
+              Resume the run
+            </Button>
+          )}
+        </Notice>
+      )}
+      {!task && run.status === 'running' && (
+        <Notice tone="warn" title="The run is still going">
+          This result has only the tasks that are done.
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function describeDropped(files: FileDiff[], dropped: Record<string, number[]>): string {
+  let [whole, hunks] = [0, 0];
+  for (const file of files) {
+    const count = dropped[file.id]?.length ?? 0;
+    if (count === file.hunks) whole++;
+    else hunks += count;
+  }
+  return [whole > 0 && plural(whole, 'file'), hunks > 0 && plural(hunks, 'hunk')].filter(Boolean).join(' and ');
+}

@@ -1,0 +1,51 @@
+import { type CodeViewReactOptions, WorkerPoolContextProvider } from '@pierre/diffs/react';
+import HighlightWorker from '@pierre/diffs/worker/worker-portable.js?worker';
+import type { ReactNode } from 'react';
+import type { Between } from './diff-items.ts';
+import { FILE_HEADER_HEIGHT } from './file-header.tsx';
+
+// The library's own themes have too little contrast.
+const theme = { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' } as const;
+// Shiki's other engine is WebAssembly, which the content security policy forbids.
+const HIGHLIGHTER = { theme, preferredHighlighter: 'shiki-js' } as const;
+const POOL = { workerFactory: () => new HighlightWorker(), poolSize: 2 };
+
+export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
+  ...HIGHLIGHTER,
+  overflow: 'wrap',
+  diffIndicators: 'classic',
+  hunkSeparators: 'line-info-basic',
+  stickyHeaders: true,
+  enableLineSelection: true,
+  expansionLineCount: 20,
+  layout: { paddingTop: 1, paddingBottom: 12, gap: 12 },
+  itemMetrics: { diffHeaderHeight: FILE_HEADER_HEIGHT },
+  // The rows are in a shadow root, which the page's style sheet does not reach.
+  unsafeCSS: `:host {
+    --diffs-bg: var(--color-panel);
+    --diffs-font-family: var(--font-mono);
+    --diffs-header-font-family: var(--font-sans);
+    --diffs-font-size: 12px;
+    --diffs-addition-color-override: var(--color-good);
+    --diffs-deletion-color-override: var(--color-bad);
+    --diffs-fg-number-override: var(--color-muted);
+    --diffs-bg-separator-override: var(--color-hover);
+    background: var(--color-panel);
+    border-radius: 10px;
+    overflow: clip;
+    box-shadow: 0 0 0 1px var(--color-line);
+  }
+  [data-code] { overflow: clip; scrollbar-gutter: auto; padding-bottom: 8px; }
+  /* The light theme's comments are too pale on a changed line. */
+  [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }`,
+};
+
+/** Keeps the workers that colour the code alive while the person moves between results. */
+export function HighlightWorkers({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTER}>
+      {children}
+    </WorkerPoolContextProvider>
+  );
+}
+
