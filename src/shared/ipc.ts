@@ -8,8 +8,8 @@ import type { DraftingStatus } from './planner/drafting.ts';
 import type { ProjectFacts } from './planner/templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
-import type { RunUpdate } from './run/events.ts';
 import { type FileDiff, type LineCount, ReviewNotes } from './review.ts';
+import type { RunUpdate } from './run/events.ts';
 import type { RunSummary } from './run/summary.ts';
 import type { TranscriptMatch, TranscriptPage } from './transcript.ts';
 

@@ -1,16 +1,17 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fingerprint, makeRepo, writeFiles } from '../support/repo.ts';
-import { expect, expectAccessible, showView, test } from './support/launch.ts';
-import { apply, applyButton, changedFiles, diff, result, verdict } from './support/review-view.ts';
+import { fingerprint, git, makeRepo, writeFiles } from '../support/repo.ts';
+import { answerFileDialogs, expect, expectAccessible, quit, showView, test } from './support/launch.ts';
+import { apply, applyButton, changedFiles, fileCard, result, verdict } from './support/review-view.ts';
 import { runStatus, startPlan } from './support/run-view.ts';
+import { genericAgent } from './support/scripted-agent.ts';
 
 test('a conflict names its file and changes nothing, and the result applies once it is cleared', async ({
   launch,
   scratch,
 }) => {
   const repo = makeRepo(scratch.path('repo'), { 'limit.txt': 'limit: 1\n' });
-  const { page } = await launch({ folder: repo });
+  const { app, page } = await launch({ folder: repo });
   await showView(page, 'Review');
   await expect(page.getByText('Nothing to review yet')).toBeVisible();
   await startPlan(page, repo, { tasks: [{ id: 'raise', run: 'echo "limit: 2" > limit.txt; echo new > new.txt' }] });
@@ -27,6 +28,18 @@ test('a conflict names its file and changes nothing, and the result applies once
   await expect(applyButton(page)).toBeDisabled();
   expect(fingerprint(repo)).toEqual(before);
   await expectAccessible(page);
+
+  await page.getByRole('button', { name: 'Take it to a branch…' }).click();
+  await page.getByLabel('Branch name').fill('no good');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('dialog').getByRole('alert')).toContainText('no good');
+  await page.getByLabel('Branch name').fill('raise');
+  await page.keyboard.press('Enter');
+  await page.getByRole('button', { name: 'Copy the push command' }).click();
+  await expect.poll(() => app.evaluate(({ clipboard }) => clipboard.readText())).toBe('git push -u origin raise');
+  await page.getByRole('button', { name: 'Close' }).click();
+  expect(git(repo, 'show', 'raise:limit.txt')).toBe('limit: 2');
+  await expect(page.getByRole('region', { name: 'Applied so far' })).toContainText('2 files to raise');
 
   writeFiles(repo, { 'limit.txt': 'limit: 1\n' });
   await page.getByRole('button', { name: 'Check again' }).click();
@@ -61,10 +74,7 @@ test('binaries, renames, modes, links and odd names each get their own row, and 
 
   await expect(changedFiles(page)).toHaveCount(6);
   await expect(applyButton(page)).toHaveText('Apply 6 files');
-  const file = (path: string) =>
-    diff(page)
-      .locator('diffs-container')
-      .filter({ has: page.getByRole('heading', { name: path, exact: true }) });
+  const file = (path: string) => fileCard(page, path);
   await expect(file(odd)).toContainText('odd line');
   await expect(file('a-link')).toContainText('plain file → symbolic link');
   await expect(file('logo.bin')).toContainText('new · binary');
@@ -74,11 +84,91 @@ test('binaries, renames, modes, links and odd names each get their own row, and 
   await expect(file('z.ts')).toContainText('export const last = 2;');
 
   await result(page, 'code').click();
-  await expect(changedFiles(page)).toHaveText(['z.tsm']);
+  await expect(changedFiles(page)).toHaveText(['z.ts+1−1m']);
   await expect(page.getByRole('region', { name: 'The command’s output' })).toContainText('changed it');
   await page.getByRole('button', { name: 'Split' }).click();
   await expect(file('z.ts').locator('[data-deletions]')).toContainText('last = 1');
   await expect(file('z.ts').locator('[data-additions]')).toContainText('last = 2');
   await page.getByRole('button', { name: 'Fold z.ts' }).click();
   await expect(file('z.ts')).not.toContainText('last = 2');
+});
+
+test('a review by keyboard survives a restart, and exports and applies just what is ticked', async ({
+  launch,
+  scratch,
+}) => {
+  const code = Array.from({ length: 40 }, (_, at) => `const line${at + 1} = 0;\n`).join('');
+  const png = Buffer.from(
+    'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+    'base64',
+  );
+  const edits = `fs.writeFileSync('a.ts', fs.readFileSync('a.ts', 'utf8').replace(/(line(5|30) =) 0/g, '$1 1'));
+    fs.writeFileSync('debug.txt', 'noise'); fs.appendFileSync('logo.png', '!'); fs.writeFileSync('yarn.lock', 'pinned'); await print('Done.');`;
+  const agents = { coder: genericAgent(scratch, 'coder', edits) };
+  const repo = makeRepo(scratch.path('repo'), {
+    'a.ts': code,
+    'logo.png': png,
+    '.flow.yaml': JSON.stringify({ agents }),
+  });
+  const first = await launch({ folder: repo });
+  let { page } = first;
+  await startPlan(page, repo, {
+    tasks: [
+      { id: 'edit', agent: 'coder', prompt: 'Edit two lines.' },
+      { id: 'later', run: 'echo later > later.txt', depends_on: ['edit'] },
+    ],
+  });
+  await expect(runStatus(page)).toHaveText('Completed');
+  await showView(page, 'Review');
+  const press = async (keys: string) => {
+    for (const key of keys.split(' ')) await page.keyboard.press(key);
+  };
+  const tick = (name: string) => page.getByRole('checkbox', { name, exact: true }).first();
+
+  await expect(result(page, 'edit')).toContainText('+4−2');
+  await expect(fileCard(page, 'yarn.lock')).toContainText('lock file');
+  await expect(fileCard(page, 'yarn.lock')).not.toContainText('pinned');
+  await expect(page.getByRole('img', { name: /^logo.png, (before|after)/ })).toHaveCount(2);
+
+  const [edit, later] = ['edit', 'later'].map((id) => tick(`Include ${id} in the combined result`));
+  await edit.press('Space');
+  await expect(later).not.toBeChecked();
+  await later.press('Space');
+  await expect(edit).toBeChecked();
+  await later.press('Space');
+  await expect(changedFiles(page)).toHaveCount(4);
+
+  await press('j Shift+ArrowDown Shift+ArrowDown c');
+  await expect(page.getByRole('textbox', { name: 'Comment' })).toBeFocused();
+  await page.keyboard.type('Explain x, not just n.');
+  await press('Escape j x e');
+  await expect(fileCard(page, 'a.ts')).toContainText('const line26 = 0');
+  await expect(fileCard(page, 'a.ts')).toContainText('Hunk 2 of 2 is left out');
+  await expect(page.getByRole('article', { name: 'Comment on lines 5–6' })).toContainText('Explain x, not just n.');
+  await expectAccessible(page);
+  await press('v X /');
+  await page.keyboard.type('LOGO');
+  await expect(changedFiles(page)).toHaveCount(1);
+  await expect(verdict(page)).toContainText('Leaves out 1 file and 1 hunk');
+  await quit(first);
+
+  const second = await launch({ folder: repo });
+  page = second.page;
+  await showView(page, 'Review');
+  await expect(verdict(page)).toContainText('Leaves out 1 file and 1 hunk');
+  await expect(tick('Include later in the combined result')).not.toBeChecked();
+  await expect(tick('Viewed a.ts')).toBeChecked();
+  await expect(page.getByRole('region', { name: 'Comments to send' })).toContainText('a.ts:6 Explain x, not just n.');
+
+  const patch = scratch.path('chosen.patch');
+  await answerFileDialogs(second.app, patch);
+  await page.getByRole('button', { name: 'Export patch' }).press('Enter');
+  await expect(page.getByText('Exported the patch')).toBeVisible();
+  await expect(applyButton(page)).toBeEnabled();
+  await applyButton(page).press('Enter');
+  await expect(verdict(page)).toContainText('Your working tree has these changes');
+  expect(readFileSync(join(repo, 'a.ts'), 'utf8')).toBe(code.replace('line5 = 0', 'line5 = 1'));
+  expect(['debug.txt', 'later.txt', 'yarn.lock'].filter((path) => existsSync(join(repo, path)))).toEqual(['yarn.lock']);
+  git(repo, 'apply', '--reverse', patch);
+  expect(git(repo, 'status', '--porcelain')).toBe('?? plan.json');
 });

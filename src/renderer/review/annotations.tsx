@@ -15,7 +15,11 @@ export function HunkBar({ file, hunk }: { file: FileDiff; hunk: number }): React
         Hunk {hunk + 1} of {file.hunks}
         {isDropped && ' is left out'}
       </span>
-      <Tick label={`Include hunk ${hunk + 1} of ${file.path}`} value={!isDropped} onChange={() => toggleHunk(file, hunk)}>
+      <Tick
+        label={`Include hunk ${hunk + 1} of ${file.path}`}
+        value={!isDropped}
+        onChange={() => toggleHunk(file, hunk)}
+      >
         <span className="text-link">Include hunk</span>
       </Tick>
     </div>

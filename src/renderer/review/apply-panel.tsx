@@ -81,13 +81,20 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
   return (
     <SidebarSection title="Before you apply">
       <TopBarActions>
-        <Button disabled={!choice || isBusy} onClick={() => choice && act('Could not export', () => exportPatch(choice))}>
+        <Button
+          disabled={!choice || isBusy}
+          onClick={() => choice && act('Could not export', () => exportPatch(choice))}
+        >
           Export patch
         </Button>
         <Button disabled={!choice || isBusy} onClick={() => setBranching(choice)}>
           To a branch…
         </Button>
-        <Button variant="primary" disabled={count === 0 || isBusy} onClick={() => choice && act('Could not apply', () => apply(choice))}>
+        <Button
+          variant="primary"
+          disabled={count === 0 || isBusy}
+          onClick={() => choice && act('Could not apply', () => apply(choice))}
+        >
           {count === 0 ? 'Apply' : `Apply ${plural(count, 'file')}`}
         </Button>
       </TopBarActions>
@@ -129,5 +136,7 @@ function obstacleTo(task: TaskState | undefined, isEarlier: boolean, isEmpty: bo
 /** A rename writes two paths, but is one file in the list. */
 function countFiles(paths: string[], shown: FileDiff[] = []): number {
   const written = new Set(paths);
-  return written.size - shown.filter(({ path, oldPath }) => oldPath && written.has(oldPath) && written.has(path)).length;
+  return (
+    written.size - shown.filter(({ path, oldPath }) => oldPath && written.has(oldPath) && written.has(path)).length
+  );
 }

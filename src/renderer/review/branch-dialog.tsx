@@ -71,7 +71,9 @@ export function BranchDialog({ run, choice, onClose }: { run: Run; choice: Choic
         </>
       }
     >
-      <Field label="Branch name">{(control) => <Input {...control} value={name} onChange={(event) => setName(event.target.value)} />}</Field>
+      <Field label="Branch name">
+        {(control) => <Input {...control} value={name} onChange={(event) => setName(event.target.value)} />}
+      </Field>
       <Tick label={WITH_UNCOMMITTED} value={withUncommitted} onChange={setWithUncommitted}>
         {WITH_UNCOMMITTED}
       </Tick>

@@ -55,7 +55,11 @@ function RevisionPicker({ revisions, comparison, compare }: Changes): ReactNode 
   const isSince = comparison?.since !== undefined;
   return (
     <>
-      <Select aria-label="Revision" value={revision} onChange={(event) => compare({ revision: Number(event.target.value) })}>
+      <Select
+        aria-label="Revision"
+        value={revision}
+        onChange={(event) => compare({ revision: Number(event.target.value) })}
+      >
         {revisions.map(({ number }) => (
           <option key={number} value={number}>
             Revision {number}

@@ -47,7 +47,8 @@ export class DiffItems {
 
   #between(file: FileDiff, parsed: FileDiffMetadata, comments: Comment[]): DiffLineAnnotation<Between>[] {
     const between: DiffLineAnnotation<Between>[] = [];
-    for (const { id, side, line } of comments) between.push({ side, lineNumber: line, metadata: { kind: 'comment', id } });
+    for (const { id, side, line } of comments)
+      between.push({ side, lineNumber: line, metadata: { kind: 'comment', id } });
     if (!this.#canChoose || file.hunks === 1) return between;
     for (const [hunk, lineNumber] of hunkOpenings(parsed).entries()) {
       between.push({ side: 'additions', lineNumber, metadata: { kind: 'hunk', hunk } });

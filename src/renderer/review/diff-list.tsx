@@ -1,6 +1,15 @@
 import type { FileContents, FileDiffLoadedFiles, FileDiffMetadata, SelectedLineRange } from '@pierre/diffs';
 import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from '@pierre/diffs/react';
-import { type ReactNode, type Ref, useCallback, useEffect, useImperativeHandle, useMemo, useRef, useState } from 'react';
+import {
+  type ReactNode,
+  type Ref,
+  useCallback,
+  useEffect,
+  useImperativeHandle,
+  useMemo,
+  useRef,
+  useState,
+} from 'react';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { FileDiff } from '../../shared/review.ts';
 import { toastError } from '../ui/toast.tsx';
@@ -78,7 +87,8 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
     if (!about) return;
     if (taskId === undefined) {
       const message = `${path} was not changed by an agent, so there is nobody to send a comment to.`;
-      return toastError('Cannot comment here', new FanfoldError('refused', { message }));
+      toastError('Cannot comment here', new FanfoldError('refused', { message }));
+      return;
     }
     beginComment({ ...about, taskId, path, fileId: file.id });
     const { line: lineNumber, side } = about;
@@ -88,7 +98,10 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
   async function loadDiffFiles({ name }: FileDiffMetadata): Promise<FileDiffLoadedFiles> {
     const { oldBlob = '', newBlob = '' } = byPath.get(name) ?? {};
     const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-    const read = async (blob: string): Promise<FileContents> => ({ name, contents: decoder.decode(await readSide(blob)) });
+    const read = async (blob: string): Promise<FileContents> => ({
+      name,
+      contents: decoder.decode(await readSide(blob)),
+    });
     const [oldFile, newFile] = await Promise.all([read(oldBlob), read(newBlob)]).catch((error: unknown) => {
       toastError('Could not show more lines', error);
       throw error;
@@ -147,7 +160,10 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
         if (!viewed[current.id]) go(nextFile(files, cursor, 1) ?? { path: current.path });
       },
       e() {
-        const drawn = view.current?.getInstance()?.getRenderedItems().find(({ id }) => id === current.path);
+        const drawn = view.current
+          ?.getInstance()
+          ?.getRenderedItems()
+          .find(({ id }) => id === current.path);
         if (drawn?.type === 'diff') drawn.instance.expandHunk(hunkAt(current) ?? 0, 'down');
       },
     }),

@@ -35,10 +35,15 @@ interface FileHeaderProps {
 export function FileHeader({ file, isFolded, isCurrent, canChoose, onViewed, onToggle }: FileHeaderProps): ReactNode {
   const inclusion = useNotes(({ dropped }) => !canChoose || inclusionOf([file], dropped));
   const isViewed = useNotes(({ viewed }) => viewed[file.id] ?? false);
-  const notes = [!inclusion && 'left out', isFolded && whyFolded(file), ...describeFile(file)].filter(Boolean).join(' · ');
+  const notes = [!inclusion && 'left out', isFolded && whyFolded(file), ...describeFile(file)]
+    .filter(Boolean)
+    .join(' · ');
   return (
     <div
-      className={classes('flex items-center gap-2 pr-3 pl-1.5 font-sans text-ink text-sm', isCurrent ? 'bg-selected' : 'bg-card')}
+      className={classes(
+        'flex items-center gap-2 pr-3 pl-1.5 font-sans text-ink text-sm',
+        isCurrent ? 'bg-selected' : 'bg-card',
+      )}
       style={{ height: FILE_HEADER_HEIGHT }}
     >
       {onToggle ? (
@@ -50,7 +55,9 @@ export function FileHeader({ file, isFolded, isCurrent, canChoose, onViewed, onT
       ) : (
         <File className="mx-1.25 text-muted" />
       )}
-      {canChoose && <Tick label={`Include ${file.path}`} value={inclusion} onChange={(on) => includeFiles([file], on)} />}
+      {canChoose && (
+        <Tick label={`Include ${file.path}`} value={inclusion} onChange={(on) => includeFiles([file], on)} />
+      )}
       <h3 className={classes('truncate font-mono', !inclusion && 'text-muted line-through')} title={file.path}>
         {file.path}
       </h3>

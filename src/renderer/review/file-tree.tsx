@@ -39,7 +39,9 @@ export function FileTree({ files, filter, canChoose, onFilter, onShow }: FileTre
   useKeys({ '/': () => field.current?.select() });
 
   function open({ path }: TreeRow): void {
-    if (path.endsWith('/')) setClosed(closed.symmetricDifference(new Set([path])));
+    const next = new Set(closed);
+    if (!next.delete(path)) next.add(path);
+    if (path.endsWith('/')) setClosed(next);
     else onShow(path);
   }
 
@@ -92,7 +94,9 @@ function Entry(props: { row: TreeRow; isClosed: boolean; canChoose: boolean; onO
   const Chevron = isClosed ? ChevronRight : ChevronDown;
   return (
     <>
-      {canChoose && <Tick label={`Include ${row.path}`} value={inclusion} onChange={(on) => includeFiles(row.files, on)} />}
+      {canChoose && (
+        <Tick label={`Include ${row.path}`} value={inclusion} onChange={(on) => includeFiles(row.files, on)} />
+      )}
       <button
         type="button"
         title={label}
@@ -104,9 +108,16 @@ function Entry(props: { row: TreeRow; isClosed: boolean; canChoose: boolean; onO
         {!file && <Chevron className="-mr-1 text-muted" />}
         <span className={classes('mr-auto truncate', (!file || isViewed) && 'text-muted')}>{row.name}</span>
         {!file && <span className="text-muted tabular-nums">{row.files.length}</span>}
-        {file && (isViewed ? <Check className="text-muted" /> : <LineCounts added={file.additions} removed={file.deletions} />)}
+        {file &&
+          (isViewed ? (
+            <Check className="text-muted" />
+          ) : (
+            <LineCounts added={file.additions} removed={file.deletions} />
+          ))}
         {file && (
-          <span className={classes('w-2.5 shrink-0 uppercase', TONE_TEXT[TONES[file.status] ?? 'warn'])}>{file.status[0]}</span>
+          <span className={classes('w-2.5 shrink-0 uppercase', TONE_TEXT[TONES[file.status] ?? 'warn'])}>
+            {file.status[0]}
+          </span>
         )}
       </button>
     </>

@@ -20,7 +20,9 @@ const KEYS: [keys: string[], does: string][] = [
 export function useKeys(actions: Record<string, ((event: KeyboardEvent) => void) | undefined>): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const [target] = event.composedPath();
-    const isTyping = target instanceof Element && target.closest('input:not([type=checkbox]), textarea, select, [role=dialog], [role=menu]');
+    const isTyping =
+      target instanceof Element &&
+      target.closest('input:not([type=checkbox]), textarea, select, [role=dialog], [role=menu]');
     const action = actions[event.key];
     if (!action || isTyping || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

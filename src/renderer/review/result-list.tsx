@@ -6,8 +6,8 @@ import { appliedTaskIds } from '../../shared/run/summary.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunList } from '../state/runs.ts';
 import { Chip } from '../ui/chip.tsx';
-import { Field, Select } from '../ui/inputs.tsx';
 import { classes } from '../ui/classes.ts';
+import { Field, Select } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
 import { withAncestors, withDescendants } from './choice.ts';
@@ -51,9 +51,10 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
   const [eligible, chosen] = [new Set(eligibleIds), new Set(chosenIds)];
 
   // A task cannot come without the work that it builds on.
-  function choose(ids: string[], isChosen: boolean): void {
-    const leftOut = withDescendants(run, useNotes.getState().leftOut);
-    setLeftOut([...(isChosen ? leftOut.difference(withAncestors(run, ids)) : leftOut.union(new Set(ids)))]);
+  function choose(taskId: string, isChosen: boolean): void {
+    const leftOut = [...withDescendants(run, useNotes.getState().leftOut)];
+    const brought = withAncestors(run, [taskId]);
+    setLeftOut(isChosen ? leftOut.filter((id) => !brought.has(id)) : [...leftOut, taskId]);
   }
 
   const isAll = chosen.size === eligible.size;
@@ -74,7 +75,7 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
               label={`Include ${task.id} in the combined result`}
               value={chosen.has(task.id)}
               disabled={!eligible.has(task.id)}
-              onChange={(isChosen) => choose([task.id], isChosen)}
+              onChange={(isChosen) => choose(task.id, isChosen)}
             />
           );
           return (
@@ -106,7 +107,12 @@ interface ResultProps {
 
 function Result({ name, taskId, isCurrent, tick, children }: ResultProps): ReactNode {
   return (
-    <li className={classes('flex shrink-0 items-center gap-2 rounded-lg px-1.5', isCurrent ? 'bg-selected' : 'hover:bg-hover')}>
+    <li
+      className={classes(
+        'flex shrink-0 items-center gap-2 rounded-lg px-1.5',
+        isCurrent ? 'bg-selected' : 'hover:bg-hover',
+      )}
+    >
       {tick}
       <button
         type="button"

@@ -25,7 +25,10 @@ import { useChanges } from './use-changes.ts';
 /** The three columns of a run that has changed files. */
 export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): ReactNode {
   const runId = run.info.id;
-  const leftOut = withDescendants(run, useNotes((notes) => notes.leftOut));
+  const leftOut = withDescendants(
+    run,
+    useNotes((notes) => notes.leftOut),
+  );
   const eligible = tasks.filter((each) => each.stage === 'done' && !each.stale && changeOf(run, each)?.patch);
   const chosen = eligible.filter(({ id }) => !leftOut.has(id));
   const wantedId = useNavigation((navigation) => navigation.taskId);
@@ -42,11 +45,17 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
   const [diffStyle, setDiffStyle] = useState<DiffStyle>('unified');
   const [filter, setFilter] = useState('');
   const sought = useDeferredValue(filter).trim().toLowerCase();
-  const files = useMemo(() => shown.value?.filter(({ path }) => path.toLowerCase().includes(sought)), [shown.value, sought]);
+  const files = useMemo(
+    () => shown.value?.filter(({ path }) => path.toLowerCase().includes(sought)),
+    [shown.value, sought],
+  );
   const diffList = useRef<DiffListHandle>(null);
 
   const [firstId = ''] = taskIds;
-  const readSide = useCallback((blob: string) => request('review.side', { runId, taskId: firstId, blob }), [runId, firstId]);
+  const readSide = useCallback(
+    (blob: string) => request('review.side', { runId, taskId: firstId, blob }),
+    [runId, firstId],
+  );
   // The version stands for the tasks.
   const authorOf = useMemo(() => authorsOf(run, shownTasks), [version]);
 
@@ -90,7 +99,11 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
         {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={taskIds.length > 0} />}
         {!files && !shown.problem && <Loading>Reading the changes</Loading>}
         {shown.problem && (
-          <EmptyState icon={CircleX} title="Could not read the changes" action={<Button onClick={shown.refresh}>Try again</Button>}>
+          <EmptyState
+            icon={CircleX}
+            title="Could not read the changes"
+            action={<Button onClick={shown.refresh}>Try again</Button>}
+          >
             {describeProblem(shown.problem)}
           </EmptyState>
         )}

@@ -47,7 +47,8 @@ function Review({ run }: { run: Run }): ReactNode {
   // A task that is being revised stays in the list.
   const withPatch = [...run.tasks.values()].filter(
     (task) =>
-      (task.stage !== 'started' || task.messages.length > 0) && attemptsOf(run, task).some(({ change }) => change?.patch),
+      (task.stage !== 'started' || task.messages.length > 0) &&
+      attemptsOf(run, task).some(({ change }) => change?.patch),
   );
 
   if (withPatch.length === 0) {
@@ -72,7 +73,11 @@ function Review({ run }: { run: Run }): ReactNode {
   if (notes.value) return <Results run={run} tasks={withPatch} />;
   if (!notes.problem) return <Loading>Reading the run</Loading>;
   return (
-    <EmptyState icon={CircleX} title="Could not read your review" action={<Button onClick={notes.refresh}>Try again</Button>}>
+    <EmptyState
+      icon={CircleX}
+      title="Could not read your review"
+      action={<Button onClick={notes.refresh}>Try again</Button>}
+    >
       {describeProblem(notes.problem)}
     </EmptyState>
   );

@@ -18,7 +18,10 @@ export function SendComments({ run }: { run: Run }): ReactNode {
   const written = useNotes((notes) => notes.comments).filter(({ text }) => text.trim());
   if (written.length === 0) return null;
   return (
-    <section aria-label="Comments to send" className="sticky -bottom-4 mt-auto -mb-4 flex flex-col gap-2 bg-panel pt-2 pb-4">
+    <section
+      aria-label="Comments to send"
+      className="sticky -bottom-4 mt-auto -mb-4 flex flex-col gap-2 bg-panel pt-2 pb-4"
+    >
       {[...Map.groupBy(written, ({ taskId }) => taskId)].map(([taskId, comments]) => {
         const task = run.tasks.get(taskId);
         return task && <TaskComments key={taskId} run={run} task={task} comments={comments} />;
@@ -45,14 +48,22 @@ function TaskComments({ run, task, comments }: { run: Run; task: TaskState; comm
       </h2>
       <ul className="max-h-24 overflow-y-auto text-sm">
         {comments.map((comment) => (
-          <li key={comment.id} className="flex items-center gap-1" title={`${comment.path}, ${comment.place}\n${comment.text}`}>
+          <li
+            key={comment.id}
+            className="flex items-center gap-1"
+            title={`${comment.path}, ${comment.place}\n${comment.text}`}
+          >
             <span className="grow truncate">
               <span className="text-muted">
                 {comment.path.split('/').at(-1)}:{comment.line}
               </span>{' '}
               {comment.text}
             </span>
-            <IconButton icon={X} label={`Delete the comment on ${comment.path}, ${comment.place}`} onClick={() => removeComments([comment])} />
+            <IconButton
+              icon={X}
+              label={`Delete the comment on ${comment.path}, ${comment.place}`}
+              onClick={() => removeComments([comment])}
+            />
           </li>
         ))}
       </ul>

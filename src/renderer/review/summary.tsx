@@ -14,7 +14,15 @@ import { SidebarSection } from '../ui/sidebar.tsx';
 const MOST_ANSWERS = 20;
 
 /** What the agents said of their work, and what it took. */
-export function Summary({ run, task, revision }: { run: Run; task: TaskState | undefined; revision?: Revision }): ReactNode {
+export function Summary({
+  run,
+  task,
+  revision,
+}: {
+  run: Run;
+  task: TaskState | undefined;
+  revision?: Revision;
+}): ReactNode {
   if (!task) return <RunSummary run={run} />;
   const text = revision?.text ?? textOf(run, task);
   const { source } = run.info;

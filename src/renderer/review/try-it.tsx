@@ -23,7 +23,11 @@ export function TryIt({ runId, taskIds }: { runId: string; taskIds: string[] }):
 
   return (
     <>
-      <Button icon={FolderOpen} disabled={isBusy && !checkout} onClick={() => act('Could not prepare the folder', prepare)}>
+      <Button
+        icon={FolderOpen}
+        disabled={isBusy && !checkout}
+        onClick={() => act('Could not prepare the folder', prepare)}
+      >
         {isBusy && !checkout ? 'Preparing a folder…' : 'Try it first…'}
       </Button>
       {isOpen && checkout && (

@@ -65,7 +65,9 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
   const dropped = useNotes((notes) => notes.dropped);
   const tasks = [...run.tasks.values()];
   const before = withAncestors(run, task ? [task.id] : []);
-  const ancestors = tasks.filter((each) => each !== task && before.has(each.id) && each.stage === 'done' && changeOf(run, each)?.patch);
+  const ancestors = tasks.filter(
+    (each) => each !== task && before.has(each.id) && each.stage === 'done' && changeOf(run, each)?.patch,
+  );
   const stale = tasks.filter((each) => each.stale);
   const names = (some: TaskState[]): string => listNames(some.map(({ id }) => id));
   const resume = (): Promise<unknown> => request('run.resume', { runId: run.info.id, budget: {} });
@@ -97,7 +99,12 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
         <Notice tone="warn" title={`${names(stale)} ${stale.length === 1 ? 'is' : 'are'} stale`}>
           Built on a result that has been revised since, and so left out until it runs again.
           {run.status !== 'running' && (
-            <Button size="small" className="self-start text-ink" disabled={isBusy} onClick={() => act('Could not resume', resume)}>
+            <Button
+              size="small"
+              className="self-start text-ink"
+              disabled={isBusy}
+              onClick={() => act('Could not resume', resume)}
+            >
               Resume the run
             </Button>
           )}

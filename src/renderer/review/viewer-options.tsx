@@ -48,4 +48,3 @@ export function HighlightWorkers({ children }: { children: ReactNode }): ReactNo
     </WorkerPoolContextProvider>
   );
 }
-

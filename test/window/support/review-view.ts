@@ -11,7 +11,7 @@ export function result(page: Page, name: string): Locator {
 
 /** The chosen result's files. Each is named "path, status". */
 export function changedFiles(page: Page): Locator {
-  return page.getByRole('region', { name: 'Files', exact: true }).getByRole('button');
+  return page.getByRole('region', { name: 'Files', exact: true }).getByRole('button', { name: /, \w+$/ });
 }
 
 export function diff(page: Page): Locator {
@@ -31,4 +31,19 @@ export async function apply(page: Page): Promise<void> {
   await expect(verdict(page)).toContainText('Applies cleanly');
   await applyButton(page).click();
   await expect(verdict(page)).toContainText('Your working tree has these changes');
+}
+
+/** One file's card in the diff. */
+export function fileCard(page: Page, path: string): Locator {
+  return diff(page)
+    .locator('diffs-container')
+    .filter({ has: page.getByRole('heading', { name: path, exact: true }) });
+}
+
+/** Comments, by mouse, on the line that has this text. */
+export async function commentOn(page: Page, line: string, text: string): Promise<void> {
+  await diff(page).locator('[data-line]').filter({ hasText: line }).hover();
+  await diff(page).locator('[data-utility-button]:visible').click();
+  await page.getByRole('textbox', { name: 'Comment' }).fill(text);
+  await page.getByRole('button', { name: 'Done' }).click();
 }

@@ -9,11 +9,11 @@ import { checkoutRun } from '../../engine/checkout.ts';
 import { redoOnCurrentTree } from '../../engine/redo-run.ts';
 import { readSettledRun } from '../../engine/results.ts';
 import { keepNotes, readNotes } from '../../engine/review/notes.ts';
+import { commandToPaste, openFolder } from '../../engine/review/open-folder.ts';
 import { chosenPatch, countLines, readResult, readRevision, readSide } from '../../engine/review/read-changes.ts';
 import { undoApply } from '../../engine/undo-apply.ts';
 import { checkRun } from '../confine.ts';
 import type { Desktop, Handlers } from '../desktop.ts';
-import { commandToPaste, openFolder } from '../open-folder.ts';
 
 /** The only folders that the page may have opened. */
 const checkouts = new Set<string>();
@@ -26,7 +26,8 @@ async function runOf(desktop: Desktop, runId: string): Promise<Run> {
 }
 
 export const reviewHandlers: Handlers<'review'> = {
-  'review.diff': async ({ runId, taskIds }, desktop) => readResult(desktop.engine, await runOf(desktop, runId), taskIds),
+  'review.diff': async ({ runId, taskIds }, desktop) =>
+    readResult(desktop.engine, await runOf(desktop, runId), taskIds),
 
   'review.revision': async ({ runId, ...which }, desktop) =>
     readRevision(desktop.engine, await runOf(desktop, runId), which),

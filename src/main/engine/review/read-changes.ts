@@ -44,13 +44,20 @@ export async function readRevision(
 function codeOf(run: Run, task: TaskState, revision: number): { project: string; start: string; commit: string } {
   const change = revisionsOf(run, task)[revision - 1]?.change;
   // A task that ran again after it turned stale has had more than one start.
-  const leaf = leavesOf(run, task).find(({ start, attempts }) => start && attempts.some((each) => each.change === change));
+  const leaf = leavesOf(run, task).find(
+    ({ start, attempts }) => start && attempts.some((each) => each.change === change),
+  );
   if (change && leaf?.start) return { project: leaf.start.project, start: leaf.start.commit, commit: change.commit };
   throw new FanfoldError('not_found', { message: `Revision ${revision} of ${task.id} left no code.` });
 }
 
 /** Git's patch of what the result shows, or of the chosen parts of it. */
-export async function chosenPatch(engine: Engine, run: Run, taskIds: string[], only?: ChosenFile[]): Promise<Uint8Array> {
+export async function chosenPatch(
+  engine: Engine,
+  run: Run,
+  taskIds: string[],
+  only?: ChosenFile[],
+): Promise<Uint8Array> {
   const choice = chooseTasks(engine, run, taskIds);
   if (!choice) return new Uint8Array();
   using _lock = await lockProject(choice.store);

@@ -2,9 +2,9 @@
 // The folder is the program's working directory and never one of its arguments, so its name cannot be misread.
 import { once } from 'node:events';
 import { execa } from 'execa';
-import { FanfoldError } from '../../shared/problem.ts';
-import { quoted } from '../harness/command.ts';
-import { findExecutable, taskEnvironment } from '../process/environment.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import { quoted } from '../../harness/command.ts';
+import { findExecutable, taskEnvironment } from '../../process/environment.ts';
 
 type Program = [name: string, ...args: string[]];
 
@@ -24,9 +24,16 @@ export async function openFolder(dir: string, kind: 'editor' | 'terminal'): Prom
     const file = await findExecutable(name, env.PATH);
     if (!file) continue;
     // It is the person's program now, and outlives the window.
-    const child = execa(file, args, { cwd: dir, env, extendEnv: false, stdio: 'ignore', detached: true, reject: false });
-    child.unref();
-    await once(child, 'spawn');
+    const child = execa(file, args, {
+      cwd: dir,
+      env,
+      extendEnv: false,
+      stdio: 'ignore',
+      detached: true,
+      reject: false,
+    });
+    child.nodeChildProcess.unref();
+    await once(child.nodeChildProcess, 'spawn');
     return;
   }
   throw new FanfoldError('not_found', {
