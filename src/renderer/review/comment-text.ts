@@ -1,16 +1,16 @@
 import type { FileDiffMetadata, SelectedLineRange } from '@pierre/diffs';
 import type { Comment } from '../../shared/review.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { endsOf, positionOf, type Row } from './lines.ts';
+import { endsOf, positionOf, type Row, rowsOf } from './lines.ts';
 
 const LONGEST_QUOTE = 2000;
 
 /** Where a comment on these lines goes, and how it names and quotes them. */
 export function describeRange(
-  rows: Row[],
   parsed: FileDiffMetadata,
   range: SelectedLineRange,
 ): Pick<Comment, 'side' | 'line' | 'place' | 'quote'> | undefined {
+  const rows = rowsOf(parsed);
   const ends = endsOf(rows, range);
   const chosen = ends.includes(-1) ? expandedRows(parsed, range) : rows.slice(Math.min(...ends), Math.max(...ends) + 1);
   const last = chosen.at(-1);
@@ -21,7 +21,7 @@ export function describeRange(
   return {
     ...positionOf(last),
     place: kept.length > 0 ? lines : `old ${lines}`,
-    quote: abbreviate(chosen.map(({ text }) => text.replace(/\r$/, '')).join('\n'), LONGEST_QUOTE),
+    quote: abbreviate(chosen.map(({ text }) => text).join('\n'), LONGEST_QUOTE),
   };
 }
 
@@ -29,7 +29,7 @@ export function describeRange(
 function expandedRows(parsed: FileDiffMetadata, { start, end, side = 'additions' }: SelectedLineRange): Row[] {
   const first = Math.min(start, end);
   const lines = parsed[side === 'additions' ? 'additionLines' : 'deletionLines'].slice(first - 1, Math.max(start, end));
-  return lines.map((text, index) => ({ hunk: 0, text: ` ${text.replace(/\n$/, '')}`, [side]: first + index }));
+  return lines.map((text, index) => ({ hunk: 0, text: ` ${text.replace(/\r?\n$/, '')}`, [side]: first + index }));
 }
 
 /** All of a task's comments as one message. Lines are quoted, since their numbers may be the combined result's. */

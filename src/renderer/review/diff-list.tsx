@@ -83,7 +83,7 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
   function comment(path: string, range: SelectedLineRange): void {
     const [file, taskId] = [byPath.get(path), authorOf(path)];
     const parsed = file && made.parsed(file);
-    const about = parsed && describeRange(rowsOf(file), parsed, range);
+    const about = parsed && describeRange(parsed, range);
     if (!about) return;
     if (taskId === undefined) {
       const message = `${path} was not changed by an agent, so there is nobody to send a comment to.`;
@@ -128,7 +128,7 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
   useImperativeHandle(ref, () => ({ show: (path) => move({ path }) }));
 
   const current = cursor && byPath.get(cursor.path);
-  const shownRows = (file: FileDiff): Row[] => (isFolded(file) ? [] : rowsOf(file));
+  const shownRows = (file: FileDiff): Row[] => (isFolded(file) ? [] : rowsOf(made.parsed(file)));
   const hunkAt = (file: FileDiff): number | undefined => {
     const rows = shownRows(file);
     return rows[headOf(rows, cursor)]?.hunk;

@@ -72,7 +72,7 @@ export function FileTree({ files, filter, canChoose, onFilter, onShow }: FileTre
                 <li
                   key={row.path}
                   className="absolute inset-x-0 flex items-center gap-1.5 rounded-md pr-1.5 hover:bg-hover"
-                  style={{ top: start, height: ROW_HEIGHT, paddingLeft: 6 + Math.min(row.depth, 5) * 10 }}
+                  style={{ top: start, height: ROW_HEIGHT, paddingLeft: 6 + Math.min(row.depth, 4) * 12 }}
                 >
                   <Entry row={row} isClosed={closed.has(row.path)} canChoose={canChoose} onOpen={() => open(row)} />
                 </li>

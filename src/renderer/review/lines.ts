@@ -11,27 +11,31 @@ export interface Row {
   additions?: number;
 }
 
-/** Of a file that became a link, the second section is what it is now. */
-function shownSection(patch = ''): string {
-  return patch.slice(patch.lastIndexOf('\ndiff --git ') + 1);
-}
-
 /** Absent if the file has no lines to show. */
 export function parseDiff({ path, patch }: FileDiff): FileDiffMetadata | undefined {
-  const parsed = patch ? processFile(shownSection(patch), { isGitDiff: true }) : undefined;
+  // Of a file that became a link, the second section is what it is now.
+  const section = patch?.slice(patch.lastIndexOf('\ndiff --git ') + 1);
+  const parsed = section ? processFile(section, { isGitDiff: true }) : undefined;
   return parsed?.hunks.length ? { ...parsed, name: path } : undefined;
 }
 
-export function rowsOf({ patch }: FileDiff): Row[] {
+/** In the viewer's order, which pairs like lines and so is not always git's. */
+export function rowsOf(parsed: FileDiffMetadata | undefined): Row[] {
   const rows: Row[] = [];
-  let [hunk, before, after] = [-1, 0, 0];
-  for (const text of shownSection(patch).split('\n')) {
-    const header = /^@@ -(\d+)\S* \+(\d+)/.exec(text);
-    if (header) [hunk, before, after] = [hunk + 1, Number(header[1]), Number(header[2])];
-    else if (hunk === -1) continue;
-    else if (text[0] === '+') rows.push({ hunk, text, additions: after++ });
-    else if (text[0] === '-') rows.push({ hunk, text, deletions: before++ });
-    else if (text[0] === ' ') rows.push({ hunk, text, deletions: before++, additions: after++ });
+  if (!parsed) return rows;
+  const signed = (sign: string, line = ''): string => sign + line.replace(/\r?\n$/, '');
+  for (const [hunk, { additionStart, deletionStart, hunkContent }] of parsed.hunks.entries()) {
+    let [before, after] = [deletionStart, additionStart];
+    for (const part of hunkContent) {
+      const [kept, removed, added] = part.type === 'context' ? [part.lines, 0, 0] : [0, part.deletions, part.additions];
+      for (let at = 0; at < removed; at++) {
+        rows.push({ hunk, text: signed('-', parsed.deletionLines[part.deletionLineIndex + at]), deletions: before++ });
+      }
+      for (let at = 0; at < kept + added; at++) {
+        const text = signed(kept > 0 ? ' ' : '+', parsed.additionLines[part.additionLineIndex + at]);
+        rows.push({ hunk, text, deletions: kept > 0 ? before++ : undefined, additions: after++ });
+      }
+    }
   }
   return rows;
 }

@@ -1,8 +1,11 @@
+import { i18n } from '@pierre/diffs';
 import { type CodeViewReactOptions, WorkerPoolContextProvider } from '@pierre/diffs/react';
 import HighlightWorker from '@pierre/diffs/worker/worker-portable.js?worker';
 import type { ReactNode } from 'react';
 import type { Between } from './diff-items.ts';
 import { FILE_HEADER_HEIGHT } from './file-header.tsx';
+
+i18n.set({ messages: { unknownUnmodifiedLines: 'Rest of the file' } });
 
 // The library's own themes have too little contrast.
 const theme = { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' } as const;
@@ -28,6 +31,10 @@ export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
     --diffs-font-size: 12px;
     --diffs-addition-color-override: var(--color-good);
     --diffs-deletion-color-override: var(--color-bad);
+    --diffs-modified-color-override: var(--color-link);
+    --diffs-bg-selection-override: color-mix(in srgb, var(--color-accent) 55%, var(--color-panel));
+    --diffs-bg-selection-number-override: color-mix(in srgb, var(--color-accent) 40%, var(--color-panel));
+    --diffs-bg-context-override: var(--color-card);
     --diffs-fg-number-override: var(--color-muted);
     --diffs-bg-separator-override: var(--color-hover);
     background: var(--color-panel);
@@ -36,6 +43,10 @@ export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
     box-shadow: 0 0 0 1px var(--color-line);
   }
   [data-code] { overflow: clip; scrollbar-gutter: auto; padding-bottom: 8px; }
+  /* Images hang on an empty file, whose one line is not to be seen. */
+  [data-file] :is([data-line], [data-column-number]) { height: 0; min-height: 0; visibility: hidden; }
+  [data-file] [data-code] { grid-template-columns: 0 1fr; }
+  [data-file] [data-gutter] { visibility: hidden; }
   /* The light theme's comments are too pale on a changed line. */
   [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }`,
 };
