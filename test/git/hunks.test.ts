@@ -42,7 +42,11 @@ test('any choice of the hunks on show applies exactly those, and the rest then g
     const shown = fileDiffs(changes, Buffer.from(patch));
     for (const [n, each] of shown.entries()) {
       const count = edited[n].edits.length;
-      expect([each.hunks, parseDiff(each)?.hunks.length, rowsOf(parseDiff(each)).at(-1)?.hunk]).toEqual([count, count, count - 1]);
+      expect([each.hunks, parseDiff(each)?.hunks.length, rowsOf(parseDiff(each)).at(-1)?.hunk]).toEqual([
+        count,
+        count,
+        count - 1,
+      ]);
     }
     const apply = (isChosen: boolean) => {
       const unticked = (n: number) => edited[n].edits.flatMap((each, at) => (each.isChosen === isChosen ? [] : [at]));

@@ -30,7 +30,8 @@ export function ApplyRecord({ run }: { run: Run }): ReactNode {
           <li key={applied.id} className="flex items-center gap-2 px-3 py-2 text-sm">
             <div className="wrap-anywhere min-w-0 grow">
               <p title={listNames(applied.files)}>
-                {plural(applied.files.length, 'file')} {applied.branch === undefined ? 'applied' : `to ${applied.branch}`}
+                {plural(applied.files.length, 'file')}{' '}
+                {applied.branch === undefined ? 'applied' : `to ${applied.branch}`}
               </p>
               <p className="text-muted">
                 {WHEN.format(applied.at)} · {applied.commits.length === 0 && 'parts of '}

@@ -7,6 +7,8 @@ export interface Cursor {
   path: string;
   /** Absent on the file's header. */
   range?: SelectedLineRange;
+  /** The keys go on from here, but no lines are marked. */
+  isHidden?: boolean;
 }
 
 function rangeOf(anchor: Row, head: Row = anchor): SelectedLineRange {

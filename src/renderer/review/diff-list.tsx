@@ -95,6 +95,12 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
     view.current?.scrollTo({ type: 'line', id: path, lineNumber, side, align: 'nearest', offset: ROOM_FOR_A_COMMENT });
   }
 
+  // For as long as lines are marked, the viewer keeps its comment button on them instead of under the pointer.
+  function leaveComment(): void {
+    setCursor((now) => now && { ...now, isHidden: true });
+    focus();
+  }
+
   async function loadDiffFiles({ name }: FileDiffMetadata): Promise<FileDiffLoadedFiles> {
     const { oldBlob = '', newBlob = '' } = byPath.get(name) ?? {};
     const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
@@ -178,7 +184,10 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
       }),
   });
 
-  const selection = useMemo(() => (cursor?.range ? { id: cursor.path, range: cursor.range } : null), [cursor]);
+  const selection = useMemo(
+    () => (cursor?.range && !cursor.isHidden ? { id: cursor.path, range: cursor.range } : null),
+    [cursor],
+  );
   return (
     <>
       <CodeView
@@ -206,7 +215,8 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
         }}
         renderAnnotation={(...[{ metadata }, , { id }]) => {
           const file = byPath.get(id);
-          if (metadata.kind === 'comment') return <CommentCard key={metadata.id} id={metadata.id} onDone={focus} />;
+          if (metadata.kind === 'comment')
+            return <CommentCard key={metadata.id} id={metadata.id} onDone={leaveComment} />;
           if (metadata.kind === 'hunk') return file && <HunkBar file={file} hunk={metadata.hunk} />;
           return file && <ImagePair file={file} readSide={readSide} />;
         }}

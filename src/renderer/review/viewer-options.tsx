@@ -13,12 +13,29 @@ const theme = { light: 'github-light-high-contrast', dark: 'github-dark-high-con
 const HIGHLIGHTER = { theme, preferredHighlighter: 'shiki-js' } as const;
 const POOL = { workerFactory: () => new HighlightWorker(), poolSize: 2 };
 
+const BUTTON_NAMES = { 'data-expand-button': 'Show more lines', 'data-utility-button': 'Comment on this line' };
+const watched = new WeakSet<ShadowRoot>();
+
+/** The viewer's own buttons are icons with no name, and it adds some of them between two renders. */
+function nameButtons({ shadowRoot: root }: HTMLElement): void {
+  if (!root || watched.has(root)) return;
+  const name = (): void => {
+    for (const [attribute, label] of Object.entries(BUTTON_NAMES)) {
+      for (const button of root.querySelectorAll(`[${attribute}]:has(svg)`)) button.ariaLabel = label;
+    }
+  };
+  watched.add(root);
+  new MutationObserver(name).observe(root, { childList: true, subtree: true });
+  name();
+}
+
 export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
   ...HIGHLIGHTER,
   overflow: 'wrap',
   diffIndicators: 'classic',
   hunkSeparators: 'line-info-basic',
   stickyHeaders: true,
+  onPostRender: nameButtons,
   enableLineSelection: true,
   expansionLineCount: 20,
   layout: { paddingTop: 1, paddingBottom: 12, gap: 12 },
@@ -32,8 +49,8 @@ export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
     --diffs-addition-color-override: var(--color-good);
     --diffs-deletion-color-override: var(--color-bad);
     --diffs-modified-color-override: var(--color-link);
-    --diffs-bg-selection-override: color-mix(in srgb, var(--color-accent) 55%, var(--color-panel));
-    --diffs-bg-selection-number-override: color-mix(in srgb, var(--color-accent) 40%, var(--color-panel));
+    --diffs-bg-selection-override: color-mix(in srgb, var(--color-accent) 45%, var(--color-panel));
+    --diffs-bg-selection-number-override: color-mix(in srgb, var(--color-accent) 30%, var(--color-panel));
     --diffs-bg-context-override: var(--color-card);
     --diffs-fg-number-override: var(--color-muted);
     --diffs-bg-separator-override: var(--color-hover);
