@@ -4,10 +4,11 @@ import { availableParallelism, cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { planEditor } from './plan-editor.ts';
+import { longFile, manyFiles } from './review.ts';
 import type { Row } from './row.ts';
 import { largeRepository, smallRepository } from './workspaces.ts';
 
-const ROWS: Row[] = [smallRepository, largeRepository, planEditor];
+const ROWS: Row[] = [smallRepository, largeRepository, planEditor, manyFiles, longFile];
 
 const { values, positionals: names } = parseArgs({
   allowPositionals: true,
