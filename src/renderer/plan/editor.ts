@@ -1,4 +1,5 @@
 // The open plan. Its text is the only state: the graph and the problems are read from it after every edit.
+import { useDeferredValue } from 'react';
 import { create } from 'zustand';
 import type { JsonObject } from '../../shared/json.ts';
 import { type Config, type Inspection, inspectPlan } from '../../shared/plan/check.ts';
@@ -34,7 +35,7 @@ interface Editor {
   /** Why no plan is shown. */
   failure?: { file?: string; problem: Problem };
   selected: string[];
-  /** The selection came with the start of a drag. */
+  /** The latest change is a drag or its drop. */
   byDrag?: boolean;
   tab: Tab;
   /** The line that the YAML tab is to put its cursor on. */
@@ -63,6 +64,12 @@ export function lastReadable(): OpenPlan | undefined {
 
 export const moveTopic = (ids: Iterable<string>): string => `move ${JSON.stringify([...ids])}`;
 const isMove = (topic: string | undefined): boolean => topic?.startsWith('move ') === true;
+
+/** `value`, but what a drag or its drop does to it is drawn between frames, so that the card moves smoothly. */
+export function useAfterDrag<T>(value: T): T {
+  const later = useDeferredValue(value);
+  return useEditor((editor) => editor.byDrag) ? later : value;
+}
 
 export function isUnsaved({ source, saved }: OpenPlan): boolean {
   return source.text !== (saved ?? '');

@@ -4,6 +4,7 @@ import { useCallback, useMemo, useState } from 'react';
 import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './editor.ts';
 import { moveTasks } from './graph-edits.ts';
 import { shapeOf } from './graph-shape.ts';
+import { outlineClasses } from './overview.tsx';
 import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
 import { cardOf, type TaskNodeType } from './task-node.tsx';
 
@@ -75,6 +76,7 @@ export function nodesOf(
       type: 'task',
       ariaLabel: `Task ${id}`,
       position: { x, y },
+      className: outline ? outlineClasses(data.problem?.tone, selected) : undefined,
       selected,
       data,
     };

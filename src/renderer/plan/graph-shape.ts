@@ -1,7 +1,7 @@
 import { criticalPath } from '../../shared/graph/schedule.ts';
 import type { Draft, DraftTask } from '../../shared/plan/draft.ts';
 
-interface GraphShape {
+export interface GraphShape {
   tasks: readonly Pick<DraftTask, 'id' | 'depends_on'>[];
   critical: string[];
 }

@@ -9,7 +9,6 @@ import {
   type XYPosition,
 } from '@xyflow/react';
 import type { ReactNode } from 'react';
-import { abbreviate } from '../../shared/text.ts';
 import { classes } from '../ui/classes.ts';
 import { TONE_BORDER, type Tone } from '../ui/tone.ts';
 import { NODE_SIZE } from './positions.ts';
@@ -22,17 +21,12 @@ export function useIsFar(): boolean {
   return useViewportStore(({ transform }) => transform[2] < FARTHEST_FOR_CARDS);
 }
 
-export function TaskOutline({ id, tone, selected }: { id: string; tone?: Tone; selected: boolean }): ReactNode {
-  return (
-    <div
-      className={classes(
-        'h-full whitespace-nowrap rounded-[10px] border-6 text-center font-medium text-[32px] leading-[92px]',
-        TONE_BORDER[tone ?? (selected ? 'active' : 'neutral')],
-        selected ? 'bg-action text-white' : 'bg-raised',
-      )}
-    >
-      {abbreviate(id, 8)}
-    </div>
+/** Set on React Flow's own element, so that a task in outline is that one element and its id. */
+export function outlineClasses(tone: Tone | undefined, selected: boolean): string {
+  return classes(
+    'whitespace-nowrap border-6 text-center font-medium text-[32px] leading-[92px]',
+    TONE_BORDER[tone ?? (selected ? 'active' : 'neutral')],
+    selected ? 'bg-action text-white' : 'bg-raised',
   );
 }
 

@@ -29,7 +29,8 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const { screenToFlowPosition, fitView, getZoom } = useReactFlow();
   const refusedCycle = useEditor((editor) => editor.refusedCycle);
   const large = isLarge(plan.draft?.tasks.length ?? 0);
-  const outline = useIsFar() && large;
+  const [isFitted, setFitted] = useState(!large);
+  const outline = (useIsFar() || !isFitted) && large;
   const [nodes, onNodesChange] = useTaskNodes(plan, outline);
   const [edges, onEdgesChange] = useDependencyEdges(plan, refusedCycle);
   // Fitting an empty canvas would wait for the first task, and then move it from under the pointer.
@@ -37,8 +38,8 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const editable = canEdit(plan);
   const follow = useFollow();
   useGraphKeys(editable);
-  // A large plan's minimap is hundreds of shapes more, so it comes a moment after the plan, between frames.
-  const hasMinimap = useDeferredValue(true, !large);
+  // An outline is its own map. On zooming in, the minimap's hundreds of shapes are made between frames.
+  const hasMinimap = useDeferredValue(!outline);
   const hasTasks = nodes.length > 0;
   useEffect(() => {
     // A frame later, React Flow has seen the new size too.
@@ -81,7 +82,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
     <section
       aria-label="Plan graph"
       tabIndex={-1}
-      className="relative min-h-0 grow outline-none"
+      className="relative min-h-0 grow outline-none contain-strict will-change-transform"
       onDragOver={(event) => editable && event.dataTransfer.types.includes(TASK_DRAG_TYPE) && event.preventDefault()}
       onDrop={onDrop}
     >
@@ -91,7 +92,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
         nodeTypes={NODE_TYPES}
         fitView={fitsAtFirst && !large}
         // Its tasks are not measured, and that is when React Flow would fit them.
-        onInit={() => large && fitView(FIT_VIEW)}
+        onInit={() => large && fitView(FIT_VIEW).then(() => setFitted(true))}
         onNodesChange={onNodesChange}
         onEdgesChange={onEdgesChange}
         onConnectEnd={onConnectEnd}

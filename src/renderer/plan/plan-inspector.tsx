@@ -1,5 +1,5 @@
 import { CopyPlus, Trash2 } from 'lucide-react';
-import { memo, type ReactNode, useDeferredValue } from 'react';
+import { memo, type ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
 import { removeTasks, setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
 import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
@@ -8,7 +8,7 @@ import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
-import { edit, type OpenPlan, useEditor } from './editor.ts';
+import { edit, type OpenPlan, useAfterDrag, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
 import { type Binding, Caption, CommandKey, LinesKey, More, StrayKeys, TextKey, YamlKey } from './key-fields.tsx';
@@ -21,11 +21,7 @@ const ON_RATE_LIMIT = [
 
 /** The selected task's keys or, with none selected, the plan's. */
 export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
-  const selected = useEditor((editor) => editor.selected);
-  const byDrag = useEditor((editor) => editor.byDrag);
-  // During a drag and at its drop, the canvas is drawn first and the fields follow between frames.
-  const [laterPlan, laterSelected] = [useDeferredValue(plan), useDeferredValue(selected)];
-  return <Fields plan={byDrag ? laterPlan : plan} selected={byDrag ? laterSelected : selected} />;
+  return <Fields plan={plan} selected={useAfterDrag(useEditor((editor) => editor.selected))} />;
 }
 
 const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; selected: string[] }): ReactNode {

@@ -1,5 +1,5 @@
 import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useState } from 'react';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -12,8 +12,7 @@ import { useFollow } from './focus.ts';
 import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
 import { NewFromTemplate } from './templates/new-from-template.tsx';
 
-export function PlanSidebar(): ReactNode {
-  const plan = useEditor((editor) => editor.plan);
+export const PlanSidebar = memo(function PlanSidebar({ plan }: { plan: OpenPlan | undefined }): ReactNode {
   const tab = useEditor((editor) => editor.tab);
   return (
     <Sidebar label="Plans and palette">
@@ -21,7 +20,7 @@ export function PlanSidebar(): ReactNode {
       {plan && tab === 'graph' && canEdit(plan) && <Palette plan={plan} />}
     </Sidebar>
   );
-}
+});
 
 function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
   const listed = useEditor((editor) => editor.plans);

@@ -1,6 +1,6 @@
 import { ReactFlowProvider } from '@xyflow/react';
 import { FileWarning } from 'lucide-react';
-import { lazy, type ReactNode, Suspense, useEffect, useState } from 'react';
+import { lazy, memo, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { isRecord } from '../../shared/json.ts';
 import { newPlan } from '../../shared/plan/edit/edits.ts';
 import { describeProblem } from '../../shared/problem.ts';
@@ -9,7 +9,7 @@ import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { ConflictBanner } from './conflict.tsx';
-import { canEdit, change, isBroken, type OpenPlan, showTab, useEditor } from './editor.ts';
+import { canEdit, change, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './editor.ts';
 import { freeFile, refresh, stemOf, watch } from './files.ts';
 import { PlanFromGoal } from './goal/plan-from-goal.tsx';
 import { PlanActions } from './plan-actions.tsx';
@@ -23,7 +23,7 @@ import { StatusBar } from './status-bar.tsx';
 const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).YamlTab }));
 
 export function PlanView(): ReactNode {
-  const plan = useEditor((editor) => editor.plan);
+  const plan = useAfterDrag(useEditor((editor) => editor.plan));
   const failure = useEditor((editor) => editor.failure);
   useEffect(() => {
     void refresh();
@@ -36,7 +36,7 @@ export function PlanView(): ReactNode {
   return (
     <ReactFlowProvider>
       <PlanFromGoal />
-      <PlanSidebar />
+      <PlanSidebar plan={plan} />
       {plan ? (
         <PlanEditor key={plan.file} plan={plan} />
       ) : failure ? (
@@ -54,7 +54,7 @@ export function PlanView(): ReactNode {
   );
 }
 
-function PlanEditor({ plan }: { plan: OpenPlan }): ReactNode {
+const PlanEditor = memo(function PlanEditor({ plan }: { plan: OpenPlan }): ReactNode {
   const [showsProblems, setShowsProblems] = useState(false);
   const tab = useEditor((editor) => editor.tab);
   const conflict = useEditor((editor) => editor.conflict);
@@ -97,7 +97,7 @@ function PlanEditor({ plan }: { plan: OpenPlan }): ReactNode {
       <PlanActions plan={plan} onInvalid={() => setShowsProblems(true)} />
     </>
   );
-}
+});
 
 function NoGraph(): ReactNode {
   return (

@@ -1,13 +1,14 @@
 // The inspector's controls for a task's edges.
 import { Combobox } from '@base-ui/react/combobox';
 import { X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { memo, type ReactNode, useState } from 'react';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { disconnect } from '../../shared/plan/edit/edits.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Select } from '../ui/inputs.tsx';
 import { edit } from './editor.ts';
 import { connectTasks, refusesCycle } from './graph-edits.ts';
+import type { GraphShape } from './graph-shape.ts';
 import { type Binding, Caption } from './key-fields.tsx';
 
 interface RelationProps {
@@ -17,7 +18,9 @@ interface RelationProps {
 
 const MOST_OFFERED = 50;
 
-export function Dependencies({ task: { id, depends_on }, tasks }: RelationProps): ReactNode {
+export const Dependencies = memo(function Dependencies({ id, shape }: { id: string; shape: GraphShape }): ReactNode {
+  const { tasks } = shape;
+  const depends_on = tasks.find((task) => task.id === id)?.depends_on ?? [];
   const others = tasks.map((other) => other.id).filter((other) => other !== id && !depends_on.includes(other));
   return (
     <div className="flex flex-col gap-1.5">
@@ -41,7 +44,7 @@ export function Dependencies({ task: { id, depends_on }, tasks }: RelationProps)
       </div>
     </div>
   );
-}
+});
 
 function TaskPicker({ ids, onPick }: { ids: string[]; onPick: (id: string) => void }): ReactNode {
   const [typed, setTyped] = useState('');

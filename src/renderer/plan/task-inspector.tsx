@@ -16,6 +16,7 @@ import { Segmented } from '../ui/segmented.tsx';
 import { applyEdit, edit, type OpenPlan, select } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
+import { shapeOf } from './graph-shape.ts';
 import { type Binding, Caption, CommandKey, More, StrayKeys, spelledText, TextKey, YamlKey } from './key-fields.tsx';
 import { WithCode } from './problem-list.tsx';
 import { PromptPreview } from './prompt-preview.tsx';
@@ -125,7 +126,7 @@ export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactN
         keys={stray.map(([key]) => key)}
         onRemove={(key) => edit((source) => setTaskKeys(source, id, { [key]: undefined }))}
       />
-      <Dependencies task={task} tasks={tasks} />
+      <Dependencies id={id} shape={shapeOf(plan.draft)} />
       <div className="flex flex-col gap-1.5">
         <Caption>Workspace</Caption>
         <Segmented

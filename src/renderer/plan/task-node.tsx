@@ -10,7 +10,6 @@ import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';
 import { NodeCard } from '../ui/graph/node-card.tsx';
 import { TONE_TEXT } from '../ui/tone.ts';
-import { TaskOutline } from './overview.tsx';
 
 type Card = {
   agent?: string;
@@ -73,7 +72,7 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
 
 export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): ReactNode {
   const { agent, role, summary, tags, problem, editable } = data;
-  if (data.outline) return <TaskOutline id={id} tone={problem?.tone} selected={selected} />;
+  if (data.outline) return abbreviate(id, 8);
   const Icon = problem?.tone === 'bad' ? CircleX : TriangleAlert;
   const badge = (
     <Chip className="max-w-22">
