@@ -53,7 +53,7 @@ function Shell({ project }: { project: Project }): ReactNode {
         </nav>
         <div ref={setSlot} className="flex items-center justify-end gap-2" />
       </header>
-      <main className="flex min-h-0 grow">
+      <main className="flex min-h-0 grow basis-0">
         <TopBarSlot value={slot}>
           <ErrorBoundary key={view}>
             {view === 'plan' && <PlanView />}

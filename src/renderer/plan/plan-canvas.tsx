@@ -82,7 +82,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
     <section
       aria-label="Plan graph"
       tabIndex={-1}
-      className="relative min-h-0 grow outline-none contain-strict will-change-transform"
+      className="relative min-h-0 grow basis-0 outline-none contain-strict"
       onDragOver={(event) => editable && event.dataTransfer.types.includes(TASK_DRAG_TYPE) && event.preventDefault()}
       onDrop={onDrop}
     >

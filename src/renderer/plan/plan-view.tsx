@@ -62,7 +62,8 @@ const PlanEditor = memo(function PlanEditor({ plan }: { plan: OpenPlan }): React
   useEffect(() => void watch(plan.file), [plan.file]);
   return (
     <>
-      <div className="flex min-w-0 grow flex-col">
+      {/* With definite sizes, a change beside the canvas does not lay it out and paint it again. */}
+      <div className="flex h-full min-w-0 grow basis-0 flex-col">
         <PlanToolbar plan={plan} />
         {conflict && <ConflictBanner />}
         {plan.modelWritten && <ModelPlanBanner plan={plan} />}

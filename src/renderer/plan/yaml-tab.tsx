@@ -123,7 +123,7 @@ export function YamlTab({ plan }: { plan: OpenPlan }): ReactNode {
       value={plan.source.text}
       onChange={typeText}
       extensions={extensions}
-      className="min-h-0 grow font-mono"
+      className="min-h-0 grow basis-0 font-mono"
     />
   );
 }
