@@ -6,9 +6,19 @@ import { parseArgs } from 'node:util';
 import { planEditor } from './plan-editor.ts';
 import { longFile, manyFiles } from './review.ts';
 import type { Row } from './row.ts';
+import { gigabyte, longTranscript, manyAgents } from './run-view.ts';
 import { largeRepository, smallRepository } from './workspaces.ts';
 
-const ROWS: Row[] = [smallRepository, largeRepository, planEditor, manyFiles, longFile];
+const ROWS: Row[] = [
+  smallRepository,
+  largeRepository,
+  planEditor,
+  manyFiles,
+  longFile,
+  manyAgents,
+  longTranscript,
+  gigabyte,
+];
 
 const { values, positionals: names } = parseArgs({
   allowPositionals: true,

@@ -11,7 +11,7 @@ import type { Project } from './project.ts';
 import { type FileDiff, type LineCount, ReviewNotes } from './review.ts';
 import type { RunUpdate } from './run/events.ts';
 import type { RunSummary } from './run/summary.ts';
-import type { TranscriptMatch, TranscriptPage } from './transcript.ts';
+import type { TranscriptMatch } from './transcript.ts';
 
 export const MOST_READS = 16;
 
@@ -161,7 +161,8 @@ export interface Replies {
   'run.raise': undefined;
   /** Absent unless the leaf is at work in a clone. */
   'run.changedFiles': { count?: number };
-  'run.transcripts': TranscriptPage[];
+  /** `TranscriptPage[]` as JSON, because the bridge copies objects one field at a time. */
+  'run.transcripts': string;
   'run.search': { matches: TranscriptMatch[]; isWhole: boolean };
   'run.copy': { isWhole: boolean };
 

@@ -1,7 +1,10 @@
+import { appendFileSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf } from '../../shared/problem.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
+
+const SMALL_WRITE = 16_000;
 
 export interface TranscriptWriter extends AsyncDisposable {
   /** Resolves once written, which is what slows an agent that prints faster than the disk takes. */
@@ -27,7 +30,9 @@ export function writeTranscript(
           const heading = toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
           text = `${attempt > 1 && (await endsMidLine(path)) ? '\n' : ''}${heading}${text}`;
         }
-        await file.appendFile(text);
+        // A little goes to memory at once, for less than handing it to another thread costs.
+        if (text.length < SMALL_WRITE) appendFileSync(file.fd, text);
+        else await file.appendFile(text);
       } catch (error) {
         broken = true;
         await warn(`The transcript is incomplete, because it could not be written: ${messageOf(error)}`);

@@ -29,20 +29,25 @@ export class AnswerBuffer {
   /** Of all that was added. */
   length = 0;
   #head = '';
-  #tail = '';
+  // In pieces, because cutting one long string again and again would copy it each time.
+  readonly #tail: string[] = [];
+  #tailLength = 0;
 
   add(text: string): this {
-    const first = this.#tail === '' ? headOf(text, MAX_ANSWER / 2 - this.#head.length) : '';
+    const first = this.#tailLength === 0 ? headOf(text, MAX_ANSWER / 2 - this.#head.length) : '';
     this.length += text.length;
     this.#head += first;
-    this.#tail += text.slice(first.length);
-    if (this.#tail.length > 2 * MAX_ANSWER) this.#tail = tailOf(this.#tail, MAX_ANSWER);
+    if (first.length < text.length) this.#tail.push(text.slice(first.length));
+    this.#tailLength += text.length - first.length;
+    while (this.#tailLength - (this.#tail[0]?.length ?? 0) > MAX_ANSWER / 2 + 1) {
+      this.#tailLength -= this.#tail.shift()?.length ?? 0;
+    }
     return this;
   }
 
   toString(): string {
-    if (this.length <= MAX_ANSWER) return this.#head + this.#tail;
-    const tail = tailOf(this.#tail, MAX_ANSWER / 2);
+    if (this.length <= MAX_ANSWER) return this.#head + this.#tail.join('');
+    const tail = tailOf(this.#tail.join(''), MAX_ANSWER / 2);
     const omitted = plural(this.length - this.#head.length - tail.length, 'character');
     return `${this.#head}\n[… ${omitted} left out; the transcript has them …]\n${tail}`;
   }

@@ -1,8 +1,8 @@
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
 import { countOf, type Fields, fieldsOf } from './event-fields.ts';
 
-/** Far more than can be under way at once, subagents included. */
-const MESSAGES_KEPT = 200;
+/** More than can be under way at once, subagents included. */
+const MESSAGES_KEPT = 32;
 
 interface Message {
   usage: Fields;

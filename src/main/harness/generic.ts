@@ -64,7 +64,8 @@ export function genericAdapter(call: AgentCall): Adapter {
           return [];
         },
         progress: () => ({
-          text: stdout.toString(),
+          
+get text() { return stdout.toString(); },
           answered: false,
           closing: false,
           spend: refused ? NO_SPEND : estimate(past?.promptLength ?? prompt.length, stdout.length),

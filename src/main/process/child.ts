@@ -1,6 +1,10 @@
 // A supervised child, as its owner sees it.
 import { StringDecoder } from 'node:string_decoder';
+import { notePassedOutput } from './garbage.ts';
 import type { Exit, Order, Report, StreamName } from './protocol.ts';
+
+/** Well under the supervisor's window, so that a child never blocks on output that has been taken. */
+const WORTH_TELLING_BYTES = 32 * 1024;
 
 export interface Output {
   stream: StreamName;
@@ -48,6 +52,7 @@ export function openChild(
     }
     if (report.type === 'output') {
       queuedBytes += report.data.length;
+      notePassedOutput(report.data.length);
       enqueue(report.stream, decoders[report.stream].write(report.data));
     } else {
       for (const stream of ['stdout', 'stderr'] as const) enqueue(stream, decoders[stream].end());
@@ -66,10 +71,12 @@ export function openChild(
       clearTimeout(timer);
     }
     if (queue.length === 0 && ended) return undefined;
-    if (queuedBytes > 0 && !ended) send({ id, type: 'taken', bytes: queuedBytes });
+    if (queuedBytes >= WORTH_TELLING_BYTES && !ended) {
+      send({ id, type: 'taken', bytes: queuedBytes });
+      queuedBytes = 0;
+    }
     const taken = queue;
     queue = [];
-    queuedBytes = 0;
     return taken;
   }
 

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate as afterPendingReads, setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
+import { notePassedOutput } from './garbage.ts';
 import { hasSessions, MARKER_VARIABLE, processTable } from './platform.ts';
 import type { Exit, Report, SpawnRequest, StreamName } from './protocol.ts';
 import { openInput, openOutput } from './stdio.ts';
@@ -12,6 +13,9 @@ import { endFamily, type Family, newFamily, traceFamily } from './sweep.ts';
 const WINDOW_BYTES = 256 * 1024;
 /** More than the pipes can hold, so that all is read once the writers are gone. */
 const DRAIN_BYTES = 8 * 1024 * 1024;
+/** Small pieces wait for the next such tick, so that many chatty children wake the owner once. */
+const GATHER_MS = 16;
+const LARGE_PIECE_BYTES = 16 * 1024;
 const DRAIN_MS = 1000;
 const INTERRUPT_MS = 2000;
 
@@ -48,6 +52,15 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
   let untaken = 0;
   let window = WINDOW_BYTES;
 
+  let gathered: { stream: StreamName; pieces: Buffer[]; timer: NodeJS.Timeout } | undefined;
+
+  function reportGathered(): void {
+    if (!gathered) return;
+    clearTimeout(gathered.timer);
+    report({ id, type: 'output', stream: gathered.stream, data: Buffer.concat(gathered.pieces) });
+    gathered = undefined;
+  }
+
   function regulate(): void {
     for (const pipe of pipes.values()) {
       if (untaken < window) pipe.resume();
@@ -60,7 +73,11 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     pipes.set(stream, pipe);
     pipe.on('data', (data: Buffer) => {
       untaken += data.length;
-      report({ id, type: 'output', stream, data });
+      notePassedOutput(data.length);
+      if (gathered?.stream !== stream) reportGathered();
+      gathered ??= { stream, pieces: [], timer: setTimeout(reportGathered, GATHER_MS - (Date.now() % GATHER_MS)) };
+      gathered.pieces.push(data);
+      if (data.length >= LARGE_PIECE_BYTES || untaken >= window) reportGathered();
       regulate();
     });
   }
@@ -99,6 +116,7 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     regulate();
     await Promise.race([Promise.all([drained, exited]), sleep(DRAIN_MS).then(() => afterPendingReads())]);
     for (const pipe of [child.stdin, ...pipes.values()]) pipe?.destroy();
+    reportGathered();
     return { code: child.exitCode, ...(child.signalCode && { signal: child.signalCode }), stopped, survivors };
   }
 

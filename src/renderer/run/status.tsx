@@ -4,7 +4,7 @@ import {
   CircleDashed,
   CirclePause,
   Clock,
-  LoaderCircle,
+  Circle,
   type LucideIcon,
   SkipForward,
   X,
@@ -18,7 +18,7 @@ import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 export const STATUSES: Record<TaskStatus | RunStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
   pending: { label: 'Pending', tone: 'neutral', icon: CircleDashed },
   waiting: { label: 'Waiting', tone: 'warn', icon: Clock },
-  running: { label: 'Running', tone: 'active', icon: LoaderCircle },
+  running: { label: 'Running', tone: 'active', icon: Circle },
   done: { label: 'Done', tone: 'good', icon: Check },
   completed: { label: 'Completed', tone: 'good', icon: Check },
   failed: { label: 'Failed', tone: 'bad', icon: X },
@@ -32,10 +32,7 @@ export function Status({ status, children }: { status: TaskStatus | RunStatus; c
   const { label, tone, icon: Icon } = STATUSES[status];
   return (
     <span className={classes('inline-flex shrink-0 items-center gap-1 text-sm', TONE_TEXT[tone])}>
-      <Icon
-        className={classes('size-3', status === 'running' && 'animate-[spin_1.2s_steps(12)_infinite]')}
-        strokeWidth={2.75}
-      />
+      <Icon className={classes('size-3', status === 'running' && 'fill-current p-px')} strokeWidth={2.75} />
       {children ?? label}
     </span>
   );

@@ -13,6 +13,8 @@ import { refreshProject, useOpened } from './project.ts';
 // A terminal can start a run at any time, and nothing tells this process.
 const LIST_POLL_MS = 1000;
 const UPDATE_PAUSE_MS = 100;
+/** Every update draws all the panes' headers again, and meters that merely creep are not worth many. */
+const SPEND_PAUSE_MS = 500;
 export const FIRST_RUNS = 50;
 
 export const useRunList = create<{ runs?: RunSummary[]; problem?: Problem }>(() => ({}));
@@ -79,7 +81,8 @@ function follow(runId: string): () => void {
       journaled = reduce(journaled, events);
       if (more) continue;
       useShownRun.setState({ run: now.abandoned ? abandoned(journaled) : journaled }, true);
-      await new Promise((done) => window.setTimeout(done, UPDATE_PAUSE_MS));
+      const pause = events.every(({ type }) => type === 'attempt.spent') ? SPEND_PAUSE_MS : UPDATE_PAUSE_MS;
+      await new Promise((done) => window.setTimeout(done, pause));
     }
   }
   read().catch((error: unknown) => isWanted && useShownRun.setState({ problem: toProblem(error) }, true));

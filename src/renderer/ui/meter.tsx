@@ -26,10 +26,10 @@ export function Meter({ label, text, spent, reserved = 0, limit, className }: Me
       className={classes('flex h-2 overflow-hidden rounded-full bg-line', className)}
     >
       <div
-        className={classes('shrink-0 transition-[width]', spent > limit ? 'bg-bad' : 'bg-accent')}
+        className={classes('shrink-0', spent > limit ? 'bg-bad' : 'bg-accent')}
         style={{ width: width(spent) }}
       />
-      <div className="bg-hatched transition-[width]" style={{ width: width(reserved) }} />
+      <div className="bg-hatched" style={{ width: width(reserved) }} />
     </div>
   );
 }

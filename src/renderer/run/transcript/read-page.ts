@@ -11,9 +11,9 @@ let batch: { runId: string; reads: Read[]; pages: Promise<TranscriptPage[]> } | 
 export async function readPage(runId: string, read: Read): Promise<TranscriptPage> {
   if (batch?.runId !== runId || batch.reads.length === MOST_READS) {
     const reads: Read[] = [];
-    const send = (): Promise<TranscriptPage[]> => {
+    const send = async (): Promise<TranscriptPage[]> => {
       if (batch?.reads === reads) batch = undefined;
-      return request('run.transcripts', { runId, reads });
+      return JSON.parse(await request('run.transcripts', { runId, reads }));
     };
     batch = { runId, reads, pages: Promise.resolve().then(send) };
   }

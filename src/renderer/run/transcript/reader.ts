@@ -13,6 +13,8 @@ const MOST_PAGES_TO_OPEN = 8;
 /** In bytes. Further behind than this, reading on would never catch up with a chatty agent. */
 const TOO_FAR_BEHIND = 250_000;
 const FLOOD = 100_000;
+/** So many records in so long make a rush. */
+const RUSH = { records: 50, ms: 500 };
 
 type Page = TranscriptPage & { weight: number };
 
@@ -27,6 +29,8 @@ interface Stretch {
   /** Absent until the first read. */
   rows?: readonly Row[];
   hasEarlier?: boolean;
+  /** It grows faster than anyone reads. */
+  isRushing?: boolean;
   problem?: Problem;
 }
 
@@ -44,6 +48,7 @@ export class TranscriptReader {
   #weight = 0;
   #rows: Rows;
   #isChanged = false;
+  #lately = { since: Date.now(), records: 0, isRushing: false };
   #queue: Promise<void> = Promise.resolve();
 
   constructor(source: TranscriptSource) {
@@ -66,6 +71,7 @@ export class TranscriptReader {
         if (last.end >= goal || (!this.isFollowing && this.#weight > MOST_HELD)) return;
         const page = await this.#read({ after: last.end });
         if (goal === Infinity) this.isFlooded = page.size - last.end > FLOOD;
+        this.#notePace(page);
         if (page.end === last.end) return;
         if (this.isFollowing && page.size - page.end > TOO_FAR_BEHIND) break;
         this.#append(page);
@@ -123,6 +129,17 @@ export class TranscriptReader {
     return { ...page, weight: page.records.reduce((sum, record) => sum + weigh(record), 20) };
   }
 
+  #notePace({ records, end, size }: Page): void {
+    const before = this.#lately.isRushing;
+    this.#lately.records += size - end > TOO_FAR_BEHIND ? Infinity : records.length;
+    const elapsed = Date.now() - this.#lately.since;
+    if (elapsed < RUSH.ms) return;
+    // A rush ends at a lower pace than it begins, so that the pane does not flicker between the two.
+    const isRushing = this.#lately.records / elapsed > RUSH.records / RUSH.ms / (before ? 3 : 1);
+    this.#lately = { since: Date.now(), records: 0, isRushing };
+    if (isRushing !== before) this.#isChanged = true;
+  }
+
   #append(page: Page): void {
     this.#pages.push(page);
     this.#weight += page.weight;
@@ -154,7 +171,7 @@ export class TranscriptReader {
         if (!this.#isChanged && !this.store.getState().problem) return;
         this.#isChanged = false;
         this.changedAt = Date.now();
-        this.store.setState({ rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start) }, true);
+        this.store.setState({ rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start), isRushing: this.#lately.isRushing }, true);
       } catch (error) {
         this.store.setState({ problem: toProblem(error) });
       }

@@ -8,6 +8,7 @@ import { ProblemNotice } from '../../ui/notice.tsx';
 import { TranscriptReader, type TranscriptSource } from './reader.ts';
 import { RowView } from './row-view.tsx';
 import type { Row } from './rows.ts';
+import { RushingTail } from './rushing-tail.tsx';
 import type { Found } from './search-bar.tsx';
 import { rangesOf, useHighlight } from './use-highlight.ts';
 import { usePolling } from './use-polling.ts';
@@ -30,12 +31,13 @@ interface TranscriptProps extends TranscriptSource {
 export const Transcript = memo(function Transcript(props: TranscriptProps): ReactNode {
   const { runId, leafId, raw, attempt, found, isLive, isCommand } = props;
   const [reader] = useState(() => new TranscriptReader({ runId, leafId, raw }));
-  const { rows = NO_ROWS, hasEarlier, problem } = useStore(reader.store);
+  const { rows = NO_ROWS, hasEarlier, problem, ...stretch } = useStore(reader.store);
   const isRead = rows !== NO_ROWS;
   // Kept here, because a row that scrolls out of sight is unmounted.
   const [unfolded, setUnfolded] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [isFollowing, setIsFollowing] = useState(true);
   const [match, setMatch] = useState<{ key?: string; text: string }>();
+  const isRushing = Boolean(stretch.isRushing) && isLive && isFollowing;
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
 
@@ -67,7 +69,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   useHighlight(match?.text, scroller);
 
   const list = useVirtualizer({
-    count: rows.length,
+    count: isRushing ? 0 : rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => {
@@ -88,7 +90,13 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
   }, [reader]);
-  useLayoutEffect(keepAtEnd);
+  const wasRushing = useRef(false);
+  useLayoutEffect(() => {
+    // The list comes back where the rush left off.
+    if (wasRushing.current && !isRushing) scroller.current?.scrollTo(0, scroller.current.scrollHeight);
+    wasRushing.current = isRushing;
+    if (!isRushing) keepAtEnd();
+  });
   useEffect(() => {
     const observer = new ResizeObserver(keepAtEnd);
     if (scroller.current) observer.observe(scroller.current);
@@ -123,7 +131,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   }
 
   function leaveEnd(): void {
-    if (scroller.current?.scrollTop) setFollowing(false);
+    if (isRushing || scroller.current?.scrollTop) setFollowing(false);
   }
 
   function showLatest(): void {
@@ -152,7 +160,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
         aria-live="off"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
         tabIndex={0}
-        className="absolute inset-0 overflow-y-auto px-3 -outline-offset-2 [overflow-anchor:none]"
+        className="absolute inset-0 overflow-y-auto px-3 contain-strict -outline-offset-2 [overflow-anchor:none]"
         onScroll={(event) => onScroll(event.currentTarget)}
         onWheel={({ deltaY }) => deltaY < 0 && leaveEnd()}
         onKeyDown={({ key }) => UPWARD_KEYS.includes(key) && leaveEnd()}
@@ -166,7 +174,8 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
           <Loading>{isLive ? 'Waiting for output' : 'Reading'}</Loading>
         )}
         {rows.length === 0 && isRead && !isLive && <p className="py-3 text-muted">It printed nothing.</p>}
-        <div className="relative" style={{ height: rows.length > 0 ? list.getTotalSize() : 0 }}>
+        {isRushing && <RushingTail rows={rows} pane={list.scrollRect} />}
+        <div hidden={isRushing} className="relative" style={{ height: rows.length > 0 ? list.getTotalSize() : 0 }}>
           {hasEarlier && (
             <TextButton className="absolute inset-x-0 top-2 text-sm" onClick={() => reader.readEarlier()}>
               Show earlier

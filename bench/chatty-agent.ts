@@ -1,0 +1,44 @@
+// Stands in for Claude Code: `stream SECONDS` prints 200 events a second, and `burst COUNT` that many at once.
+// Text carries the time at which it was printed, as `@milliseconds;`.
+import { readFileSync, writeSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const EVENTS_A_SECOND = 200;
+/** Sixteen of these share the machine with what is measured, and waking is most of what they cost. */
+const EVENTS_A_WRITE = 4;
+const [mode, amount] = readFileSync(0, 'utf8').trim().split(' ');
+
+/** Model calls of 50 events each: a message in pieces, then a command and its output. */
+function* events(): Generator<object, never> {
+  const streamed = (event: object): object => ({ type: 'stream_event', event });
+  const stamp = (): string => `@${Date.now()};`;
+  yield { type: 'system', subtype: 'init', session_id: crypto.randomUUID() };
+  for (let call = 0; ; call += 1) {
+    const message = { id: `message-${call}`, usage: { input_tokens: 100, output_tokens: 1 } };
+    yield streamed({ type: 'message_start', message });
+    yield streamed({ type: 'content_block_start', content_block: { type: 'text' } });
+    let whole = '';
+    for (let piece = 0; piece < 44; piece += 1) {
+      const text = piece % 4 === 3 ? `${stamp()} ` : ['The ', '**next** ', '`step` '][piece % 4];
+      whole += text;
+      yield streamed({ type: 'content_block_delta', delta: { type: 'text_delta', text } });
+    }
+    const tool = { type: 'tool_use', id: `tool-${call}`, name: 'Bash', input: { command: `npm test ${stamp()}` } };
+    yield { type: 'assistant', message: { ...message, content: [{ type: 'text', text: whole }] } };
+    yield { type: 'assistant', message: { ...message, content: [tool] } };
+    yield streamed({ type: 'message_delta', delta: { stop_reason: 'tool_use' }, usage: { output_tokens: 50 } });
+    yield { type: 'user', message: { content: [{ type: 'tool_result', tool_use_id: tool.id, content: '12 passed' }] } };
+  }
+}
+
+const source = events();
+const print = (...all: object[]): unknown => writeSync(1, all.map((event) => `${JSON.stringify(event)}\n`).join(''));
+const count = Number(amount) * (mode === 'stream' ? EVENTS_A_SECOND : 1);
+const began = performance.now();
+for (let printed = 0; printed < count; printed += EVENTS_A_WRITE) {
+  const early = mode === 'stream' ? began + (1000 * printed) / EVENTS_A_SECOND - performance.now() : 0;
+  if (early > 0) await sleep(early);
+  print(...Array.from({ length: EVENTS_A_WRITE }, () => source.next().value));
+}
+print({ type: 'assistant', message: { id: 'last', content: [{ type: 'text', text: 'That is all.' }] } });
+print({ type: 'result', subtype: 'success', result: 'That is all.' });
