@@ -13,7 +13,10 @@ const GIGABYTE = 2 ** 30;
 const PATIENCE = { timeout: 300_000 };
 
 /** A repository whose `coder` is the chatty stand-in, and the window on it, showing the Run view. */
-async function withRunView<T>(dir: string, use: (page: Page, app: ElectronApplication, run: (plan: object) => Promise<void>) => Promise<T>): Promise<T> {
+async function withRunView<T>(
+  dir: string,
+  use: (page: Page, app: ElectronApplication, run: (plan: object) => Promise<void>) => Promise<T>,
+): Promise<T> {
   const [repo, bin] = [join(dir, 'repo'), join(dir, 'agent')];
   mkdirSync(repo, { recursive: true });
   const agent = fileURLToPath(new URL('chatty-agent.ts', import.meta.url));
@@ -41,7 +44,9 @@ async function untilCompleted(page: Page): Promise<void> {
 /** For each stamp that reaches a pane in sight: the time from its printing to the end of the frame that draws it. */
 function watchDelays(page: Page): Promise<{ delays: number[]; panes: number }> {
   return page.evaluate(async (seconds) => {
-    const logs = [...document.querySelectorAll('[role=log]')].filter((log) => log.getBoundingClientRect().top < innerHeight);
+    const logs = [...document.querySelectorAll('[role=log]')].filter(
+      (log) => log.getBoundingClientRect().top < innerHeight,
+    );
     const began = Date.now();
     const newest = logs.map(() => began);
     const delays: number[] = [];
@@ -84,7 +89,11 @@ export const manyAgents: Row = {
     withRunView(dir, async (page, app, run): Promise<Figure[]> => {
       const tasks = Array.from({ length: AGENTS }, (_, index) => ({ id: `agent-${index}`, prompt: 'stream 3600' }));
       await run({ concurrency: AGENTS, tasks });
-      await page.getByRole('log').filter({ hasText: 'npm test' }).nth(AGENTS - 1).waitFor(PATIENCE);
+      await page
+        .getByRole('log')
+        .filter({ hasText: 'npm test' })
+        .nth(AGENTS - 1)
+        .waitFor(PATIENCE);
       await sleep(3000);
       const [slowest, stalls]: [number[], number[]] = [[], []];
       let seen = '';
@@ -136,7 +145,9 @@ export const longTranscript: Row = {
 /** Resident megabytes of a process and all of its descendants. Linux only. */
 function memoryOf(pid: number): number {
   try {
-    const children = readdirSync(`/proc/${pid}/task`).flatMap((thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').split(' ').filter(Boolean));
+    const children = readdirSync(`/proc/${pid}/task`).flatMap((thread) =>
+      readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').split(' ').filter(Boolean),
+    );
     const own = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
     return children.reduce((sum, child) => sum + memoryOf(Number(child)), own);
   } catch {
@@ -169,6 +180,8 @@ export const gigabyte: Row = {
       rmSync(home, { recursive: true });
     }
     const detail = `Rounds: ${growths.map(Math.round).join(', ')}`;
-    return [{ what: 'Growth of memory while an agent prints 1 GB, in MB', value: Math.max(...growths), target: 100, detail }];
+    return [
+      { what: 'Growth of memory while an agent prints 1 GB, in MB', value: Math.max(...growths), target: 100, detail },
+    ];
   },
 };

@@ -5,7 +5,11 @@ import { _electron, type ElectronApplication, type Page } from '@playwright/test
 const packageRoot = fileURLToPath(new URL('..', import.meta.url));
 
 /** Opens the built window on `folder`, with `home` as its HOME and none of this machine's settings. */
-export async function withWindow<T>(folder: string, home: string, use: (page: Page, app: ElectronApplication) => Promise<T>): Promise<T> {
+export async function withWindow<T>(
+  folder: string,
+  home: string,
+  use: (page: Page, app: ElectronApplication) => Promise<T>,
+): Promise<T> {
   const display = ['DISPLAY', 'XAUTHORITY', 'WAYLAND_DISPLAY', 'XDG_RUNTIME_DIR'].flatMap((name) =>
     process.env[name] ? [[name, process.env[name]]] : [],
   );

@@ -1,10 +1,7 @@
-import { appendFileSync } from 'node:fs';
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf } from '../../shared/problem.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
-
-const SMALL_WRITE = 16_000;
 
 export interface TranscriptWriter extends AsyncDisposable {
   /** Resolves once written, which is what slows an agent that prints faster than the disk takes. */
@@ -30,9 +27,7 @@ export function writeTranscript(
           const heading = toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
           text = `${attempt > 1 && (await endsMidLine(path)) ? '\n' : ''}${heading}${text}`;
         }
-        // A little goes to memory at once, for less than handing it to another thread costs.
-        if (text.length < SMALL_WRITE) appendFileSync(file.fd, text);
-        else await file.appendFile(text);
+        await file.appendFile(text);
       } catch (error) {
         broken = true;
         await warn(`The transcript is incomplete, because it could not be written: ${messageOf(error)}`);

@@ -25,8 +25,14 @@ export function commandAdapter({ command }: CommandCall): Adapter {
           stdout.add(text);
           return [];
         },
-        progress: () => ({ 
-get text() { return stdout.toString(); }, answered: false, closing: false, spend: NO_SPEND }),
+        progress: () => ({
+          get text() {
+            return stdout.toString();
+          },
+          answered: false,
+          closing: false,
+          spend: NO_SPEND,
+        }),
         judge(ending) {
           if (ending.code === 0) return undefined;
           return { problem: { code: 'command', message: `The command ${describeEnding(ending)}` } };

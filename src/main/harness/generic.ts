@@ -64,8 +64,9 @@ export function genericAdapter(call: AgentCall): Adapter {
           return [];
         },
         progress: () => ({
-          
-get text() { return stdout.toString(); },
+          get text() {
+            return stdout.toString();
+          },
           answered: false,
           closing: false,
           spend: refused ? NO_SPEND : estimate(past?.promptLength ?? prompt.length, stdout.length),

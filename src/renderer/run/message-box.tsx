@@ -33,7 +33,12 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
   return (
     <form
       // A small pane keeps its room for the transcript, unless there is something to answer.
-      className={classes('flex shrink-0 items-end gap-1 border-t py-1 pr-1.5 pl-1', task.stage === 'started' && text === '' && '@max-sm:hidden')} onSubmit={send}>
+      className={classes(
+        'flex shrink-0 items-end gap-1 border-t py-1 pr-1.5 pl-1',
+        task.stage === 'started' && text === '' && '@max-sm:hidden',
+      )}
+      onSubmit={send}
+    >
       <textarea
         aria-label={`Message to ${task.id}`}
         placeholder={placeholderFor(task)}

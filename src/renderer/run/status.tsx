@@ -1,14 +1,4 @@
-import {
-  Ban,
-  Check,
-  CircleDashed,
-  CirclePause,
-  Clock,
-  Circle,
-  type LucideIcon,
-  SkipForward,
-  X,
-} from 'lucide-react';
+import { Ban, Check, Circle, CircleDashed, CirclePause, Clock, type LucideIcon, SkipForward, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TaskStatus } from '../../shared/run/select.ts';
 import type { RunStatus } from '../../shared/run/state.ts';

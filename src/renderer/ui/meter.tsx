@@ -25,10 +25,7 @@ export function Meter({ label, text, spent, reserved = 0, limit, className }: Me
       aria-valuetext={text}
       className={classes('flex h-2 overflow-hidden rounded-full bg-line', className)}
     >
-      <div
-        className={classes('shrink-0', spent > limit ? 'bg-bad' : 'bg-accent')}
-        style={{ width: width(spent) }}
-      />
+      <div className={classes('shrink-0', spent > limit ? 'bg-bad' : 'bg-accent')} style={{ width: width(spent) }} />
       <div className="bg-hatched" style={{ width: width(reserved) }} />
     </div>
   );

@@ -64,7 +64,9 @@ export const runHandlers: Handlers<'run'> = {
 
   async 'run.transcripts'({ runId, reads }, desktop) {
     await checkRun(desktop, runId);
-    const pages = reads.map(({ leafId, cursor, raw }) => readTranscript(desktop.engine, runId, leafId, cursor, { raw }));
+    const pages = reads.map(({ leafId, cursor, raw }) =>
+      readTranscript(desktop.engine, runId, leafId, cursor, { raw }),
+    );
     return JSON.stringify(await Promise.all(pages));
   },
 

@@ -171,7 +171,10 @@ export class TranscriptReader {
         if (!this.#isChanged && !this.store.getState().problem) return;
         this.#isChanged = false;
         this.changedAt = Date.now();
-        this.store.setState({ rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start), isRushing: this.#lately.isRushing }, true);
+        this.store.setState(
+          { rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start), isRushing: this.#lately.isRushing },
+          true,
+        );
       } catch (error) {
         this.store.setState({ problem: toProblem(error) });
       }

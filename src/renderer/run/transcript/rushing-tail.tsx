@@ -6,7 +6,13 @@ const CHARACTER_PX = 7;
 const LINE_PX = 18;
 
 /** The end of a transcript that grows faster than anyone reads: plain text, which costs little to draw. */
-export function RushingTail({ rows, pane }: { rows: readonly Row[]; pane: { width: number; height: number } | null }): ReactNode {
+export function RushingTail({
+  rows,
+  pane,
+}: {
+  rows: readonly Row[];
+  pane: { width: number; height: number } | null;
+}): ReactNode {
   const columns = Math.max(20, Math.floor((pane?.width ?? 0) / CHARACTER_PX));
   let room = Math.ceil((pane?.height ?? 0) / LINE_PX) + 1;
   const lines: string[] = [];
