@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { checkPlan } from '../../src/shared/plan/check.ts';
 import { UNAVAILABLE } from '../../src/shared/plan/unavailable.ts';
 
-const options = { file: 'plan.yaml', top: '/work/app', installed: { codex: true, claude: true } };
+const options = { file: 'plan.yaml', top: '/srv/app', installed: { codex: true, claude: true } };
 const check = (text, more = {}) => checkPlan(text, { ...options, ...more });
 const findings = (text, more = {}) =>
   check(text, more).problems.map((p) => `${p.line} ${p.severity}: ${p.message} ${p.fix}`);
@@ -136,7 +136,7 @@ test.each([
   ['no sandbox', `agents: { coder: { sandbox: danger-full-access } }\n${tasks(a)}`, /warning: .*no sandbox/],
   [
     'the repository’s path',
-    tasks('id: a, prompt: Edit /work/app.', 'id: b, prompt: Read /work/app-old'),
+    tasks('id: a, prompt: Edit /srv/app.', 'id: b, prompt: Read /srv/app-old'),
     /^2 warning: .*own path/,
   ],
   [

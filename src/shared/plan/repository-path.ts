@@ -2,7 +2,7 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** Finds paths that match one of the patterns as a whole: /work/app is not in /work/app-old or /old/work/app. */
+/** Finds paths that match one of the patterns as a whole: /srv/app is not in /srv/app-old or /old/srv/app. */
 export function pathFinder(patterns: string[]): RegExp {
   return new RegExp(`(?<![\\p{L}\\p{N}_.~-])(?:${patterns.join('|')})(?!\\.?[\\p{L}\\p{N}_-])`, 'gu');
 }
