@@ -92,8 +92,12 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   }, [reader]);
   const wasRushing = useRef(false);
   useLayoutEffect(() => {
-    // The list comes back where the rush left off.
-    if (wasRushing.current && !isRushing) scroller.current?.scrollTo(0, scroller.current.scrollHeight);
+    // The list comes back just short of where the rush left off: at the very end it would follow again.
+    const element = scroller.current;
+    if (element && wasRushing.current && !isRushing) {
+      element.scrollTop = element.scrollHeight - element.clientHeight - 4 * NEAR_END_PX;
+      lastTop.current = element.scrollTop;
+    }
     wasRushing.current = isRushing;
     if (!isRushing) keepAtEnd();
   });
