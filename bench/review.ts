@@ -96,10 +96,9 @@ export const longFile: Row = {
       await page.getByRole('button', { name: 'Unfold src/long.ts' }).click();
       await page.locator('[data-line]').first().hover();
       for (let turn = 0; turn < 10; turn++) await page.mouse.wheel(0, 20_000);
-      await page.locator('[data-line] [style*="--diffs-token"]').first().waitFor({ timeout: 120_000 });
       await sleep(500);
       return frames.evaluate(({ longest }) => longest);
     });
-    return [milliseconds('Longest frame while a 20,000-line file is unfolded, scrolled and coloured', 500, stalls)];
+    return [milliseconds('Longest frame while a 20,000-line file is unfolded and scrolled', 500, stalls)];
   },
 };

@@ -10,6 +10,7 @@ import {
   useRef,
   useState,
 } from 'react';
+import { flushSync } from 'react-dom';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { FileDiff } from '../../shared/review.ts';
 import { toastError } from '../ui/toast.tsx';
@@ -44,6 +45,7 @@ interface DiffListProps {
 }
 
 const ROOM_FOR_A_COMMENT = 160;
+const FILES_AT_A_TIME = 200;
 
 export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref }: DiffListProps): ReactNode {
   const view = useRef<CodeViewHandle<Between, undefined>>(null);
@@ -59,10 +61,17 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
     (file: FileDiff) => folds.get(file.path) ?? Boolean(viewed[file.id] || whyFolded(file)),
     [folds, viewed],
   );
+  // A large diff is parsed a part at a time, so that its first files show at once and the window stays alive.
+  const [limit, setLimit] = useState(FILES_AT_A_TIME);
+  useEffect(() => {
+    if (limit >= files.length) return;
+    const idle = requestIdleCallback(() => setLimit(limit + FILES_AT_A_TIME), { timeout: 100 });
+    return () => cancelIdleCallback(idle);
+  }, [limit, files]);
   const items = useMemo(() => {
     const byFile = Map.groupBy(comments, ({ fileId }) => fileId);
-    return files.map((file) => made.itemOf(file, isFolded(file), byFile.get(file.id)));
-  }, [files, made, isFolded, comments]);
+    return files.slice(0, limit).map((file) => made.itemOf(file, isFolded(file), byFile.get(file.id)));
+  }, [files, limit, made, isFolded, comments]);
 
   const fold = (file: FileDiff, isNow: boolean): void => setFolds(new Map(folds).set(file.path, isNow));
   const focus = (): void => scroller.current?.focus({ preventScroll: true });
@@ -74,6 +83,7 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
 
   function move(to: Cursor | undefined, align: 'center' | 'nearest' = 'center'): void {
     if (!to) return;
+    if (limit < files.length) flushSync(() => setLimit(files.length));
     setCursor(to);
     const { path: id, range } = to;
     if (range) view.current?.scrollTo({ type: 'line', id, lineNumber: range.end, side: range.endSide, align });

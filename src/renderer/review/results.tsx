@@ -39,8 +39,15 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
   const { shown, comparison, version, taskIds, revisions } = changes;
 
   const allVersions = tasks.map((each) => changeOf(run, each)?.commit).join();
-  // Counted again when any task's code changes.
-  const counts = useAnswer(useCallback(() => request('review.counts', { runId }), [runId, allVersions]));
+  // Counted again when any task's code changes, and not before the first diff, which matters more, is there.
+  const [mayCount, setMayCount] = useState(false);
+  if (!mayCount && (shown.value || shown.problem)) setMayCount(true);
+  const counts = useAnswer(
+    useCallback(
+      async () => (mayCount ? request('review.counts', { runId }) : undefined),
+      [runId, allVersions, mayCount],
+    ),
+  );
 
   const [diffStyle, setDiffStyle] = useState<DiffStyle>('unified');
   const [filter, setFilter] = useState('');

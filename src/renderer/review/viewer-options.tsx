@@ -37,6 +37,8 @@ export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
   stickyHeaders: true,
   onPostRender: nameButtons,
   enableLineSelection: true,
+  // Colouring a longer file would keep a worker from every other file for too long.
+  tokenizeMaxLength: 5000,
   expansionLineCount: 20,
   layout: { paddingTop: 1, paddingBottom: 12, gap: 12 },
   itemMetrics: { diffHeaderHeight: FILE_HEADER_HEIGHT },
