@@ -127,7 +127,8 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
     lastTop.current = element.scrollTop;
     if (reader.isFollowing) {
       // While rows come and go the list moves by itself, so then only the wheel, a key or the pointer counts.
-      if (movedBy < 0 && !isAtEnd(element) && Date.now() - reader.changedAt > SETTLED_MS) setFollowing(false);
+      const isSettled = !isLive || Date.now() - reader.changedAt > SETTLED_MS;
+      if (movedBy < 0 && !isAtEnd(element) && isSettled) setFollowing(false);
     } else if (movedBy > 0 && isAtEnd(element)) {
       if (reader.hasLater) void reader.readLater();
       else if (!found) showLatest();
