@@ -25,6 +25,12 @@ async function runOf(desktop: Desktop, runId: string): Promise<Run> {
   return readSettledRun(desktop.engine, runId);
 }
 
+/** Files of the person's were put back after a crash, which must not happen in silence. */
+function tellOfRecovery({ window }: Desktop): (detail: string) => void {
+  return (detail) =>
+    void dialog.showMessageBox(window, { type: 'info', message: 'Files were put back', detail, buttons: ['OK'] });
+}
+
 export const reviewHandlers: Handlers<'review'> = {
   'review.diff': async ({ runId, taskIds }, desktop) =>
     readResult(desktop.engine, await runOf(desktop, runId), taskIds),
@@ -50,23 +56,23 @@ export const reviewHandlers: Handlers<'review'> = {
 
   async 'review.check'({ runId, ...choice }, desktop) {
     await checkRun(desktop, runId);
-    return applyRun(desktop.engine, runId, { ...choice, check: true });
+    return applyRun(desktop.engine, runId, { ...choice, check: true, onRecovery: tellOfRecovery(desktop) });
   },
 
   async 'review.apply'({ runId, ...choice }, desktop) {
     await checkRun(desktop, runId);
-    return applyRun(desktop.engine, runId, choice);
+    return applyRun(desktop.engine, runId, { ...choice, onRecovery: tellOfRecovery(desktop) });
   },
 
   async 'review.branch'({ runId, ...choice }, desktop) {
     await checkRun(desktop, runId);
-    const { branch } = await applyRun(desktop.engine, runId, choice);
+    const { branch } = await applyRun(desktop.engine, runId, { ...choice, onRecovery: tellOfRecovery(desktop) });
     return { commits: branch?.commits.length ?? 0, commands: branch?.commands ?? [] };
   },
 
   async 'review.undo'({ runId }, desktop) {
     await checkRun(desktop, runId);
-    return undoApply(desktop.engine, desktop.project.top, { runId });
+    return undoApply(desktop.engine, desktop.project.top, { runId, onRecovery: tellOfRecovery(desktop) });
   },
 
   async 'review.export'({ runId, taskIds, only }, desktop) {

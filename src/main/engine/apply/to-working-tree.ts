@@ -1,6 +1,8 @@
 import { plural } from '../../../shared/format.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
 import { attemptsOf } from '../../../shared/run/select.ts';
 import type { Run } from '../../../shared/run/state.ts';
+import { listNames } from '../../../shared/text.ts';
 import { type ApplyPlan, planApply, writeApply } from '../../git/apply.ts';
 import { mergeCommits } from '../../git/merge.ts';
 import { insertEvents } from '../../journal/events.ts';
@@ -43,14 +45,20 @@ export async function applyToWorkingTree(engine: Engine, request: ApplyRequest):
 async function planFor(request: ApplyRequest, applied: Map<string, string>): Promise<ApplyPlan> {
   const { run, store, base, tasks, only } = request;
   const alreadyApplied = [...applied.values()];
+  // After a revision, or when a stopped task's partial work was applied and the task has finished since.
+  const outdated = tasks.flatMap(({ task, commit }) => ((applied.get(task.id) ?? commit) === commit ? [] : task.id));
+  if (only && outdated.length > 0) {
+    throw new FanfoldError('refused', {
+      message: `Nothing was applied: your working tree has an earlier result of ${listNames(outdated)}, which a part cannot replace.`,
+      next: 'Undo that apply first, or apply the new result in full.',
+    });
+  }
   if (only) return planApply(store, { base, result: only.to, alreadyApplied, only });
 
   const { to: result, conflicts } = await combinedRange(run, request);
   refuseTaskConflicts(conflicts);
-  // As when a stopped task's partial work was applied, and the task has finished since.
-  const outdated = tasks.some(({ task, commit }) => (applied.get(task.id) ?? commit) !== commit);
   const earlier = tasks.flatMap(({ task }) => applied.get(task.id) ?? []);
-  const replaces = outdated ? (await mergeCommits(store, run.info.id, earlier)).commit : undefined;
+  const replaces = outdated.length > 0 ? (await mergeCommits(store, run.info.id, earlier)).commit : undefined;
   return planApply(store, { base, result, alreadyApplied, replaces });
 }
 
