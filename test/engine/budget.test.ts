@@ -111,8 +111,9 @@ test.each(['claude', 'codex'])(
     await using lab = await openLab({ real: true });
     const steps = [
       { run: 'echo once >> work.txt' },
-      { run: 'sleep 300', usage: { input: 50_000 } },
-      { say: 'Finished.' },
+      // Codex notes a call's usage only when its tool yields, just as it asks again. A real model takes a while to reply.
+      { run: 'sleep 300', usage: { output: 50_000 }, input: agent === 'codex' ? { yield_time_ms: 250 } : {} },
+      { say: 'Finished.', delay: agent === 'codex' ? 8000 : 0 },
     ];
     const { json } = await lab.run({
       budget: { max_tokens: 40_000 },
@@ -120,24 +121,24 @@ test.each(['claude', 'codex'])(
     });
 
     expect(taskOf(json, 'a')).toMatchObject({ status: 'failed', error: { code: 'budget' } });
-    expect(json.spend).toMatchObject({ input_tokens: 51_000, output_tokens: 100 });
-    expect(json.budget.over_tokens).toBe(11_100);
-    expect(json.warnings[1].error).toContain('11,100 tokens over');
+    expect(json.spend).toMatchObject({ input_tokens: 2000, output_tokens: 50_050 });
+    expect(json.budget.over_tokens).toBe(12_050);
+    expect(json.warnings[1].error).toContain('12,050 tokens over');
     expect(lab.strays()).toEqual([]);
 
     const { json: resumed } = await lab.resume('--max-tokens', '1M');
     const { receipt } = taskOf(resumed, 'a');
     expect(receipt).toMatchObject({ text: 'Finished.', session_id: taskOf(json, 'a').receipt.session_id });
     expect(lab.patchOf(resumed, 'a').match(/^\+once$/gm)).toHaveLength(1);
-    expect(resumed.spend).toMatchObject({ input_tokens: 52_000, output_tokens: 150 });
+    expect(resumed.spend).toMatchObject({ input_tokens: 3000, output_tokens: 50_100 });
   },
 );
 
 test('a call that crosses the limit with its final answer keeps that answer', async () => {
   await using lab = await openLab({ real: true });
-  const prompt = script([{ say: 'Finished.', usage: { input: 90_000 } }]);
+  const prompt = script([{ say: 'Finished.', usage: { output: 90_000 } }]);
   const { json } = await lab.run({ budget: { max_tokens: 40_000 }, tasks: [{ id: 'a', agent: 'claude', prompt }] });
-  expect([json.status, json.budget.over_tokens]).toEqual(['completed', 50_050]);
+  expect([json.status, json.budget.over_tokens]).toEqual(['completed', 51_000]);
 });
 
 const randomTask = fc.record({

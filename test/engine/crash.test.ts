@@ -6,7 +6,7 @@ import { fingerprint, makeRepo } from '../support/repo.ts';
 const POINTS = ['reserved', 'spawned', 'mid-stream', 'answered', 'captured', 'committed'];
 const steps = [
   { run: 'echo agent >> log.txt; setsid sleep 300 >/dev/null 2>&1 </dev/null &' },
-  { run: 'echo again >> log.txt', delay: 600 },
+  { run: 'echo again >> log.txt', delay: 1500 },
   { say: 'Done.' },
 ];
 const planFor = (agent: string) => [

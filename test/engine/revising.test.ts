@@ -13,7 +13,10 @@ test.each(['claude', 'codex'])(
   'a message to a running real %s reaches its session, with the work so far in place',
   async (agent) => {
     await using lab = await openLab({ real: true });
-    const prompt = script([{ run: 'echo early > work.txt; sleep 300' }], 'Remember MARMALADE.');
+    const prompt = script(
+      [{ run: 'echo early > work.txt; sleep 300', input: agent === 'codex' ? { yield_time_ms: 300_000 } : {} }],
+      'Remember MARMALADE.',
+    );
     const run = lab.startRun([{ id: 'a', agent, prompt }, sh('next', 'cat work.txt', { depends_on: 'a' })]);
     const workSoFar = () =>
       readFileSync(join(lab.events().find((event) => event.workspace).workspace, 'work.txt'), 'utf8');

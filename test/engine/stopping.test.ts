@@ -53,7 +53,7 @@ test.each(['claude', 'codex'])(
   async (agent) => {
     await using lab = await openLab({ real: true });
     const steps = [
-      { run: 'echo early >> work.txt; sleep 300' },
+      { run: 'echo early >> work.txt; sleep 300', input: agent === 'codex' ? { yield_time_ms: 300_000 } : {} },
       { run: 'echo late >> work.txt' },
       { say: 'Finished.' },
     ];

@@ -42,8 +42,15 @@ export function fileCard(page: Page, path: string): Locator {
 
 /** Comments, by mouse, on the line that has this text. */
 export async function commentOn(page: Page, line: string, text: string): Promise<void> {
-  await diff(page).locator('[data-line]').filter({ hasText: line }).hover();
-  await diff(page).locator('[data-utility-button]:visible').click();
+  const row = diff(page).locator('[data-line]').filter({ hasText: line });
+  const button = diff(page).locator('[data-utility-button]:visible');
+  // The viewer redraws its lines when colours or a comment arrive, and then shows the button only once the pointer moves.
+  await expect(async () => {
+    await page.mouse.move(0, 0);
+    await row.hover();
+    await button.click({ timeout: 3000 });
+  }).toPass();
   await page.getByRole('textbox', { name: 'Comment' }).fill(text);
   await page.getByRole('button', { name: 'Done' }).click();
+  await expect(diff(page).getByRole('article').filter({ hasText: text })).toContainText('Edit');
 }
