@@ -4,13 +4,26 @@ import { agentWarnings, isReadOnly, unpricedWarnings } from '../agents/describe.
 import type { ResolvedAgents } from '../agents/resolve.ts';
 import { RouterError } from '../problem.ts';
 import { nearestWord } from '../text.ts';
+import { authorsOf, judgeAgentOf } from './checks.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
 import type { Report } from './fields.ts';
 import { DEFAULT_AGENT } from './plan.ts';
 import { namesPath, PATH_REWRITTEN } from './repository-path.ts';
 
 export function agentNameOf({ kind, values }: DraftTask): string | undefined {
-  return kind === 'agent' ? (values.agent ?? DEFAULT_AGENT) : undefined;
+  return kind === 'agent' ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of)[0] : undefined;
+}
+
+/** Every agent that a task calls, with the key that names it. */
+function agentsNamedBy({ kind, values }: DraftTask): Map<string, string> {
+  const named = new Map<string, string>();
+  if (kind !== 'agent') return named;
+  const judge = judgeAgentOf(values);
+  if (judge !== undefined) named.set(judge, 'judge');
+  if (values.review && values.review.agent !== undefined) named.set(values.review.agent, 'review');
+  const key = Array.isArray(values.best_of) ? 'best_of' : 'agent';
+  for (const name of authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of)) named.set(name, key);
+  return named;
 }
 
 export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string | undefined, report: Report): void {
@@ -22,18 +35,19 @@ export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string 
     const { id, node, values } = task;
     const warn = (key: string, message: string, fix: string): void =>
       report({ severity: 'warning', line: lineOf(node, key), task: id, message, fix });
-    const name = names.get(id);
+    for (const [name, key] of agentsNamedBy(task)) {
+      const agent = agents.get(name);
+      if (!agent && !resolved.broken.includes(name)) {
+        const { message, next } = new RouterError(name, [...agents.keys()]);
+        const nearest = nearestWord(name, agents.keys());
+        report({ line: lineOf(node, key), task: id, message, fix: nearest ? `Did you mean "${nearest}"?` : next });
+      }
+      if (agent && !used.has(agent)) {
+        used.add(agent);
+        for (const message of agentWarnings(agent)) warn(key, message, 'Remove that setting unless the task needs it.');
+      }
+    }
     const agent = agentOf(id);
-    if (name !== undefined && !agent && !resolved.broken.includes(name)) {
-      const { message, next } = new RouterError(name, [...agents.keys()]);
-      const nearest = nearestWord(name, agents.keys());
-      report({ line: lineOf(node, 'agent'), task: id, message, fix: nearest ? `Did you mean "${nearest}"?` : next });
-    }
-    if (agent && !used.has(agent)) {
-      used.add(agent);
-      for (const message of agentWarnings(agent))
-        warn('agent', message, 'Remove that setting unless the task needs it.');
-    }
     if (values.isolation === 'none' && !(agent && isReadOnly(agent))) {
       const message = `Task "${id}" runs in place: it changes your folder directly, with no patch to review.`;
       warn('isolation', message, 'Remove `isolation: none` to give it its own clone.');
@@ -41,22 +55,28 @@ export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string 
     if (values.isolation !== 'none' && top && namesPath(values.prompt ?? '', top)) {
       warn('prompt', PATH_REWRITTEN, 'Use paths relative to the repository.');
     }
-    if (values.isolation !== 'none' && top && namesPath([values.run ?? []].flat().join(' '), top)) {
+    for (const key of ['run', 'verify'] as const) {
+      if (values.isolation === 'none' || !top || !namesPath([values[key] ?? []].flat().join(' '), top)) continue;
       const message = `Task "${id}" names the repository's own path in its command, so it reaches outside its clone.`;
-      warn('run', message, 'Use paths relative to the repository.');
+      warn(key, message, 'Use paths relative to the repository.');
     }
   }
   for (const message of unpricedWarnings(draft.budget, [...used])) {
     const fix = 'Give the agent a `price`, or set `max_tokens`.';
     report({ severity: 'warning', line: lineOf(draft.node, 'budget'), message, fix });
   }
-  checkSessions(draft.tasks, agentOf, report);
+  checkSessions(draft.tasks, agents, report);
 }
 
-function checkSessions(tasks: readonly DraftTask[], agentOf: (id: string) => Agent | undefined, report: Report): void {
+function checkSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<string, Agent>, report: Report): void {
+  const authors = ({ kind, values }: DraftTask): Agent[] =>
+    kind === 'agent'
+      ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of).flatMap((name) => agents.get(name) ?? [])
+      : [];
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const continuedBy = new Map<string, string>();
-  for (const { id, node, values } of tasks) {
+  for (const task of tasks) {
+    const { id, node, values } = task;
     const earlier = byId.get(values.continue ?? '');
     if (!earlier) continue;
     const refuse = (reason: string, fix: string): void =>
@@ -66,7 +86,9 @@ function checkSessions(tasks: readonly DraftTask[], agentOf: (id: string) => Age
         message: `Task "${id}" cannot continue "${earlier.id}": ${reason}.`,
         fix,
       });
-    const [mine, theirs] = [agentOf(id), agentOf(earlier.id)];
+    const [mine] = authors(task);
+    // Any of the earlier task's candidates may win.
+    const theirs = authors(earlier).find(({ harness }) => harness !== mine?.harness) ?? authors(earlier)[0];
     const generic = [theirs, mine].find((agent) => agent?.harness === 'generic');
     const rival = continuedBy.get(earlier.id);
     if (earlier.kind === 'command') refuse('a command has no session', 'Use `depends_on` instead.');

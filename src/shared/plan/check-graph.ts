@@ -94,8 +94,8 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
     return partFault(reference, source);
   }
 
-  function check(body: Command | undefined, line: number, user?: DraftTask): void {
-    if (user?.kind === 'agent' && !body?.includes('{{')) return;
+  function check(body: Command | undefined, line: number, user?: DraftTask, isText = user?.kind === 'agent'): void {
+    if (isText && !body?.includes('{{')) return;
     const references = new Map(
       [body ?? []]
         .flat()
@@ -103,7 +103,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
         .map((reference) => [formatReference(reference), reference]),
     );
     const faults = [...references.values()].flatMap((reference) => faultOf(reference, user) ?? []);
-    const unusable = faults.length === 0 && user?.kind !== 'agent' ? commandFault(body ?? [], args) : undefined;
+    const unusable = faults.length === 0 && !isText ? commandFault(body ?? [], args) : undefined;
     for (const fault of unusable ? [unusable] : faults) report({ ...fault, line, ...(user && { task: user.id }) });
   }
 
@@ -111,6 +111,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
   for (const task of draft.tasks) {
     const key = task.kind === 'agent' ? 'prompt' : 'run';
     check(task.values[key], lineOf(task.node, key), task);
+    if (task.values.verify) check(task.values.verify, lineOf(task.node, 'verify'), task, false);
   }
   return usedArgs;
 }

@@ -4,7 +4,9 @@ import { type Installed, resolveAgents } from '../agents/resolve.ts';
 import { computeWaves } from '../graph/schedule.ts';
 import type { Json, JsonObject } from '../json.ts';
 import { checkAgents } from './check-agents.ts';
+import { checkChecks } from './check-checks.ts';
 import { checkDependencies, checkTemplates } from './check-graph.ts';
+import { withCheckDefaults } from './checks.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
 import { reportTo } from './fields.ts';
 import { readModelPlan } from './model-plan.ts';
@@ -80,6 +82,7 @@ export function inspectPlan(
   if (draft) {
     checkDependencies(draft.tasks, stuck, report);
     checkAgents(draft, resolved, options.top, report);
+    for (const task of draft.tasks) checkChecks(task, report);
     const usedArgs = checkTemplates(draft, args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
       const message = `The arg "${name}" was given, but no template uses it.`;
@@ -140,7 +143,9 @@ function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): P
 }
 
 function toTask({ id, kind, values, depends_on }: DraftTask): Task {
-  const { agent = DEFAULT_AGENT, prompt = '', run = '', ...rest } = values;
+  const { agent = DEFAULT_AGENT, prompt = '', run = '', review, best_of, judge, ...rest } = values;
   const common = { id, isolation: 'worktree' as const, required: true, ...rest, depends_on };
-  return kind === 'agent' ? { kind, ...common, agent, prompt } : { kind, ...common, run };
+  return kind === 'agent'
+    ? { kind, ...common, prompt, ...withCheckDefaults(agent, { review, best_of, judge }) }
+    : { kind, ...common, run };
 }

@@ -1,5 +1,6 @@
 // Every key of a plan. The checker and the editor's hints both come from here.
 import { z } from 'zod';
+import { candidates, MAX_RETRIES, review } from './checks.ts';
 import { command, count, dollars, field, flag, map, oneOf, seconds, text, word, words } from './fields.ts';
 import { MAX_CONCURRENCY } from './limits.ts';
 
@@ -38,12 +39,26 @@ export const TASK_KEYS = {
   prompt: field(text, 'What the agent is asked to do.'),
   run: field(command, 'A command. It costs no tokens, and its output is its text.'),
   schema: field(map, 'A JSON Schema that the answer must fit.'),
+  verify: field(command, 'A command that must pass afterwards. What it writes is in no patch.'),
+  retries: field(count(0, MAX_RETRIES), 'How often a failed `verify` goes back to the agent.'),
+  review: field(review, 'Another agent reads the patch, and accepts it or sends its reasons back.'),
+  best_of: field(candidates, 'How many candidates try the task side by side, or the agent of each.'),
+  judge: field(text, 'Who picks among the candidates: an agent, `me` or `smallest`.'),
   isolation: field(oneOf('worktree', 'none'), 'Its own clone, or in place in your folder.'),
   required: field(flag, 'Whether its failure fails the run and skips its dependents.'),
   reserve_tokens: field(count(0), 'Held from the budget before it starts.'),
   timeout_s: field(seconds, 'The time limit for one attempt, in seconds.'),
 };
 
-export const AGENT_TASK_KEYS = ['agent', 'schema', 'continue', 'reserve_tokens'] as const;
+export const AGENT_TASK_KEYS = [
+  'agent',
+  'schema',
+  'continue',
+  'reserve_tokens',
+  'retries',
+  'review',
+  'best_of',
+  'judge',
+] as const;
 
 export const POSITION = { schema: z.tuple([z.number(), z.number()]), expects: 'a position, such as [0, 120]' };

@@ -18,6 +18,7 @@ interface TaskBase {
   isolation: Isolation;
   required: boolean;
   timeout_s?: number;
+  verify?: Command;
 }
 
 export interface AgentTask extends TaskBase {
@@ -29,6 +30,13 @@ export interface AgentTask extends TaskBase {
   accepts?: JsonObject;
   continue?: string;
   reserve_tokens?: number;
+  retries?: number;
+  /** `rounds` is the most reviews of one result. */
+  review?: { agent?: string; rounds: number };
+  /** The agent of each candidate. `agent` is then the first. */
+  best_of?: string[];
+  /** An agent, `me` or `smallest`. Set whenever `best_of` is. */
+  judge?: string;
 }
 
 export interface CommandTask extends TaskBase {

@@ -1,0 +1,31 @@
+// Checks on how a task checks its own work: `verify`, `retries`, `review`, `best_of` and `judge`.
+import { type DraftTask, lineOf } from './draft.ts';
+import type { Report } from './fields.ts';
+
+export function checkChecks({ id, node, values }: DraftTask, report: Report): void {
+  const refuse = (key: string, message: string, fix: string): void =>
+    report({ line: lineOf(node, key), task: id, message: `Task "${id}" ${message}.`, fix });
+  // A value that is there but faulty has been reported already.
+  const lacks = (key: string): boolean => (node.entries?.get(key)?.value ?? null) === null;
+  if (values.verify !== undefined && ([values.verify].flat()[0] ?? '').trim() === '') {
+    refuse('verify', 'has an empty `verify`', 'Write the command that must pass, or remove the key.');
+  }
+  if (values.retries && lacks('verify')) {
+    refuse('retries', 'has `retries` but no `verify` to fail', 'Add a `verify` command, or remove `retries`.');
+  }
+  if (values.judge !== undefined && lacks('best_of')) {
+    refuse('judge', 'has a `judge` but no candidates', 'Add `best_of`, or remove `judge`.');
+  }
+  if (values.best_of === undefined) return;
+  if (values.isolation === 'none') {
+    refuse('best_of', 'runs in place, where its candidates would overwrite each other', 'Remove `isolation: none`.');
+  }
+  if (values.continue !== undefined) {
+    const message = 'has candidates that would all continue one session, which runs one call at a time';
+    refuse('best_of', message, 'Use `depends_on` instead of `continue`.');
+  }
+  if (Array.isArray(values.best_of) && values.agent !== undefined) {
+    const message = `Task "${id}" lists its agents under \`best_of\`, so its \`agent\` is not used.`;
+    report({ severity: 'warning', line: lineOf(node, 'agent'), task: id, message, fix: 'Remove `agent`.' });
+  }
+}
