@@ -1,4 +1,4 @@
-// The pinned Claude Code and Codex with a scripted model on loopback. Also loaded by Playwright on Node 20.
+// The pinned Claude Code, Codex and OpenCode with a scripted model on loopback. Also loaded by Playwright on Node 20.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -16,6 +16,7 @@ export interface RealAgents {
   /** The pinned executables, for an agent's `bin`. */
   claude: string;
   codex: string;
+  opencode: string;
   home: string;
   /** A whole environment: pass it instead of this process's. Its PATH has the pinned CLIs, `node` and the system's tools. */
   env: Record<string, string>;
@@ -54,6 +55,61 @@ request_max_retries = 0
 stream_max_retries = 0
 `;
 
+const opencodeConfig = (port: string) => ({
+  model: 'scripted/m',
+  enabled_providers: ['scripted'],
+  provider: {
+    scripted: {
+      npm: '@ai-sdk/openai-compatible',
+      options: { baseURL: `http://127.0.0.1:${port}/v1`, apiKey: 'dummy' },
+      models: {
+        m: { limit: { context: 100_000, output: 8000 } },
+        priced: { limit: { context: 100_000, output: 8000 }, cost: { input: 10, output: 100 } },
+      },
+    },
+  },
+  // Naming a session is a model call of its own, which would play a step of the script.
+  agent: { title: { disable: true } },
+  autoupdate: false,
+  share: 'disabled',
+  snapshot: false,
+  lsp: false,
+  formatter: false,
+});
+
+const OPENCODE_SWITCHES = [
+  'DISABLE_MODELS_FETCH',
+  'DISABLE_AUTOUPDATE',
+  'DISABLE_DEFAULT_PLUGINS',
+  'DISABLE_LSP_DOWNLOAD',
+  'DISABLE_CLAUDE_CODE',
+  'DISABLE_EXTERNAL_SKILLS',
+  'DISABLE_EMBEDDED_WEB_UI',
+  'DISABLE_FFF',
+  'EXPERIMENTAL_DISABLE_FILEWATCHER',
+];
+
+/**
+ * OpenCode runs an npm install in each of its config folders, a project's `.opencode` too, unless the
+ * folder looks installed. It has no switch for that.
+ */
+export function markOpencodeFolderInstalled(dir: string): void {
+  mkdirSync(join(dir, 'node_modules'), { recursive: true });
+  const lock = { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } };
+  writeFileSync(join(dir, 'package-lock.json'), JSON.stringify(lock));
+}
+
+function prepareOpencode(home: string, port: string): void {
+  const [config, tools] = [join(home, '.config', 'opencode'), join(home, '.cache', 'opencode', 'bin')];
+  markOpencodeFolderInstalled(config);
+  writeFileSync(join(config, 'opencode.json'), JSON.stringify(opencodeConfig(port), null, 2));
+  // Without a ripgrep, its first search downloads one. Codex ships one.
+  const target = `${process.arch === 'arm64' ? 'aarch64' : 'x86_64'}-unknown-linux-musl`;
+  const ripgrep = pathOf(`../agents/node_modules/@openai/codex-linux-${process.arch}/vendor/${target}/codex-path/rg`);
+  mkdirSync(tools, { recursive: true });
+  symlinkSync(ripgrep, join(tools, 'rg'));
+}
+
 export async function startRealAgents(): Promise<RealAgents> {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-agents-')));
   // TMPDIR sits beside HOME: Codex warns when its home is inside the temporary folder.
@@ -64,8 +120,9 @@ export async function startRealAgents(): Promise<RealAgents> {
   const node = process.env.FANFOLD_TEST_NODE ?? process.execPath;
   const claude = pathOf('../agents/node_modules/.bin/claude');
   const codex = pathOf('../agents/node_modules/.bin/codex');
+  const opencode = pathOf('../agents/node_modules/.bin/opencode');
   // First on PATH, so that a search by name can only find the pinned copies.
-  for (const [name, target] of Object.entries({ node, claude, codex })) symlinkSync(target, join(bin, name));
+  for (const [name, target] of Object.entries({ node, claude, codex, opencode })) symlinkSync(target, join(bin, name));
 
   const server = spawn(node, [pathOf('model-server.mjs'), '--log', log], {
     env: { ELECTRON_RUN_AS_NODE: '1' },
@@ -77,10 +134,12 @@ export async function startRealAgents(): Promise<RealAgents> {
     exited.then(() => Promise.reject(new Error('The model server did not start.'))),
   ]);
   writeFileSync(join(home, '.codex', 'config.toml'), codexConfig(port));
+  prepareOpencode(home, port);
 
   return {
     claude,
     codex,
+    opencode,
     home,
     // No SHELL, so that Fanfold asks no login shell for this machine's PATH.
     env: {
@@ -97,6 +156,9 @@ export async function startRealAgents(): Promise<RealAgents> {
       DISABLE_AUTOUPDATER: '1',
       DISABLE_TELEMETRY: '1',
       DISABLE_ERROR_REPORTING: '1',
+      ...Object.fromEntries(OPENCODE_SWITCHES.map((name) => [`OPENCODE_${name}`, '1'])),
+      // Should OpenCode try an install all the same, it fails without leaving this machine.
+      npm_config_offline: 'true',
     },
     // The last piece is empty, or a line that is still being written.
     requests: () =>
