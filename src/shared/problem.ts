@@ -10,6 +10,7 @@ export type TaskErrorCode =
   | 'command'
   | 'setup'
   | 'conflict'
+  | 'rejected'
   | 'dependency'
   | 'cancelled'
   | 'interrupted'

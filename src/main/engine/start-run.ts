@@ -86,5 +86,6 @@ function settingsOf(plan: Plan, over: RunOverrides): RunSettings {
 
 function taskInfoOf(task: Task): TaskInfo {
   const { id, role, depends_on: dependsOn, isolation, required } = task;
+  if (task.kind === 'approval') return { id, approval: true, role, dependsOn, isolation, required };
   return { id, agent: task.kind === 'agent' ? task.agent : undefined, role, dependsOn, isolation, required };
 }

@@ -6,6 +6,8 @@ import type { Db } from './journal.ts';
 export type RunCommand =
   | { type: 'stop'; taskId?: string }
   | { type: 'retry'; taskId: string }
+  /** `askedAt` tells the question that was answered from a later one of the same task. */
+  | { type: 'approve'; taskId: string; approved: boolean; askedAt: number | undefined }
   | { type: 'raise'; budget: Budget }
   | { type: 'revise'; taskId: string; message: TaskMessage };
 

@@ -27,7 +27,8 @@ export function Summary({
   const text = revision?.text ?? textOf(run, task);
   const { source } = run.info;
   const planned = source.kind === 'plan' ? source.plan.tasks.find(({ id }) => id === task.id) : undefined;
-  const asked = planned && (planned.kind === 'agent' ? planned.prompt : [planned.run].flat().join(' '));
+  const asked =
+    planned?.kind === 'command' ? [planned.run].flat().join(' ') : planned?.kind === 'agent' && planned.prompt;
   const time = task.startedAt && task.endedAt && formatDuration(task.endedAt - task.startedAt);
   const facts = [task.agent ?? 'command', time, ...spendFacts(taskSpend(run, task))];
   return (

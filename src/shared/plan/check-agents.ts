@@ -92,6 +92,7 @@ function checkSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<string, 
     const generic = [theirs, mine].find((agent) => agent?.harness === 'generic');
     const rival = continuedBy.get(earlier.id);
     if (earlier.kind === 'command') refuse('a command has no session', 'Use `depends_on` instead.');
+    else if (earlier.kind === 'approval') refuse('an approval has no session', 'Use `depends_on` instead.');
     else if (generic) refuse(`the generic agent "${generic.name}" has no session`, 'Use `depends_on` instead.');
     else if (mine && theirs && mine.harness !== theirs.harness) {
       refuse(

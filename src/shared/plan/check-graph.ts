@@ -5,6 +5,7 @@ import { messageOf, toProblem } from '../problem.ts';
 import { listNames, nearestWord } from '../text.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
 import type { Report } from './fields.ts';
+import { BODY_KEYS } from './keys.ts';
 import type { Command } from './plan.ts';
 import { expandCommand, formatReference, lookUp, type Reference, templatesIn } from './template.ts';
 import { notAvailable, UNAVAILABLE } from './unavailable.ts';
@@ -94,7 +95,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
     return partFault(reference, source);
   }
 
-  function check(body: Command | undefined, line: number, user?: DraftTask, isText = user?.kind === 'agent'): void {
+  function check(body: Command | undefined, line: number, user?: DraftTask, isText = false): void {
     if (isText && !body?.includes('{{')) return;
     const references = new Map(
       [body ?? []]
@@ -109,9 +110,9 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
 
   check(draft.settings.setup, lineOf(draft.node, 'setup'));
   for (const task of draft.tasks) {
-    const key = task.kind === 'agent' ? 'prompt' : 'run';
-    check(task.values[key], lineOf(task.node, key), task);
-    if (task.values.verify) check(task.values.verify, lineOf(task.node, 'verify'), task, false);
+    const key = BODY_KEYS[task.kind];
+    check(task.values[key], lineOf(task.node, key), task, task.kind !== 'command');
+    if (task.values.verify) check(task.values.verify, lineOf(task.node, 'verify'), task);
   }
   return usedArgs;
 }
@@ -141,6 +142,9 @@ function argFault(reference: Reference, args: JsonObject): Fault {
 function partFault(reference: Reference, { id, kind, values }: DraftTask): Fault {
   const [part, ...rest] = reference.path;
   const shown = formatReference(reference);
+  if (kind === 'approval') {
+    return { message: `${shown} does not exist: "${id}" is an approval.`, fix: 'Use the result of a task before it.' };
+  }
   if (part !== 'value' && (rest.length > 0 || (part !== 'text' && part !== 'patch'))) {
     return {
       message: `${shown} is not a part of a task's result.`,

@@ -143,8 +143,9 @@ function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): P
 }
 
 function toTask({ id, kind, values, depends_on }: DraftTask): Task {
-  const { agent = DEFAULT_AGENT, prompt = '', run = '', review, best_of, judge, ...rest } = values;
+  const { agent = DEFAULT_AGENT, prompt = '', run = '', approval = '', review, best_of, judge, ...rest } = values;
   const common = { id, isolation: 'worktree' as const, required: true, ...rest, depends_on };
+  if (kind === 'approval') return { kind, ...common, approval };
   return kind === 'agent'
     ? { kind, ...common, prompt, ...withCheckDefaults(agent, { review, best_of, judge }) }
     : { kind, ...common, run };

@@ -2,9 +2,18 @@
 import { type AgentEntry, readAgents } from '../agents/layer.ts';
 import { isRecord, type JsonObject } from '../json.ts';
 import { type Report, readFields, readValue, type Values } from './fields.ts';
-import { AGENT_TASK_KEYS, BUDGET_KEYS, ID_PATTERN, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
+import {
+  AGENT_TASK_KEYS,
+  BODY_KEYS,
+  BUDGET_KEYS,
+  ID_PATTERN,
+  NOT_FOR_APPROVALS,
+  PLAN_KEYS,
+  POSITION,
+  TASK_KEYS,
+} from './keys.ts';
 import { MAX_TASKS } from './limits.ts';
-import type { Budget } from './plan.ts';
+import type { Budget, Task } from './plan.ts';
 import type { SourceNode } from './source.ts';
 import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 
@@ -12,7 +21,7 @@ type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema'> & { schema?: J
 
 export interface DraftTask {
   id: string;
-  kind: 'agent' | 'command';
+  kind: Task['kind'];
   /** As written, without defaults. */
   values: TaskValues;
   /** Includes the task that `continue` names. */
@@ -30,6 +39,13 @@ export interface Draft {
   layout: Map<string, [x: number, y: number]>;
   node: SourceNode;
 }
+
+const KINDS = ['agent', 'command', 'approval'] as const;
+const NO_BODY = {
+  agent: ['prompt', 'Write a `prompt` for an agent, or a command to `run`.'],
+  command: ['command', 'Write the command to run.'],
+  approval: ['question', 'Write what the person is asked to approve.'],
+};
 
 export function lineOf(node: SourceNode, key: string): number {
   return (node.entries?.get(key) ?? node).line;
@@ -132,30 +148,27 @@ function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): Draft
   const values: TaskValues = { ...plain, ...(schema !== undefined && { schema: objectAt(node, 'schema') }) };
 
   const given = (key: string): boolean => (entries.get(key)?.value ?? null) !== null;
-  const kind = entries.has('run') && !given('prompt') ? 'command' : 'agent';
-  const bodyKey = kind === 'command' ? 'run' : 'prompt';
+  const [first, second] = KINDS.filter((each) => given(BODY_KEYS[each]));
+  const kind = first ?? KINDS.findLast((each) => entries.has(BODY_KEYS[each])) ?? 'agent';
+  const bodyKey = BODY_KEYS[kind];
   const body = [values[bodyKey] ?? []].flat()[0] ?? '';
-  if (given('prompt') && given('run')) {
+  if (second) {
     report({
-      line: lineOf(node, 'run'),
-      message: `${subject} has both \`prompt\` and \`run\`.`,
+      line: lineOf(node, BODY_KEYS[second]),
+      message: `${subject} has both \`${bodyKey}\` and \`${BODY_KEYS[second]}\`.`,
       fix: 'Keep one, or make two tasks.',
     });
-  } else if (
-    body.trim() === '' &&
-    (values[bodyKey] !== undefined || !given(bodyKey)) &&
-    !refused.includes('approval')
-  ) {
-    const [missing, fix] =
-      kind === 'command'
-        ? ['command', 'Write the command to run.']
-        : ['prompt', 'Write a `prompt` for an agent, or a command to `run`.'];
+  } else if (body.trim() === '' && (values[bodyKey] !== undefined || !given(bodyKey))) {
+    const [missing, fix] = NO_BODY[kind];
     report({ line: lineOf(node, bodyKey), message: `${subject} has no ${missing}.`, fix });
   }
-  for (const key of kind === 'command' ? AGENT_TASK_KEYS.filter(given) : []) {
+  for (const key of { agent: [], command: AGENT_TASK_KEYS, approval: NOT_FOR_APPROVALS }[kind].filter(given)) {
     report({
       line: lineOf(node, key),
-      message: `\`${key}\` is for agent tasks, and ${title} is a command.`,
+      message:
+        kind === 'command'
+          ? `\`${key}\` is for agent tasks, and ${title} is a command.`
+          : `\`${key}\` is for tasks that run something, and ${title} is an approval.`,
       fix: 'Remove it.',
     });
     delete values[key];

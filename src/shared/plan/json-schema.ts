@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { AGENT_KEYS, PRICE_KEYS } from '../agents/layer.ts';
 import { type Field, word } from './fields.ts';
-import { BUDGET_KEYS, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
+import { BODY_KEYS, BUDGET_KEYS, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
 import { MAX_TASKS } from './limits.ts';
 
 /** `inner` gives the shape of the keys that the checker reads in a second step. */
@@ -24,7 +24,7 @@ export function planJsonSchema(): object {
     env: z.record(z.string(), word.schema),
     price: mapOf(PRICE_KEYS, ['input', 'output']),
   });
-  const task = mapOf(TASK_KEYS, ['id']).meta({ oneOf: [{ required: ['prompt'] }, { required: ['run'] }] });
+  const task = mapOf(TASK_KEYS, ['id']).meta({ oneOf: Object.values(BODY_KEYS).map((key) => ({ required: [key] })) });
   const plan = mapOf(PLAN_KEYS, ['tasks'], {
     budget: mapOf(BUDGET_KEYS, []),
     agents: z.record(z.string(), agent),

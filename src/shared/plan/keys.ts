@@ -38,6 +38,7 @@ export const TASK_KEYS = {
   continue: field(text, 'A task whose session this one resumes. Implies a dependency.'),
   prompt: field(text, 'What the agent is asked to do.'),
   run: field(command, 'A command. It costs no tokens, and its output is its text.'),
+  approval: field(text, 'A question that a person approves or rejects before dependents start.'),
   schema: field(map, 'A JSON Schema that the answer must fit.'),
   verify: field(command, 'A command that must pass afterwards. What it writes is in no patch.'),
   retries: field(count(0, MAX_RETRIES), 'How often a failed `verify` goes back to the agent.'),
@@ -60,5 +61,11 @@ export const AGENT_TASK_KEYS = [
   'best_of',
   'judge',
 ] as const;
+
+/** What makes sense only for a task that runs something. */
+export const NOT_FOR_APPROVALS = [...AGENT_TASK_KEYS, 'verify', 'isolation', 'required', 'timeout_s'] as const;
+
+/** The key that makes a task of each kind. */
+export const BODY_KEYS = { agent: 'prompt', command: 'run', approval: 'approval' } as const;
 
 export const POSITION = { schema: z.tuple([z.number(), z.number()]), expects: 'a position, such as [0, 120]' };

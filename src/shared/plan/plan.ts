@@ -44,7 +44,13 @@ export interface CommandTask extends TaskBase {
   run: Command;
 }
 
-export type Task = AgentTask | CommandTask;
+export interface ApprovalTask extends TaskBase {
+  kind: 'approval';
+  /** The question. */
+  approval: string;
+}
+
+export type Task = AgentTask | CommandTask | ApprovalTask;
 
 /** What a run needs besides its tasks. A script's run has these too. */
 export interface RunSettings {

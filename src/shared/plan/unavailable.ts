@@ -1,6 +1,6 @@
 /** Parts of the plan language that this version refuses, so that none is ever silently ignored. */
 export const UNAVAILABLE: Record<'taskKeys' | 'templates' | 'harnesses', readonly string[]> = {
-  taskKeys: ['approval', 'for_each', 'when'],
+  taskKeys: ['for_each', 'when'],
   templates: ['item'],
   harnesses: ['acp'],
 };

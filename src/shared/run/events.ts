@@ -1,6 +1,7 @@
 import type { PublicAgent } from '../agents/agent.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Budget, Isolation, Plan, RunSettings } from '../plan/plan.ts';
+import type { PlannedCommand } from '../plan/stored.ts';
 import type { Drafting } from '../planner/drafting.ts';
 import type { Problem } from '../problem.ts';
 import type { Spend } from './spend.ts';
@@ -24,12 +25,19 @@ export interface RunInfo {
   drafting?: Drafting;
   /** For a redo: an earlier run's change, which its task finds merged into its files. */
   carries?: { from: string; to: string };
+  /** Present if an agent started the run over MCP. `planDigest` is of the plan file's text at that moment. */
+  coordinator?: { goal: string; planDigest: string };
 }
+
+/** Something that a coordinator's plan would execute, as a person is shown it. */
+export type ProposedCommand = Pick<PlannedCommand, 'source' | 'purpose' | 'command'>;
 
 export interface TaskInfo {
   id: string;
-  /** Absent for a command. */
+  /** Absent for a command or an approval. */
   agent?: string;
+  /** It has no leaves: it is `blocked` on its question until a person approves or rejects. */
+  approval?: true;
   role?: string;
   phase?: string;
   dependsOn: string[];
@@ -80,6 +88,9 @@ export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted' | 
 export type RunFact =
   | { type: 'run.created'; info: RunInfo }
   | { type: 'run.snapshotted'; project: string; commit: string }
+  /** Nothing of the run starts before a person has approved these. */
+  | { type: 'run.proposed'; commands: ProposedCommand[] }
+  | { type: 'run.decided'; approved: boolean }
   | { type: 'run.resumed'; budget: Budget; agents: PublicAgent[]; reopened: string[] }
   | { type: 'run.raised'; budget: Budget }
   /** Another process found that its owner had died, perhaps long ago. */

@@ -65,6 +65,10 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       return touched;
     case 'run.snapshotted':
       return { ...touched, bases: new Map(run.bases).set(event.project, event.commit) };
+    case 'run.proposed':
+      return { ...touched, proposal: { commands: event.commands } };
+    case 'run.decided':
+      return { ...touched, proposal: { commands: run.proposal?.commands ?? [], approved: event.approved } };
     case 'run.resumed':
       for (const id of event.reopened) setTask(run, id, REOPENED);
       return {
@@ -132,7 +136,7 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       setTask(run, event.taskId, { stage: 'blocked', endedAt: at, question: event.question, value: undefined });
       return touched;
     case 'task.finished':
-      setTask(run, event.taskId, { stage: 'done', endedAt: at, value: event.value });
+      setTask(run, event.taskId, { stage: 'done', endedAt: at, question: undefined, value: event.value });
       return touched;
     case 'task.ended':
       clearWait(run, run.tasks.get(event.taskId));

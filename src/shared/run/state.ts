@@ -1,7 +1,7 @@
 import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
-import type { Change, LeafInfo, RunInfo, RunOutcome, TaskInfo, TaskMessage, Wait } from './events.ts';
+import type { Change, LeafInfo, ProposedCommand, RunInfo, RunOutcome, TaskInfo, TaskMessage, Wait } from './events.ts';
 import type { Spend } from './spend.ts';
 
 export type RunStatus = RunOutcome | 'running';
@@ -47,7 +47,7 @@ export interface TaskState extends TaskInfo {
   endedAt?: number;
   problem?: Problem;
   messages: TaskMessage[];
-  /** What its agent needs a person to answer. */
+  /** What its agent, or the task itself if it is an approval, needs a person to answer. */
   question?: string;
   /** A task before it was revised after this one began. */
   stale?: boolean;
@@ -89,6 +89,8 @@ export interface Run {
   holds: ReadonlyMap<string, { until: number; reason: string }>;
   warnings: readonly { message: string; taskId?: string }[];
   applies: readonly Applied[];
+  /** Present if a person has to approve the run as a whole. `approved` is absent until they have answered. */
+  proposal?: { commands: readonly ProposedCommand[]; approved?: boolean };
   problem?: Problem;
   /** What a script returned. */
   result?: Json;

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { answeredFact, approvalRefusal } from '../../../shared/run/approvals.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
 import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
@@ -31,6 +32,8 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       retries.add(command.taskId);
     } else if (command.type === 'revise') {
       messages.push(command);
+    } else if (command.type === 'approve') {
+      await recorder.decide((run) => answer(run, command));
     } else if (command.type === 'raise') {
       await recorder.decide((run) => [{ type: 'run.raised', budget: higherOf(run.budget, command.budget) }]);
       for (const { id, problem } of recorder.run.tasks.values()) if (problem?.code === 'budget') retries.add(id);
@@ -76,6 +79,12 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       await polling;
     },
   };
+}
+
+function answer(run: Run, { taskId, approved, askedAt }: RunCommand & { type: 'approve' }): RunFact[] {
+  const task = run.tasks.get(taskId);
+  const isOpen = task && task.endedAt === askedAt && !approvalRefusal(run, task);
+  return isOpen && isAttended(run) ? [answeredFact(taskId, approved)] : [];
 }
 
 /** With nothing started, the scheduler may have had its last look. Then the run ends, and the asker resumes it. */

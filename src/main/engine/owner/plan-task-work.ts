@@ -2,7 +2,7 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { isCut } from '../../../shared/graph/dep-context.ts';
-import type { AgentTask, Plan, Task } from '../../../shared/plan/plan.ts';
+import type { AgentTask, CommandTask, Plan, Task } from '../../../shared/plan/plan.ts';
 import { taskPrompt } from '../../../shared/plan/task-prompt.ts';
 import { expandCommand, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
@@ -13,12 +13,16 @@ import { agentNamed, type RunContext } from './context.ts';
 import { hashOf, type LeafRequest } from './leaf-request.ts';
 import { type TaskWork, taskRequest } from './task-request.ts';
 
-export async function planTaskRequest(context: RunContext, plan: Plan, task: Task): Promise<LeafRequest> {
+export async function planTaskRequest(
+  context: RunContext,
+  plan: Plan,
+  task: AgentTask | CommandTask,
+): Promise<LeafRequest> {
   return taskRequest(context, await planTaskWork(context, plan, task));
 }
 
 /** Expands a task's templates and adds its dependencies' text. */
-async function planTaskWork(context: RunContext, plan: Plan, task: Task): Promise<TaskWork> {
+async function planTaskWork(context: RunContext, plan: Plan, task: AgentTask | CommandTask): Promise<TaskWork> {
   const { project, folder } = context.recorder.run.info;
   const common = { taskId: task.id, label: task.id, project, folder, timeoutS: task.timeout_s };
   const scope = await scopeFor(context, plan, task);
@@ -52,8 +56,15 @@ async function planTaskWork(context: RunContext, plan: Plan, task: Task): Promis
   };
 }
 
-async function scopeFor({ engine, recorder: { run } }: RunContext, plan: Plan, task: Task): Promise<TemplateScope> {
-  const references = referencesIn(task.kind === 'agent' ? task.prompt : task.run, new Set(run.tasks.keys()));
+export async function scopeFor(
+  { engine, recorder: { run } }: RunContext,
+  plan: Plan,
+  task: Task,
+): Promise<TemplateScope> {
+  const references = referencesIn(
+    task.kind === 'agent' ? task.prompt : task.kind === 'command' ? task.run : task.approval,
+    new Set(run.tasks.keys()),
+  );
   const tasks = new Map<string, NonNullable<ReturnType<TemplateScope['tasks']['get']>>>();
   for (const { name, path } of references) {
     const source = run.tasks.get(name);

@@ -2,12 +2,19 @@ import { remainingPathLengths } from '../../../shared/graph/schedule.ts';
 import type { Plan } from '../../../shared/plan/plan.ts';
 import { decideTasks, planOutcome } from '../../../shared/run/decide.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
+import { askApproval } from './ask-approval.ts';
 import type { RunContext } from './context.ts';
 import type { RunEnding } from './drive-run.ts';
 import { planTaskRequest } from './plan-task-work.ts';
 import { runTask } from './run-task.ts';
 
-const WORTH_A_DECISION: readonly RunFact['type'][] = ['leaf.waiting', 'task.ended', 'tasks.reopened', 'task.revised'];
+const WORTH_A_DECISION: readonly RunFact['type'][] = [
+  'leaf.waiting',
+  'task.finished',
+  'task.ended',
+  'tasks.reopened',
+  'task.revised',
+];
 
 /** Starts each task the moment its own dependencies have finished and there is room. */
 export async function runPlan(context: RunContext, plan: Plan): Promise<RunEnding> {
@@ -29,7 +36,11 @@ export async function runPlan(context: RunContext, plan: Plan): Promise<RunEndin
       for (const event of events) {
         const task = event.type === 'task.started' && tasks.get(event.taskId);
         if (!task) continue;
-        const ended = runTask(context, task.id, () => planTaskRequest(context, plan, task))
+        const work =
+          task.kind === 'approval'
+            ? askApproval(context, plan, task)
+            : runTask(context, task.id, () => planTaskRequest(context, plan, task));
+        const ended = work
           // Only a journal that cannot be written gets here, and the next decision reports that.
           .catch(() => undefined)
           .finally(() => {
