@@ -26,9 +26,9 @@ test.each([
   ['malformed YAML', 'tasks:\n  - id: a\n   prompt: [\n', [/plan\.yaml:\d: error/]],
   ['a misspelt key', 'tasks:\n  - id: a\n    promt: Hi\n', [/plan\.yaml:3: .*promt/, /prompt/]],
   [
-    'a key that is not built',
-    'tasks:\n  - id: a\n    run: "true"\n    for_each: [1]\n',
-    [/plan\.yaml:4: .*for_each.*not available/],
+    'a for_each that is no list',
+    'tasks:\n  - id: a\n    run: "true"\n    for_each: 1\n',
+    [/plan\.yaml:4: .*for_each.*must be a list/],
   ],
   ['an empty file', '', [/plan\.yaml:1: error/]],
 ])('%s is refused before anything runs', async (_, text, says) => {

@@ -93,6 +93,9 @@ function checkSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<string, 
     const rival = continuedBy.get(earlier.id);
     if (earlier.kind === 'command') refuse('a command has no session', 'Use `depends_on` instead.');
     else if (earlier.kind === 'approval') refuse('an approval has no session', 'Use `depends_on` instead.');
+    else if (earlier.values.for_each)
+      refuse('`for_each` gives it a session for each item', 'Use `depends_on` instead.');
+    else if (values.for_each) refuse('its items would all share one session', 'Use `depends_on` instead.');
     else if (generic) refuse(`the generic agent "${generic.name}" has no session`, 'Use `depends_on` instead.');
     else if (mine && theirs && mine.harness !== theirs.harness) {
       refuse(

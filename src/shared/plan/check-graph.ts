@@ -4,11 +4,11 @@ import type { JsonObject } from '../json.ts';
 import { messageOf, toProblem } from '../problem.ts';
 import { listNames, nearestWord } from '../text.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
+import { itemsOf, loneTemplate, readCondition } from './fan-out.ts';
 import type { Report } from './fields.ts';
-import { BODY_KEYS } from './keys.ts';
+import { TEMPLATE_KEYS } from './keys.ts';
 import type { Command } from './plan.ts';
 import { expandCommand, formatReference, lookUp, type Reference, templatesIn } from './template.ts';
-import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 
 /** A suggestion compares one name with every id, so only the first few faults get one. */
 const MOST_SUGGESTIONS = 25;
@@ -52,7 +52,9 @@ function lineOfDependency({ node, values }: DraftTask, other: string): number {
   return items?.find(({ spelled }) => spelled === other)?.line ?? lineOf(node, 'depends_on');
 }
 
-type Fault = { message: string; fix: string } | undefined;
+type Fault = { message: string; fix: string; severity?: 'warning' } | undefined;
+
+const COMMAND_KEYS = ['setup', 'run', 'verify'];
 
 /** Returns the names of the args that the plan uses. */
 export function checkTemplates(draft: Draft, args: JsonObject, report: Report): Set<string> {
@@ -66,8 +68,9 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
     return test(ancestor, task.id);
   };
   const usedArgs = new Set<string>();
+  const scope = { args, tasks: new Map() };
 
-  function faultOf(reference: Reference, user: DraftTask | undefined): Fault {
+  function faultOf(reference: Reference, user: DraftTask | undefined, key: string): Fault {
     const { name, path } = reference;
     const shown = formatReference(reference);
     if (name === 'args') {
@@ -75,10 +78,8 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
       return argFault(reference, args);
     }
     const source = byId.get(name);
-    if (!source)
-      return UNAVAILABLE.templates.includes(name)
-        ? { message: notAvailable(shown), fix: 'Remove the template.' }
-        : undefined;
+    if (name === 'item' && (!source || user?.values.for_each)) return itemFault(reference, user, key);
+    if (!source) return undefined;
     if (!user)
       return {
         message: `\`setup\` cannot use ${shown}: it is the same for every task.`,
@@ -95,31 +96,66 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
     return partFault(reference, source);
   }
 
-  function check(body: Command | undefined, line: number, user?: DraftTask, isText = false): void {
-    if (isText && !body?.includes('{{')) return;
+  function check(key: string, body: Command | undefined, user?: DraftTask): void {
+    const isCommand = COMMAND_KEYS.includes(key);
+    if (body === undefined || (!isCommand && !body.includes('{{'))) return;
+    const line = lineOf((user ?? draft).node, key);
     const references = new Map(
-      [body ?? []]
+      [body]
         .flat()
         .flatMap(templatesIn)
         .map((reference) => [formatReference(reference), reference]),
     );
-    const faults = [...references.values()].flatMap((reference) => faultOf(reference, user) ?? []);
-    const unusable = faults.length === 0 && !isText ? commandFault(body ?? [], args) : undefined;
+    const faults = [...references.values()].flatMap((reference) => faultOf(reference, user, key) ?? []);
+    const unusable = faults.length === 0 && isCommand ? faultIn(() => expandCommand(body, scope)) : undefined;
     for (const fault of unusable ? [unusable] : faults) report({ ...fault, line, ...(user && { task: user.id }) });
   }
 
-  check(draft.settings.setup, lineOf(draft.node, 'setup'));
+  /** What `for_each` and `when` start with must name something: unlike in a prompt, it cannot stay as typed. */
+  function checkFanOut(task: DraftTask): void {
+    const { for_each, when } = task.values;
+    const list = typeof for_each === 'string' ? loneTemplate(for_each) : undefined;
+    const refuse = (key: string, fault: Fault): void =>
+      fault && report({ ...fault, line: lineOf(task.node, key), task: task.id });
+    for (const [key, subject] of Object.entries({ for_each: list, when: when && readCondition(when)?.subject })) {
+      if (typeof subject !== 'object' || ['args', 'item'].includes(subject.name) || byId.has(subject.name)) continue;
+      refuse(key, {
+        message: `\`${key}\` uses ${formatReference(subject)}, and no task is called "${subject.name}".`,
+        fix: 'Name `args`, or a task that this one depends on.',
+      });
+    }
+    if (list) refuse('for_each', faultOf(list, task, 'for_each'));
+    const knownNow = list ? list.name === 'args' && !argFault(list, args) : true;
+    if (for_each && knownNow)
+      refuse(
+        'for_each',
+        faultIn(() => itemsOf(for_each, scope)),
+      );
+  }
+
+  check('setup', draft.settings.setup);
   for (const task of draft.tasks) {
-    const key = BODY_KEYS[task.kind];
-    check(task.values[key], lineOf(task.node, key), task, task.kind !== 'command');
-    if (task.values.verify) check(task.values.verify, lineOf(task.node, 'verify'), task);
+    for (const key of TEMPLATE_KEYS) check(key, task.values[key], task);
+    if (task.values.for_each || task.values.when) checkFanOut(task);
   }
   return usedArgs;
 }
 
-function commandFault(command: Command, args: JsonObject): Fault {
+function itemFault(reference: Reference, user: DraftTask | undefined, key: string): Fault {
+  const shown = formatReference(reference);
+  if (key === 'for_each')
+    return { message: `\`for_each\` cannot use ${shown}: it makes the items.`, fix: 'Name a list.' };
+  if (user?.node.entries?.has('for_each')) return undefined;
+  const message = `${shown} has no value outside a task with \`for_each\``;
+  // A prompt may be about another template language, where `item` is a common name.
+  return key === 'prompt'
+    ? { severity: 'warning', message: `${message}, so it stays as typed.`, fix: 'Add `for_each`, if you meant one.' }
+    : { message: `${message}.`, fix: 'Add `for_each`, or remove the template.' };
+}
+
+function faultIn(expand: () => unknown): Fault {
   try {
-    expandCommand(command, { args, tasks: new Map() });
+    expand();
     return undefined;
   } catch (error) {
     const { message, next = '' } = toProblem(error);
@@ -151,7 +187,8 @@ function partFault(reference: Reference, { id, kind, values }: DraftTask): Fault
       fix: `Use {{${id}.text}}, {{${id}.value}} or {{${id}.patch}}.`,
     };
   }
-  if (rest.length > 0 && !values.schema) {
+  const picksAnItem = values.for_each && rest.length === 1 && /^\d+$/.test(rest.join());
+  if (rest.length > 0 && !values.schema && !picksAnItem) {
     const fix = `${kind === 'agent' ? `Give "${id}" a \`schema\`, or use` : 'Use'} {{${id}.text}}.`;
     return { message: `${shown} needs a structured answer, and "${id}" gives plain text.`, fix };
   }

@@ -1,6 +1,6 @@
 // A lenient reading of a plan: whatever is valid is kept, so that an unfinished task can still be drawn and checked.
 import { type AgentEntry, readAgents } from '../agents/layer.ts';
-import { isRecord, type JsonObject } from '../json.ts';
+import { isRecord, type Json, type JsonObject } from '../json.ts';
 import { type Report, readFields, readValue, type Values } from './fields.ts';
 import {
   AGENT_TASK_KEYS,
@@ -17,7 +17,10 @@ import type { Budget, Task } from './plan.ts';
 import type { SourceNode } from './source.ts';
 import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 
-type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema'> & { schema?: JsonObject };
+type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema' | 'for_each'> & {
+  for_each?: string | Json[];
+  schema?: JsonObject;
+};
 
 export interface DraftTask {
   id: string;
@@ -54,6 +57,12 @@ export function lineOf(node: SourceNode, key: string): number {
 function objectAt(node: SourceNode, key: string): JsonObject | undefined {
   const value = node.entries?.get(key)?.value;
   return isRecord(value) ? value : undefined;
+}
+
+/** A plain item stays as it was typed: the version `3.10` is not `3.1`. */
+function itemsAt(task: SourceNode): Json[] {
+  const items = task.entries?.get('for_each')?.items ?? [];
+  return items.map(({ value, spelled }) => (typeof value === 'object' ? value : spelled));
 }
 
 /** `anyId` accepts ids of any characters, as a model writes them. */
@@ -144,8 +153,9 @@ function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): Draft
   const refused = UNAVAILABLE.taskKeys.filter((key) => entries.delete(key));
   for (const key of refused)
     report({ line: lineOf(node, key), message: notAvailable(`\`${key}\``), fix: `Remove it from ${title}.` });
-  const { id: _id, schema, ...plain } = readFields({ ...node, entries }, TASK_KEYS, title, report);
+  const { id: _id, for_each, schema, ...plain } = readFields({ ...node, entries }, TASK_KEYS, title, report);
   const values: TaskValues = { ...plain, ...(schema !== undefined && { schema: objectAt(node, 'schema') }) };
+  if (for_each !== undefined) values.for_each = typeof for_each === 'string' ? for_each : itemsAt(node);
 
   const given = (key: string): boolean => (entries.get(key)?.value ?? null) !== null;
   const [first, second] = KINDS.filter((each) => given(BODY_KEYS[each]));

@@ -1,6 +1,7 @@
 // Every key of a plan. The checker and the editor's hints both come from here.
 import { z } from 'zod';
 import { candidates, MAX_RETRIES, review } from './checks.ts';
+import { loneTemplate, readCondition } from './fan-out.ts';
 import { command, count, dollars, field, flag, map, oneOf, seconds, text, word, words } from './fields.ts';
 import { MAX_CONCURRENCY } from './limits.ts';
 
@@ -36,6 +37,20 @@ export const TASK_KEYS = {
   agent: field(text, 'The agent that does the task.'),
   depends_on: field(words, 'Tasks whose text and code this one receives.'),
   continue: field(text, 'A task whose session this one resumes. Implies a dependency.'),
+  for_each: field(
+    {
+      schema: z.union([z.array(z.unknown()), z.string().refine((typed) => loneTemplate(typed) !== undefined)]),
+      expects: 'a list, or one template that gives a list, such as "{{scout.value.files}}"',
+    },
+    'Makes one task for each {{item}} of a list.',
+  ),
+  when: field(
+    {
+      schema: text.schema.refine((typed) => readCondition(typed) !== undefined),
+      expects: 'a template, alone or with `== value` or `!= value` after it',
+    },
+    'The task is skipped if this is false. Its dependents still run.',
+  ),
   prompt: field(text, 'What the agent is asked to do.'),
   run: field(command, 'A command. It costs no tokens, and its output is its text.'),
   approval: field(text, 'A question that a person approves or rejects before dependents start.'),
@@ -67,5 +82,8 @@ export const NOT_FOR_APPROVALS = [...AGENT_TASK_KEYS, 'verify', 'isolation', 're
 
 /** The key that makes a task of each kind. */
 export const BODY_KEYS = { agent: 'prompt', command: 'run', approval: 'approval' } as const;
+
+/** The texts and commands in which templates expand. `for_each` may be a template too. */
+export const TEMPLATE_KEYS = ['prompt', 'run', 'approval', 'verify', 'when'] as const;
 
 export const POSITION = { schema: z.tuple([z.number(), z.number()]), expects: 'a position, such as [0, 120]' };

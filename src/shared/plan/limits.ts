@@ -1,5 +1,7 @@
 export const MAX_PLAN_BYTES = 5 * 1024 * 1024;
 export const MAX_TASKS = 5000;
+/** Of one `for_each`. */
+export const MAX_ITEMS = 1000;
 export const MAX_CONCURRENCY = 64;
 export const MAX_NESTING = 100;
 /** Timers hold 32 bits of milliseconds. */

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../json.ts';
+import type { Json, JsonObject } from '../json.ts';
 
 export type Isolation = 'worktree' | 'none';
 
@@ -18,6 +18,9 @@ interface TaskBase {
   isolation: Isolation;
   required: boolean;
   timeout_s?: number;
+  /** A list, or a template that gives one. */
+  for_each?: string | Json[];
+  when?: string;
   verify?: Command;
 }
 

@@ -1,9 +1,9 @@
 // The prompt of an agent task: what the engine sends, and what the editor previews.
 import { buildDepContext, type DependencyText } from '../graph/dep-context.ts';
-import { isRecord, type JsonObject } from '../json.ts';
+import { isRecord, type Json, type JsonObject } from '../json.ts';
 import type { Draft, DraftTask } from './draft.ts';
 import { DEFAULT_CONTEXT_LIMIT } from './plan.ts';
-import { expandText, referencesIn, type TemplateScope } from './template.ts';
+import { expandText, referencesIn, type TemplateScope, templatesIn } from './template.ts';
 
 export function taskPrompt(
   { role, prompt = '' }: { role?: string; prompt?: string },
@@ -28,10 +28,18 @@ export function previewPrompt({ args, settings, tasks }: Draft, { values, depend
   });
   return taskPrompt(
     values,
-    { args, tasks: new Map(results) },
+    { args, tasks: new Map(results), item: values.for_each && itemStandIn(values.prompt ?? '') },
     depends_on.map((id) => ({ id, text: textOf(id), fullTextPath: '‹a file›' })),
     settings.context_limit ?? DEFAULT_CONTEXT_LIMIT,
   );
+}
+
+function itemStandIn(prompt: string): Json | undefined {
+  const holder: JsonObject = { item: '‹the item›' };
+  for (const { name, path } of templatesIn(prompt).toSorted((a, b) => a.path.length - b.path.length)) {
+    if (name === 'item' && path.length > 0) put(holder, [name, ...path], `‹${path.join('.')} of the item›`);
+  }
+  return holder.item;
 }
 
 function put(target: JsonObject, [step = '', ...rest]: string[], text: string): void {

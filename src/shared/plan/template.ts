@@ -6,7 +6,17 @@ import { fillShell } from './shell.ts';
 
 export interface TemplateScope {
   args: JsonObject;
-  tasks: ReadonlyMap<string, { text: string; value?: Json; patch?: string }>;
+  tasks: ReadonlyMap<string, TaskResult>;
+  /** Only in a task that `for_each` made. */
+  item?: Json;
+}
+
+export interface TaskResult {
+  text: string;
+  value?: Json;
+  patch?: string;
+  /** It has `for_each`, so `value` is the list of its items' values. */
+  group?: boolean;
 }
 
 export interface Reference {
@@ -32,7 +42,7 @@ export function templatesIn(text: string): Template[] {
 }
 
 /** The templates that name `args` or one of the tasks. */
-export function referencesIn(textOrCommand: Command, taskIds: ReadonlySet<string>): Reference[] {
+export function referencesIn(textOrCommand: Command, taskIds: Pick<ReadonlySet<string>, 'has'>): Reference[] {
   return [textOrCommand]
     .flat()
     .flatMap(templatesIn)
@@ -79,7 +89,7 @@ export function expandCommand(command: Command, scope: TemplateScope): Command {
 
 function valuesIn(text: string, scope: TemplateScope): (Template & { value: string })[] {
   return templatesIn(text)
-    .filter(({ name }) => name === 'args' || scope.tasks.has(name))
+    .filter(({ name }) => name === 'args' || scope.tasks.has(name) || (name === 'item' && scope.item !== undefined))
     .map((template) => {
       const value = lookUp(template, scope);
       return { ...template, value: typeof value === 'string' ? value : JSON.stringify(value) };
@@ -89,18 +99,22 @@ function valuesIn(text: string, scope: TemplateScope): (Template & { value: stri
 /** The value that a template names. Throws, saying what does exist, if there is none. */
 export function lookUp(reference: Reference, scope: TemplateScope): Json {
   const { name, path } = reference;
-  const task = name === 'args' ? undefined : scope.tasks.get(name);
-  let value: Json = scope.args;
+  const item = name === 'item' ? scope.item : undefined;
+  const task = name === 'args' || item !== undefined ? undefined : scope.tasks.get(name);
+  let value: Json = item === undefined ? scope.args : item;
+  let joining = task?.group;
   if (task)
     value = { text: task.text, value: task.value === undefined ? task.text : task.value, patch: task.patch ?? '' };
   for (const [depth, step] of path.entries()) {
-    const next = childOf(value, step);
+    // An index picks from the joined list, and the path goes on in that one element.
+    if (/^\d+$/.test(step)) joining = false;
+    const next: Json | undefined = joining && Array.isArray(value) ? joined(value, step) : childOf(value, step);
     if (next === undefined) {
       throw new FanfoldError('dependency', {
-        message: `${formatReference(reference)} does not exist: ${[name, ...path.slice(0, depth)].join('.')} ${contentsOf(value)}.`,
+        message: `${formatReference(reference)} does not exist: ${[name, ...path.slice(0, depth)].join('.')} ${contentsOf(joining && Array.isArray(value) ? (value[0] ?? value) : value)}.`,
         next: task
           ? `Correct the template, or require that value in the schema of "${name}".`
-          : 'Correct the template, or add the value under `args:`.',
+          : `Correct the template, or add the value ${item === undefined ? 'under `args:`' : 'to every item'}.`,
       });
     }
     value = next;
@@ -111,6 +125,12 @@ export function lookUp(reference: Reference, scope: TemplateScope): Json {
 function childOf(value: Json, step: string): Json | undefined {
   if (Array.isArray(value)) return /^\d+$/.test(step) ? value[Number(step)] : undefined;
   return isRecord(value) && Object.hasOwn(value, step) ? value[step] : undefined;
+}
+
+/** The lists that the values have at `step`, as one list. A value without one adds nothing. */
+function joined(values: Json[], step: string): Json[] | undefined {
+  const children = values.map((value) => childOf(value, step)).filter((child) => child !== undefined);
+  return values.length > 0 && children.length === 0 ? undefined : children.flatMap((child) => child ?? []);
 }
 
 function contentsOf(value: Json): string {

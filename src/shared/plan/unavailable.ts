@@ -1,7 +1,6 @@
 /** Parts of the plan language that this version refuses, so that none is ever silently ignored. */
-export const UNAVAILABLE: Record<'taskKeys' | 'templates' | 'harnesses', readonly string[]> = {
-  taskKeys: ['for_each', 'when'],
-  templates: ['item'],
+export const UNAVAILABLE: Record<'taskKeys' | 'harnesses', readonly string[]> = {
+  taskKeys: [],
   harnesses: ['acp'],
 };
 
