@@ -39,12 +39,9 @@ await main(async () => {
   const chosen = Object.entries(suites).filter(([key]) => name === undefined || key === name);
   if (chosen.length === 0) throw new SetupError(`There is no test suite "${name}". Choose engine or window.`);
 
-  const runtime = await setUp();
-  await ensureDependencies(join(root, 'test', 'agents'));
+  const [runtime] = await Promise.all([setUp(), ensureDependencies(join(root, 'test', 'agents'))]);
   if (!process.argv.includes('--no-build')) await build();
-  for (const [, suite] of chosen) {
-    const status = await suite(runtime, args);
-    if (status !== 0) return status;
-  }
-  return 0;
+  // Side by side, since the window's tests leave a core idle much of the time.
+  const statuses = await Promise.all(chosen.map(([, suite]) => suite(runtime, args)));
+  return statuses.find((status) => status !== 0) ?? 0;
 });

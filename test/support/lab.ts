@@ -7,7 +7,7 @@ import Database from 'better-sqlite3';
 import { expect } from 'vitest';
 import { startRealAgents } from './real-agents.ts';
 import { type Files, makeRepo, writeFiles } from './repo.ts';
-import { makeScratch } from './scratch.ts';
+import { makeScratch, type Scratch } from './scratch.ts';
 
 const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
 const shellAgent = fileURLToPath(new URL('shell-agent.sh', import.meta.url));
@@ -29,8 +29,8 @@ export const taskOf = (report: any, id: string) => report.tasks.find((task: any)
 export const statusesOf = (report: any) => Object.fromEntries(report.tasks.map((task: any) => [task.id, task.status]));
 
 /** With `real`, the agents `claude` and `codex` are the pinned CLIs on the scripted model. */
-export async function openLab({ files, real = false }: { files?: Files; real?: boolean } = {}) {
-  const scratch = makeScratch('lab');
+export async function openLab(options: { files?: Files; real?: boolean; scratch?: Scratch } = {}) {
+  const { files, real = false, scratch = makeScratch('lab') } = options;
   const [repo, home] = [makeRepo(scratch.path('repo'), files), scratch.path('data')];
   const agents = real ? await startRealAgents() : undefined;
   for (const dir of ['prompts', 'marks', 'user', 'tmp']) mkdirSync(scratch.path(dir));

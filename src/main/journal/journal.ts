@@ -27,7 +27,9 @@ export async function openJournal(file: string): Promise<Journal> {
     try {
       return await retryWhileLocked(action);
     } catch (error) {
-      throw error instanceof Database.SqliteError ? explain(error, file) : error;
+      if (error instanceof Database.SqliteError) throw explain(error, file);
+      // Rows hold JSON, and SQLite cannot tell when the bytes inside one have been spoilt.
+      throw error instanceof SyntaxError ? damaged(error, file) : error;
     }
   };
   try {
@@ -91,16 +93,18 @@ function migrate(db: Db, file: string): void {
 }
 
 function explain(cause: InstanceType<Database.SqliteError>, file: string): FanfoldError {
-  if (/^SQLITE_(CORRUPT|NOTADB)/.test(cause.code)) {
-    return new FanfoldError('journal', {
-      message: `${file} is damaged (${cause.message}). It was left as it is.`,
-      next: 'Restore it from a backup, or move it away to start a new one. Patches stay in the runs folder beside it.',
-      cause,
-    });
-  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(cause.code)) return damaged(cause, file);
   return new FanfoldError('journal', {
     message: `Could not use ${file}: ${cause.message}.`,
     next: 'Check that its disk has room and that you may write to it, then try again.',
+    cause,
+  });
+}
+
+function damaged(cause: Error, file: string): FanfoldError {
+  return new FanfoldError('journal', {
+    message: `${file} is damaged (${cause.message}). It was left as it is.`,
+    next: 'Restore it from a backup, or move it away to start a new one. Patches stay in the runs folder beside it.',
     cause,
   });
 }
