@@ -7,6 +7,8 @@ export type TaskErrorCode =
   | 'auth'
   | 'rate_limit'
   | 'schema'
+  | 'verify'
+  | 'review'
   | 'command'
   | 'setup'
   | 'conflict'

@@ -36,4 +36,6 @@ export const MIGRATIONS: readonly string[] = [
     body TEXT NOT NULL
   ) STRICT;
   `,
+  // No table changes. Format 2 has kinds of event and of leaf that a reader of format 1 would misread.
+  '',
 ];

@@ -1,7 +1,6 @@
 import { Braces, Copy, Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { leavesOf, taskStatus } from '../../shared/run/select.ts';
-import type { Leaf } from '../../shared/run/state.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Select } from '../ui/inputs.tsx';
@@ -11,16 +10,9 @@ import { copyTranscript } from './actions.ts';
 import { describeTask } from './describe-task.ts';
 import { MessageBox } from './message-box.tsx';
 import { PaneHeader, type PaneProps } from './pane-header.tsx';
+import { partsOf } from './task-parts.ts';
 import { type Found, SearchBar } from './transcript/search-bar.tsx';
 import { Transcript } from './transcript/transcript.tsx';
-
-/** One launch of one of the task's leaves. */
-interface Part {
-  key: string;
-  leafId: string;
-  attempt: number;
-  label: string;
-}
 
 export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
   const { run, task, isEnlarged, isCovered, onOpen, onEnlarge } = props;
@@ -123,7 +115,7 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           attempt={chosen?.leafId === leafId ? chosen.attempt : undefined}
           found={found}
           isLive={status === 'running' && run.inFlight.has(leafId)}
-          isCommand={!task.agent}
+          isCommand={!run.leaves.get(leafId)?.agent}
         />
       ) : (
         !task.problem && (
@@ -153,18 +145,5 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
         <MessageBox runId={run.info.id} task={task} onTyping={() => onOpen(true)} />
       )}
     </section>
-  );
-}
-
-function partsOf(leaves: readonly Leaf[]): Part[] {
-  const counts = { task: 0, repair: 0, revision: 0 };
-  const names = { task: 'Attempt', repair: 'Schema repair', revision: 'After message' };
-  return leaves.flatMap(({ id: leafId, purpose, attempts }) =>
-    attempts.map(({ endedAt, problem }, index) => {
-      const name = `${names[purpose]} ${purpose === 'revision' && index > 0 ? counts.revision : ++counts[purpose]}`;
-      const ending = problem?.code === 'cancelled' ? 'stopped' : `failed: ${problem?.code}`;
-      const outcome = endedAt === undefined ? 'latest' : problem ? ending : 'answered';
-      return { key: `${leafId} ${index}`, leafId, attempt: index + 1, label: `${name} (${outcome})` };
-    }),
   );
 }

@@ -51,13 +51,22 @@ export interface TaskInfo {
 export interface TaskMessage {
   id: string;
   text: string;
+  /** The one candidate that it is for. Otherwise it is for all. */
+  candidate?: number;
 }
 
 export interface LeafInfo {
   /** A hash of everything that decides the result, so that the same work has the same id. */
   id: string;
   taskId: string;
-  purpose: 'task' | 'repair' | 'revision';
+  /** A `retry` follows a failed `verify`, and a `rework` a `review` that sent the patch back. */
+  purpose: 'task' | 'repair' | 'revision' | 'retry' | 'rework' | 'verify' | 'review' | 'judge';
+  /** The leaf of purpose `task` that it follows from. */
+  origin?: string;
+  /** Which of a `best_of` task's candidates it belongs to, from 1. */
+  candidate?: number;
+  /** What a `verify` runs, for showing. */
+  command?: string;
   /** The message that a revision carries. */
   messageId?: string;
   agent?: string;
@@ -80,6 +89,29 @@ export interface Change {
   files: string[];
   /** Relative to the run's folder, or empty when nothing changed. */
   patch: string;
+}
+
+export interface ReviewVerdict {
+  accepted: boolean;
+  reasons: string;
+}
+
+/** How a candidate came out of its work and its checks. */
+export interface CandidateOutcome {
+  /** Why it dropped out. */
+  problem?: Problem;
+  value?: Json;
+  added: number;
+  removed: number;
+  /** The files that it changed and a dependency wrote. */
+  flagged: string[];
+}
+
+export interface CandidateChoice {
+  candidate: number;
+  /** `default`: no other was left. */
+  by: 'judge' | 'person' | 'smallest' | 'default';
+  reasons?: string;
 }
 
 export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted' | 'waiting';
@@ -109,6 +141,12 @@ export type RunFact =
   | { type: 'task.blocked'; taskId: string; question: string }
   | { type: 'task.finished'; taskId: string; value?: Json }
   | { type: 'task.ended'; taskId: string; status: 'failed' | 'skipped' | 'cancelled'; problem: Problem }
+  | { type: 'candidates.entered'; taskId: string; candidates: { agent: string; leafId: string }[] }
+  | { type: 'candidate.ended'; taskId: string; candidate: number; outcome: CandidateOutcome }
+  /** It waits for a person to choose among its candidates. */
+  | { type: 'task.undecided'; taskId: string }
+  | { type: 'task.chosen'; taskId: string; choice: CandidateChoice; stale: string[]; reopened: string[] }
+  | { type: 'leaf.reviewed'; leafId: string; verdict: ReviewVerdict }
   | { type: 'leaf.requested'; leaf: LeafInfo }
   | { type: 'leaf.waiting'; leafId: string; wait: Wait }
   | { type: 'attempt.reserved'; leafId: string; tokens: number; slot: number; sessionId?: string }

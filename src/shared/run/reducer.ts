@@ -1,4 +1,5 @@
-import type { RunEvent, RunInfo } from './events.ts';
+import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
+import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
 import { queuedSince } from './select.ts';
 import { NO_SPEND, sumSpend } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
@@ -125,9 +126,10 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at, stale: undefined });
       return touched;
     case 'task.revised': {
-      const task = run.tasks.get(event.taskId);
-      const messages = [...(task?.messages ?? []), event.message];
-      setTask(run, event.taskId, { ...(task?.stage !== 'started' && REOPENED), messages });
+      changeTask(run, event.taskId, (task) => ({
+        ...(task.stage !== 'started' && REOPENED),
+        ...afterMessage(task, event.message),
+      }));
       for (const id of event.stale) setTask(run, id, { stale: true });
       for (const id of event.reopened) setTask(run, id, REOPENED);
       return touched;
@@ -140,14 +142,35 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       return touched;
     case 'task.ended':
       clearWait(run, run.tasks.get(event.taskId));
+      if (event.problem.code === 'verify' || event.problem.code === 'review') {
+        for (const id of run.tasks.get(event.taskId)?.leafIds ?? []) setLeaf(run, id, () => ({ lapsed: true }));
+      }
       setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem, question: undefined });
       return touched;
+    case 'candidates.entered':
+      changeTask(run, event.taskId, (task) => afterEntry(task, event.candidates));
+      return touched;
+    case 'candidate.ended':
+      clearWait(run, run.tasks.get(event.taskId), event.candidate);
+      changeTask(run, event.taskId, (task) => withOutcome(task, event.candidate, event.outcome));
+      return touched;
+    case 'task.undecided':
+      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, value: undefined });
+      return touched;
+    // Like an apply, a person's choice can come days later.
+    case 'task.chosen':
+      changeTask(run, event.taskId, (task) => afterChoice(task, event.choice));
+      for (const id of event.stale) setTask(run, id, { stale: true });
+      for (const id of event.reopened) setTask(run, id, REOPENED);
+      return {};
+    case 'leaf.reviewed':
+      setLeaf(run, event.leafId, () => ({ verdict: event.verdict }));
+      return touched;
     case 'leaf.requested': {
-      const { id, taskId } = event.leaf;
-      clearWait(run, run.tasks.get(taskId));
+      const { id, taskId, candidate } = event.leaf;
+      clearWait(run, run.tasks.get(taskId), candidate);
+      changeTask(run, taskId, ({ leafIds }) => ({ leafIds: withLatest(run, leafIds, event.leaf) }));
       run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), requestedAt: at });
-      const others = run.tasks.get(taskId)?.leafIds.filter((other) => other !== id) ?? [];
-      setTask(run, taskId, { leafIds: [...others, id] });
       return touched;
     }
     case 'leaf.waiting':
@@ -214,6 +237,20 @@ function setTask(run: Draft, id: string, changes: Partial<TaskState>): void {
   if (task) run.tasks.set(id, { ...task, ...changes });
 }
 
+function changeTask(run: Draft, id: string, changes: (task: TaskState) => Partial<TaskState>): void {
+  const task = run.tasks.get(id);
+  if (task) setTask(run, id, changes(task));
+}
+
+/** A leaf that is asked for again brings along those of its origin, so that a replay never puts an old result last. */
+function withLatest(run: Draft, leafIds: readonly string[], leaf: LeafInfo): string[] {
+  const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
+  const origin = leaf.origin ?? leaf.id;
+  const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
+  const moved = isReplay ? leafIds.filter((id) => originOf(id) === origin) : [leaf.id];
+  return [...leafIds.filter((id) => !moved.includes(id)), ...moved];
+}
+
 function setLeaf(run: Draft, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {
   const leaf = run.leaves.get(id);
   if (leaf) run.leaves.set(id, { ...leaf, ...changes(leaf) });
@@ -225,7 +262,9 @@ function setAttempt(run: Draft, leafId: string, changes: Partial<Attempt>): void
   }));
 }
 
-function clearWait(run: Draft, task: TaskState | undefined): void {
-  const leafId = task?.leafIds.at(-1);
-  if (leafId) setLeaf(run, leafId, () => ({ wait: undefined }));
+function clearWait(run: Draft, task: TaskState | undefined, candidate?: number): void {
+  for (const id of task?.leafIds ?? []) {
+    const leaf = run.leaves.get(id);
+    if (leaf?.wait && (candidate ?? leaf.candidate) === leaf.candidate) setLeaf(run, id, () => ({ wait: undefined }));
+  }
 }

@@ -6,16 +6,17 @@ import { describeProblem, type Problem } from '../problem.ts';
 import { overshootOf } from './admission.ts';
 import type { Wait } from './events.ts';
 import {
-  attemptsOf,
   changeOf,
-  leavesOf,
   spendOf,
   type TaskStatus,
   taskSpend,
   taskStatus,
   textOf,
   tokenMeter,
+  waitingLeafOf,
   waitOf,
+  workAttemptsOf,
+  workOf,
 } from './select.ts';
 import type { Spend } from './spend.ts';
 import type { Run, RunStatus, TaskState } from './state.ts';
@@ -32,7 +33,7 @@ export interface Receipt<Value = Json> {
   leaf_id: string;
   /** Null for a command. */
   agent: string | null;
-  /** Of all its attempts and repairs. */
+  /** Of all its attempts, repairs, checks and candidates. */
   spend: Spend;
 }
 
@@ -63,9 +64,9 @@ export interface RunReport {
 }
 
 export function receiptOf(run: Run, task: TaskState): Receipt | null {
-  const ended = attemptsOf(run, task).filter((attempt) => attempt.endedAt && attempt.launchedAt);
+  const ended = workAttemptsOf(run, task).filter((attempt) => attempt.endedAt && attempt.launchedAt);
   // A revision keeps the id of the task's own leaf, which is how a script names the receipt in `after`.
-  const work = leavesOf(run, task).filter(({ purpose }) => purpose !== 'repair');
+  const work = workOf(run, task).filter(({ purpose }) => purpose !== 'repair');
   const leaf = work.findLast(({ purpose }) => purpose === 'task') ?? work[0];
   if (!leaf || ended.length === 0 || task.stage === 'started') return null;
   const text = textOf(run, task);
@@ -83,17 +84,18 @@ export function receiptOf(run: Run, task: TaskState): Receipt | null {
 }
 
 export function describeWait(run: Run, task: TaskState, wait: Wait): string {
+  const agent = waitingLeafOf(run, task)?.agent ?? task.agent;
   switch (wait.reason) {
     case 'slot':
       return 'Waiting for a free slot';
     case 'max_parallel':
-      return `Waiting for another ${task.agent} task to finish`;
+      return `Waiting for another ${agent} task to finish`;
     case 'session':
       return 'Waiting for its session to be free';
     case 'budget':
       return `Waiting for budget: needs ${wait.needs.toLocaleString('en-US')} tokens`;
     case 'rate_limit':
-      return `Rate limit on ${task.agent}: ${run.holds.get(task.agent ?? '')?.reason ?? 'held'}`;
+      return `Rate limit on ${agent}: ${run.holds.get(agent ?? '')?.reason ?? 'held'}`;
   }
 }
 

@@ -1,4 +1,5 @@
-import type { Change, Wait } from './events.ts';
+import { shownCandidate } from './candidates.ts';
+import type { Change, LeafInfo, Wait } from './events.ts';
 import { type Spend, sumSpend, tokensOf } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
 
@@ -6,6 +7,21 @@ export type TaskStatus = Exclude<TaskState['stage'], 'started' | 'blocked'> | 'r
 
 export function leavesOf(run: Run, task: TaskState): Leaf[] {
   return task.leafIds.flatMap((id) => run.leaves.get(id) ?? []);
+}
+
+/** It looks at a result. What it says and writes is no part of that result. */
+export function isCheck({ purpose }: LeafInfo): boolean {
+  return purpose === 'verify' || purpose === 'review' || purpose === 'judge';
+}
+
+/** The leaves that make the task's result: of candidates only the winner's, and none that checks. */
+export function workOf(run: Run, task: TaskState): Leaf[] {
+  const candidate = shownCandidate(task);
+  return leavesOf(run, task).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
+}
+
+export function workAttemptsOf(run: Run, task: TaskState): Attempt[] {
+  return workOf(run, task).flatMap((leaf) => leaf.attempts);
 }
 
 export function attemptsOf(run: Run, task: TaskState): Attempt[] {
@@ -27,8 +43,14 @@ export function unsavedAttempts(run: Run): { leaf: Leaf; attempt: Attempt }[] {
   });
 }
 
+/** A task waits only while none of its candidates is at work. */
+export function waitingLeafOf(run: Run, task: TaskState): Leaf | undefined {
+  if (task.leafIds.some((id) => run.inFlight.has(id))) return undefined;
+  return leavesOf(run, task).findLast(({ wait }) => wait);
+}
+
 export function waitOf(run: Run, task: TaskState): Wait | undefined {
-  return leavesOf(run, task).at(-1)?.wait;
+  return waitingLeafOf(run, task)?.wait;
 }
 
 /** When a leaf that has no attempt under way last asked to launch. */
@@ -44,12 +66,12 @@ export function taskStatus(run: Run, task: TaskState): TaskStatus {
 
 /** The task's code as it stands: its result, or its partial work if it is not done. */
 export function changeOf(run: Run, task: TaskState): Change | undefined {
-  return attemptsOf(run, task).findLast((attempt) => attempt.change)?.change;
+  return workAttemptsOf(run, task).findLast((attempt) => attempt.change)?.change;
 }
 
 /** The task's answer, or what it had said when it failed. */
 export function textOf(run: Run, task: TaskState): string {
-  return attemptsOf(run, task).findLast((attempt) => attempt.text !== undefined)?.text ?? '';
+  return workAttemptsOf(run, task).findLast((attempt) => attempt.text !== undefined)?.text ?? '';
 }
 
 export function taskSpend(run: Run, task: TaskState): Spend {

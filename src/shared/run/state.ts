@@ -1,7 +1,19 @@
 import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
-import type { Change, LeafInfo, ProposedCommand, RunInfo, RunOutcome, TaskInfo, TaskMessage, Wait } from './events.ts';
+import type {
+  CandidateChoice,
+  CandidateOutcome,
+  Change,
+  LeafInfo,
+  ProposedCommand,
+  ReviewVerdict,
+  RunInfo,
+  RunOutcome,
+  TaskInfo,
+  TaskMessage,
+  Wait,
+} from './events.ts';
 import type { Spend } from './spend.ts';
 
 export type RunStatus = RunOutcome | 'running';
@@ -36,6 +48,16 @@ export interface Leaf extends LeafInfo {
   requestedAt: number;
   wait?: Wait;
   attempts: Attempt[];
+  verdict?: ReviewVerdict;
+  /** Its task has failed its checks since. Run again, the task gets new retries and rounds from here on. */
+  lapsed?: true;
+}
+
+export interface Candidate {
+  agent: string;
+  /** Its first leaf. */
+  leafId: string;
+  outcome?: CandidateOutcome;
 }
 
 export interface TaskState extends TaskInfo {
@@ -53,6 +75,9 @@ export interface TaskState extends TaskInfo {
   stale?: boolean;
   /** The parsed answer of a task with a schema. */
   value?: Json;
+  /** Of a `best_of` task that has started. */
+  candidates?: Candidate[];
+  choice?: CandidateChoice;
 }
 
 export interface Applied {
