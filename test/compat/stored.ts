@@ -1,0 +1,126 @@
+// What a version of Fanfold stored, packed with what it reported of it. See "Compatibility" in docs/development.md.
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { type Lab, openLab } from '../support/lab.ts';
+import { scratchAt } from '../support/scratch.ts';
+
+export const archives = fileURLToPath(new URL('../fixtures/stored', import.meta.url));
+
+const CONFIG = `# Paths would become part of a leaf's identity, so these agents name none.
+agents:
+  coder: { bin: /absent }
+  reviewer: { bin: /absent }
+  planner: { bin: /absent }
+  sh:
+    harness: generic
+    cmd_template: [sh, -c, '. "$LAB/agent.sh"']
+    reserve_tokens: 1k
+    timeout_s: 600
+    max_parallel: 4
+    env: { GREETING: hello }
+    price: { input: 1, cached_input: 0.1, output: 5 }
+`;
+
+const PROJECT_CONFIG = (lab: Lab) => `other_tool: { ignored: true }
+agents:
+  fake: { harness: codex, bin: ${lab.path('agent.sh')}, sandbox: workspace-write, model: scripted, reserve_tokens: 1000 }
+`;
+
+const PLAN = `# A plan as a person keeps it.
+version: 1
+name: Stored plan
+args: { word: kept }
+budget: { max_tokens: 2M, max_usd: 15 }
+concurrency: 1
+context_limit: 5000
+setup: echo ready > setup.log
+tasks:
+  - id: design
+    agent: sh
+    role: Designer
+    prompt: |
+      SH echo '{"routes":["a","b"]}'
+    schema: { type: object, required: [routes] }
+  - id: api
+    agent: fake
+    depends_on: design
+    prompt: |
+      SH thread 1; echo {{args.word}} >> api.txt; answer Built. 2000 500
+  - id: more
+    agent: fake
+    continue: api
+    prompt: |
+      SH thread 1; echo more >> api.txt; answer Extended. 2600 500
+  - id: docs
+    agent: sh
+    required: false
+    prompt: SH echo half > docs.txt; exit 3
+  - id: check
+    depends_on: [more, docs]
+    run: [cat, api.txt]
+layout: { design: [0, 120] }
+`;
+
+const SCRIPT = `export default async function run(wf) {
+  wf.phase('write');
+  const first = await wf.code('SH echo 1 > one.txt; echo One.', { agent: 'sh', isolation: 'worktree', label: 'one' });
+  const options = { agent: 'sh', isolation: 'worktree', label: 'two', after: [first] };
+  return (await wf.code('SH cat one.txt', options)).text;
+}
+`;
+
+const ASKING = `tasks:
+  - id: asks
+    agent: fake
+    prompt: |
+      SH thread 2; echo draft > asked.txt; answer 'BLOCKED: Which colour?' 100
+`;
+
+/** All that a person can read of the stored runs. */
+export async function readBack(lab: Lab, runIds: Record<string, string>) {
+  const json = async (...args: string[]) => (await lab.fanfold(...args, '--json')).json;
+  const runs: Record<string, unknown> = {};
+  for (const [name, id] of Object.entries(runIds)) runs[name] = await json('status', id);
+  return {
+    runs,
+    list: await json('runs'),
+    trace: await json('trace', runIds.applied),
+    diff: (await lab.fanfold('diff', runIds.applied)).stdout,
+    log: (await lab.fanfold('logs', runIds.applied, 'api', '--raw')).stdout,
+    validated: await json('validate', '.fanfold/plan.yaml'),
+  };
+}
+
+/** Fills the lab with an applied run, a plan and a script that were killed, and a question, and packs it. */
+export async function pack(lab: Lab, archive: string) {
+  lab.write('agent.sh', readFileSync(new URL('../support/shell-agent.sh', import.meta.url), 'utf8'), 0o755);
+  lab.write('data/config.yaml', CONFIG);
+  const files = { '.flow.yaml': PROJECT_CONFIG(lab), '.fanfold/plan.yaml': PLAN, '.fanfold/asking.yaml': ASKING };
+  for (const [name, text] of Object.entries({ ...files, 'flow.mjs': SCRIPT })) lab.write(`repo/${name}`, text);
+  const run = async (file: string, crashAt = '') => {
+    await lab.start(['run', file], { env: { FANFOLD_TEST_CRASH_AT: crashAt } }).ended;
+    return (await lab.status()).run_id;
+  };
+  const runIds = {
+    killed: await run('.fanfold/plan.yaml', 'answered:api'),
+    script: await run('flow.mjs', 'reserved:two'),
+    asking: await run('.fanfold/asking.yaml'),
+    applied: await run('.fanfold/plan.yaml'),
+  };
+  await lab.fanfold('apply', runIds.applied);
+  lab.write('stored.json', JSON.stringify({ root: lab.path(), runIds, readBack: await readBack(lab, runIds) }));
+  const contents = ['stored.json', 'agent.sh', 'repo', 'data'];
+  execFileSync('tar', ['-czf', archive, '--numeric-owner', '--exclude=*.reserve', ...contents], { cwd: lab.path() });
+}
+
+/** A lab that holds an archive's files, unchanged and at the very path where they were written. */
+export async function unpack(archive: string) {
+  const stored = JSON.parse(execFileSync('tar', ['-xzOf', archive, 'stored.json'], { encoding: 'utf8' }));
+  const scratch = scratchAt(stored.root);
+  scratch.remove();
+  const lab = await openLab({ scratch });
+  for (const dir of [lab.repo, lab.home]) rmSync(dir, { recursive: true });
+  execFileSync('tar', ['-xzf', archive, '--no-same-owner'], { cwd: scratch.dir });
+  return { ...lab, stored };
+}
