@@ -133,7 +133,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
       expect.poll(() => existsSync(scratch.path('marks', name)), { message: name }).toBe(true),
     /** The journal's events, of every run. */
     events(): any[] {
-      const db = new Database(join(home, 'journal.db'), { timeout: 30_000 });
+      const db = new Database(join(env.FANFOLD_HOME, 'journal.db'), { timeout: 30_000, fileMustExist: true });
       try {
         const bodies = db.prepare('SELECT body FROM events ORDER BY number').pluck().all() as string[];
         return bodies.map((body) => JSON.parse(body));
