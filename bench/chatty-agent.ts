@@ -1,11 +1,8 @@
-// Stands in for Claude Code: `stream SECONDS` prints 200 events a second, and `burst COUNT` that many at once.
+// Stands in for Claude Code: `stream SECONDS` prints an event every 5 ms, and `burst COUNT` that many at once.
 // Text carries the time at which it was printed, as `@milliseconds;`.
 import { readFileSync, writeSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 
 const EVENTS_A_SECOND = 200;
-/** Sixteen of these share the machine with what is measured, and waking is most of what they cost. */
-const EVENTS_A_WRITE = 4;
 const [mode, amount] = readFileSync(0, 'utf8').trim().split(' ');
 
 /** Model calls of 50 events each: a message in pieces, then a command and its output. */
@@ -32,13 +29,15 @@ function* events(): Generator<object, never> {
 }
 
 const source = events();
-const print = (...all: object[]): unknown => writeSync(1, all.map((event) => `${JSON.stringify(event)}\n`).join(''));
+const print = (event: object): unknown => writeSync(1, `${JSON.stringify(event)}\n`);
+// Sixteen of these share the machine with what is measured, and this sleep costs far less than a timer.
+const neverChanged = new Int32Array(new SharedArrayBuffer(4));
 const count = Number(amount) * (mode === 'stream' ? EVENTS_A_SECOND : 1);
 const began = performance.now();
-for (let printed = 0; printed < count; printed += EVENTS_A_WRITE) {
+for (let printed = 0; printed < count; printed += 1) {
   const early = mode === 'stream' ? began + (1000 * printed) / EVENTS_A_SECOND - performance.now() : 0;
-  if (early > 0) await sleep(early);
-  print(...Array.from({ length: EVENTS_A_WRITE }, () => source.next().value));
+  if (early > 0) Atomics.wait(neverChanged, 0, 0, early);
+  print(source.next().value);
 }
 print({ type: 'assistant', message: { id: 'last', content: [{ type: 'text', text: 'That is all.' }] } });
 print({ type: 'result', subtype: 'success', result: 'That is all.' });
