@@ -1,9 +1,9 @@
 import { NO_SPEND } from '../../shared/run/spend.ts';
 import { shellCommand } from '../process/platform.ts';
 import type { Adapter } from './adapter.ts';
-import { AnswerBuffer } from './bounded-text.ts';
 import type { CommandCall } from './call.ts';
 import { describeEnding } from './failures.ts';
+import { plainOutputParser } from './plain-output.ts';
 
 export function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
@@ -18,26 +18,10 @@ export function commandAdapter({ command }: CommandCall): Adapter {
       const program = isShell ? shellCommand(command) : { file: command[0] ?? '', args: command.slice(1) };
       return { ...program, stdin: '', env: {} };
     },
-    createParser() {
-      const stdout = new AnswerBuffer();
-      return {
-        parse(text) {
-          stdout.add(text);
-          return [];
-        },
-        progress: () => ({
-          get text() {
-            return stdout.toString();
-          },
-          answered: false,
-          closing: false,
-          spend: NO_SPEND,
-        }),
-        judge(ending) {
-          if (ending.code === 0) return undefined;
-          return { problem: { code: 'command', message: `The command ${describeEnding(ending)}` } };
-        },
-      };
-    },
+    createParser: () =>
+      plainOutputParser({
+        spend: () => NO_SPEND,
+        failure: (ending) => ({ problem: { code: 'command', message: `The command ${describeEnding(ending)}` } }),
+      }),
   };
 }

@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
 import type { Adapter, Ending, Failure } from './adapter.ts';
-import { AnswerBuffer, tailOf } from './bounded-text.ts';
+import { tailOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
 import { agentFailure, describeEnding, kindOf, silentFailure } from './failures.ts';
+import { plainOutputParser } from './plain-output.ts';
 import { withSchema } from './schema.ts';
 
 const PLACEHOLDER = /\{(prompt|prompt_file|workspace|model)\}/g;
@@ -56,29 +57,16 @@ export function genericAdapter(call: AgentCall): Adapter {
       };
     },
     createParser({ past }) {
-      const stdout = new AnswerBuffer();
       let refused = false;
-      return {
-        parse(text) {
-          stdout.add(text);
-          return [];
-        },
-        progress: () => ({
-          get text() {
-            return stdout.toString();
-          },
-          answered: false,
-          closing: false,
-          spend: refused ? NO_SPEND : estimate(past?.promptLength ?? prompt.length, stdout.length),
-        }),
-        judge(ending) {
-          if (ending.code === 0) return undefined;
+      return plainOutputParser({
+        spend: (stdout) => (refused ? NO_SPEND : estimate(past?.promptLength ?? prompt.length, stdout.length)),
+        failure(ending, stdout) {
           const failure = failureOf(call, ending);
           const saidOnlyThat = !stdout.toString().trim().includes('\n');
           refused = failure.problem.code !== 'agent_error' && saidOnlyThat;
           return failure;
         },
-      };
+      });
     },
   };
 }
