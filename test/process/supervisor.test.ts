@@ -81,12 +81,13 @@ test('input and output also work with no temporary folder', async () => {
 
 test('a child whose output is not read blocks, and loses none of it', async () => {
   const child = supervisor.spawn(request('head -c 30000000 /dev/zero; touch finished'));
-  const first = (await child.read())!;
+  const readText = async () => (await child.read())!.map(({ text }) => text).join('');
+  const first = await readText();
   for (let round = 0; round < 10; round++) await supervisor.spawn(request('true')).exit;
   expect(existsSync(scratch.path('finished'))).toBe(false);
-  const second = (await child.read())!;
-  expect(second[0].text.length).toBeLessThan(1_000_000);
-  expect(first[0].text.length + second[0].text.length + (await textOf(child)).length).toBe(30_000_000);
+  const second = await readText();
+  expect(second.length).toBeLessThan(1_000_000);
+  expect(first.length + second.length + (await textOf(child)).length).toBe(30_000_000);
 });
 
 test('children that ran or failed to start leave no descriptor open', async () => {

@@ -48,6 +48,8 @@ export class ClaudeUsage {
   readonly #messages = new Map<string, Message>();
   /** The streamed messages that have been dropped from `#messages`. */
   #earlier = NO_SPEND;
+  /** Asked for after every piece of output, though few of them change it. */
+  #total: Spend | undefined;
   readonly #resumed: boolean;
 
   constructor(resumed: boolean) {
@@ -56,6 +58,7 @@ export class ClaudeUsage {
 
   /** The output count is a placeholder here, and the same message may be reported several times. */
   begin(id: string, usage: unknown): void {
+    this.#total = undefined;
     if (!this.#messages.has(id)) this.#messages.set(id, { usage: fieldsOf(usage), complete: false });
     for (const [oldest, message] of this.#messages) {
       if (this.#messages.size <= MESSAGES_KEPT) break;
@@ -65,6 +68,7 @@ export class ClaudeUsage {
   }
 
   complete(id: string, usage: unknown): void {
+    this.#total = undefined;
     const counts = Object.entries(fieldsOf(usage)).filter(([, count]) => countOf(count) > 0);
     this.#messages.set(id, {
       usage: { ...this.#messages.get(id)?.usage, ...Object.fromEntries(counts) },
@@ -73,6 +77,7 @@ export class ClaudeUsage {
   }
 
   settle(result: Fields): void {
+    this.#total = undefined;
     const reported = this.#reportedBy(result);
     const streamed = this.#streamed();
     // A call that was cut off in mid-answer is paid for, but is in no result.
@@ -84,7 +89,8 @@ export class ClaudeUsage {
   }
 
   total(): Spend {
-    return sumSpend([this.#settled, this.#streamed()]);
+    this.#total ??= sumSpend([this.#settled, this.#streamed()]);
+    return this.#total;
   }
 
   #streamed(): Spend {

@@ -5,6 +5,8 @@ import type { Exit, Order, Report, StreamName } from './protocol.ts';
 
 /** Well under the supervisor's window, so that a child never blocks on output that has been taken. */
 const WORTH_TELLING_BYTES = 32 * 1024;
+/** V8 keeps a much longer string apart, where it soon counts as old and only a full collection frees it. */
+const LONGEST_JOINED = 32 * 1024;
 
 export interface Output {
   stream: StreamName;
@@ -41,7 +43,7 @@ export function openChild(
 
   function enqueue(stream: StreamName, text: string): void {
     const last = queue.at(-1);
-    if (last?.stream === stream) last.text += text;
+    if (last?.stream === stream && last.text.length < LONGEST_JOINED) last.text += text;
     else if (text) queue.push({ stream, text });
   }
 

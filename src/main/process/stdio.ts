@@ -1,16 +1,18 @@
 // Node gives a child sockets, and Linux cannot open a socket by name. So `echo x > /dev/stderr` and
 // `cat /dev/stdin` would fail in a task though they work in a terminal. Real pipes and files can be opened.
 import { execFileSync } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import type { OutputPipe } from './output-relay.ts';
 import { canReopenSockets } from './platform.ts';
 
 /** Node cannot make a pipe itself, so one run of mkfifo makes enough for several children. */
 const BATCH = 16;
 
+/** As much as a pipe holds. Every read is copied out of it at once. */
+const landing = Buffer.allocUnsafe(64 * 1024);
 const spare: { read: number; write: number }[] = [];
 
 /** What is opened here outlives its name. Nothing if there is no temporary folder, no space or no mkfifo. */
@@ -45,10 +47,32 @@ function childEnd(fd: number): ChildEnd {
   return { fd, [Symbol.dispose]: () => closeSync(fd) };
 }
 
-export function openOutput(): (ChildEnd & { reader: Readable }) | undefined {
+export function openOutput(): (ChildEnd & OutputPipe) | undefined {
   if (spare.length === 0) inTempFolder(makePipes);
   const pipe = spare.pop();
-  return pipe && { ...childEnd(pipe.write), reader: new Socket({ fd: pipe.read, writable: false }).resume() };
+  return pipe && { ...childEnd(pipe.write), ...readEnd(pipe.read) };
+}
+
+function readEnd(fd: number): OutputPipe {
+  const landed = (length: number): Buffer => Buffer.from(landing.subarray(0, length));
+  // With `onread` a paused socket reads nothing ahead, so that `readNow` cannot overtake it.
+  const callback = (length: number): boolean => {
+    reader.emit('data', landed(length));
+    return true;
+  };
+  const reader: Socket = new Socket({ fd, writable: false, onread: { buffer: landing, callback } }).resume();
+  return {
+    reader,
+    readNow() {
+      try {
+        const length = reader.destroyed ? 0 : readSync(fd, landing);
+        return length > 0 ? landed(length) : undefined;
+      } catch {
+        // The pipe is empty. The socket reports any other fault.
+        return undefined;
+      }
+    },
+  };
 }
 
 export function openInput(text: string): ChildEnd | undefined {

@@ -7,11 +7,18 @@ import { type Job, startJob } from './supervised-job.ts';
 import { traceFamily } from './sweep.ts';
 
 const jobs = new Map<number, Job>();
+const unsent: Report[] = [];
 let closing = false;
 
+/** Reports that are made together travel together, and wake the owner once. */
 function report(message: Report): void {
+  if (unsent.push(message) === 1) queueMicrotask(sendReports);
+}
+
+function sendReports(): void {
+  const reports = unsent.splice(0);
   // The callback takes the error of writing to an owner that has just died.
-  if (process.connected) process.send?.(message, () => {});
+  if (process.connected) process.send?.(reports, () => {});
 }
 
 function removeFolder(path: string): void {

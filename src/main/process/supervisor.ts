@@ -69,7 +69,7 @@ function connect(): Connection {
     holdOwner();
   }
 
-  helper.on('message', deliver);
+  helper.on('message', (reports: Report[]) => reports.forEach(deliver));
   helper.on('error', (error) => gone.resolve(error.message));
   helper.on('exit', (code, signal) => gone.resolve(signal ?? `exit status ${code}`));
   const swept = gone.promise.then(async (reason) => {

@@ -1,4 +1,5 @@
 import { clipboard } from 'electron';
+import type { TranscriptPage } from '../../../shared/transcript.ts';
 import { countChangedFiles } from '../../engine/live-changes.ts';
 import { awaitUpdate } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
@@ -9,11 +10,14 @@ import { stopRun } from '../../engine/stop-run.ts';
 import { readTranscript } from '../../engine/transcript.ts';
 import { searchTranscripts } from '../../engine/transcript-search.ts';
 import { transcriptText } from '../../engine/transcript-text.ts';
+import { nextTranscriptWrite } from '../../engine/transcript-writer.ts';
 import { checkRun, projectFile } from '../confine.ts';
 import type { Handlers } from '../desktop.ts';
 
 /** How long a request for an update may outlive the view that made it. */
 const UPDATE_PATIENCE_MS = 2000;
+/** How long panes that have read everything wait for more. Another process's writes wake nobody, so it is short. */
+const OUTPUT_PATIENCE_MS = 25;
 
 let searching = new AbortController();
 
@@ -64,10 +68,15 @@ export const runHandlers: Handlers<'run'> = {
 
   async 'run.transcripts'({ runId, reads }, desktop) {
     await checkRun(desktop, runId);
-    const pages = reads.map(({ leafId, cursor, raw }) =>
-      readTranscript(desktop.engine, runId, leafId, cursor, { raw }),
-    );
-    return JSON.stringify(await Promise.all(pages));
+    const read = (): Promise<TranscriptPage[]> =>
+      Promise.all(
+        reads.map(({ leafId, cursor, raw }) => readTranscript(desktop.engine, runId, leafId, cursor, { raw })),
+      );
+    const pages = await read();
+    const isFollowing = reads.every(({ cursor }) => cursor !== 'tail' && 'after' in cursor);
+    if (!isFollowing || pages.some(({ start, end }) => end > start)) return JSON.stringify(pages);
+    await nextTranscriptWrite(OUTPUT_PATIENCE_MS);
+    return JSON.stringify(await read());
   },
 
   async 'run.search'(search, desktop) {
