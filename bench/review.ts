@@ -34,19 +34,24 @@ function source(name: string, lines: number, changedEvery: number): string {
   return Array.from({ length: lines }, (_, n) => line(n)).join('');
 }
 
-/** From the click on a view's button to the frame after the first lines of a diff are drawn. */
-async function timeOpening(page: Page): Promise<number> {
+/** From the click on the view's button to the frames after the first lines, and the whole list of files, are drawn. */
+async function timeOpening(page: Page): Promise<{ lines: number; list: number }> {
   const review = page.getByRole('button', { name: 'Review', exact: true });
   await review.waitFor();
   await sleep(1500);
   return review.evaluate(async (button: HTMLElement) => {
     const began = performance.now();
-    button.click();
-    while (!document.querySelector('diffs-container')?.shadowRoot?.querySelector('[data-line]')) {
+    async function until(isDrawn: () => unknown): Promise<number> {
+      while (!isDrawn()) await new Promise(requestAnimationFrame);
       await new Promise(requestAnimationFrame);
+      return performance.now() - began;
     }
-    await new Promise(requestAnimationFrame);
-    return performance.now() - began;
+    button.click();
+    const [lines, list] = await Promise.all([
+      until(() => document.querySelector('diffs-container')?.shadowRoot?.querySelector('[data-line]')),
+      until(() => document.querySelector('[aria-label=Files]')?.textContent.includes('of 5,000 viewed')),
+    ]);
+    return { lines, list };
   });
 }
 
@@ -63,17 +68,13 @@ export const manyFiles: Row = {
       await page.getByRole('button', { name: 'Plan', exact: true }).click();
       return { first, again: await timeOpening(page) };
     });
+    const of = (opening: 'first' | 'again', part: 'lines' | 'list'): number[] =>
+      results.map((result) => result[opening][part]);
     return [
-      milliseconds(
-        'Open a 5,000-file diff, loading the viewer too',
-        1000,
-        results.map(({ first }) => first),
-      ),
-      milliseconds(
-        'Open it again',
-        1000,
-        results.map(({ again }) => again),
-      ),
+      milliseconds('Open a 5,000-file diff, to its first lines', 1000, of('first', 'lines')),
+      milliseconds('The same, to the list of all its files', 1000, of('first', 'list')),
+      milliseconds('Open it again, to its first lines', 1000, of('again', 'lines')),
+      milliseconds('The same, to the list of all its files', 1000, of('again', 'list')),
     ];
   },
 };

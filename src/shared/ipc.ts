@@ -8,7 +8,7 @@ import type { DraftingStatus } from './planner/drafting.ts';
 import type { ProjectFacts } from './planner/templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
-import { type FileDiff, type LineCount, ReviewNotes } from './review.ts';
+import { type LineCount, ReviewNotes } from './review.ts';
 import type { RunUpdate } from './run/events.ts';
 import type { RunSummary } from './run/summary.ts';
 import type { TranscriptMatch } from './transcript.ts';
@@ -105,7 +105,7 @@ export const requests = {
   'run.search': z.strictObject({ ...transcripts, text: z.string().min(1).max(200) }),
   'run.copy': z.strictObject(transcripts),
 
-  'review.diff': result,
+  'review.diff': result.extend({ firstOnly: z.boolean().optional() }),
   /** With `since`, what changed from that revision to this one. */
   'review.revision': z.strictObject({ runId, taskId, revision: offset, since: offset.optional() }),
   'review.counts': z.strictObject({ runId }),
@@ -166,9 +166,10 @@ export interface Replies {
   'run.search': { matches: TranscriptMatch[]; isWhole: boolean };
   'run.copy': { isWhole: boolean };
 
-  /** `conflicts` are the files in which the tasks conflict with each other. */
-  'review.diff': { files: FileDiff[]; conflicts: string[] };
-  'review.revision': FileDiff[];
+  /** A `ResultDiff` as JSON, as for transcripts. */
+  'review.diff': string;
+  /** `FileDiff[]` as JSON. */
+  'review.revision': string;
   'review.counts': Map<string, LineCount>;
   'review.side': Uint8Array;
   'review.notes': ReviewNotes;

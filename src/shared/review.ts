@@ -13,6 +13,17 @@ export interface FileDiff extends FileChange {
   newBlob?: string;
 }
 
+export interface FileDiffs {
+  files: FileDiff[];
+  /** False if these are only the first files, which were asked for to have something to show at once. */
+  isWhole: boolean;
+}
+
+export interface ResultDiff extends FileDiffs {
+  /** The files in which the tasks conflict with each other. */
+  conflicts: string[];
+}
+
 export interface LineCount {
   added: number;
   removed: number;

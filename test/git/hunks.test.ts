@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fileDiffs } from '../../src/main/engine/review/file-diffs.ts';
+import { readFileDiffs } from '../../src/main/engine/review/file-diffs.ts';
 import { chosenParts } from '../../src/renderer/review/choice.ts';
 import { parseDiff, rowsOf } from '../../src/renderer/review/lines.ts';
 import { writeFiles } from '../support/repo.ts';
@@ -37,9 +37,10 @@ test('any choice of the hunks on show applies exactly those, and the rest then g
     const onDisk = () => Object.fromEntries(Object.keys(before).map((path) => [path, read(lab.top, path)]));
     writeFiles(lab.top, before);
     const from = await lab.snapshot();
-    const { commit, changes, patch } = await lab.task(after);
+    const { commit, changes } = await lab.task(after);
 
-    const shown = fileDiffs(changes, Buffer.from(patch));
+    const { files: shown } = await readFileDiffs(lab.store, from, commit);
+    expect(shown).toMatchObject(changes);
     for (const [n, each] of shown.entries()) {
       const count = edited[n].edits.length;
       expect([each.hunks, parseDiff(each)?.hunks.length, rowsOf(parseDiff(each)).at(-1)?.hunk]).toEqual([
@@ -62,4 +63,26 @@ test('any choice of the hunks on show applies exactly those, and the rest then g
     expect(onDisk()).toEqual(after);
   });
   await fc.assert(property, { seed: 7, numRuns: 6, endOnFailure: true });
+});
+
+test('the files on show have the counts that git gives, and the first of a large change come alone', async () => {
+  const lab = openLab();
+  const many = (word: string) =>
+    Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`many/${n}.txt`, `${word} ${n}\n`.repeat(200)]));
+  const syntax = '++ b/x\n-- a/x\ndiff --git a/x b/x\nGIT binary patch\n';
+  writeFiles(lab.top, { ...many('old'), 'a-gone': syntax, 'b-moved': 'kept\n'.repeat(9), link: 'text\n', run: 'x\n' });
+  const from = await lab.snapshot();
+  const { commit, changes } = await lab.task(
+    `sed -i s/old/new/ many/*; sed s/x/y/ a-gone | tac > c-new; rm a-gone link; mv b-moved b-there; ln -s run link;
+     chmod +x run; printf 'a\\0b' > d.bin; : > empty`,
+  );
+  const whole = await readFileDiffs(lab.store, from, commit);
+  expect(whole).toMatchObject({ files: changes, isWhole: true });
+  expect(whole.files.filter(({ patch }) => patch === undefined).map(({ path }) => path)).toEqual(['d.bin']);
+
+  const first = await readFileDiffs(lab.store, from, commit, true);
+  expect(first.isWhole).toBe(false);
+  expect(first.files.length).toBeGreaterThan(6);
+  expect(first.files).toEqual(whole.files.slice(0, first.files.length));
+  expect(await readFileDiffs(lab.store, from, from, true)).toEqual({ files: [], isWhole: true });
 });

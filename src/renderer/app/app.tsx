@@ -1,11 +1,12 @@
-import { lazy, type ReactNode, Suspense, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Project } from '../../shared/project.ts';
 import { AgentsView } from '../agents/agents-view.tsx';
 import { PlanView } from '../plan/plan-view.tsx';
+import { ReviewView } from '../review/review-view.tsx';
+import { useViewerLoading } from '../review/viewer.tsx';
 import { RunView } from '../run/run-view.tsx';
 import { navigate, useNavigation, type View } from '../state/navigation.ts';
 import { useOpened } from '../state/project.ts';
-import { Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Toasts } from '../ui/toast.tsx';
 import { TopBarSlot } from '../ui/top-bar-actions.tsx';
@@ -13,9 +14,6 @@ import { ErrorBoundary } from './error-boundary.tsx';
 import { Logo } from './logo.tsx';
 import { ProjectMenu } from './project-menu.tsx';
 import { Welcome } from './welcome.tsx';
-
-// The diff viewer is most of the page's code, so it loads when it is first needed.
-const ReviewView = lazy(async () => ({ default: (await import('../review/review-view.tsx')).ReviewView }));
 
 const VIEWS: { value: View; label: string }[] = [
   { value: 'plan', label: 'Plan' },
@@ -38,6 +36,7 @@ export function App(): ReactNode {
 function Shell({ project }: { project: Project }): ReactNode {
   const view = useNavigation((navigation) => navigation.view);
   const [slot, setSlot] = useState<HTMLElement | null>(null);
+  useViewerLoading();
   return (
     <div className="flex h-full flex-col">
       <header className="grid h-12 shrink-0 grid-cols-[1fr_auto_1fr] items-center gap-4 border-b bg-panel px-3.5">
@@ -59,11 +58,7 @@ function Shell({ project }: { project: Project }): ReactNode {
             {view === 'plan' && <PlanView />}
             {view === 'run' && <RunView />}
             {view === 'agents' && <AgentsView />}
-            {view === 'review' && (
-              <Suspense fallback={<Loading>Opening the review</Loading>}>
-                <ReviewView />
-              </Suspense>
-            )}
+            {view === 'review' && <ReviewView />}
           </ErrorBoundary>
         </TopBarSlot>
       </main>

@@ -1,7 +1,6 @@
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { Replies } from '../../shared/ipc.ts';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff, ResultDiff } from '../../shared/review.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
@@ -26,7 +25,7 @@ interface ApplyPanelProps {
   /** Absent for the combined result. */
   task: TaskState | undefined;
   taskIds: string[];
-  diff: Replies['review.diff'] | undefined;
+  diff: ResultDiff | undefined;
   /** An earlier revision is on show. */
   isEarlier: boolean;
 }

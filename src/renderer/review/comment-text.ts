@@ -31,11 +31,3 @@ function expandedRows(parsed: FileDiffMetadata, { start, end, side = 'additions'
   const lines = parsed[side === 'additions' ? 'additionLines' : 'deletionLines'].slice(first - 1, Math.max(start, end));
   return lines.map((text, index) => ({ hunk: 0, text: ` ${text.replace(/\r?\n$/, '')}`, [side]: first + index }));
 }
-
-/** All of a task's comments as one message. Lines are quoted, since their numbers may be the combined result's. */
-export function messageOf(comments: Comment[]): string {
-  const parts = comments.map(
-    ({ path, place, quote, text }) => `${path}, ${place}:\n> ${quote.replaceAll('\n', '\n> ')}\n\n${text.trim()}`,
-  );
-  return ['I have reviewed your change. Please address each of these comments.', ...parts].join('\n\n');
-}

@@ -1,5 +1,5 @@
 import type { FileContents, FileDiffLoadedFiles, FileDiffMetadata, SelectedLineRange } from '@pierre/diffs';
-import { CodeView, type CodeViewHandle, type CodeViewReactOptions } from '@pierre/diffs/react';
+import { CodeView, type CodeViewHandle, type CodeViewReactOptions, WorkerPoolContext } from '@pierre/diffs/react';
 import {
   type ReactNode,
   type Ref,
@@ -24,7 +24,7 @@ import { ImagePair, isImage, type ReadSide } from './image-pair.tsx';
 import { useKeys } from './keys.tsx';
 import { type Row, rowsOf } from './lines.ts';
 import { beginComment, includeFiles, setViewed, toggleHunk, useNotes } from './notes.ts';
-import { VIEWER_OPTIONS } from './viewer-options.tsx';
+import { highlightWorkers, VIEWER_OPTIONS } from './viewer-options.ts';
 
 export type DiffStyle = 'unified' | 'split';
 
@@ -33,7 +33,7 @@ export interface DiffListHandle {
   show(path: string): void;
 }
 
-/** Give it a new `key` for another diff. `files` may change only by being filtered. */
+/** Give it a new `key` for another diff. `files` may change only by being filtered or completed. */
 interface DiffListProps {
   files: FileDiff[];
   diffStyle: DiffStyle;
@@ -45,6 +45,8 @@ interface DiffListProps {
 }
 
 const ROOM_FOR_A_COMMENT = 160;
+/** Enough to fill a tall window even if all are folded. */
+const FILES_AT_FIRST = 40;
 const FILES_AT_A_TIME = 200;
 
 export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref }: DiffListProps): ReactNode {
@@ -62,10 +64,10 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
     [folds, viewed],
   );
   // A large diff is parsed a part at a time, so that its first files show at once and the window stays alive.
-  const [limit, setLimit] = useState(FILES_AT_A_TIME);
+  const [limit, setLimit] = useState(FILES_AT_FIRST);
   useEffect(() => {
     if (limit >= files.length) return;
-    const idle = requestIdleCallback(() => setLimit(limit + FILES_AT_A_TIME), { timeout: 100 });
+    const idle = requestIdleCallback(() => setLimit(Math.min(files.length, limit + FILES_AT_A_TIME)), { timeout: 100 });
     return () => cancelIdleCallback(idle);
   }, [limit, files]);
   const items = useMemo(() => {
@@ -199,7 +201,7 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
     [cursor],
   );
   return (
-    <>
+    <WorkerPoolContext value={highlightWorkers()}>
       <CodeView
         ref={view}
         containerRef={scroller}
@@ -234,6 +236,6 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
       <p aria-live="polite" className="sr-only">
         {current && `${current.path}${cursor.range ? `, line ${cursor.range.end}` : ''}`}
       </p>
-    </>
+    </WorkerPoolContext>
   );
 }

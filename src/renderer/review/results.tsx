@@ -13,7 +13,7 @@ import { ApplyPanel } from './apply-panel.tsx';
 import { ApplyRecord } from './apply-record.tsx';
 import { ChangesHeader } from './changes-header.tsx';
 import { withDescendants } from './choice.ts';
-import { DiffList, type DiffListHandle, type DiffStyle } from './diff-list.tsx';
+import type { DiffListHandle, DiffStyle } from './diff-list.tsx';
 import { FileTree } from './file-tree.tsx';
 import { useNotes } from './notes.ts';
 import { ResultList, RunChooser } from './result-list.tsx';
@@ -21,6 +21,7 @@ import { SendComments } from './send-comments.tsx';
 import { Summary } from './summary.tsx';
 import { TryIt } from './try-it.tsx';
 import { useChanges } from './use-changes.ts';
+import { Viewer } from './viewer.tsx';
 
 /** The three columns of a run that has changed files. */
 export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): ReactNode {
@@ -56,6 +57,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
     () => shown.value?.filter(({ path }) => path.toLowerCase().includes(sought)),
     [shown.value, sought],
   );
+  const drawn = files ?? changes.firstFiles;
   const diffList = useRef<DiffListHandle>(null);
 
   const [firstId = ''] = taskIds;
@@ -92,11 +94,11 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
       </Sidebar>
       <section aria-label="Changes" className="flex min-w-0 grow flex-col">
         <ChangesHeader task={task} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
-        {files && files.length > 0 && (
-          <DiffList
+        {drawn && drawn.length > 0 && (
+          <Viewer
             key={`${version} ${comparison?.revision} ${comparison?.since}`}
             ref={diffList}
-            files={files}
+            files={drawn}
             diffStyle={diffStyle}
             canChoose={!comparison}
             authorOf={authorOf}
@@ -104,7 +106,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
           />
         )}
         {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={taskIds.length > 0} />}
-        {!files && !shown.problem && <Loading>Reading the changes</Loading>}
+        {!files && !drawn?.length && !shown.problem && <Loading>Reading the changes</Loading>}
         {shown.problem && (
           <EmptyState
             icon={CircleX}

@@ -12,19 +12,13 @@ import { Sidebar } from '../ui/sidebar.tsx';
 import { loadNotes } from './notes.ts';
 import { RunChooser } from './result-list.tsx';
 import { Results } from './results.tsx';
-import { HighlightWorkers } from './viewer-options.tsx';
 
 export function ReviewView(): ReactNode {
   useRunFeed();
   const { run, problem } = useShownRun();
   const list = useRunList();
   const failure = problem ?? list.problem;
-  if (run)
-    return (
-      <HighlightWorkers>
-        <Review key={run.info.id} run={run} />
-      </HighlightWorkers>
-    );
+  if (run) return <Review key={run.info.id} run={run} />;
   if (failure) {
     return (
       <EmptyState icon={CircleX} title="Could not read this run">

@@ -9,7 +9,6 @@ import type { Run, TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button, IconButton } from '../ui/button.tsx';
-import { messageOf } from './comment-text.ts';
 import { removeComments, useNotes } from './notes.ts';
 import { useAction } from './use-action.ts';
 
@@ -79,4 +78,12 @@ function TaskComments({ run, task, comments }: { run: Run; task: TaskState; comm
       </Button>
     </div>
   );
+}
+
+/** All of a task's comments as one message. Lines are quoted, since their numbers may be the combined result's. */
+function messageOf(comments: Comment[]): string {
+  const parts = comments.map(
+    ({ path, place, quote, text }) => `${path}, ${place}:\n> ${quote.replaceAll('\n', '\n> ')}\n\n${text.trim()}`,
+  );
+  return ['I have reviewed your change. Please address each of these comments.', ...parts].join('\n\n');
 }

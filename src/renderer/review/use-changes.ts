@@ -1,6 +1,5 @@
 import { useCallback, useMemo, useState } from 'react';
-import type { Replies } from '../../shared/ipc.ts';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff, ResultDiff } from '../../shared/review.ts';
 import { type Revision, revisionsOf } from '../../shared/run/revisions.ts';
 import { changeOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
@@ -18,8 +17,10 @@ export interface Changes {
   /** Changes whenever the result does. */
   version: string;
   /** The result as it stands, which is what is chosen from and applied. */
-  latest: Replies['review.diff'] | undefined;
+  latest: ResultDiff | undefined;
   shown: Answer<FileDiff[]> & { refresh: () => void };
+  /** Something to draw while `shown` is awaited. */
+  firstFiles: FileDiff[] | undefined;
   /** Those that left code. */
   revisions: Revision[];
   /** Absent while the result as it stands is shown. */
@@ -33,11 +34,19 @@ export function useChanges(run: Run, tasks: TaskState[], single: TaskState | und
   const version = JSON.stringify([single?.id, tasks.map((task) => [task.id, changeOf(run, task)?.commit])]);
   // The version stands for the tasks, which are new objects after every event.
   const taskIds = useMemo(() => tasks.map(({ id }) => id), [version]);
+  // The first files of a large diff are drawn while git is still at work on the rest.
+  const [first, setFirst] = useState<{ taskIds: string[]; files: FileDiff[] }>();
   const latest = useAnswer(
-    useCallback(
-      async () => (taskIds.length > 0 ? request('review.diff', { runId, taskIds }) : { files: [], conflicts: [] }),
-      [runId, taskIds],
-    ),
+    useCallback(async (): Promise<ResultDiff> => {
+      if (taskIds.length === 0) return { files: [], isWhole: true, conflicts: [] };
+      const read = async (firstOnly: boolean): Promise<ResultDiff> =>
+        JSON.parse(await request('review.diff', { runId, taskIds, firstOnly }));
+      const start = await read(true);
+      if (start.isWhole) return start;
+      const whole = read(false);
+      setFirst({ taskIds, files: start.files });
+      return whole;
+    }, [runId, taskIds]),
   );
 
   const revisions = single ? revisionsOf(run, single).filter(({ change }) => change) : [];
@@ -46,7 +55,10 @@ export function useChanges(run: Run, tasks: TaskState[], single: TaskState | und
   const taskId = single?.id;
   const compared = useAnswer(
     useCallback(
-      async () => (comparison && taskId ? request('review.revision', { runId, taskId, ...comparison }) : undefined),
+      async (): Promise<FileDiff[] | undefined> =>
+        comparison && taskId
+          ? JSON.parse(await request('review.revision', { runId, taskId, ...comparison }))
+          : undefined,
       [runId, taskId, comparison],
     ),
   );
@@ -57,5 +69,6 @@ export function useChanges(run: Run, tasks: TaskState[], single: TaskState | und
   }
 
   const shown = comparison ? compared : { ...latest, value: latest.value?.files };
-  return { taskIds, version, latest: latest.value, shown, revisions, comparison, compare };
+  const firstFiles = !comparison && !latest.problem && first?.taskIds === taskIds ? first.files : undefined;
+  return { taskIds, version, latest: latest.value, shown, firstFiles, revisions, comparison, compare };
 }

@@ -32,11 +32,11 @@ function tellOfRecovery({ window }: Desktop): (detail: string) => void {
 }
 
 export const reviewHandlers: Handlers<'review'> = {
-  'review.diff': async ({ runId, taskIds }, desktop) =>
-    readResult(desktop.engine, await runOf(desktop, runId), taskIds),
+  'review.diff': async ({ runId, taskIds, firstOnly }, desktop) =>
+    JSON.stringify(await readResult(desktop.engine, await runOf(desktop, runId), taskIds, firstOnly)),
 
   'review.revision': async ({ runId, ...which }, desktop) =>
-    readRevision(desktop.engine, await runOf(desktop, runId), which),
+    JSON.stringify(await readRevision(desktop.engine, await runOf(desktop, runId), which)),
 
   'review.counts': async ({ runId }, desktop) => countLines(desktop.engine, await runOf(desktop, runId)),
 

@@ -1,43 +1,77 @@
 import { hash } from 'node:crypto';
-import type { FileChange } from '../../../shared/changes.ts';
-import type { FileDiff } from '../../../shared/review.ts';
+import type { FileDiffs } from '../../../shared/review.ts';
+import { readListedPatch } from '../../git/patch.ts';
+import type { Store } from '../../git/store.ts';
 import { MODE } from '../../git/trees.ts';
 
 const MOST_BYTES_OF_A_FILE = 4 * 2 ** 20;
 const MOST_BYTES_IN_ALL = 64 * 2 ** 20;
-// Enough for the header of a rename between two paths of the greatest length.
-const HEADER_BYTES = 80_000;
+const FIRST_BYTES = 2 ** 16;
+const NEWLINE = 0x0a;
+const [PLUS, MINUS, AT, CAPITAL_G, SMALL_D] = Buffer.from('+-@Gd');
 
-/** Gives each file its part of the patch. Git lists both in the same order. */
-export function fileDiffs(files: FileChange[], patch: Uint8Array): FileDiff[] {
-  const sections = splitPatch(Buffer.from(patch.buffer, patch.byteOffset, patch.length));
-  let room = MOST_BYTES_IN_ALL;
-  return files.map((file, index) => {
-    const section = sections[index] ?? Buffer.alloc(0);
-    const [, oldBlob, newBlob] = /\nindex (\w+)\.\.(\w+)/.exec(section.toString('latin1', 0, HEADER_BYTES)) ?? [];
-    const listed = {
-      ...file,
-      id: hash('sha256', section).slice(0, 16),
-      hunks: 1,
-      oldBlob: file.status === 'added' ? undefined : oldBlob,
-      newBlob: file.status === 'deleted' ? undefined : newBlob,
-    };
-    if (file.binary || section.length > Math.min(room, MOST_BYTES_OF_A_FILE)) return listed;
-    room -= section.length;
-    const text = section.toString();
-    const isDivisible = [file.oldMode, file.newMode].every((mode) => mode === MODE.file || mode === MODE.program);
-    return { ...listed, patch: text, hunks: isDivisible ? Math.max(1, text.split('\n@@ ').length - 1) : 1 };
-  });
+interface Section {
+  start: number;
+  additions: number;
+  deletions: number;
+  hunks: number;
+  binary: boolean;
 }
 
-function splitPatch(patch: Buffer): Buffer[] {
-  const starts: number[] = [];
-  let lastHeader: string | undefined;
-  for (let at = 0; at < patch.length; at = patch.indexOf('\ndiff --git ', at) + 1 || patch.length) {
-    const header = patch.toString('latin1', at, patch.indexOf('\n', at));
-    // A file that became a link has two sections under the same header.
-    if (header !== lastHeader) starts.push(at);
-    lastHeader = header;
+/** Each changed file with its part of the patch. With `firstOnly`, of a large change only the first few. */
+export async function readFileDiffs(store: Store, from: string, to: string, firstOnly = false): Promise<FileDiffs> {
+  const { files: all, patch, isCut } = await readListedPatch(store, from, to, firstOnly ? FIRST_BYTES : Infinity);
+  const sections = scanPatch(patch);
+  let room = MOST_BYTES_IN_ALL;
+  const files = all.slice(0, isCut ? sections.length - 1 : undefined).map(({ file, oldBlob, newBlob }, index) => {
+    const { start, additions, deletions, hunks, binary } = sections[index] ?? sectionAt(patch.length);
+    const bytes = patch.subarray(start, sections[index + 1]?.start);
+    const isShown = !binary && bytes.length <= Math.min(room, MOST_BYTES_OF_A_FILE);
+    if (isShown) room -= bytes.length;
+    const isDivisible = [file.oldMode, file.newMode].every((mode) => mode === MODE.file || mode === MODE.program);
+    return {
+      ...file,
+      ...(oldBlob !== newBlob && { oldBlob, newBlob }),
+      additions,
+      deletions,
+      binary,
+      id: hash('sha256', bytes).slice(0, 16),
+      hunks: isShown && isDivisible ? Math.max(1, hunks) : 1,
+      patch: isShown ? bytes.toString() : undefined,
+    };
+  });
+  return { files, isWhole: !isCut };
+}
+
+function sectionAt(start: number): Section {
+  return { start, additions: 0, deletions: 0, hunks: 0, binary: false };
+}
+
+/** Counts from the patch itself, because asking git for the counts would compare every file a second time. */
+function scanPatch(patch: Buffer): Section[] {
+  const sections: Section[] = [];
+  let section = sectionAt(0);
+  let header = '';
+  let isInHunks = false;
+  for (let at = 0, end = 0; at < patch.length; at = end) {
+    end = patch.indexOf(NEWLINE, at) + 1 || patch.length;
+    const first = patch[at];
+    if (isInHunks && first === PLUS) section.additions++;
+    else if (isInHunks && first === MINUS) section.deletions++;
+    else if (first === AT) {
+      isInHunks = true;
+      section.hunks++;
+    } else if (first === CAPITAL_G || first === SMALL_D) {
+      const line = patch.toString('latin1', at, end);
+      if (line === 'GIT binary patch\n') section.binary = true;
+      if (!line.startsWith('diff --git ')) continue;
+      isInHunks = false;
+      // A file that became a link has two parts under the same header.
+      if (line === header) continue;
+      header = line;
+      section = sectionAt(at);
+      sections.push(section);
+    }
   }
-  return starts.map((start, index) => patch.subarray(start, starts[index + 1]));
+  return sections;
 }

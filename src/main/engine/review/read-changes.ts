@@ -1,31 +1,40 @@
-import type { ChosenFile } from '../../../shared/changes.ts';
+import type { ChosenFile, FileChange } from '../../../shared/changes.ts';
 import { formatBytes } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { FileDiff, LineCount } from '../../../shared/review.ts';
+import type { FileDiff, LineCount, ResultDiff } from '../../../shared/review.ts';
 import { revisionsOf } from '../../../shared/run/revisions.ts';
 import { changeOf, leavesOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { chooseChanges } from '../../git/choose.ts';
 import { listChanges, readPatch } from '../../git/patch.ts';
-import { type Store, storeGit } from '../../git/store.ts';
+import { storeGit } from '../../git/store.ts';
 import { readBlob } from '../../git/trees.ts';
 import type { Engine } from '../engine.ts';
 import { lockProject, storeOf } from '../project-store.ts';
 import { findTask } from '../read-run.ts';
-import { chooseTasks, diffOf, shownRange } from '../results.ts';
+import { chooseTasks, shownRange } from '../results.ts';
 import { startOf } from '../task-code.ts';
-import { fileDiffs } from './file-diffs.ts';
+import { readFileDiffs } from './file-diffs.ts';
 
 const MOST_BYTES_TO_SHOW = 20e6;
 const MOST_COUNTS_KEPT = 10_000;
+
+// A live run asks again whenever a task ends, and what lies between two commits never changes.
+const counted = new Map<string, LineCount>();
 
 export async function readResult(
   engine: Engine,
   run: Run,
   taskIds: string[],
-): Promise<{ files: FileDiff[]; conflicts: string[] }> {
-  const { files, patch, conflicts } = await diffOf(engine, run, taskIds);
-  return { files: fileDiffs(files, patch), conflicts };
+  firstOnly?: boolean,
+): Promise<ResultDiff> {
+  const choice = chooseTasks(engine, run, taskIds);
+  if (!choice) return { files: [], isWhole: true, conflicts: [] };
+  using _lock = taskIds.length === 1 ? undefined : await lockProject(choice.store);
+  const { from, to, conflicts } = await shownRange(run, choice, taskIds);
+  const diffs = await readFileDiffs(choice.store, from, to, firstOnly);
+  if (diffs.isWhole) counted.set(`${from} ${to}`, sumLines(diffs.files));
+  return { ...diffs, conflicts };
 }
 
 /** A revision against the start that it had or, with `since`, against another revision. */
@@ -37,8 +46,7 @@ export async function readRevision(
   const task = findTask(run, taskId);
   const { project, start, commit } = codeOf(run, task, revision);
   const from = since === undefined ? start : codeOf(run, task, since).commit;
-  const store = storeOf(engine, project);
-  return fileDiffs(...(await Promise.all([listChanges(store, from, commit), readPatch(store, from, commit)])));
+  return (await readFileDiffs(storeOf(engine, project), from, commit)).files;
 }
 
 function codeOf(run: Run, task: TaskState, revision: number): { project: string; start: string; commit: string } {
@@ -73,9 +81,6 @@ export async function readSide(engine: Engine, run: Run, taskId: string, blob: s
   throw new FanfoldError('refused', { message: `At ${formatBytes(size)}, the file is too large to show.` });
 }
 
-// A live run asks again whenever a task ends, and what lies between two commits never changes.
-const counted = new Map<string, LineCount>();
-
 /** The lines that each task's own change adds and removes. */
 export async function countLines(engine: Engine, run: Run): Promise<Map<string, LineCount>> {
   if (counted.size > MOST_COUNTS_KEPT) counted.clear();
@@ -84,15 +89,15 @@ export async function countLines(engine: Engine, run: Run): Promise<Map<string, 
     const [start, change] = [startOf(run, task), changeOf(run, task)];
     if (!start || !change?.patch) continue;
     const key = `${start.commit} ${change.commit}`;
-    const count = counted.get(key) ?? (await countBetween(storeOf(engine, start.project), start.commit, change.commit));
+    const count =
+      counted.get(key) ?? sumLines(await listChanges(storeOf(engine, start.project), start.commit, change.commit));
     counted.set(key, count);
     counts.set(task.id, count);
   }
   return counts;
 }
 
-async function countBetween(store: Store, from: string, to: string): Promise<LineCount> {
-  const files = await listChanges(store, from, to);
+function sumLines(files: FileChange[]): LineCount {
   return {
     added: files.reduce((sum, file) => sum + file.additions, 0),
     removed: files.reduce((sum, file) => sum + file.deletions, 0),

@@ -1,7 +1,7 @@
-import { i18n } from '@pierre/diffs';
-import { type CodeViewReactOptions, WorkerPoolContextProvider } from '@pierre/diffs/react';
+import { i18n, preloadHighlighter } from '@pierre/diffs';
+import type { CodeViewReactOptions } from '@pierre/diffs/react';
+import { getOrCreateWorkerPoolSingleton, type WorkerPoolManager } from '@pierre/diffs/worker';
 import HighlightWorker from '@pierre/diffs/worker/worker-portable.js?worker';
-import type { ReactNode } from 'react';
 import type { Between } from './diff-items.ts';
 import { FILE_HEADER_HEIGHT } from './file-header.tsx';
 
@@ -11,7 +11,8 @@ i18n.set({ messages: { unknownUnmodifiedLines: 'Rest of the file' } });
 const theme = { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' } as const;
 // Shiki's other engine is WebAssembly, which the content security policy forbids.
 const HIGHLIGHTER = { theme, preferredHighlighter: 'shiki-js' } as const;
-const POOL = { workerFactory: () => new HighlightWorker(), poolSize: 2 };
+// On two cores a second worker would only slow git and the page while it starts.
+const POOL = { workerFactory: () => new HighlightWorker(), poolSize: navigator.hardwareConcurrency > 2 ? 2 : 1 };
 
 const BUTTON_NAMES = { 'data-expand-button': 'Show more lines', 'data-utility-button': 'Comment on this line' };
 const watched = new WeakSet<ShadowRoot>();
@@ -70,11 +71,10 @@ export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
   [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }`,
 };
 
-/** Keeps the workers that colour the code alive while the person moves between results. */
-export function HighlightWorkers({ children }: { children: ReactNode }): ReactNode {
-  return (
-    <WorkerPoolContextProvider poolOptions={POOL} highlighterOptions={HIGHLIGHTER}>
-      {children}
-    </WorkerPoolContextProvider>
-  );
+/** The workers that colour the code. They start with the first diff, and stay for the next. */
+export function highlightWorkers(): WorkerPoolManager {
+  return getOrCreateWorkerPoolSingleton({ poolOptions: POOL, highlighterOptions: HIGHLIGHTER });
 }
+
+// The viewer draws nothing until it has its themes. If this fails, it tries again and reports it.
+preloadHighlighter({ ...HIGHLIGHTER, themes: Object.values(theme), langs: ['text'] }).catch(() => {});
