@@ -65,7 +65,7 @@ test("Claude's edit reads as a diff", () => {
   });
 });
 
-test('text cut anywhere splits no character and gives the same lines', () => {
+test('text cut anywhere splits no character and gives the same lines', async () => {
   const text = fc.string({ unit: fc.constantFrom('a', 'é', '🙂', '\n', '\r') });
   const property = fc.property(text, fc.integer({ min: 2, max: 9 }), (text, size) => {
     const pieces = [...piecesOf(text, size)];
@@ -74,7 +74,7 @@ test('text cut anywhere splits no character and gives the same lines', () => {
     const lines = [...pieces.flatMap((piece) => splitter.add(piece)), ...splitter.flush()];
     expect(lines.map((line) => line.text)).toEqual(text.split('\n').filter(Boolean));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('a night of sleep does not use up a deadline', () => {

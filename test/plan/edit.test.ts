@@ -128,7 +128,7 @@ test.each([
       prompt: values.prompt,
       role: values.role,
     }));
-  fc.assert(
+  await fc.assert(
     fc.property(steps, (edits) => {
       let plan = readSource(start);
       for (const [kind, i, j, text, stem] of edits) {

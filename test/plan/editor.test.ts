@@ -49,7 +49,7 @@ test.each([
   ['LF', commented],
   ['CRLF', commented.replaceAll('\n', '\r\n')],
 ])('random edits to a commented plan with %s show as the file reads, and undo to the same bytes', (_name, start) => {
-  fc.assert(
+  await fc.assert(
     fc.property(steps, (edits) => {
       show({ file: 'plan.yaml', saved: start, past: [], future: [] }, readSource(start));
       let comments: string[] = start.match(/# [\w ]+/g)!;

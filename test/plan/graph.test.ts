@@ -18,8 +18,8 @@ const graphs = fc.uniqueArray(fc.record({ id, depends_on: fc.array(id, { maxLeng
 });
 const isEdge = (tasks, from, to) => tasks.some((task) => task.id === to && task.depends_on.includes(from));
 
-test('whatever order tasks finish in, each starts once, after its dependencies, and only the stuck never do', () => {
-  fc.assert(
+test('whatever order tasks finish in, each starts once, after its dependencies, and only the stuck never do', async () => {
+  await fc.assert(
     fc.property(graphs, fc.array(fc.nat(), { minLength: 9 }), (tasks, choices) => {
       const [started, running, done] = [[], [], []];
       do {
@@ -36,8 +36,8 @@ test('whatever order tasks finish in, each starts once, after its dependencies, 
   );
 });
 
-test('each wave is what becomes runnable after those before it, and the critical path crosses them all', () => {
-  fc.assert(
+test('each wave is what becomes runnable after those before it, and the critical path crosses them all', async () => {
+  await fc.assert(
     fc.property(graphs, (tasks) => {
       const { waves } = computeWaves(tasks);
       for (let index = 0; index <= waves.length; index++) {
@@ -51,8 +51,8 @@ test('each wave is what becomes runnable after those before it, and the critical
   );
 });
 
-test('ancestors, descendants and cycles agree with each other', () => {
-  fc.assert(
+test('ancestors, descendants and cycles agree with each other', async () => {
+  await fc.assert(
     fc.property(graphs, (tasks) => {
       const cycles = findCycles(tasks);
       const isAncestor = ancestorTest(tasks);
@@ -85,7 +85,7 @@ test('a chain of 5,000 tasks overflows nothing', () => {
   expect(findCycles(tasks).map((cycle) => cycle.length)).toEqual([5001]);
 });
 
-test('sanitising twice equals sanitising once', () => {
+test('sanitising twice equals sanitising once', async () => {
   const entry = fc.oneof(
     fc.jsonValue(),
     fc.record({
@@ -93,7 +93,7 @@ test('sanitising twice equals sanitising once', () => {
       depends_on: fc.oneof(id, fc.array(fc.oneof(id, fc.jsonValue()))),
     }),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(entry, { maxLength: 20 }), fc.nat(6), (entries, maxTasks) => {
       const { tasks } = sanitizePlan(entries, { maxTasks });
       expect(tasks.length).toBeLessThanOrEqual(maxTasks);

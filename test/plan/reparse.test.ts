@@ -54,7 +54,7 @@ test.each([
   ['LF', plan],
   ['CRLF', plan.replaceAll('\n', '\r\n')],
 ])('reading only what changed gives what a whole reading gives, with %s', (_name, start) => {
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(splice, { minLength: 1, maxLength: 6 }), (splices) => {
       let source = readSource(start);
       for (const [place, atLineStart, length, pieces] of splices) {
