@@ -1,4 +1,4 @@
-import { changeOf } from '../../shared/run/select.ts';
+import { changeOf, isCheck } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { changedPaths } from '../git/changed-paths.ts';
 import type { Engine } from './engine.ts';
@@ -9,7 +9,8 @@ import { findTask } from './read-run.ts';
 export async function countChangedFiles(engine: Engine, run: Run, leafId: string): Promise<number | undefined> {
   const leaf = run.leaves.get(leafId);
   const attempt = leaf?.attempts.at(-1);
-  if (!leaf?.start || !attempt?.from || attempt.exitedAt || attempt.endedAt) return undefined;
+  if (!leaf?.start || isCheck(leaf) || leaf.candidate || !attempt?.from || attempt.exitedAt || attempt.endedAt)
+    return undefined;
   // The clone can be taken away at any moment, and the task's own end reports any real fault.
   const paths = await changedPaths(storeOf(engine, leaf.start.project), String(attempt.slot)).catch(() => undefined);
   const carriedOver = attempt.from === leaf.start.commit ? [] : changeOf(run, findTask(run, leaf.taskId))?.files;

@@ -1,6 +1,6 @@
 import { ancestorsOf } from '../../shared/graph/relations.ts';
 import { computeWaves, type GraphTask } from '../../shared/graph/schedule.ts';
-import { changeOf, leavesOf } from '../../shared/run/select.ts';
+import { changeOf, workOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { mergeCommits } from '../git/merge.ts';
 import type { Engine } from './engine.ts';
@@ -8,7 +8,7 @@ import { storeOf } from './project-store.ts';
 
 /** Where an isolated task started, once it has. */
 export function startOf(run: Run, task: TaskState): { project: string; commit: string } | undefined {
-  return leavesOf(run, task).findLast((leaf) => leaf.start)?.start;
+  return workOf(run, task).findLast((leaf) => leaf.start)?.start;
 }
 
 export function baseOf(run: Run, project: string): string {

@@ -28,7 +28,7 @@ export const HARNESS_OF_KEY = [
   ['cmd_template', 'generic'],
 ] as const;
 
-function readOnly(harness: Harness): Settings {
+export function readOnly(harness: Harness): Settings {
   if (harness === 'codex') return { harness, sandbox: 'read-only' };
   return harness === 'claude' ? { harness, allowed_tools: ['Read', 'Grep', 'Glob'] } : { harness };
 }

@@ -63,6 +63,8 @@ export interface LeafInfo {
   purpose: 'task' | 'repair' | 'revision' | 'retry' | 'rework' | 'verify' | 'review' | 'judge';
   /** The leaf of purpose `task` that it follows from. */
   origin?: string;
+  /** The leaf whose answer it restates to fit a schema. */
+  repairs?: string;
   /** Which of a `best_of` task's candidates it belongs to, from 1. */
   candidate?: number;
   /** What a `verify` runs, for showing. */

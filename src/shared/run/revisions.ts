@@ -4,7 +4,7 @@ import type { Problem } from '../problem.ts';
 import { budgetRefusal } from './admission.ts';
 import { fellShort } from './decide.ts';
 import type { Change, RunFact, TaskMessage } from './events.ts';
-import { leavesOf } from './select.ts';
+import { workOf } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
 export interface Revision {
@@ -19,11 +19,11 @@ export interface Revision {
 /** Each result that the task has had, oldest first. A stale task that ran again has one for that too. */
 export function revisionsOf(run: Run, task: TaskState): Revision[] {
   const revisions: Revision[] = [];
-  for (const leaf of leavesOf(run, task)) {
+  for (const leaf of workOf(run, task)) {
     const ended = leaf.attempts.findLast(({ launchedAt, endedAt }) => launchedAt && endedAt);
     if (!ended) continue;
-    // A repair only corrects the format of the answer before it.
-    const repaired = leaf.purpose === 'repair' ? revisions.pop() : undefined;
+    // What a schema or a check sent back was never the task's result.
+    const repaired = leaf.purpose === 'task' || leaf.purpose === 'revision' ? undefined : revisions.pop();
     revisions.push({
       number: revisions.length + 1,
       message: repaired?.message ?? task.messages.find(({ id }) => id === leaf.messageId)?.text,
@@ -61,16 +61,19 @@ export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   return budgetRefusal(run, (own?.kind === 'agent' ? own.reserve_tokens : undefined) ?? agent.reserve_tokens);
 }
 
-/** Descendants that have seen the earlier result turn stale, and those that were skipped get another chance. */
+/** Once a candidate has won, a message is for it alone. */
 export function revisedFact(run: Run, taskId: string, message: TaskMessage): RunFact {
+  const candidate = run.tasks.get(taskId)?.choice?.candidate;
+  return { type: 'task.revised', taskId, message: { ...message, candidate }, ...afterNewResult(run, taskId) };
+}
+
+/** Descendants that have seen the earlier result turn stale, and those that were skipped get another chance. */
+export function afterNewResult(run: Run, taskId: string): { stale: string[]; reopened: string[] } {
   const graph = [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
   const descendants = [...descendantsOf(graph, [taskId])];
   const inStage = (...stages: (TaskState['stage'] | undefined)[]): string[] =>
     descendants.filter((id) => stages.includes(run.tasks.get(id)?.stage));
   return {
-    type: 'task.revised',
-    taskId,
-    message,
     stale: inStage('started', 'done', 'blocked'),
     reopened: inStage('skipped'),
   };

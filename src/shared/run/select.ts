@@ -1,4 +1,4 @@
-import { shownCandidate } from './candidates.ts';
+import { afterChoice, shownCandidate } from './candidates.ts';
 import type { Change, LeafInfo, Wait } from './events.ts';
 import { type Spend, sumSpend, tokensOf } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
@@ -18,6 +18,11 @@ export function isCheck({ purpose }: LeafInfo): boolean {
 export function workOf(run: Run, task: TaskState): Leaf[] {
   const candidate = shownCandidate(task);
   return leavesOf(run, task).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
+}
+
+/** The task as it would read had this candidate won. */
+export function asIfChosen(task: TaskState, candidate: number): TaskState {
+  return { ...task, ...afterChoice(task, { candidate, by: 'person' }) };
 }
 
 export function workAttemptsOf(run: Run, task: TaskState): Attempt[] {

@@ -17,6 +17,8 @@ interface ClonePlace {
   /** Ignored files to bring along, from the repository's top. */
   copies: string[];
   setup?: Command;
+  /** What the call leaves in the clone is not captured. */
+  discard?: boolean;
 }
 
 export type AttemptPlace = ClonePlace | { kind: 'in_place'; root: string; folder: string } | { kind: 'empty' };

@@ -73,7 +73,7 @@ export async function* runAttempt(
     }
     const outcome = settleOutcome(event.outcome);
     yield { type: 'outcome', outcome };
-    if (place.kind !== 'clone') return yield { type: 'ended', outcome };
+    if (place.kind !== 'clone' || place.discard) return yield { type: 'ended', outcome };
     const { warnings, ...end } = await capture(place.store, slot, { runId, start: place.from });
     for (const message of warnings) yield { type: 'warning', message };
     yield { type: 'ended', outcome, ...end };

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { isCheck } from '../../../shared/run/select.ts';
 import type { Attempt } from '../../../shared/run/state.ts';
 import type { AgentCall } from '../../harness/call.ts';
 import { readAnswer } from '../answer-schema.ts';
@@ -9,14 +10,14 @@ import { finishedAttempt, runLeaf } from './run-leaf.ts';
 
 const MAX_REPAIRS = 2;
 
-/** The answer's value. On a miss the agent is asked for the format alone; the task never runs again. */
+/** The answer's value, and the attempt that gave it. On a miss the agent is asked for the format alone; the task never runs again. */
 export async function conformAnswer(
   context: RunContext,
   request: LeafRequest & { call: AgentCall },
   schema: JsonObject,
   answered: Attempt,
   signal: AbortSignal,
-): Promise<Json> {
+): Promise<{ value: Json; last: Attempt }> {
   const { run } = context.recorder;
   // Repairs on record replay for free. Resuming a task that used them all up buys it as many again.
   let onRecord = 0;
@@ -26,7 +27,7 @@ export async function conformAnswer(
   let last = answered;
   for (let repairs = 0; ; repairs += 1) {
     const answer = readAnswer(last.text ?? '', schema);
-    if ('value' in answer) return answer.value;
+    if ('value' in answer) return { value: answer.value, last };
     if (repairs === allowed) {
       throw new FanfoldError('schema', {
         message: `The answer does not fit the schema after ${repairs} repairs: ${answer.error}.`,
@@ -49,7 +50,15 @@ function repairRequest(
   number: number,
 ): LeafRequest {
   const { leaf, call, place } = request;
-  const identity = { id: repairId(request, number), purpose: 'repair', continues: last.sessionId } as const;
+  // A reviewer's second try at its format is still the review, and must not pass for the task's answer.
+  const purpose = isCheck(leaf) ? leaf.purpose : 'repair';
+  const identity = {
+    id: repairId(request, number),
+    purpose,
+    origin: leaf.origin ?? leaf.id,
+    continues: last.sessionId,
+    repairs: leaf.id,
+  } as const;
   if (!last.sessionId) {
     const prompt = [
       'Restate the answer below as JSON that fits the schema. Do no other work, and reply with the JSON alone.',

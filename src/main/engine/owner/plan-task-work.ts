@@ -2,6 +2,7 @@ import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { isCut } from '../../../shared/graph/dep-context.ts';
+import { DEFAULT_REVIEWER } from '../../../shared/plan/checks.ts';
 import type { AgentTask, CommandTask, Plan, Task } from '../../../shared/plan/plan.ts';
 import { taskPrompt } from '../../../shared/plan/task-prompt.ts';
 import { expandCommand, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
@@ -10,22 +11,23 @@ import { changeOf, textOf } from '../../../shared/run/select.ts';
 import { runDir } from '../data-folder.ts';
 import { findTask } from '../read-run.ts';
 import { agentNamed, type RunContext } from './context.ts';
-import { hashOf, type LeafRequest } from './leaf-request.ts';
-import { type TaskWork, taskRequest } from './task-request.ts';
+import { hashOf } from './leaf-request.ts';
+import { type TaskRequest, type TaskWork, taskRequest } from './task-request.ts';
 
 export async function planTaskRequest(
   context: RunContext,
   plan: Plan,
   task: AgentTask | CommandTask,
-): Promise<LeafRequest> {
+): Promise<TaskRequest> {
   return taskRequest(context, await planTaskWork(context, plan, task));
 }
 
 /** Expands a task's templates and adds its dependencies' text. */
 async function planTaskWork(context: RunContext, plan: Plan, task: AgentTask | CommandTask): Promise<TaskWork> {
   const { project, folder } = context.recorder.run.info;
-  const common = { taskId: task.id, label: task.id, project, folder, timeoutS: task.timeout_s };
   const scope = await scopeFor(context, plan, task);
+  const verify = task.verify && expandCommand(task.verify, scope);
+  const common = { taskId: task.id, label: task.id, project, folder, timeoutS: task.timeout_s, checks: { verify } };
   if (task.kind === 'command') return { ...common, call: { kind: 'command', command: expandCommand(task.run, scope) } };
 
   const { run } = context.recorder;
@@ -53,6 +55,11 @@ async function planTaskWork(context: RunContext, plan: Plan, task: AgentTask | C
     continues: await sessionToContinue(context, task),
     accepts: task.accepts,
     reserveTokens: task.reserve_tokens,
+    checks: { verify, retries: task.retries, review: task.review },
+    bestOf: task.best_of && {
+      agents: task.best_of.map((name) => agentNamed(context.agents, name)),
+      judge: task.judge ?? DEFAULT_REVIEWER,
+    },
   };
 }
 
@@ -62,7 +69,10 @@ export async function scopeFor(
   task: Task,
 ): Promise<TemplateScope> {
   const references = referencesIn(
-    task.kind === 'agent' ? task.prompt : task.kind === 'command' ? task.run : task.approval,
+    [
+      task.kind === 'agent' ? task.prompt : task.kind === 'command' ? task.run : task.approval,
+      task.verify ?? [],
+    ].flat(),
     new Set(run.tasks.keys()),
   );
   const tasks = new Map<string, NonNullable<ReturnType<TemplateScope['tasks']['get']>>>();

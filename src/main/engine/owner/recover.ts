@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Problem } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
-import { unsavedAttempts } from '../../../shared/run/select.ts';
+import { isCheck, unsavedAttempts } from '../../../shared/run/select.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import { workspaceDir } from '../../git/workspace.ts';
@@ -87,14 +87,15 @@ async function captureLatest(
   leafId: string,
 ): Promise<Omit<AttemptEnd, 'outcome'> & { warnings: RunFact[] }> {
   const { leaf, attempt } = latestAttempt(run, leafId);
-  if (!leaf.start || !attempt.from) return { warnings: [] };
+  if (!leaf.start || !attempt.from || isCheck(leaf)) return { warnings: [] };
   const source = { runId: run.info.id, start: attempt.from };
   const { warnings, ...captured } = await capture(storeOf(engine, leaf.start.project), String(attempt.slot), source);
   return { ...captured, warnings: warnings.map((message) => ({ type: 'run.warned', message, taskId: leaf.taskId })) };
 }
 
 /** An answer without the files that go with it must not pass for a task that changed nothing. */
-function isWorkspaceGone(engine: Engine, { start }: Leaf, { slot, from }: Attempt): boolean {
+function isWorkspaceGone(engine: Engine, leaf: Leaf, { slot, from }: Attempt): boolean {
+  const start = isCheck(leaf) ? undefined : leaf.start;
   return Boolean(start && from && !existsSync(workspaceDir(storeOf(engine, start.project), String(slot))));
 }
 

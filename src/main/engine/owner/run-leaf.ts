@@ -1,4 +1,5 @@
 import { type ErrorCode, fromProblem } from '../../../shared/problem.ts';
+import { hasFailedVerify } from '../../../shared/run/checks.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import { tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
@@ -15,9 +16,10 @@ const CONTINUE_PROMPT =
 const FIRST_HOLD_MS = 30_000;
 const LONGEST_HOLD_MS = 15 * 60_000;
 
+/** A `verify` that ran and failed has finished too: that is its result. */
 export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
   const attempt = leaf?.attempts.at(-1);
-  return attempt?.endedAt && !attempt.problem ? attempt : undefined;
+  return attempt?.endedAt && (!attempt.problem || hasFailedVerify(leaf)) ? attempt : undefined;
 }
 
 /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
@@ -46,6 +48,7 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
     const end = await journaledAttempt(context, inSession(recorder.run, request, sessionId, cutShort), signal);
     const hold = model && holdFor(recorder.run, leafId, model.agent, end.outcome);
     const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : []);
+    if (finishedAttempt(recorder.run.leaves.get(leafId))) continue;
     startOver = Boolean(cutShort && end.outcome.sessionLost);
     const { promptWithoutSession: prompt, ...rest } = request;
     if (end.outcome.sessionLost && !cutShort && prompt && call.kind === 'agent') {

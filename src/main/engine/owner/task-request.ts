@@ -1,4 +1,5 @@
 import { relative } from 'node:path';
+import type { Agent } from '../../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import { DEFAULT_TIMEOUT_S } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
@@ -10,6 +11,8 @@ import type { AttemptPlace } from '../attempt/open-workspace.ts';
 import { storeOf } from '../project-store.ts';
 import { findTask } from '../read-run.ts';
 import { combineCode } from '../task-code.ts';
+import type { Contest } from './best-of.ts';
+import type { Checks } from './checked-answer.ts';
 import type { RunContext } from './context.ts';
 import { copiesFor } from './copies.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';
@@ -28,10 +31,18 @@ export interface TaskWork {
   accepts?: JsonObject;
   reserveTokens?: number;
   timeoutS?: number;
+  checks?: Checks;
+  bestOf?: { agents: Agent[]; judge: string };
+}
+
+/** A task's main leaf, and what else is asked of it. With a contest, the candidates' leaves run in its place. */
+export interface TaskRequest extends LeafRequest {
+  checks?: Checks;
+  contest?: Contest;
 }
 
 /** Merges the dependencies' code and asks for the task's main leaf. */
-export async function taskRequest({ engine, recorder }: RunContext, work: TaskWork): Promise<LeafRequest> {
+export async function taskRequest({ engine, recorder }: RunContext, work: TaskWork): Promise<TaskRequest> {
   const { taskId, label, project, folder, identity = {} } = work;
   const { run } = recorder;
   const task = findTask(run, taskId);
@@ -53,24 +64,36 @@ export async function taskRequest({ engine, recorder }: RunContext, work: TaskWo
     place = { kind: 'clone', store, folder, from, copies, setup: run.info.settings.setup };
   }
 
-  const agent = call.kind === 'agent' ? call.agent : undefined;
-  const id = leafIdentity({
-    label: identity.label ?? label,
-    call: call.kind === 'agent' ? { ...call, prompt: identity.prompt ?? call.prompt } : call,
-    also: [relative(project, folder), ...(identity.also ?? [])],
-    setup: start && run.info.settings.setup,
-    continuesLeaf: work.continues?.receipt?.leaf_id ?? work.continues?.sessionId,
-    startTree,
+  function requestFor(call: Call, also: Json[] = [], candidate?: number): LeafRequest {
+    const agent = call.kind === 'agent' ? call.agent : undefined;
+    const id = leafIdentity({
+      label: identity.label ?? label,
+      call: call.kind === 'agent' ? { ...call, prompt: identity.prompt ?? call.prompt } : call,
+      also: [relative(project, folder), ...(identity.also ?? []), ...also],
+      setup: start && run.info.settings.setup,
+      continuesLeaf: work.continues?.receipt?.leaf_id ?? work.continues?.sessionId,
+      startTree,
+    });
+    return {
+      leaf: { id, taskId, purpose: 'task', agent: agent?.name, candidate, start, continues: work.continues?.sessionId },
+      label,
+      call,
+      place,
+      accepts: work.accepts,
+      reserveTokens: work.reserveTokens ?? agent?.reserve_tokens ?? 0,
+      timeoutS: work.timeoutS ?? agent?.timeout_s ?? DEFAULT_TIMEOUT_S,
+    };
+  }
+
+  const { checks, bestOf } = work;
+  if (!bestOf || call.kind !== 'agent') return { ...requestFor(call), checks };
+  const asked = call;
+  const candidates = bestOf.agents.map((agent, index) => {
+    // Counted among its own agent's, so that a change to the other candidates leaves its identity alone.
+    const occurrence = bestOf.agents.slice(0, index).filter(({ name }) => name === agent.name).length;
+    return requestFor({ ...asked, agent }, [{ candidate: agent.name, occurrence }], index + 1);
   });
-  return {
-    leaf: { id, taskId, purpose: 'task', agent: agent?.name, start, continues: work.continues?.sessionId },
-    label,
-    call,
-    place,
-    accepts: work.accepts,
-    reserveTokens: work.reserveTokens ?? agent?.reserve_tokens ?? 0,
-    timeoutS: work.timeoutS ?? agent?.timeout_s ?? DEFAULT_TIMEOUT_S,
-  };
+  return { ...requestFor(call), checks, contest: { candidates, judge: bestOf.judge } };
 }
 
 function toldToResolve(call: Call, dependencies: string[], files: string[]): Call {

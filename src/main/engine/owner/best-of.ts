@@ -1,0 +1,111 @@
+import { fromProblem, type Problem, toProblem } from '../../../shared/problem.ts';
+import { isFor } from '../../../shared/run/candidates.ts';
+import type { CandidateOutcome, RunFact } from '../../../shared/run/events.ts';
+import { asIfChosen, changeOf } from '../../../shared/run/select.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { listChanges } from '../../git/patch.ts';
+import { changedPaths } from '../../git/trees.ts';
+import { findTask } from '../read-run.ts';
+import { baseOf } from '../task-code.ts';
+import { type Answer, type Checks, checkedAnswer } from './checked-answer.ts';
+import type { RunContext } from './context.ts';
+import { judgeCandidates } from './judge-candidates.ts';
+import type { LeafRequest } from './leaf-request.ts';
+import { briefOf } from './revision-request.ts';
+
+export interface Contest {
+  candidates: LeafRequest[];
+  /** An agent, `me` or `smallest`. */
+  judge: string;
+}
+
+interface Entry {
+  candidate: number;
+  outcome: CandidateOutcome;
+  /** Absent if it failed. */
+  answer?: Answer;
+}
+
+/** Runs the candidates side by side, each through the task's checks, and has one chosen. After that only it goes on. */
+export async function bestOf(
+  context: RunContext,
+  shared: LeafRequest,
+  { candidates, judge }: Contest,
+  checks: Checks,
+  signal: AbortSignal,
+): Promise<RunFact[]> {
+  const { recorder } = context;
+  const { taskId } = shared.leaf;
+  const entered = candidates.map(({ leaf }) => ({ agent: leaf.agent ?? '', leafId: leaf.id }));
+  await recorder.record({ type: 'candidates.entered', taskId, candidates: entered });
+  const { choice, messages } = findTask(recorder.run, taskId);
+
+  async function compete(first: LeafRequest, candidate: number): Promise<Entry> {
+    const own = messages.filter((message) => isFor(message, candidate));
+    const ending: { answer?: Answer; problem?: Problem } = await checkedAnswer(
+      context,
+      first,
+      own,
+      checks,
+      signal,
+    ).then(
+      (answer) => ({ answer, ...(answer.question && { problem: { code: 'blocked', message: answer.question } }) }),
+      (error) => ({ problem: toProblem(error) }),
+    );
+    signal.throwIfAborted();
+    const { answer, problem } = ending;
+    const outcome = { problem, value: answer?.value, ...(await measure(recorder.run, first, candidate)) };
+    await recorder.record({ type: 'candidate.ended', taskId, candidate, outcome });
+    return { candidate, outcome, answer };
+  }
+
+  const running = candidates.flatMap((first, index) =>
+    !choice || choice.candidate === index + 1 ? compete(first, index + 1) : [],
+  );
+  // The task must not end while any of its attempts is under way.
+  await Promise.allSettled(running);
+  const entries = await Promise.all(running);
+  const passed = entries.flatMap(({ answer, ...entry }) => (answer && !answer.question ? { ...entry, answer } : []));
+  if (passed.length === 0) {
+    const question = entries.find(({ answer }) => answer)?.answer?.question;
+    if (question) return [{ type: 'task.blocked', taskId, question }];
+    throw fromProblem(problemOf(entries));
+  }
+
+  const winner =
+    choice ?? (await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal));
+  if (!winner) return [{ type: 'task.undecided', taskId }];
+  const value = passed.find(({ candidate }) => candidate === winner.candidate)?.outcome.value;
+  return [
+    { type: 'task.chosen', taskId, choice: winner, stale: [], reopened: [] },
+    { type: 'task.finished', taskId, value },
+  ];
+}
+
+async function measure(
+  run: Run,
+  { leaf: { taskId, start }, place }: LeafRequest,
+  candidate: number,
+): Promise<Pick<CandidateOutcome, 'added' | 'removed' | 'flagged'>> {
+  const change = changeOf(run, asIfChosen(findTask(run, taskId), candidate));
+  if (!start || !change || place.kind !== 'clone') return { added: 0, removed: 0, flagged: [] };
+  const files = await listChanges(place.store, start.commit, change.commit);
+  const inherited = new Set(await changedPaths(place.store, baseOf(run, start.project), start.commit));
+  return {
+    added: files.reduce((sum, { additions }) => sum + additions, 0),
+    removed: files.reduce((sum, { deletions }) => sum + deletions, 0),
+    flagged: files.map(({ path, oldPath }) => oldPath ?? path).filter((path) => inherited.has(path)),
+  };
+}
+
+/** A cause that a person can lift, such as the budget, comes before a failed check, which only more tokens can mend. */
+function problemOf(entries: readonly Entry[]): Problem {
+  const failures = entries.flatMap(({ candidate, outcome: { problem } }) => (problem ? { candidate, ...problem } : []));
+  const liftable = failures.find(({ code }) => code === 'budget' || code === 'rate_limit');
+  const main = liftable ?? failures.find(({ code }) => code === 'verify' || code === 'review') ?? failures[0];
+  if (!main) throw new Error('A task has no candidates.');
+  const { candidate, ...problem } = main;
+  if (failures.length === 1) return problem;
+  const list = failures.map((each) => `${each.candidate}: ${each.code}`).join(', ');
+  return { ...problem, message: `No candidate is left (${list}). Candidate ${candidate}: ${problem.message}` };
+}
