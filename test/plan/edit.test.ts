@@ -120,7 +120,7 @@ test.each([
     '# top\ntasks:\n- prompt:\n    some\n    words\n  id: a\n-   id: b\n    role: # none\n    depends_on:\n    - a\n    prompt: >\n      folded\n# end',
   ],
   ['JSON', JSON.stringify(parse(commented), null, 2)],
-])('random edits to %s give the intended plan and keep its comments and form', (form, start) => {
+])('random edits to %s give the intended plan and keep its comments and form', async (form, start) => {
   const view = (plan) =>
     inspectPlan(plan, {}).draft!.tasks.map(({ id, depends_on, values }) => ({
       id,

@@ -48,64 +48,67 @@ const steps = fc.array(fc.tuple(fc.nat(10), fc.nat(), fc.nat(), anyText), { minL
 test.each([
   ['LF', commented],
   ['CRLF', commented.replaceAll('\n', '\r\n')],
-])('random edits to a commented plan with %s show as the file reads, and undo to the same bytes', (_name, start) => {
-  await fc.assert(
-    fc.property(steps, (edits) => {
-      show({ file: 'plan.yaml', saved: start, past: [], future: [] }, readSource(start));
-      let comments: string[] = start.match(/# [\w ]+/g)!;
-      const origins = new Map(Object.keys(OWN_COMMENTS).map((id) => [id, id]));
-      let nodes = nodesOf(current(), [], false);
-      for (const [step, [kind, i, j, text]] of edits.entries()) {
-        const { tasks } = current().draft!;
-        const [a, b] = [tasks[i % tasks.length]!.id, tasks[j % tasks.length]!.id];
-        const before = current().source.text;
-        select([...new Set([a, b])]);
-        if (kind === 0) graph.createTask({ agent: 'coder' }, { after: [a] });
-        else if (kind === 1) graph.duplicateSelection();
-        else if (kind === 2) graph.connectTasks(a, b);
-        else if (kind === 3) graph.moveTasks(new Map([[a, [i % 900, j % 900]]]));
-        else if (kind === 4) graph.tidyTasks();
-        else if (kind === 5) typeText(before.replace(/name: \w+/, `name: Step${step}`));
-        else if (kind === 6) {
-          edit((source) => renameTask(source, a, `task${step}`));
-          origins.set(`task${step}`, origins.get(a)!).delete(a);
-        } else if (kind === 7) {
-          edit((source) => disconnect(source, a, b));
-          if (origins.get(b) === 'api') comments = comments.filter((comment) => comment !== '# on api');
-        } else if (kind === 8 && tasks.length > 1) {
-          edit((source) => removeTasks(source, new Set([a])));
-          comments = comments.filter((comment) => !OWN_COMMENTS[origins.get(a)!]?.test(comment));
-        } else {
-          const { node } = tasks[i % tasks.length]!;
-          const first = node.entries!.get('prompt')!.line - 1;
-          const lines = before.split('\n');
-          const end = lines.findIndex((line, n) => n > first && !/^ {6}|^\r?$/.test(line));
-          edit((source) => setTaskKeys(source, a, { prompt: text }));
-          const after = current().source.text.split('\n');
-          const rest = end < 0 ? [''] : lines.slice(end);
-          expect([after.slice(0, first), after.slice(-rest.length)]).toEqual([lines.slice(0, first), rest]);
-          expect(parse(after.join('\n')).tasks[i % tasks.length].prompt).toBe(text);
-        }
+])(
+  'random edits to a commented plan with %s show as the file reads, and undo to the same bytes',
+  async (_name, start) => {
+    await fc.assert(
+      fc.property(steps, (edits) => {
+        show({ file: 'plan.yaml', saved: start, past: [], future: [] }, readSource(start));
+        let comments: string[] = start.match(/# [\w ]+/g)!;
+        const origins = new Map(Object.keys(OWN_COMMENTS).map((id) => [id, id]));
+        let nodes = nodesOf(current(), [], false);
+        for (const [step, [kind, i, j, text]] of edits.entries()) {
+          const { tasks } = current().draft!;
+          const [a, b] = [tasks[i % tasks.length]!.id, tasks[j % tasks.length]!.id];
+          const before = current().source.text;
+          select([...new Set([a, b])]);
+          if (kind === 0) graph.createTask({ agent: 'coder' }, { after: [a] });
+          else if (kind === 1) graph.duplicateSelection();
+          else if (kind === 2) graph.connectTasks(a, b);
+          else if (kind === 3) graph.moveTasks(new Map([[a, [i % 900, j % 900]]]));
+          else if (kind === 4) graph.tidyTasks();
+          else if (kind === 5) typeText(before.replace(/name: \w+/, `name: Step${step}`));
+          else if (kind === 6) {
+            edit((source) => renameTask(source, a, `task${step}`));
+            origins.set(`task${step}`, origins.get(a)!).delete(a);
+          } else if (kind === 7) {
+            edit((source) => disconnect(source, a, b));
+            if (origins.get(b) === 'api') comments = comments.filter((comment) => comment !== '# on api');
+          } else if (kind === 8 && tasks.length > 1) {
+            edit((source) => removeTasks(source, new Set([a])));
+            comments = comments.filter((comment) => !OWN_COMMENTS[origins.get(a)!]?.test(comment));
+          } else {
+            const { node } = tasks[i % tasks.length]!;
+            const first = node.entries!.get('prompt')!.line - 1;
+            const lines = before.split('\n');
+            const end = lines.findIndex((line, n) => n > first && !/^ {6}|^\r?$/.test(line));
+            edit((source) => setTaskKeys(source, a, { prompt: text }));
+            const after = current().source.text.split('\n');
+            const rest = end < 0 ? [''] : lines.slice(end);
+            expect([after.slice(0, first), after.slice(-rest.length)]).toEqual([lines.slice(0, first), rest]);
+            expect(parse(after.join('\n')).tasks[i % tasks.length].prompt).toBe(text);
+          }
 
-        const file = parse(current().source.text);
-        nodes = nodesOf(current(), [], false, nodes);
-        expect(nodes.map(({ id, data, position }) => [id, data.summary, [position.x, position.y]])).toEqual(
-          file.tasks.map(({ id, prompt }) => [id, prompt, file.layout?.[id] ?? expect.anything()]),
-        );
-        expect(current().draft!.tasks.map(({ depends_on }) => depends_on)).toEqual(
-          file.tasks.map(({ depends_on = [] }) => [depends_on].flat()),
-        );
-        for (const comment of comments) expect(current().source.text).toContain(comment);
-      }
-      const edited = current().source.text;
-      while (current().past.length > 0) undo();
-      expect(current().source.text).toBe(start);
-      while (current().future.length > 0) redo();
-      expect(current().source.text).toBe(edited);
-    }),
-    { seed: 23, numRuns: 40 },
-  );
-});
+          const file = parse(current().source.text);
+          nodes = nodesOf(current(), [], false, nodes);
+          expect(nodes.map(({ id, data, position }) => [id, data.summary, [position.x, position.y]])).toEqual(
+            file.tasks.map(({ id, prompt }) => [id, prompt, file.layout?.[id] ?? expect.anything()]),
+          );
+          expect(current().draft!.tasks.map(({ depends_on }) => depends_on)).toEqual(
+            file.tasks.map(({ depends_on = [] }) => [depends_on].flat()),
+          );
+          for (const comment of comments) expect(current().source.text).toContain(comment);
+        }
+        const edited = current().source.text;
+        while (current().past.length > 0) undo();
+        expect(current().source.text).toBe(start);
+        while (current().future.length > 0) redo();
+        expect(current().source.text).toBe(edited);
+      }),
+      { seed: 23, numRuns: 40 },
+    );
+  },
+);
 
 test('pasted tasks are renamed among themselves, and keep only the dependencies that exist', () => {
   const copied = `

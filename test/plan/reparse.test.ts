@@ -53,7 +53,7 @@ const splice = fc.tuple(fc.nat(), fc.boolean(), fc.constantFrom(0, 0, 1, 2, 9, 4
 test.each([
   ['LF', plan],
   ['CRLF', plan.replaceAll('\n', '\r\n')],
-])('reading only what changed gives what a whole reading gives, with %s', (_name, start) => {
+])('reading only what changed gives what a whole reading gives, with %s', async (_name, start) => {
   await fc.assert(
     fc.property(fc.array(splice, { minLength: 1, maxLength: 6 }), (splices) => {
       let source = readSource(start);
