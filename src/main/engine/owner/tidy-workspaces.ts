@@ -25,6 +25,8 @@ interface Chore {
 
 /** Scrubs or removes the clones that the run used, and removes those that no run has used for a long time. */
 export async function tidyWorkspaces(engine: Engine, recorder: Recorder): Promise<void> {
+  // After a failed write the state may lack an attempt's end, and its clone then holds the only copy of its work.
+  recorder.failure.throwIfAborted();
   const { run } = recorder;
   const chores = [...usedBy(engine, run), ...longIdle(engine)];
   if (chores.length === 0) return;
