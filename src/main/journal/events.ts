@@ -1,8 +1,9 @@
 import type { RunEvent } from '../../shared/run/events.ts';
 import type { Db } from './journal.ts';
+import { prepared } from './prepared.ts';
 
 export function insertEvents(db: Db, runId: string, events: readonly RunEvent[]): void {
-  const insert = db.prepare('INSERT INTO events (run_id, type, body) VALUES (?, ?, ?)');
+  const insert = prepared(db, 'INSERT INTO events (run_id, type, body) VALUES (?, ?, ?)');
   for (const event of events) insert.run(runId, event.type, JSON.stringify(event));
 }
 

@@ -27,7 +27,7 @@ export async function openJournal(file: string): Promise<Journal> {
     try {
       return await retryWhileLocked(action);
     } catch (error) {
-      if (error instanceof Database.SqliteError) throw explain(error, file);
+      if (isJournalError(error)) throw explain(error, file);
       // Rows hold JSON, and SQLite cannot tell when the bytes inside one have been spoilt.
       throw error instanceof SyntaxError ? damaged(error, file) : error;
     }
@@ -59,13 +59,22 @@ export async function openJournal(file: string): Promise<Journal> {
   };
 }
 
+export function isJournalError(error: unknown): error is InstanceType<Database.SqliteError> {
+  return error instanceof Database.SqliteError;
+}
+
+/** Within a transaction: if `change` throws, only its own writes are taken back. */
+export function withSavepoint<T>(db: Db, change: () => T): T {
+  return db.transaction(change)();
+}
+
 /** Waits for as long as it takes: the holder may be on a laptop that fell asleep. */
 export async function retryWhileLocked<T>(action: () => T): Promise<T> {
   for (let delay = 2; ; delay = Math.min(delay * 2, 50)) {
     try {
       return action();
     } catch (error) {
-      if (!(error instanceof Database.SqliteError && /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(error.code))) throw error;
+      if (!(isJournalError(error) && /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(error.code))) throw error;
     }
     await sleep(delay * (0.5 + Math.random()));
   }

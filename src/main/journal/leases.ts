@@ -1,5 +1,6 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import type { Db } from './journal.ts';
+import { prepared } from './prepared.ts';
 
 export interface Owner {
   pid: number;
@@ -28,7 +29,7 @@ function stateOf({ id, epoch, owner_pid: pid, owner_started: started }: Row): Le
 }
 
 export function selectLease(db: Db, runId: string): LeaseState {
-  const row = db.prepare<[string], Row>('SELECT * FROM runs WHERE id = ?').get(runId);
+  const row = prepared<[string], Row>(db, 'SELECT * FROM runs WHERE id = ?').get(runId);
   if (row) return stateOf(row);
   throw new FanfoldError('not_found', { message: `There is no run ${runId}.`, next: '`fanfold runs` lists them.' });
 }

@@ -1,9 +1,10 @@
+import { setImmediate } from 'node:timers/promises';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunEvent, RunFact, RunInfo } from '../../../shared/run/events.ts';
 import { reduce } from '../../../shared/run/reducer.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { insertEvents, selectEvents } from '../../journal/events.ts';
-import type { Db, Journal } from '../../journal/journal.ts';
+import { type Db, isJournalError, withSavepoint } from '../../journal/journal.ts';
 import { checkLease, type Lease, releaseLease, selectLease, takeLease } from '../../journal/leases.ts';
 import { insertRun } from '../../journal/runs.ts';
 import { currentProcess, isAlive } from '../../process/identity.ts';
@@ -57,30 +58,68 @@ export function stamp(facts: RunFact[]): RunEvent[] {
   return facts.map((fact) => ({ ...fact, at }));
 }
 
+/** A decision that waits for the next transaction. */
+interface Pending extends PromiseWithResolvers<RunEvent[]> {
+  decision: Decision;
+  flush: boolean;
+}
+
 function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
   let run = initial;
-  let queue: Promise<unknown> = Promise.resolve();
+  let queue: Promise<void> = Promise.resolve();
+  let pending: Pending[] = [];
   const failure = new AbortController();
   const listeners = new Set<(events: RunEvent[]) => void>();
 
-  const commit = async (decision: Decision, write: Journal['write']): Promise<RunEvent[]> => {
-    failure.signal.throwIfAborted();
-    const events = await write((db) => {
-      checkLease(db, lease);
-      const decided = stamp(decision(run, db));
-      insertEvents(db, lease.runId, decided);
-      return decided;
-    });
-    if (events.length === 0) return events;
-    run = reduce(run, events);
-    for (const listener of listeners) listener(events);
-    return events;
-  };
-  const decide = (decision: Decision, write = engine.journal.write): Promise<RunEvent[]> => {
-    const committed = queue.then(() => commit(decision, write));
-    queue = committed.catch((error) => failure.abort(error));
-    return committed;
-  };
+  /** Each decision sees the events of those before it. One that throws ends the list, and spares those before it. */
+  function decideAll(batch: Pending[], db: Db): { decided: RunEvent[][]; after: Run; error?: unknown } {
+    checkLease(db, lease);
+    const committed = run;
+    const decided: RunEvent[][] = [];
+    try {
+      for (const { decision } of batch) {
+        const events = withSavepoint(db, () => {
+          const stamped = stamp(decision(run, db));
+          insertEvents(db, lease.runId, stamped);
+          if (stamped.length > 0) run = reduce(run, stamped);
+          return stamped;
+        });
+        decided.push(events);
+      }
+      return { decided, after: run };
+    } catch (error) {
+      if (isJournalError(error)) throw error;
+      return { decided, after: run, error };
+    } finally {
+      run = committed;
+    }
+  }
+
+  /** All that tasks ask for in one turn of the event loop shares a transaction, and so one wait for the disk. */
+  async function commitPending(): Promise<void> {
+    await setImmediate();
+    const batch = pending;
+    pending = [];
+    try {
+      failure.signal.throwIfAborted();
+      const write = batch.some(({ flush }) => flush) ? engine.journal.write : engine.journal.writeUnsynced;
+      const { decided, after, error } = await write((db) => decideAll(batch, db));
+      run = after;
+      const events = decided.flat();
+      if (events.length > 0) for (const listener of listeners) listener(events);
+      for (const [index, own] of decided.entries()) batch[index]?.resolve(own);
+      if (decided.length < batch.length) throw error;
+    } catch (error) {
+      failure.abort(error);
+      for (const { reject } of batch) reject(error);
+    }
+  }
+
+  function decide(decision: Decision, flush = true): Promise<RunEvent[]> {
+    const waiter = { decision, flush, ...Promise.withResolvers<RunEvent[]>() };
+    if (pending.push(waiter) === 1) queue = queue.then(commitPending);
+    return waiter.promise;
+  }
 
   return {
     get run() {
@@ -89,7 +128,7 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
     failure: failure.signal,
     decide,
     record: async (...facts) => void (await decide(() => facts)),
-    jot: async (fact) => void (await decide(() => [fact], engine.journal.writeUnsynced)),
+    jot: async (fact) => void (await decide(() => [fact], false)),
     subscribe(listener) {
       listeners.add(listener);
       return { [Symbol.dispose]: () => listeners.delete(listener) };
