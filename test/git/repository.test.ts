@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { describeRepository, findRepository } from '../../src/main/git/repository.ts';
+import { describeRepository } from '../../src/main/git/describe-repository.ts';
+import { findRepository } from '../../src/main/git/repository.ts';
 import { fingerprint, makeRepo } from '../support/repo.ts';
 import { type Lab, openLab } from './lab.ts';
 

@@ -11,6 +11,8 @@ import { copyIndex } from './temporary.ts';
 const BRANCH = 'fanfold-task';
 const HEAD = `ref: refs/heads/${BRANCH}\n`;
 
+export const GIT_FOLDERS = ['.git', '.git/info', '.git/objects', '.git/objects/info', '.git/refs', '.git/refs/heads'];
+
 // Added to the store's own settings, so that an agent's git works whatever the user's global ones say.
 const CONFIG = `[core]
 \tbare = false
@@ -44,7 +46,7 @@ export function writeCloneGitDir(store: Store, slot: string, runId: string, star
     [`refs/heads/${BRANCH}`]: `${start}\n`,
     ...(shallow && { shallow }),
   };
-  for (const folder of ['info', 'objects/info', 'refs/heads']) mkdirSync(join(gitDir, folder), { recursive: true });
+  for (const folder of GIT_FOLDERS) mkdirSync(join(slotFolder(store, slot), folder), { recursive: true });
   for (const [name, content] of Object.entries(files)) writeFileSync(join(gitDir, name), encode(content));
   copyIndex(privatePath(store, slot, 'index'), join(gitDir, 'index'));
 }

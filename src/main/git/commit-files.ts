@@ -33,6 +33,12 @@ async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<B
   if (read < size) throw new FanfoldError('workspace', { message: `${file} changed while it was being saved.` });
 }
 
+async function joined(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const all: Buffer[] = [];
+  for await (const chunk of chunks) all.push(chunk);
+  return Buffer.concat(all);
+}
+
 /**
  * Commits files on top of `parent`, pinned and flushed. `fast-import` writes the blobs, the trees, the commit and
  * the ref in one process, and reads no index, so the cost follows the change and not the repository.
@@ -71,7 +77,9 @@ export async function commitFiles(store: Store, { runId, parent, message, dir, p
     yield Buffer.from('\nget-mark :1\ndone\n');
   }
   try {
-    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input: script() });
+    const isSmall = files.reduce((sum, { size }) => sum + size, 0) < STREAM_FROM;
+    const input = isSmall ? await joined(script()) : script();
+    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input });
   } catch (error) {
     if (error instanceof FanfoldError && error.message === DISK_FULL) removeHalfWrittenPacks(store);
     throw error;

@@ -1,8 +1,17 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, rmdirSync, type Stats, unlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  rmdirSync,
+  type Stats,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
-import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
+import { asFsPath, decode, encode, onDisk, parentsOf } from './paths.ts';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
@@ -49,6 +58,11 @@ export function readIfAny(file: string): string | undefined {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR')) return undefined;
     throw error;
   }
+}
+
+/** Overwriting a file makes ext4 write it out at once, which costs far more than reading it. */
+export function writeIfDifferent(file: string, text: string): void {
+  if (readIfAny(file) !== text) writeFileSync(file, encode(text));
 }
 
 export function namesIn(folder: string | Buffer): string[] {

@@ -1,7 +1,6 @@
-import { Readable } from 'node:stream';
-import { execa } from 'execa';
 import { FanfoldError } from '../../shared/problem.ts';
-import { diskFull, hasCode } from './disk.ts';
+import { runProgram } from '../process/run-program.ts';
+import { diskFull } from './disk.ts';
 import { splitFields } from './paths.ts';
 
 type Env = Record<string, string>;
@@ -14,6 +13,8 @@ export interface GitOptions {
   /** Exit statuses that are answers, besides 0. */
   allow?: number[];
 }
+
+const MOST_OUTPUT_BYTES = 2 ** 30;
 
 export const IDENTITY = { name: 'Fanfold', email: 'fanfold@localhost' };
 
@@ -53,7 +54,7 @@ const SEALED = {
   GIT_COMMITTER_EMAIL: IDENTITY.email,
 };
 
-export function gitMissing(cause: unknown): FanfoldError {
+function gitMissing(cause: unknown): FanfoldError {
   return new FanfoldError('git', {
     message: 'git was not found on PATH.',
     next: 'Install git 2.38 or later, then try again.',
@@ -61,7 +62,7 @@ export function gitMissing(cause: unknown): FanfoldError {
   });
 }
 
-/** One way to call git: an environment, a folder and settings. Never a shell. */
+/** One way to call git: an environment, a folder and settings. No argument is ever read as shell code. */
 export class Git {
   readonly #options: GitOptions;
 
@@ -98,14 +99,24 @@ export class Git {
   }
 
   get env(): Env {
-    return { ...inheritedEnv(), ...this.#options.env, ...configEnv(this.#options.config ?? {}) };
+    return { ...inheritedEnv(), ...this.#ownEnv };
   }
 
-  async run(args: string[], options: GitOptions = {}): Promise<{ output: Buffer; status: number }> {
-    const { finished } = this.with(options).#start(args, true);
-    const { stdout, exitCode = 0 } = await finished;
-    const bytes = stdout ?? new Uint8Array();
-    return { output: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), status: exitCode };
+  get #ownEnv(): Env {
+    return { ...this.#options.env, ...configEnv(this.#options.config ?? {}) };
+  }
+
+  async run(args: string[], options?: GitOptions): Promise<{ output: Buffer; status: number }> {
+    const running = this.stream(args, options);
+    const chunks: Buffer[] = [];
+    for (let size = 0; size <= MOST_OUTPUT_BYTES; ) {
+      const { done, value } = await running.next();
+      if (done) return { output: Buffer.concat(chunks), status: value };
+      chunks.push(value);
+      size += value.length;
+    }
+    await running.return(0);
+    throw new FanfoldError('git', { message: `git ${args[0]} printed more than 1 GiB, which is too much to hold.` });
   }
 
   async bytes(args: string[], options?: GitOptions): Promise<Buffer> {
@@ -120,48 +131,26 @@ export class Git {
     return splitFields(await this.bytes(args, options));
   }
 
-  /** The output as it comes, for what may not fit in memory. */
-  async *stream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
-    const { child, finished } = this.with(options).#start(args, false);
-    const settled = finished.catch(() => undefined);
-    try {
-      yield* child.stdout;
-      await finished;
-    } finally {
-      child.kill();
-      await settled;
-    }
-  }
-
-  #start(args: string[], buffer: boolean) {
-    const { cwd, input, allow = [] } = this.#options;
-    const child = execa('git', args, {
+  /** The output as it comes, for what may not fit in memory, and then the exit status. */
+  async *stream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer, number> {
+    const git = this.with(options);
+    const { cwd = '.', input, allow = [] } = git.#options;
+    const { status, stderr } = yield* runProgram({
+      file: 'git',
+      args,
       cwd,
-      env: this.env,
-      extendEnv: false,
-      ...(input === undefined
-        ? { stdin: 'ignore' }
-        : { input: typeof input === 'string' || Buffer.isBuffer(input) ? input : Readable.from(input) }),
-      encoding: 'buffer',
-      buffer: { stdout: buffer, stderr: true },
-      maxBuffer: 2 ** 30,
-      stripFinalNewline: false,
-      reject: false,
-      // Ctrl-C goes to the whole process group, and must not cut short the capture of an agent's work.
-      detached: process.platform !== 'win32',
+      inherited: inheritedEnv(),
+      env: git.#ownEnv,
+      input: typeof input === 'string' ? Buffer.from(input) : input,
     });
-    const finished = child.then((result) => {
-      if (!result.failed || allow.includes(result.exitCode ?? -1)) return result;
-      const said = Buffer.from(result.stderr ?? []).toString();
-      if (/No space left on device|quota exceeded|Out of diskspace/i.test(said)) throw diskFull(result);
-      if (hasCode(result.cause, 'ENOENT') && String(result.cause).includes('spawn git')) throw gitMissing(result);
-      const reason = result.originalMessage || said.trim().slice(-2000) || result.shortMessage;
-      throw new FanfoldError('git', {
-        message: `git ${args[0]} failed: ${reason}`,
-        next: 'Fix what git reports, then try again.',
-        cause: result,
-      });
+    if (status === 0 || allow.includes(status)) return status;
+    const cause = new Error(stderr.trim().slice(-2000) || `exit status ${status}`);
+    if (/No space left on device|quota exceeded|Out of diskspace/i.test(stderr)) throw diskFull(cause);
+    if (status === 127 && stderr.includes('git: not found')) throw gitMissing(cause);
+    throw new FanfoldError('git', {
+      message: `git ${args[0]} failed: ${cause.message}`,
+      next: 'Fix what git reports, then try again.',
+      cause,
     });
-    return { child, finished };
   }
 }

@@ -20,9 +20,16 @@ function entriesOf(folder: string | Buffer): [string, Entry][] {
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own.
+ * files of folders that changed about then, or since, need a look of their own. The folders `emptied` stay,
+ * without their files, since freeing a folder's block can take a disk a millisecond.
  */
-export async function removeStrays(store: Store, slot: string, layout: Layout, keep: string[]): Promise<void> {
+export async function removeStrays(
+  store: Store,
+  slot: string,
+  layout: Layout,
+  keep: string[],
+  emptied: readonly string[] = [],
+): Promise<void> {
   const dir = slotFolder(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
   const isUsual = (mode: number, wanted: number) => process.platform === 'win32' || (mode & 0o777) === wanted;
@@ -38,7 +45,8 @@ export async function removeStrays(store: Store, slot: string, layout: Layout, k
       if (kept.has(path)) continue;
       if (entry.isDirectory()) {
         const { mode, ctimeMs } = lstatSync(onDisk(dir, path));
-        const belongs = aboveKept.has(path) || (layout.folders.has(path) && isUsual(mode, usual));
+        const belongs =
+          aboveKept.has(path) || ((layout.folders.has(path) || emptied.includes(path)) && isUsual(mode, usual));
         if (belongs) folders.push({ prefix: `${path}/`, changed: ctimeMs >= recent });
         else strays.push(path);
       } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
