@@ -1,13 +1,17 @@
 import { CommanderError } from 'commander';
 import { type ErrorCode, type Problem, toProblem } from '../../shared/problem.ts';
+import { warmUp } from '../engine/warm-up.ts';
 import { EXIT } from './exit-status.ts';
 import { createProgram, type Launcher } from './program.ts';
 import { note, printJson, style } from './terminal.ts';
 
 const BAD_INPUT: readonly ErrorCode[] = ['bad_input', 'invalid_plan', 'unknown_agent', 'not_a_repository', 'not_found'];
 
+const STARTS_TASKS = ['run', 'resume', 'demo', 'plan'];
+
 /** Runs one command line and gives its exit status. */
 export async function runCli(argv: string[], launcher: Launcher): Promise<number> {
+  if (STARTS_TASKS.includes(argv[2] ?? '')) warmUp();
   // `fanfold diff | head` closes the pipe early, and a closed terminal must not crash a run's owner.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   let status: number = EXIT.ok;

@@ -1,9 +1,8 @@
-import { createLogUpdate } from 'log-update';
 import { plural } from '../../shared/format.ts';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { spendLine, taskFacts, taskTable } from './run-text.ts';
-import { harmless, note, style } from './terminal.ts';
+import { harmless, note, requireLate, style } from './terminal.ts';
 
 const REDRAW_MS = 200;
 
@@ -53,6 +52,7 @@ function plainLines(): Progress {
 }
 
 function liveTable(): Progress {
+  const { createLogUpdate } = requireLate('log-update') as typeof import('log-update');
   const screen = createLogUpdate(process.stderr, { showCursor: true });
   const paint = style(process.stderr);
   let run: Run | undefined;

@@ -1,6 +1,6 @@
 // Results go to stdout and progress to stderr. Text from agents, plans and file names goes through `style`.
-import { styleText } from 'node:util';
-import stringWidth from 'string-width';
+import { createRequire } from 'node:module';
+import { stripVTControlCharacters, styleText } from 'node:util';
 import { harmless } from '../engine/harmless-text.ts';
 
 export type Tone = 'plain' | 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'cyan';
@@ -27,6 +27,18 @@ export function printJson(value: unknown, indent = 2): void {
   // JSON escapes the 7-bit control codes but not the 8-bit ones, which terminals also obey.
   const toEscape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   print(JSON.stringify(value, null, indent).replace(/[\u007f-\u009f]/g, toEscape));
+}
+
+/** Loads a package from node_modules on first use. Those that measure text take longer to load than most commands run. */
+export const requireLate = createRequire(import.meta.url);
+
+/** Latin letters, and the punctuation and marks that Fanfold prints itself. */
+const NARROW = /^[ -~À-ſ·…–→●○■✓✗]*$/;
+
+function stringWidth(cell: string): number {
+  const text = stripVTControlCharacters(cell);
+  if (NARROW.test(text)) return text.length;
+  return (requireLate('string-width') as typeof import('string-width')).default(cell);
 }
 
 /** Rows in aligned columns. Cells may be coloured. */

@@ -1,5 +1,5 @@
+import { spawn } from 'node:child_process';
 import { basename, delimiter } from 'node:path';
-import { execa } from 'execa';
 
 const PATIENCE_MS = 8000;
 const [BEGIN, END] = ['FANFOLD_PATH_BEGIN', 'FANFOLD_PATH_END'];
@@ -8,15 +8,12 @@ const QUESTION = `echo ${BEGIN}; /usr/bin/env printenv PATH; echo ${END}`;
 const ANSWER = new RegExp(`${BEGIN}\\r?\\n(.*)\\r?\\n${END}`);
 
 async function ask(shell: string, flags: string[], env: Record<string, string>): Promise<string[]> {
-  const subprocess = execa(shell, [...flags, '-c', QUESTION], {
+  const subprocess = spawn(shell, [...flags, '-c', QUESTION], {
     env,
-    extendEnv: false,
     // An interactive shell would otherwise take over the terminal.
     detached: true,
     stdio: ['ignore', 'pipe', 'ignore'],
-    buffer: false,
-    reject: false,
-  });
+  }).on('error', () => {});
   const { pid } = subprocess;
   if (pid === undefined) return [];
   const endShell = (): void => {
@@ -37,7 +34,7 @@ async function ask(shell: string, flags: string[], env: Record<string, string>):
     const path = ANSWER.exec(printed)?.[1];
     if (path !== undefined) answer.resolve(path);
   });
-  void subprocess.then(() => answer.resolve(undefined));
+  subprocess.on('close', () => answer.resolve(undefined));
 
   const path = await answer.promise;
   clearTimeout(timer);

@@ -1,9 +1,11 @@
 // One child, as the supervisor process runs it.
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
 import { setImmediate as afterPendingReads, setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
 import { OutputRelay } from './output-relay.ts';
 import { hasSessions, MARKER_VARIABLE, processTable } from './platform.ts';
 import type { Exit, Report, SpawnRequest } from './protocol.ts';
+import { startChild } from './start-child.ts';
 import { openInput, openOutput } from './stdio.ts';
 import { endFamily, type Family, newFamily, traceFamily } from './sweep.ts';
 
@@ -19,24 +21,26 @@ export interface Job {
   ended: Promise<Exit>;
 }
 
+export function failedStart(error: NodeJS.ErrnoException): Exit {
+  // Node refuses some requests outright, such as an argument with a NUL in it.
+  const code = error.syscall && error.code ? error.code : 'EINVAL';
+  return { code: null, failure: { code, message: error.message }, stopped: false, survivors: [] };
+}
+
 export function startJob(id: number, request: SpawnRequest, report: (report: Report) => void): Job {
   const { stdin: input = '', keepStdinOpen } = request;
   using inputFile = input && !keepStdinOpen ? openInput(input) : undefined;
   using out = openOutput();
   using err = openOutput();
   // With no input, /dev/null: tools such as ripgrep would search an empty pipe instead of the folder.
-  const stdio = [inputFile?.fd ?? (input || keepStdinOpen ? 'pipe' : 'ignore'), out?.fd ?? 'pipe', err?.fd ?? 'pipe'];
-  const subprocess = execa(request.file, request.args, {
+  const stdin = inputFile?.fd ?? (input || keepStdinOpen ? 'pipe' : 'ignore');
+  const child = startChild(request.file, request.args, {
     cwd: request.cwd,
     env: { ...request.env, [MARKER_VARIABLE]: request.marker },
-    extendEnv: false,
     detached: hasSessions,
-    // execa's types list only the first few descriptors.
-    stdio: stdio as ['pipe', 'pipe', 'pipe'],
-    buffer: false,
-    reject: false,
+    stdio: [stdin, out?.fd ?? 'pipe', err?.fd ?? 'pipe'],
   });
-  const { pid, nodeChildProcess: child } = subprocess;
+  const { pid } = child;
   const output = new OutputRelay((stream, data) => report({ id, type: 'output', stream, data }));
   const family = newFamily(request.marker, pid);
   const stopRequest = Promise.withResolvers<'stop'>();
@@ -45,23 +49,20 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     if (child.stdin?.writable) child.stdin.write(text);
   }
 
-  async function failedStart(): Promise<Exit> {
-    const { code = 'UNKNOWN', originalMessage = '' } = await subprocess;
-    return { code: null, failure: { code, message: originalMessage }, stopped: false, survivors: [] };
-  }
-
   async function run(pid: number): Promise<Exit> {
     report({ id, type: 'started', pid });
+    // A signal that cannot be sent, as to another user's process.
+    child.on('error', () => {});
     const drained = Promise.allSettled([
-      output.add('stdout', out ?? { reader: subprocess.stdout }),
-      output.add('stderr', err ?? { reader: subprocess.stderr }),
+      output.add('stdout', out ?? { reader: child.stdout as Readable }),
+      output.add('stderr', err ?? { reader: child.stderr as Readable }),
     ]);
     // A child need not read its input.
     child.stdin?.on('error', () => {});
     write(input);
     if (!keepStdinOpen) child.stdin?.end();
 
-    // Not execa's promise, which also waits for whoever inherited the pipes.
+    // Not `close`, which also waits for whoever inherited the pipes.
     const exited = new Promise<void>((resolve) => child.once('exit', () => resolve()));
     const stopped = (await Promise.race([exited, stopRequest.promise])) === 'stop';
     if (stopped && request.interruptFirst) {
@@ -84,6 +85,6 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     write,
     taken: (bytes) => output.taken(bytes),
     stop: () => stopRequest.resolve('stop'),
-    ended: pid === undefined ? failedStart() : run(pid),
+    ended: pid === undefined ? once(child, 'error').then(([error]) => failedStart(error)) : run(pid),
   };
 }

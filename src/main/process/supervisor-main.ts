@@ -1,9 +1,8 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
 import { rmSync } from 'node:fs';
-import { messageOf } from '../../shared/problem.ts';
 import { processTable } from './platform.ts';
 import type { Exit, Order, Report, SpawnRequest } from './protocol.ts';
-import { type Job, startJob } from './supervised-job.ts';
+import { failedStart, type Job, startJob } from './supervised-job.ts';
 import { traceFamily } from './sweep.ts';
 
 const jobs = new Map<number, Job>();
@@ -36,8 +35,7 @@ async function supervise(id: number, request: SpawnRequest): Promise<void> {
     jobs.set(id, job);
     exit = await job.ended;
   } catch (error) {
-    // execa refuses some requests outright, such as an argument with a NUL in it.
-    exit = { code: null, failure: { code: 'EINVAL', message: messageOf(error) }, stopped: false, survivors: [] };
+    exit = failedStart(error as Error);
   }
   jobs.delete(id);
   // The owner learns of a shutdown from this process's exit, and so does not take it for the child's own end.

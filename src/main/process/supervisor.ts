@@ -16,6 +16,8 @@ interface Connection {
   readonly isOpen: boolean;
   spawn: Supervisor['spawn'];
   close(): Promise<void>;
+  /** Only for one that has no children. */
+  kill(): void;
 }
 
 function supervisorEnvironment(): NodeJS.ProcessEnv {
@@ -81,6 +83,7 @@ function connect(): Connection {
     await Promise.all(sweeps);
   });
 
+  holdOwner();
   return {
     get isOpen() {
       return isOpen;
@@ -103,7 +106,27 @@ function connect(): Connection {
       helper.kill('SIGKILL');
       await swept;
     },
+    kill: () => void helper.kill('SIGKILL'),
   };
+}
+
+let spare: Connection | undefined;
+
+/** Starts the next supervisor's process ahead of its first child, so that it loads while this process does. */
+export function prepareSupervisor(): void {
+  try {
+    spare ??= connect();
+    // Left alone it would end too, but only once it has loaded.
+    process.once('exit', () => spare?.kill());
+  } catch {
+    // The first child tries again, and reports it.
+  }
+}
+
+function takeConnection(): Connection {
+  const prepared = spare;
+  spare = undefined;
+  return prepared?.isOpen ? prepared : connect();
 }
 
 /** Its process starts with the first child, and again with the next one if it dies. */
@@ -114,7 +137,7 @@ export function startSupervisor(): Supervisor {
     spawn(request, signal) {
       if (disposed || signal?.aborted) return endedChild({ code: null, stopped: true, survivors: [] });
       try {
-        if (!connection?.isOpen) connection = connect();
+        if (!connection?.isOpen) connection = takeConnection();
       } catch (error) {
         return endedChild(lost(`Fanfold's supervisor process could not start: ${messageOf(error)}`));
       }
