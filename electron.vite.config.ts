@@ -17,6 +17,7 @@ export default defineConfig({
           cli: 'src/main/cli/main.ts',
           library: 'src/main/library.ts',
           'script-host': 'src/main/engine/script/host-main.ts',
+          'detached-owner': 'src/main/engine/detached/owner-main.ts',
           supervisor: 'src/main/process/supervisor-main.ts',
         },
       },

@@ -1,24 +1,77 @@
+import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
+import { openApprovals } from '../../shared/run/approvals.ts';
 import type { Run } from '../../shared/run/state.ts';
+import type { Engine } from '../engine/engine.ts';
+import { awaitUpdate, readOn } from '../engine/read-run.ts';
+import type { ResumeOptions } from '../engine/resume-run.ts';
 import type { CommonOptions } from './find-run.ts';
 import { note, style } from './terminal.ts';
 
-/** Puts an agent's question to the person at the terminal, if there is a question and a person. */
+type Reply = Pick<ResumeOptions, 'revise' | 'answer'>;
+
+export function isPersonThere({ json }: CommonOptions): boolean {
+  return !json && process.stdin.isTTY && process.stderr.isTTY;
+}
+
+/** Puts an approval or an agent's question to the person at the terminal, if there is one and a person. */
 export async function askPerson(
+  engine: Engine,
   run: Run,
-  { json }: CommonOptions,
-): Promise<{ taskId: string; text: string } | undefined> {
-  const task = [...run.tasks.values()].find(({ question, stale }) => question && !stale);
-  if (!task?.question || run.status !== 'waiting' || json || !process.stdin.isTTY || !process.stderr.isTTY)
-    return undefined;
+  options: CommonOptions,
+): Promise<Reply | 'answered elsewhere' | undefined> {
+  // An approval is worth asking for even if another branch has failed.
+  const approval = run.status === 'waiting' || run.status === 'failed' ? openApprovals(run)[0] : undefined;
+  const asker =
+    run.status === 'waiting' ? [...run.tasks.values()].find(({ question, stale }) => question && !stale) : undefined;
+  const task = approval ?? asker;
+  if (!task?.question || !isPersonThere(options)) return undefined;
   const paint = style(process.stderr);
   note(`${paint('yellow', `${task.id} asks:`)} ${paint('plain', task.question)}`);
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+
+  const [over, { id: taskId }] = [new AbortController(), task];
+  const elsewhere = awaitMove(engine, run.info.id, over.signal).finally(() => over.abort());
+  let reply: Reply | undefined;
+  if (approval) {
+    const approved = await askYesOrNo('Approve? y, n, or Enter to answer later: ', over.signal);
+    if (approved !== undefined) reply = { answer: { taskId, approved, askedAt: task.endedAt } };
+  } else {
+    const text = await askLine('Your answer, or Enter to answer later: ', over.signal);
+    if (text.trim()) reply = { revise: { taskId, message: { id: randomUUID(), text } } };
+  }
+  over.abort();
+  note('');
+  if (!(await elsewhere)) return reply;
+  note('Another process has taken the run from here.\n');
+  return 'answered elsewhere';
+}
+
+/** Undefined for no answer. */
+export async function askYesOrNo(prompt: string, signal?: AbortSignal): Promise<boolean | undefined> {
+  for (;;) {
+    const typed = (await askLine(prompt, signal)).trim().toLowerCase();
+    if (typed === '') return undefined;
+    if (/^(?:y|yes|n|no)$/.test(typed)) return typed.startsWith('y');
+  }
+}
+
+async function askLine(prompt: string, signal?: AbortSignal): Promise<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
   // Ctrl-C and Ctrl-D close it, which leaves the question open like an empty answer.
   const text = await new Promise<string>((resolve) => {
-    terminal.once('close', () => resolve('')).question('Your answer, or Enter to answer later: ', resolve);
+    terminal.once('close', () => resolve('')).question(prompt, resolve);
   });
   terminal.close();
-  note('');
-  return text.trim() ? { taskId: task.id, text } : undefined;
+  return text;
+}
+
+/** Whether another process resumed or stopped the run before the signal aborted. */
+async function awaitMove(engine: Engine, runId: string, signal: AbortSignal): Promise<boolean> {
+  let known: Parameters<typeof awaitUpdate>[2] = await readOn(engine, runId);
+  while (!signal.aborted) {
+    const update = await awaitUpdate(engine, runId, known, signal);
+    if (update.events.some(({ type }) => type === 'run.resumed' || type === 'run.ended')) return true;
+    known = update;
+  }
+  return false;
 }

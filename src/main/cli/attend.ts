@@ -1,3 +1,5 @@
+import { formatCommand } from '../../shared/plan/command-line.ts';
+import { openApprovals } from '../../shared/run/approvals.ts';
 import type { Run } from '../../shared/run/state.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { RunHandle } from '../engine/owner/drive-run.ts';
@@ -33,9 +35,23 @@ export async function attend(
   };
   for (const signal of SIGNALS) process.on(signal, onSignal);
 
+  // The terminal itself asks only once nothing else can move.
+  const announced = new Set<string>();
+  function announce(run: Run): void {
+    if (![...run.tasks.values()].some(({ stage }) => stage === 'started')) return;
+    for (const { id, question } of openApprovals(run).filter(({ id }) => !announced.has(id))) {
+      announced.add(id);
+      const command = formatCommand(['fanfold', 'approve', run.info.id, id]);
+      progress.say(`${id} asks: ${question}\n  To answer while the rest goes on: ${command} [--reject]`);
+    }
+  }
+
   const ended = new AbortController();
   const watching = (async () => {
-    for await (const run of watchRun(engine, handle.id, ended.signal)) progress.update(run);
+    for await (const run of watchRun(engine, handle.id, ended.signal)) {
+      progress.update(run);
+      announce(run);
+    }
     // A journal that cannot be read fails the run too, and is reported there.
   })().catch(() => undefined);
   const run = await handle.finished.finally(async () => {

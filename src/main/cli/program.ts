@@ -87,6 +87,11 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('<TASK>')
     .argument('<MESSAGE>')
     .action(lazy(async () => (await import('./commands/run.ts')).revise));
+  command('approve', 'answer an approval, or let a run that an agent has proposed start')
+    .argument('<RUN>', RUN)
+    .argument('[TASK]', 'default: the run itself, or its one approval that waits')
+    .option('--reject', 'say no')
+    .action(lazy(async () => (await import('./commands/approve.ts')).approve));
   command('stop', 'stop a run, or one of its tasks')
     .argument('<RUN>', RUN)
     .argument('[TASK]')
@@ -136,6 +141,13 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .option('--repo <DIR>', 'only this repository (default: all)')
     .option('--json', 'print JSON')
     .action(lazy(async () => (await import('./commands/gc.ts')).gc));
+
+  program
+    .command('mcp')
+    .description('serve tools on stdio, so that Claude Code, Codex or OpenCode can start and follow runs')
+    .option('--repo <DIR>', 'the repository (default: here)')
+    .option('--allow-commands', 'start plans with commands, in-place tasks or agents of their own without asking')
+    .action(lazy(async () => (await import('./commands/mcp.ts')).mcp));
 
   for (const each of program.commands) each.allowExcessArguments(false);
   return program;

@@ -2,6 +2,7 @@
 import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem } from '../../shared/problem.ts';
+import { awaitsApproval, isUnapproved, openApprovals } from '../../shared/run/approvals.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import {
@@ -16,6 +17,7 @@ import {
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
+import { proposalLines } from './proposal-text.ts';
 import { type Paint, type Tone, table } from './terminal.ts';
 
 const LOOKS: Record<TaskStatus | RunStatus, [mark: string, tone: Tone]> = {
@@ -57,7 +59,7 @@ function reasonOf(run: Run, task: TaskState): string {
   if (wait?.reason === 'rate_limit') {
     return `until ${new Date(wait.until).toLocaleString()}. ${describeWait(run, task, wait)}`;
   }
-  if (task.question) return 'has a question';
+  if (task.question) return task.approval ? 'needs your approval' : 'has a question';
   if (task.stale && task.stage === 'done') return 'stale';
   if (wait) return describeWait(run, task, wait);
   if (task.stage === 'failed') return task.problem?.code ?? '';
@@ -73,7 +75,7 @@ export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] 
   const rows = tasks.map((task) => [
     statusLabel(taskStatus(run, task), paint),
     paint('bold', task.id),
-    paint('dim', task.agent ?? 'command'),
+    paint('dim', task.agent ?? (task.approval ? 'approval' : 'command')),
     ...taskFacts(run, task).map((fact) => paint('plain', fact)),
   ]);
   return table(rows, '  ');
@@ -104,6 +106,7 @@ export function runReport(run: Run, paint: Paint): string[] {
     [`${paint('bold', name)}  ${statusLabel(run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`],
     taskTable(run, tasks, paint),
     [spendLine(run)],
+    awaitsApproval(run) ? proposalLines(run, paint) : [],
     [
       ...tasks.flatMap(({ id, stage, problem }) =>
         stage === 'failed' && problem ? entry('red', `${id} failed (${problem.code})`, describeProblem(problem)) : [],
@@ -129,7 +132,13 @@ function nextSteps(run: Run): [what: string, command: string][] {
   const steps: [string, string][] = [];
   if (unapplied > 0) steps.push(['Review', `fanfold diff ${id}`], ['Apply', `fanfold apply ${id}`]);
   const tasks = [...run.tasks.values()];
-  const asking = tasks.find(({ question }) => question);
+  const [approval] = openApprovals(run);
+  if (approval || awaitsApproval(run)) {
+    const command = formatCommand(['fanfold', 'approve', id, ...(approval ? [approval.id] : [])]);
+    steps.push(['Approve', command], ['Reject', `${command} --reject`]);
+  }
+  if (isUnapproved(run)) return steps;
+  const asking = tasks.find(({ question, approval }) => question && !approval);
   if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
   if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
   else if (tasks.some(({ stale }) => stale)) steps.push(['Update', `fanfold resume ${id}`]);

@@ -59,7 +59,7 @@ export async function commandsOfRun(
   );
 }
 
-function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
+export function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
   const found: Found[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
     if (task.kind !== 'command') continue;

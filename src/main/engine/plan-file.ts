@@ -3,6 +3,7 @@ import { type CheckedPlan, inspectPlan } from '../../shared/plan/check.ts';
 import { readSource } from '../../shared/plan/source.ts';
 import { schemaProblem } from './answer-schema.ts';
 import { loadConfig, resolveBin } from './config.ts';
+import { digest } from './editor-state.ts';
 import { readTextFile } from './text-file.ts';
 
 export interface PlanFileOptions {
@@ -13,20 +14,40 @@ export interface PlanFileOptions {
   maxTasks?: number;
 }
 
+export interface LoadedPlan extends CheckedPlan {
+  /** Of its text. */
+  digest: string;
+  /** The agents that it defines or adjusts. */
+  ownAgents: string[];
+}
+
 /** Throws a FanfoldError if the file is missing, too large or not text. */
 export async function readPlanText(file: string): Promise<string> {
   return (await readTextFile(file)).text;
 }
 
 /** Reads a plan and checks it against the config files, whose problems are included. */
-export async function loadPlanFile(file: string, options: PlanFileOptions): Promise<CheckedPlan> {
+export async function loadPlanFile(file: string, options: PlanFileOptions): Promise<LoadedPlan> {
+  return loadPlanText(await readPlanText(file), file, options);
+}
+
+/** The same for a text that may not be in `file` yet. */
+export async function loadPlanText(text: string, file: string, options: PlanFileOptions): Promise<LoadedPlan> {
   const { home, top, args, maxTasks } = options;
-  const [text, config] = await Promise.all([readPlanText(file), loadConfig(home, top)]);
-  const { plan, agents, problems, waves, stuck } = inspectPlan(
+  const config = await loadConfig(home, top);
+  const { plan, agents, problems, waves, stuck, draft } = inspectPlan(
     readSource(text),
     { ...config, file, top, args, maxTasks },
     schemaProblem,
   );
   const folder = top ?? dirname(resolve(file));
-  return { plan, agents: agents.map((agent) => resolveBin(agent, folder)), problems, waves, stuck };
+  return {
+    plan,
+    agents: agents.map((agent) => resolveBin(agent, folder)),
+    problems,
+    waves,
+    stuck,
+    digest: digest(text),
+    ownAgents: draft?.agents.map(({ name }) => name) ?? [],
+  };
 }

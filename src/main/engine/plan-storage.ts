@@ -13,7 +13,7 @@ import { encodeTextFile, isMissing, readTextFile, type TextFile } from './text-f
 const PLAN_FILE = /\.(?:ya?ml|json)$/i;
 
 /** The real path of a plan, which need not exist yet. Refuses one that a name or a link puts outside the project. */
-export async function planPath(project: Project, file: string): Promise<string> {
+export async function planPath(project: Pick<Project, 'top' | 'folder'>, file: string): Promise<string> {
   const path = await realPathSoFar(resolve(project.folder, file));
   const within = relative(project.top, path);
   const parts = within.toLowerCase().split(sep);

@@ -2,6 +2,7 @@ import { type Agent, type PublicAgent, withoutSecrets } from '../../shared/agent
 import type { JsonObject } from '../../shared/json.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../shared/problem.ts';
+import { type Answer, answeredFact, answerRefusal, unapprovedRefusal } from '../../shared/run/approvals.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
 import type { RunFact, TaskMessage } from '../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../shared/run/retry.ts';
@@ -10,6 +11,7 @@ import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { loadAgents } from './config.ts';
 import type { Engine } from './engine.ts';
+import { refuseAgentOfRun } from './inside-run.ts';
 import { driveRun, type RunBody, type RunHandle } from './owner/drive-run.ts';
 import { ownedElsewhere, takeRun } from './owner/recorder.ts';
 import { recover } from './owner/recover.ts';
@@ -19,7 +21,7 @@ import { findTask } from './read-run.ts';
 import { type ScriptOptions, scriptBody } from './script/run-script.ts';
 import { mergeBudget } from './start-run.ts';
 
-interface ResumeOptions extends ScriptOptions {
+export interface ResumeOptions extends ScriptOptions {
   /** Replaces the limits that it names. */
   budget?: Budget;
   fresh?: boolean;
@@ -27,10 +29,15 @@ interface ResumeOptions extends ScriptOptions {
   retry?: string;
   /** Goes on only with this message to a task's agent, and with what waits for that task. */
   revise?: { taskId: string; message: TaskMessage };
+  /** Goes on with a person's answer to an approval, and with what waits for it. */
+  answer?: Answer;
+  /** No person asks for it, so the plan's file, which may have changed, is not read for agents. */
+  byCoordinator?: boolean;
 }
 
 /** Goes on with a run that was interrupted, stopped or failed. Nothing that finished runs again. */
 export async function resumeRun(engine: Engine, runId: string, options: ResumeOptions = {}): Promise<RunHandle> {
+  await refuseAgentOfRun(engine);
   const recorder = await takeRun(engine, runId);
   if ('ownerPid' in recorder) throw ownedElsewhere(runId, recorder.ownerPid);
   try {
@@ -40,7 +47,7 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
     const { source } = recorder.run.info;
     const body: RunBody =
       source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
-    const agents = await agentsToResumeWith(engine, recorder.run);
+    const agents = await agentsToResumeWith(engine, recorder.run, options.byCoordinator);
     await recorder.record({ type: 'run.resumed', budget, agents: agents.map(withoutSecrets), reopened }, ...facts);
     return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);
   } catch (error) {
@@ -49,7 +56,13 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
   }
 }
 
-function whatToResume(run: Run, { retry, revise }: ResumeOptions): { reopened: string[]; facts: RunFact[] } {
+function whatToResume(run: Run, { retry, revise, answer }: ResumeOptions): { reopened: string[]; facts: RunFact[] } {
+  const unanswered = answer ? answerRefusal(run, answer) : unapprovedRefusal(run);
+  if (unanswered) throw fromProblem(unanswered);
+  if (answer) {
+    const goesOnWhole = answer.taskId === undefined || run.status === 'interrupted';
+    return { reopened: goesOnWhole ? tasksToReopen(run) : [], facts: [answeredFact(answer)] };
+  }
   const taskId = revise?.taskId ?? retry;
   if (taskId === undefined) return { reopened: tasksToReopen(run), facts: [] };
   const refusal = (revise ? reviseRefusal : retryRefusal)(run, findTask(run, taskId));
@@ -62,14 +75,17 @@ function whatToResume(run: Run, { retry, revise }: ResumeOptions): { reopened: s
  * An agent that has spent nothing in this run is taken as configured now, so that a wrong setting can be
  * mended. One that has keeps all that decides its answers, or its finished leaves would not be found.
  */
-export async function agentsToResumeWith(engine: Engine, run: Run): Promise<Agent[]> {
-  const { source, project: top, agents: stored } = run.info;
-  const planned =
+export async function agentsToResumeWith(engine: Engine, run: Run, byCoordinator = false): Promise<Agent[]> {
+  const { source, project: top, agents: stored, coordinator } = run.info;
+  const loaded =
     source.kind === 'plan' && source.file
       ? await loadPlanFile(source.file, { home: engine.home, top, args: asTyped(source.plan.args) }).catch(
           () => undefined,
         )
       : undefined;
+  // Otherwise an edit of the file would bring in programs that no person has approved.
+  const isVouchedFor = coordinator ? coordinator.planDigest === loaded?.digest : !byCoordinator;
+  const planned = isVouchedFor ? loaded : undefined;
   const current = new Map((planned ?? (await loadAgents(engine.home, top))).agents.map((agent) => [agent.name, agent]));
   // Without the plan file, its own layer of settings is known only from the journal.
   const complete = source.kind === 'script' || run.info.drafting !== undefined || planned?.plan !== undefined;

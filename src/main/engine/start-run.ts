@@ -3,6 +3,7 @@ import { basename, extname, resolve } from 'node:path';
 import { type Agent, withoutSecrets } from '../../shared/agents/agent.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../shared/plan/plan.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../shared/run/events.ts';
+import { admit, type Coordinator } from './coordinator/guards.ts';
 import type { Engine } from './engine.ts';
 import { driveRun, type RunHandle } from './owner/drive-run.ts';
 import { createRun } from './owner/recorder.ts';
@@ -20,19 +21,22 @@ interface RunOverrides {
   concurrency?: number;
 }
 
-interface PlanRunOptions extends RunOverrides {
+export interface PlanRunOptions extends RunOverrides {
   folder: string;
   file: string;
   args?: Record<string, string>;
   maxTasks?: number;
+  /** Present if an agent in a chat asks for the run, which puts it under that one's guards. */
+  coordinator?: Coordinator;
 }
 
 /** Checks the plan, snapshots the repository and starts. If it throws, nothing has run and no run exists. */
 export async function startPlanRun(engine: Engine, options: PlanRunOptions): Promise<RunHandle> {
   const { top, folder } = await locateProject(options.folder);
   const file = resolve(options.file);
-  const { args, maxTasks } = options;
-  const { plan, agents, problems } = await loadPlanFile(file, { home: engine.home, top, args, maxTasks });
+  const { args, maxTasks, coordinator } = options;
+  const loaded = await loadPlanFile(file, { home: engine.home, top, args, maxTasks });
+  const { plan, agents, problems } = loaded;
   if (!plan) throw invalidPlan(file, problems);
 
   const info: RunInfo = {
@@ -45,6 +49,10 @@ export async function startPlanRun(engine: Engine, options: PlanRunOptions): Pro
     agents: agents.map(withoutSecrets),
   };
   const warnings = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));
+  if (coordinator) {
+    info.coordinator = { goal: coordinator.goal ?? info.name, planDigest: loaded.digest };
+    warnings.push(...(await admit(engine.home, info, { ...loaded, plan, file }, coordinator)));
+  }
   return launchPlan(engine, { info, plan, agents, warnings });
 }
 

@@ -9,6 +9,6 @@ function findPackageRoot(dir: string): string {
 export const packageRoot = findPackageRoot(import.meta.dirname);
 
 /** The built file of one of the entries in electron.vite.config.ts. */
-export function entryPath(name: 'supervisor' | 'library' | 'script-host'): string {
+export function entryPath(name: 'supervisor' | 'library' | 'script-host' | 'detached-owner'): string {
   return join(packageRoot, 'out', 'main', `${name}.js`);
 }

@@ -46,7 +46,7 @@ function accessOf(agent: Permissions & Pick<Agent, 'cmd_template'>): string | un
 }
 
 /** Claude Code reports its own cost. */
-function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
+export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
   return agent.harness === 'claude' || agent.price !== undefined;
 }
 

@@ -8,12 +8,18 @@ import { sanitizeEntries } from './sanitize.ts';
 import { listNode, mapNode, readSource, type Source, type SourceNode } from './source.ts';
 import { UNAVAILABLE } from './unavailable.ts';
 
-/** The plan in `source` if a model wrote it, repaired, with a warning for each repair. */
-export function readModelPlan(source: Source, maxTasks: number | undefined, report: Report): SourceNode | undefined {
+/** The plan in `source` if a model wrote it, or `isKnown` to have, repaired, with a warning for each repair. */
+export function readModelPlan(
+  source: Source,
+  maxTasks: number | undefined,
+  report: Report,
+  isKnown = false,
+): SourceNode | undefined {
   const warn = (line: number, message: string): void =>
     report({ severity: 'warning', line, message, fix: 'Check that the plan still does what you want.' });
-  if (source.root?.entries?.has('tasks')) return undefined;
-  const root = source.root?.entries?.get('agents')?.items ? source.root : recoverPlan(source.text);
+  const hasTasks = source.root?.entries?.has('tasks');
+  if (hasTasks && !isKnown) return undefined;
+  const root = hasTasks || source.root?.entries?.get('agents')?.items ? source.root : recoverPlan(source.text);
   const listKey = root?.entries?.get('tasks')?.items ? 'tasks' : 'agents';
   const list = root?.entries?.get(listKey);
   if (!root || !list?.items) return undefined;

@@ -3,26 +3,69 @@ import type { Problem } from '../problem.ts';
 import type { RunFact } from './events.ts';
 import type { Run, TaskState } from './state.ts';
 
-/** Why the task cannot be approved or rejected as things stand, if it cannot. */
-export function approvalRefusal(run: Run, task: TaskState): Problem | undefined {
-  const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
-  if (!task.approval) {
-    return refusal(`${task.id} is not an approval.`, task.question && 'Answer its question with `fanfold revise`.');
+export interface Answer {
+  /** Absent for the run as a whole. */
+  taskId?: string;
+  approved: boolean;
+  /** The `endedAt` of the task when the person read its question. After a resume it may ask another. */
+  askedAt?: number;
+}
+
+export const REJECTED: Problem = { code: 'rejected', message: 'A person rejected it.' };
+
+const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
+
+/** Nothing of such a run may start. */
+export function isUnapproved({ proposal }: Run): boolean {
+  return proposal !== undefined && proposal.approved !== true;
+}
+
+export function awaitsApproval({ proposal }: Run): boolean {
+  return proposal !== undefined && proposal.approved === undefined;
+}
+
+export function openApprovals(run: Run): TaskState[] {
+  return [...run.tasks.values()].filter(({ approval, stage, stale }) => approval && stage === 'blocked' && !stale);
+}
+
+/** Why a run that a person has not approved cannot go on. */
+export function unapprovedRefusal(run: Run): Problem | undefined {
+  const { id } = run.info;
+  if (!isUnapproved(run)) return undefined;
+  return awaitsApproval(run)
+    ? refusal(
+        `Run ${id} waits for a person to approve what it would execute.`,
+        `They can do that in the window, or with \`fanfold approve ${id}\`.`,
+      )
+    : refusal(`A person rejected run ${id}, so it cannot go on.`, 'Change the plan, and start a new run.');
+}
+
+/** Why the answer cannot be taken as things stand, if it cannot. */
+export function answerRefusal(run: Run, { taskId, askedAt }: Answer): Problem | undefined {
+  if (taskId === undefined) {
+    if (awaitsApproval(run)) return undefined;
+    return unapprovedRefusal(run) ?? refusal(`Run ${run.info.id} does not wait for an approval as a whole.`);
   }
-  if (task.stage === 'done') return refusal(`${task.id} has been approved already.`);
+  const task = run.tasks.get(taskId);
+  if (!task?.approval) {
+    return refusal(`${taskId} is not an approval.`, task?.question && 'Answer its question with `fanfold revise`.');
+  }
+  if (task.stage === 'done') return refusal(`${taskId} has been approved already.`);
   if (task.stage === 'pending' || task.stage === 'started') {
-    return refusal(`${task.id} has not asked yet.`, 'Answer once the tasks before it have finished.');
+    return refusal(`${taskId} has not asked yet.`, 'Answer once the tasks before it have finished.');
   }
   if (task.stage !== 'blocked') {
     const how = task.problem?.code === 'rejected' ? 'was rejected' : `no longer waits: it reads ${task.stage}`;
-    return refusal(`${task.id} ${how}.`, 'Resume the run to be asked again.');
+    return refusal(`${taskId} ${how}.`, 'Resume the run to be asked again.');
   }
-  if (task.stale) return refusal(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
+  if (task.stale) return refusal(`${taskId} is stale: a task before it was revised.`, 'Resume the run first.');
+  if (task.endedAt !== askedAt) return refusal(`${taskId} has asked anew since.`, 'Read its question again.');
   return run.stopping ? refusal('The run is stopping.', 'Answer once it has.') : undefined;
 }
 
-export function answeredFact(taskId: string, approved: boolean): RunFact {
-  if (approved) return { type: 'task.finished', taskId };
-  const problem: Problem = { code: 'rejected', message: 'A person rejected it.' };
-  return { type: 'task.ended', taskId, status: 'failed', problem };
+export function answeredFact({ taskId, approved }: Answer): RunFact {
+  if (taskId === undefined) return { type: 'run.decided', approved };
+  return approved
+    ? { type: 'task.finished', taskId }
+    : { type: 'task.ended', taskId, status: 'failed', problem: REJECTED };
 }

@@ -4,7 +4,7 @@ import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import { describeProblem, type Problem } from '../problem.ts';
 import { overshootOf } from './admission.ts';
-import type { Wait } from './events.ts';
+import type { ProposedCommand, Wait } from './events.ts';
 import {
   changeOf,
   spendOf,
@@ -44,7 +44,7 @@ export interface TaskReport {
   error: Problem | null;
   /** Also for a task that ran and did not finish: its partial text and patch, and what it cost. */
   receipt: Receipt | null;
-  waiting?: (Wait | { reason: 'question' }) & { message: string };
+  waiting?: (Wait | { reason: 'question' | 'approval' }) & { message: string };
   /** A task before it was revised. `resume` runs it again. */
   stale?: true;
 }
@@ -60,6 +60,8 @@ export interface RunReport {
   /** What a script threw, or why the engine could not go on. */
   error: Problem | null;
   result?: Json;
+  /** Of a coordinator's run that needs a person: what it would execute, and their answer or null. */
+  approval?: { commands: readonly ProposedCommand[]; approved: boolean | null };
   tasks: TaskReport[];
 }
 
@@ -111,19 +113,22 @@ export function reportOf(run: Run, runDir: string): RunReport {
     warnings: warningsOf(run),
     error: run.problem ?? null,
     ...(run.info.source.kind === 'script' && { result: run.result ?? null }),
-    tasks: [...run.tasks.values()].map((task) => {
-      const wait = waitOf(run, task);
-      return {
-        id: task.id,
-        status: taskStatus(run, task),
-        reused: false,
-        error: task.problem ?? null,
-        receipt: receiptOf(run, task),
-        ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
-        ...(task.question && { waiting: { reason: 'question', message: task.question } }),
-        ...(task.stale && { stale: true }),
-      };
-    }),
+    ...(run.proposal && { approval: { approved: null, ...run.proposal } }),
+    tasks: [...run.tasks.values()].map((task) => taskReportOf(run, task)),
+  };
+}
+
+export function taskReportOf(run: Run, task: TaskState): TaskReport {
+  const wait = waitOf(run, task);
+  return {
+    id: task.id,
+    status: taskStatus(run, task),
+    reused: false,
+    error: task.problem ?? null,
+    receipt: receiptOf(run, task),
+    ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
+    ...(task.question && { waiting: { reason: task.approval ? 'approval' : 'question', message: task.question } }),
+    ...(task.stale && { stale: true }),
   };
 }
 

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import type { Json } from '../../../shared/json.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { createDemo } from '../../engine/demo.ts';
@@ -80,10 +79,15 @@ export async function runToEnd(
   start: Parameters<typeof attend>[1],
 ): Promise<number> {
   let ended = await attend(engine, start);
-  for (let reply = await askPerson(ended, options); reply; reply = await askPerson(ended, options)) {
+  for (;;) {
     const { id } = ended.info;
-    const revise = { taskId: reply.taskId, message: { id: randomUUID(), text: reply.text } };
-    ended = await attend(engine, (onOutput) => resumeRun(engine, id, { revise, onOutput }));
+    const reply = await askPerson(engine, ended, options);
+    if (!reply) break;
+    if (reply === 'answered elsewhere') {
+      printRun(engine, await readRun(engine, id), options);
+      return EXIT.ok;
+    }
+    ended = await attend(engine, (onOutput) => resumeRun(engine, id, { ...reply, onOutput }));
   }
   if (ended.info.drafting) return reportDraft(engine, ended, options);
   printRun(engine, ended, options);

@@ -4,6 +4,7 @@ import type { Agent } from '../../../shared/agents/agent.ts';
 import { unpricedWarnings } from '../../../shared/agents/describe.ts';
 import type { Json } from '../../../shared/json.ts';
 import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
+import { isUnapproved } from '../../../shared/run/approvals.ts';
 import type { RunFact, RunOutcome } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
@@ -64,7 +65,9 @@ export function driveRun(
     await using _commands = obeyCommands(context, halt);
 
     await warnOfUnpriced(context);
-    const end = await body(context).catch((error): RunEnding => ({ outcome: 'failed', problem: toProblem(error) }));
+    // However it came to be owned, a run that no person has approved starts nothing.
+    const allowed: RunBody = isUnapproved(recorder.run) ? async () => ({ outcome: 'waiting' }) : body;
+    const end = await allowed(context).catch((error): RunEnding => ({ outcome: 'failed', problem: toProblem(error) }));
     ending = true;
     await tidyWorkspaces(engine, recorder);
     await recorder.decide((run) =>

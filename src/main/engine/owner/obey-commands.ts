@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { answeredFact, approvalRefusal } from '../../../shared/run/approvals.ts';
+import { type Answer, answeredFact, answerRefusal } from '../../../shared/run/approvals.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
 import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
@@ -25,6 +25,7 @@ export function cancelUnfinished(run: Run, only?: string): RunFact[] {
 export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
   const done = new AbortController();
   const retries = new Set<string>();
+  const answers: Answer[] = [];
   const messages: (RunCommand & { type: 'revise' })[] = [];
 
   async function obey(command: RunCommand): Promise<void> {
@@ -33,7 +34,7 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
     } else if (command.type === 'revise') {
       messages.push(command);
     } else if (command.type === 'approve') {
-      await recorder.decide((run) => answer(run, command));
+      answers.push(command);
     } else if (command.type === 'raise') {
       await recorder.decide((run) => [{ type: 'run.raised', budget: higherOf(run.budget, command.budget) }]);
       for (const { id, problem } of recorder.run.tasks.values()) if (problem?.code === 'budget') retries.add(id);
@@ -61,6 +62,11 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
     return task && !reviseRefusal(run, task) ? [revisedFact(run, task.id, next.message)] : [];
   }
 
+  function takeAnswer(run: Run): RunFact[] {
+    const next = isAttended(run) ? answers.shift() : undefined;
+    return next && !answerRefusal(run, next) ? [answeredFact(next)] : [];
+  }
+
   async function poll(): Promise<void> {
     for (let after = 0; ; ) {
       await sleep(COMMAND_POLL_MS, undefined, { signal: done.signal });
@@ -68,6 +74,7 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       after = position;
       for (const command of commands) await obey(command);
       if (retries.size > 0) await recorder.decide(reopen);
+      if (answers.length > 0) await recorder.decide(takeAnswer);
       if (messages.length > 0) await recorder.decide(deliver);
     }
   }
@@ -79,12 +86,6 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       await polling;
     },
   };
-}
-
-function answer(run: Run, { taskId, approved, askedAt }: RunCommand & { type: 'approve' }): RunFact[] {
-  const task = run.tasks.get(taskId);
-  const isOpen = task && task.endedAt === askedAt && !approvalRefusal(run, task);
-  return isOpen && isAttended(run) ? [answeredFact(taskId, approved)] : [];
 }
 
 /** With nothing started, the scheduler may have had its last look. Then the run ends, and the asker resumes it. */

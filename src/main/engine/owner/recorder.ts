@@ -9,6 +9,7 @@ import { checkLease, type Lease, releaseLease, selectLease, takeLease } from '..
 import { insertRun } from '../../journal/runs.ts';
 import { currentProcess, isAlive } from '../../process/identity.ts';
 import type { Engine } from '../engine.ts';
+import { refuseAgentOfRun } from '../inside-run.ts';
 
 type Decision = (run: Run, db: Db) => RunFact[];
 
@@ -27,6 +28,7 @@ export interface Recorder extends AsyncDisposable {
 }
 
 export async function createRun(engine: Engine, info: RunInfo, facts: RunFact[]): Promise<Recorder> {
+  await refuseAgentOfRun(engine);
   const events = stamp([{ type: 'run.created', info }, ...facts]);
   const lease = await engine.journal.write((db) => {
     insertRun(db, info.id, info.project);

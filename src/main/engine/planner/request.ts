@@ -41,7 +41,7 @@ export const USABLE_ANSWER: JsonObject = {
   ],
 };
 
-function describeAbility(agent: Agent): string {
+export function describeAbility(agent: Agent): string {
   if (isReadOnly(agent)) return 'read-only: for designing, investigating and reviewing. It cannot change files';
   if (agent.harness === 'generic') return 'a custom program. Use it only if the goal asks for it';
   if (agent.harness === 'claude' && agent.allowed_tools) return `has only the tools ${agent.allowed_tools.join(', ')}`;
@@ -49,17 +49,15 @@ function describeAbility(agent: Agent): string {
   return `edits files and runs commands${isOffline ? ', with no network: it cannot install packages or open ports' : ''}`;
 }
 
-export function plannerPrompt({ goal, maxTasks, setup, test }: Drafting, agents: readonly Agent[]): string {
-  return `You are planning work for a team of coding agents on the repository in your working folder. Read it, then answer with a plan. Do not do the work, and change no files. A person will read and edit your plan before any of it runs.
+export const TOKEN_ALLOWANCE =
+  'Cached input counts, so allow about 1,000,000 for a task that only reads, 3,000,000 for an ordinary change and 6,000,000 for a large one. Commands cost nothing. Running out stops the agents in the middle of their work.';
 
-<goal>
-${goal}
-</goal>
-
-# First, read
-Look at the layout, the README and any instructions for contributors, then the code and tests that the goal touches. Stop once you can name the files that each task will change. Do not guess a path or a command that you could look up.
-
-# How a plan runs
+/** What any writer of a plan has to know: the planner, or a coordinator. */
+export function planningRules(
+  { maxTasks, test }: Pick<Drafting, 'maxTasks' | 'test'>,
+  agents: readonly Agent[],
+): string {
+  return `# How a plan runs
 - A plan is a graph of tasks. A task is either a \`prompt\` for an agent or a shell command to \`run\`.
 - Each task runs in its own clone, which starts from the merged changes of the tasks in its \`depends_on\`. It also receives their final answers. It sees nothing else: not the goal, not this conversation, not the other tasks.
 - A task starts as soon as its dependencies have finished, so tasks that do not depend on each other run at the same time.
@@ -75,10 +73,23 @@ No others exist. Prefer coder for changes and reviewer for reading.
 3. Settles shared names and signatures before the work divides: in the prompts, if you can decide them now, or else in a first task.
 4. Has a dependency only where a task needs the other's code or answer, and has no cycle.
 5. Has prompts that stand alone. Each says what the whole change is for, what this task must do, which files it owns and which it must leave alone, the existing code to follow, how to test its work, and what to report to the tasks after it. Code and its tests belong in one task. Write paths relative to the working folder, and use short paragraphs.
-6. Ends, if it changes code, with a command task that depends on all the changes and checks them together. ${test ? `The project's tests seem to run with \`${test}\`.` : 'Find out how the project runs its tests, and leave the check out if it has none.'} A command must end by itself, and must not deploy, publish, push or touch anything outside its clone.
+6. Ends, if it changes code, with a command task that depends on all the changes and checks them together. ${test ? `The project's tests seem to run with \`${test}\`.` : 'Find out how the project runs its tests, and leave the check out if it has none.'} A command must end by itself, and must not deploy, publish, push or touch anything outside its clone.`;
+}
+
+export function plannerPrompt({ goal, maxTasks, setup, test }: Drafting, agents: readonly Agent[]): string {
+  return `You are planning work for a team of coding agents on the repository in your working folder. Read it, then answer with a plan. Do not do the work, and change no files. A person will read and edit your plan before any of it runs.
+
+<goal>
+${goal}
+</goal>
+
+# First, read
+Look at the layout, the README and any instructions for contributors, then the code and tests that the goal touches. Stop once you can name the files that each task will change. Do not guess a path or a command that you could look up.
+
+${planningRules({ maxTasks, test }, agents)}
 
 # The other fields
 - setup: ${setup ? `null. Each clone is already prepared with \`${setup}\`, so add no task that installs dependencies.` : 'a clone has no ignored files, such as installed dependencies. Give the command that installs them, or null if none is needed.'}
-- max_tokens: the budget for the whole plan. Cached input counts, so allow about 1,000,000 for a task that only reads, 3,000,000 for an ordinary change and 6,000,000 for a large one. Commands cost nothing. Running out stops the agents in the middle of their work.
+- max_tokens: the budget for the whole plan. ${TOKEN_ALLOWANCE}
 - notes: at most three sentences on what you assumed or left out, or null.`;
 }

@@ -33,17 +33,13 @@ export async function checkOutFile(out: string): Promise<string> {
 
 /** Gives the file's path. If the name is taken by a different file, it gets a number. */
 export async function writeDraft(home: string, { info }: Run, draft: DraftedPlan): Promise<string> {
-  const stem = firstCharacters(draft.name.toLowerCase(), 50).match(/[\p{L}\p{N}]+/gu) ?? ['plan'];
-  const wanted = info.drafting?.out ?? join(info.folder, PLANS_FOLDER, `${stem.join('-')}.yaml`);
+  const wanted = info.drafting?.out ?? join(info.folder, PLANS_FOLDER, `${fileStem(draft.name)}.yaml`);
   const extension = extname(wanted);
   const isJson = extension.toLowerCase() === '.json';
   const text = isJson ? `${JSON.stringify(readSource(draft.text).root?.value, null, 2)}\n` : draft.text;
   try {
     await mkdir(dirname(wanted), { recursive: true });
-    for (let number = 1; ; number++) {
-      const file = number === 1 ? wanted : `${wanted.slice(0, -extension.length)}-${number}${extension}`;
-      if (await createOrMatch(file, text)) return file;
-    }
+    return await writeNumbered(wanted, text);
   } catch (cause) {
     const spare = join(runDir(home, info.id), `draft${extension}`);
     await writeFileAtomic(spare, text);
@@ -52,6 +48,18 @@ export async function writeDraft(home: string, { info }: Run, draft: DraftedPlan
       next: `The draft is in ${spare}.`,
       cause,
     });
+  }
+}
+
+export function fileStem(title: string): string {
+  return (firstCharacters(title.toLowerCase(), 50).match(/[\p{L}\p{N}]+/gu) ?? ['plan']).join('-');
+}
+
+export async function writeNumbered(wanted: string, text: string): Promise<string> {
+  const extension = extname(wanted);
+  for (let number = 1; ; number++) {
+    const file = number === 1 ? wanted : `${wanted.slice(0, -extension.length)}-${number}${extension}`;
+    if (await createOrMatch(file, text)) return file;
   }
 }
 

@@ -1,0 +1,38 @@
+import { awaitsApproval } from '../../../shared/run/approvals.ts';
+import { approveRun, soleApproval } from '../../engine/approve-run.ts';
+import { openEngine } from '../../engine/engine.ts';
+import { refuseInsideRun } from '../../engine/inside-run.ts';
+import { findTask, readRun } from '../../engine/read-run.ts';
+import { askYesOrNo, isPersonThere } from '../ask-person.ts';
+import { EXIT } from '../exit-status.ts';
+import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { proposalLines } from '../proposal-text.ts';
+import { harmless, note, style } from '../terminal.ts';
+import { runToEnd } from './run.ts';
+import { printRun } from './status.ts';
+
+export async function approve(
+  name: string,
+  named: string | undefined,
+  options: CommonOptions & { reject?: boolean },
+): Promise<number> {
+  refuseInsideRun('answer an approval');
+  using engine = await openEngine();
+  const run = await readRun(engine, await resolveRun(engine, name, options));
+  const runId = run.info.id;
+  const taskId = named ?? soleApproval(run);
+  let approved: boolean | undefined = !options.reject;
+  if (approved && taskId === undefined && awaitsApproval(run)) {
+    note(`${proposalLines(run, style(process.stderr)).join('\n')}\n`);
+    // The person may have only the coordinator's word for what is in it.
+    if (isPersonThere(options)) approved = await askYesOrNo('Run it? y, n, or Enter to answer later: ');
+    if (approved === undefined) return EXIT.waiting;
+  }
+
+  const askedAt = taskId === undefined ? undefined : findTask(run, taskId).endedAt;
+  const handle = await approveRun(engine, runId, { taskId, approved, askedAt });
+  note(harmless(`${approved ? 'Approved' : 'Rejected'} ${taskId ?? `run ${runId}`}.\n`));
+  if (handle) return await runToEnd(engine, options, async () => handle);
+  printRun(engine, await readRun(engine, runId), options);
+  return EXIT.ok;
+}

@@ -1,0 +1,92 @@
+// The terms on which an agent in a chat may start or resume a run.
+import { relative } from 'node:path';
+import type { PublicAgent } from '../../../shared/agents/agent.ts';
+import { isPriced } from '../../../shared/agents/describe.ts';
+import { DEFAULT_REVIEWER, judgeAgentOf } from '../../../shared/plan/checks.ts';
+import type { Budget, Plan, Task } from '../../../shared/plan/plan.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/events.ts';
+import { listNames } from '../../../shared/text.ts';
+import { commandsOfPlan, commandsOfRun } from '../plan-commands.ts';
+import type { LoadedPlan } from '../plan-file.ts';
+import { describeProject } from '../project.ts';
+
+export interface Coordinator {
+  /** Default: the plan's name. */
+  goal?: string;
+  allowCommands: boolean;
+}
+
+/** Why a person has to approve this plan first. Empty if it only gives prompts to the person's own agents, in clones. */
+export function reasonsToAsk({ setup, tasks }: Plan, ownAgents: readonly string[]): string[] {
+  const named = (what: string, names: readonly string[]): string[] =>
+    names.length > 0 ? [`${what}: ${listNames(names)}`] : [];
+  const ids = (test: (task: Task) => unknown): string[] => tasks.filter(test).map(({ id }) => id);
+  return [
+    ...(setup ? ['a `setup` command'] : []),
+    ...named(
+      'commands',
+      ids(({ kind, verify }) => kind === 'command' || verify),
+    ),
+    ...named(
+      'tasks that run in place',
+      ids(({ isolation }) => isolation === 'none'),
+    ),
+    ...named('agents of its own', ownAgents),
+  ];
+}
+
+export function agentsCalledBy(task: Task): string[] {
+  if (task.kind !== 'agent') return [];
+  const reviewer = task.review && (task.review.agent ?? DEFAULT_REVIEWER);
+  return [task.best_of ?? task.agent, reviewer ?? [], judgeAgentOf(task) ?? []].flat();
+}
+
+/** A limit in dollars alone would not stop an agent that reports no cost. */
+export function requireBudget(budget: Budget, used: readonly Pick<PublicAgent, 'name' | 'harness' | 'price'>[]): void {
+  const unpriced = used.filter((agent) => !isPriced(agent)).map(({ name }) => name);
+  if (budget.max_tokens !== undefined || (budget.max_usd !== undefined && unpriced.length === 0)) return;
+  throw new FanfoldError('refused', {
+    message:
+      budget.max_usd === undefined
+        ? 'A run over MCP needs a budget, and this one has none.'
+        : `A run over MCP needs a budget, and \`max_usd\` does not limit agents with no price: ${listNames(unpriced)}.`,
+    next: 'Call again with `max_tokens`. Allow about 3,000,000 for each task that changes code.',
+  });
+}
+
+/** Refuses a run with no budget, and gives the fact that holds it for a person if it needs one. */
+export async function admit(
+  home: string,
+  { folder, settings }: RunInfo,
+  loaded: LoadedPlan & { plan: Plan; file: string },
+  { allowCommands }: Coordinator,
+): Promise<RunFact[]> {
+  const { plan, agents, ownAgents } = loaded;
+  const called = new Set(plan.tasks.flatMap((task) => agentsCalledBy(task)));
+  const used = agents.filter(({ name }) => called.has(name));
+  requireBudget(settings.budget, used);
+  if (allowCommands || reasonsToAsk(plan, ownAgents).length === 0) return [];
+
+  const source = relative(folder, loaded.file);
+  const inPlace = plan.tasks.flatMap((task) =>
+    task.kind === 'agent' && task.isolation === 'none'
+      ? { purpose: `${task.id}, in your folder`, command: `# ${task.agent} is told:\n${task.prompt}` }
+      : [],
+  );
+  // An agent that the plan defines is shown even if no task names it: a default may pick it.
+  const own = agents.filter(({ name }) => ownAgents.includes(name));
+  const definitions = own.map(({ name, env, ...keys }) => {
+    const values =
+      Object.keys(env).length > 0 ? `\n# Read the values of ${Object.keys(env).join(', ')} in ${source}.` : '';
+    return { purpose: `agent ${name}`, command: `# ${JSON.stringify(keys)}${values}` };
+  });
+  const planned = await commandsOfRun(
+    home,
+    await describeProject(folder),
+    [...new Set([...used, ...own])],
+    [[source, [...commandsOfPlan(plan), ...inPlace, ...definitions]]],
+  );
+  const commands = planned.map(({ source, purpose, command }): ProposedCommand => ({ source, purpose, command }));
+  return [{ type: 'run.proposed', commands }];
+}

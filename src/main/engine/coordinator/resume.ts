@@ -1,0 +1,29 @@
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import { handOver } from '../detached/hand-over.ts';
+import type { Engine } from '../engine.ts';
+import { refuseInsideRun } from '../inside-run.ts';
+import type { ResumeOptions } from '../resume-run.ts';
+import { mergeBudget } from '../start-run.ts';
+import { type Coordinator, requireBudget } from './guards.ts';
+
+/** Resumes a run on a coordinator's word, in a detached process. */
+export async function resumeForCoordinator(
+  engine: Engine,
+  run: Run,
+  options: Pick<ResumeOptions, 'budget' | 'fresh' | 'retry'>,
+  { allowCommands }: Coordinator,
+): Promise<void> {
+  refuseInsideRun('resume a run');
+  const { id: runId, source, agents } = run.info;
+  if (source.kind === 'script' && !allowCommands) {
+    throw new FanfoldError('refused', {
+      message: `Run ${runId} is a script, and resuming it would execute that file.`,
+      next: `Ask the person to run \`fanfold resume ${runId}\`.`,
+    });
+  }
+  const named = new Set([...run.tasks.values(), ...run.leaves.values()].map(({ agent }) => agent));
+  const used = agents.filter(({ name }) => named.has(name));
+  requireBudget(mergeBudget(run.budget, options.budget), used);
+  await handOver({ home: engine.home, runId, resume: { ...options, byCoordinator: !allowCommands } });
+}

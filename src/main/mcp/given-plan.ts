@@ -1,0 +1,109 @@
+// The plan in a tool's arguments, and what a coordinator is told of it.
+import { z } from 'zod';
+import { DEFAULT_MAX_TASKS, MAX_TASKS } from '../../shared/plan/limits.ts';
+import type { PlanProblem } from '../../shared/plan/plan.ts';
+import { FanfoldError } from '../../shared/problem.ts';
+import { abbreviate, listNames } from '../../shared/text.ts';
+import { agentsCalledBy, reasonsToAsk } from '../engine/coordinator/guards.ts';
+import { keepPlan, repairPlan } from '../engine/coordinator/written-plan.ts';
+import { loadPlanText, readPlanText } from '../engine/plan-file.ts';
+import { planPath } from '../engine/plan-storage.ts';
+import { bounded, type Call } from './tool.ts';
+
+const MOST_LINES = 25;
+const GIVEN = 'the plan';
+
+export const GOAL = z.string().trim().min(1).max(4000).describe('What the person wants done, in their words.');
+export const MAX_TASKS_INPUT = z
+  .int()
+  .min(1)
+  .max(MAX_TASKS)
+  .default(DEFAULT_MAX_TASKS)
+  .describe('The most tasks in the plan. Later ones are cut.');
+export const PLAN_INPUT = {
+  plan: z
+    .union([z.looseObject({}), z.string()])
+    .describe('The plan, as an object that fits the schema from fanfold_decompose, or as YAML or JSON text.'),
+  args: z.record(z.string(), z.string()).optional().describe('Values for the plan’s {{args.name}} templates.'),
+  max_tasks: MAX_TASKS_INPUT,
+};
+
+export const PlanView = z.object({
+  valid: z.boolean(),
+  name: z.string().optional(),
+  agents: z.array(z.string()).describe('The agents that it calls.'),
+  problems: z.array(z.string()),
+  repairs: z.array(z.string()).describe('What was changed in the plan as you gave it.'),
+  waves: z.array(z.string()).describe('The ids of tasks that can run side by side, wave by wave.'),
+  stuck: z.array(z.string()).describe('Tasks that circular dependencies keep from ever starting.'),
+  needs_approval: z.array(z.string()).describe('Why a person has to approve the run. Empty if it starts at once.'),
+});
+
+interface Given {
+  plan?: string | object;
+  file?: string;
+  args?: Record<string, string>;
+  max_tasks: number;
+  goal?: string;
+  name?: string;
+}
+
+export function oneOfPlanAndFile({ plan, file }: Given): void {
+  if ((plan === undefined) !== (file === undefined)) return;
+  throw new FanfoldError('bad_input', { message: 'Give either `plan` or `file`.', next: 'Call again with just one.' });
+}
+
+/** A file is checked as it stands, like any that a person wrote. */
+export async function checkGivenPlan(
+  given: Given,
+  { engine, project, allowCommands }: Call,
+): Promise<{ view: z.infer<typeof PlanView>; text: string }> {
+  oneOfPlanAndFile(given);
+  const { args, max_tasks: maxTasks, goal } = given;
+  const { text, isAsGiven, repairs } =
+    given.plan === undefined
+      ? { text: await readPlanText(await planPath(project, given.file ?? '')), isAsGiven: true, repairs: [] }
+      : repairPlan(given.plan, { maxTasks, goal });
+  const loaded = await loadPlanText(text, GIVEN, { home: engine.home, top: project.top, args, maxTasks });
+  const { plan, ownAgents, waves, stuck } = loaded;
+  const errorsFirst = loaded.problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
+  const view = {
+    valid: plan !== undefined,
+    name: plan?.name && abbreviate(plan.name, 200),
+    agents: bounded([...new Set(plan?.tasks.flatMap(agentsCalledBy))], MOST_LINES),
+    problems: bounded(
+      errorsFirst.map((problem) => problemLine(problem, isAsGiven)),
+      MOST_LINES,
+    ),
+    repairs: bounded(repairs, MOST_LINES),
+    waves: bounded(
+      waves.map((ids) => listNames(ids)),
+      MOST_LINES,
+    ),
+    stuck: bounded(stuck, MOST_LINES),
+    needs_approval: plan && !allowCommands ? bounded(reasonsToAsk(plan, ownAgents), MOST_LINES) : [],
+  };
+  return { view, text };
+}
+
+export async function saveGivenPlan(
+  given: Given,
+  call: Call,
+): Promise<{ view: z.infer<typeof PlanView>; path: string }> {
+  const { view, text } = await checkGivenPlan(given, call);
+  if (!view.valid) {
+    throw new FanfoldError('invalid_plan', {
+      message: ['The plan was not saved.', ...view.problems, ...view.repairs.map((each) => `repair: ${each}`)].join(
+        '\n',
+      ),
+      next: 'Mend the errors, and call again with the whole plan.',
+    });
+  }
+  return { view, path: await keepPlan(call.project, given.name ?? view.name ?? given.goal ?? 'plan', text) };
+}
+
+function problemLine({ severity, file, line, task, message, fix }: PlanProblem, isAsGiven: boolean): string {
+  const place = file !== GIVEN ? ` in ${file}:${line}` : isAsGiven ? ` on line ${line}` : '';
+  const owner = task === undefined || message.includes(`"${task}"`) ? '' : ` (task "${task}")`;
+  return `${severity}${place}${owner}: ${message}${fix ? ` ${fix}` : ''}`;
+}

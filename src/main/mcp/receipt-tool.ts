@@ -1,0 +1,69 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { taskReportOf } from '../../shared/run/report.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import { firstCharacters } from '../../shared/text.ts';
+import { runDir } from '../engine/data-folder.ts';
+import { findTask } from '../engine/read-run.ts';
+import { coded, findRun, goalOf, RUN_ID, TaskView, viewTask } from './run-view.ts';
+import { bounded, defineTool, READS } from './tool.ts';
+
+const PAGE_CHARACTERS = 12_000;
+
+export const receiptTool = defineTool({
+  name: 'fanfold_get_receipt',
+  title: 'Read a task’s result',
+  description:
+    'Step 5. What one task produced: its answer, the files it changed, its checks, what it cost and, if it failed, why and how far it got. With `part: "patch"` it returns the diff instead of the answer. Long texts come a page at a time. The changes are not in the person’s folder until they apply them.',
+  annotations: READS,
+  input: z.object({
+    run_id: RUN_ID,
+    task: z.string().describe('The task’s id.'),
+    part: z.enum(['text', 'patch']).default('text'),
+    offset: z.int().min(0).default(0).describe('The `next_offset` of the page before.'),
+  }),
+  output: TaskView.extend({
+    run_id: z.string(),
+    goal: z.string(),
+    files: z.array(z.string()),
+    patch_file: z.string().optional(),
+    spent_tokens: z.number(),
+    spent_usd: z.number(),
+    session_id: z.string().optional(),
+    value: z.unknown().optional().describe('The parsed answer of a task with a schema. If it is long, read `text`.'),
+    text: z.string().optional(),
+    patch: z.string().optional(),
+    next_offset: z.int().optional().describe('Present if there is more.'),
+    next: z.string().optional(),
+  }),
+  async run({ run_id, task: taskId, part, offset }, call) {
+    const run = await findRun(call, run_id);
+    const task = findTask(run, taskId);
+    const dir = runDir(call.engine.home, run.info.id);
+    const report = taskReportOf(run, task);
+    const { receipt, error } = report;
+    const patchFile = receipt?.patch?.patch ? join(dir, receipt.patch.patch) : undefined;
+    const whole = part === 'text' ? (receipt?.text ?? '') : patchFile ? await readFile(patchFile, 'utf8') : '';
+    const page = firstCharacters(whole.slice(offset), PAGE_CHARACTERS);
+    const end = offset + page.length;
+    const showsValue =
+      part === 'text' && offset === 0 && JSON.stringify(task.value ?? null).length <= PAGE_CHARACTERS / 2;
+    const isOpen = task.stage === 'pending' || task.stage === 'started' || task.stage === 'blocked';
+    return {
+      run_id: run.info.id,
+      goal: goalOf(run),
+      ...viewTask(run, report),
+      error: error ? coded(error, 4000) : undefined,
+      files: bounded(receipt?.patch?.files ?? [], 50, 200),
+      patch_file: patchFile,
+      spent_tokens: receipt ? tokensOf(receipt.spend) : 0,
+      spent_usd: receipt?.spend.usd ?? 0,
+      session_id: receipt?.session_id ?? undefined,
+      value: showsValue ? task.value : undefined,
+      [part]: page,
+      next_offset: end < whole.length ? end : undefined,
+      next: isOpen ? 'The task has not ended. Call fanfold_wait.' : undefined,
+    };
+  },
+});

@@ -1,0 +1,147 @@
+// The tools that start, show, stop and resume runs.
+import { relative } from 'node:path';
+import { z } from 'zod';
+import { MAX_CONCURRENCY } from '../../shared/plan/limits.ts';
+import { FanfoldError } from '../../shared/problem.ts';
+import { abbreviate } from '../../shared/text.ts';
+import { resumeForCoordinator } from '../engine/coordinator/resume.ts';
+import { handOver } from '../engine/detached/hand-over.ts';
+import { refuseInsideRun } from '../engine/inside-run.ts';
+import { planPath } from '../engine/plan-storage.ts';
+import { listRuns, readRun } from '../engine/read-run.ts';
+import { stopRun } from '../engine/stop-run.ts';
+import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
+import { agentsOf, findRun, goalOf, needsOf, RUN_ID, RunStatus, RunView, viewRun } from './run-view.ts';
+import { defineTool, READS, SPENDS, type Tool } from './tool.ts';
+
+const LIMITS = {
+  max_tokens: z.int().min(1).optional().describe('The limit on input plus output tokens, cached ones included.'),
+  max_usd: z.number().positive().optional().describe('The limit on cost, in dollars. It holds only for priced agents.'),
+};
+
+const start = defineTool({
+  name: 'fanfold_start_run',
+  title: 'Start a run',
+  description:
+    'Step 3. Starts a saved plan and returns at once with its `run_id`. It spends money, so it needs a budget: the plan’s own, or `max_tokens` here. The run goes on in the background even if this chat ends, and its tasks work in clones of the repository. A plan with commands, in-place tasks or its own agents first waits for the person to approve it. Each call starts a new run: follow this one with fanfold_wait.',
+  annotations: SPENDS,
+  input: z.object({
+    file: z
+      .string()
+      .optional()
+      .describe('The file that fanfold_save_plan returned, or another plan in the repository.'),
+    goal: GOAL.optional(),
+    ...LIMITS,
+    concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional().describe('The most tasks at once.'),
+    ...PLAN_INPUT,
+    plan: PLAN_INPUT.plan.optional().describe('Instead of `file`: a plan to save first, as fanfold_save_plan does.'),
+  }),
+  output: RunView.extend({ file: z.string(), repairs: PlanView.shape.repairs.optional() }),
+  async run(given, call) {
+    refuseInsideRun('start a run');
+    oneOfPlanAndFile(given);
+    const { engine, project, allowCommands } = call;
+    const { goal, args, concurrency, max_tasks: maxTasks, max_tokens, max_usd } = given;
+    const { path: file, view } =
+      given.file === undefined ? await saveGivenPlan(given, call) : { path: await planPath(project, given.file) };
+    const options = { folder: project.folder, file, args, maxTasks, concurrency, budget: { max_tokens, max_usd } };
+    const runId = await handOver({ home: engine.home, start: { ...options, coordinator: { goal, allowCommands } } });
+    return { ...viewRun(await readRun(engine, runId)), file: relative(project.folder, file), repairs: view?.repairs };
+  },
+});
+
+const status = defineTool({
+  name: 'fanfold_run_status',
+  title: 'Show a run',
+  description:
+    'Where a run stands now: each task’s state and error, the budget left, what waits for a person, and the next step. To follow a run, call fanfold_wait rather than this in a loop.',
+  annotations: READS,
+  input: z.object({ run_id: RUN_ID, offset: z.int().min(0).default(0).describe('How many tasks to pass over.') }),
+  output: RunView,
+  run: async ({ run_id, offset }, call) => viewRun(await findRun(call, run_id), offset),
+});
+
+const list = defineTool({
+  name: 'fanfold_list_runs',
+  title: 'List runs',
+  description:
+    'This repository’s runs, newest first, whoever started them. Call it when you are unsure whether work is already under way, before you start it again.',
+  annotations: READS,
+  input: z.object({ limit: z.int().min(1).max(50).default(10) }),
+  output: z.object({
+    runs: z.array(
+      z.object({
+        run_id: z.string(),
+        goal: z.string(),
+        status: RunStatus,
+        agents: z.array(z.string()),
+        started_at: z.string(),
+        tasks: z.int(),
+        done: z.int(),
+        unapplied_patches: z.int(),
+        needs_person: z.boolean(),
+      }),
+    ),
+  }),
+  async run({ limit }, { engine, project }) {
+    const summaries = await listRuns(engine, { project: project.top, limit });
+    return {
+      runs: await Promise.all(
+        summaries.map(async ({ id, status, createdAt, tasks, done, unapplied }) => {
+          const run = await readRun(engine, id);
+          return {
+            run_id: id,
+            goal: abbreviate(goalOf(run), 200),
+            status,
+            agents: agentsOf(run),
+            started_at: new Date(createdAt).toISOString(),
+            tasks,
+            done,
+            unapplied_patches: unapplied,
+            needs_person: needsOf(run).length > 0,
+          };
+        }),
+      ),
+    };
+  },
+});
+
+const stop = defineTool({
+  name: 'fanfold_stop_run',
+  title: 'Stop a run',
+  description:
+    'Stops a run, or one `task` of it, and returns once its agents have ended. Finished and partial work is kept, and fanfold_resume_run goes on from there.',
+  annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  input: z.object({ run_id: RUN_ID, task: z.string().optional().describe('Stop only this task.') }),
+  output: RunView,
+  async run({ run_id, task }, call) {
+    refuseInsideRun('stop a run');
+    return viewRun(await stopRun(call.engine, (await findRun(call, run_id)).info.id, task));
+  },
+});
+
+const resume = defineTool({
+  name: 'fanfold_resume_run',
+  title: 'Resume a run',
+  description:
+    'Goes on with a run that was interrupted, was stopped or failed, in the background. Finished tasks are not run or paid for again. Limits are for the whole run, what it has spent included; raise them only if the person agrees. It approves nothing: what waits for a person still does.',
+  annotations: SPENDS,
+  input: z.object({
+    run_id: RUN_ID,
+    ...LIMITS,
+    task: z.string().optional().describe('Try only this failed task again, with those that were skipped for it.'),
+    fresh: z.boolean().optional().describe('Start cut-short tasks over instead of continuing their sessions.'),
+  }),
+  output: RunView,
+  async run({ run_id, task: retry, fresh, ...budget }, call) {
+    const run = await findRun(call, run_id);
+    if (run.status === 'running') {
+      const message = `Run ${run.info.id} is still running.`;
+      throw new FanfoldError('refused', { message, next: 'Follow it with fanfold_wait.' });
+    }
+    await resumeForCoordinator(call.engine, run, { budget, retry, fresh }, call);
+    return viewRun(await readRun(call.engine, run.info.id));
+  },
+});
+
+export const runTools: Tool[] = [start, status, list, stop, resume];

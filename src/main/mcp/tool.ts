@@ -1,0 +1,67 @@
+import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
+import type { z } from 'zod';
+import { describeProblem, toProblem } from '../../shared/problem.ts';
+import type { Project } from '../../shared/project.ts';
+import { abbreviate } from '../../shared/text.ts';
+import { type Engine, openEngine } from '../engine/engine.ts';
+import { locateProject } from '../engine/project.ts';
+
+export interface ServerOptions {
+  /** In the repository that the server works on. */
+  dir: string;
+  allowCommands: boolean;
+}
+
+/** What one call has at hand. */
+export interface Call {
+  engine: Engine;
+  project: Pick<Project, 'top' | 'folder'>;
+  allowCommands: boolean;
+  /** Aborts when the client cancels the call or goes away. */
+  signal: AbortSignal;
+}
+
+interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
+  name: `fanfold_${string}`;
+  title: string;
+  description: string;
+  annotations: ToolAnnotations;
+  input: Input;
+  output: Output;
+  run(args: z.output<Input>, call: Call): Promise<z.input<Output>>;
+}
+
+export type Tool = (server: McpServer, options: ServerOptions) => void;
+
+export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
+/** Agents call their models, and spend money. */
+export const SPENDS: ToolAnnotations = { readOnlyHint: false, destructiveHint: false, openWorldHint: true };
+
+const LONGEST_ERROR = 6000;
+
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>(
+  definition: Definition<Input, Output>,
+): Tool {
+  const { name, input, output, run, ...about } = definition;
+  const schemas: { inputSchema: z.ZodObject; outputSchema: z.ZodObject } = { inputSchema: input, outputSchema: output };
+  return (server, { dir, allowCommands }) =>
+    server.registerTool(name, { ...about, ...schemas }, async (args, { mcpReq: { signal } }) => {
+      try {
+        // For each call: a host also starts its servers where there is no repository, and keeps them for days.
+        const project = await locateProject(dir);
+        using engine = await openEngine();
+        const text = JSON.stringify(await run(args as z.output<Input>, { engine, project, allowCommands, signal }));
+        return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
+      } catch (error) {
+        const { code, message, next } = toProblem(error);
+        const text = `${code}: ${describeProblem({ code, message: abbreviate(message, LONGEST_ERROR), next })}`;
+        return { isError: true, content: [{ type: 'text', text }] };
+      }
+    });
+}
+
+/** The first few of a list, each cut short, and a last line that counts the rest. */
+export function bounded(lines: readonly string[], most: number, longest = 400): string[] {
+  const shown = lines.slice(0, most).map((line) => abbreviate(line, longest));
+  return lines.length > most ? [...shown, `… and ${lines.length - most} more`] : shown;
+}
