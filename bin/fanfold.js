@@ -38,3 +38,5 @@ await main(async () => {
   if (!existsSync(cli)) throw new SetupError(`Fanfold is not built yet. Run \`npm run build\` in ${root}.`);
   return isRecentNode ? runHere() : relaunch();
 });
+// A host's compaction must not fail with its hook, even where Fanfold could not start.
+if (process.argv[2] === 'hook' && process.argv[3] === 'compact') process.exitCode = 0;

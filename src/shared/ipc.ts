@@ -1,6 +1,7 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
 import type { AgentsListing, HealthReport } from './agents/listing.ts';
+import { type Detection, HOSTS, type HostChange, type HostState, SCOPES } from './coordination.ts';
 import type { Config } from './plan/check.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from './plan/limits.ts';
 import type { PlanListing, PlannedCommand, StoredPlan } from './plan/stored.ts';
@@ -55,6 +56,10 @@ export const requests = {
   'agents.remove': z.strictObject(declaredAgent),
   /** `allow` is the fingerprint of a check that was held back, once the person has asked for it. */
   'agents.health': z.strictObject({ name: agentName, allow: z.string().max(64).optional() }),
+
+  'hosts.list': z.strictObject({ scope: z.enum(SCOPES) }),
+  'hosts.change': z.strictObject({ host: z.enum(HOSTS), scope: z.enum(SCOPES), action: z.enum(['install', 'remove']) }),
+  'hosts.detections': nothing,
 
   'planner.facts': nothing,
   'planner.commands': z.strictObject({ agent: agentName }),
@@ -128,6 +133,10 @@ export interface Replies {
   'agents.save': undefined;
   'agents.remove': undefined;
   'agents.health': HealthReport;
+
+  'hosts.list': HostState[];
+  'hosts.change': HostChange;
+  'hosts.detections': Detection[];
 
   'planner.facts': ProjectFacts;
   'planner.commands': PlannedCommand[];

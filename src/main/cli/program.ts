@@ -5,6 +5,7 @@ import { version } from '../../../package.json' with { type: 'json' };
 import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY, MAX_TASKS } from '../../shared/plan/limits.ts';
 import { PLANNER_AGENT } from '../../shared/planner/drafting.ts';
 import { count, days, dollars, keyValue, repeated } from './arguments.ts';
+import { addHookCommands } from './hook-commands.ts';
 
 /** What bin/fanfold.js knows and the bundle does not. */
 export interface Launcher {
@@ -148,6 +149,7 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .option('--repo <DIR>', 'the repository (default: here)')
     .option('--allow-commands', 'start plans with commands, in-place tasks or agents of their own without asking')
     .action(lazy(async () => (await import('./commands/mcp.ts')).mcp));
+  addHookCommands(program, setStatus);
 
   for (const each of program.commands) each.allowExcessArguments(false);
   return program;

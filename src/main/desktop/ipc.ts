@@ -4,6 +4,7 @@ import { type Channel, type Reply, requests } from '../../shared/ipc.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
 import type { Desktop, Handlers } from './desktop.ts';
 import { agentsHandlers } from './handlers/agents.ts';
+import { hostsHandlers } from './handlers/hosts.ts';
 import { planHandlers } from './handlers/plan.ts';
 import { plannerHandlers } from './handlers/planner.ts';
 import { projectHandlers } from './handlers/project.ts';
@@ -13,6 +14,7 @@ import { isPageUrl } from './page.ts';
 
 const handlers: Handlers = {
   ...agentsHandlers,
+  ...hostsHandlers,
   ...plannerHandlers,
   ...projectHandlers,
   ...runHandlers,

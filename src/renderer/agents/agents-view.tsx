@@ -9,6 +9,7 @@ import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { AddAgentDialog } from './add-agent-dialog.tsx';
 import { AgentEditor } from './agent-editor.tsx';
+import { CoordinatorPage } from './coordinator-page.tsx';
 import { changesOf, declarationIn, isChanged, NO_EDITS, savedAgents } from './form.ts';
 import { HealthMark } from './health.tsx';
 import { agentNames, OWNERS, placesOf } from './places.ts';
@@ -41,6 +42,7 @@ export function AgentsView(): ReactNode {
 
 function Agents({ listing }: { listing: AgentsListing }): ReactNode {
   const [isAdding, setAdding] = useState(false);
+  const [showsHosts, setShowsHosts] = useState(false);
   const selected = useAgentsPage((page) => page.selected);
   const agents = useMemo(() => new Map(savedAgents(listing).map((agent) => [agent.name, agent])), [listing]);
   const names = agentNames(listing);
@@ -53,20 +55,41 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
             {names.map((name) => (
               <SidebarItem
                 key={name}
-                current={name === current}
-                onClick={() => useAgentsPage.setState({ selected: name })}
+                current={name === current && !showsHosts}
+                onClick={() => {
+                  useAgentsPage.setState({ selected: name });
+                  setShowsHosts(false);
+                }}
               >
                 <AgentRow listing={listing} name={name} agent={agents.get(name)} />
               </SidebarItem>
             ))}
           </SidebarList>
-          <TextButton className="mx-2.5 flex items-center gap-1 self-start" onClick={() => setAdding(true)}>
+          <TextButton
+            className="mx-2.5 flex items-center gap-1 self-start"
+            onClick={() => {
+              setAdding(true);
+              setShowsHosts(false);
+            }}
+          >
             <Plus />
             Add an agent
           </TextButton>
         </SidebarSection>
+        <SidebarSection title="Coordinator">
+          <SidebarList>
+            <SidebarItem current={showsHosts} onClick={() => setShowsHosts(true)}>
+              <span className="block font-semibold">From a chat</span>
+              <span className="block text-muted text-sm">MCP server and hook</span>
+            </SidebarItem>
+          </SidebarList>
+        </SidebarSection>
       </Sidebar>
-      <AgentEditor key={current} listing={listing} name={current} saved={agents.get(current)} />
+      {showsHosts ? (
+        <CoordinatorPage />
+      ) : (
+        <AgentEditor key={current} listing={listing} name={current} saved={agents.get(current)} />
+      )}
       {isAdding && <AddAgentDialog listing={listing} onClose={() => setAdding(false)} />}
     </>
   );

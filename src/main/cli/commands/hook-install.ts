@@ -1,0 +1,34 @@
+import { HOST_NAMES, type Host, type Scope } from '../../../shared/coordination.ts';
+import { changeHost } from '../../coordination/install/install.ts';
+import { locateProject } from '../../engine/project.ts';
+import { thisFanfold } from '../../engine/this-fanfold.ts';
+import { EXIT } from '../exit-status.ts';
+import type { CommonOptions } from '../find-run.ts';
+import { harmless, print, printJson } from '../terminal.ts';
+
+const PARTS = { hook: 'compaction hook', mcp: 'MCP server' };
+
+interface Options extends CommonOptions {
+  for: Host;
+  scope?: Scope;
+  remove?: boolean;
+}
+
+export async function hookInstall(options: Options): Promise<number> {
+  const { for: host, repo, scope = repo === undefined ? 'user' : 'project', remove } = options;
+  const project = scope === 'project' ? (await locateProject(repo ?? '.')).top : undefined;
+  const change = await changeHost({ ...thisFanfold(), env: process.env, project }, host, remove ? 'remove' : 'install');
+  if (options.json) {
+    printJson(change);
+    return EXIT.ok;
+  }
+  const lines = change.files.map(({ part, path, changed }) => {
+    if (remove) return changed ? `Removed the ${PARTS[part]} from ${path}` : `The ${PARTS[part]} is not in ${path}`;
+    return changed ? `Set up the ${PARTS[part]} in ${path}` : `The ${PARTS[part]} is already in ${path}`;
+  });
+  if (change.files.every(({ changed }) => !changed)) lines.push('Nothing was changed.');
+  if (change.next.length > 0)
+    lines.push('', `Still to do for ${HOST_NAMES[host]}:`, ...change.next.map((step) => `  - ${step}`));
+  print(...lines.map(harmless));
+  return EXIT.ok;
+}

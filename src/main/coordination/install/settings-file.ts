@@ -1,0 +1,69 @@
+// A host's settings file, read and written back in its own encoding, through any link.
+import { access, constants, lstat, mkdir, readFile, readlink, realpath, rm, stat } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { messageOf } from '../../../shared/problem.ts';
+
+const BOM = '\uFEFF';
+
+/** Why a file must be left alone. The message reads on from the file's name. */
+export class Unusable extends Error {}
+
+export interface SettingsFile {
+  path: string;
+  /** Empty if there is no file. */
+  text: string;
+  bom: string;
+}
+
+export function lineEnding(text: string): string {
+  return text.includes('\r\n') ? '\r\n' : '\n';
+}
+
+function isAbsent(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === 'ENOENT';
+}
+
+export async function readSettings(path: string): Promise<SettingsFile> {
+  try {
+    if (!(await stat(path)).isFile()) throw new Error('it is not a regular file');
+    const text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(await readFile(path));
+    const bom = text.startsWith(BOM) ? BOM : '';
+    return { path, text: text.slice(bom.length), bom };
+  } catch (error) {
+    if (isAbsent(error)) return { path, text: '', bom: '' };
+    throw new Unusable(`cannot be read (${messageOf(error)})`);
+  }
+}
+
+/** A write by renaming would otherwise replace a file that its owner made read-only. */
+export async function checkWritable(path: string): Promise<void> {
+  const target = await targetOf(path);
+  try {
+    await access(target, constants.W_OK);
+    if ((await stat(target)).isFile()) await access(dirname(target), constants.W_OK);
+  } catch (error) {
+    if (isAbsent(error)) return checkWritable(dirname(target));
+    throw new Unusable(`cannot be written (${messageOf(error)})`);
+  }
+}
+
+/** `isPrivate` is for a new file: a host goes on to keep its account's details in some of these. */
+export async function writeSettings({ path, text, bom }: SettingsFile, isPrivate: boolean): Promise<void> {
+  const target = await targetOf(path);
+  const isNew = !(await stat(target).catch(() => undefined));
+  await mkdir(dirname(target), { recursive: true });
+  await writeFileAtomic(target, bom + text, isNew && isPrivate ? { mode: 0o600 } : {});
+}
+
+/** For a file that has nothing left in it. One behind a link is someone's to manage, so it stays. */
+export async function deleteSettings(file: SettingsFile): Promise<void> {
+  if ((await lstat(file.path)).isSymbolicLink()) await writeSettings(file, false);
+  else await rm(file.path);
+}
+
+/** Follows links, also to a file that does not exist yet. */
+async function targetOf(path: string): Promise<string> {
+  const link = await readlink(path).catch(() => undefined);
+  return link === undefined ? path : targetOf(resolve(await realpath(dirname(path)), link));
+}

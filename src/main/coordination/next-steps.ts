@@ -1,0 +1,54 @@
+import { listNames } from '../../shared/text.ts';
+import type { Cell, Facts, RunFacts } from './facts.ts';
+
+const MOST_IDS = 3;
+
+const BY_STAGE: Record<NonNullable<Facts['stage']>, string> = {
+  planning:
+    'You were planning, and this chat has started no run for that plan. Go on from there rather than start over: write the plan, save it with fanfold_save_plan, then call fanfold_start_run.',
+  saved:
+    'The plan is saved, and this chat has not started it. Do not plan it again: call fanfold_start_run with it and a budget.',
+  starting:
+    'You called fanfold_start_run, and its answer is not on record. Look for the run with fanfold_list_runs before you start it again.',
+  started: '',
+};
+
+/** What the coordinator should do now, most pressing first. */
+export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string[] {
+  const about = (statuses: (string | undefined)[], say: (ids: string) => string): string => {
+    const ids = runs.filter(({ status }) => statuses.includes(status)).map(({ id }) => id);
+    return ids.length > 0 ? say(`run ${listNames(ids, MOST_IDS)}`) : '';
+  };
+  const pressing = [
+    about(['running'], (ids) => `Wait for ${ids} with fanfold_wait. Do not start it again, or do its tasks yourself.`),
+    about(
+      ['waiting'],
+      (ids) => `Tell the person that ${ids} waits for them, then call fanfold_wait. Do not start it again.`,
+    ),
+    about([undefined], (ids) => `Check ${ids} with fanfold_run_status. Do not start it again.`),
+    facts.stage ? BY_STAGE[facts.stage] : '',
+    about(
+      ['interrupted'],
+      (ids) => `If ${ids} is still wanted, continue it with fanfold_resume_run, which keeps finished work.`,
+    ),
+    cells.some(({ status }) => status !== 'closed')
+      ? 'Check the open cells with swarm_status or hive_query and go on with them. Do not create the epic or spawn a subtask again.'
+      : '',
+  ];
+  // Runs that have ended matter only if nothing newer is under way.
+  const ended = [
+    about(
+      ['failed', 'cancelled'],
+      (ids) => `See why ${ids} did not finish with fanfold_run_status; fanfold_resume_run keeps its finished work.`,
+    ),
+    about(
+      ['completed'],
+      (ids) =>
+        `Read the results of ${ids} with fanfold_get_receipt; the person reviews and applies them. Do not run it again.`,
+    ),
+  ];
+  const otherwise = facts.goal
+    ? 'You were planning this goal. Go on from there rather than start over.'
+    : 'Look up what exists (fanfold_list_runs, or hive_query) before you start anything anew.';
+  return [pressing, ended].map((steps) => steps.filter(Boolean)).find((steps) => steps.length > 0) ?? [otherwise];
+}

@@ -1,0 +1,58 @@
+import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import { SCOPES, type Scope } from '../../shared/coordination.ts';
+import { request } from '../state/bridge.ts';
+import { type Answer, useAnswer } from '../state/use-answer.ts';
+import { Loading } from '../ui/empty-state.tsx';
+import { ProblemNotice } from '../ui/notice.tsx';
+import { Segmented } from '../ui/segmented.tsx';
+import { Detections } from './detections.tsx';
+import { HostCard } from './host-card.tsx';
+
+const SCOPE_LABELS: Record<Scope, string> = { user: 'All my projects', project: 'This project' };
+
+const askDetections = () => request('hosts.detections', {});
+
+/** Asks again when the person comes back from a chat or an editor. */
+function useFreshAnswer<Value>(ask: () => Promise<Value>): Answer<Value> & { refresh: () => void } {
+  const answer = useAnswer(ask);
+  const { refresh } = answer;
+  useEffect(() => {
+    window.addEventListener('focus', refresh);
+    return () => window.removeEventListener('focus', refresh);
+  }, [refresh]);
+  return answer;
+}
+
+export function CoordinatorPage(): ReactNode {
+  const [scope, setScope] = useState<Scope>('user');
+  const hosts = useFreshAnswer(useCallback(() => request('hosts.list', { scope }), [scope]));
+  const detections = useFreshAnswer(askDetections);
+  return (
+    <section aria-label="Coordinate from a chat" className="min-w-0 grow overflow-y-auto bg-panel">
+      <div className="mx-auto flex max-w-200 flex-col gap-4 px-6 py-5">
+        <header className="flex flex-col gap-1">
+          <h2 className="font-semibold text-lg">Coordinate from a chat</h2>
+          <p className="text-muted">
+            Setting up a host gives its agent Fanfold’s tools, and a hook that reminds it of the work in flight when the
+            chat is compacted. Your other settings stay as they are.
+          </p>
+        </header>
+        <Segmented
+          label="Settings to change"
+          className="self-start"
+          value={scope}
+          options={SCOPES.map((value) => ({ value, label: SCOPE_LABELS[value] }))}
+          onChange={setScope}
+        />
+        {hosts.problem && <ProblemNotice title="Could not read the hosts’ settings" problem={hosts.problem} />}
+        {!hosts.value && !hosts.problem && <Loading>Reading the hosts’ settings</Loading>}
+        <div className="flex flex-col gap-2">
+          {hosts.value?.map((state) => (
+            <HostCard key={`${scope}:${state.host}`} scope={scope} state={state} onChanged={hosts.refresh} />
+          ))}
+        </div>
+        <Detections {...detections} />
+      </div>
+    </section>
+  );
+}

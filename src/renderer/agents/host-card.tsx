@@ -1,0 +1,82 @@
+import { type ReactNode, useState } from 'react';
+import { HOST_NAMES, type HostState, type Scope } from '../../shared/coordination.ts';
+import { describeProblem } from '../../shared/problem.ts';
+import { request } from '../state/bridge.ts';
+import { refreshProject } from '../state/project.ts';
+import { Button } from '../ui/button.tsx';
+import { Chip } from '../ui/chip.tsx';
+import { toastError } from '../ui/toast.tsx';
+
+const LOOKS = {
+  absent: { tone: 'neutral', title: 'Not set up', action: 'install', button: 'Set up' },
+  installed: { tone: 'good', title: 'Set up', action: 'remove', button: 'Remove' },
+  stale: { tone: 'warn', title: 'Needs repair', action: 'install', button: 'Repair' },
+  unreadable: { tone: 'bad', title: 'Left alone', action: 'install', button: 'Try again' },
+} as const;
+
+interface HostCardProps {
+  scope: Scope;
+  state: HostState;
+  onChanged: () => void;
+}
+
+export function HostCard({ scope, state: { host, status, files, problem }, onChanged }: HostCardProps): ReactNode {
+  const [isBusy, setBusy] = useState(false);
+  const [steps, setSteps] = useState<string[]>([]);
+  const name = HOST_NAMES[host];
+  const { tone, title, action, button } = LOOKS[status];
+
+  async function change(wanted: 'install' | 'remove'): Promise<void> {
+    // Not by disabling the button, which would drop the keyboard's focus.
+    if (isBusy) return;
+    setBusy(true);
+    try {
+      setSteps((await request('hosts.change', { host, scope, action: wanted })).next);
+      if (scope === 'project') void refreshProject();
+    } catch (error) {
+      toastError(`Could not change the settings of ${name}`, error);
+    }
+    setBusy(false);
+    onChanged();
+  }
+
+  return (
+    <section aria-label={name} className="wrap-anywhere flex flex-col gap-1.5 rounded-lg border bg-card px-3 py-2.5">
+      <div className="flex items-center gap-2">
+        <h3 className="font-semibold">{name}</h3>
+        <Chip tone={tone}>{title}</Chip>
+        <span className="grow" />
+        {status === 'stale' && (
+          <Button size="small" variant="quiet" onClick={() => change('remove')}>
+            Remove
+          </Button>
+        )}
+        <Button size="small" aria-busy={isBusy} onClick={() => change(action)}>
+          {button}
+        </Button>
+      </div>
+      <dl className="grid grid-cols-[auto_1fr] gap-x-3 text-muted text-sm">
+        <dt>Hook</dt>
+        <dd className="font-mono">{files.hook}</dd>
+        <dt>MCP server</dt>
+        <dd className="font-mono">{files.mcp}</dd>
+      </dl>
+      {status === 'stale' && (
+        <p className="text-sm">One of the two is missing, or names another copy of Fanfold or another data folder.</p>
+      )}
+      {problem && <p className="text-bad text-sm">{describeProblem(problem)}</p>}
+      <div role="status" className="text-sm empty:hidden">
+        {steps.length > 0 && (
+          <>
+            <p className="font-medium">Still to do</p>
+            <ul className="list-disc pl-5">
+              {steps.map((step) => (
+                <li key={step}>{step}</li>
+              ))}
+            </ul>
+          </>
+        )}
+      </div>
+    </section>
+  );
+}
