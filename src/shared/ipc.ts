@@ -98,6 +98,12 @@ export const requests = {
   'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000) }),
   'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
   'run.retry': z.strictObject({ runId, taskId }),
+  'run.approve': z.strictObject({
+    runId,
+    taskId: taskId.optional(),
+    approved: z.boolean(),
+    askedAt: z.number().optional(),
+  }),
   'run.resume': z.strictObject({ runId, budget }),
   'run.raise': z.strictObject({ runId, budget }),
   'run.changedFiles': z.strictObject({ runId, leafId }),
@@ -166,6 +172,7 @@ export interface Replies {
   'run.revise': undefined;
   'run.stop': undefined;
   'run.retry': undefined;
+  'run.approve': undefined;
   'run.resume': undefined;
   'run.raise': undefined;
   /** Absent unless the leaf is at work in a clone. */

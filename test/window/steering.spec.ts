@@ -2,8 +2,18 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeRepo } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
-import { expect, expectAccessible, type Fanfold, showView, test } from './support/launch.ts';
-import { ask, meter, pane, paneButton, runStatus, startPlan, taskNode, transcript } from './support/run-view.ts';
+import { expect, expectAccessible, showView, test } from './support/launch.ts';
+import {
+  ask,
+  catchNotifications,
+  meter,
+  pane,
+  paneButton,
+  runStatus,
+  startPlan,
+  taskNode,
+  transcript,
+} from './support/run-view.ts';
 import { genericAgent, openGate, writeProgram } from './support/scripted-agent.ts';
 import { inTerminal } from './support/terminal.ts';
 
@@ -20,22 +30,6 @@ const worker = (scratch: Scratch) =>
      await until(task);`,
   );
 const launches = (scratch: Scratch) => readFileSync(scratch.path('launches'), 'utf8').trim().split('\n').sort();
-
-/** Stands in for the desktop's notification service, which the test's display lacks. */
-async function catchNotifications({ app }: Fanfold) {
-  const shown = await app.evaluateHandle(({ Notification }) => {
-    const list: any[] = [];
-    Notification.isSupported = () => true;
-    Notification.prototype.show = function () {
-      list.push(this);
-    };
-    return list;
-  });
-  return {
-    texts: () => shown.evaluate((list) => list.map(({ title, body }) => `${title} | ${body}`)),
-    clickLast: () => shown.evaluate((list) => list.at(-1).emit('click')),
-  };
-}
 
 test("a terminal's run has its budget raised and a task retried from the window, and notifies when it ends", async ({
   launch,

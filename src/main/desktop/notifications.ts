@@ -42,9 +42,14 @@ export async function notifyOfRuns(desktop: Desktop): Promise<void> {
 }
 
 // Some desktops read a body as markup, so names go only in the title.
-function wordsFor({ run, heldAgent, asker }: RunNews): { title: string; body: string } {
+function wordsFor({ run, heldAgent, asker, isProposal }: RunNews): { title: string; body: string } {
   const { name, status, done, tasks, unapplied } = summarize(run);
-  if (asker !== undefined) return { title: `${name}: ${asker} has a question`, body: 'It waits for your answer.' };
+  if (isProposal) return { title: `${name} needs your approval`, body: 'An agent has proposed this run.' };
+  if (asker !== undefined) {
+    const { approval, question } = run.tasks.get(asker) ?? {};
+    const need = approval ? 'needs your approval' : question ? 'has a question' : 'has candidates to choose from';
+    return { title: `${name}: ${asker} ${need}`, body: 'It waits for your answer.' };
+  }
   if (heldAgent !== undefined) {
     const left = (run.holds.get(heldAgent)?.until ?? 0) - Date.now();
     return { title: `${name}: ${heldAgent} hit a rate limit`, body: `Its tasks go on in ${formatDuration(left)}.` };

@@ -12,17 +12,23 @@ const POLL_MS = 1000;
 export interface RunNews {
   run: Run;
   heldAgent?: string;
-  /** This task has a question instead. */
+  /** This task waits for a person instead. */
   asker?: string;
+  /** The run as a whole waits for a person's approval instead. */
+  isProposal?: true;
 }
 
-/** What happens from now on to any run, whoever owns it. A stop is no news: somebody asked for it. */
+/** What happens from now on to any run, whoever owns it. A stop or a rejected run is no news: somebody asked for it. */
 export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
   let after = await engine.journal.read(selectLastPosition);
   let owned = new Set<string>();
   for (;;) {
     const { events, position, leases } = await engine.journal.read((db) => ({
-      events: selectEventsOfTypes(db, ['run.ended', 'agent.held', 'task.blocked'], after),
+      events: selectEventsOfTypes(
+        db,
+        ['run.ended', 'agent.held', 'task.blocked', 'task.undecided', 'run.proposed'],
+        after,
+      ),
       position: selectLastPosition(db),
       leases: selectUnsettledLeases(db),
     }));
@@ -32,8 +38,10 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
     for (const { runId, event } of events) {
       if (event.type === 'run.ended' && event.outcome !== 'completed' && event.outcome !== 'failed') continue;
       const run = await readRun(engine, runId);
+      if (run.proposal?.approved === false) continue;
       if (event.type === 'agent.held') yield { run, heldAgent: event.agent };
-      else if (event.type === 'task.blocked') yield { run, asker: event.taskId };
+      else if (event.type === 'run.proposed') yield { run, isProposal: true };
+      else if (event.type === 'task.blocked' || event.type === 'task.undecided') yield { run, asker: event.taskId };
       else if (run.status !== 'running') yield { run };
     }
     for (const { runId, owner } of leases) {

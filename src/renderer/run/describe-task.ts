@@ -1,4 +1,5 @@
 import { formatDuration, formatSpentTokens, formatTokens, plural } from '../../shared/format.ts';
+import { awaitsApproval } from '../../shared/run/approvals.ts';
 import type { Wait } from '../../shared/run/events.ts';
 import { changeOf, taskSpend, tokenMeter, waitOf } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
@@ -10,6 +11,7 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   if (task.problem) return task.problem.message;
   if (task.question) return `Asks: ${task.question}`;
   if (task.stale && task.stage === 'done') return 'Stale until you resume';
+  if (task.approval && task.stage === 'done') return 'Approved';
   if (wait) return describeWait(run, task, wait, now);
   if (task.stage === 'pending') return describePending(run, task);
   const spend = taskSpend(run, task);
@@ -33,6 +35,7 @@ function describePending(run: Run, task: TaskState): string {
     ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
   );
   if (unfinished.length > 0) return `After ${unfinished.join(', ')}`;
+  if (awaitsApproval(run)) return 'Starts when you approve';
   return run.status === 'running' ? 'Next, when a slot is free' : 'Starts when you resume';
 }
 

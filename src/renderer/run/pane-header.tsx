@@ -124,7 +124,9 @@ function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
   return (
     <>
       <Chip title={agent?.name}>
-        {agent && agent.harness !== 'generic' ? agent.harness : (task.agent ?? 'command')}
+        {agent && agent.harness !== 'generic'
+          ? agent.harness
+          : (task.agent ?? (task.approval ? 'approval' : 'command'))}
       </Chip>
       {danger && (
         <Chip tone="warn">

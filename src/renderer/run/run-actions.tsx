@@ -1,5 +1,6 @@
 import { GitCompareArrows, Play, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { isUnapproved } from '../../shared/run/approvals.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
 import { changeOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
@@ -16,7 +17,9 @@ export function RunActions({ run }: { run: Run }): ReactNode {
   // A task that only waits for an answer is not helped by a resume.
   const isWorthResuming = (id: string): boolean => run.tasks.get(id)?.stage !== 'pending';
   const canResume =
-    !isLive && (tasksToReopen(run).some(isWorthResuming) || !['completed', 'waiting'].includes(run.status));
+    !isLive &&
+    !isUnapproved(run) &&
+    (tasksToReopen(run).some(isWorthResuming) || !['completed', 'waiting'].includes(run.status));
   const hasLimit = run.budget.max_tokens !== undefined || run.budget.max_usd !== undefined;
   const hasChanges = tasks.some((task) => changeOf(run, task)?.patch);
   return (

@@ -2,6 +2,7 @@ import { CircleX, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import { describeProblem } from '../../shared/problem.ts';
+import { awaitsApproval } from '../../shared/run/approvals.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
@@ -11,6 +12,7 @@ import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { useChangedFilesFeed } from './changed-files.ts';
 import { PaneGrid } from './pane-grid.tsx';
+import { ProposalBanner } from './proposal-banner.tsx';
 import { RunActions } from './run-actions.tsx';
 import { RunGraph } from './run-graph.tsx';
 import { RunHeader } from './run-header.tsx';
@@ -88,6 +90,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
           }}
         />
       </RunHeader>
+      {awaitsApproval(run) && <ProposalBanner run={run} />}
       <RunWarnings run={run} />
       <div className="relative min-h-0 grow">
         <Group orientation="vertical" disabled={enlarged !== undefined}>

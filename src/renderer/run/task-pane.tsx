@@ -7,6 +7,7 @@ import { Select } from '../ui/inputs.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { copyTranscript } from './actions.ts';
+import { ApprovalQuestion } from './approval-question.tsx';
 import { describeTask } from './describe-task.ts';
 import { MessageBox } from './message-box.tsx';
 import { PaneHeader, type PaneProps } from './pane-header.tsx';
@@ -117,9 +118,14 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           isLive={status === 'running' && run.inFlight.has(leafId)}
           isCommand={!run.leaves.get(leafId)?.agent}
         />
+      ) : task.approval && task.question ? (
+        <ApprovalQuestion run={run} task={task} />
       ) : (
         !task.problem && (
-          <p className="m-auto p-4 text-muted">Not started. {status !== 'running' && describeTask(run, task, now)}</p>
+          <p className="m-auto p-4 text-muted">
+            {status !== 'done' && 'Not started. '}
+            {status !== 'running' && describeTask(run, task, now)}
+          </p>
         )
       )}
       {leafId && status === 'waiting' && (

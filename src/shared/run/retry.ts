@@ -1,6 +1,7 @@
 // Which tasks can be run again by themselves, and what comes back with them.
 import { descendantsOf } from '../graph/relations.ts';
 import type { Problem } from '../problem.ts';
+import { isUnapproved, unapprovedRefusal } from './approvals.ts';
 import { fellShort } from './decide.ts';
 import { attemptsOf } from './select.ts';
 import type { Run, TaskState } from './state.ts';
@@ -8,6 +9,7 @@ import type { Run, TaskState } from './state.ts';
 /** Why the task cannot be retried as things stand, if it cannot. */
 export function retryRefusal(run: Run, task: TaskState): Problem | undefined {
   const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
+  if (isUnapproved(run)) return unapprovedRefusal(run);
   if (!fellShort(task))
     return refusal(`Only a task that failed or was stopped can be retried, and ${task.id} is neither.`);
   if (run.stopping) return refusal('The run is stopping.', 'Retry the task once it has.');

@@ -44,6 +44,8 @@ export function questionIn(answer: string): string | undefined {
 export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
   const agent = run.info.agents.find(({ name }) => name === task.agent);
+  if (task.approval)
+    return refusal(`${task.id} is an approval, so it has no agent to take a message.`, 'Approve or reject it.');
   if (!agent) return refusal(`${task.id} is a command, so it has no agent to take a message.`);
   if (run.stopping) return refusal('The run is stopping.', 'Send the message once it has.');
   if (task.stage === 'started') return undefined;

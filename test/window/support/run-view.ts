@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator, Page } from '@playwright/test';
-import { expect, showView } from './launch.ts';
+import { expect, type Fanfold, showView } from './launch.ts';
 
 /** A request straight over the bridge. Resolves to `{ok, value}` or `{ok, problem}`. */
 export function ask(page: Page, channel: string, args: unknown = {}): Promise<any> {
@@ -49,4 +49,20 @@ export async function resume(page: Page, { tokenLimit }: { tokenLimit?: string }
 
 export function paneButton(page: Page, taskId: string, name: string): Locator {
   return pane(page, taskId).getByRole('button', { name, exact: true });
+}
+
+/** Stands in for the desktop's notification service, which the test's display lacks. */
+export async function catchNotifications({ app }: Fanfold) {
+  const shown = await app.evaluateHandle(({ Notification }) => {
+    const list: any[] = [];
+    Notification.isSupported = () => true;
+    Notification.prototype.show = function () {
+      list.push(this);
+    };
+    return list;
+  });
+  return {
+    texts: () => shown.evaluate((list) => list.map(({ title, body }) => `${title} | ${body}`)),
+    clickLast: () => shown.evaluate((list) => list.at(-1).emit('click')),
+  };
 }

@@ -1,5 +1,6 @@
 import { clipboard } from 'electron';
 import type { TranscriptPage } from '../../../shared/transcript.ts';
+import { approveRun } from '../../engine/approve-run.ts';
 import { countChangedFiles } from '../../engine/live-changes.ts';
 import { awaitUpdate } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
@@ -48,6 +49,12 @@ export const runHandlers: Handlers<'run'> = {
   async 'run.revise'({ runId, ...revision }, desktop) {
     await checkRun(desktop, runId);
     const handle = await reviseRun(desktop.engine, runId, revision);
+    if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
+  },
+
+  async 'run.approve'({ runId, ...answer }, desktop) {
+    await checkRun(desktop, runId);
+    const handle = await approveRun(desktop.engine, runId, answer);
     if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
   },
 

@@ -1,0 +1,20 @@
+import { useState } from 'react';
+import type { Answer } from '../../shared/run/approvals.ts';
+import { request } from '../state/bridge.ts';
+import { toastError } from '../ui/toast.tsx';
+
+/** Answers an approval or, with no `taskId`, the run as a whole. */
+export function useApproval(
+  runId: string,
+  question: Omit<Answer, 'approved'> = {},
+): { isBusy: boolean; answer: (approved: boolean) => Promise<void> } {
+  const [isBusy, setBusy] = useState(false);
+  async function answer(approved: boolean): Promise<void> {
+    setBusy(true);
+    await request('run.approve', { runId, ...question, approved }).catch((error: unknown) =>
+      toastError(`Could not ${approved ? 'approve' : 'reject'} ${question.taskId ?? 'the run'}`, error),
+    );
+    setBusy(false);
+  }
+  return { isBusy, answer };
+}
