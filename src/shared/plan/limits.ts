@@ -8,3 +8,5 @@ export const MAX_NESTING = 100;
 export const MAX_TIMEOUT_S = 2_000_000;
 /** How many tasks are kept of a plan that a model wrote. */
 export const DEFAULT_MAX_TASKS = 12;
+/** Keys, values and punctuation in one file: 200 for each of the most tasks. */
+export const MAX_SYMBOLS = 1_000_000;

@@ -2,9 +2,10 @@
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, type YAMLError } from 'yaml';
 import type { Json } from '../json.ts';
 import { utf8Length } from '../text.ts';
-import { MAX_NESTING, MAX_PLAN_BYTES } from './limits.ts';
+import { MAX_NESTING, MAX_PLAN_BYTES, MAX_SYMBOLS, MAX_TASKS } from './limits.ts';
 import type { PlanProblem } from './plan.ts';
 import { reparse } from './reparse.ts';
+import { sizeUp } from './size-up.ts';
 
 export interface SourceNode {
   /** The line of its key, or its own. */
@@ -45,6 +46,13 @@ export const TOO_LARGE = {
 
 const tooDeep = (line: number): Unreadable =>
   new Unreadable(line, `Values are nested past the limit of ${MAX_NESTING} levels.`, 'Flatten them.');
+
+const tooMany = (line: number): Unreadable =>
+  new Unreadable(
+    line,
+    `The file is past the limit of ${MAX_SYMBOLS.toLocaleString('en')} keys, values and symbols, far more than the limit of ${MAX_TASKS.toLocaleString('en')} tasks needs.`,
+    'Split the plan, or move its data into files that the prompts name.',
+  );
 
 // The library's check for repeated keys and its alias lookup are both quadratic, so they are done here.
 const YAML_OPTIONS = {
@@ -95,6 +103,8 @@ const PASTED: [sign: RegExp, fix: string][] = [
 ];
 
 function parse(text: string): { contents: ParsedNode | null; faults: YAMLError[] } {
+  const excess = sizeUp(text);
+  if (excess) throw (excess.limit === 'nesting' ? tooDeep : tooMany)(excess.line);
   const { contents, errors, warnings } = parseDocument(text, YAML_OPTIONS);
   return { contents, faults: [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')] };
 }
@@ -112,7 +122,7 @@ function patchTree(earlier: Source, text: string): ParsedNode | undefined {
 
 /** The syntax tree, with offsets into the text. It holds until the next `readSource` that is given this source. */
 export function treeOf(source: Source): ParsedNode | null {
-  if (!trees.has(source)) trees.set(source, parse(source.text).contents);
+  if (!trees.has(source)) trees.set(source, sizeUp(source.text) ? null : parse(source.text).contents);
   return trees.get(source) ?? null;
 }
 
