@@ -142,23 +142,51 @@ export const longTranscript: Row = {
     }),
 };
 
-/** Resident megabytes of a process and all of its descendants. Linux only. */
-function memoryOf(pid: number): number {
+/** Resident megabytes of a process and of each of its descendants, by pid. Linux only. */
+function memoryOf(pid: number): [number, number][] {
   try {
     const children = readdirSync(`/proc/${pid}/task`).flatMap((thread) =>
       readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8').split(' ').filter(Boolean),
     );
     const own = Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? 0) / 1024;
-    return children.reduce((sum, child) => sum + memoryOf(Number(child)), own);
+    return [[pid, own], ...children.flatMap((child) => memoryOf(Number(child)))];
   } catch {
-    return 0;
+    return [];
   }
+}
+
+/** How much the window's processes had grown when they held the most during `work`, and which of them had. */
+async function peakGrowth(
+  app: ElectronApplication,
+  work: () => Promise<void>,
+): Promise<{ total: number; shares: string }> {
+  const metrics = await app.evaluate((electron) => electron.app.getAppMetrics());
+  const memory = (): [number, number][] => memoryOf(app.process().pid ?? 0);
+  const sum = (sizes: [number, number][]): number => sizes.reduce((total, [, size]) => total + size, 0);
+  const before = memory();
+  let peak = before;
+  const timer = setInterval(() => {
+    const now = memory();
+    if (sum(now) > sum(peak)) peak = now;
+  }, 100);
+  await work().finally(() => clearInterval(timer));
+
+  const total = sum(peak) - sum(before);
+  const growthOf = (type: string): number => {
+    const isOfType = ([pid]: [number, number]): boolean => metrics.some((one) => one.pid === pid && one.type === type);
+    return sum(peak.filter(isOfType)) - sum(before.filter(isOfType));
+  };
+  const [main, page] = [growthOf('Browser'), growthOf('Tab')];
+  return {
+    total,
+    shares: `main process ${main.toFixed()}, page ${page.toFixed()}, the others ${(total - main - page).toFixed()}`,
+  };
 }
 
 export const gigabyte: Row = {
   name: 'gigabyte',
   async measure(dir, rounds): Promise<Figure[]> {
-    const growths: number[] = [];
+    const growths: { total: number; shares: string }[] = [];
     for (let round = 0; round < rounds; round += 1) {
       const home = join(dir, 'round');
       const growth = await withRunView(home, async (page, app, run) => {
@@ -168,20 +196,16 @@ export const gigabyte: Row = {
         await run({ agents: { loud }, tasks: [{ id: 'loud', agent: 'loud', prompt: 'Go.' }] });
         await page.getByRole('log').getByText('ready').waitFor(PATIENCE);
         await sleep(2000);
-        const memory = (): number => memoryOf(app.process().pid ?? 0);
-        const before = memory();
-        let peak = before;
-        const timer = setInterval(() => (peak = Math.max(peak, memory())), 100);
-        writeFileSync(join(home, 'go'), '');
-        await untilCompleted(page).finally(() => clearInterval(timer));
-        return peak - before;
+        return peakGrowth(app, () => {
+          writeFileSync(join(home, 'go'), '');
+          return untilCompleted(page);
+        });
       });
       growths.push(growth);
       rmSync(home, { recursive: true });
     }
-    const detail = `Rounds: ${growths.map(Math.round).join(', ')}`;
-    return [
-      { what: 'Growth of memory while an agent prints 1 GB, in MB', value: Math.max(...growths), target: 100, detail },
-    ];
+    const detail = `Rounds: ${growths.map(({ total, shares }) => `${total.toFixed()} (${shares})`).join(', ')}`;
+    const value = Math.max(...growths.map(({ total }) => total));
+    return [{ what: 'Growth of memory while an agent prints 1 GB, in MB', value, target: 100, detail }];
   },
 };
