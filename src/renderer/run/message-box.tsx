@@ -3,7 +3,6 @@ import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 're
 import type { TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
 import { IconButton } from '../ui/button.tsx';
-import { classes } from '../ui/classes.ts';
 import { toastError } from '../ui/toast.tsx';
 
 interface MessageBoxProps {
@@ -31,14 +30,7 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
   }
 
   return (
-    <form
-      // A small pane keeps its room for the transcript, unless there is something to answer.
-      className={classes(
-        'flex shrink-0 items-end gap-1 border-t py-1 pr-1.5 pl-1',
-        task.stage === 'started' && text === '' && '@max-sm:hidden',
-      )}
-      onSubmit={send}
-    >
+    <form className="flex shrink-0 items-end gap-1 border-t py-1 pr-1.5 pl-1" onSubmit={send}>
       <textarea
         aria-label={`Message to ${task.id}`}
         placeholder={placeholderFor(task)}

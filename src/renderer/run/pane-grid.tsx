@@ -2,6 +2,7 @@ import { MousePointerClick } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
+import { classes } from '../ui/classes.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { TaskPane } from './task-pane.tsx';
 
@@ -32,7 +33,11 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
   const width = `max(15rem, (100% - ${columns * GAP_PX}px) / ${columns})`;
   return (
     <div
-      className="grid size-full auto-rows-[minmax(11rem,1fr)] overflow-y-auto"
+      // A few panes shrink to fit the smallest window. Many scroll anyway, and keep room to be read.
+      className={classes(
+        'grid size-full overflow-y-auto',
+        tasks.length > 6 ? 'auto-rows-[minmax(13rem,1fr)]' : 'auto-rows-[minmax(11rem,1fr)]',
+      )}
       style={{ gap: GAP_PX, padding: GAP_PX, gridTemplateColumns: `repeat(auto-fit, minmax(${width}, 1fr))` }}
     >
       {tasks.map((task) => (
