@@ -14,7 +14,7 @@ import { refreshProject, useOpened } from './project.ts';
 const LIST_POLL_MS = 1000;
 const UPDATE_PAUSE_MS = 100;
 /** Every update draws all the panes' headers again, and meters that merely creep are not worth many. */
-const SPEND_PAUSE_MS = 500;
+const SPEND_SHOWN_EVERY_MS = 1000;
 export const FIRST_RUNS = 50;
 
 export const useRunList = create<{ runs?: RunSummary[]; problem?: Problem }>(() => ({}));
@@ -70,6 +70,14 @@ function pollList(filter: Args<'run.list'>): () => void {
 /** Asks for more only once the last has been taken in, so nothing piles up behind a busy window. */
 function follow(runId: string): () => void {
   let isWanted = true;
+  let shownAt = 0;
+  let showLater: number | undefined;
+
+  function show(run: Run): void {
+    shownAt = Date.now();
+    useShownRun.setState({ run }, true);
+  }
+
   async function read(): Promise<void> {
     let journaled: Run | undefined;
     let known = { position: 0, abandoned: false };
@@ -80,14 +88,21 @@ function follow(runId: string): () => void {
       known = now;
       journaled = reduce(journaled, events);
       if (more) continue;
-      useShownRun.setState({ run: now.abandoned ? abandoned(journaled) : journaled }, true);
-      const pause = events.every(({ type }) => type === 'attempt.spent') ? SPEND_PAUSE_MS : UPDATE_PAUSE_MS;
-      await new Promise((done) => window.setTimeout(done, pause));
+      const run = now.abandoned ? abandoned(journaled) : journaled;
+      const isOnlySpend = !now.abandoned && events.every(({ type }) => type === 'attempt.spent');
+      window.clearTimeout(showLater);
+      if (isOnlySpend) showLater = window.setTimeout(show, shownAt + SPEND_SHOWN_EVERY_MS - Date.now(), run);
+      else show(run);
+      await new Promise((done) => window.setTimeout(done, UPDATE_PAUSE_MS));
     }
   }
-  read().catch((error: unknown) => isWanted && useShownRun.setState({ problem: toProblem(error) }, true));
+  read().catch((error: unknown) => {
+    window.clearTimeout(showLater);
+    if (isWanted) useShownRun.setState({ problem: toProblem(error) }, true);
+  });
   return () => {
     isWanted = false;
+    window.clearTimeout(showLater);
     useShownRun.setState({}, true);
   };
 }

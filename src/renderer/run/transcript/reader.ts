@@ -48,6 +48,8 @@ export class TranscriptReader {
   #weight = 0;
   #rows: Rows;
   #isChanged = false;
+  /** The last read skipped to the end, so the next is likely to. */
+  #isOutrun = false;
   #lately = { since: Date.now(), records: 0, isRushing: false };
   #queue: Promise<void> = Promise.resolve();
 
@@ -65,6 +67,7 @@ export class TranscriptReader {
   /** Reads what has been written since the last call, if there is room for it. */
   readOn(): Promise<void> {
     return this.#change(async () => {
+      if (this.#isOutrun && this.isFollowing && (await this.#skipToEnd())) return;
       // Only up to the size first seen, or a file that keeps growing would never be shown.
       let goal = Infinity;
       for (let last = this.#pages.at(-1); last; last = this.#pages.at(-1)) {
@@ -73,13 +76,14 @@ export class TranscriptReader {
         if (goal === Infinity) this.isFlooded = page.size - last.end > FLOOD;
         this.#notePace(page);
         if (page.end === last.end) return;
-        if (this.isFollowing && page.size - page.end > TOO_FAR_BEHIND) break;
+        this.#isOutrun = this.isFollowing && page.size - page.end > TOO_FAR_BEHIND;
+        if (this.#isOutrun) break;
         this.#append(page);
         // Half at once, so that the rows are seldom made anew.
         if (this.isFollowing && this.#weight > 2 * HELD_WHEN_FOLLOWING) this.#keepLast(HELD_WHEN_FOLLOWING);
         goal = Math.min(goal, page.size);
       }
-      await this.#readTail();
+      await this.#holdTail(await this.#read('tail'));
     });
   }
 
@@ -113,8 +117,19 @@ export class TranscriptReader {
     return this.#rows.keyAt(spot);
   }
 
-  async #readTail(): Promise<void> {
-    let first = await this.#read('tail');
+  /** False if the end turns out to be near enough to read on to. */
+  async #skipToEnd(): Promise<boolean> {
+    const tail = await this.#read('tail');
+    const end = this.#pages.at(-1)?.end ?? 0;
+    this.#isOutrun = tail.start - end > TOO_FAR_BEHIND;
+    if (!this.#isOutrun) return false;
+    this.#notePace({ ...tail, end });
+    await this.#holdTail(tail);
+    return true;
+  }
+
+  async #holdTail(tail: Page): Promise<void> {
+    let first = tail;
     const pages = [first];
     while (first.start > 0 && pages.length < MOST_PAGES_TO_OPEN && weightOf(pages) < ENOUGH_TO_OPEN) {
       first = await this.#read({ before: first.start });

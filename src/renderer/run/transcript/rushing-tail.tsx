@@ -24,8 +24,11 @@ export function RushingTail({
     }
   }
   return (
-    <div className="flex h-full flex-col justify-end overflow-hidden pb-2">
-      <pre className="whitespace-pre-wrap break-all font-mono text-sm">{lines.join('\n')}</pre>
+    // On an opaque layer of its own, a change draws only the text again, and not the rounded pane around it.
+    <div className="absolute inset-x-3 top-0 bottom-2 bg-panel will-change-transform contain-strict">
+      <pre className="wrap-anywhere absolute inset-x-0 bottom-0 whitespace-pre-wrap font-mono text-sm">
+        {lines.join('\n')}
+      </pre>
     </div>
   );
 }

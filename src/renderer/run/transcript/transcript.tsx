@@ -1,4 +1,4 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
+import { defaultRangeExtractor, type Range, useVirtualizer } from '@tanstack/react-virtual';
 import { ArrowDown } from 'lucide-react';
 import { memo, type ReactNode, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react';
 import { useStore } from 'zustand';
@@ -76,6 +76,8 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
       const row = rows[index];
       return row?.kind === 'output' ? 18 * row.lines : 42;
     },
+    // A pane that follows is about to scroll to the end, so the rows where it stands now would be drawn in vain.
+    rangeExtractor: (range) => defaultRangeExtractor(reader.isFollowing ? movedToEnd(range) : range),
     // Holds the reader's place when earlier pages arrive.
     anchorTo: 'end',
     paddingStart: hasEarlier ? EARLIER_BUTTON_PX : 8,
@@ -220,6 +222,11 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
     </div>
   );
 });
+
+function movedToEnd(range: Range): Range {
+  const endIndex = range.count - 1;
+  return { ...range, startIndex: range.startIndex + endIndex - range.endIndex, endIndex };
+}
 
 function afterPaint(): Promise<void> {
   return new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => done())));
