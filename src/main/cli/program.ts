@@ -93,6 +93,11 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('[TASK]', 'default: the run itself, or its one approval that waits')
     .option('--reject', 'say no')
     .action(lazy(async () => (await import('./commands/approve.ts')).approve));
+  command('choose', "make one of a best_of task's candidates its result")
+    .argument('<RUN>', RUN)
+    .argument('<TASK>')
+    .argument('<CANDIDATE>', 'its number, or its agent')
+    .action(lazy(async () => (await import('./commands/choose.ts')).choose));
   command('stop', 'stop a run, or one of its tasks')
     .argument('<RUN>', RUN)
     .argument('[TASK]')
@@ -111,11 +116,13 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('<RUN>', RUN)
     .argument('<TASK>')
     .option('-f, --follow', 'keep printing until the task ends')
+    .option('--candidate <N>', 'only this candidate of a best_of task', count(1))
     .option('--raw', "print the CLI's own event lines")
     .action(lazy(async () => (await import('./commands/logs.ts')).logs));
   command('diff', "print one task's patch, or the combined result")
     .argument('<RUN>', RUN)
     .argument('[TASK...]', 'default: every finished task')
+    .option('--candidate <N>', 'this candidate of a best_of task, instead of the winner', count(1))
     .option('--stat', 'list the files instead')
     .action(lazy(async () => (await import('./commands/diff.ts')).diff));
   command('checkout', 'make a folder with a result, to try it before applying')

@@ -1,4 +1,5 @@
 import { plural } from '../../shared/format.ts';
+import { taskActivity } from '../../shared/run/checks.ts';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { spendLine, taskFacts, taskTable } from './run-text.ts';
@@ -38,9 +39,11 @@ function plainLines(): Progress {
       }
       for (const task of run.tasks.values()) {
         const status = taskStatus(run, task);
-        if (status === 'pending' || shown.get(task.id) === status) continue;
-        shown.set(task.id, status);
-        const facts = status === 'running' ? [task.agent] : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
+        const activity = status === 'running' ? taskActivity(run, task) : undefined;
+        if (status === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
+        shown.set(task.id, activity ?? status);
+        const facts =
+          status === 'running' ? [activity ?? task.agent] : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
         note(harmless([`${task.id}: ${status}`, ...facts].filter(Boolean).join(' · ')));
       }
     },

@@ -3,6 +3,8 @@ import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } fr
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem } from '../../shared/problem.ts';
 import { awaitsApproval, isUnapproved, openApprovals } from '../../shared/run/approvals.ts';
+import { describeEvidence, evidenceOf, taskActivity } from '../../shared/run/checks.ts';
+import { awaitsChoice } from '../../shared/run/contest.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import {
@@ -17,6 +19,7 @@ import {
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
+import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
 import { type Paint, type Tone, table } from './terminal.ts';
 
@@ -62,6 +65,9 @@ function reasonOf(run: Run, task: TaskState): string {
   if (task.question) return task.approval ? 'needs your approval' : 'has a question';
   if (task.stale && task.stage === 'done') return 'stale';
   if (wait) return describeWait(run, task, wait);
+  if (awaitsChoice(task)) return 'needs your choice';
+  if (task.stage === 'started') return taskActivity(run, task) ?? '';
+  if (task.stage === 'done') return describeEvidence(evidenceOf(run, task)).join(', ');
   if (task.stage === 'failed') return task.problem?.code ?? '';
   if (task.stage === 'skipped') return task.problem?.message ?? '';
   if (task.stage !== 'pending' || run.status !== 'running') return '';
@@ -75,7 +81,11 @@ export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] 
   const rows = tasks.map((task) => [
     statusLabel(taskStatus(run, task), paint),
     paint('bold', task.id),
-    paint('dim', task.agent ?? (task.approval ? 'approval' : 'command')),
+    paint(
+      'dim',
+      (!task.choice && task.candidates ? `best of ${task.candidates.length}` : task.agent) ??
+        (task.approval ? 'approval' : 'command'),
+    ),
     ...taskFacts(run, task).map((fact) => paint('plain', fact)),
   ]);
   return table(rows, '  ');
@@ -105,6 +115,7 @@ export function runReport(run: Run, paint: Paint): string[] {
   const sections = [
     [`${paint('bold', name)}  ${statusLabel(run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`],
     taskTable(run, tasks, paint),
+    ...tasks.map((task) => candidateLines(run, task, paint)),
     [spendLine(run)],
     awaitsApproval(run) ? proposalLines(run, paint) : [],
     [
@@ -140,6 +151,11 @@ function nextSteps(run: Run): [what: string, command: string][] {
   if (isUnapproved(run)) return steps;
   const asking = tasks.find(({ question, approval }) => question && !approval);
   if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
+  const undecided = tasks.find((task) => awaitsChoice(task) && !task.stale);
+  if (undecided) {
+    const which = `${id} ${formatCommand([undecided.id])}`;
+    steps.push(['Compare', `fanfold diff ${which} --candidate N`], ['Choose', `fanfold choose ${which} N`]);
+  }
   if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
   else if (tasks.some(({ stale }) => stale)) steps.push(['Update', `fanfold resume ${id}`]);
   else if (run.status !== 'completed' && run.status !== 'waiting') steps.push(['Go on', `fanfold resume ${id}`]);

@@ -1,6 +1,6 @@
 import type { ChosenFile } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
-import { refuseStale, refuseTaskConflicts } from './apply/refusal.ts';
+import { refuseStale, refuseTaskConflicts, refuseUndecided } from './apply/refusal.ts';
 import type { ApplyRequest } from './apply/request.ts';
 import { type OnRecovery, settleApplies } from './apply/settle.ts';
 import { applyToBranch, type BranchOutcome } from './apply/to-branch.ts';
@@ -47,6 +47,7 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
     });
   }
   const settled = await readSettledRun(engine, runId);
+  refuseUndecided(settled, named);
   const choice = chooseTasks(engine, settled, named);
   const store = choice?.store ?? storeOf(engine, settled.info.project);
   using _lock = await lockProject(store);

@@ -2,9 +2,10 @@
 import { join, relative } from 'node:path';
 import type { Agent, Harness } from '../../shared/agents/agent.ts';
 import { agentWarnings } from '../../shared/agents/describe.ts';
+import { agentsCalledBy } from '../../shared/agents/reviewer.ts';
 import { isRecord } from '../../shared/json.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
-import type { Plan } from '../../shared/plan/plan.ts';
+import type { Command, Plan } from '../../shared/plan/plan.ts';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { referencesIn } from '../../shared/plan/template.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
@@ -33,7 +34,7 @@ export async function plannedCommands(home: string, project: Project, file: stri
       next: errors[0]?.fix,
     });
   }
-  const used = agents.filter(({ name }) => plan.tasks.some((task) => task.kind === 'agent' && task.agent === name));
+  const used = agentsCalledBy(plan, agents);
   return commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]]);
 }
 
@@ -62,13 +63,16 @@ export async function commandsOfRun(
 export function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
   const found: Found[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
-    if (task.kind !== 'command') continue;
-    const values = referencesIn(task.run, new Set()).flatMap(({ path: [name] }) =>
-      Object.entries(args).filter(([key]) => key === (name ?? key)),
-    );
-    const notes = new Set(values.map(([name, value]) => `\n# args.${name} is ${JSON.stringify(value)}`));
-    const purpose = task.isolation === 'none' ? `${task.id}, in your folder` : task.id;
-    found.push({ purpose, command: formatCommand(task.run) + [...notes].join(''), hidden: task.isolation });
+    const add = (name: string, command: Command): void => {
+      const values = referencesIn(command, new Set()).flatMap(({ path: [arg] }) =>
+        Object.entries(args).filter(([key]) => key === (arg ?? key)),
+      );
+      const notes = new Set(values.map(([arg, value]) => `\n# args.${arg} is ${JSON.stringify(value)}`));
+      const purpose = task.isolation === 'none' ? `${name}, in your folder` : name;
+      found.push({ purpose, command: formatCommand(command) + [...notes].join(''), hidden: task.isolation });
+    };
+    if (task.kind === 'command') add(task.id, task.run);
+    if (task.verify) add(`verify of ${task.id}`, task.verify);
   }
   if (base && tasks.some(({ kind }) => kind === 'agent')) {
     found.push({

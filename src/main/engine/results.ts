@@ -1,5 +1,6 @@
 import type { FileChange } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
+import { withCandidate } from '../../shared/run/contest.ts';
 import { attemptsOf, changeOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { mergeCommits } from '../git/merge.ts';
@@ -36,6 +37,17 @@ export interface Diff {
 export async function readSettledRun(engine: Engine, runId: string): Promise<Run> {
   await recoverAbandoned(engine, runId);
   return readRun(engine, runId);
+}
+
+/** The run, or with `candidate` the run as if that candidate of the one task named had won. */
+export function asSeenWith(run: Run, named: readonly string[], candidate: number | undefined): Run {
+  if (candidate === undefined) return run;
+  const [taskId, ...others] = named;
+  if (taskId !== undefined && others.length === 0) return withCandidate(run, findTask(run, taskId), candidate);
+  throw new FanfoldError('bad_input', {
+    message: '--candidate is for one task.',
+    next: 'Name that task, and no other.',
+  });
 }
 
 /** With none named, every finished task. One that is named counts even if it did not finish. Absent if no file changed. */

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../shared/json.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../shared/problem.ts';
 import { type Answer, answeredFact, answerRefusal, unapprovedRefusal } from '../../shared/run/approvals.ts';
+import { chooseRefusal, chosenFacts } from '../../shared/run/contest.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
 import type { RunFact, TaskMessage } from '../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../shared/run/retry.ts';
@@ -31,6 +32,8 @@ export interface ResumeOptions extends ScriptOptions {
   revise?: { taskId: string; message: TaskMessage };
   /** Goes on with a person's answer to an approval, and with what waits for it. */
   answer?: Answer;
+  /** Goes on only with this candidate as a task's result, and with what waits for that task. */
+  choose?: { taskId: string; candidate: number };
   /** No person asks for it, so the plan's file, which may have changed, is not read for agents. */
   byCoordinator?: boolean;
 }
@@ -56,12 +59,21 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
   }
 }
 
-function whatToResume(run: Run, { retry, revise, answer }: ResumeOptions): { reopened: string[]; facts: RunFact[] } {
+function whatToResume(
+  run: Run,
+  { retry, revise, answer, choose }: ResumeOptions,
+): { reopened: string[]; facts: RunFact[] } {
   const unanswered = answer ? answerRefusal(run, answer) : unapprovedRefusal(run);
   if (unanswered) throw fromProblem(unanswered);
   if (answer) {
     const goesOnWhole = answer.taskId === undefined || run.status === 'interrupted';
     return { reopened: goesOnWhole ? tasksToReopen(run) : [], facts: [answeredFact(answer)] };
+  }
+  if (choose) {
+    const task = findTask(run, choose.taskId);
+    const refusal = chooseRefusal(run, task, choose.candidate);
+    if (refusal) throw fromProblem(refusal);
+    return { reopened: [], facts: chosenFacts(run, task, choose.candidate) };
   }
   const taskId = revise?.taskId ?? retry;
   if (taskId === undefined) return { reopened: tasksToReopen(run), facts: [] };

@@ -1,5 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Run } from '../../shared/run/state.ts';
+import { fromProblem } from '../../shared/problem.ts';
+import { missingCandidate } from '../../shared/run/contest.ts';
+import { leavesOf } from '../../shared/run/select.ts';
+import type { Leaf, Run } from '../../shared/run/state.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { Engine } from './engine.ts';
 import { findTask, readRun, watchRun } from './read-run.ts';
@@ -12,9 +15,14 @@ export async function* taskTranscript(
   engine: Engine,
   runId: string,
   taskId: string,
-  { follow = false, raw = false }: { follow?: boolean; raw?: boolean },
-): AsyncGenerator<TranscriptRecord[]> {
+  { follow = false, raw = false, candidate }: { follow?: boolean; raw?: boolean; candidate?: number },
+): AsyncGenerator<{ leaf: Leaf; records: TranscriptRecord[] }> {
   let run: Run = await readRun(engine, runId);
+  const asked = findTask(run, taskId);
+  // A task that is waited for has no candidates yet.
+  const isAwaited = follow && asked.leafIds.length === 0;
+  const missing = candidate === undefined || isAwaited ? undefined : missingCandidate(asked, candidate);
+  if (missing) throw fromProblem(missing);
   let live = follow;
   const done = new AbortController();
   const watching = (async () => {
@@ -29,15 +37,16 @@ export async function* taskTranscript(
   try {
     for (;;) {
       // Decided before reading, so that the last read comes after the task's last write.
-      const { stage, leafIds } = findTask(run, taskId);
-      const more = live && (stage === 'pending' || stage === 'started');
-      for (const leafId of leafIds) {
+      const task = findTask(run, taskId);
+      const more = live && (task.stage === 'pending' || task.stage === 'started');
+      for (const leaf of inReadingOrder(leavesOf(run, task), candidate)) {
+        const leafId = leaf.id;
         for (let after = offsets.get(leafId) ?? 0; ; ) {
           const { records, end } = await readTranscript(engine, runId, leafId, { after }, { raw });
           if (end === after) break;
           after = end;
           offsets.set(leafId, end);
-          yield records;
+          yield { leaf, records };
         }
       }
       if (!more) return;
@@ -47,4 +56,10 @@ export async function* taskTranscript(
     done.abort();
     await watching;
   }
+}
+
+/** One candidate after another, and then the judge. */
+function inReadingOrder(leaves: Leaf[], only: number | undefined): Leaf[] {
+  const place = ({ candidate }: Leaf): number => candidate ?? Number.MAX_SAFE_INTEGER;
+  return leaves.filter(({ candidate }) => (only ?? candidate) === candidate).toSorted((a, b) => place(a) - place(b));
 }

@@ -8,6 +8,7 @@ export type RunCommand =
   | { type: 'retry'; taskId: string }
   /** `askedAt` tells the question that was answered from a later one of the same task. */
   | { type: 'approve'; taskId: string; approved: boolean; askedAt: number | undefined }
+  | { type: 'choose'; taskId: string; candidate: number }
   | { type: 'raise'; budget: Budget }
   | { type: 'revise'; taskId: string; message: TaskMessage };
 

@@ -1,10 +1,11 @@
 // The plan in a tool's arguments, and what a coordinator is told of it.
 import { z } from 'zod';
+import { agentsCalledBy } from '../../shared/agents/reviewer.ts';
 import { DEFAULT_MAX_TASKS, MAX_TASKS } from '../../shared/plan/limits.ts';
 import type { PlanProblem } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { abbreviate, listNames } from '../../shared/text.ts';
-import { agentsCalledBy, reasonsToAsk } from '../engine/coordinator/guards.ts';
+import { reasonsToAsk } from '../engine/coordinator/guards.ts';
 import { keepPlan, repairPlan } from '../engine/coordinator/written-plan.ts';
 import { loadPlanText, readPlanText } from '../engine/plan-file.ts';
 import { planPath } from '../engine/plan-storage.ts';
@@ -70,7 +71,7 @@ export async function checkGivenPlan(
   const view = {
     valid: plan !== undefined,
     name: plan?.name && abbreviate(plan.name, 200),
-    agents: bounded([...new Set(plan?.tasks.flatMap(agentsCalledBy))], MOST_LINES),
+    agents: bounded(plan ? agentsCalledBy(plan, loaded.agents).map(({ name }) => name) : [], MOST_LINES),
     problems: bounded(
       errorsFirst.map((problem) => problemLine(problem, isAsGiven)),
       MOST_LINES,

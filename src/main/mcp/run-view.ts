@@ -4,6 +4,7 @@ import { plural } from '../../shared/format.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem, FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
 import { awaitsApproval, isUnapproved } from '../../shared/run/approvals.ts';
+import { awaitsChoice } from '../../shared/run/contest.ts';
 import { reportOf, type TaskReport } from '../../shared/run/report.ts';
 import { type TaskStatus, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
@@ -27,6 +28,10 @@ export const TaskView = z.object({
   files_changed: z.int().optional(),
   waiting: z.string().optional().describe('What it waits for.'),
   error: z.string().optional().describe('Starts with a code, such as budget, verify or rejected.'),
+  activity: z.string().optional().describe('What it is doing now, such as verifying.'),
+  verified: z.boolean().optional().describe('Whether its result passed `verify`.'),
+  accepted: z.boolean().optional().describe('Whether its reviewer accepted its result.'),
+  winner: z.string().optional().describe('The candidate that was chosen, and how.'),
   reused: z.boolean().optional().describe('Taken over from an earlier run, at no cost.'),
   stale: z.boolean().optional().describe('A task before it was revised. A resume runs it again.'),
 });
@@ -89,7 +94,12 @@ export function needsOf(run: Run): z.infer<typeof Need>[] {
   if (awaitsApproval(run)) {
     return [{ question: 'May this run execute what its plan asks for?', command: `fanfold approve ${runId}` }];
   }
-  return [...run.tasks.values()].flatMap(({ id, question, approval, stale }) => {
+  return [...run.tasks.values()].flatMap((task) => {
+    const { id, question, approval, stale } = task;
+    if (awaitsChoice(task) && !stale) {
+      const command = formatCommand(['fanfold', 'choose', runId, id, 'NUMBER']);
+      return { task: id, question: 'Which of its candidates goes on?', command };
+    }
     if (!question || stale) return [];
     const command = formatCommand([
       'fanfold',
@@ -100,7 +110,7 @@ export function needsOf(run: Run): z.infer<typeof Need>[] {
 }
 
 export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView> {
-  const { id, status, error, receipt, waiting, reused, stale } = report;
+  const { id, status, error, receipt, waiting, reused, stale, activity, verify, review, choice, candidates } = report;
   const task = run.tasks.get(id);
   return {
     id,
@@ -109,6 +119,10 @@ export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView>
     files_changed: receipt?.patch?.files.length,
     waiting: task?.question ? 'A person' : waiting && abbreviate(waiting.message, LONGEST_REASON),
     error: error ? coded(error) : undefined,
+    activity,
+    verified: verify?.passed ?? undefined,
+    accepted: review?.accepted ?? undefined,
+    winner: choice && `${choice.candidate} of ${candidates?.length}, by ${choice.by}`,
     reused: reused || undefined,
     stale,
   };

@@ -1,14 +1,21 @@
-import { DEFAULT_REVIEWER } from '../plan/checks.ts';
+import { DEFAULT_REVIEWER, judgeAgentOf } from '../plan/checks.ts';
+import type { Plan } from '../plan/plan.ts';
 import { RouterError } from '../problem.ts';
 import type { Agent } from './agent.ts';
 import { isReadOnly } from './describe.ts';
-import { readOnly } from './resolve.ts';
+import { type Installed, readOnly, resolveAgents } from './resolve.ts';
+
+/** An Agent or a PublicAgent. */
+type Permissions = Omit<Agent, 'env'>;
 
 /**
  * Who reviews when the plan names nobody: `reviewer`, unless that is the author's own CLI and some agent uses
  * another vendor's. It is kept from writing wherever its CLI allows that.
  */
-export function defaultReviewer(agents: readonly Agent[], authorName: string | undefined): Agent {
+export function defaultReviewer<Known extends Permissions>(
+  agents: readonly Known[],
+  authorName: string | undefined,
+): Known {
   const reviewer = agents.find(({ name }) => name === DEFAULT_REVIEWER);
   if (!reviewer)
     throw new RouterError(
@@ -22,6 +29,30 @@ export function defaultReviewer(agents: readonly Agent[], authorName: string | u
   return others.find(isReadOnly) ?? others.map(restricted).find(isReadOnly) ?? restricted(reviewer);
 }
 
-function restricted(agent: Agent): Agent {
+/** Adds a reviewer on each installed CLI that no agent uses, so that there is another vendor to ask. */
+export function withSpareReviewers(agents: readonly Agent[], installed: Installed): Agent[] {
+  const spares = (['codex', 'claude'] as const).flatMap((cli) => {
+    const name = `${cli}-reviewer`;
+    if (!installed[cli] || agents.some((agent) => agent.harness === cli || agent.name === name)) return [];
+    const builtIn = resolveAgents([], { codex: cli === 'codex', claude: cli === 'claude' }).agents;
+    return builtIn.flatMap((agent) => (agent.name === DEFAULT_REVIEWER ? { ...agent, name } : []));
+  });
+  return [...agents, ...spares];
+}
+
+/** Every agent that a run of the plan may call: to work, to review or to judge. */
+export function agentsCalledBy<Known extends Permissions>({ tasks }: Plan, agents: readonly Known[]): Known[] {
+  const called = new Set(
+    tasks.flatMap((task) => {
+      if (task.kind !== 'agent') return [];
+      const { agent, best_of: authors = [agent], review } = task;
+      const reviewers = review ? authors.map((author) => review.agent ?? defaultReviewer(agents, author).name) : [];
+      return [...authors, ...reviewers, judgeAgentOf(task)];
+    }),
+  );
+  return agents.filter(({ name }) => called.has(name));
+}
+
+function restricted<Known extends Permissions>(agent: Known): Known {
   return isReadOnly(agent) ? agent : { ...agent, skip_permissions: undefined, ...readOnly(agent.harness) };
 }

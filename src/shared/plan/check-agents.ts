@@ -2,9 +2,10 @@
 import type { Agent } from '../agents/agent.ts';
 import { agentWarnings, isReadOnly, unpricedWarnings } from '../agents/describe.ts';
 import type { ResolvedAgents } from '../agents/resolve.ts';
+import { defaultReviewer } from '../agents/reviewer.ts';
 import { RouterError } from '../problem.ts';
 import { nearestWord } from '../text.ts';
-import { authorsOf, judgeAgentOf } from './checks.ts';
+import { authorsOf, DEFAULT_REVIEWER, judgeAgentOf } from './checks.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
 import type { Report } from './fields.ts';
 import { DEFAULT_AGENT } from './plan.ts';
@@ -15,14 +16,18 @@ export function agentNameOf({ kind, values }: DraftTask): string | undefined {
 }
 
 /** Every agent that a task calls, with the key that names it. */
-function agentsNamedBy({ kind, values }: DraftTask): Map<string, string> {
+function agentsNamedBy({ kind, values }: DraftTask, agents: readonly Agent[]): Map<string, string> {
   const named = new Map<string, string>();
   if (kind !== 'agent') return named;
   const judge = judgeAgentOf(values);
   if (judge !== undefined) named.set(judge, 'judge');
-  if (values.review && values.review.agent !== undefined) named.set(values.review.agent, 'review');
+  const authors = authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of);
+  const { review } = values;
+  if (review && (review.agent !== undefined || agents.some(({ name }) => name === DEFAULT_REVIEWER))) {
+    for (const author of authors) named.set(review.agent ?? defaultReviewer(agents, author).name, 'review');
+  }
   const key = Array.isArray(values.best_of) ? 'best_of' : 'agent';
-  for (const name of authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of)) named.set(name, key);
+  for (const name of authors) named.set(name, key);
   return named;
 }
 
@@ -35,7 +40,7 @@ export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string 
     const { id, node, values } = task;
     const warn = (key: string, message: string, fix: string): void =>
       report({ severity: 'warning', line: lineOf(node, key), task: id, message, fix });
-    for (const [name, key] of agentsNamedBy(task)) {
+    for (const [name, key] of agentsNamedBy(task, resolved.agents)) {
       const agent = agents.get(name);
       if (!agent && !resolved.broken.includes(name)) {
         const { message, next } = new RouterError(name, [...agents.keys()]);

@@ -1,6 +1,7 @@
 import type { Agent } from '../agents/agent.ts';
 import type { AgentLayer } from '../agents/layer.ts';
 import { type Installed, resolveAgents } from '../agents/resolve.ts';
+import { withSpareReviewers } from '../agents/reviewer.ts';
 import { computeWaves } from '../graph/schedule.ts';
 import type { Json, JsonObject } from '../json.ts';
 import { checkAgents } from './check-agents.ts';
@@ -76,6 +77,9 @@ export function inspectPlan(
   const root = repaired ?? source.root;
   const draft = root && readDraft(root, report, repaired !== undefined);
   const resolved = resolveAgents([...layers, { file, agents: draft?.agents ?? [] }], installed);
+  if (draft?.tasks.some(({ values: { review } }) => review && review.agent === undefined)) {
+    resolved.agents = withSpareReviewers(resolved.agents, installed);
+  }
   const args = withOverrides(draft?.args ?? {}, options.args ?? {});
   const { waves, stuck } = computeWaves(draft?.tasks ?? []);
 

@@ -6,9 +6,11 @@ export function hasPassed({ outcome }: Candidate): boolean {
   return outcome !== undefined && !outcome.problem;
 }
 
-/** The candidate that stands for the task: the winner or, until there is one, the first that has passed. */
+/** The candidate that stands for the task: the winner or, until there is one, the first that got furthest. */
 export function shownCandidate({ candidates, choice }: TaskState): number | undefined {
-  return candidates && (choice?.candidate ?? Math.max(0, candidates.findIndex(hasPassed)) + 1);
+  if (!candidates || choice) return choice?.candidate;
+  const hasLines = ({ outcome }: Candidate): boolean => Boolean(outcome && outcome.added + outcome.removed > 0);
+  return candidates.findIndex(hasPassed) + 1 || candidates.findIndex(hasLines) + 1 || 1;
 }
 
 export function isFor(message: TaskMessage, candidate: number | undefined): boolean {

@@ -4,7 +4,9 @@ import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import { describeProblem, type Problem } from '../problem.ts';
 import { overshootOf } from './admission.ts';
-import type { ProposedCommand, Wait } from './events.ts';
+import { type Evidence, evidenceOf, taskActivity } from './checks.ts';
+import { awaitsChoice, type CandidateReport, candidatesOf } from './contest.ts';
+import type { CandidateChoice, ProposedCommand, Wait } from './events.ts';
 import {
   changeOf,
   spendOf,
@@ -37,16 +39,20 @@ export interface Receipt<Value = Json> {
   spend: Spend;
 }
 
-export interface TaskReport {
+export interface TaskReport extends Evidence {
   id: string;
   status: TaskStatus;
   reused: boolean;
   error: Problem | null;
   /** Also for a task that ran and did not finish: its partial text and patch, and what it cost. */
   receipt: Receipt | null;
-  waiting?: (Wait | { reason: 'question' | 'approval' }) & { message: string };
+  waiting?: (Wait | { reason: 'question' | 'approval' | 'choice' }) & { message: string };
   /** A task before it was revised. `resume` runs it again. */
   stale?: true;
+  /** What it is doing now, such as verifying. */
+  activity?: string;
+  candidates?: CandidateReport[];
+  choice?: CandidateChoice;
 }
 
 export interface RunReport {
@@ -119,7 +125,7 @@ export function reportOf(run: Run, runDir: string): RunReport {
 }
 
 export function taskReportOf(run: Run, task: TaskState): TaskReport {
-  const wait = waitOf(run, task);
+  const [wait, activity] = [waitOf(run, task), taskActivity(run, task)];
   return {
     id: task.id,
     status: taskStatus(run, task),
@@ -128,7 +134,12 @@ export function taskReportOf(run: Run, task: TaskState): TaskReport {
     receipt: receiptOf(run, task),
     ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
     ...(task.question && { waiting: { reason: task.approval ? 'approval' : 'question', message: task.question } }),
+    ...(awaitsChoice(task) && { waiting: { reason: 'choice', message: 'Waiting for a person to choose a candidate' } }),
     ...(task.stale && { stale: true }),
+    ...(activity && { activity }),
+    ...evidenceOf(run, task),
+    ...(task.candidates && { candidates: candidatesOf(run, task) }),
+    ...(task.choice && { choice: task.choice }),
   };
 }
 

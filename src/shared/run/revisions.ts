@@ -10,6 +10,8 @@ import type { Run, TaskState } from './state.ts';
 export interface Revision {
   /** From 1. */
   number: number;
+  /** The leaf that began it. */
+  leafId: string;
   /** What the person asked for. Absent for the task as planned. */
   message?: string;
   text: string;
@@ -26,6 +28,7 @@ export function revisionsOf(run: Run, task: TaskState): Revision[] {
     const repaired = leaf.purpose === 'task' || leaf.purpose === 'revision' ? undefined : revisions.pop();
     revisions.push({
       number: revisions.length + 1,
+      leafId: repaired?.leafId ?? leaf.id,
       message: repaired?.message ?? task.messages.find(({ id }) => id === leaf.messageId)?.text,
       text: ended.text ?? '',
       change: ended.change ?? repaired?.change,

@@ -7,6 +7,10 @@ export interface TraceRow {
   leaf_id: string;
   task: string;
   purpose: Leaf['purpose'];
+  /** Of a `best_of` task, from 1. */
+  candidate: number | null;
+  /** A review's verdict. */
+  accepted: boolean | null;
   phase: string | null;
   agent: string | null;
   session_id: string | null;
@@ -23,6 +27,8 @@ export function traceOf(run: Run, now: number): TraceRow[] {
     leaf_id: leaf.id,
     task: leaf.taskId,
     purpose: leaf.purpose,
+    candidate: leaf.candidate ?? null,
+    accepted: leaf.verdict?.accepted ?? null,
     phase: run.tasks.get(leaf.taskId)?.phase ?? null,
     agent: leaf.agent ?? null,
     session_id: leaf.attempts.findLast(({ sessionId }) => sessionId)?.sessionId ?? null,

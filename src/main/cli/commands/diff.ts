@@ -1,7 +1,9 @@
 import type { FileChange } from '../../../shared/changes.ts';
 import { plural } from '../../../shared/format.ts';
+import { shownCandidate } from '../../../shared/run/candidates.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { diffOf, readSettledRun } from '../../engine/results.ts';
+import { findTask } from '../../engine/read-run.ts';
+import { asSeenWith, diffOf, readSettledRun } from '../../engine/results.ts';
 import { EXIT } from '../exit-status.ts';
 import { type CommonOptions, resolveResult } from '../find-run.ts';
 import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../terminal.ts';
@@ -9,16 +11,19 @@ import { harmless, note, type Paint, print, printJson, style, type Tone, table }
 export async function diff(
   name: string,
   taskIds: string[],
-  options: CommonOptions & { stat?: boolean },
+  options: CommonOptions & { stat?: boolean; candidate?: number },
 ): Promise<number> {
   using engine = await openEngine();
   const run = await readSettledRun(engine, await resolveResult(engine, name, options));
-  const { files, patch, conflicts } = await diffOf(engine, run, taskIds);
+  const { files, patch, conflicts } = await diffOf(engine, asSeenWith(run, taskIds, options.candidate), taskIds);
   const text = (): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(patch);
   const paint = style(process.stdout);
 
-  for (const id of taskIds.filter((id) => run.tasks.get(id)?.stage !== 'done' && files.length > 0)) {
-    note(harmless(`${id} did not finish, so its patch is partial.`));
+  for (const id of options.candidate === undefined && files.length > 0 ? taskIds : []) {
+    const task = findTask(run, id);
+    if (task.candidates && !task.choice) {
+      note(harmless(`${id} has no winner. This is candidate ${shownCandidate(task)}; --candidate shows another.`));
+    } else if (task.stage !== 'done') note(harmless(`${id} did not finish, so its patch is partial.`));
   }
   if (conflicts.length > 0) note(harmless(`The tasks conflict with each other in ${conflicts.join(', ')}.`));
   if (options.json) {

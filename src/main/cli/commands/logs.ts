@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Leaf } from '../../../shared/run/state.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { taskTranscript } from '../../engine/task-transcript.ts';
 import { transcriptPrinter } from '../../engine/transcript-text.ts';
@@ -6,24 +7,33 @@ import { EXIT } from '../exit-status.ts';
 import { type CommonOptions, resolveRun } from '../find-run.ts';
 import { note, printJson, style } from '../terminal.ts';
 
-type LogsOptions = CommonOptions & { follow?: boolean; raw?: boolean };
+type LogsOptions = CommonOptions & { follow?: boolean; raw?: boolean; candidate?: number };
 
 export async function logs(name: string, taskId: string, options: LogsOptions): Promise<number> {
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
   const paint = style(process.stdout);
   const printer = transcriptPrinter(options.raw ?? false, paint);
-  let any = false;
-  for await (const records of taskTranscript(engine, runId, taskId, options)) {
+  let last: string | undefined;
+  for await (const { leaf, records } of taskTranscript(engine, runId, taskId, options)) {
+    if (records.length === 0) continue;
+    const heading = leaf.id === last || options.json || options.raw ? undefined : headingOf(leaf);
+    if (heading) process.stdout.write(`${printer.end()}${last ? '\n' : ''}${paint('cyan', `── ${heading} ──`)}\n`);
+    last = leaf.id;
     for (const record of records) {
-      any = true;
-      if (options.json) printJson(record, 0);
+      if (options.json) printJson({ ...record, leaf_id: leaf.id, purpose: leaf.purpose, candidate: leaf.candidate }, 0);
       else process.stdout.write(printer.print(record));
     }
     if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(() => undefined);
     if (!process.stdout.writable) break;
   }
   process.stdout.write(printer.end());
-  if (!any) note(paint('plain', `${taskId} has no transcript, because it has not started.`));
+  if (!last) note(paint('plain', `${taskId} has no transcript, because it has not started.`));
   return EXIT.ok;
+}
+
+/** Nothing for a task's own leaf, which comes first. */
+function headingOf({ purpose, candidate, agent }: Leaf): string | undefined {
+  if (purpose === 'task' && !candidate) return undefined;
+  return [candidate && `candidate ${candidate}`, purpose !== 'task' && purpose, agent].filter(Boolean).join(' · ');
 }

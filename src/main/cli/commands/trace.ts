@@ -1,5 +1,5 @@
 import { formatCost, formatDuration, formatSpentTokens, plural } from '../../../shared/format.ts';
-import { traceOf } from '../../../shared/run/trace.ts';
+import { type TraceRow, traceOf } from '../../../shared/run/trace.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { readRun } from '../../engine/read-run.ts';
 import { EXIT } from '../exit-status.ts';
@@ -20,7 +20,7 @@ export async function trace(name: string, options: CommonOptions): Promise<numbe
   const heading = [phased ? 'PHASE' : '', 'TASK', 'STATUS', 'AGENT', 'SESSION', 'TRIES', 'TIME', 'SPENT', 'FILES'];
   const rows = leaves.map((leaf) => [
     paint('plain', leaf.phase ?? ''),
-    paint('plain', leaf.purpose === 'task' ? leaf.task : `${leaf.task} (${leaf.purpose})`),
+    paint('plain', nameOf(leaf)),
     statusLabel(leaf.status, paint),
     paint('plain', leaf.agent ?? 'command'),
     paint('plain', leaf.session_id ?? '-'),
@@ -31,4 +31,9 @@ export async function trace(name: string, options: CommonOptions): Promise<numbe
   ]);
   print(table([heading.map((cell) => cell && paint('dim', cell)), ...rows]).join('\n'), '', spendLine(run));
   return EXIT.ok;
+}
+
+function nameOf({ task, candidate, purpose, accepted }: TraceRow): string {
+  const verdict = accepted === null ? '' : accepted ? ': accepted' : ': not accepted';
+  return `${task}${candidate ? ` #${candidate}` : ''}${purpose === 'task' ? '' : ` (${purpose}${verdict})`}`;
 }

@@ -22,11 +22,21 @@ export function refuseTaskConflicts(conflicts: string[]): void {
   );
 }
 
+/** Only a winner's code may land. */
+export function refuseUndecided(run: Run, named: readonly string[]): void {
+  const task = named.map((id) => run.tasks.get(id)).find((each) => each?.candidates && !each.choice);
+  if (!task) return;
+  throw new FanfoldError('refused', {
+    message: `Nothing was applied: none of the candidates of ${task.id} has been chosen.`,
+    next: `\`fanfold status ${run.info.id}\` lists them, and \`fanfold choose\` takes one that has passed.`,
+  });
+}
+
 export function refuseStale(run: Run, { tasks }: Choice): void {
   const stale = tasks.flatMap(({ task }) => (task.stale ? task.id : []));
   if (stale.length === 0) return;
   throw new FanfoldError('refused', {
-    message: `Nothing was applied: ${listNames(stale)} ${stale.length === 1 ? 'is' : 'are'} stale, because a task before was revised.`,
+    message: `Nothing was applied: ${listNames(stale)} ${stale.length === 1 ? 'is' : 'are'} stale, because a task before was revised or has another winner.`,
     next: `Bring ${stale.length === 1 ? 'it' : 'them'} up to date with \`fanfold resume ${run.info.id}\`, or apply other tasks by name.`,
   });
 }

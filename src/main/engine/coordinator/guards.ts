@@ -2,7 +2,7 @@
 import { relative } from 'node:path';
 import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { isPriced } from '../../../shared/agents/describe.ts';
-import { DEFAULT_REVIEWER, judgeAgentOf } from '../../../shared/plan/checks.ts';
+import { agentsCalledBy } from '../../../shared/agents/reviewer.ts';
 import type { Budget, Plan, Task } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/events.ts';
@@ -36,12 +36,6 @@ export function reasonsToAsk({ setup, tasks }: Plan, ownAgents: readonly string[
   ];
 }
 
-export function agentsCalledBy(task: Task): string[] {
-  if (task.kind !== 'agent') return [];
-  const reviewer = task.review && (task.review.agent ?? DEFAULT_REVIEWER);
-  return [task.best_of ?? task.agent, reviewer ?? [], judgeAgentOf(task) ?? []].flat();
-}
-
 /** A limit in dollars alone would not stop an agent that reports no cost. */
 export function requireBudget(budget: Budget, used: readonly Pick<PublicAgent, 'name' | 'harness' | 'price'>[]): void {
   const unpriced = used.filter((agent) => !isPriced(agent)).map(({ name }) => name);
@@ -63,8 +57,7 @@ export async function admit(
   { allowCommands }: Coordinator,
 ): Promise<RunFact[]> {
   const { plan, agents, ownAgents } = loaded;
-  const called = new Set(plan.tasks.flatMap((task) => agentsCalledBy(task)));
-  const used = agents.filter(({ name }) => called.has(name));
+  const used = agentsCalledBy(plan, agents);
   requireBudget(settings.budget, used);
   if (allowCommands || reasonsToAsk(plan, ownAgents).length === 0) return [];
 

@@ -9,7 +9,7 @@ import type { PlanRunOptions } from '../start-run.ts';
 /** Plain JSON, with absolute paths. */
 export type Order = { home: string } & (
   | { start: PlanRunOptions }
-  | { runId: string; resume: Pick<ResumeOptions, 'budget' | 'fresh' | 'retry' | 'answer' | 'byCoordinator'> }
+  | { runId: string; resume: Pick<ResumeOptions, 'budget' | 'fresh' | 'retry' | 'answer' | 'choose' | 'byCoordinator'> }
 );
 export type Reply = { runId: string } | { problem: Problem };
 

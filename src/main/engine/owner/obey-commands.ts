@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { type Answer, answeredFact, answerRefusal } from '../../../shared/run/approvals.ts';
+import { chooseRefusal, chosenFacts } from '../../../shared/run/contest.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
 import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
@@ -26,6 +27,7 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
   const done = new AbortController();
   const retries = new Set<string>();
   const answers: Answer[] = [];
+  const choices: (RunCommand & { type: 'choose' })[] = [];
   const messages: (RunCommand & { type: 'revise' })[] = [];
 
   async function obey(command: RunCommand): Promise<void> {
@@ -35,6 +37,8 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       messages.push(command);
     } else if (command.type === 'approve') {
       answers.push(command);
+    } else if (command.type === 'choose') {
+      choices.push(command);
     } else if (command.type === 'raise') {
       await recorder.decide((run) => [{ type: 'run.raised', budget: higherOf(run.budget, command.budget) }]);
       for (const { id, problem } of recorder.run.tasks.values()) if (problem?.code === 'budget') retries.add(id);
@@ -67,6 +71,12 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
     return next && !answerRefusal(run, next) ? [answeredFact(next)] : [];
   }
 
+  function takeChoice(run: Run): RunFact[] {
+    const next = isAttended(run) ? choices.shift() : undefined;
+    const task = next && run.tasks.get(next.taskId);
+    return task && !chooseRefusal(run, task, next.candidate) ? chosenFacts(run, task, next.candidate) : [];
+  }
+
   async function poll(): Promise<void> {
     for (let after = 0; ; ) {
       await sleep(COMMAND_POLL_MS, undefined, { signal: done.signal });
@@ -75,6 +85,7 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
       for (const command of commands) await obey(command);
       if (retries.size > 0) await recorder.decide(reopen);
       if (answers.length > 0) await recorder.decide(takeAnswer);
+      if (choices.length > 0) await recorder.decide(takeChoice);
       if (messages.length > 0) await recorder.decide(deliver);
     }
   }
