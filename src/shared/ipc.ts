@@ -34,6 +34,7 @@ const cursor = z.union([
   z.strictObject({ before: offset }),
   z.strictObject({ attempt: z.int().positive() }),
 ]);
+const candidate = z.int().min(1);
 const transcripts = { runId, leafIds: z.array(leafId).max(1000), raw: z.boolean() };
 /** One task's own change, or what several bring together. With none, every finished task. */
 const result = z.strictObject({ runId, taskIds: z.array(taskId).default([]) });
@@ -96,6 +97,7 @@ export const requests = {
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
   'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
   'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000) }),
+  'run.choose': z.strictObject({ runId, taskId, candidate }),
   'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
   'run.retry': z.strictObject({ runId, taskId }),
   'run.approve': z.strictObject({
@@ -116,7 +118,7 @@ export const requests = {
   'run.search': z.strictObject({ ...transcripts, text: z.string().min(1).max(200) }),
   'run.copy': z.strictObject(transcripts),
 
-  'review.diff': result.extend({ firstOnly: z.boolean().optional() }),
+  'review.diff': result.extend({ firstOnly: z.boolean().optional(), candidate: candidate.optional() }),
   /** With `since`, what changed from that revision to this one. */
   'review.revision': z.strictObject({ runId, taskId, revision: offset, since: offset.optional() }),
   'review.counts': z.strictObject({ runId }),
@@ -129,7 +131,7 @@ export const requests = {
   'review.undo': z.strictObject({ runId }),
   'review.export': choice,
   'review.redo': result,
-  'review.checkout': result,
+  'review.checkout': result.extend({ candidate: candidate.optional() }),
   'review.open': z.strictObject({ dir: path, kind: z.enum(['editor', 'terminal']) }),
   'review.copy': z.strictObject({ text: z.string().max(100_000) }),
 };
@@ -170,6 +172,7 @@ export interface Replies {
   'run.start': { runId: string };
   'run.update': RunUpdate;
   'run.revise': undefined;
+  'run.choose': undefined;
   'run.stop': undefined;
   'run.retry': undefined;
   'run.approve': undefined;

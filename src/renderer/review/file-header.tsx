@@ -27,7 +27,8 @@ interface FileHeaderProps {
   /** The keys act on this file. */
   isCurrent: boolean;
   canChoose: boolean;
-  onViewed: (isViewed: boolean) => void;
+  /** Absent where files are not marked. */
+  onViewed?: (isViewed: boolean) => void;
   /** Absent if the file has no lines to show. */
   onToggle: (() => void) | undefined;
 }
@@ -65,9 +66,11 @@ export function FileHeader({ file, isFolded, isCurrent, canChoose, onViewed, onT
       <span className="min-w-0 grow basis-0 truncate text-right text-muted" title={notes}>
         {notes}
       </span>
-      <Tick label={`Viewed ${file.path}`} value={isViewed} onChange={onViewed}>
-        <span className="text-muted">Viewed</span>
-      </Tick>
+      {onViewed && (
+        <Tick label={`Viewed ${file.path}`} value={isViewed} onChange={onViewed}>
+          <span className="text-muted">Viewed</span>
+        </Tick>
+      )}
     </div>
   );
 }

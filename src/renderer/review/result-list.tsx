@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatAge, plural } from '../../shared/format.ts';
 import type { LineCount } from '../../shared/review.ts';
+import { awaitsChoice } from '../../shared/run/contest.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { appliedTaskIds } from '../../shared/run/summary.ts';
 import { navigate } from '../state/navigation.ts';
@@ -69,7 +70,7 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
           </Result>
         )}
         {tasks.map((task) => {
-          const count = counts?.get(task.id);
+          const count = task.candidates && !task.choice ? undefined : counts?.get(task.id);
           const tick = (
             <Tick
               label={`Include ${task.id} in the combined result`}
@@ -80,7 +81,7 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
           );
           return (
             <Result key={task.id} name={task.id} taskId={task.id} isCurrent={task.id === currentId} tick={tick}>
-              <StageChip task={task} />
+              {!(applied.has(task.id) && task.stage === 'done' && !task.stale) && <StageChip task={task} />}
               {applied.has(task.id) && <Chip tone="good">applied</Chip>}
               <span className="ml-auto">{count && <LineCounts {...count} />}</span>
             </Result>
@@ -94,6 +95,10 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
 export function StageChip({ task }: { task: TaskState }): ReactNode {
   if (task.stage === 'started' || task.stage === 'pending') return <Chip tone="active">revising</Chip>;
   if (task.stale) return <Chip tone="warn">stale</Chip>;
+  if (awaitsChoice(task)) return <Chip tone="warn">choose</Chip>;
+  if (task.stage === 'done' && task.candidates) return <Chip>best of {task.candidates.length}</Chip>;
+  const code = task.problem?.code;
+  if (code === 'verify' || code === 'review') return <Chip tone="bad">failed {code}</Chip>;
   return task.stage !== 'done' && <Chip tone="warn">partial</Chip>;
 }
 

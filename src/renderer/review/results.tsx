@@ -1,7 +1,7 @@
 import { CircleX, GitCompareArrows, ListChecks, SearchX } from 'lucide-react';
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
-import { attemptsOf, changeOf } from '../../shared/run/select.ts';
+import { changeOf, workAttemptsOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
 import { useNavigation } from '../state/navigation.ts';
@@ -11,9 +11,11 @@ import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
 import { ApplyPanel } from './apply-panel.tsx';
 import { ApplyRecord } from './apply-record.tsx';
+import { Candidates } from './candidates.tsx';
 import { ChangesHeader } from './changes-header.tsx';
 import { withDescendants } from './choice.ts';
 import type { DiffListHandle, DiffStyle } from './diff-list.tsx';
+import { CombinedEvidence, Evidence } from './evidence.tsx';
 import { FileTree } from './file-tree.tsx';
 import { useNotes } from './notes.ts';
 import { ResultList, RunChooser } from './result-list.tsx';
@@ -35,6 +37,9 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
   const wantedId = useNavigation((navigation) => navigation.taskId);
   // With only partial patches there is no combined result to begin with.
   const task = tasks.find(({ id }) => id === wantedId) ?? (eligible.length === 0 ? tasks[0] : undefined);
+  const [comparedId, setComparedId] = useState<string>();
+  if (comparedId !== undefined && comparedId !== task?.id) setComparedId(undefined);
+  const isComparing = task?.candidates !== undefined && (!task.choice || comparedId === task.id);
   const shownTasks = task ? [task] : chosen;
   const changes = useChanges(run, shownTasks, task);
   const { shown, comparison, version, taskIds, revisions } = changes;
@@ -70,28 +75,39 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
 
   const revision = revisions.find(({ number }) => number === comparison?.revision) ?? revisions.at(-1);
   const isEarlier = revision !== revisions.at(-1);
+  const list = (
+    <Sidebar label="Results and files">
+      <RunChooser run={run} />
+      <ResultList
+        run={run}
+        tasks={tasks}
+        eligibleIds={eligible.map(({ id }) => id)}
+        chosenIds={chosen.map(({ id }) => id)}
+        counts={counts.value}
+        currentId={task?.id}
+      />
+      {files && !isComparing && (
+        <FileTree
+          files={files}
+          filter={filter}
+          canChoose={!comparison}
+          onFilter={setFilter}
+          onShow={(path) => diffList.current?.show(path)}
+        />
+      )}
+    </Sidebar>
+  );
+  if (isComparing) {
+    return (
+      <>
+        {list}
+        <Candidates key={task.id} run={run} task={task} onClose={() => setComparedId(undefined)} />
+      </>
+    );
+  }
   return (
     <>
-      <Sidebar label="Results and files">
-        <RunChooser run={run} />
-        <ResultList
-          run={run}
-          tasks={tasks}
-          eligibleIds={eligible.map(({ id }) => id)}
-          chosenIds={chosen.map(({ id }) => id)}
-          counts={counts.value}
-          currentId={task?.id}
-        />
-        {files && (
-          <FileTree
-            files={files}
-            filter={filter}
-            canChoose={!comparison}
-            onFilter={setFilter}
-            onShow={(path) => diffList.current?.show(path)}
-          />
-        )}
-      </Sidebar>
+      {list}
       <section aria-label="Changes" className="flex min-w-0 grow flex-col">
         <ChangesHeader task={task} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
         {drawn && drawn.length > 0 && (
@@ -121,6 +137,16 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
         <ApplyPanel run={run} task={task} taskIds={taskIds} diff={changes.latest} isEarlier={isEarlier} />
         <ApplyRecord run={run} />
         {!isEarlier && Boolean(changes.latest?.files.length) && <TryIt key={version} runId={runId} taskIds={taskIds} />}
+        {task ? (
+          <Evidence
+            run={run}
+            task={task}
+            revision={isEarlier ? revision : undefined}
+            onCompare={() => setComparedId(task.id)}
+          />
+        ) : (
+          <CombinedEvidence run={run} tasks={chosen} />
+        )}
         <Summary run={run} task={task} revision={comparison || task?.stage === 'done' ? revision : undefined} />
         <SendComments run={run} />
       </Sidebar>
@@ -132,7 +158,8 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
 function authorsOf(run: Run, tasks: TaskState[]): (path: string) => string | undefined {
   const authors = new Map<string, string>();
   for (const task of tasks.filter(({ agent }) => agent)) {
-    for (const path of attemptsOf(run, task).flatMap(({ change }) => change?.files ?? [])) authors.set(path, task.id);
+    for (const path of workAttemptsOf(run, task).flatMap(({ change }) => change?.files ?? []))
+      authors.set(path, task.id);
   }
   return (path) => authors.get(path);
 }

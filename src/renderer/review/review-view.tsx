@@ -1,6 +1,7 @@
 import { CircleX, GitCompareArrows } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
+import { awaitsChoice } from '../../shared/run/contest.ts';
 import { attemptsOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { navigate } from '../state/navigation.ts';
@@ -41,8 +42,9 @@ function Review({ run }: { run: Run }): ReactNode {
   // A task that is being revised stays in the list.
   const withPatch = [...run.tasks.values()].filter(
     (task) =>
-      (task.stage !== 'started' || task.messages.length > 0) &&
-      attemptsOf(run, task).some(({ change }) => change?.patch),
+      awaitsChoice(task) ||
+      ((task.stage !== 'started' || task.messages.length > 0) &&
+        attemptsOf(run, task).some(({ change }) => change?.patch)),
   );
 
   if (withPatch.length === 0) {

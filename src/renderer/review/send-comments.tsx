@@ -4,7 +4,7 @@ import { plural } from '../../shared/format.ts';
 import { describeProblem } from '../../shared/problem.ts';
 import type { Comment } from '../../shared/review.ts';
 import { reviseRefusal } from '../../shared/run/revisions.ts';
-import { attemptsOf } from '../../shared/run/select.ts';
+import { workAttemptsOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
@@ -32,7 +32,7 @@ export function SendComments({ run }: { run: Run }): ReactNode {
 function TaskComments({ run, task, comments }: { run: Run; task: TaskState; comments: Comment[] }): ReactNode {
   const [isBusy, act] = useAction();
   const refusal = reviseRefusal(run, task);
-  const hasSession = attemptsOf(run, task).some(({ sessionId }) => sessionId);
+  const hasSession = workAttemptsOf(run, task).some(({ sessionId }) => sessionId);
 
   async function send(): Promise<void> {
     await request('run.revise', { runId: run.info.id, taskId: task.id, message: messageOf(comments) });

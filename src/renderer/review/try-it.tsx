@@ -8,14 +8,21 @@ import { Notice } from '../ui/notice.tsx';
 import { CopyLine } from './copy-line.tsx';
 import { useAction } from './use-action.ts';
 
+interface TryItProps {
+  runId: string;
+  taskIds: string[];
+  /** Of the one task, instead of its winner. */
+  candidate?: number;
+}
+
 /** Puts the result in a folder of its own, once, and offers the ways into it. */
-export function TryIt({ runId, taskIds }: { runId: string; taskIds: string[] }): ReactNode {
+export function TryIt({ runId, taskIds, candidate }: TryItProps): ReactNode {
   const [checkout, setCheckout] = useState<Replies['review.checkout']>();
   const [isOpen, setOpen] = useState(false);
   const [isBusy, act] = useAction();
 
   async function prepare(): Promise<void> {
-    setCheckout(checkout ?? (await request('review.checkout', { runId, taskIds })));
+    setCheckout(checkout ?? (await request('review.checkout', { runId, taskIds, candidate })));
     setOpen(true);
   }
   const open = (dir: string, kind: 'editor' | 'terminal'): void =>
@@ -25,6 +32,7 @@ export function TryIt({ runId, taskIds }: { runId: string; taskIds: string[] }):
     <>
       <Button
         icon={FolderOpen}
+        size={candidate ? 'small' : 'medium'}
         disabled={isBusy && !checkout}
         onClick={() => act('Could not prepare the folder', prepare)}
       >

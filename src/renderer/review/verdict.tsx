@@ -68,6 +68,7 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
   const ancestors = tasks.filter(
     (each) => each !== task && before.has(each.id) && each.stage === 'done' && changeOf(run, each)?.patch,
   );
+  const hasFailedCheck = task?.problem?.code === 'verify' || task?.problem?.code === 'review';
   const stale = tasks.filter((each) => each.stale);
   const names = (some: TaskState[]): string => listNames(some.map(({ id }) => id));
   const resume = (): Promise<unknown> => request('run.resume', { runId: run.info.id, budget: {} });
@@ -91,13 +92,15 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
         </Notice>
       )}
       {task && !['done', 'started', 'pending'].includes(task.stage) && (
-        <Notice tone="warn" title="Partial work">
-          {task.problem?.message ?? 'The task was cut short.'}
+        <Notice tone="warn" title={hasFailedCheck ? 'It did not pass its checks' : 'Partial work'}>
+          {hasFailedCheck
+            ? 'You can still apply it, or comment and send it back.'
+            : (task.problem?.message ?? 'The task was cut short.')}
         </Notice>
       )}
       {stale.length > 0 && (
         <Notice tone="warn" title={`${names(stale)} ${stale.length === 1 ? 'is' : 'are'} stale`}>
-          Built on a result that has been revised since, and so left out until it runs again.
+          Built on a result that has been revised or replaced since, and so left out until it runs again.
           {run.status !== 'running' && (
             <Button
               size="small"

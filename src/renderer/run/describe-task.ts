@@ -1,7 +1,9 @@
 import { formatDuration, formatSpentTokens, formatTokens, plural } from '../../shared/format.ts';
 import { awaitsApproval } from '../../shared/run/approvals.ts';
+import { taskActivity } from '../../shared/run/checks.ts';
+import { awaitsChoice } from '../../shared/run/contest.ts';
 import type { Wait } from '../../shared/run/events.ts';
-import { changeOf, taskSpend, tokenMeter, waitOf } from '../../shared/run/select.ts';
+import { changeOf, taskSpend, tokenMeter, waitingLeafOf, waitOf } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 
@@ -12,11 +14,14 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   if (task.question) return `Asks: ${task.question}`;
   if (task.stale && task.stage === 'done') return 'Stale until you resume';
   if (task.approval && task.stage === 'done') return 'Approved';
+  if (awaitsChoice(task)) return 'Needs your choice';
   if (wait) return describeWait(run, task, wait, now);
   if (task.stage === 'pending') return describePending(run, task);
   const spend = taskSpend(run, task);
   const files = filesSoFar ?? changeOf(run, task)?.files.length ?? 0;
+  const activity = taskActivity(run, task);
   const facts = [
+    activity && activity.charAt(0).toUpperCase() + activity.slice(1),
     timeTaken(task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),
     files > 0 && plural(files, 'file'),
@@ -44,7 +49,7 @@ function describeWait(run: Run, task: TaskState, wait: Wait, now: number): strin
     case 'slot':
       return 'Needs a free slot';
     case 'max_parallel':
-      return `${task.agent} is at max_parallel`;
+      return `${waitingLeafOf(run, task)?.agent} is at max_parallel`;
     case 'session':
       return 'Its session is in use';
     case 'budget':

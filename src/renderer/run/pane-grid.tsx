@@ -56,11 +56,11 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
   );
 }
 
-/** Those opened, running or with a question. With none, the two that ended last, failures first. */
+/** Those opened, running or waiting for a person. With none, the two that ended last, failures first. */
 function tasksWithPanes(run: Run, opened: readonly string[], enlarged: string | undefined): TaskState[] {
   const tasks = [...run.tasks.values()];
   const wanted = tasks.filter(
-    (task) => opened.includes(task.id) || task.question || taskStatus(run, task) === 'running',
+    (task) => opened.includes(task.id) || task.stage === 'blocked' || taskStatus(run, task) === 'running',
   );
   const hasFailed = (task: TaskState): number => Number(task.stage === 'failed');
   const latest = (): TaskState[] =>

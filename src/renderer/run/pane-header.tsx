@@ -117,16 +117,17 @@ function RetryButton({ run, task, onRetry }: Pick<PaneProps, 'run' | 'task'> & {
 
 /** Who does the task, with a warning if nothing holds it back. */
 function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
-  const agent = run.info.agents.find(({ name }) => name === task.agent);
-  const danger = agent?.skip_permissions
+  const rivals = task.choice ? undefined : task.candidates;
+  const agents = run.info.agents.filter(({ name }) => (rivals ?? [task]).some(({ agent }) => agent === name));
+  const agent = rivals ? undefined : agents[0];
+  const danger = agents.some(({ skip_permissions }) => skip_permissions)
     ? 'skips permissions'
-    : agent?.sandbox === 'danger-full-access' && 'full access';
+    : agents.some(({ sandbox }) => sandbox === 'danger-full-access') && 'full access';
+  const name = rivals ? `best of ${rivals.length}` : task.agent;
   return (
     <>
       <Chip title={agent?.name}>
-        {agent && agent.harness !== 'generic'
-          ? agent.harness
-          : (task.agent ?? (task.approval ? 'approval' : 'command'))}
+        {agent && agent.harness !== 'generic' ? agent.harness : (name ?? (task.approval ? 'approval' : 'command'))}
       </Chip>
       {danger && (
         <Chip tone="warn">

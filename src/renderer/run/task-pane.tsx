@@ -1,6 +1,8 @@
 import { Braces, Copy, Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
-import { leavesOf, taskStatus } from '../../shared/run/select.ts';
+import { awaitsChoice } from '../../shared/run/contest.ts';
+import { isCheck, leavesOf, taskStatus } from '../../shared/run/select.ts';
+import { useNavigation } from '../state/navigation.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Select } from '../ui/inputs.tsx';
@@ -8,6 +10,7 @@ import { Notice, ProblemNotice } from '../ui/notice.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { copyTranscript } from './actions.ts';
 import { ApprovalQuestion } from './approval-question.tsx';
+import { CandidateTabs, ChoiceNotice } from './candidate-tabs.tsx';
 import { describeTask } from './describe-task.ts';
 import { MessageBox } from './message-box.tsx';
 import { PaneHeader, type PaneProps } from './pane-header.tsx';
@@ -19,7 +22,17 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
   const { run, task, isEnlarged, isCovered, onOpen, onEnlarge } = props;
   const status = taskStatus(run, task);
   const now = useNow(status === 'waiting' ? 1000 : undefined);
-  const leaves = leavesOf(run, task).filter(({ attempts }) => attempts.length > 0);
+  const [picked, setPicked] = useState(() => {
+    const { taskId, candidate } = useNavigation.getState();
+    return taskId === task.id ? candidate : undefined;
+  });
+  const candidate = picked ?? task.choice?.candidate ?? 1;
+  const leaves = leavesOf(run, task).filter(
+    (leaf) => leaf.attempts.length > 0 && (leaf.candidate ?? candidate) === candidate,
+  );
+  // Once its checks have passed, what matters is the answer.
+  const hasPassed = status === 'done' || awaitsChoice(task);
+  const latest = leaves.findLast((leaf) => (hasPassed ? !isCheck(leaf) : !picked || leaf.purpose !== 'judge'));
   const leafIds = leaves.map(({ id }) => id);
   const parts = partsOf(leaves);
 
@@ -29,7 +42,7 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
   const [found, setFound] = useState<Found>();
   const searchButton = useRef<HTMLButtonElement>(null);
   const chosen = parts.find(({ key }) => key === chosenKey);
-  const leafId = found?.leafId ?? chosen?.leafId ?? leafIds.at(-1);
+  const leafId = found?.leafId ?? chosen?.leafId ?? latest?.id;
   const shown = chosen?.leafId === leafId ? chosen : parts.findLast((part) => part.leafId === leafId);
 
   function search(isOn: boolean): void {
@@ -45,7 +58,14 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
 
   function choose(key: string): void {
     setFound(undefined);
-    setChosenKey(key === parts.at(-1)?.key ? undefined : key);
+    setChosenKey(key === parts.findLast((part) => part.leafId === latest?.id)?.key ? undefined : key);
+    onOpen(true);
+  }
+
+  function showCandidate(number: number): void {
+    setPicked(number);
+    setChosenKey(undefined);
+    setFound(undefined);
     onOpen(true);
   }
 
@@ -93,6 +113,7 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           </>
         )}
       </PaneHeader>
+      {task.candidates && <CandidateTabs run={run} task={task} current={candidate} onShow={showCandidate} />}
       {parts.length > 1 && (
         <div className="shrink-0 border-b px-2 py-1.5 text-sm [&_select]:h-6.5 [&_svg]:top-1.5">
           <Select aria-label="Attempt" value={shown?.key} onChange={(event) => choose(event.target.value)}>
@@ -128,7 +149,8 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           </p>
         )
       )}
-      {leafId && status === 'waiting' && (
+      <ChoiceNotice task={task} />
+      {leafId && status === 'waiting' && !awaitsChoice(task) && (
         <div className="shrink-0 p-3 pt-1">
           <Notice tone="warn" title={task.question ? 'The agent asks' : describeTask(run, task, now)}>
             {task.question && <p className="max-h-24 overflow-y-auto text-ink">{task.question}</p>}

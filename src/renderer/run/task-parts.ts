@@ -23,12 +23,12 @@ export function partsOf(leaves: readonly Leaf[]): Part[] {
   const counts = new Map<string, number>();
   return leaves.flatMap((leaf) =>
     leaf.attempts.map((attempt, index) => {
-      const { id: leafId, purpose, candidate, agent } = leaf;
-      const name = `${candidate ? `Candidate ${candidate} · ` : ''}${NAMES[purpose]}`;
-      const isAnother = index === 0 || purpose === 'task' || purpose === 'repair';
+      const { id: leafId, purpose, agent } = leaf;
+      const name = NAMES[purpose];
+      const isAnother = (index === 0 && !leaf.repairs) || purpose === 'task' || purpose === 'repair';
       const count = (counts.get(name) ?? 0) + (isAnother ? 1 : 0);
       counts.set(name, count);
-      const by = agent && (candidate || purpose === 'review' || purpose === 'judge') ? ` by ${agent}` : '';
+      const by = purpose === 'review' || purpose === 'judge' ? ` by ${agent}` : '';
       const label = `${name} ${count}${by} (${outcomeOf(leaf, attempt)})`;
       return { key: `${leafId} ${index}`, leafId, attempt: index + 1, label };
     }),

@@ -9,6 +9,8 @@ interface Navigation {
   runId?: string;
   /** The task to show first in the view. */
   taskId?: string;
+  /** Which of that task's candidates. */
+  candidate?: number;
 }
 
 // Kept in the session's storage so that a reload comes back to the same place.
@@ -20,5 +22,5 @@ export const useNavigation = create<Navigation>()(
 );
 
 export function navigate(to: Partial<Navigation>): void {
-  useNavigation.setState({ taskId: undefined, ...to });
+  useNavigation.setState({ taskId: undefined, candidate: undefined, ...to });
 }

@@ -89,7 +89,7 @@ export function activityOf({ purpose, agent }: Leaf): string | undefined {
     case 'rework':
       return 'reworking after review';
     case 'judge':
-      return `${agent} is judging`;
+      return `being judged by ${agent}`;
     default:
       return undefined;
   }

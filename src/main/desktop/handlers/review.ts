@@ -7,7 +7,7 @@ import type { Run } from '../../../shared/run/state.ts';
 import { applyRun } from '../../engine/apply-run.ts';
 import { checkoutRun } from '../../engine/checkout.ts';
 import { redoOnCurrentTree } from '../../engine/redo-run.ts';
-import { readSettledRun } from '../../engine/results.ts';
+import { asSeenWith, readSettledRun } from '../../engine/results.ts';
 import { keepNotes, readNotes } from '../../engine/review/notes.ts';
 import { commandToPaste, openFolder } from '../../engine/review/open-folder.ts';
 import { chosenPatch, countLines, readResult, readRevision, readSide } from '../../engine/review/read-changes.ts';
@@ -32,8 +32,10 @@ function tellOfRecovery({ window }: Desktop): (detail: string) => void {
 }
 
 export const reviewHandlers: Handlers<'review'> = {
-  'review.diff': async ({ runId, taskIds, firstOnly }, desktop) =>
-    JSON.stringify(await readResult(desktop.engine, await runOf(desktop, runId), taskIds, firstOnly)),
+  async 'review.diff'({ runId, taskIds, firstOnly, candidate }, desktop) {
+    const run = asSeenWith(await runOf(desktop, runId), taskIds, candidate);
+    return JSON.stringify(await readResult(desktop.engine, run, taskIds, firstOnly));
+  },
 
   'review.revision': async ({ runId, ...which }, desktop) =>
     JSON.stringify(await readRevision(desktop.engine, await runOf(desktop, runId), which)),

@@ -1,6 +1,7 @@
 import { clipboard } from 'electron';
 import type { TranscriptPage } from '../../../shared/transcript.ts';
 import { approveRun } from '../../engine/approve-run.ts';
+import { chooseCandidate } from '../../engine/choose-candidate.ts';
 import { countChangedFiles } from '../../engine/live-changes.ts';
 import { awaitUpdate } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
@@ -55,6 +56,12 @@ export const runHandlers: Handlers<'run'> = {
   async 'run.approve'({ runId, ...answer }, desktop) {
     await checkRun(desktop, runId);
     const handle = await approveRun(desktop.engine, runId, answer);
+    if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
+  },
+
+  async 'run.choose'({ runId, ...choice }, desktop) {
+    await checkRun(desktop, runId);
+    const handle = await chooseCandidate(desktop.engine, runId, choice);
     if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
   },
 

@@ -1,0 +1,73 @@
+import type { ReactNode } from 'react';
+import { activityOf } from '../../shared/run/checks.ts';
+import { awaitsChoice, candidateLeaves } from '../../shared/run/contest.ts';
+import type { Run, TaskState } from '../../shared/run/state.ts';
+import { navigate } from '../state/navigation.ts';
+import { Button } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
+import { Notice } from '../ui/notice.tsx';
+import { TONE_TEXT, type Tone } from '../ui/tone.ts';
+
+interface CandidateTabsProps {
+  run: Run;
+  task: TaskState;
+  current: number;
+  onShow: (candidate: number) => void;
+}
+
+/** What each candidate is doing, and the way to its transcripts. */
+export function CandidateTabs({ run, task, current, onShow }: CandidateTabsProps): ReactNode {
+  return (
+    <fieldset aria-label="Candidates" className="flex min-w-0 shrink-0 gap-1 overflow-x-auto border-b px-2 py-1.5">
+      {task.candidates?.map(({ agent, leafId }, index) => {
+        const candidate = index + 1;
+        const [tone, state] = stateOf(run, task, candidate);
+        return (
+          <button
+            key={leafId}
+            type="button"
+            aria-pressed={candidate === current}
+            title={`Candidate ${candidate}, ${agent}: ${state}`}
+            className={classes(
+              'min-w-20 flex-1 rounded-md px-2 py-0.5 text-left text-sm -outline-offset-2',
+              candidate === current ? 'bg-selected' : 'hover:bg-hover',
+            )}
+            onClick={() => onShow(candidate)}
+          >
+            <span className="block truncate font-medium">
+              {candidate} {agent}
+            </span>
+            <span className={classes('block truncate text-xs', TONE_TEXT[tone])}>{state}</span>
+          </button>
+        );
+      })}
+    </fieldset>
+  );
+}
+
+function stateOf(run: Run, task: TaskState, candidate: number): [Tone, string] {
+  const outcome = task.candidates?.[candidate - 1]?.outcome;
+  if (outcome?.problem) return ['bad', `dropped out: ${outcome.problem.code}`];
+  if (outcome) return ['good', task.choice?.candidate === candidate ? 'chosen' : 'passed'];
+  if (task.stage !== 'started') return ['neutral', 'unfinished'];
+  const leaf = candidateLeaves(run, task, candidate).at(-1);
+  return !leaf || leaf.wait ? ['warn', 'waiting'] : ['active', activityOf(leaf) ?? 'working'];
+}
+
+export function ChoiceNotice({ task }: { task: TaskState }): ReactNode {
+  if (!awaitsChoice(task)) return null;
+  return (
+    <div className="shrink-0 p-3 pt-1">
+      <Notice tone="warn" title="It waits for your choice">
+        <Button
+          size="small"
+          variant="primary"
+          className="self-start"
+          onClick={() => navigate({ view: 'review', taskId: task.id })}
+        >
+          Compare the candidates
+        </Button>
+      </Notice>
+    </div>
+  );
+}
