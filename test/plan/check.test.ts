@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { checkPlan } from '../../src/shared/plan/check.ts';
-import { UNAVAILABLE } from '../../src/shared/plan/unavailable.ts';
 
 const options = { file: 'plan.yaml', top: '/srv/app', installed: { codex: true, claude: true } };
 const check = (text, more = {}) => checkPlan(text, { ...options, ...more });
@@ -148,8 +147,11 @@ test.each([
   ['a when of a stranger', tasks(a, 'id: b, prompt: x, when: "{{a.text}} == x"'), /does not depend on "a"/],
   ['a session of a group', tasks(`${a}, for_each: [1]`, 'id: b, prompt: x, continue: a'), /a session for each item/],
   ['a group in one session', tasks(a, 'id: b, prompt: x, continue: a, for_each: [1]'), /share one session/],
-  ['the acp harness', `agents: { x: { harness: acp } }\n${tasks(`${a}, agent: x`)}`, /not available in this version/],
-  ...UNAVAILABLE.taskKeys.map((key) => [key, tasks(`${a}, ${key}: x`), /not available in this version/]),
+  [
+    'an acp agent with no command',
+    `agents: { x: { harness: acp } }\n${tasks(`${a}, agent: x`)}`,
+    /has no `cmd_template`/,
+  ],
   [
     'two heirs of a session',
     tasks(a, 'id: b, prompt: x, continue: a', 'id: c, prompt: x, continue: a'),

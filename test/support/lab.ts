@@ -28,7 +28,7 @@ export const sh = (id: string, line: string, more: object = {}) => ({ id, agent:
 export const taskOf = (report: any, id: string) => report.tasks.find((task: any) => task.id === id);
 export const statusesOf = (report: any) => Object.fromEntries(report.tasks.map((task: any) => [task.id, task.status]));
 
-/** With `real`, the agents `claude` and `codex` are the pinned CLIs on the scripted model. */
+/** With `real`, the agents `claude`, `codex` and `opencode` are the pinned CLIs on the scripted model. */
 export async function openLab(options: { files?: Files; real?: boolean; scratch?: Scratch } = {}) {
   const { files, real = false, scratch = makeScratch('lab') } = options;
   const [repo, home] = [makeRepo(scratch.path('repo'), files), scratch.path('data')];
@@ -45,6 +45,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     ...(agents && {
       claude: { harness: 'claude', bin: agents.claude },
       codex: { harness: 'codex', bin: agents.codex },
+      opencode: { harness: 'acp', cmd_template: [agents.opencode, 'acp'] },
     }),
   };
   writeFiles(home, { 'config.yaml': JSON.stringify({ agents: config }) });

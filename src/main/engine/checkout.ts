@@ -79,7 +79,8 @@ export async function checkoutRun(
 function resumeCommand(run: Run, taskId: string, dir: string): string[] | undefined {
   const { agent: name, session_id: session } = receiptOf(run, findTask(run, taskId)) ?? {};
   const agent = run.info.agents.find((each) => each.name === name);
-  if (!agent || !session) return undefined;
+  // The protocol does not say how a person opens a session.
+  if (!agent || !session || agent.harness === 'acp') return undefined;
   const program = agent.bin ?? agent.harness;
   // Without -C, Codex goes back to the session's first folder, which is another task's clone by now.
   return agent.harness === 'codex' ? [program, 'resume', '-C', dir, session] : [program, '--resume', session];

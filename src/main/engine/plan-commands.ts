@@ -1,4 +1,5 @@
 // What running a plan would execute, to show a person before it does.
+import { glob } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Agent, Harness } from '../../shared/agents/agent.ts';
 import { agentWarnings } from '../../shared/agents/describe.ts';
@@ -21,8 +22,16 @@ type Found = Pick<PlannedCommand, 'purpose' | 'command'> & { hidden?: unknown };
 const PROJECT_SETTINGS: Record<Harness, string[]> = {
   claude: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
   codex: ['.codex/hooks.json', '.codex/config.toml'],
+  acp: [
+    'opencode.json',
+    'opencode.jsonc',
+    '.opencode/opencode.json',
+    '.opencode/opencode.jsonc',
+    '.gemini/settings.json',
+  ],
   generic: [],
 };
+const OPENCODE_MODULES = '.opencode/{plugin,plugins,tool,tools}/*.{js,ts}';
 const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport)$/;
 
 export async function plannedCommands(home: string, project: Project, file: string): Promise<PlannedCommand[]> {
@@ -49,6 +58,13 @@ export async function commandsOfRun(
   for (const name of new Set(used.flatMap(({ harness }) => PROJECT_SETTINGS[harness]))) {
     for (const path of new Set([join(project.top, name), join(project.folder, name)])) {
       sources.set(relative(project.top, path), await commandsOfSettings(path));
+    }
+  }
+  if (used.some(({ harness }) => harness === 'acp')) {
+    for (const dir of new Set([project.top, project.folder])) {
+      for await (const file of glob(OPENCODE_MODULES, { cwd: dir })) {
+        sources.set(relative(project.top, join(dir, file)), await commandsOfSettings(join(dir, file)));
+      }
     }
   }
   const accepted = acceptedCommands(home, project);
@@ -123,7 +139,11 @@ function commandsIn(value: unknown, keys: string[]): Found[] {
     const [section, name] = [...keys, key];
     if (keys.length === 0 && key === 'env')
       return [{ purpose: 'environment', command: commandLine(child, ''), hidden: child }];
-    if (key === 'enabledPlugins') return [{ purpose: 'plugins', command: JSON.stringify(child) }];
+    if (key === 'enabledPlugins' || key === 'plugin') return [{ purpose: 'plugins', command: JSON.stringify(child) }];
+    if (key === 'command' && Array.isArray(child)) {
+      const command = commandLine(value.environment, formatCommand(child.map(String)));
+      return [{ purpose: keys.join('.'), command, hidden: value.environment }];
+    }
     if (typeof child !== 'string' || !HELPER_KEY.test(key)) return commandsIn(child, [...keys, key]);
     const args = Array.isArray(value.args) ? formatCommand(value.args.map(String)) : '';
     const purpose =

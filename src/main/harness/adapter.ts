@@ -2,6 +2,7 @@ import type { Problem } from '../../shared/problem.ts';
 import type { Spend } from '../../shared/run/spend.ts';
 import type { TranscriptEntry } from '../../shared/transcript.ts';
 import type { CallOutcome, CallPlace } from './call.ts';
+import type { Reply } from './short-command.ts';
 
 /** How to start a call. */
 export interface Launch {
@@ -60,6 +61,24 @@ export interface Parser {
   judge(ending: Ending): Failure | undefined;
   /** Catches up with what the CLI writes elsewhere than to stdout. Called before launch, now and then, and at the end. */
   refresh?(): Promise<Finding[]>;
+  /** For a CLI that is talked to while it runs. Resolves when there is no more to say, and the process is then ended. */
+  converse?(channel: Channel): Promise<void>;
+}
+
+/** The way to a running CLI. What it prints comes through `parse`. */
+export interface Channel {
+  place: CallPlace;
+  /** The program and its arguments. */
+  argv: string[];
+  /** The call is to stop. The CLI has a moment to end its turn before it is killed. */
+  stop: AbortSignal;
+  /** All of its output has been parsed. */
+  gone: Promise<void>;
+  /** Writes a line to its stdin. The transcript and `parse` get it as `{"sent": message}`. */
+  send(message: object): void;
+  note(finding: Finding): void;
+  /** Runs another program to its end, in the same folder and environment. */
+  runAside(argv: string[]): Promise<Reply>;
 }
 
 /** What a parser knows of its call's surroundings. */

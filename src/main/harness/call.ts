@@ -17,6 +17,8 @@ export interface AgentCall {
   readable: string[];
   /** Dollars after which a CLI that knows its cost stops by itself, with `budget`. Claude tells its cost only at the end. */
   maxUsd?: number;
+  /** For an ACP agent: stops short of the prompt, and answers with the agent's version. */
+  dryRun?: true;
 }
 
 export interface CommandCall {

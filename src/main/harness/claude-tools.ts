@@ -1,4 +1,5 @@
 import type { ToolAction, TranscriptEntry } from '../../shared/transcript.ts';
+import { editDiff } from './edit-diff.ts';
 import { shownPath } from './entries.ts';
 import { type Fields, fieldsOf, listOf, textOf } from './event-fields.ts';
 
@@ -16,25 +17,8 @@ const ACTIONS = new Map<string, ToolAction>([
   ['WebSearch', 'search'],
 ]);
 
-function linesOf(text: unknown): string[] {
-  return textOf(text) === '' ? [] : textOf(text).replace(/\n$/, '').split('\n');
-}
-
-/** The lines that both texts start and end with are context. */
 function diffOf(edit: Fields): string {
-  const before = linesOf(edit.old_string);
-  const after = linesOf(edit.new_string ?? edit.content ?? edit.new_source);
-  const most = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < most && before[head] === after[head]) head++;
-  let tail = 0;
-  while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  return [
-    ...before.slice(0, head).map((line) => ` ${line}`),
-    ...before.slice(head, before.length - tail).map((line) => `-${line}`),
-    ...after.slice(head, after.length - tail).map((line) => `+${line}`),
-    ...after.slice(after.length - tail).map((line) => ` ${line}`),
-  ].join('\n');
+  return editDiff(textOf(edit.old_string), textOf(edit.new_string ?? edit.content ?? edit.new_source));
 }
 
 export function toolTitle(input: Fields, root: string): string {

@@ -19,6 +19,10 @@ const ADVICE = {
     install: 'Install Codex (`npm install -g @openai/codex`), or set `bin` to its path.',
     logIn: 'Run `codex login`, or check the API key of its model provider.',
   },
+  acp: {
+    install: 'Install it, or correct the first word of `cmd_template`.',
+    logIn: 'Log in with that program (for OpenCode, `opencode auth login`), or check its API key.',
+  },
   generic: {
     install: 'Install it, or correct the first word of `cmd_template`.',
     logIn: 'Log in to that program, or check its API key.',
@@ -39,7 +43,7 @@ const RATE_LIMIT = new RegExp(
   'i',
 );
 const AUTH = new RegExp(
-  `${STATUS}401\\b|401 unauthorized|not logged in|(?:invalid|incorrect|missing)[ _-]api[ _-]key|failed to authenticate|authentication[ _](?:failed|error)|(?:log|sign) in again|please run /login|missing environment variable`,
+  `${STATUS}401\\b|401 unauthorized|not logged in|(?:invalid|incorrect|missing)[ _-](?:x-)?api[ _-]key|api key (?:is )?(?:not valid|invalid|missing)|failed to authenticate|authentication[ _](?:failed|error)|(?:log|sign) in again|please run /login|missing environment variable`,
   'i',
 );
 

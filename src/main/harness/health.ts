@@ -1,15 +1,17 @@
-import { readFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join, parse } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import type { Problem } from '../../shared/problem.ts';
 import { findExecutable, taskEnvironment } from '../process/environment.ts';
-import type { Exit } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';
-import { tailOf } from './bounded-text.ts';
+import type { AgentCall, CallOutcome } from './call.ts';
 import { codexHome } from './codex-session-file.ts';
 import { parseEvent } from './event-fields.ts';
 import { agentFailure, describeEnding, missingAgent } from './failures.ts';
 import { programOf } from './generic.ts';
+import { runCall } from './run-call.ts';
+import { type Reply, runShortCommand } from './short-command.ts';
 
 export interface AgentHealth {
   ok: boolean;
@@ -20,7 +22,6 @@ export interface AgentHealth {
 
 const PATIENCE_MS = 30_000;
 
-type Reply = Exit & { stdout: string; tail: string };
 type Ask = (...args: string[]) => Promise<Reply>;
 
 async function isClaudeLoggedOut(ask: Ask): Promise<boolean> {
@@ -37,6 +38,29 @@ async function isCodexLoggedOut(ask: Ask, { args }: Agent, env: Record<string, s
   return /not logged in/i.test((await ask('login', 'status')).tail);
 }
 
+/** An ACP agent says whether it is logged in, and which models it has, only when a session is opened. */
+async function openSession(agent: Agent, supervisor: Supervisor): Promise<AgentHealth> {
+  const dir = await mkdtemp(join(tmpdir(), 'fanfold-check-'));
+  const call: AgentCall = { kind: 'agent', agent, prompt: '', readable: [], dryRun: true };
+  const place = { root: dir, cwd: dir, marker: crypto.randomUUID(), env: {}, timeoutS: PATIENCE_MS / 1000 };
+  try {
+    let outcome: CallOutcome = { text: '' };
+    for await (const event of runCall(call, place, supervisor, new AbortController().signal)) {
+      if (event.type === 'outcome') outcome = event.outcome;
+    }
+    const { text, problem } = outcome;
+    if (!problem) return { ok: true, version: text || undefined };
+    const silence = {
+      code: 'agent_error',
+      message: `Agent "${agent.name}" did not answer in the Agent Client Protocol.`,
+      next: 'Check that `cmd_template` starts it in that mode, as [opencode, acp] does.',
+    } as const;
+    return { ok: false, problem: problem.code === 'timeout' ? silence : problem };
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}
+
 /** Whether an agent is ready to run. Calls no model, and does not run a generic agent at all. */
 export async function checkAgent(agent: Agent, supervisor: Supervisor): Promise<AgentHealth> {
   const env = await taskEnvironment(agent.env);
@@ -46,18 +70,10 @@ export async function checkAgent(agent: Agent, supervisor: Supervisor): Promise<
   const path = await findExecutable(program, env.PATH);
   if (!path) return { ok: false, problem: missingAgent(agent, program) };
   if (agent.harness === 'generic') return { ok: true, path };
+  if (agent.harness === 'acp') return { path, ...(await openSession({ ...agent, bin: path }, supervisor)) };
 
-  const ask: Ask = async (...args) => {
-    const request = { file: path, args, cwd: parse(path).root, env, marker: crypto.randomUUID() };
-    await using child = supervisor.spawn(request, AbortSignal.timeout(PATIENCE_MS));
-    let [stdout, tail] = ['', ''];
-    for await (const { stream, text } of child) {
-      if (stream === 'stdout') stdout = tailOf(stdout + text, 10_000);
-      tail = tailOf(tail + text, 1000);
-    }
-    return { ...(await child.exit), stdout, tail };
-  };
-
+  const ask: Ask = (...args) =>
+    runShortCommand(supervisor, { file: path, args, cwd: parse(path).root, env }, AbortSignal.timeout(PATIENCE_MS));
   const reply = await ask('--version');
   if (reply.code !== 0) {
     const how = reply.stopped ? 'did not answer.' : describeEnding({ ...reply, stderrTail: '' });

@@ -36,7 +36,7 @@ export class Recorder {
 
   take({ stream, text }: Output): void {
     if (stream === 'stdout' && this.#options.format === 'events') {
-      for (const line of this.#lines.add(text)) this.#takeLine(line);
+      for (const line of this.#lines.add(text)) this.takeLine(line);
       return;
     }
     this.tail = tailOf(this.tail + text, MAX_TAIL);
@@ -47,7 +47,7 @@ export class Recorder {
 
   /** The last line needs no newline. */
   end(): void {
-    for (const line of this.#lines.flush()) this.#takeLine(line);
+    for (const line of this.#lines.flush()) this.takeLine(line);
   }
 
   note(finding: Finding): void {
@@ -79,7 +79,7 @@ export class Recorder {
     return events;
   }
 
-  #takeLine({ text, dropped }: Line): void {
+  takeLine({ text, dropped }: Line): void {
     this.#records.push({ at: Date.now(), type: 'raw', text });
     if (dropped > 0) {
       const size = plural(text.length + dropped, 'character');

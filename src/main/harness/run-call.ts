@@ -9,6 +9,7 @@ import type { Adapter, Failure } from './adapter.ts';
 import { adapterFor } from './adapters.ts';
 import type { Call, CallEvent, CallOutcome, CallPlace } from './call.ts';
 import { startDeadline } from './deadline.ts';
+import { startDialogue } from './dialogue.ts';
 import { boundEntry } from './entries.ts';
 import { launchProblem } from './failures.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
@@ -81,7 +82,10 @@ async function* runProcess(
   const own = new AbortController();
   const stop = AbortSignal.any([signal, own.signal]);
   const { file, args, stdin, interruptFirst } = launch;
-  await using child = supervisor.spawn({ file, args, cwd, env, stdin, marker, interruptFirst, tempDir }, stop);
+  const keepStdinOpen = parser.converse !== undefined;
+  const request = { file, args, cwd, env, stdin, keepStdinOpen, marker, interruptFirst, tempDir };
+  // A dialogue ends its process itself, after it has asked for the turn to be cancelled.
+  await using child = supervisor.spawn(request, keepStdinOpen ? undefined : stop);
   let timedOut = false;
   using deadline = startDeadline(
     place.timeoutS * 1000,
@@ -94,10 +98,13 @@ async function* runProcess(
 
   const price = call.kind === 'agent' ? call.agent.price : undefined;
   const recorder = new Recorder({ format: adapter.format, parser, price, onWait: deadline.extend });
+  await using dialogue = keepStdinOpen
+    ? startDialogue({ parser, recorder, child, request, place, supervisor, stop })
+    : undefined;
   const refresh = async (): Promise<void> => {
     for (const finding of (await parser.refresh?.()) ?? []) recorder.note(finding);
   };
-  const patienceMs = parser.refresh && REFRESH_MS;
+  const patienceMs = parser.refresh || dialogue ? REFRESH_MS : undefined;
   for (let batch = await child.read(patienceMs); batch; batch = await child.read(patienceMs)) {
     for (const output of batch) recorder.take(output);
     await refresh();
@@ -105,8 +112,10 @@ async function* runProcess(
     yield* recorder.drain();
   }
   const exit = await child.exit;
+  const stopped = exit.stopped || (dialogue !== undefined && stop.aborted);
   if (exit.stopped || exit.code === null) await files.removeLitter();
   recorder.end();
+  await dialogue?.hangUp();
   await refresh();
   if (exit.survivors.length > 0) recorder.note({ kind: 'warning', message: survivorsWarning(exit) });
   yield* recorder.drain();
@@ -118,7 +127,7 @@ async function* runProcess(
     if (answered) return undefined;
     if (astray) return failure;
     if (exit.failure) return { problem: launchProblem(call, file, exit.failure) };
-    if (exit.stopped) return { problem: timedOut ? timeoutProblem(place.timeoutS) : CANCELLED };
+    if (stopped) return { problem: timedOut ? timeoutProblem(place.timeoutS) : CANCELLED };
     return failure ?? parser.judge({ ...exit, tail: recorder.tail, stderrTail: recorder.stderrTail });
   }
   const failure = findFailure();

@@ -25,6 +25,7 @@ export interface Child extends AsyncIterable<Output>, AsyncDisposable {
   read(patienceMs?: number): Promise<Output[] | undefined>;
   /** Needs `keepStdinOpen`. */
   write(text: string): void;
+  endInput(): void;
   /** Resolves once the child and all that it started are gone. Never rejects. */
   exit: Promise<Exit>;
 }
@@ -88,6 +89,7 @@ export function openChild(
     },
     read,
     write: (text) => send({ id, type: 'write', text }),
+    endInput: () => send({ id, type: 'end-input' }),
     exit: exit.promise,
     async *[Symbol.asyncIterator]() {
       for (let batch = await read(); batch; batch = await read()) yield* batch;

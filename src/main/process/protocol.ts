@@ -37,6 +37,7 @@ export const SUPERVISOR_LOST = 'SUPERVISOR_LOST';
 export type Order = { id: number } & (
   | { type: 'spawn'; request: SpawnRequest }
   | { type: 'write'; text: string }
+  | { type: 'end-input' }
   /** The owner has taken this much output, so as much again may be sent. */
   | { type: 'taken'; bytes: number }
   | { type: 'stop' }

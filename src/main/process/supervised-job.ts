@@ -15,6 +15,7 @@ const INTERRUPT_MS = 2000;
 export interface Job {
   family: Family;
   write(text: string): void;
+  endInput(): void;
   taken(bytes: number): void;
   stop(): void;
   /** Resolves once every process is gone and all output is reported. */
@@ -83,6 +84,7 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
   return {
     family,
     write,
+    endInput: () => child.stdin?.end(),
     taken: (bytes) => output.taken(bytes),
     stop: () => stopRequest.resolve('stop'),
     ended: pid === undefined ? once(child, 'error').then(([error]) => failedStart(error)) : run(pid),

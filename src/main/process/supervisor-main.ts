@@ -48,6 +48,7 @@ function obey(order: Order): void {
   const job = jobs.get(order.id);
   if (order.type === 'spawn') void supervise(order.id, order.request);
   else if (order.type === 'write') job?.write(order.text);
+  else if (order.type === 'end-input') job?.endInput();
   else if (order.type === 'taken') job?.taken(order.bytes);
   else job?.stop();
 }

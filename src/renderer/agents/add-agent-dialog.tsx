@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { needsTemplate } from '../../shared/agents/agent.ts';
 import type { AgentsListing, Owner } from '../../shared/agents/listing.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { ID_PATTERN } from '../../shared/plan/keys.ts';
@@ -8,7 +9,7 @@ import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
-import { COMMAND_HINT, HARNESS_CHOICES } from './agent-fields.tsx';
+import { COMMAND_HINTS, HARNESS_CHOICES } from './agent-fields.tsx';
 import { changesOf, NO_EDITS } from './form.ts';
 import { agentNames, fileName, OWNER_LABELS, OWNERS } from './places.ts';
 import { readAgentsPage, useAgentsPage } from './store.ts';
@@ -27,10 +28,10 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
     : name !== '' && !ID_PATTERN.test(name)
       ? 'Use only letters, digits, - and _.'
       : undefined;
-  const isComplete = name !== '' && !nameError && (harness !== 'generic' || command.trim() !== '');
+  const isComplete = name !== '' && !nameError && (!needsTemplate(harness) || command.trim() !== '');
 
   async function add(): Promise<void> {
-    const texts = { harness, cmd_template: harness === 'generic' ? command : '' };
+    const texts = { harness, cmd_template: needsTemplate(harness) ? command : '' };
     const keys: JsonObject = changesOf(undefined, { ...NO_EDITS, texts }).keys;
     try {
       await request('agents.save', { owner, name, keys, env: {} });
@@ -81,14 +82,14 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
           )}
         </Field>
       </div>
-      {harness === 'generic' && (
-        <Field label="Command" hint={COMMAND_HINT}>
+      {needsTemplate(harness) && (
+        <Field label="Command" hint={COMMAND_HINTS[harness]}>
           {(control) => (
             <TextArea
               {...control}
               rows={3}
               className="font-mono text-sm"
-              placeholder={'my-agent\n--message\n{prompt}'}
+              placeholder={harness === 'acp' ? 'opencode\nacp' : 'my-agent\n--message\n{prompt}'}
               value={command}
               onChange={({ target }) => setCommand(target.value)}
             />

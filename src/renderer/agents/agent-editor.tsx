@@ -1,5 +1,6 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
+import { needsTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
 import type { AgentsListing, Owner } from '../../shared/agents/listing.ts';
 import { request } from '../state/bridge.ts';
@@ -49,7 +50,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   const inherited = agentWith(listing, owner, name, { harness: keys.harness ?? null }, owner);
   const { path, isBroken } = listing.files[owner];
   const file = fileName(listing, owner);
-  const harness = here?.harness ?? (keys.harness === 'generic' ? 'generic' : undefined);
+  const harness = here?.harness ?? (needsTemplate(keys.harness) ? keys.harness : undefined);
   const savedWarnings = saved ? agentWarnings(saved) : [];
   const newWarnings = agent ? agentWarnings(agent).filter((warning) => !savedWarnings.includes(warning)) : [];
   const change = (more: Partial<Edits>): void => setEdits(owner, name, { ...edits, ...more });

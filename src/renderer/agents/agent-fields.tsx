@@ -1,13 +1,20 @@
 import type { ReactNode } from 'react';
 import type { Harness } from '../../shared/agents/agent.ts';
-import { HARNESS_OF_KEY } from '../../shared/agents/resolve.ts';
+import { foreignKeys } from '../../shared/agents/resolve.ts';
 import { classes } from '../ui/classes.ts';
 import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
 import { type FieldName, faultOf } from './form.ts';
 
-export const HARNESS_CHOICES = { claude: 'Claude Code', codex: 'Codex', generic: 'Another program' };
-export const COMMAND_HINT =
-  'One argument a line, with no shell. {prompt}, {prompt_file}, {workspace} and {model} are replaced.';
+export const HARNESS_CHOICES = {
+  claude: 'Claude Code',
+  codex: 'Codex',
+  acp: 'An ACP agent',
+  generic: 'Another program',
+};
+export const COMMAND_HINTS = {
+  acp: 'One argument a line, with no shell. It must start the agent in Agent Client Protocol mode.',
+  generic: 'One argument a line, with no shell. {prompt}, {prompt_file}, {workspace} and {model} are replaced.',
+};
 
 interface FieldLook {
   field: FieldName;
@@ -29,7 +36,7 @@ const SECTIONS: Record<string, FieldLook[]> = {
     { field: 'harness', label: 'Harness', choices: HARNESS_CHOICES, unset: 'none', width: 2 },
     { field: 'model', label: 'Model', unset: 'The CLI’s default', width: 2 },
     { field: 'bin', label: 'Executable', unset: 'Found on PATH', width: 2 },
-    { field: 'cmd_template', label: 'Command', hint: COMMAND_HINT, lines: 'code', width: 6 },
+    { field: 'cmd_template', label: 'Command', hint: COMMAND_HINTS.generic, lines: 'code', width: 6 },
     {
       field: 'system_prompt',
       label: 'Standing instruction',
@@ -68,6 +75,14 @@ const SECTIONS: Record<string, FieldLook[]> = {
       label: 'Permission checks',
       choices: { false: 'On', true: 'Off (dangerous)' },
       unset: 'On',
+      width: 3,
+    },
+    {
+      field: 'read_only',
+      label: 'Access',
+      hint: 'Read-only refuses every edit and command that it asks for.',
+      choices: { false: 'Edits and runs', true: 'Read-only' },
+      unset: 'Edits and runs',
       width: 3,
     },
   ],
@@ -109,8 +124,7 @@ interface AgentFieldsProps {
 
 /** Every key of the harness, and any other that is set, so that it can be cleared. */
 export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProps): ReactNode {
-  const isShown = ({ field }: FieldLook): boolean =>
-    bind(field).text !== '' || HARNESS_OF_KEY.every(([key, owner]) => key !== field || owner === harness);
+  const isShown = ({ field }: FieldLook): boolean => bind(field).text !== '' || !foreignKeys(harness).includes(field);
   return Object.entries(SECTIONS).map(([title, looks]) => {
     const shown = looks.filter(isShown);
     const isOwnCost = harness === 'claude' && title.startsWith('Price');
@@ -120,7 +134,10 @@ export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProp
         <div className="grid grid-cols-6 gap-x-3 gap-y-3.5">
           {shown.map((look) => (
             <div key={look.field} className={WIDTHS[look.width]}>
-              <KeyField look={look} {...bind(look.field)} />
+              <KeyField
+                look={harness === 'acp' && look.field === 'cmd_template' ? { ...look, hint: COMMAND_HINTS.acp } : look}
+                {...bind(look.field)}
+              />
             </div>
           ))}
         </div>

@@ -2,7 +2,7 @@
 import type { Agent } from '../../shared/agents/agent.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
 import type { AgentChanges, AgentsListing, Declaration, Owner } from '../../shared/agents/listing.ts';
-import { HARNESS_OF_KEY, resolveAgents } from '../../shared/agents/resolve.ts';
+import { foreignKeys, resolveAgents } from '../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
 import { readValue } from '../../shared/plan/fields.ts';
 import { readSource } from '../../shared/plan/source.ts';
@@ -23,7 +23,7 @@ export interface Edits {
 export const NO_EDITS: Edits = { texts: {}, env: {}, dropped: [] };
 
 const LISTS: readonly string[] = ['allowed_tools', 'cmd_template', 'args'];
-const FLAGS: readonly string[] = ['network', 'skip_permissions'];
+const FLAGS: readonly string[] = ['network', 'skip_permissions', 'read_only'];
 const TEXTS: readonly string[] = ['model', 'bin', 'system_prompt'];
 
 function isPricePart(field: string): field is PricePart {
@@ -107,10 +107,11 @@ export function agentWith(
 
 /** A change of harness clears the other harnesses' keys, and keeps a read-only agent read-only. */
 export function textsForHarness(harness: string | undefined, isReadOnly: boolean): Edits['texts'] {
-  const foreign = HARNESS_OF_KEY.filter(([, owner]) => owner !== harness).map(([key]) => [key, '']);
+  const foreign = foreignKeys(harness).map((key) => [key, '']);
   return {
     ...Object.fromEntries(foreign),
     ...(isReadOnly && harness === 'codex' && { sandbox: 'read-only' }),
+    ...(isReadOnly && harness === 'acp' && { read_only: 'true' }),
     ...(isReadOnly && harness === 'claude' && { allowed_tools: 'Read\nGrep\nGlob' }),
   };
 }

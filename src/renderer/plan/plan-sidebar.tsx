@@ -1,5 +1,6 @@
 import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode, useState } from 'react';
+import { needsTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -121,7 +122,7 @@ function Palette({ plan }: { plan: OpenPlan }): ReactNode {
 
 function MissingCliNote({ plan }: { plan: OpenPlan }): ReactNode {
   const installed = useEditor((editor) => editor.config?.installed);
-  const missing = plan.agents.filter(({ harness, bin }) => harness !== 'generic' && !bin && !installed?.[harness]);
+  const missing = plan.agents.filter(({ harness, bin }) => !needsTemplate(harness) && !bin && !installed?.[harness]);
   if (missing.length === 0) return null;
   const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');
   return (

@@ -1,4 +1,9 @@
-export type Harness = 'codex' | 'claude' | 'generic';
+export type Harness = 'codex' | 'claude' | 'acp' | 'generic';
+
+/** Whether an agent of this harness is started by its `cmd_template`. */
+export function needsTemplate(harness: unknown): harness is 'acp' | 'generic' {
+  return harness === 'acp' || harness === 'generic';
+}
 
 /** Dollars per million tokens. */
 export interface Price {
@@ -20,6 +25,7 @@ export interface Agent {
   network?: boolean;
   allowed_tools?: string[];
   skip_permissions?: boolean;
+  read_only?: boolean;
   cmd_template?: string[];
   env: Record<string, string>;
   args: string[];

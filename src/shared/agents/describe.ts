@@ -1,21 +1,25 @@
 import type { Agent } from './agent.ts';
 
 /** An Agent or a PublicAgent. */
-type Permissions = Pick<Agent, 'harness' | 'sandbox' | 'allowed_tools' | 'skip_permissions'> & { args?: string[] };
+type Permissions = Pick<Agent, 'harness' | 'sandbox' | 'allowed_tools' | 'skip_permissions' | 'read_only'> & {
+  args?: string[];
+  cmd_template?: string[];
+};
 
 /** Claude Code's tools that change nothing on disk. */
 const HARMLESS_TOOLS = new Set(['Read', 'Grep', 'Glob', 'LS', 'NotebookRead', 'WebFetch', 'WebSearch', 'TodoWrite']);
 const UNGUARDED =
   /^(?:--dangerously-(?:skip-permissions|bypass-approvals-and-sandbox)|--yolo)$|danger-full-access|bypassPermissions/;
 
-function unguardedArgument({ harness, args }: Permissions): string | undefined {
-  return harness === 'generic' ? undefined : args?.find((argument) => UNGUARDED.test(argument));
+function unguardedArgument({ harness, cmd_template = [], args = [] }: Permissions): string | undefined {
+  return harness === 'generic' ? undefined : [...cmd_template, ...args].find((argument) => UNGUARDED.test(argument));
 }
 
 /** Whether its CLI keeps it from writing. Nothing is known of a generic agent. */
 export function isReadOnly(agent: Permissions): boolean {
   if (unguardedArgument(agent)) return false;
   if (agent.harness === 'codex') return agent.sandbox === 'read-only';
+  if (agent.harness === 'acp') return agent.read_only === true;
   if (agent.harness === 'generic' || agent.skip_permissions) return false;
   return agent.allowed_tools?.every((tool) => HARMLESS_TOOLS.has(tool.replace(/\(.*/s, ''))) ?? false;
 }
@@ -33,12 +37,14 @@ export function agentWarnings(agent: Permissions & { name: string }): string[] {
 }
 
 /** "codex · workspace-write" */
-export function describeAgent(agent: Permissions & Pick<Agent, 'model' | 'cmd_template'>): string {
+export function describeAgent(agent: Permissions & Pick<Agent, 'model'>): string {
   return [agent.harness, agent.model, accessOf(agent)].filter(Boolean).join(' · ');
 }
 
-function accessOf(agent: Permissions & Pick<Agent, 'cmd_template'>): string | undefined {
-  if (agent.harness === 'generic') return agent.cmd_template?.[0]?.split(/[\\/]/).at(-1);
+function accessOf(agent: Permissions): string | undefined {
+  const program = agent.cmd_template?.[0]?.split(/[\\/]/).at(-1);
+  if (agent.harness === 'generic') return program;
+  if (agent.harness === 'acp') return isReadOnly(agent) ? `${program} · read-only` : program;
   if (agent.harness === 'codex') return agent.sandbox;
   if (agent.skip_permissions) return 'no permission checks';
   if (isReadOnly(agent)) return 'read-only';
@@ -53,5 +59,9 @@ export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
 export function unpricedWarnings(budget: { max_usd?: number }, agents: readonly Agent[]): string[] {
   return agents
     .filter((agent) => budget.max_usd !== undefined && !isPriced(agent))
-    .map(({ name }) => `The agent "${name}" is not priced, so \`max_usd\` does not limit it.`);
+    .map(({ name, harness }) =>
+      harness === 'acp'
+        ? `The agent "${name}" has no \`price\`, so \`max_usd\` limits it only if it reports its cost.`
+        : `The agent "${name}" is not priced, so \`max_usd\` does not limit it.`,
+    );
 }

@@ -18,11 +18,10 @@ import {
   words,
 } from '../plan/fields.ts';
 import type { SourceNode } from '../plan/source.ts';
-import { notAvailable, UNAVAILABLE } from '../plan/unavailable.ts';
 import type { Price } from './agent.ts';
 
 export const AGENT_KEYS = {
-  harness: field(oneOf('codex', 'claude', 'generic'), 'Which kind of CLI it is.'),
+  harness: field(oneOf('codex', 'claude', 'acp', 'generic'), 'Which kind of CLI it is.'),
   model: field(word, 'The model’s name. Empty means the CLI’s default.'),
   bin: field(word, 'The path of the executable. Empty means the one on PATH.'),
   system_prompt: field(text, 'A standing instruction, sent with every prompt.'),
@@ -32,12 +31,13 @@ export const AGENT_KEYS = {
   network: field(flag, 'Lets Codex’s sandbox use the network and open ports.'),
   allowed_tools: field(words, 'The tools that Claude Code has, and may use without asking.'),
   skip_permissions: field(flag, 'Turns off Claude Code’s permission checks.'),
+  read_only: field(flag, 'Refuses an ACP agent every edit and command that it asks for.'),
   cmd_template: field(
     {
       schema: argv.schema.pipe(z.array(z.string()).min(1)),
       expects: 'a list of arguments, such as [my-agent, "{prompt}"]',
     },
-    'A generic agent’s argv, with {prompt}, {prompt_file}, {workspace} and {model}.',
+    'An ACP or generic agent’s argv, with {prompt}, {prompt_file}, {workspace} and {model}.',
   ),
   env: field(map, 'Extra environment variables. Their values are never stored.'),
   args: field(argv, 'Extra arguments.'),
@@ -82,15 +82,6 @@ export function readAgents(section: SourceNode | undefined, report: Report): Age
       });
     }
     const others = new Map(entries);
-    const harness = entries?.get('harness');
-    if (harness && UNAVAILABLE.harnesses.includes(String(harness.value))) {
-      report({
-        line: harness.line,
-        message: notAvailable(`The harness "${harness.value}"`),
-        fix: `Use ${AGENT_KEYS.harness.expects}.`,
-      });
-      others.delete('harness');
-    }
     // A faulty `env` must not be quoted back: it may hold a secret.
     others.delete('env');
     const {

@@ -1,7 +1,7 @@
 // Merges the layers of agent settings over the built-in agents.
 import { type Report, reportTo } from '../plan/fields.ts';
 import { DEFAULT_TIMEOUT_S, type PlanProblem } from '../plan/plan.ts';
-import type { Agent, Harness } from './agent.ts';
+import { type Agent, type Harness, needsTemplate } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import type { AgentEntry, AgentLayer, AgentSettings } from './layer.ts';
 
@@ -20,15 +20,23 @@ export interface ResolvedAgents {
 type Settings = AgentSettings & { harness: Harness };
 
 const DEFAULT_RESERVE_TOKENS = 30_000;
-export const HARNESS_OF_KEY = [
+/** The keys that only some harnesses have, each with those harnesses. */
+const HARNESSES_OF_KEY = [
   ['sandbox', 'codex'],
   ['network', 'codex'],
   ['allowed_tools', 'claude'],
   ['skip_permissions', 'claude'],
-  ['cmd_template', 'generic'],
+  ['read_only', 'acp'],
+  ['cmd_template', 'generic', 'acp'],
 ] as const;
 
+/** The keys that belong to other harnesses than this one. */
+export function foreignKeys(harness: string | undefined): string[] {
+  return HARNESSES_OF_KEY.filter(([, ...owners]) => !owners.some((owner) => owner === harness)).map(([key]) => key);
+}
+
 export function readOnly(harness: Harness): Settings {
+  if (harness === 'acp') return { harness, read_only: true };
   if (harness === 'codex') return { harness, sandbox: 'read-only' };
   return harness === 'claude' ? { harness, allowed_tools: ['Read', 'Grep', 'Glob'] } : { harness };
 }
@@ -58,13 +66,13 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
   }
   for (const [name, { entry, report }] of lastEntry) {
     const settings = merged.get(name);
-    if (settings?.harness !== 'generic' || settings.cmd_template) continue;
+    if (!settings || !needsTemplate(settings.harness) || settings.cmd_template) continue;
     merged.delete(name);
     if (entry.keyLines.cmd_template) continue;
     report({
       line: entry.line,
-      message: `The generic agent "${name}" has no \`cmd_template\`.`,
-      fix: 'Add one, such as [my-agent, "{prompt}"].',
+      message: `The ${settings.harness} agent "${name}" has no \`cmd_template\`.`,
+      fix: `Add one, such as ${settings.harness === 'acp' ? '[opencode, acp]' : '[my-agent, "{prompt}"]'}.`,
     });
   }
   const agents = [...merged].map(([name, settings]) => withDefaults(name, settings));
@@ -85,7 +93,7 @@ function applyEntry(
       report({
         line,
         message: `The agent "${name}" has no \`harness\`.`,
-        fix: 'Add `harness: codex`, `claude` or `generic`.',
+        fix: 'Add `harness: codex`, `claude`, `acp` or `generic`.',
       });
     return undefined;
   }
@@ -97,11 +105,11 @@ function applyEntry(
     }
     base = moveToHarness(base, harness);
   }
-  for (const [key, owner] of HARNESS_OF_KEY) {
-    if (own[key] === undefined || owner === harness) continue;
+  for (const [key, owner] of HARNESSES_OF_KEY) {
+    if (own[key] === undefined || !foreignKeys(harness).includes(key)) continue;
     const at = keyLines[key] ?? line;
     const message = `\`${key}\` is a setting of the ${owner} harness, and the agent "${name}" uses ${harness}.`;
-    if (chosenByInstall && owner !== 'generic') {
+    if (chosenByInstall && !needsTemplate(owner)) {
       // The same file must serve a teammate who has the other CLI.
       if (isReadOnly({ ...entry.settings, harness: owner })) base = { ...base, ...readOnly(harness) };
       report({ severity: 'warning', line: at, message, fix: `Add \`harness: ${owner}\` if it must be ${owner}.` });

@@ -15,7 +15,6 @@ import {
 import { MAX_TASKS } from './limits.ts';
 import type { Budget, Task } from './plan.ts';
 import type { SourceNode } from './source.ts';
-import { notAvailable, UNAVAILABLE } from './unavailable.ts';
 
 type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema' | 'for_each'> & {
   for_each?: string | Json[];
@@ -149,17 +148,13 @@ function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): Draft
   const title = id === undefined ? 'a task' : `task "${id}"`;
   const subject = id === undefined ? 'A task' : `Task "${id}"`;
 
-  const entries = new Map(node.entries);
-  const refused = UNAVAILABLE.taskKeys.filter((key) => entries.delete(key));
-  for (const key of refused)
-    report({ line: lineOf(node, key), message: notAvailable(`\`${key}\``), fix: `Remove it from ${title}.` });
-  const { id: _id, for_each, schema, ...plain } = readFields({ ...node, entries }, TASK_KEYS, title, report);
+  const { id: _id, for_each, schema, ...plain } = readFields(node, TASK_KEYS, title, report);
   const values: TaskValues = { ...plain, ...(schema !== undefined && { schema: objectAt(node, 'schema') }) };
   if (for_each !== undefined) values.for_each = typeof for_each === 'string' ? for_each : itemsAt(node);
 
-  const given = (key: string): boolean => (entries.get(key)?.value ?? null) !== null;
+  const given = (key: string): boolean => (node.entries?.get(key)?.value ?? null) !== null;
   const [first, second] = KINDS.filter((each) => given(BODY_KEYS[each]));
-  const kind = first ?? KINDS.findLast((each) => entries.has(BODY_KEYS[each])) ?? 'agent';
+  const kind = first ?? KINDS.findLast((each) => node.entries?.has(BODY_KEYS[each])) ?? 'agent';
   const bodyKey = BODY_KEYS[kind];
   const body = [values[bodyKey] ?? []].flat()[0] ?? '';
   if (second) {

@@ -6,7 +6,6 @@ import { MAX_PLAN_BYTES } from './limits.ts';
 import { locateJson } from './recover-json.ts';
 import { sanitizeEntries } from './sanitize.ts';
 import { listNode, mapNode, readSource, type Source, type SourceNode } from './source.ts';
-import { UNAVAILABLE } from './unavailable.ts';
 
 /** The plan in `source` if a model wrote it, or `isKnown` to have, repaired, with a warning for each repair. */
 export function readModelPlan(
@@ -51,7 +50,7 @@ export function readModelPlan(
         task.depends_on.map((id) => ({ line, value: id, spelled: id })),
       ),
     );
-    return mapNode(line, keep(entries, [...Object.keys(TASK_KEYS), ...UNAVAILABLE.taskKeys], `task "${task.id}"`));
+    return mapNode(line, keep(entries, Object.keys(TASK_KEYS), `task "${task.id}"`));
   });
   const entries = keep(new Map(root.entries), Object.keys(PLAN_KEYS), 'the plan');
   entries.delete(listKey);

@@ -1,14 +1,22 @@
+import type { Agent } from '../../../shared/agents/agent.ts';
+import type { AgentSettings } from '../../../shared/agents/layer.ts';
 import type { HealthReport } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { RouterError } from '../../../shared/problem.ts';
+import { programOf } from '../../harness/generic.ts';
 import { checkAgent } from '../../harness/health.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { loadConfig } from '../config.ts';
 import { digest } from '../editor-state.ts';
 import { configPath } from './config-file.ts';
 
-/** A `bin` or an `env` from the repository is run only with `allow`, the fingerprint of what the person was shown. */
+/** An ACP agent is checked by running its whole command. */
+function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSettings, agent: Agent): boolean {
+  return Boolean(bin || Object.keys(env).length > 0 || (agent.harness === 'acp' && (harness || cmd_template || args)));
+}
+
+/** A command or an `env` from the repository is run only with `allow`, the fingerprint of what the person was shown. */
 export async function agentHealth(home: string, top: string, name: string, allow?: string): Promise<HealthReport> {
   const { layers, installed } = await loadConfig(home, top);
   const { agents } = resolveAgents(layers, installed);
@@ -21,13 +29,16 @@ export async function agentHealth(home: string, top: string, name: string, allow
   const isFromProject = layers
     .filter(({ file }) => file !== configPath(home, top, 'user'))
     .flatMap((layer) => layer.agents)
-    .some((entry) => entry.name === name && (entry.settings.bin || Object.keys(entry.settings.env ?? {}).length > 0));
-  const program = agent.bin ?? agent.harness;
-  const fingerprint = digest(JSON.stringify([program, agent.env]));
+    .some((entry) => entry.name === name && choosesCommand(entry.settings, agent));
+  const command = [
+    programOf(agent),
+    ...(agent.harness === 'acp' ? [...(agent.cmd_template ?? []).slice(1), ...agent.args] : []),
+  ];
+  const fingerprint = digest(JSON.stringify([command, agent.env]));
   // A generic agent is only looked for, never run.
   if (isFromProject && agent.harness !== 'generic' && allow !== fingerprint) {
     const variables = Object.keys(agent.env).map((variable) => `${variable}=…`);
-    return { status: 'held', command: [...variables, formatCommand([program])].join(' '), fingerprint };
+    return { status: 'held', command: [...variables, formatCommand(command)].join(' '), fingerprint };
   }
 
   await using supervisor = startSupervisor();

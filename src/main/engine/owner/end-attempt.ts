@@ -28,9 +28,10 @@ export function markerOf(runId: string, leafId: string, attempt: number): string
 export function sessionSpend(run: Run, sessionId: string): Spend {
   const attempts = [...run.leaves.values()].flatMap((leaf) => leaf.attempts);
   return sumSpend(
-    attempts.flatMap(({ sessionId: id, endedAt, spend }) =>
-      id === sessionId && endedAt && !spend.estimated ? spend : [],
-    ),
+    attempts
+      .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
+      // An ACP agent can report its cost and not all of its tokens.
+      .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend)),
   );
 }
 

@@ -52,6 +52,7 @@ export function leafIdentity({ label, call, also, setup, continuesLeaf, startTre
     skip_permissions,
     cmd_template,
     args,
+    read_only: call.agent.read_only,
   };
   return hashOf({ ...surroundings, agent, prompt: call.prompt, schema: call.schema });
 }

@@ -1,0 +1,46 @@
+// What OpenCode needs beyond the protocol.
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Agent } from '../../../shared/agents/agent.ts';
+import type { Channel } from '../adapter.ts';
+import { parseEvent } from '../event-fields.ts';
+
+/** As its `initialize` answer gives it. */
+export const OPENCODE = 'OpenCode';
+
+/** Every ACP agent gets these, since a wrapper can hide which one it is. */
+export function openCodeEnvironment({ env, read_only: isReadOnly }: Agent): Record<string, string> {
+  const given = { ...process.env, ...env };
+  // Otherwise one refused tool ends its turn, with no answer.
+  const config = JSON.stringify({ experimental: { continue_loop_on_deny: true } });
+  // By default it asks for nothing. "ask" would hang it, since a subagent's question never reaches the client.
+  const permission = JSON.stringify({ ...parseEvent(given.OPENCODE_PERMISSION ?? ''), edit: 'deny', bash: 'deny' });
+  return {
+    OPENCODE_CONFIG_CONTENT: given.OPENCODE_CONFIG_CONTENT ?? config,
+    ...(isReadOnly && { OPENCODE_PERMISSION: permission }),
+  };
+}
+
+/**
+ * OpenCode ignores the `cwd` of a resume and works in the session's first folder, which is another task's
+ * clone by now. Importing a session that it already has moves it here. Returns why that failed, if it did.
+ */
+export async function moveSessionHere(sessionId: string, { argv, runAside }: Channel): Promise<string | undefined> {
+  if (!argv.includes('acp')) return '`cmd_template` has no word `acp`, so its other commands cannot be run';
+  const program = argv.slice(0, argv.lastIndexOf('acp'));
+  const exported = await runAside([...program, 'export', sessionId]);
+  // Only the record that stands before the messages is needed, and those can be very long.
+  const { info } = parseEvent(`${exported.stdout.split(/,\n {2}"messages":/)[0]}}`);
+  if (!info) return exported.tail.trim();
+
+  const dir = await mkdtemp(join(tmpdir(), 'fanfold-session-'));
+  try {
+    const file = join(dir, 'session.json');
+    await writeFile(file, JSON.stringify({ info, messages: [] }));
+    const imported = await runAside([...program, 'import', file]);
+    return imported.code === 0 ? undefined : imported.tail.trim();
+  } finally {
+    await rm(dir, { recursive: true, force: true });
+  }
+}

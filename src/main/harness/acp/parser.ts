@@ -1,0 +1,165 @@
+import type { AnyMessage } from '@agentclientprotocol/sdk';
+import { NO_SPEND, type Spend } from '../../../shared/run/spend.ts';
+import type { Channel, Ending, Failure, Finding, Parser, Progress, Setting } from '../adapter.ts';
+import type { AgentCall } from '../call.ts';
+import { type Fields, fieldsOf, parseEvent, textOf } from '../event-fields.ts';
+import { agentFailure, kindOf, lostSession, silentFailure } from '../failures.ts';
+import { programOf } from '../generic.ts';
+import { OPENCODE } from './opencode.ts';
+import { TurnUpdates } from './updates.ts';
+import { AcpUsage } from './usage.ts';
+
+const AUTH_REQUIRED = -32_000;
+const UNFINISHED = new Map([
+  ['max_tokens', 'its answer reached the model’s output limit.'],
+  ['max_turn_requests', 'it reached its limit of model calls for one turn.'],
+  ['refusal', 'the model refused to go on.'],
+  ['cancelled', 'it cancelled the turn by itself.'],
+]);
+
+/** Reads both sides of an ACP conversation, live or from a transcript. */
+export class AcpParser implements Parser {
+  readonly #call: AgentCall;
+  readonly #isPast: boolean;
+  readonly #usage: AcpUsage;
+  readonly #updates: TurnUpdates;
+  /** The client's requests that await an answer, by id. */
+  readonly #asked = new Map<unknown, Fields>();
+  #inbox: ReadableStreamDefaultController<AnyMessage> | undefined;
+  #agentInfo: Fields = {};
+  #canContinue = false;
+  #sessionId: string | undefined;
+  /** Until the prompt is sent, updates are the history of a session that is being loaded. */
+  #stage: 'opening' | 'prompted' | 'cancelled' | 'failed' | 'answered' = 'opening';
+  #failure: Failure | undefined;
+
+  constructor(call: AgentCall, setting: Setting) {
+    this.#call = call;
+    this.#isPast = setting.past !== undefined;
+    this.#usage = new AcpUsage(call.session?.spent.usd ?? 0);
+    this.#updates = new TurnUpdates(call.agent, setting, this.#usage);
+  }
+
+  async converse(channel: Channel): Promise<void> {
+    // Only now, since most runs have no such agent.
+    const { converse } = await import('./client.ts');
+    await converse(this.#call, channel, {
+      messages: new ReadableStream({
+        start: (inbox) => {
+          this.#inbox = inbox;
+        },
+        cancel: () => {
+          this.#inbox = undefined;
+        },
+      }),
+      toolOf: (id) => this.#updates.toolOf(id),
+      fail: (failure) => {
+        if (!channel.stop.aborted || this.#failure) this.#failure = failure;
+      },
+      ready: () => {
+        this.#stage = 'answered';
+      },
+    });
+  }
+
+  parse(line: string): Finding[] {
+    const message = parseEvent(line);
+    const { id, method, sent } = message;
+    const params = fieldsOf(message.params);
+    if (sent) return this.#sent(fieldsOf(sent));
+    if (method === 'session/update') return this.#update(params);
+    const request = method === undefined ? this.#asked.get(id) : undefined;
+    // The SDK would complain on the console of anything else, such as a line of a log.
+    if (request || (typeof method === 'string' && id !== undefined)) this.#inbox?.enqueue(message as AnyMessage);
+    if (method === 'session/request_permission') return this.#updates.tool(fieldsOf(params.toolCall));
+    if (!request) return [];
+    this.#asked.delete(id);
+    return message.error
+      ? this.#error(request, fieldsOf(message.error))
+      : this.#result(request, fieldsOf(message.result));
+  }
+
+  progress(): Progress {
+    const answered = this.#stage === 'answered';
+    const said = this.#call.dryRun ? textOf(this.#agentInfo.version) : this.#updates.said;
+    return {
+      get text() {
+        return said.toString();
+      },
+      answered,
+      closing: answered,
+      // A session that cannot be continued is as good as none.
+      sessionId: this.#canContinue ? this.#sessionId : undefined,
+      spend: this.#spend(),
+      failure: this.#failure,
+      astray: this.#failure !== undefined,
+    };
+  }
+
+  judge(ending: Ending): Failure {
+    const { agent } = this.#call;
+    return silentFailure(agent, programOf(agent), ending);
+  }
+
+  #spend(): Spend | undefined {
+    // A crash may have come before the prompt's record was written.
+    if (this.#stage === 'opening') return this.#isPast && this.#sessionId ? undefined : NO_SPEND;
+    if (this.#stage === 'failed' && !this.#usage.hasCalledModel) return this.#usage.total(false) ?? NO_SPEND;
+    return this.#usage.total(this.#stage === 'answered');
+  }
+
+  #sent({ id, method, params }: Fields): Finding[] {
+    const { sessionId, prompt } = fieldsOf(params);
+    if (method !== undefined && id !== undefined) this.#asked.set(id, { method, sessionId });
+    if (method === 'session/cancel' && this.#stage === 'prompted') this.#stage = 'cancelled';
+    if (method === 'session/prompt') {
+      this.#stage = 'prompted';
+      this.#usage.notePrompt(JSON.stringify(prompt ?? '').length);
+    }
+    return [];
+  }
+
+  #update({ sessionId, update }: Fields): Finding[] {
+    const fields = fieldsOf(update);
+    // Another id is a subagent's.
+    if (this.#sessionId !== undefined && sessionId !== this.#sessionId) return [];
+    if (fields.sessionUpdate === 'usage_update') this.#usage.update(fields, this.#stage !== 'opening');
+    return this.#stage === 'prompted' || this.#stage === 'cancelled' ? this.#updates.take(fields) : [];
+  }
+
+  #result({ method, sessionId }: Fields, result: Fields): Finding[] {
+    if (method === 'initialize') {
+      const { loadSession, sessionCapabilities } = fieldsOf(result.agentCapabilities);
+      this.#agentInfo = fieldsOf(result.agentInfo);
+      this.#canContinue = Boolean(loadSession || fieldsOf(sessionCapabilities).resume);
+    }
+    if (method === 'session/new') this.#sessionId = textOf(result.sessionId) || undefined;
+    if (method === 'session/load' || method === 'session/resume') this.#sessionId = textOf(sessionId);
+    if (method !== 'session/prompt') return [];
+
+    this.#usage.settle(fieldsOf(result.usage), this.#agentInfo.name === OPENCODE);
+    const reason = textOf(result.stopReason);
+    // Some agents end a cancelled turn as they end any other, so its text may be half an answer.
+    if (this.#stage === 'cancelled') return this.#updates.endPassage();
+    if (reason === 'end_turn') this.#stage = 'answered';
+    else {
+      const words = UNFINISHED.get(reason) ?? `it ended its turn with the reason "${reason}".`;
+      this.#failure = agentFailure(this.#call.agent, words, 'agent_error');
+    }
+    return this.#updates.endPassage();
+  }
+
+  #error({ method }: Fields, { code, message, data }: Fields): Finding[] {
+    if (this.#stage === 'cancelled') return this.#updates.endPassage();
+    const { agent } = this.#call;
+    const details = textOf(data) || textOf(fieldsOf(data).details) || textOf(fieldsOf(data).message);
+    const words = [textOf(message), details].filter(Boolean).join(': ') || `error ${code}`;
+    // The code may be an HTTP status. The words go first, since -32000 also serves as JSON-RPC's code for any server error.
+    const said = kindOf(`error ${code} ${words}`);
+    const kind = said === 'agent_error' && code === AUTH_REQUIRED ? 'auth' : said;
+    const isLost = kind === 'agent_error' && (method === 'session/load' || method === 'session/resume');
+    this.#failure = isLost ? lostSession(agent, words) : agentFailure(agent, words, kind);
+    if (this.#stage === 'prompted') this.#stage = 'failed';
+    return this.#updates.endPassage();
+  }
+}

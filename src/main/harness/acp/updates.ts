@@ -1,0 +1,112 @@
+// Turns the `session/update` notifications of one turn into transcript entries.
+import { isDeepStrictEqual } from 'node:util';
+import type { Agent } from '../../../shared/agents/agent.ts';
+import type { Finding, Setting } from '../adapter.ts';
+import { AnswerBuffer } from '../bounded-text.ts';
+import { contentText, type Fields, fieldsOf, textOf } from '../event-fields.ts';
+import { unaskedWarning } from './permissions.ts';
+import { planEntry, resultEntry, type Tool, toolEntry, UNKNOWN_TOOL, updated } from './tools.ts';
+import type { AcpUsage } from './usage.ts';
+
+/** A message or a thought, of which more chunks may come. */
+interface Passage {
+  kind: 'message' | 'thinking';
+  id: string;
+  /** The agent's own, if it gives one. */
+  messageId: unknown;
+  text: AnswerBuffer;
+}
+
+export class TurnUpdates {
+  /** The latest message, which at the end is the answer. */
+  said = new AnswerBuffer();
+  readonly #agent: Agent;
+  readonly #setting: Setting;
+  readonly #usage: AcpUsage;
+  readonly #running = new Map<string, Tool>();
+  readonly #finished = new Set<string>();
+  #passage: Passage | undefined;
+  #count = 0;
+
+  constructor(agent: Agent, setting: Setting, usage: AcpUsage) {
+    this.#agent = agent;
+    this.#setting = setting;
+    this.#usage = usage;
+  }
+
+  toolOf(id: string): Tool {
+    return this.#running.get(id) ?? UNKNOWN_TOOL;
+  }
+
+  take(update: Fields): Finding[] {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        return this.#chunk('message', update);
+      case 'agent_thought_chunk':
+        return this.#chunk('thinking', update);
+      case 'tool_call':
+        // An id may be used again once its call is over.
+        this.#finished.delete(textOf(update.toolCallId));
+        return this.tool(update);
+      case 'tool_call_update':
+        return this.tool(update);
+      case 'plan': {
+        const id = this.#newId();
+        return [planEntry(id, update.entries), { kind: 'tool_result', id, ok: true, text: '' }];
+      }
+      case 'notice': {
+        const text = [update.title, update.description].map(textOf).filter(Boolean).join('\n');
+        return [{ kind: 'notice', level: update.severity === 'info' ? 'info' : 'warning', text }];
+      }
+      default:
+        return [];
+    }
+  }
+
+  tool(update: Fields): Finding[] {
+    const key = textOf(update.toolCallId);
+    if (this.#finished.has(key)) return [];
+    const { root, idPrefix } = this.#setting;
+    const id = idPrefix + key;
+    const before = this.#running.get(key);
+    const tool = updated(before ?? UNKNOWN_TOOL, update);
+    const entry = toolEntry(id, tool, root);
+    const findings = before ? [] : this.endPassage();
+    if (!before) this.#usage.noteOutput(0);
+    if (!before || !isDeepStrictEqual(entry, toolEntry(id, before, root))) findings.push(entry);
+    this.#running.set(key, tool);
+    if (update.status !== 'completed' && update.status !== 'failed') return findings;
+
+    this.#running.delete(key);
+    this.#finished.add(key);
+    this.#usage.noteToolCall(JSON.stringify(tool.input).length, tool.output.length);
+    const message = update.status === 'completed' && unaskedWarning(tool, this.#agent, root);
+    return [...findings, resultEntry(id, tool, update), ...(message ? [{ kind: 'warning', message } as const] : [])];
+  }
+
+  /** The whole of the passage under way. */
+  endPassage(): Finding[] {
+    if (!this.#passage) return [];
+    const { kind, id, text } = this.#passage;
+    this.#passage = undefined;
+    return [kind === 'message' ? { kind, id, text: text.toString() } : { kind, text: text.toString() }];
+  }
+
+  #chunk(kind: Passage['kind'], { content, messageId }: Fields): Finding[] {
+    const text = fieldsOf(content).type === 'text' ? textOf(fieldsOf(content).text) : contentText([content]);
+    const goesOn = this.#passage?.kind === kind && this.#passage.messageId === messageId;
+    // White space between two tool calls must not take the answer's place.
+    if (!goesOn && text.trim() === '') return [];
+    const findings = goesOn ? [] : this.endPassage();
+    this.#passage ??= { kind, id: this.#newId(), messageId, text: new AnswerBuffer() };
+    this.#passage.text.add(text);
+    this.#usage.noteOutput(text.length);
+    if (kind === 'thinking') return findings;
+    this.said = this.#passage.text;
+    return [...findings, { kind, id: this.#passage.id, text, partial: true }];
+  }
+
+  #newId(): string {
+    return `${this.#setting.idPrefix}#${++this.#count}`;
+  }
+}
