@@ -88,14 +88,13 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
   expect(approved.code).toBe(0);
   for (const shown of ['touch $LAB/marks/setup', 'echo built \\u{202e}', 'echo shown'])
     expect(approved.stderr).toContain(shown);
-  await expect.poll(async () => (await mcp.call('run_status', { run_id })).status).toBe('waiting');
-  const { waiting_for_person, next } = await mcp.call('run_status', { run_id });
+  const { waiting_for_person, next } = await mcp.wait(run_id);
   expect(waiting_for_person).toEqual([
     { task: 'gate', question: expect.stringMatching(/^Ship shown\s*\?$/), command: `fanfold approve ${run_id} gate` },
   ]);
   expect(next).toContain('waiting for a person');
 
-  const waiting = mcp.wait(run_id);
+  const waiting = mcp.wait(run_id, { for_answer: true });
   expect((await lab.fanfold('approve', run_id)).code).toBe(0);
   expect(statusesOf(await waiting)).toEqual({ say: 'done', build: 'done', gate: 'done' });
 });

@@ -1,15 +1,64 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { taskReportOf } from '../../shared/run/report.ts';
+import { type TaskReport, taskReportOf } from '../../shared/run/report.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
-import { firstCharacters } from '../../shared/text.ts';
+import { abbreviate, firstCharacters } from '../../shared/text.ts';
 import { runDir } from '../engine/data-folder.ts';
 import { findTask } from '../engine/read-run.ts';
 import { coded, findRun, goalOf, RUN_ID, TaskView, viewTask } from './run-view.ts';
 import { bounded, defineTool, READS } from './tool.ts';
 
 const PAGE_CHARACTERS = 12_000;
+const LONGEST_REASONS = 1500;
+
+const Checks = z.object({
+  verify: z
+    .object({ command: z.string(), runs: z.int(), output: z.string().describe('The end of its last run’s.') })
+    .optional(),
+  review: z
+    .object({ agent: z.string(), rounds: z.int(), reasons: z.string().describe('Of the last verdict.') })
+    .optional(),
+  candidates: z
+    .array(
+      z.object({
+        candidate: z.int(),
+        agent: z.string(),
+        status: z.string(),
+        lines: z.string(),
+        spent_tokens: z.number(),
+        error: z.string().optional(),
+        flagged: z.array(z.string()).describe('Files of its dependencies that it edited, such as a test.'),
+      }),
+    )
+    .optional(),
+  choice_reasons: z.string().optional(),
+});
+
+function viewChecks({ verify, review, candidates, choice }: TaskReport): z.infer<typeof Checks> {
+  return {
+    verify: verify && {
+      command: abbreviate(verify.command, 300),
+      runs: verify.runs,
+      output: verify.output.slice(-LONGEST_REASONS),
+    },
+    review: review && {
+      agent: review.agent,
+      rounds: review.verdicts.length,
+      reasons: abbreviate(review.verdicts.at(-1)?.reasons ?? '', LONGEST_REASONS),
+    },
+    candidates: candidates?.map(({ candidate, agent, status, added, removed, spend, error, flagged }) => ({
+      candidate,
+      agent,
+      status,
+      lines: `+${added} -${removed}`,
+      spent_tokens: tokensOf(spend),
+      error: error ? coded(error, 150) : undefined,
+      flagged: bounded(flagged, 3, 100),
+    })),
+    choice_reasons: choice?.reasons && abbreviate(choice.reasons, LONGEST_REASONS),
+  };
+}
 
 export const receiptTool = defineTool({
   name: 'fanfold_get_receipt',
@@ -31,6 +80,7 @@ export const receiptTool = defineTool({
     spent_tokens: z.number(),
     spent_usd: z.number(),
     session_id: z.string().optional(),
+    ...Checks.shape,
     value: z.unknown().optional().describe('The parsed answer of a task with a schema. If it is long, read `text`.'),
     text: z.string().optional(),
     patch: z.string().optional(),
@@ -54,12 +104,13 @@ export const receiptTool = defineTool({
       run_id: run.info.id,
       goal: goalOf(run),
       ...viewTask(run, report),
-      error: error ? coded(error, 4000) : undefined,
+      error: error ? coded(error, 3000) : undefined,
       files: bounded(receipt?.patch?.files ?? [], 50, 200),
       patch_file: patchFile,
       spent_tokens: receipt ? tokensOf(receipt.spend) : 0,
       spent_usd: receipt?.spend.usd ?? 0,
       session_id: receipt?.session_id ?? undefined,
+      ...(part === 'text' && offset === 0 && viewChecks(report)),
       value: showsValue ? task.value : undefined,
       [part]: page,
       next_offset: end < whole.length ? end : undefined,

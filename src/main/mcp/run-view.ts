@@ -165,7 +165,7 @@ function nextStep(run: Run): string {
       ? ` The person has ${plural(unapplied, 'patch', 'patches')} to review, in the Fanfold window or with \`fanfold diff ${id}\`, and \`fanfold apply ${id}\` brings the result into their folder. Until then it is unchanged.`
       : '';
   if (needsOf(run).length > 0) {
-    return 'It is waiting for a person, and you cannot answer for them. Tell them what waiting_for_person says. fanfold_wait follows the run once they have answered.';
+    return 'It is waiting for a person, and you cannot answer for them. Tell them what waiting_for_person says. To go on from there, call fanfold_wait with for_answer.';
   }
   if (run.status === 'running') return 'Call fanfold_wait. Do not start the run again, or do its work yourself.';
   if (run.status === 'completed') return `Read the answers with fanfold_get_receipt, and report to the person.${apply}`;

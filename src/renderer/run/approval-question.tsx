@@ -16,15 +16,12 @@ export function ApprovalQuestion({ run, task }: { run: Run; task: TaskState }): 
   const hint = refusal ? describeProblem(refusal) : held.length > 0 ? `Holds up ${listNames(held, 3)}` : '';
   const disabled = isBusy || refusal !== undefined;
   return (
-    <>
+    <div className="m-auto flex min-h-0 max-w-[min(100%,48rem)] flex-col items-center gap-2.5 p-3">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
-      <p tabIndex={0} className="wrap-anywhere min-h-0 grow overflow-y-auto whitespace-pre-wrap p-3 -outline-offset-2">
+      <p tabIndex={0} className="wrap-anywhere min-h-0 overflow-y-auto whitespace-pre-wrap rounded-sm font-medium">
         {task.question}
       </p>
-      <div className="flex shrink-0 items-center gap-2 border-t py-2 pr-2 pl-3">
-        <p className="min-w-0 grow truncate text-muted text-sm" title={hint}>
-          {hint}
-        </p>
+      <div className="flex shrink-0 gap-2">
         <Button
           variant="danger"
           icon={X}
@@ -44,6 +41,11 @@ export function ApprovalQuestion({ run, task }: { run: Run; task: TaskState }): 
           Approve
         </Button>
       </div>
-    </>
+      {hint && (
+        <p className="max-w-full shrink-0 truncate text-muted text-sm" title={hint}>
+          {hint}
+        </p>
+      )}
+    </div>
   );
 }

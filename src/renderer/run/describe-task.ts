@@ -29,8 +29,8 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   return facts.filter(Boolean).join(' · ');
 }
 
-export function timeTaken({ startedAt, endedAt }: TaskState, now: number): string | undefined {
-  if (startedAt === undefined) return undefined;
+export function timeTaken({ startedAt, endedAt, approval }: TaskState, now: number): string | undefined {
+  if (startedAt === undefined || approval) return undefined;
   // Tenths would only jitter on a clock that ticks once a second.
   return formatDuration(endedAt === undefined ? Math.floor((now - startedAt) / 1000) * 1000 : endedAt - startedAt);
 }

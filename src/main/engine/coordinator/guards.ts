@@ -1,6 +1,6 @@
 // The terms on which an agent in a chat may start or resume a run.
 import { relative } from 'node:path';
-import type { PublicAgent } from '../../../shared/agents/agent.ts';
+import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
 import { isPriced } from '../../../shared/agents/describe.ts';
 import { agentsCalledBy } from '../../../shared/agents/reviewer.ts';
 import type { Budget, Plan, Task } from '../../../shared/plan/plan.ts';
@@ -69,11 +69,10 @@ export async function admit(
   );
   // An agent that the plan defines is shown even if no task names it: a default may pick it.
   const own = agents.filter(({ name }) => ownAgents.includes(name));
-  const definitions = own.map(({ name, env, ...keys }) => {
-    const values =
-      Object.keys(env).length > 0 ? `\n# Read the values of ${Object.keys(env).join(', ')} in ${source}.` : '';
-    return { purpose: `agent ${name}`, command: `# ${JSON.stringify(keys)}${values}` };
-  });
+  const definitions = own.map((agent) => ({
+    purpose: `the agent ${agent.name}`,
+    command: definitionOf(agent, source),
+  }));
   const planned = await commandsOfRun(
     home,
     await describeProject(folder),
@@ -82,4 +81,14 @@ export async function admit(
   );
   const commands = planned.map(({ source, purpose, command }): ProposedCommand => ({ source, purpose, command }));
   return [{ type: 'run.proposed', commands }];
+}
+
+/** Its limits are left out, since they execute nothing. */
+function definitionOf(agent: Agent, source: string): string {
+  const { name: _name, reserve_tokens: _tokens, timeout_s: _seconds, env, ...keys } = agent;
+  const lines = Object.entries(keys).flatMap(([key, value]) =>
+    value === undefined || (key === 'args' && agent.args.length === 0) ? [] : `${key}: ${JSON.stringify(value)}`,
+  );
+  const names = Object.keys(env).join(', ');
+  return [...lines, ...(names ? [`env: ${names} # read the values in ${source}`] : [])].join('\n');
 }
