@@ -3,6 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { largeHook, smallHook } from './hook.ts';
 import { planEditor } from './plan-editor.ts';
 import { longFile, manyFiles } from './review.ts';
 import type { Row } from './row.ts';
@@ -12,6 +13,8 @@ import { largeRepository, smallRepository } from './workspaces.ts';
 const ROWS: Row[] = [
   smallRepository,
   largeRepository,
+  smallHook,
+  largeHook,
   planEditor,
   manyFiles,
   longFile,

@@ -8,8 +8,8 @@ import { Chip } from '../ui/chip.tsx';
 import { toastError } from '../ui/toast.tsx';
 
 const LOOKS = {
-  absent: { tone: 'neutral', title: 'Not set up', action: 'install', button: 'Set up' },
-  installed: { tone: 'good', title: 'Set up', action: 'remove', button: 'Remove' },
+  absent: { tone: 'neutral', title: 'Not installed', action: 'install', button: 'Install' },
+  installed: { tone: 'good', title: 'Installed', action: 'remove', button: 'Remove' },
   stale: { tone: 'warn', title: 'Needs repair', action: 'install', button: 'Repair' },
   unreadable: { tone: 'bad', title: 'Left alone', action: 'install', button: 'Try again' },
 } as const;

@@ -74,10 +74,11 @@ export function removeJson(text: string, path: Path): string {
   const before = code.slice(0, member.offset).trimEnd().length - 1;
   const after = code.length - code.slice(endOf(member)).trimStart().length;
   const comma = [after, before].find((offset) => code[offset] === ',');
-  // The line break after a comment ends it, so that one stays unless another follows.
+  // The line break that ends a `//` comment stays, unless another follows.
   const gap = text.slice(0, member.offset).trimEnd().length;
   const endsLine = /^[ \t]*,?[ \t]*\r?\n/.test(text.slice(endOf(member)));
-  const start = gap === before + 1 || endsLine ? gap : member.offset;
+  const followsLineComment = !withoutComments(`${text.slice(0, gap)} 0`).endsWith('0');
+  const start = followsLineComment && !endsLine ? member.offset : gap;
   const cuts = [{ offset: start, length: endOf(member) - start }, ...(comma ? [{ offset: comma, length: 1 }] : [])];
   const edited = applyEdits(
     text,
