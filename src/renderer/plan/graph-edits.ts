@@ -3,17 +3,15 @@ import { cycleClosedBy } from '../../shared/graph/relations.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { copyTasks, pasteTasks } from '../../shared/plan/edit/clipboard.ts';
-import { addTasks, connect, freeId, type Positions, placeTasks } from '../../shared/plan/edit/edits.ts';
+import { addTasks, connect, freeId, type Positions, placeTasks, RESERVED_IDS } from '../../shared/plan/edit/edits.ts';
+import { BODY_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
 import { toast, toastError } from '../ui/toast.tsx';
 import { applyEdit, edit, select, useEditor } from './editor.ts';
 import { clearOf, isMostlyUnplaced, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
 
-/** A task for that agent or, without one, a command. */
-export interface TaskKind {
-  agent?: string;
-}
+export type TaskKind = { agent: string } | 'command' | 'approval';
 
 interface Placement {
   /** Without it, the first free place beside the selection. */
@@ -45,10 +43,10 @@ function besideSelection(id: string): Positions {
   return clearOf(positions, new Map([[id, rightmost ? [rightmost[0] + STEP.x, rightmost[1]] : first]]));
 }
 
-export function createTask({ agent }: TaskKind, { at, after = [], before }: Placement = {}): void {
-  const id = freeId(new Set(['args', ...currentTasks().map((task) => task.id)]), agent ?? 'command');
+export function createTask(kind: TaskKind, { at, after = [], before }: Placement = {}): void {
+  const id = freeId(new Set([...RESERVED_IDS, ...currentTasks().map((task) => task.id)]), typeof kind === 'string' ? kind : kind.agent);
   const body: JsonObject =
-    agent === undefined ? { run: '' } : { ...(agent !== DEFAULT_AGENT && { agent }), prompt: '' };
+    typeof kind === 'string' ? { [BODY_KEYS[kind]]: '' } : { ...(kind.agent !== DEFAULT_AGENT && kind), prompt: '' };
   const positions = withMoved(at ? new Map([[id, at]]) : besideSelection(id));
   edit((source) => {
     const added = addTasks(source, [{ id, ...body, ...(after.length > 0 && { depends_on: [...after] }) }]);

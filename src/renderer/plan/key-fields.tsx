@@ -5,6 +5,7 @@ import { stringify } from 'yaml';
 import type { Json } from '../../shared/json.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { type Field as Kind, readValue } from '../../shared/plan/fields.ts';
+import type { TASK_KEYS } from '../../shared/plan/keys.ts';
 import { readSource, type SourceNode } from '../../shared/plan/source.ts';
 import { IconButton, TextButton } from '../ui/button.tsx';
 import { Field, Input, TextArea } from '../ui/inputs.tsx';
@@ -18,6 +19,8 @@ export interface Binding {
   set: (value: Json | undefined) => void;
 }
 
+export type BindTask = (key: keyof typeof TASK_KEYS) => Binding;
+
 interface KeyProps {
   label: string;
   bind: Binding;
@@ -25,7 +28,7 @@ interface KeyProps {
   hint?: string;
 }
 
-function faultOf({ node, kind }: Binding): string | undefined {
+export function faultOf({ node, kind }: Binding): string | undefined {
   const isValid = !node || node.value === null || readValue('', node, kind, () => {}) !== undefined;
   return isValid ? undefined : `Must be ${kind.expects}.`;
 }
@@ -36,7 +39,7 @@ export function spelledText(node: SourceNode | undefined): string {
 }
 
 /** While a field has the focus it shows what was typed, which may be on its way to another spelling. */
-function useTyping(value: string, onText: (text: string) => void) {
+export function useTyping(value: string, onText: (text: string) => void) {
   const [typed, setTyped] = useState<string>();
   return {
     value: typed ?? value,
@@ -149,7 +152,7 @@ export function More({ title, isSet, children }: { title: string; isSet: boolean
   return (
     <details open={isOpen} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="cursor-pointer rounded-sm text-muted hover:text-ink">{title}</summary>
-      {isOpen && <div className="mt-3 flex flex-col gap-4">{children}</div>}
+      {isOpen && <div className="my-3 flex flex-col gap-4">{children}</div>}
     </details>
   );
 }

@@ -114,7 +114,8 @@ function Palette({ plan }: { plan: OpenPlan }): ReactNode {
           onAdd={add}
         />
       ))}
-      <PaletteItem kind={{}} detail="a program, no tokens" onAdd={add} />
+      <PaletteItem kind="command" detail="a program, no tokens" onAdd={add} />
+      <PaletteItem kind="approval" detail="waits for you" onAdd={add} />
       <MissingCliNote plan={plan} />
     </SidebarSection>
   );
@@ -140,7 +141,7 @@ interface PaletteItemProps {
 }
 
 function PaletteItem({ kind, detail, warning, onAdd }: PaletteItemProps): ReactNode {
-  const name = kind.agent ?? 'Command';
+  const name = typeof kind === 'string' ? { command: 'Command', approval: 'Approval' }[kind] : kind.agent;
   return (
     <button
       type="button"

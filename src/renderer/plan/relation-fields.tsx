@@ -6,15 +6,10 @@ import type { DraftTask } from '../../shared/plan/draft.ts';
 import { disconnect } from '../../shared/plan/edit/edits.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Select } from '../ui/inputs.tsx';
-import { edit } from './editor.ts';
+import { edit, useEditor } from './editor.ts';
 import { connectTasks, refusesCycle } from './graph-edits.ts';
 import type { GraphShape } from './graph-shape.ts';
 import { type Binding, Caption } from './key-fields.tsx';
-
-interface RelationProps {
-  task: DraftTask;
-  tasks: readonly DraftTask[];
-}
 
 const MOST_OFFERED = 50;
 
@@ -87,7 +82,8 @@ function TaskPicker({ ids, onPick }: { ids: string[]; onPick: (id: string) => vo
   );
 }
 
-export function SessionField({ task, tasks, bind }: RelationProps & { bind: Binding }): ReactNode {
+export function SessionField({ task, bind }: { task: DraftTask; bind: Binding }): ReactNode {
+  const tasks = useEditor((editor) => editor.plan?.draft?.tasks) ?? [];
   const current = task.values.continue ?? '';
   const choices = new Set([
     '',

@@ -1,7 +1,7 @@
 import { Check, CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatTokens, plural } from '../../shared/format.ts';
-import { agentNameOf } from '../../shared/plan/check-agents.ts';
+import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
 import type { OpenPlan } from './editor.ts';
@@ -17,11 +17,7 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
   const { draft, waves, agents, problems } = plan;
   const tasks = draft?.tasks ?? [];
   const path = shapeOf(draft).critical.join(' → ');
-  const reserveOf = new Map<string | undefined, number>(agents.map((agent) => [agent.name, agent.reserve_tokens]));
-  const reserved = tasks.reduce(
-    (sum, task) => sum + (task.values.reserve_tokens ?? reserveOf.get(agentNameOf(task)) ?? 0),
-    0,
-  );
+  const reserved = draft ? reservedTokens(draft, agents) : 0;
   const limit = draft?.budget.max_tokens;
   const reserves = `Reserves ${formatTokens(reserved)}${limit === undefined ? ', no token limit' : ` of ${formatTokens(limit)}`}`;
   const errors = problems.filter(({ severity }) => severity === 'error').length;

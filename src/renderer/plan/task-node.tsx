@@ -12,6 +12,7 @@ import { NodeCard } from '../ui/graph/node-card.tsx';
 import { TONE_TEXT } from '../ui/tone.ts';
 
 type Card = {
+  kind: DraftTask['kind'];
   agent?: string;
   role?: string;
   summary: string;
@@ -41,13 +42,6 @@ export function cardOf(task: DraftTask, problems: readonly PlanProblem[], look: 
 function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look): Card {
   const { values, kind, id } = task;
   const worst = problems.find(({ severity }) => severity === 'error') ?? problems[0];
-  const tags = [
-    values.isolation === 'none' && 'in place',
-    values.required === false && 'optional',
-    values.schema && 'schema',
-    values.continue !== undefined && 'continues',
-    kind === 'command' && 'no tokens',
-  ];
   // The card already says which task it is.
   const text =
     worst?.message
@@ -57,10 +51,11 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
       .replace(` in task "${id}"`, '')
       .replaceAll('`', '') ?? '';
   return {
+    kind,
     agent: agentNameOf(task),
     role: values.role,
-    summary: abbreviate(values.prompt ?? formatCommand(values.run ?? ''), 160),
-    tags: tags.filter((tag) => typeof tag === 'string'),
+    summary: abbreviate(values.prompt ?? values.approval ?? formatCommand(values.run ?? ''), 160),
+    tags: tagsOf(task),
     problem: worst && {
       tone: worst.severity === 'error' ? 'bad' : 'warn',
       text: text.charAt(0).toUpperCase() + text.slice(1).replace(/\.$/, ''),
@@ -70,13 +65,41 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
   };
 }
 
+function tagsOf({ kind, values }: DraftTask): string[] {
+  const { for_each, best_of, retries } = values;
+  return [
+    values.isolation === 'none' && 'in place',
+    for_each !== undefined && (Array.isArray(for_each) ? `each of ${for_each.length}` : 'for each'),
+    values.when !== undefined && 'when',
+    best_of !== undefined && `best of ${Array.isArray(best_of) ? best_of.length : best_of}`,
+    values.verify !== undefined && (retries ? `verify ×${retries}` : 'verify'),
+    values.review && 'review',
+    values.required === false && 'optional',
+    values.schema && 'schema',
+    values.continue !== undefined && 'continues',
+    kind === 'command' && 'no tokens',
+    kind === 'approval' && 'waits for you',
+  ].filter((tag) => typeof tag === 'string');
+}
+
+/** In characters, of which a chip's padding takes about four. */
+const ROOM_FOR_TAGS = 30;
+
+/** The tags that fit on one line, and a count of the others. */
+function fitted(tags: string[]): string[] {
+  for (let shown = tags.length; ; shown--) {
+    const line = shown < tags.length ? [...tags.slice(0, shown), `+${tags.length - shown}`] : tags;
+    if (shown === 1 || line.reduce((width, tag) => width + tag.length + 4, 0) <= ROOM_FOR_TAGS) return line;
+  }
+}
+
 export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): ReactNode {
-  const { agent, role, summary, tags, problem, editable } = data;
+  const { kind, agent, role, summary, tags, problem, editable } = data;
   if (data.outline) return abbreviate(id, 8);
   const Icon = problem?.tone === 'bad' ? CircleX : TriangleAlert;
   const badge = (
     <Chip className="max-w-22">
-      <span className="truncate">{agent ?? 'command'}</span>
+      <span className="truncate">{agent ?? kind}</span>
     </Chip>
   );
   return (
@@ -88,7 +111,7 @@ export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): React
         )}
       >
         {role && <span className="text-ink">{role} · </span>}
-        <span className={classes(agent === undefined && 'font-mono text-xs')}>{summary}</span>
+        <span className={classes(kind === 'command' && 'font-mono text-xs')}>{summary}</span>
       </p>
       {problem ? (
         <p className={classes('mt-auto flex items-center gap-1 text-sm', TONE_TEXT[problem.tone])} title={problem.all}>
@@ -97,8 +120,8 @@ export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): React
         </p>
       ) : (
         tags.length > 0 && (
-          <p className="mt-auto flex h-4.5 shrink-0 flex-wrap gap-1 overflow-hidden">
-            {tags.map((tag) => (
+          <p className="mt-auto flex h-4.5 shrink-0 gap-1 overflow-hidden" title={tags.join(', ')}>
+            {fitted(tags).map((tag) => (
               <Chip key={tag}>{tag}</Chip>
             ))}
           </p>

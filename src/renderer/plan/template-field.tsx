@@ -15,6 +15,8 @@ interface TemplateFieldProps {
   placeholder?: string;
   hint?: string;
   error?: string;
+  /** {{item}} is not offered. */
+  withoutItem?: boolean;
 }
 
 // Enter does not indent: in a prompt, white space is the author's.
@@ -29,7 +31,7 @@ const THEME = EditorView.theme({
 
 /** A text in which `{{` offers the plan's templates. */
 export function TemplateField(props: TemplateFieldProps): ReactNode {
-  const { label, kind, value, onChange, placeholder = '', hint, error } = props;
+  const { label, kind, value, onChange, placeholder = '', hint, error, withoutItem } = props;
   return (
     <Field label={label} hint={hint} error={error}>
       {({ id }) => (
@@ -42,7 +44,7 @@ export function TemplateField(props: TemplateFieldProps): ReactNode {
             kind === 'command' ? 'font-mono text-sm' : '[--field-height:128px]',
           )}
           extensions={() => [
-            templateHelp(() => useEditor.getState().selected[0]),
+            templateHelp(() => useEditor.getState().selected[0], withoutItem),
             keymap.of(PLAIN_KEYS),
             placeholderOf(placeholder),
             EditorView.contentAttributes.of({ id, 'aria-label': label, 'aria-describedby': `${id}-note` }),

@@ -15,7 +15,7 @@ import { lastReadable } from './editor.ts';
 const TEMPLATE = Decoration.mark({ class: 'cm-template' });
 
 /** `taskAt` names the task whose text the cursor is in. */
-export function templateHelp(taskAt: (state: EditorState) => string | undefined): Extension {
+export function templateHelp(taskAt: (state: EditorState) => string | undefined, withoutItem = false): Extension {
   const complete = (context: CompletionContext): CompletionResult | null => {
     const typed = context.matchBefore(/\{\{[ \t]*[^\s{}]*/);
     const draft = lastReadable()?.draft;
@@ -23,7 +23,7 @@ export function templateHelp(taskAt: (state: EditorState) => string | undefined)
     return {
       from: typed.from + (/^\{\{[ \t]*/.exec(typed.text)?.[0].length ?? 2),
       validFor: /^[^\s{}]*$/,
-      options: templateChoices(draft, taskAt(context.state)).map(({ path, detail }, index) => ({
+      options: templateChoices(draft, taskAt(context.state)).filter(({ path }) => !(withoutItem && /^item(\.|$)/.test(path))).map(({ path, detail }, index) => ({
         label: path,
         detail,
         sortText: String(index).padStart(6, '0'),
@@ -35,7 +35,7 @@ export function templateHelp(taskAt: (state: EditorState) => string | undefined)
     autocompletion({ override: [complete], icons: false, interactionDelay: 0 }),
     keymap.of([{ key: 'Tab', run: acceptCompletion }]),
     EditorView.outerDecorations.compute(['doc'], ({ doc }) => {
-      const names = new Set(['args', ...(lastReadable()?.draft?.tasks ?? []).map(({ id }) => id)]);
+      const names = new Set(['args', 'item', ...(lastReadable()?.draft?.tasks ?? []).map(({ id }) => id)]);
       const known = templatesIn(doc.toString()).filter(({ name }) => names.has(name));
       return Decoration.set(known.map(({ start, end }) => TEMPLATE.range(start, end)));
     }),

@@ -43,7 +43,7 @@ export function useGraphKeys(editable: boolean): void {
     const isOnOnlyTask = selected.length === 1 && focused?.getAttribute('data-id') === selected[0];
     const editing: Record<string, () => unknown> = {
       n: () => follow(() => createTask({ agent: DEFAULT_AGENT }, { after: selected }), 'body'),
-      'Shift+n': () => follow(() => createTask({}, { after: selected }), 'body'),
+      'Shift+n': () => follow(() => createTask('command', { after: selected }), 'body'),
       'Mod+d': () => follow(duplicateSelection),
       f2: () => focusField('id'),
       t() {

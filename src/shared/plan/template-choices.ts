@@ -1,8 +1,9 @@
 // The templates that are valid at a place in a plan, for completion.
 import { ancestorsOf } from '../graph/relations.ts';
-import { isRecord } from '../json.ts';
+import { isRecord, type Json, type JsonObject } from '../json.ts';
 import { abbreviate } from '../text.ts';
 import type { Draft, DraftTask } from './draft.ts';
+import { loneTemplate } from './fan-out.ts';
 
 export interface TemplateChoice {
   /** Without its braces. */
@@ -17,13 +18,30 @@ const isStep = ([key]: [string, unknown]): boolean => /^[^\s.{}[\]]+$/.test(key)
 export function templateChoices({ args, tasks }: Draft, id?: string): TemplateChoice[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const ancestors = [...ancestorsOf(tasks, id === undefined ? [] : [id])].filter((other) => other !== id);
+  const forEach = byId.get(id ?? '')?.values.for_each;
   return [
+    ...(forEach === undefined ? [] : [{ path: 'item', detail: 'this task’s item' }, ...itemChoices(forEach, args, byId)]),
     ...ancestors.flatMap((other) => byId.get(other) ?? []).flatMap(resultChoices),
     ...argChoices('args', args, 0),
   ];
 }
 
-function resultChoices({ id, values }: DraftTask): TemplateChoice[] {
+/** The parts of an item, from the first of a list that is known, or from the schema of the task that makes the list. */
+function itemChoices(forEach: string | Json[], args: JsonObject, byId: Map<string, DraftTask>): TemplateChoice[] {
+  const list = typeof forEach === 'string' ? loneTemplate(forEach) : undefined;
+  const child = (parent: unknown, key: string): unknown => (isRecord(parent) ? parent[key] : undefined);
+  if (list && list.name !== 'args') {
+    const { schema, for_each } = byId.get(list.name)?.values ?? {};
+    const steps = list.path.slice(1);
+    const ofList = steps.reduce((parent: unknown, step) => child(child(parent, 'properties'), step), schema);
+    return schemaChoices('item', for_each && steps.length === 0 ? schema : child(ofList, 'items'), 0);
+  }
+  const items = list ? list.path.reduce(child, args) : forEach;
+  return Array.isArray(items) ? argChoices('item', items[0], 0) : [];
+}
+
+function resultChoices({ id, kind, values }: DraftTask): TemplateChoice[] {
+  if (kind === 'approval') return [];
   const answer = values.schema ? [{ path: `${id}.value`, detail: 'its answer' }] : [];
   return [
     { path: `${id}.text`, detail: 'its whole text' },

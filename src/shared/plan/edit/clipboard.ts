@@ -4,8 +4,7 @@ import { FanfoldError } from '../../problem.ts';
 import { type DraftTask, readDraft } from '../draft.ts';
 import { ID_PATTERN } from '../keys.ts';
 import { listNode, mapNode, readSource, type Source } from '../source.ts';
-import { renameInTemplates } from '../template.ts';
-import { addTasks, freeId, newPlan, type Positions, tasksOf } from './edits.ts';
+import { addTasks, freeId, newPlan, type Positions, RESERVED_IDS, renamedTemplates, tasksOf } from './edits.ts';
 
 interface Pasted {
   source: Source;
@@ -19,10 +18,11 @@ interface Pasted {
 
 /** Text is taken as it was typed: the argument `1.0` is not `1`. */
 function keysOf({ id, node, values }: DraftTask): JsonObject {
-  const { role, agent, depends_on, continue: session, prompt, run } = values;
-  const texts = Object.entries({ id, role, agent, depends_on, continue: session, prompt, run });
+  const { role, agent, depends_on, continue: session, prompt, run, approval, verify } = values;
+  const texts = Object.entries({ id, role, agent, depends_on, continue: session, prompt, run, approval, verify });
   return {
     ...(isRecord(node.value) && node.value),
+    ...(values.for_each !== undefined && { for_each: values.for_each }),
     ...Object.fromEntries(texts.flatMap(([key, text]) => (text === undefined ? [] : [[key, text]]))),
   };
 }
@@ -36,10 +36,10 @@ export function copyTasks(tasks: readonly DraftTask[], positions: Positions): st
 export function pasteTasks(source: Source, text: string): Pasted {
   const { tasks, layout } = readCopied(text);
   const existing = new Set(tasksOf(source).map(({ id }) => id));
-  const taken = new Set(['args', ...existing, ...tasks.map(({ id }) => id)]);
+  const taken = new Set([...RESERVED_IDS, ...existing, ...tasks.map(({ id }) => id)]);
   const names = new Map<string, string>();
   for (const { id } of tasks) {
-    const isFree = !existing.has(id) && id !== 'args' && ID_PATTERN.test(id);
+    const isFree = !existing.has(id) && !RESERVED_IDS.includes(id) && ID_PATTERN.test(id);
     const name = isFree ? id : freeId(taken, id.replace(/-\d+$/, ''));
     names.set(id, name);
     taken.add(name);
@@ -53,9 +53,9 @@ export function pasteTasks(source: Source, text: string): Pasted {
       const { depends_on: _dependencies, continue: _session, ...keys } = keysOf(task);
       const depends_on = renamed(task.values.depends_on ?? []);
       const [session] = renamed([task.values.continue ?? []].flat());
-      for (const key of ['prompt', 'run']) if (keys[key]) keys[key] = renameInTemplates(keys[key], names);
       return {
         ...keys,
+        ...renamedTemplates(keys, names),
         id: names.get(task.id) ?? task.id,
         ...(depends_on.length > 0 && { depends_on }),
         ...(session !== undefined && { continue: session }),

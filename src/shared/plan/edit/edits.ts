@@ -3,7 +3,7 @@ import { cycleClosedBy, formatCycle } from '../../graph/relations.ts';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
 import { type DraftTask, readDraft } from '../draft.ts';
-import { ID_PATTERN, PLAN_KEYS, TASK_KEYS } from '../keys.ts';
+import { ID_PATTERN, PLAN_KEYS, TASK_KEYS, TEMPLATE_KEYS } from '../keys.ts';
 import { listNode, readSource, type Source, type SourceNode } from '../source.ts';
 import { renameInTemplates } from '../template.ts';
 import { rewrite } from './rewrite.ts';
@@ -12,6 +12,8 @@ export type Positions = ReadonlyMap<string, [x: number, y: number]>;
 
 /** `undefined` removes a key. */
 type Changes = Record<string, Json | undefined>;
+
+export const RESERVED_IDS = ['args', 'item'];
 
 const PLAN_ORDER = Object.keys(PLAN_KEYS);
 const TASK_ORDER = Object.keys(TASK_KEYS);
@@ -111,7 +113,8 @@ export function addTasks(source: Source, added: readonly (JsonObject & { id: str
 
 function checkFreeId(tasks: readonly DraftTask[], id: string): void {
   if (!ID_PATTERN.test(id)) throw new FanfoldError('bad_input', { message: 'Use only letters, digits, - and _.' });
-  if (id === 'args') throw new FanfoldError('bad_input', { message: 'Templates use "args" for the plan’s arguments.' });
+  if (RESERVED_IDS.includes(id))
+    throw new FanfoldError('bad_input', { message: `Templates use {{${id}}} for something else.` });
   if (tasks.some((task) => task.id === id))
     throw new FanfoldError('bad_input', { message: `Another task is called "${id}".` });
 }
@@ -153,6 +156,17 @@ export function disconnect(source: Source, from: string, to: string): Source {
   return changeTasks(source, (task) => (task.id === to ? withoutDependencies(task, (id) => id === from) : {}));
 }
 
+/** Those of a task's keys that may hold templates, with tasks' ids changed by `names`. */
+export function renamedTemplates(task: Json, names: ReadonlyMap<string, string>): JsonObject {
+  if (!isRecord(task)) return {};
+  // With `for_each`, {{item}} is the item, even if a task is called that.
+  const ids = task.for_each ? new Map([...names, ['item', 'item']]) : names;
+  const keys = [...TEMPLATE_KEYS, ...(typeof task.for_each === 'string' ? ['for_each'] : [])];
+  return Object.fromEntries(
+    Object.entries(task).flatMap(([key, value]) => (keys.includes(key) ? [[key, renameInTemplates(value, ids)]] : [])),
+  );
+}
+
 /** Also renames it in dependencies, templates and the layout. */
 export function renameTask(source: Source, from: string, to: string): Source {
   if (from === to) return source;
@@ -163,10 +177,9 @@ export function renameTask(source: Source, from: string, to: string): Source {
   return changeTasks(
     source,
     ({ node }) => {
-      const changes: Changes = {};
+      const changes: Changes = renamedTemplates(node.value, names);
       for (const [key, child] of node.entries ?? []) {
         if (key === 'id' || key === 'depends_on' || key === 'continue') changes[key] = inIds(child);
-        if (key === 'prompt' || key === 'run') changes[key] = renameInTemplates(child.value, names);
       }
       return changes;
     },
