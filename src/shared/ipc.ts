@@ -1,6 +1,6 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
-import type { AgentsListing, HealthReport } from './agents/listing.ts';
+import type { AgentsListing, HealthReport, Renamed } from './agents/listing.ts';
 import { type Detection, HOSTS, type HostChange, type HostState, SCOPES } from './coordination.ts';
 import type { Config } from './plan/check.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from './plan/limits.ts';
@@ -15,6 +15,9 @@ import type { RunSummary } from './run/summary.ts';
 import type { TranscriptMatch } from './transcript.ts';
 
 export const MOST_READS = 16;
+
+export const THEMES = ['system', 'light', 'dark'] as const;
+export type Theme = (typeof THEMES)[number];
 
 const nothing = z.strictObject({});
 const path = z
@@ -55,6 +58,7 @@ export const requests = {
     env: z.record(z.string(), z.string().nullable()),
   }),
   'agents.remove': z.strictObject(declaredAgent),
+  'agents.rename': z.strictObject({ name: agentName, to: agentName }),
   /** `allow` is the fingerprint of a check that was held back, once the person has asked for it. */
   'agents.health': z.strictObject({ name: agentName, allow: z.string().max(64).optional() }),
 
@@ -83,6 +87,8 @@ export const requests = {
   'plan.watch': z.strictObject({ file: path }),
   'plan.checkSchema': z.strictObject({ schema: planText }),
   'plan.commands': z.strictObject({ file: path }),
+  /** What a resume, a retry, a message or a redo would execute. What the run started with counts as accepted. */
+  'plan.commandsAgain': z.strictObject({ runId, isRedo: z.boolean() }),
   'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
 
   'project.current': nothing,
@@ -90,6 +96,7 @@ export const requests = {
   'project.reopen': z.strictObject({ folder: path }),
   'project.close': nothing,
   'project.demo': nothing,
+  'project.theme': z.strictObject({ theme: z.enum(THEMES) }),
 
   /** The newest runs that have every word of `search` in their name, id or tasks' ids. */
   'run.list': z.strictObject({ search: z.string().max(200).optional(), limit: z.int().positive().optional() }),
@@ -140,6 +147,7 @@ export interface Replies {
   'agents.list': AgentsListing;
   'agents.save': undefined;
   'agents.remove': undefined;
+  'agents.rename': Renamed;
   'agents.health': HealthReport;
 
   'hosts.list': HostState[];
@@ -160,6 +168,7 @@ export interface Replies {
   'plan.watch': undefined;
   'plan.checkSchema': { fault?: string };
   'plan.commands': PlannedCommand[];
+  'plan.commandsAgain': PlannedCommand[];
   'plan.accept': undefined;
 
   'project.current': Opened;
@@ -167,6 +176,7 @@ export interface Replies {
   'project.reopen': Opened;
   'project.close': Opened;
   'project.demo': Opened & { runId: string };
+  'project.theme': undefined;
 
   'run.list': RunSummary[];
   'run.start': { runId: string };
@@ -207,13 +217,14 @@ export interface Replies {
 export interface Pushes {
   /** The person chose a menu item that the renderer carries out. */
   menu: MenuCommand;
+  'menu.recent': { folder: string };
   /** The watched plan, the list of plans or the project's config may have changed on disk. */
   'plan.changed': undefined;
   /** The person clicked a notification about this run. */
   'run.chosen': { runId: string };
 }
 
-export type MenuCommand = 'open' | 'close' | 'plan' | 'run' | 'review' | 'agents';
+export type MenuCommand = 'open' | 'close' | 'palette' | 'shortcuts' | 'plan' | 'run' | 'review' | 'agents';
 
 /** What the window has open. */
 export interface Opened {

@@ -5,9 +5,13 @@ import { parse } from 'yaml';
 import { edit, redo, select, show, typeText, undo, useEditor } from '../../src/renderer/plan/editor.ts';
 import * as graph from '../../src/renderer/plan/graph-edits.ts';
 import { nodesOf } from '../../src/renderer/plan/graph-elements.ts';
+import { itemsText, readItems } from '../../src/renderer/plan/items-text.ts';
 import { inspectPlan } from '../../src/shared/plan/check.ts';
 import { pasteTasks } from '../../src/shared/plan/edit/clipboard.ts';
 import { disconnect, removeTasks, renameTask, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
+import { renameAgentInPlan } from '../../src/shared/plan/edit/rename-agent.ts';
+import { PLAN_KEYS, TASK_KEYS } from '../../src/shared/plan/keys.ts';
+import { reservedTokens } from '../../src/shared/plan/reserved.ts';
 import { readSource } from '../../src/shared/plan/source.ts';
 import { previewPrompt } from '../../src/shared/plan/task-prompt.ts';
 import { templateChoices } from '../../src/shared/plan/template-choices.ts';
@@ -142,3 +146,94 @@ tasks:
   const { draft } = plan('{{args.db.port}} {{a.value.routes[0]}} {{ vue }}');
   expect(previewPrompt(draft!, draft!.tasks[2]!)).toBe('5 ‹routes.0 from a› {{ vue }}\n[b]:‹the text of b›');
 });
+
+const everyKey = `# Every key.
+version: 1
+name: All
+args: { mode: full, parts: [{ dir: a }, { dir: b }] }
+budget: { max_tokens: 20M, max_usd: 15 }
+concurrency: 2
+on_rate_limit: fail
+base: main
+setup: npm ci
+copy: [.env]
+context_limit: 500
+agents:
+  big: { harness: claude, reserve_tokens: 100k } # the costly one
+tasks:
+  - id: scout
+    role: Scout
+    agent: reviewer
+    prompt: List the files.
+    schema: { properties: { files: { type: array, items: { properties: { path: { type: string } } } } } }
+    isolation: none
+    required: false
+    reserve_tokens: 1k
+    timeout_s: 60
+  - id: more
+    agent: reviewer
+    continue: scout
+    prompt: Go on.
+  - id: gate
+    depends_on: [scout]
+    approval: Fix {{scout.value.files}}?
+  - id: fix
+    depends_on: [gate]
+    for_each: "{{scout.value.files}}" # one each
+    when: "{{item.path}} != {{scout.text}}"
+    prompt: Fix {{item.path}}.
+    verify: [test, "{{scout.text}}", 1.0]
+    retries: 2
+    review: { agent: big, rounds: 3 }
+    best_of: [coder, big]
+    judge: big
+  - id: tell
+    for_each: [3.10, b, c]
+    prompt: Tell of {{item}}.
+    review: true
+  - id: check
+    for_each: "{{args.parts}}"
+    run: ls {{item.dir}}
+layout: { scout: [0, 0], more: [0, 128], gate: [256, 0], fix: [512, 0], tell: [0, 256], check: [0, 384] }
+`;
+
+test('a plan with every key goes through the editor and back unchanged', () => {
+  show({ file: 'plan.yaml', saved: everyKey, past: [], future: [] }, readSource(everyKey));
+  const { plan, draft, agents } = current();
+  const used = (nodes) => new Set(nodes.flatMap(({ entries }) => [...entries.keys()]));
+  expect(used([draft!.node])).toEqual(new Set(Object.keys(PLAN_KEYS)));
+  expect(used(draft!.tasks.map(({ node }) => node))).toEqual(new Set(Object.keys(TASK_KEYS)));
+  expect(nodesOf(current(), [], false).map(({ data }) => data.tags)).toEqual([
+    ['in place', 'optional', 'schema'],
+    ['continues'],
+    ['waits for you'],
+    ['for each', 'when', 'best of 2', 'verify ×2', 'review'],
+    ['each of 3', 'review'],
+    ['for each', 'no tokens'],
+  ]);
+  const [scout, more, fix, tell] = [1, 30, 30 + 100 + 2 * 100 + 100, 3 * (30 + 30)];
+  expect(reservedTokens(draft!, agents)).toBe((scout + more + fix + tell) * 1000);
+  const itemPaths = (id: string) =>
+    templateChoices(draft!, id).flatMap(({ path }) => (/^(item|gate)/.test(path) ? path : []));
+  expect(['fix', 'check', 'more'].map(itemPaths)).toEqual([['item', 'item.path'], ['item', 'item.dir'], []]);
+
+  edit((source) => renameTask(source, 'scout', 'finder'));
+  expect(current().source.text.split('layout')[0]).toBe(everyKey.replaceAll('scout', 'finder').split('layout')[0]);
+  edit((source) => renameTask(source, 'finder', 'scout'));
+  expect(current().plan).toEqual(plan);
+  expect(() => renameTask(current().source, 'scout', 'item')).toThrow('{{item}}');
+
+  graph.selectAll();
+  graph.duplicateSelection();
+  const copies = JSON.stringify(current().plan!.tasks.slice(6));
+  expect(copies).not.toMatch(/scout(?!-2)/);
+  expect(JSON.parse(copies.replaceAll('-2', ''))).toEqual(plan!.tasks);
+  while (current().past.length > 0) undo();
+  expect(current().source.text).toBe(everyKey);
+  expect(renameAgentInPlan(current().source, 'big', 'huge').text).toBe(everyKey.replaceAll('big', 'huge'));
+});
+
+test.each([['{{a.text}}'], [[]], [['a b', '3.10']], [['- a']], [['{{a}}']], [['a\nb', ' c', '']], [[{ n: 1 }, ['x']]]])(
+  'the items %j read back the same from their field',
+  (forEach) => expect(readItems(itemsText(forEach))).toEqual({ forEach }),
+);

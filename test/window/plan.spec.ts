@@ -13,6 +13,7 @@ import {
   taskEdge,
   taskNode,
 } from './support/plan-view.ts';
+import { runStatus } from './support/run-view.ts';
 
 const PLAN = '.fanfold/plan.yaml';
 const COMMENTED = `# Why this plan exists
@@ -87,6 +88,20 @@ test('a new plan is built without dragging, and the inspector writes every key',
   await button(page, 'In place').press('Enter');
   await button(page, 'Carry on').press('Enter');
   await expect(taskNode(page, 'coder')).toContainText('Runs in place');
+
+  await button(page, 'Add Approval').press('Enter');
+  await fillInspector(page, { Question: 'Go on?' });
+  await button(page, 'Add reviewer').press('Enter');
+  await inspector(page).getByText('For each, when').press('Enter');
+  await inspector(page).getByText('Several candidates').press('Enter');
+  await inspector(page).getByRole('combobox', { name: 'Review' }).selectOption('mine');
+  await fillInspector(page, { 'For each': '- path: [', Verify: 'npm test', Retries: '2', Rounds: '3', 'Best of': '2' });
+  await expect(inspector(page)).toContainText('Not in the plan yet');
+  await fillInspector(page, { 'For each': '- path: a', When: '{{args.n}} == 1' });
+  await inspector(page).getByRole('combobox', { name: 'Judge' }).selectOption('I choose');
+  await inspector(page).getByRole('textbox', { name: 'Prompt' }).pressSequentially('{{item.');
+  await page.getByRole('option', { name: /item\.path/ }).click();
+  await expect(taskNode(page, 'reviewer')).toContainText('each of 1when+3');
   await savePlan(page);
   expect(parse(read(folder, '.fanfold/fix-the-tests.yaml'))).toEqual({
     name: 'Fix the tests!',
@@ -114,8 +129,21 @@ test('a new plan is built without dragging, and the inspector writes every key',
         reserve_tokens: '40k',
         timeout_s: 60,
       },
+      { id: 'approval', approval: 'Go on?' },
+      {
+        id: 'reviewer',
+        agent: 'reviewer',
+        for_each: [{ path: 'a' }],
+        when: '{{args.n}} == 1',
+        prompt: '{{item.path}}',
+        verify: 'npm test',
+        retries: 2,
+        review: { agent: 'mine', rounds: 3 },
+        best_of: 2,
+        judge: 'me',
+      },
     ],
-    layout: { mine: [0, 0], coder: [256, 0] },
+    layout: { mine: [0, 0], coder: [256, 0], approval: [512, 0], reviewer: [768, 0] },
   });
 });
 
@@ -195,4 +223,26 @@ test('Run saves, shows the commands first, and asks again only when they change'
   await fillInspector(page, { Command: 'echo two' });
   await button(page, 'Run the plan').click();
   await expect(page.getByRole('dialog')).toContainText('echo two');
+  await button(page, 'Cancel').click();
+
+  // An agent that has done nothing is taken as it is configured when the run goes on.
+  const agent = (script: string) => `agents: { coder: { harness: generic, cmd_template: [sh, -c, "${script}"] } }`;
+  writeFiles(folder, { '.flow.yaml': agent('exit 1') });
+  await inspector(page).getByLabel('Kind of task').selectOption('agent');
+  await fillInspector(page, { Verify: 'echo checked' });
+  await button(page, 'Run the plan').click();
+  await expect(page.getByRole('dialog')).toContainText('echo checked');
+  await button(page, 'Allow and run').click();
+  await expect(runStatus(page)).toHaveText('Failed');
+  writeFiles(folder, { '.flow.yaml': agent(`echo new >> ${marker}`) });
+  await page.getByRole('button', { name: /^Resume/ }).click();
+  const resume = page.getByRole('dialog').getByRole('button', { name: 'Resume' });
+  await resume.click();
+  await page.getByRole('dialog').filter({ hasText: 'echo new' }).getByRole('button', { name: 'Cancel' }).click();
+  await expect(page.getByRole('dialog')).toContainText('nothing has run');
+  expect(readFileSync(marker, 'utf8')).toBe('one\none\n');
+  await resume.click();
+  await button(page, 'Allow and run').click();
+  await expect(runStatus(page)).toHaveText('Completed');
+  expect(readFileSync(marker, 'utf8')).toBe('one\none\nnew\n');
 });

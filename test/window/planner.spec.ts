@@ -187,10 +187,25 @@ agents:
   await showView(page, 'Plan');
   await expect(page.getByRole('button', { name: 'Add local', exact: true })).toBeVisible();
   await showView(page, 'Agents');
+  const plan = 'tasks:\n  - { id: local, agent: local, prompt: Go. } # Mine.\n';
+  writeFiles(repo, { '.fanfold/uses.yaml': plan });
+  const userFile = () => readFileSync(scratch.path('data/config.yaml'), 'utf8');
+  const before = userFile();
+  await press('Rename…');
+  await page.getByLabel('New name').fill('coder');
+  await press('Rename');
+  await expect(page.getByRole('dialog')).toContainText('There is an agent called "coder" already.');
+  await page.getByLabel('New name').fill('local-2');
+  await press('Rename');
+  await expect(page.getByRole('region', { name: 'Agent local-2' })).toBeVisible();
+  expect([userFile(), readFileSync(join(repo, '.fanfold/uses.yaml'), 'utf8')]).toEqual([
+    before.replace('"local"', '"local-2"'),
+    plan.replace('agent: local', 'agent: local-2'),
+  ]);
   await press('Remove from config.yaml');
   await press('Remove');
   await expect(list.getByRole('button', { name: /^local/ })).toHaveCount(0);
   await showView(page, 'Plan');
   await expect(page.getByRole('button', { name: 'Add coder', exact: true })).toBeVisible();
-  await expect(page.getByRole('button', { name: 'Add local', exact: true })).toHaveCount(0);
+  await expect(page.getByRole('button', { name: /^Add local/ })).toHaveCount(0);
 });

@@ -6,6 +6,7 @@ import type { Engine } from '../engine/engine.ts';
 import { describeProject } from '../engine/project.ts';
 import { RunHistory } from '../engine/run-history.ts';
 import { LiveRuns } from './live-runs.ts';
+import { showMenu } from './menu.ts';
 import { readRecent, rememberRecent } from './recent.ts';
 
 /** The handlers of the requests whose names begin with `Area`. A missing one fails to compile. */
@@ -51,6 +52,7 @@ export class Desktop {
   async open(folder: string): Promise<void> {
     const project = await describeProject(folder);
     await rememberRecent(project.folder);
+    await showMenu(this);
     this.#show(project);
   }
 

@@ -1,16 +1,17 @@
 // Started as `electron <package root> [switches] [DIR]`.
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { app, dialog, Menu } from 'electron';
+import { app, dialog } from 'electron';
 import { describeProblem, toProblem } from '../../shared/problem.ts';
 import { dataFolder } from '../engine/data-folder.ts';
 import { openEngine } from '../engine/engine.ts';
 import { Desktop } from './desktop.ts';
 import { serveRequests } from './ipc.ts';
-import { buildMenu } from './menu.ts';
+import { showMenu } from './menu.ts';
 import { notifyOfRuns } from './notifications.ts';
 import { PAGE_URL, registerPageScheme } from './page.ts';
 import { createWindow } from './window.ts';
+import { rememberPlace, restoreTheme } from './window-state.ts';
 
 function folderArgument(): string | undefined {
   const [_packageRoot, folder] = process.argv.slice(1).filter((argument) => !argument.startsWith('-'));
@@ -24,9 +25,11 @@ async function start(): Promise<void> {
   registerPageScheme();
 
   const [engine] = await Promise.all([openEngine(), app.whenReady()]);
+  restoreTheme();
   const window = createWindow();
+  rememberPlace(window);
   const desktop = new Desktop(engine, window);
-  Menu.setApplicationMenu(buildMenu((command) => desktop.push('menu', command)));
+  await showMenu(desktop);
   serveRequests(desktop);
   void notifyOfRuns(desktop);
   app.on('window-all-closed', () => app.quit());

@@ -1,22 +1,46 @@
-import { Menu, type MenuItemConstructorOptions } from 'electron';
-import type { MenuCommand } from '../../shared/ipc.ts';
+import { Menu, type MenuItemConstructorOptions, nativeTheme } from 'electron';
+import { type MenuCommand, type Pushes, THEMES, type Theme } from '../../shared/ipc.ts';
+import { readRecent } from './recent.ts';
+import { setTheme } from './window-state.ts';
 
-export function buildMenu(send: (command: MenuCommand) => void): Menu {
+const THEME_LABELS: Record<Theme, string> = { system: 'As the System', light: 'Light', dark: 'Dark' };
+
+/** Call it again when the recent repositories or the theme change. */
+export async function showMenu(desktop: {
+  push<P extends keyof Pushes>(name: P, payload: Pushes[P]): void;
+}): Promise<void> {
   const item = (label: string, command: MenuCommand, accelerator?: string): MenuItemConstructorOptions => ({
     id: command,
     label,
     accelerator,
-    click: () => send(command),
+    click: () => desktop.push('menu', command),
   });
+  const recent = (await readRecent()).map(
+    (folder): MenuItemConstructorOptions => ({
+      // A single & would mark the next letter as a key.
+      label: folder.replaceAll('&', '&&'),
+      click: () => desktop.push('menu.recent', { folder }),
+    }),
+  );
+  const themes = THEMES.map(
+    (theme): MenuItemConstructorOptions => ({
+      id: theme,
+      type: 'radio',
+      label: THEME_LABELS[theme],
+      checked: nativeTheme.themeSource === theme,
+      click: () => setTheme(theme),
+    }),
+  );
   const separator = { type: 'separator' } as const;
   const isMac = process.platform === 'darwin';
 
-  return Menu.buildFromTemplate([
+  const menu = Menu.buildFromTemplate([
     ...(isMac ? [{ role: 'appMenu' } as const] : []),
     {
       label: '&File',
       submenu: [
         item('Open Repository…', 'open', 'CmdOrCtrl+O'),
+        { id: 'recent', label: 'Open Recent', enabled: recent.length > 0, submenu: recent },
         item('Close Repository', 'close'),
         separator,
         { role: isMac ? 'close' : 'quit' },
@@ -26,11 +50,14 @@ export function buildMenu(send: (command: MenuCommand) => void): Menu {
     {
       label: '&View',
       submenu: [
+        item('Command Palette…', 'palette', 'CmdOrCtrl+K'),
+        separator,
         item('Plan', 'plan', 'CmdOrCtrl+1'),
         item('Run', 'run', 'CmdOrCtrl+2'),
         item('Review', 'review', 'CmdOrCtrl+3'),
         item('Agents', 'agents', 'CmdOrCtrl+4'),
         separator,
+        { label: 'Theme', submenu: themes },
         { role: 'resetZoom' },
         { role: 'zoomIn' },
         { role: 'zoomOut' },
@@ -41,5 +68,7 @@ export function buildMenu(send: (command: MenuCommand) => void): Menu {
       ],
     },
     { role: 'windowMenu' },
+    { role: 'help', submenu: [item('Keyboard Shortcuts', 'shortcuts', 'CmdOrCtrl+/')] },
   ]);
+  Menu.setApplicationMenu(menu);
 }

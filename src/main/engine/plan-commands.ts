@@ -17,7 +17,7 @@ import { planPath } from './plan-storage.ts';
 import { isMissing, readTextFile } from './text-file.ts';
 
 /** `hidden` counts as a change but is not shown: the values of environment variables. */
-type Found = Pick<PlannedCommand, 'purpose' | 'command'> & { hidden?: unknown };
+export type Found = Pick<PlannedCommand, 'purpose' | 'command'> & { hidden?: unknown };
 
 const PROJECT_SETTINGS: Record<Harness, string[]> = {
   claude: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
@@ -103,7 +103,7 @@ function commandLine(env: unknown, argv: string): string {
   return [...Object.keys(isRecord(env) ? env : {}).map((name) => `${name}=…`), argv].join(' ').trim();
 }
 
-function commandsOfAgent(agent: Agent): Found[] {
+export function commandsOfAgent(agent: Agent): Found[] {
   const { name, harness, bin, cmd_template, args, env } = agent;
   const warnings = agentWarnings(agent).map((warning) => `\n# ${warning}`);
   if (!bin && !cmd_template && args.length + Object.keys(env).length + warnings.length === 0) return [];

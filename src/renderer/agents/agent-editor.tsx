@@ -27,7 +27,8 @@ import {
 } from './form.ts';
 import { HealthCard } from './health.tsx';
 import { ConfigProblems, Warnings } from './notices.tsx';
-import { fileName, OWNER_LABELS, OWNERS, placesOf } from './places.ts';
+import { BUILT_IN, fileName, OWNER_LABELS, OWNERS, placesOf } from './places.ts';
+import { RenameDialog } from './rename-dialog.tsx';
 import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
 
 interface AgentEditorProps {
@@ -40,6 +41,7 @@ interface AgentEditorProps {
 export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNode {
   const [owner, setOwner] = useState(() => firstOwner(listing, name));
   const [isRemoving, setRemoving] = useState(false);
+  const [isRenaming, setRenaming] = useState(false);
   const [isBusy, setBusy] = useState(false);
   const edits = useAgentsPage((page) => page.edits.get(editsKey(owner, name))) ?? NO_EDITS;
   const declared = declarationIn(listing, owner, name);
@@ -104,6 +106,11 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
           {placesOf(listing, name).map((place) => (
             <Chip key={place}>{place}</Chip>
           ))}
+          {!BUILT_IN.includes(name) && (
+            <Button data-command size="small" disabled={isBusy} onClick={() => setRenaming(true)}>
+              Rename…
+            </Button>
+          )}
         </header>
         <ConfigProblems listing={listing} />
         {saved && <HealthCard agent={saved} />}
@@ -168,6 +175,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
           Save
         </Button>
       </TopBarActions>
+      {isRenaming && <RenameDialog name={name} onClose={() => setRenaming(false)} />}
       {isRemoving && (
         <Dialog
           title={`Remove ${name} from ${file}?`}

@@ -66,6 +66,7 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
             ))}
           </SidebarList>
           <TextButton
+            data-command
             className="mx-2.5 flex items-center gap-1 self-start"
             onClick={() => {
               setAdding(true);

@@ -4,7 +4,7 @@ import { declarationIn } from './form.ts';
 
 export const OWNERS: readonly Owner[] = ['user', 'project'];
 export const OWNER_LABELS: Record<Owner, string> = { user: 'Only me', project: 'This project' };
-const BUILT_IN = resolveAgents([], { codex: false, claude: false }).agents.map(({ name }) => name);
+export const BUILT_IN = resolveAgents([], { codex: false, claude: false }).agents.map(({ name }) => name);
 
 export function fileName({ files }: AgentsListing, owner: Owner): string {
   return files[owner].path.replace(/^.*[\\/]/, '');

@@ -1,3 +1,4 @@
+import { Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Project } from '../../shared/project.ts';
 import { AgentsView } from '../agents/agents-view.tsx';
@@ -5,22 +6,18 @@ import { PlanView } from '../plan/plan-view.tsx';
 import { ReviewView } from '../review/review-view.tsx';
 import { useViewerLoading } from '../review/viewer.tsx';
 import { RunView } from '../run/run-view.tsx';
-import { navigate, useNavigation, type View } from '../state/navigation.ts';
+import { navigate, useNavigation } from '../state/navigation.ts';
 import { useOpened } from '../state/project.ts';
+import { IconButton } from '../ui/button.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Toasts } from '../ui/toast.tsx';
 import { TopBarSlot } from '../ui/top-bar-actions.tsx';
 import { ErrorBoundary } from './error-boundary.tsx';
 import { Logo } from './logo.tsx';
+import { Overlays, showOverlay } from './overlays.tsx';
 import { ProjectMenu } from './project-menu.tsx';
+import { VIEWS } from './views.ts';
 import { Welcome } from './welcome.tsx';
-
-const VIEWS: { value: View; label: string }[] = [
-  { value: 'plan', label: 'Plan' },
-  { value: 'run', label: 'Run' },
-  { value: 'review', label: 'Review' },
-  { value: 'agents', label: 'Agents' },
-];
 
 export function App(): ReactNode {
   const loaded = useOpened((opened) => opened.loaded);
@@ -28,6 +25,7 @@ export function App(): ReactNode {
   return (
     <>
       {loaded && (project ? <Shell key={project.folder} project={project} /> : <Welcome />)}
+      <Overlays />
       <Toasts />
     </>
   );
@@ -46,11 +44,18 @@ function Shell({ project }: { project: Project }): ReactNode {
             Fanfold
           </h1>
           <ProjectMenu project={project} />
+          <IconButton
+            icon={Search}
+            label="Command palette"
+            aria-keyshortcuts="Control+K"
+            className="-ml-1.5"
+            onClick={() => showOverlay('palette')}
+          />
         </div>
         <nav aria-label="Views">
           <Segmented label="View" value={view} options={VIEWS} onChange={(chosen) => navigate({ view: chosen })} />
         </nav>
-        <div ref={setSlot} className="flex items-center justify-end gap-2" />
+        <div ref={setSlot} data-commands className="flex items-center justify-end gap-2" />
       </header>
       <main className="flex min-h-0 grow basis-0">
         <TopBarSlot value={slot}>

@@ -4,14 +4,17 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { subscribe } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
-import { chooseProject, closeProject, refreshProject } from '../state/project.ts';
+import { chooseProject, closeProject, refreshProject, reopenProject } from '../state/project.ts';
 import { App } from './app.tsx';
+import { showOverlay } from './overlays.tsx';
 
 subscribe('menu', (command) => {
   if (command === 'open') void chooseProject();
   else if (command === 'close') void closeProject();
+  else if (command === 'palette' || command === 'shortcuts') showOverlay(command);
   else navigate({ view: command });
 });
+subscribe('menu.recent', ({ folder }) => void reopenProject(folder));
 
 // The person may have committed or switched branch in another program.
 window.addEventListener('focus', () => void refreshProject());

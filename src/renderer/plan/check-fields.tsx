@@ -28,7 +28,15 @@ export function VerifyFields({ task, bind }: Omit<CheckProps, 'agents'>): ReactN
 }
 
 /** The agents as options, with `current` among them even if there is no such agent. */
-function AgentOptions({ agents, current, prefix = '' }: { agents: readonly string[]; current?: string; prefix?: string }): ReactNode {
+function AgentOptions({
+  agents,
+  current,
+  prefix = '',
+}: {
+  agents: readonly string[];
+  current?: string;
+  prefix?: string;
+}): ReactNode {
   return [...new Set([...agents, current ?? []].flat())].map((name) => (
     <option key={name} value={prefix + name}>
       {agents.includes(name) ? name : `${name} (unknown)`}
@@ -40,8 +48,9 @@ export function ReviewFields({ task, bind, agents }: CheckProps): ReactNode {
   const { node, set } = bind('review');
   // Read from the text where it is a map, so that a faulty count does not lose the agent.
   const written = isRecord(node?.value) ? node.value : undefined;
-  const isOn = written !== undefined || Boolean(task.values.review);
-  const agent = written ? spelledText(node?.entries?.get('agent')) || undefined : (task.values.review || {}).agent;
+  const review = task.values.review || undefined;
+  const isOn = written !== undefined || review !== undefined;
+  const agent = written ? spelledText(node?.entries?.get('agent')) || undefined : review?.agent;
   const write = (reviewer: string | undefined, rounds: Json | undefined): void => {
     if (rounds === undefined) set(reviewer === undefined ? true : { agent: reviewer });
     else set({ ...(reviewer !== undefined && { agent: reviewer }), rounds });
@@ -88,7 +97,11 @@ export function CandidateFields({ task, bind, agents }: CheckProps): ReactNode {
   const { judge = DEFAULT_REVIEWER } = task.values;
   return (
     <>
-      <Field label="Best of" hint="How many try it side by side, or the agent of each." error={faultOf(bind('best_of'))}>
+      <Field
+        label="Best of"
+        hint="How many try it side by side, or the agent of each."
+        error={faultOf(bind('best_of'))}
+      >
         {(control) => <Input {...control} {...typing} placeholder="3, or coder, coder" />}
       </Field>
       {(node ?? bind('judge').node) && (

@@ -44,7 +44,10 @@ function besideSelection(id: string): Positions {
 }
 
 export function createTask(kind: TaskKind, { at, after = [], before }: Placement = {}): void {
-  const id = freeId(new Set([...RESERVED_IDS, ...currentTasks().map((task) => task.id)]), typeof kind === 'string' ? kind : kind.agent);
+  const id = freeId(
+    new Set([...RESERVED_IDS, ...currentTasks().map((task) => task.id)]),
+    typeof kind === 'string' ? kind : kind.agent,
+  );
   const body: JsonObject =
     typeof kind === 'string' ? { [BODY_KEYS[kind]]: '' } : { ...(kind.agent !== DEFAULT_AGENT && kind), prompt: '' };
   const positions = withMoved(at ? new Map([[id, at]]) : besideSelection(id));

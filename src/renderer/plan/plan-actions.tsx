@@ -5,9 +5,10 @@ import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { request } from '../state/bridge.ts';
 import { startRun } from '../state/runs.ts';
 import { Button } from '../ui/button.tsx';
+import { CommandsDialog } from '../ui/commands-dialog.tsx';
+import { IS_MAC } from '../ui/keys.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
-import { CommandsDialog } from './commands-dialog.tsx';
 import { ConflictDialog } from './conflict.tsx';
 import { isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './editor.ts';
 import { save } from './files.ts';
@@ -68,9 +69,6 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   );
 }
 
-// There, Ctrl+E moves to the end of a line.
-const IS_MAC = navigator.platform.startsWith('Mac');
-
 function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void }): void {
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const { target, shiftKey } = event;
@@ -78,12 +76,14 @@ function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void
       return;
     const isTyping = target.matches('input, textarea');
     const key = event.key.toLowerCase();
+    // On macOS, Ctrl+E moves to the end of a line.
+    const isTabKey = key === 'e' && !(event.ctrlKey && IS_MAC);
     if (key === 's' || key === 'enter') {
       // A field that applies on leaving must do so first.
       target.blur();
       target.focus();
       (key === 's' ? onSave : onRun)();
-    } else if (key === 'e' && !(event.ctrlKey && IS_MAC)) {
+    } else if (isTabKey) {
       target.blur();
       showTab(useEditor.getState().tab === 'graph' ? 'yaml' : 'graph');
     } else if (!isTyping && (key === 'z' || key === 'y')) (key === 'y' || shiftKey ? redo : undo)();

@@ -55,7 +55,7 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
         </SidebarList>
       </div>
       <div className="flex gap-4 px-2.5">
-        <TextButton className="flex items-center gap-1" onClick={() => setNaming(true)}>
+        <TextButton data-command className="flex items-center gap-1" onClick={() => setNaming(true)}>
           <Plus />
           New plan
         </TextButton>
@@ -146,6 +146,7 @@ function PaletteItem({ kind, detail, warning, onAdd }: PaletteItemProps): ReactN
     <button
       type="button"
       draggable
+      data-command
       aria-label={`Add ${name}`}
       aria-description={warning ?? detail}
       title={warning ?? 'Drag onto the canvas, or click to add'}

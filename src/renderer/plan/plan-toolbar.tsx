@@ -40,21 +40,43 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
         </span>
       )}
       <span className="grow" />
-      <IconButton icon={Undo2} label="Undo" disabled={plan.past.length === 0} onClick={undo} />
-      <IconButton icon={Redo2} label="Redo" disabled={plan.future.length === 0} onClick={redo} />
+      <IconButton
+        data-command
+        aria-keyshortcuts="Control+Z"
+        icon={Undo2}
+        label="Undo"
+        disabled={plan.past.length === 0}
+        onClick={undo}
+      />
+      <IconButton
+        data-command
+        aria-keyshortcuts="Control+Y"
+        icon={Redo2}
+        label="Redo"
+        disabled={plan.future.length === 0}
+        onClick={redo}
+      />
       {tab === 'graph' && (
         <>
           <span className="mx-1 h-4 border-l" />
           <IconButton
+            data-command
             icon={Maximize}
             label="Fit the graph"
             aria-keyshortcuts="F"
             disabled={tasks.length === 0}
             onClick={() => fitView(FIT_VIEW)}
           />
-          <IconButton icon={Settings2} label="Plan settings" disabled={!editable} onClick={() => select([])} />
+          <IconButton
+            data-command
+            icon={Settings2}
+            label="Plan settings"
+            disabled={!editable}
+            onClick={() => select([])}
+          />
           <Button
             size="small"
+            data-command
             icon={WandSparkles}
             className="ml-1"
             aria-keyshortcuts="T"

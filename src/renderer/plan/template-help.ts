@@ -23,12 +23,14 @@ export function templateHelp(taskAt: (state: EditorState) => string | undefined,
     return {
       from: typed.from + (/^\{\{[ \t]*/.exec(typed.text)?.[0].length ?? 2),
       validFor: /^[^\s{}]*$/,
-      options: templateChoices(draft, taskAt(context.state)).filter(({ path }) => !(withoutItem && /^item(\.|$)/.test(path))).map(({ path, detail }, index) => ({
-        label: path,
-        detail,
-        sortText: String(index).padStart(6, '0'),
-        apply: insertTemplate,
-      })),
+      options: templateChoices(draft, taskAt(context.state))
+        .filter(({ path }) => !(withoutItem && /^item(\.|$)/.test(path)))
+        .map(({ path, detail }, index) => ({
+          label: path,
+          detail,
+          sortText: String(index).padStart(6, '0'),
+          apply: insertTemplate,
+        })),
     };
   };
   return [

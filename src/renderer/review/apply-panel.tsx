@@ -5,6 +5,7 @@ import type { Run, TaskState } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
 import { refreshProject } from '../state/project.ts';
+import { runAgain } from '../state/run-again.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/notice.tsx';
@@ -72,7 +73,7 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
   }
 
   async function redo(): Promise<void> {
-    navigate({ view: 'run', ...(await request('review.redo', { runId, taskIds })) });
+    navigate({ view: 'run', ...(await runAgain('review.redo', { runId, taskIds })) });
   }
 
   const count = countFiles(check.value?.files ?? [], diff?.files);

@@ -1,9 +1,10 @@
 import { Keyboard } from 'lucide-react';
-import { Fragment, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
+import { type Shortcut, ShortcutList } from '../ui/keys.tsx';
 
-const KEYS: [keys: string[], does: string][] = [
+export const REVIEW_KEYS: Shortcut[] = [
   [['n', 'p'], 'Next and previous file'],
   [['j', 'k'], 'Next and previous hunk'],
   [['↓', '↑'], 'Next and previous line. With Shift, a range'],
@@ -44,20 +45,7 @@ export function KeysHelp(): ReactNode {
       <IconButton icon={Keyboard} label="Keys (?)" onClick={() => setOpen(true)} />
       {isOpen && (
         <Dialog title="Review by keyboard" onClose={close} actions={<Button onClick={close}>Close</Button>}>
-          <dl className="grid grid-cols-[auto_1fr] gap-x-4 gap-y-2">
-            {KEYS.map(([keys, does]) => (
-              <Fragment key={does}>
-                <dt className="flex gap-1">
-                  {keys.map((key) => (
-                    <kbd key={key} className="w-5.5 rounded-md border border-line-strong bg-card text-center font-mono">
-                      {key}
-                    </kbd>
-                  ))}
-                </dt>
-                <dd>{does}</dd>
-              </Fragment>
-            ))}
-          </dl>
+          <ShortcutList shortcuts={REVIEW_KEYS} />
         </Dialog>
       )}
     </>

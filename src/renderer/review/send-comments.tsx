@@ -6,8 +6,8 @@ import type { Comment } from '../../shared/review.ts';
 import { reviseRefusal } from '../../shared/run/revisions.ts';
 import { workAttemptsOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
-import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
+import { runAgain } from '../state/run-again.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { removeComments, useNotes } from './notes.ts';
 import { useAction } from './use-action.ts';
@@ -35,7 +35,7 @@ function TaskComments({ run, task, comments }: { run: Run; task: TaskState; comm
   const hasSession = workAttemptsOf(run, task).some(({ sessionId }) => sessionId);
 
   async function send(): Promise<void> {
-    await request('run.revise', { runId: run.info.id, taskId: task.id, message: messageOf(comments) });
+    await runAgain('run.revise', { runId: run.info.id, taskId: task.id, message: messageOf(comments) });
     removeComments(comments);
     navigate({ taskId: task.id });
   }

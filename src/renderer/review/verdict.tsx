@@ -5,8 +5,8 @@ import type { FileDiff } from '../../shared/review.ts';
 import { changeOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { listNames } from '../../shared/text.ts';
-import { request } from '../state/bridge.ts';
 import { useProject } from '../state/project.ts';
+import { runAgain } from '../state/run-again.ts';
 import type { Answer } from '../state/use-answer.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
@@ -71,7 +71,7 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
   const hasFailedCheck = task?.problem?.code === 'verify' || task?.problem?.code === 'review';
   const stale = tasks.filter((each) => each.stale);
   const names = (some: TaskState[]): string => listNames(some.map(({ id }) => id));
-  const resume = (): Promise<unknown> => request('run.resume', { runId: run.info.id, budget: {} });
+  const resume = (): Promise<unknown> => runAgain('run.resume', { runId: run.info.id, budget: {} });
   return (
     <>
       {isPartly && (

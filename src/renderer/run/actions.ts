@@ -1,4 +1,5 @@
 import { request } from '../state/bridge.ts';
+import { runAgain } from '../state/run-again.ts';
 import { toast, toastError } from '../ui/toast.tsx';
 
 /** Stops one task, or the whole run. */
@@ -9,7 +10,7 @@ export async function stop(runId: string, taskId?: string): Promise<void> {
 }
 
 export async function retry(runId: string, taskId: string): Promise<void> {
-  await request('run.retry', { runId, taskId }).catch((error: unknown) =>
+  await runAgain('run.retry', { runId, taskId }).catch((error: unknown) =>
     toastError(`Could not retry ${taskId}`, error),
   );
 }

@@ -6,6 +6,7 @@ import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { spendOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { request } from '../state/bridge.ts';
+import { runAgain } from '../state/run-again.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
@@ -50,7 +51,8 @@ export function BudgetDialog({ run, purpose, onClose }: BudgetDialogProps): Reac
   async function submit(): Promise<void> {
     setBusy(true);
     try {
-      await request(`run.${purpose}`, { runId: run.info.id, budget: { max_tokens, max_usd } });
+      const args = { runId: run.info.id, budget: { max_tokens, max_usd } };
+      await (purpose === 'resume' ? runAgain('run.resume', args) : request('run.raise', args));
       onClose();
     } catch (error) {
       setProblem(toProblem(error));

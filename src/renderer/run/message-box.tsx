@@ -1,7 +1,7 @@
 import { SendHorizontal } from 'lucide-react';
 import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
 import type { TaskState } from '../../shared/run/state.ts';
-import { request } from '../state/bridge.ts';
+import { runAgain } from '../state/run-again.ts';
 import { IconButton } from '../ui/button.tsx';
 import { toastError } from '../ui/toast.tsx';
 
@@ -22,7 +22,7 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
     event.preventDefault();
     if (!canSend) return;
     setSending(true);
-    await request('run.revise', { runId, taskId: task.id, message: text }).then(
+    await runAgain('run.revise', { runId, taskId: task.id, message: text }).then(
       () => setText(''),
       (error: unknown) => toastError(`Could not send the message to ${task.id}`, error),
     );

@@ -22,6 +22,7 @@ export function Dialog({ title, description, onClose, actions, onSubmit, wide, c
       <Base.Portal>
         <Base.Backdrop className="fixed inset-0 bg-[#0008]" />
         <Base.Popup
+          data-modal
           className={classes(
             'fixed top-1/2 left-1/2 -translate-1/2 rounded-xl border border-line-strong bg-panel shadow-popup outline-none',
             wide ? 'w-210 max-w-[94vw]' : 'w-120',

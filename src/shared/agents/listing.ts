@@ -42,3 +42,10 @@ export type HealthReport =
   | { status: 'faulty'; problem: Problem }
   /** The check would run something that the repository chose, so it waits to be asked for. */
   | { status: 'held'; command: string; fingerprint: string };
+
+/** The plans that named an agent which was renamed. */
+export interface Renamed {
+  changed: string[];
+  /** They have unsaved changes, or could not be read or written. */
+  left: string[];
+}

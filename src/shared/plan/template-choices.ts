@@ -20,7 +20,9 @@ export function templateChoices({ args, tasks }: Draft, id?: string): TemplateCh
   const ancestors = [...ancestorsOf(tasks, id === undefined ? [] : [id])].filter((other) => other !== id);
   const forEach = byId.get(id ?? '')?.values.for_each;
   return [
-    ...(forEach === undefined ? [] : [{ path: 'item', detail: 'this task’s item' }, ...itemChoices(forEach, args, byId)]),
+    ...(forEach === undefined
+      ? []
+      : [{ path: 'item', detail: 'this task’s item' }, ...itemChoices(forEach, args, byId)]),
     ...ancestors.flatMap((other) => byId.get(other) ?? []).flatMap(resultChoices),
     ...argChoices('args', args, 0),
   ];

@@ -1,6 +1,7 @@
 import { editAgent } from '../../engine/agents/edit-agent.ts';
 import { agentHealth } from '../../engine/agents/health.ts';
 import { listAgents } from '../../engine/agents/list-agents.ts';
+import { renameAgent } from '../../engine/agents/rename-agent.ts';
 import type { Handlers } from '../desktop.ts';
 
 export const agentsHandlers: Handlers<'agents'> = {
@@ -13,6 +14,8 @@ export const agentsHandlers: Handlers<'agents'> = {
   async 'agents.remove'({ owner, name }, { engine, project }) {
     await editAgent(engine.home, project.top, owner, name, null);
   },
+
+  'agents.rename': ({ name, to }, { engine, project }) => renameAgent(engine.home, project, name, to),
 
   'agents.health': ({ name, allow }, { engine, project }) => agentHealth(engine.home, project.top, name, allow),
 };

@@ -8,6 +8,9 @@ import { acceptCommands, keepUnsaved } from '../../engine/editor-state.ts';
 import { plannedCommands } from '../../engine/plan-commands.ts';
 import { listPlans, planPath, readStoredPlan, savePlan } from '../../engine/plan-storage.ts';
 import { watchPlans } from '../../engine/plan-watch.ts';
+import { readRun } from '../../engine/read-run.ts';
+import { commandsToGoOn } from '../../engine/resume-commands.ts';
+import { checkRun } from '../confine.ts';
 import type { Handlers } from '../desktop.ts';
 
 let watching: AbortController | undefined;
@@ -47,6 +50,11 @@ export const planHandlers: Handlers<'plan'> = {
   'plan.checkSchema': async ({ schema }) => ({ fault: schemaProblem(JSON.parse(schema)) }),
 
   'plan.commands': ({ file }, { engine, project }) => plannedCommands(engine.home, project, file),
+
+  async 'plan.commandsAgain'({ runId, isRedo }, desktop) {
+    await checkRun(desktop, runId);
+    return commandsToGoOn(desktop.engine, desktop.project, await readRun(desktop.engine, runId), isRedo);
+  },
 
   async 'plan.accept'({ fingerprints }, { engine, project }) {
     acceptCommands(engine.home, project, fingerprints);

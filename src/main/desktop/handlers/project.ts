@@ -3,7 +3,9 @@ import { FanfoldError } from '../../../shared/problem.ts';
 import { createDemo } from '../../engine/demo.ts';
 import { startPlanRun } from '../../engine/start-run.ts';
 import type { Handlers } from '../desktop.ts';
+import { showMenu } from '../menu.ts';
 import { readRecent } from '../recent.ts';
+import { setTheme } from '../window-state.ts';
 
 export const projectHandlers: Handlers<'project'> = {
   async 'project.current'(_args, desktop) {
@@ -35,6 +37,11 @@ export const projectHandlers: Handlers<'project'> = {
   async 'project.close'(_args, desktop) {
     desktop.close();
     return desktop.opened();
+  },
+
+  async 'project.theme'({ theme }, desktop) {
+    setTheme(theme);
+    await showMenu(desktop);
   },
 
   async 'project.demo'(_args, desktop) {

@@ -24,8 +24,25 @@ export async function editAgent(
   changes: AgentChanges | null,
 ): Promise<void> {
   const path = configPath(home, top, owner);
-  if (owner === 'project') await checkInside(top, path);
   const newErrors = await errorCheck(home, top, owner, path);
+  const { source, edited, write } = await prepareEdit(home, top, owner, (before) => withChanges(before, name, changes));
+  const errors = newErrors(source, edited);
+  if (errors.length > 0) {
+    const message = errors.map((error) => (error.file === path ? error.message : `${error.file}: ${error.message}`));
+    throw new FanfoldError('bad_input', { message: message.join('\n'), next: errors[0]?.fix });
+  }
+  await write();
+}
+
+/** Makes a change to the text of the owner's file, or refuses it. Nothing is written until `write`. */
+export async function prepareEdit(
+  home: string,
+  top: string,
+  owner: Owner,
+  change: (source: Source) => Source,
+): Promise<{ source: Source; edited: Source; write(): Promise<void> }> {
+  const path = configPath(home, top, owner);
+  if (owner === 'project') await checkInside(top, path);
   const opened = await openConfig(path);
   if (!opened) {
     throw new FanfoldError('refused', {
@@ -34,18 +51,16 @@ export async function editAgent(
     });
   }
   const { file, source } = opened;
-  const edited = withChanges(source, name, changes);
-  if (edited.text === source.text) return;
-  const errors = newErrors(source, edited);
-  if (errors.length > 0) {
-    const message = errors.map((error) => (error.file === path ? error.message : `${error.file}: ${error.message}`));
-    throw new FanfoldError('bad_input', { message: message.join('\n'), next: errors[0]?.fix });
+  const edited = change(source);
+  async function write(): Promise<void> {
+    if (edited.text === source.text) return;
+    const bytes = encodeTextFile({ encoding: 'utf-8', bom: false, ...file, text: edited.text });
+    await writeFileAtomic(path, bytes, !file && owner === 'user' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
+      const message = `Could not write ${path}: ${messageOf(cause)}.`;
+      throw new FanfoldError('refused', { message, next: 'Check its permissions, and try again.', cause });
+    });
   }
-  const bytes = encodeTextFile({ encoding: 'utf-8', bom: false, ...file, text: edited.text });
-  await writeFileAtomic(path, bytes, !file && owner === 'user' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
-    const message = `Could not write ${path}: ${messageOf(cause)}.`;
-    throw new FanfoldError('refused', { message, next: 'Check its permissions, and try again.', cause });
-  });
+  return { source, edited, write };
 }
 
 /** A repository can ship its config as a link to any file. */

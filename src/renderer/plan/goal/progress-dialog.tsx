@@ -7,6 +7,7 @@ import type { Problem } from '../../../shared/problem.ts';
 import { tokensOf } from '../../../shared/run/spend.ts';
 import { request } from '../../state/bridge.ts';
 import { navigate } from '../../state/navigation.ts';
+import { runAgain } from '../../state/run-again.ts';
 import { Button, TextButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Meter } from '../../ui/meter.tsx';
@@ -94,7 +95,7 @@ export function FailureDialog({ status, problem }: { status: DraftingStatus; pro
   const isBudget = problem.code === 'budget';
   const wasStopped = problem.code === 'cancelled' || problem.code === 'interrupted';
   async function goOn(): Promise<void> {
-    await request('run.resume', { runId, budget: isBudget ? budget : {} });
+    await runAgain('run.resume', { runId, budget: isBudget ? budget : {} });
     await follow(runId);
   }
   const { start, isBusy, question } = useAllowed(status.agent, goOn, (error) => toastError('Could not go on', error));

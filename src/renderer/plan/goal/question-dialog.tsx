@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { type DraftingStatus, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
-import { request } from '../../state/bridge.ts';
+import { runAgain } from '../../state/run-again.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field, TextArea } from '../../ui/inputs.tsx';
@@ -13,7 +13,7 @@ export function QuestionDialog({ status, question }: { status: DraftingStatus; q
   const { runId, agent, goal } = status;
   const [message, setMessage] = useState('');
   async function send(): Promise<void> {
-    await request('run.revise', { runId, taskId: PLANNER_TASK, message });
+    await runAgain('run.revise', { runId, taskId: PLANNER_TASK, message });
     await follow(runId);
   }
   const allowed = useAllowed(agent, send, (error) => toastError('Could not send the answer', error));

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import { request } from '../../state/bridge.ts';
-import { CommandsDialog } from '../commands-dialog.tsx';
+import { CommandsDialog } from '../../ui/commands-dialog.tsx';
 
 interface Allowed {
   /** Calls `action` at once, or after the person has seen what the agent's settings would execute. */

@@ -25,7 +25,7 @@ export function NewFromTemplate(): ReactNode {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <TextButton className="mx-2.5 flex items-center gap-1 self-start" onClick={() => setOpen(true)}>
+      <TextButton data-command className="mx-2.5 flex items-center gap-1 self-start" onClick={() => setOpen(true)}>
         <Plus />
         New from template
       </TextButton>

@@ -80,7 +80,7 @@ export function placeTasks(source: Source, positions: Positions): Source {
 }
 
 /** Applies `change` to each task. `null` removes the task. */
-function changeTasks(source: Source, change: (task: DraftTask) => Changes | null, layout?: Changes): Source {
+export function changeTasks(source: Source, change: (task: DraftTask) => Changes | null, layout?: Changes): Source {
   const byNode = new Map(tasksOf(source).map((task) => [task.node, task]));
   const tasks = (rootOf(source).entries?.get('tasks')?.items ?? []).flatMap((node) => {
     const task = byNode.get(node);

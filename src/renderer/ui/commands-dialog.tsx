@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
-import { Button } from '../ui/button.tsx';
-import { CommandList } from '../ui/command-list.tsx';
-import { Dialog } from '../ui/dialog.tsx';
+import { Button } from './button.tsx';
+import { CommandList } from './command-list.tsx';
+import { Dialog } from './dialog.tsx';
 
 interface CommandsDialogProps {
   commands: PlannedCommand[];

@@ -1,0 +1,65 @@
+import { type ReactNode, useState } from 'react';
+import { messageOf } from '../../shared/problem.ts';
+import { listNames } from '../../shared/text.ts';
+import { request } from '../state/bridge.ts';
+import { refreshProject } from '../state/project.ts';
+import { Button } from '../ui/button.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+import { Field, Input } from '../ui/inputs.tsx';
+import { toast } from '../ui/toast.tsx';
+import { OWNERS } from './places.ts';
+import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
+
+export function RenameDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
+  const [typed, setTyped] = useState(name);
+  const [error, setError] = useState<string>();
+  const to = typed.trim();
+
+  async function rename(): Promise<void> {
+    const { changed, left } = await request('agents.rename', { name, to });
+    for (const owner of OWNERS) {
+      setEdits(owner, to, useAgentsPage.getState().edits.get(editsKey(owner, name)));
+      setEdits(owner, name, undefined);
+    }
+    onClose();
+    await readAgentsPage();
+    useAgentsPage.setState({ selected: to });
+    const notes = [
+      changed.length > 0 && `Also in ${listNames(changed)}.`,
+      left.length > 0 && `Not in ${listNames(left)}: unsaved, or not readable as a plan.`,
+    ];
+    toast(`Renamed ${name} to ${to}`, notes.filter(Boolean).join('\n'));
+    void refreshProject();
+  }
+
+  return (
+    <Dialog
+      title={`Rename ${name}`}
+      description="It changes in each config file that has it, and in this project’s saved plans. Scripts, and other projects’ plans, keep the old name."
+      onClose={onClose}
+      onSubmit={() => rename().catch((fault: unknown) => setError(messageOf(fault)))}
+      actions={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary" disabled={to === '' || to === name}>
+            Rename
+          </Button>
+        </>
+      }
+    >
+      <Field label="New name" error={error}>
+        {(control) => (
+          <Input
+            {...control}
+            value={typed}
+            onFocus={({ target }) => target.select()}
+            onChange={({ target }) => {
+              setTyped(target.value);
+              setError(undefined);
+            }}
+          />
+        )}
+      </Field>
+    </Dialog>
+  );
+}

@@ -1,0 +1,92 @@
+// All that the command palette offers.
+import { THEMES } from '../../shared/ipc.ts';
+import { useEditor } from '../plan/editor.ts';
+import { openPlan, stemOf } from '../plan/files.ts';
+import { request } from '../state/bridge.ts';
+import { navigate, useNavigation } from '../state/navigation.ts';
+import { chooseProject, closeProject, reopenProject, useOpened } from '../state/project.ts';
+import { folderName } from './folder-name.ts';
+import { VIEWS } from './views.ts';
+
+export interface Entry {
+  group: string;
+  label: string;
+  detail?: string;
+  keys?: string;
+  run(): unknown;
+}
+
+const MOST_RUNS = 200;
+
+/** The view's buttons in the top bar, and those that it marks `data-command`. So none is offered while disabled. */
+function viewActions(): Entry[] {
+  const buttons = document.querySelectorAll<HTMLButtonElement>('[data-commands] button, button[data-command]');
+  return [...buttons]
+    .filter(({ disabled }) => !disabled)
+    .sort((a, b) => Number(a.hasAttribute('data-command')) - Number(b.hasAttribute('data-command')))
+    .map((button) => ({
+      group: 'This view',
+      label: button.ariaLabel ?? button.textContent.trim(),
+      keys: button.ariaKeyShortcuts ?? undefined,
+      run: () => button.click(),
+    }));
+}
+
+/** Those that are known at once. */
+export function ownEntries(showShortcuts: () => void): Entry[] {
+  const { project, recent } = useOpened.getState();
+  const views = VIEWS.map(({ value: view, label }, index) => ({
+    group: 'Views',
+    label: `Go to ${label}`,
+    keys: `Control+${index + 1}`,
+    run: () => navigate({ view }),
+  }));
+  const general: Omit<Entry, 'group'>[] = [
+    { label: 'Open a repository…', keys: 'Control+O', run: chooseProject },
+    ...recent
+      .filter((folder) => folder !== project?.folder)
+      .map((folder) => ({ label: `Open ${folderName(folder)}`, detail: folder, run: () => reopenProject(folder) })),
+    ...(project ? [{ label: 'Close this repository', run: closeProject }] : []),
+    ...THEMES.map((theme) => ({
+      label: theme === 'system' ? 'Theme: as the system' : `Theme: ${theme}`,
+      run: () => request('project.theme', { theme }),
+    })),
+    { label: 'Keyboard shortcuts', keys: 'Control+/', run: showShortcuts },
+  ];
+  return [...viewActions(), ...(project ? views : []), ...general.map((entry) => ({ ...entry, group: 'Window' }))];
+}
+
+export async function plansAndRuns(): Promise<Entry[]> {
+  if (!useOpened.getState().project) return [];
+  const [{ plans }, runs] = await Promise.all([request('plan.list', {}), request('run.list', { limit: MOST_RUNS })]);
+  return [
+    ...plans.map(({ file, name }) => ({
+      group: 'Plans',
+      label: name || stemOf(file),
+      detail: file,
+      async run() {
+        // Opening the open plan again would forget its undo steps.
+        if (useEditor.getState().plan?.file !== file) await openPlan(file);
+        navigate({ view: 'plan' });
+      },
+    })),
+    ...runs.map(({ id, name, status }) => ({
+      group: 'Runs',
+      label: name,
+      detail: `${status} · ${id}`,
+      run: () => navigate({ view: useNavigation.getState().view === 'review' ? 'review' : 'run', runId: id }),
+    })),
+  ];
+}
+
+/** Those with every word of `typed`, those whose label starts with it first. */
+export function matching(entries: Entry[], typed: string): Entry[] {
+  const sought = typed.trim().toLowerCase();
+  const words = sought.split(/\s+/);
+  const starts = ({ label }: Entry): number => Number(label.toLowerCase().startsWith(sought));
+  return entries
+    .filter(({ group, label, detail = '' }) =>
+      words.every((word) => `${group} ${label} ${detail}`.toLowerCase().includes(word)),
+    )
+    .sort((a, b) => starts(b) - starts(a));
+}
