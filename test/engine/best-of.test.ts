@@ -110,12 +110,22 @@ test('smallest passes over a patch that is empty or cuts down the test, and a ta
     agents: doing({ idle: 'true', cheat: 'rm t', long: 'seq 9 > a', short: 'seq 3 > a', broken: 'exit 1' }),
     tasks: [
       { id: 'test', run: 'echo 1 > t' },
-      { id: 'a', depends_on: 'test', prompt: 'Go.', best_of: ['idle', 'cheat', 'long', 'short'], judge: 'smallest' },
+      {
+        id: 'a',
+        depends_on: 'test',
+        prompt: 'Go.',
+        best_of: ['idle', 'cheat', 'long', 'short', 'broken'],
+        judge: 'smallest',
+      },
       { id: 'none', prompt: 'Go.', best_of: ['broken', 'long'], verify: 'false', required: false },
       { id: 'heir', depends_on: 'none', run: 'test ! -e a' },
     ],
   });
   expect([json.status, taskOf(json, 'a').choice]).toEqual(['completed', { candidate: 4, by: 'smallest' }]);
+  expect(json.warnings[1]).toEqual({
+    task: 'a',
+    error: expect.stringContaining('Candidate 5 dropped out (agent_error)'),
+  });
   expect(taskOf(json, 'none').error).toMatchObject({
     code: 'verify',
     message: expect.stringContaining('No candidate is left (1: agent_error, 2: verify)'),

@@ -124,3 +124,18 @@ test('a kill during verify, or a budget too small for the retry, loses nothing a
   ]);
   expect(readFileSync(lab.path('verified'), 'utf8')).toBe('ran\nran\nran\n');
 });
+
+test('a change that breaks setup goes back to the agent, and the mended one is verified with setup done', async () => {
+  await using lab = await openLab({ files: { '.gitignore': 'built\n', 'package.json': 'good\n' } });
+  const { code, json } = await lab.run({
+    setup: 'grep good package.json > built || { echo Bad manifest; exit 1; }',
+    tasks: [
+      sh('a', 'if grep -q bad package.json; then echo good too; else echo bad; fi > next; mv next package.json', {
+        verify: 'cat built',
+        retries: 1,
+      }),
+    ],
+  });
+  expect([code, taskOf(json, 'a').verify]).toMatchObject([0, { passed: true, runs: 2, output: 'good too\n' }]);
+  expect(lab.promptOf('a')).toMatch(/could not be checked.*Bad manifest.*worked before your change/s);
+});

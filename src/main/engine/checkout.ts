@@ -12,7 +12,7 @@ import { checkoutsDir } from './data-folder.ts';
 import type { Engine } from './engine.ts';
 import { lockProject } from './project-store.ts';
 import { findTask } from './read-run.ts';
-import { chooseTasks, combinedRange, readSettledRun } from './results.ts';
+import { asSeenWith, chooseTasks, combinedRange, readSettledRun } from './results.ts';
 
 export interface Checkout {
   /** The opened folder's counterpart in the new clone. */
@@ -27,9 +27,9 @@ export async function checkoutRun(
   engine: Engine,
   runId: string,
   taskIds: readonly string[],
-  onOutput: (text: string) => void = () => {},
+  { candidate, onOutput = () => {} }: { candidate?: number; onOutput?: (text: string) => void } = {},
 ): Promise<Checkout> {
-  const run = await readSettledRun(engine, runId);
+  const run = asSeenWith(await readSettledRun(engine, runId), taskIds, candidate);
   const choice = chooseTasks(engine, run, taskIds);
   if (!choice) {
     throw new FanfoldError('refused', {

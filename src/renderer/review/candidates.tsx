@@ -27,6 +27,7 @@ import { LineCounts } from '../ui/line-counts.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { CheckNotices } from './evidence.tsx';
+import { TryIt } from './try-it.tsx';
 import { useAction } from './use-action.ts';
 
 const CandidateDiff = lazy(async () => ({ default: (await import('./candidate-diff.tsx')).CandidateDiff }));
@@ -133,6 +134,7 @@ function Column({ run, task, entry, onChoose }: ColumnProps): ReactNode {
         <CheckNotices {...entry} />
         <div className="flex items-center justify-between gap-2 pl-0.5 text-sm">
           <TextButton onClick={() => navigate({ view: 'run', taskId, candidate })}>Transcript</TextButton>
+          {patch && <TryIt key={patch} runId={runId} taskIds={[taskId]} candidate={candidate} />}
         </div>
         {text.trim() && (
           <div className="px-0.5 text-sm">

@@ -25,7 +25,7 @@ export function defaultReviewer<Known extends Permissions>(
   const own = agents.find(({ name }) => name === authorName)?.harness;
   // Nothing tells whose model is behind any other harness.
   if (reviewer.harness !== own || (own !== 'codex' && own !== 'claude')) return restricted(reviewer);
-  const others = agents.filter(({ harness }) => harness !== own);
+  const others = agents.filter(({ harness }) => harness === (own === 'codex' ? 'claude' : 'codex'));
   return others.find(isReadOnly) ?? others.map(restricted).find(isReadOnly) ?? restricted(reviewer);
 }
 

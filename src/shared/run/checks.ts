@@ -23,10 +23,10 @@ export interface Evidence {
   };
 }
 
-/** The command ran and did not pass, as opposed to being stopped or never starting. */
+/** It did not pass, as opposed to being stopped. `setup` worked before the task, so its failure counts too. */
 export function hasFailedVerify(leaf: Leaf | undefined): boolean {
   const code = leaf?.attempts.at(-1)?.problem?.code;
-  return leaf?.purpose === 'verify' && (code === 'command' || code === 'timeout');
+  return leaf?.purpose === 'verify' && (code === 'command' || code === 'timeout' || code === 'setup');
 }
 
 /** The checks of the task's result, or of the earlier revision that the leaf `of` belongs to. */

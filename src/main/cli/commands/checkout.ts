@@ -5,12 +5,19 @@ import { EXIT } from '../exit-status.ts';
 import { type CommonOptions, resolveRun } from '../find-run.ts';
 import { note, print, printJson, style } from '../terminal.ts';
 
-export async function checkout(name: string, taskIds: string[], options: CommonOptions): Promise<number> {
+export async function checkout(
+  name: string,
+  taskIds: string[],
+  options: CommonOptions & { candidate?: number },
+): Promise<number> {
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
   const paint = style(process.stderr);
   const showSetup = (text: string): void => void process.stderr.write(paint('dim', text));
-  const { dir, resume, warnings } = await checkoutRun(engine, runId, taskIds, showSetup);
+  const { dir, resume, warnings } = await checkoutRun(engine, runId, taskIds, {
+    candidate: options.candidate,
+    onOutput: showSetup,
+  });
   for (const warning of warnings) note(`${paint('yellow', 'warning:')} ${paint('plain', warning)}`);
   if (options.json) {
     printJson({ run_id: runId, dir, resume: resume ?? null, warnings });

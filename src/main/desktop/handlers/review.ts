@@ -94,9 +94,9 @@ export const reviewHandlers: Handlers<'review'> = {
     return { runId: await desktop.liveRuns.add(redoOnCurrentTree(desktop.engine, runId, taskIds)) };
   },
 
-  async 'review.checkout'({ runId, taskIds }, desktop) {
+  async 'review.checkout'({ runId, taskIds, candidate }, desktop) {
     await checkRun(desktop, runId);
-    const { dir, resume, warnings } = await checkoutRun(desktop.engine, runId, taskIds);
+    const { dir, resume, warnings } = await checkoutRun(desktop.engine, runId, taskIds, { candidate });
     checkouts.add(dir);
     return { dir, resume: resume && commandToPaste(dir, resume), warnings };
   },

@@ -55,7 +55,8 @@ export async function* runAttempt(
   for (const message of workspace.warnings) yield { type: 'warning', message };
 
   if (setupDue) {
-    const problem = yield* runSetup(setupDue.command, callPlace, host.supervisor, signal);
+    const consequence = place.kind === 'clone' && place.discard ? 'the result could not be checked' : undefined;
+    const problem = yield* runSetup(setupDue.command, callPlace, host.supervisor, signal, consequence);
     if (problem) return yield neverLaunched(problem);
     await setupDue.record();
   } else if (place.kind === 'clone' && place.setup) {

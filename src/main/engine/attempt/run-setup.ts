@@ -15,6 +15,7 @@ export async function* runSetup(
   place: CallPlace,
   supervisor: Supervisor,
   signal: AbortSignal,
+  consequence = 'the task did not start',
 ): AsyncGenerator<CallEvent, Problem | undefined> {
   const began = performance.now();
   let problem: Problem | undefined;
@@ -29,7 +30,7 @@ export async function* runSetup(
   if (!problem || problem.code === 'cancelled') return problem;
   return {
     code: 'setup',
-    message: `The workspace could not be set up, so the task did not start. ${problem.message}`,
+    message: `The workspace could not be set up, so ${consequence}. ${problem.message}`,
     next: 'Resume the run to try again. If the `setup` command itself is wrong, correct it and start a new run.',
   };
 }

@@ -74,11 +74,21 @@ export async function bestOf(
 
   const winner =
     choice ?? (await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal));
-  if (!winner) return [{ type: 'task.undecided', taskId }];
+  const warnings = entries.flatMap((entry) => warningOf(taskId, entry));
+  if (!winner) return [...warnings, { type: 'task.undecided', taskId }];
   const value = passed.find(({ candidate }) => candidate === winner.candidate)?.outcome.value;
   return [
+    ...warnings,
     { type: 'task.chosen', taskId, choice: winner, stale: [], reopened: [] },
     { type: 'task.finished', taskId, value },
+  ];
+}
+
+/** To fail a check is part of the contest. A CLI that is not logged in would otherwise go unnoticed. */
+function warningOf(taskId: string, { candidate, outcome: { problem } }: Entry): RunFact[] {
+  if (!problem || problem.code === 'verify' || problem.code === 'review') return [];
+  return [
+    { type: 'run.warned', taskId, message: `Candidate ${candidate} dropped out (${problem.code}): ${problem.message}` },
   ];
 }
 

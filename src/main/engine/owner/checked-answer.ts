@@ -10,7 +10,7 @@ import type { LeafRequest } from './leaf-request.ts';
 import { reviewWork } from './review-work.ts';
 import { briefOf, followUpRequest, revisionRequest } from './revision-request.ts';
 import { runLeaf } from './run-leaf.ts';
-import { verifyWork } from './verify-work.ts';
+import { type VerifyFailure, verifyWork } from './verify-work.ts';
 
 export interface Checks extends Pick<AgentTask, 'retries' | 'review'> {
   /** With its templates expanded. */
@@ -40,11 +40,15 @@ export async function checkedAnswer(
   }
 
   let request = revisionRequest(context.recorder.run, first, messages);
+  let failure: VerifyFailure | undefined;
   for (let retried = 0, rejected = 0; ; ) {
-    const work = await answer(context, request, signal);
+    // An agent that broke `setup` could otherwise never start, to mend it.
+    const { place } = request;
+    const bare = failure?.isOfSetup && place.kind === 'clone' ? { ...place, setup: undefined } : place;
+    const work = { ...(await answer(context, { ...request, place: bare }, signal)), request };
     if (work.question) return work;
 
-    let failure = verify && (await verifyWork(context, work, verify, undefined, signal));
+    failure = verify ? await verifyWork(context, work, verify, undefined, signal) : undefined;
     while (verify && failure && retried === retries) {
       giveUpAt(failure);
       retried = 0;

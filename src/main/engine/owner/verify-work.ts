@@ -14,6 +14,11 @@ const SHOWN_COMMAND = 500;
 /** A compiler's first error and a test runner's summary are at opposite ends. */
 const [OUTPUT_HEAD, OUTPUT_TAIL] = [4000, 12_000];
 
+export interface VerifyFailure extends Setback {
+  /** It was `setup` that failed on the work's files. */
+  isOfSetup: boolean;
+}
+
 /** Runs `verify` on the work's files. `again` is the leaf of an earlier run of it on the same work. */
 export async function verifyWork(
   context: RunContext,
@@ -21,7 +26,7 @@ export async function verifyWork(
   command: Command,
   again: string | undefined,
   signal: AbortSignal,
-): Promise<Setback | undefined> {
+): Promise<VerifyFailure | undefined> {
   const shown = abbreviate(formatCommand(command).trim(), SHOWN_COMMAND);
   const request = await checkRequest(work, {
     purpose: 'verify',
@@ -33,12 +38,16 @@ export async function verifyWork(
   if (!problem) return undefined;
 
   const leafId = request.leaf.id;
+  const isOfSetup = problem.code === 'setup';
+  const { place } = request;
+  const setup = isOfSetup && place.kind === 'clone' ? place.setup : undefined;
   const next =
     work.request.call.kind === 'agent'
       ? 'Its work is kept. Resume the run to verify again, with new retries, or say what to change with `fanfold revise`.'
       : 'Its work is kept. Resume the run to verify again.';
   return {
     leafId,
+    isOfSetup,
     problem: { code: 'verify', message: `\`${shown}\` did not pass. ${problem.message}`, next },
     async feedback() {
       const output = await outputOf(context, leafId);
@@ -46,6 +55,7 @@ export async function verifyWork(
       return [
         `Your work was checked with this command, which did not pass:\n${shown}`,
         output.trim() ? `${ending}\n${tagged('output', output)}` : problem.message,
+        ...(setup ? [`That set-up command worked before your change:\n${formatCommand(setup)}`] : []),
         'Fix the cause. Do not weaken the check or its tests to get past it.',
       ].join('\n\n');
     },
