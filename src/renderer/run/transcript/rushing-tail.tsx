@@ -25,7 +25,7 @@ export function RushingTail({
   }
   return (
     // On an opaque layer of its own, a change draws only the text again, and not the rounded pane around it.
-    <div className="absolute inset-x-3 top-0 bottom-2 bg-panel will-change-transform contain-strict">
+    <div className="absolute inset-x-3 top-0.5 bottom-2 bg-panel will-change-transform contain-strict">
       <pre className="wrap-anywhere absolute inset-x-0 bottom-0 whitespace-pre-wrap font-mono text-sm">
         {lines.join('\n')}
       </pre>
