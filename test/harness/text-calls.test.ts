@@ -93,6 +93,16 @@ describe('a generic agent', () => {
     expect(result.text).toBe(`-{model} $& $(x)|m@${scratch.dir}|{other}|end|`);
   });
 
+  test('is told how to ask a question where its template says, and gets its system prompt once', async () => {
+    const agent = { cmd_template: ['printf', '%s|%s', '{instructions}', '{prompt}'], system_prompt: 'Be brief.' };
+    const { text, spend } = await run(agentCall(agent, 'Go.'), scratch.dir);
+    expect(text).toMatch(/^You are working unattended.*`BLOCKED: <your question>`[^\n]*\n\nBe brief\.\|Go\.$/);
+    expect(spend?.input_tokens).toBe(Math.ceil((text.length - '|'.length) / 4));
+
+    const untold = await run(agentCall({ ...agent, cmd_template: ['cat'] }, 'Go.'), scratch.dir);
+    expect(untold.text).toBe('Be brief.\n\nGo.');
+  });
+
   test('F5: a 300 KB prompt arrives whole by stdin or file, and an argument is refused with the fix', async () => {
     const prompt = 'né 🙂 '.repeat(40_000);
     expect((await run(agentCall({ cmd_template: ['cat'] }, prompt), scratch.dir)).text).toBe(prompt);

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Agent, needsTemplate } from '../../shared/agents/agent.ts';
+import { instructionsFor, takesInstructions } from '../../shared/agents/instructions.ts';
 import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
 import type { Adapter, Ending, Failure } from './adapter.ts';
 import { tailOf } from './bounded-text.ts';
@@ -8,7 +9,7 @@ import { agentFailure, describeEnding, kindOf, silentFailure } from './failures.
 import { plainOutputParser } from './plain-output.ts';
 import { withSchema } from './schema.ts';
 
-const PLACEHOLDER = /\{(prompt|prompt_file|workspace|model)\}/g;
+const PLACEHOLDER = /\{(prompt|prompt_file|instructions|workspace|model)\}/g;
 
 /** The executable that an agent runs. */
 export function programOf(agent: Agent): string {
@@ -20,12 +21,12 @@ function estimate(promptLength: number, answerLength: number): Spend {
   return { ...NO_SPEND, ...tokens, estimated: true, unpriced: true };
 }
 
-function failureOf({ agent, prompt }: AgentCall, ending: Ending): Failure {
+function failureOf(agent: Agent, prompt: string, ending: Ending): Failure {
   if (ending.code === 127) return silentFailure(agent, programOf(agent), ending);
   // Further up, stdout may well be an answer about rate limits.
   const lastLines = tailOf(ending.tail.trim().split('\n').slice(-3).join('\n'), 600);
   const failure = agentFailure(agent, `it ${describeEnding(ending)}`, kindOf(`${ending.stderrTail}\n${lastLines}`));
-  const lookedLikeOption = prompt.startsWith('-') && !agent.system_prompt && agent.cmd_template?.includes('{prompt}');
+  const lookedLikeOption = prompt.startsWith('-') && agent.cmd_template?.includes('{prompt}');
   if (failure.problem.code !== 'agent_error' || !lookedLikeOption) return failure;
   const next = 'The prompt starts with "-". If it was taken for an option, put "--" before {prompt} in `cmd_template`.';
   return { problem: { ...failure.problem, next } };
@@ -33,7 +34,11 @@ function failureOf({ agent, prompt }: AgentCall, ending: Ending): Failure {
 
 export function genericAdapter(call: AgentCall): Adapter {
   const { agent } = call;
-  const prompt = [agent.system_prompt, withSchema(call.prompt, call.schema)].filter(Boolean).join('\n\n');
+  const instructions = takesInstructions(agent) ? instructionsFor(agent) : '';
+  // The instructions hold the system prompt already.
+  const prompt = [!instructions && agent.system_prompt, withSchema(call.prompt, call.schema)]
+    .filter(Boolean)
+    .join('\n\n');
   return {
     format: 'text',
     prompt,
@@ -43,6 +48,7 @@ export function genericAdapter(call: AgentCall): Adapter {
       const values: Record<string, string> = {
         prompt,
         prompt_file: promptFile,
+        instructions,
         workspace: place.cwd,
         model: agent.model ?? '',
       };
@@ -57,11 +63,12 @@ export function genericAdapter(call: AgentCall): Adapter {
       };
     },
     createParser({ past }) {
+      const sentLength = instructions.length + (past?.promptLength ?? prompt.length);
       let refused = false;
       return plainOutputParser({
-        spend: (stdout) => (refused ? NO_SPEND : estimate(past?.promptLength ?? prompt.length, stdout.length)),
+        spend: (stdout) => (refused ? NO_SPEND : estimate(sentLength, stdout.length)),
         failure(ending, stdout) {
-          const failure = failureOf(call, ending);
+          const failure = failureOf(agent, prompt, ending);
           const saidOnlyThat = !stdout.toString().trim().includes('\n');
           refused = failure.problem.code !== 'agent_error' && saidOnlyThat;
           return failure;

@@ -13,7 +13,8 @@ export const HARNESS_CHOICES = {
 };
 export const COMMAND_HINTS = {
   acp: 'One argument a line, with no shell. It must start the agent in Agent Client Protocol mode.',
-  generic: 'One argument a line, with no shell. {prompt}, {prompt_file}, {workspace} and {model} are replaced.',
+  generic:
+    'One argument a line, with no shell. {prompt}, {prompt_file}, {instructions}, {workspace} and {model} are replaced.',
 };
 
 interface FieldLook {

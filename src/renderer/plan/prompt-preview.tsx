@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
-import { instructionsFor } from '../../shared/agents/instructions.ts';
+import { instructionsFor, takesInstructions } from '../../shared/agents/instructions.ts';
 import type { Draft, DraftTask } from '../../shared/plan/draft.ts';
 import { DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
 import { previewPrompt } from '../../shared/plan/task-prompt.ts';
@@ -20,7 +20,7 @@ export function PromptPreview({ draft, task, agent }: PromptPreviewProps): React
   } catch (error) {
     return <p className="wrap-anywhere text-bad text-sm">{messageOf(error)}</p>;
   }
-  const standing = agent?.harness === 'generic' ? agent.system_prompt : agent && instructionsFor(agent);
+  const standing = agent && takesInstructions(agent) ? instructionsFor(agent) : agent?.system_prompt;
   const limit = (draft.settings.context_limit ?? DEFAULT_CONTEXT_LIMIT).toLocaleString('en-US');
   const notes = [
     task.depends_on.length > 0 &&

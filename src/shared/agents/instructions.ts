@@ -9,3 +9,8 @@ const UNATTENDED =
 export function instructionsFor(agent: Agent): string {
   return agent.system_prompt ? `${UNATTENDED}\n\n${agent.system_prompt}` : UNATTENDED;
 }
+
+/** A generic agent may be a plain program that takes its prompt as data, so its template has to ask for them. */
+export function takesInstructions({ harness, cmd_template }: Agent): boolean {
+  return harness !== 'generic' || (cmd_template?.some((word) => word.includes('{instructions}')) ?? false);
+}

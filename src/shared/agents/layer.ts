@@ -37,7 +37,7 @@ export const AGENT_KEYS = {
       schema: argv.schema.pipe(z.array(z.string()).min(1)),
       expects: 'a list of arguments, such as [my-agent, "{prompt}"]',
     },
-    'An ACP or generic agent’s argv, with {prompt}, {prompt_file}, {workspace} and {model}.',
+    'An ACP or generic agent’s argv, with {prompt}, {prompt_file}, {workspace} and {model}. A generic agent can also take {instructions}.',
   ),
   env: field(map, 'Extra environment variables. Their values are never stored.'),
   args: field(argv, 'Extra arguments.'),
