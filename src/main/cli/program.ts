@@ -76,6 +76,8 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
   withLimits(command('run', 'run a plan (.yaml, .json) or a script (.ts, .js, .mjs)'))
     .argument('<FILE>')
     .option('--arg <K=V>', 'set one of its args', keyValue)
+    .option('--reuse <RUN>', 'start from the same files as that run, and take over its unchanged work at no cost')
+    .option('--rebase', 'with --reuse: start from the working tree as it is now')
     .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_CONCURRENCY))
     .option('--max-tasks <N>', 'how many tasks to keep of a plan that a model wrote', count(1), DEFAULT_MAX_TASKS)
     .action(lazy(async () => (await import('./commands/run.ts')).run));

@@ -1,8 +1,10 @@
 import { plural } from '../../shared/format.ts';
 import { taskActivity } from '../../shared/run/checks.ts';
-import { taskStatus } from '../../shared/run/select.ts';
+import { countedTasks } from '../../shared/run/groups.ts';
+import { type TaskStatus, taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
-import { spendLine, taskFacts, taskTable } from './run-text.ts';
+import { tallyOf } from '../../shared/run/tally.ts';
+import { shortLabel, spendLine, taskFacts, taskTable } from './run-text.ts';
 import { harmless, note, requireLate, style } from './terminal.ts';
 
 const REDRAW_MS = 200;
@@ -40,11 +42,12 @@ function plainLines(): Progress {
       for (const task of run.tasks.values()) {
         const status = taskStatus(run, task);
         const activity = status === 'running' ? taskActivity(run, task) : undefined;
-        if (status === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
+        // Until a group has ended, its items' lines say it all.
+        if (task.stage === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
         shown.set(task.id, activity ?? status);
         const facts =
           status === 'running' ? [activity ?? task.agent] : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
-        note(harmless([`${task.id}: ${status}`, ...facts].filter(Boolean).join(' · ')));
+        note(harmless([`${task.id}: ${status}`, shortLabel(task), ...facts].filter(Boolean).join(' · ')));
       }
     },
     say: (text) => note(harmless(text)),
@@ -62,12 +65,11 @@ function liveTable(): Progress {
   const draw = (): void => {
     if (!run) return;
     const tasks = [...run.tasks.values()];
-    const visible = mostRelevant(tasks, Math.max(3, process.stderr.rows - 7));
-    const done = tasks.filter(({ stage }) => stage === 'done').length;
+    const visible = mostRelevant(run, Math.max(3, process.stderr.rows - 7));
     const hint = run.stopping ? 'stopping…' : 'Ctrl-C leaves it resumable';
     screen(
       [
-        `${paint('bold', run.info.name)}  ${paint('dim', `run ${run.info.id} · ${done} of ${tasks.length} done · ${hint}`)}`,
+        `${paint('bold', run.info.name)}  ${paint('dim', `run ${run.info.id} · ${tallyOf(run, countedTasks(run))} · ${hint}`)}`,
         '',
         ...taskTable(run, visible, paint),
         ...(visible.length < tasks.length
@@ -93,9 +95,17 @@ function liveTable(): Progress {
   };
 }
 
-/** As many tasks as fit, in their own order: those at work first, then failures, then what is next. */
-function mostRelevant(tasks: TaskState[], room: number): TaskState[] {
-  const order: TaskState['stage'][] = ['started', 'failed', 'pending', 'cancelled', 'done', 'skipped'];
-  const chosen = new Set(tasks.toSorted((a, b) => order.indexOf(a.stage) - order.indexOf(b.stage)).slice(0, room));
+/** As many tasks as fit, in their own order: groups and those at work first, then failures, then what is next. */
+function mostRelevant(run: Run, room: number): TaskState[] {
+  const order: TaskStatus[] = ['running', 'failed', 'waiting', 'pending', 'cancelled', 'done', 'skipped'];
+  const tasks = [...run.tasks.values()];
+  // A long list of items must not crowd out the rest of the plan.
+  const rankOf = (task: TaskState): number => {
+    const rank = order.indexOf(taskStatus(run, task));
+    if (task.itemIds?.length) return -1;
+    return task.group !== undefined && rank > order.indexOf('failed') ? rank + order.length : rank;
+  };
+  const ranked = tasks.map((task) => ({ task, rank: rankOf(task) })).sort((a, b) => a.rank - b.rank);
+  const chosen = new Set(ranked.slice(0, room).map(({ task }) => task));
   return tasks.filter((task) => chosen.has(task));
 }

@@ -6,9 +6,11 @@ import { awaitsApproval, isUnapproved, openApprovals } from '../../shared/run/ap
 import { describeEvidence, evidenceOf, taskActivity } from '../../shared/run/checks.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
+import { groupOf, itemLabel, itemsIn } from '../../shared/run/groups.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import {
   changeOf,
+  isReused,
   spendOf,
   type TaskStatus,
   taskSpend,
@@ -19,6 +21,8 @@ import {
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
+import { tallyOf } from '../../shared/run/tally.ts';
+import { abbreviate, listNames } from '../../shared/text.ts';
 import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
 import { type Paint, type Tone, table } from './terminal.ts';
@@ -35,6 +39,10 @@ const LOOKS: Record<TaskStatus | RunStatus, [mark: string, tone: Tone]> = {
   interrupted: ['!', 'yellow'],
 };
 
+const LONGEST_LABEL = 32;
+/** Of a longer list, a report shows only the items that need a look. */
+const MOST_ITEMS_LISTED = 100;
+
 export function statusLabel(status: TaskStatus | RunStatus, paint: Paint): string {
   const [mark, tone] = LOOKS[status];
   return paint(tone, `${mark} ${status}`);
@@ -49,8 +57,11 @@ export function taskFacts(run: Run, task: TaskState): string[] {
   const spend = taskSpend(run, task);
   const change = task.stage === 'started' ? undefined : changeOf(run, task);
   const files = change?.files.length ? plural(change.files.length, 'file') : '';
+  // A group keeps its start while its run is at rest.
+  const until = task.endedAt ?? (run.status === 'running' ? Date.now() : run.updatedAt);
+  const time = task.startedAt ? formatDuration(until - task.startedAt) : '';
   return [
-    task.startedAt ? formatDuration((task.endedAt ?? Date.now()) - task.startedAt) : '',
+    task.stage === 'done' && isReused(run, task) ? 'reused' : time,
     tokensOf(spend) > 0 ? formatSpentTokens(spend) : '',
     files && task.stage !== 'done' ? `${files} (partial)` : files,
     oneLine(reasonOf(run, task)),
@@ -64,6 +75,9 @@ function reasonOf(run: Run, task: TaskState): string {
   }
   if (task.question) return task.approval ? 'needs your approval' : 'has a question';
   if (task.stale && task.stage === 'done') return 'stale';
+  if (task.skipReason !== undefined) return task.skipReason;
+  if (task.itemIds?.length) return tallyOf(run, itemsIn(run, task));
+  if (task.forEach && task.stage === 'done') return 'no items';
   if (wait) return describeWait(run, task, wait);
   if (awaitsChoice(task)) return 'needs your choice';
   if (task.stage === 'started') return taskActivity(run, task) ?? '';
@@ -77,13 +91,36 @@ function reasonOf(run: Run, task: TaskState): string {
   return open.length > 0 ? `after ${open.join(', ')}` : 'when a slot is free';
 }
 
+/** What an item is about. */
+export function shortLabel(task: TaskState): string | undefined {
+  const label = itemLabel(task);
+  return label && abbreviate(label, LONGEST_LABEL);
+}
+
+function isWorthARow(run: Run, task: TaskState): boolean {
+  const isOneOfMany = (groupOf(run, task)?.itemIds?.length ?? 0) > MOST_ITEMS_LISTED;
+  return !isOneOfMany || !['done', 'pending', 'skipped'].includes(task.stage);
+}
+
+/** Items that failed in the same way, as they do when the budget runs out, share an entry. */
+function failuresOf(tasks: TaskState[]): [title: string, text: string][] {
+  const failed = tasks.filter(({ stage, itemIds }) => stage === 'failed' && !itemIds?.length);
+  const alike = Map.groupBy(failed, ({ id, group, problem }) => JSON.stringify([group ?? id, problem]));
+  return [...alike.values()].flatMap((same): [string, string][] => {
+    const names = same.map((task) => (task.group === undefined ? task.id : `${task.id} (${shortLabel(task)})`));
+    const problem = same[0]?.problem;
+    return problem ? [[`${listNames(names, 3)} failed (${problem.code})`, describeProblem(problem)]] : [];
+  });
+}
+
 export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] {
   const rows = tasks.map((task) => [
     statusLabel(taskStatus(run, task), paint),
-    paint('bold', task.id),
+    task.group === undefined ? paint('bold', task.id) : paint('plain', `  ${task.id}`),
     paint(
       'dim',
-      (!task.choice && task.candidates ? `best of ${task.candidates.length}` : task.agent) ??
+      shortLabel(task) ??
+        (!task.choice && task.candidates ? `best of ${task.candidates.length}` : task.agent) ??
         (task.approval ? 'approval' : 'command'),
     ),
     ...taskFacts(run, task).map((fact) => paint('plain', fact)),
@@ -114,14 +151,16 @@ export function runReport(run: Run, paint: Paint): string[] {
     `${paint(tone, `${title}:`)} ${paint('plain', text.replaceAll('\n', '\n  '))}`;
   const sections = [
     [`${paint('bold', name)}  ${statusLabel(run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`],
-    taskTable(run, tasks, paint),
+    taskTable(
+      run,
+      tasks.filter((task) => isWorthARow(run, task)),
+      paint,
+    ),
     ...tasks.map((task) => candidateLines(run, task, paint)),
     [spendLine(run)],
     awaitsApproval(run) ? proposalLines(run, paint) : [],
     [
-      ...tasks.flatMap(({ id, stage, problem }) =>
-        stage === 'failed' && problem ? entry('red', `${id} failed (${problem.code})`, describeProblem(problem)) : [],
-      ),
+      ...failuresOf(tasks).map(([title, text]) => entry('red', title, text)),
       ...tasks.flatMap(({ id, question }) => (question ? entry('yellow', `${id} asks`, question) : [])),
       ...(run.problem ? [entry('red', `The run failed (${run.problem.code})`, describeProblem(run.problem))] : []),
       ...describeOvershoot(run).map((message) => entry('yellow', 'warning', message)),

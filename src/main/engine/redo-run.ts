@@ -3,6 +3,7 @@ import { isReadOnly } from '../../shared/agents/describe.ts';
 import { type AgentTask, DEFAULT_AGENT, DEFAULT_CONTEXT_LIMIT, type Plan } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { RunInfo } from '../../shared/run/events.ts';
+import { plannedTask } from '../../shared/run/groups.ts';
 import { textOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { abbreviate } from '../../shared/text.ts';
@@ -75,8 +76,7 @@ async function mergedResult(run: Run, choice: Choice): Promise<{ from: string; t
 }
 
 function describeChange(run: Run, task: TaskState): string {
-  const { source } = run.info;
-  const planned = source.kind === 'plan' ? source.plan.tasks.find(({ id }) => id === task.id) : undefined;
+  const planned = plannedTask(run, task);
   const asked = planned?.kind === 'agent' ? [planned.prompt, ...task.messages.map(({ text }) => text)] : [];
   const parts = [...asked.map((text) => `Asked: ${text}`), `Result: ${textOf(run, task)}`];
   return [`[${task.id}]`, ...parts.map((text) => abbreviate(text, SHOWN_OF_A_TEXT))].join('\n');

@@ -85,16 +85,18 @@ export async function combinedRange(run: Run, { store, base, tasks }: Choice): P
 /** What `diffOf` shows of the tasks named, and so what files and hunks are chosen from. Needs the lock too. */
 export async function shownRange(run: Run, choice: Choice, named: readonly string[]): Promise<Range> {
   if (named.length !== 1) return combinedRange(run, choice);
+  const firstItem = choice.tasks.find(({ task }) => task.group === named[0]);
+  if (firstItem) return { ...(await combinedRange(run, choice)), from: firstItem.start };
   const { start = choice.base, commit = choice.base } = choice.tasks.find(({ task }) => task.id === named[0]) ?? {};
   return { from: start, to: commit, conflicts: [] };
 }
 
-/** For one task, its own change. For several, or none, what applying them would bring. */
+/** For one task or group, its own change. For several, or none, what applying them would bring. */
 export async function diffOf(engine: Engine, run: Run, taskIds: readonly string[]): Promise<Diff> {
   const choice = chooseTasks(engine, run, taskIds);
   if (!choice) return { files: [], patch: new Uint8Array(), conflicts: [] };
   const { store } = choice;
-  using _lock = taskIds.length === 1 ? undefined : await lockProject(store);
+  using _lock = taskIds.length === 1 && !findTask(run, taskIds.join()).forEach ? undefined : await lockProject(store);
   const { from, to, conflicts } = await shownRange(run, choice, taskIds);
   const [files, patch] = await Promise.all([listChanges(store, from, to), readPatch(store, from, to)]);
   return { files, patch, conflicts };

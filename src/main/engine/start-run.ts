@@ -13,6 +13,7 @@ import { loadPlanFile } from './plan-file.ts';
 import { invalidPlan } from './plan-problems.ts';
 import { locateProject } from './project.ts';
 import { lockProject, storeOf } from './project-store.ts';
+import { inheritFacts, type Reuse } from './reuse/inherit.ts';
 import { recoveryFacts, snapshotFacts } from './snapshot-facts.ts';
 
 /** What the person who starts a run may set over the plan's own values. */
@@ -26,6 +27,7 @@ export interface PlanRunOptions extends RunOverrides {
   file: string;
   args?: Record<string, string>;
   maxTasks?: number;
+  reuse?: Reuse;
   /** Present if an agent in a chat asks for the run, which puts it under that one's guards. */
   coordinator?: Coordinator;
 }
@@ -34,7 +36,7 @@ export interface PlanRunOptions extends RunOverrides {
 export async function startPlanRun(engine: Engine, options: PlanRunOptions): Promise<RunHandle> {
   const { top, folder } = await locateProject(options.folder);
   const file = resolve(options.file);
-  const { args, maxTasks, coordinator } = options;
+  const { args, maxTasks, coordinator, reuse } = options;
   const loaded = await loadPlanFile(file, { home: engine.home, top, args, maxTasks });
   const { plan, agents, problems } = loaded;
   if (!plan) throw invalidPlan(file, problems);
@@ -47,27 +49,35 @@ export async function startPlanRun(engine: Engine, options: PlanRunOptions): Pro
     source: { kind: 'plan', file, plan },
     settings: settingsOf(plan, options),
     agents: agents.map(withoutSecrets),
+    reuses: reuse?.runId,
   };
   const warnings = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));
   if (coordinator) {
     info.coordinator = { goal: coordinator.goal ?? info.name, planDigest: loaded.digest };
     warnings.push(...(await admit(engine.home, info, { ...loaded, plan, file }, coordinator)));
   }
-  return launchPlan(engine, { info, plan, agents, warnings });
+  return launchPlan(engine, { info, plan, agents, warnings, reuse });
+}
+
+interface Launch {
+  info: RunInfo;
+  plan: Plan;
+  agents: readonly Agent[];
+  warnings: RunFact[];
+  reuse?: Reuse;
 }
 
 /** Journals a run of a checked plan, and starts it. */
-export async function launchPlan(
-  engine: Engine,
-  { info, plan, agents, warnings }: { info: RunInfo; plan: Plan; agents: readonly Agent[]; warnings: RunFact[] },
-): Promise<RunHandle> {
+export async function launchPlan(engine: Engine, { info, plan, agents, warnings, reuse }: Launch): Promise<RunHandle> {
   const top = info.project;
   const facts: RunFact[] = [{ type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) }, ...warnings];
   await recoverAbandoned(engine);
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   using _lock = await lockProject(storeOf(engine, top));
-  const isolated = plan.tasks.some((task) => task.isolation === 'worktree');
-  facts.push(...(await (isolated ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
+  if (reuse) facts.push(...(await inheritFacts(engine, info, reuse, [top])));
+  const needsBase =
+    plan.tasks.some((task) => task.isolation === 'worktree') && !facts.some(({ type }) => type === 'run.snapshotted');
+  facts.push(...(await (needsBase ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
   const recorder = await createRun(engine, info, facts);
   return driveRun(engine, recorder, { agents, fresh: false }, (context) => runPlan(context, plan));
 }
@@ -94,6 +104,7 @@ function settingsOf(plan: Plan, over: RunOverrides): RunSettings {
 
 function taskInfoOf(task: Task): TaskInfo {
   const { id, role, depends_on: dependsOn, isolation, required } = task;
-  if (task.kind === 'approval') return { id, approval: true, role, dependsOn, isolation, required };
-  return { id, agent: task.kind === 'agent' ? task.agent : undefined, role, dependsOn, isolation, required };
+  const common = { id, role, dependsOn, isolation, required, ...(task.for_each && { forEach: true as const }) };
+  if (task.kind === 'approval') return { ...common, approval: true };
+  return { ...common, agent: task.kind === 'agent' ? task.agent : undefined };
 }

@@ -1,5 +1,6 @@
 import { ancestorsOf } from '../../shared/graph/relations.ts';
-import { computeWaves, type GraphTask } from '../../shared/graph/schedule.ts';
+import { computeWaves } from '../../shared/graph/schedule.ts';
+import { graphOf } from '../../shared/run/decide.ts';
 import { changeOf, workOf } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { mergeCommits } from '../git/merge.ts';
@@ -15,10 +16,6 @@ export function baseOf(run: Run, project: string): string {
   const base = run.bases.get(project);
   if (!base) throw new Error(`Run ${run.info.id} has no snapshot of ${project}.`);
   return base;
-}
-
-function graphOf(run: Run): GraphTask[] {
-  return [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
 }
 
 export function ancestorIds(run: Run, taskIds: readonly string[]): Set<string> {

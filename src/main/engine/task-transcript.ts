@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fromProblem } from '../../shared/problem.ts';
+import { FanfoldError, fromProblem } from '../../shared/problem.ts';
 import { missingCandidate } from '../../shared/run/contest.ts';
 import { leavesOf } from '../../shared/run/select.ts';
 import type { Leaf, Run } from '../../shared/run/state.ts';
@@ -23,6 +23,10 @@ export async function* taskTranscript(
   const isAwaited = follow && asked.leafIds.length === 0;
   const missing = candidate === undefined || isAwaited ? undefined : missingCandidate(asked, candidate);
   if (missing) throw fromProblem(missing);
+  if (findTask(run, taskId).forEach) {
+    const message = `${taskId} has a transcript for each item.`;
+    throw new FanfoldError('bad_input', { message, next: `Name one, such as "${taskId}[0]".` });
+  }
   let live = follow;
   const done = new AbortController();
   const watching = (async () => {

@@ -1,8 +1,8 @@
 // From what is ticked to what the engine is asked for.
 import type { ChosenFile } from '../../shared/changes.ts';
 import { ancestorsOf, descendantsOf } from '../../shared/graph/relations.ts';
-import type { GraphTask } from '../../shared/graph/schedule.ts';
 import type { FileDiff, ReviewNotes } from '../../shared/review.ts';
+import { graphOf } from '../../shared/run/decide.ts';
 import type { Run } from '../../shared/run/state.ts';
 
 export interface Choice {
@@ -26,10 +26,6 @@ export function chosenParts(files: FileDiff[], dropped: Dropped): ChosenFile[] |
     if (hunks.length === 0) return [];
     return hunks.length === count ? { path } : { path, hunks };
   });
-}
-
-function graphOf(run: Run): GraphTask[] {
-  return [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
 }
 
 export function withAncestors(run: Run, taskIds: string[]): Set<string> {

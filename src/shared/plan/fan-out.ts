@@ -1,6 +1,6 @@
 // `for_each` and `when`: what they may say, and what they come to once their values are known.
 import { isRecord, type Json } from '../json.ts';
-import { FanfoldError } from '../problem.ts';
+import { FanfoldError, messageOf } from '../problem.ts';
 import { abbreviate } from '../text.ts';
 import { MAX_ITEMS } from './limits.ts';
 import { expandText, formatReference, lookUp, type Reference, type TemplateScope, templatesIn } from './template.ts';
@@ -14,6 +14,7 @@ export function loneTemplate(text: string): Reference | undefined {
 /** Throws if `forEach` gives no list, or too long a one. */
 export function itemsOf(forEach: string | Json[], scope: TemplateScope): Json[] {
   const reference = typeof forEach === 'string' ? loneTemplate(forEach) : undefined;
+  if (reference && scope.tasks.get(reference.name)?.skipped) return [];
   const value = reference ? lookUp(reference, scope) : forEach;
   const items = typeof value === 'string' ? parsed(value) : value;
   const source = reference ? formatReference(reference) : 'its list';
@@ -64,11 +65,20 @@ export function readCondition(when: string): Condition | undefined {
 export function whyFalse(when: string, scope: TemplateScope): string | undefined {
   const { subject, comparison } = readCondition(when) ?? { subject: true };
   if (typeof subject === 'boolean') return subject ? undefined : '`when` is false.';
-  const value = lookUp(subject, scope);
+  const { value, absence } = find(subject, scope);
   const holds = comparison ? isSame(value, expandText(comparison.to, scope)) === comparison.equal : isTrue(value);
   if (holds) return undefined;
   const shown = abbreviate(JSON.stringify(typeof value === 'string' ? value.trim() : value), 60);
-  return `\`when\` is false: ${formatReference(subject)} is ${shown}.`;
+  return `\`when\` is false: ${absence ?? `${formatReference(subject)} is ${shown}.`}`;
+}
+
+/** A field that an answer may leave out is a natural thing to test, so here it counts as null. */
+function find(reference: Reference, scope: TemplateScope): { value: Json; absence?: string } {
+  try {
+    return { value: lookUp(reference, scope) };
+  } catch (error) {
+    return { value: null, absence: messageOf(error) };
+  }
 }
 
 /** Words count too, because a command's output and an `--arg` are always text. */

@@ -17,6 +17,8 @@ export interface TaskResult {
   patch?: string;
   /** It has `for_each`, so `value` is the list of its items' values. */
   group?: boolean;
+  /** Every part of it is empty, so that its dependents can run. */
+  skipped?: boolean;
 }
 
 export interface Reference {
@@ -101,6 +103,7 @@ export function lookUp(reference: Reference, scope: TemplateScope): Json {
   const { name, path } = reference;
   const item = name === 'item' ? scope.item : undefined;
   const task = name === 'args' || item !== undefined ? undefined : scope.tasks.get(name);
+  if (task?.skipped) return '';
   let value: Json = item === undefined ? scope.args : item;
   let joining = task?.group;
   if (task)

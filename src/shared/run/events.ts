@@ -23,6 +23,8 @@ export interface RunInfo {
   agents: PublicAgent[];
   /** Present if the run is the planner's: its result is a plan, not code. */
   drafting?: Drafting;
+  /** The run whose finished leaves this one takes over. */
+  reuses?: string;
   /** For a redo: an earlier run's change, which its task finds merged into its files. */
   carries?: { from: string; to: string };
   /** Present if an agent started the run over MCP. `planDigest` is of the plan file's text at that moment. */
@@ -38,6 +40,8 @@ export interface TaskInfo {
   agent?: string;
   /** It has no leaves: it is `blocked` on its question until a person approves or rejects. */
   approval?: true;
+  /** It is a group: `for_each` makes its items once its dependencies have finished. */
+  forEach?: true;
   role?: string;
   phase?: string;
   dependsOn: string[];
@@ -116,6 +120,16 @@ export interface CandidateChoice {
   reasons?: string;
 }
 
+/** What a leaf brings along from an earlier run. */
+export interface ReusedLeaf {
+  /** All of them, because its transcript numbers them. The last one finished it. */
+  attempts: { sessionId?: string; workspace?: string; text?: string; problem?: Problem }[];
+  /** What its session had spent by the end of that run, which a CLI's running total includes. */
+  sessionSpend: Spend;
+  verdict?: ReviewVerdict;
+  lapsed?: true;
+}
+
 export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted' | 'waiting';
 
 /** Facts, in the past tense. An attempt's events belong to its leaf's latest attempt. */
@@ -140,6 +154,10 @@ export type RunFact =
   | { type: 'tasks.reopened'; taskIds: string[] }
   | { type: 'task.started'; taskId: string }
   | { type: 'task.revised'; taskId: string; message: TaskMessage; stale: string[]; reopened: string[] }
+  /** A group's list. The same group can get a new one after a resume. */
+  | { type: 'task.expanded'; taskId: string; items: Json[] }
+  /** Its `when` was false. */
+  | { type: 'task.skipped'; taskId: string; reason: string }
   | { type: 'task.blocked'; taskId: string; question: string }
   | { type: 'task.finished'; taskId: string; value?: Json }
   | { type: 'task.ended'; taskId: string; status: 'failed' | 'skipped' | 'cancelled'; problem: Problem }
@@ -150,6 +168,7 @@ export type RunFact =
   | { type: 'task.chosen'; taskId: string; choice: CandidateChoice; stale: string[]; reopened: string[] }
   | { type: 'leaf.reviewed'; leafId: string; verdict: ReviewVerdict }
   | { type: 'leaf.requested'; leaf: LeafInfo }
+  | ({ type: 'leaf.reused'; leafId: string; change?: Change } & ReusedLeaf)
   | { type: 'leaf.waiting'; leafId: string; wait: Wait }
   | { type: 'attempt.reserved'; leafId: string; tokens: number; slot: number; sessionId?: string }
   | { type: 'attempt.launched'; leafId: string; workspace: string; from?: string }

@@ -1,5 +1,6 @@
 import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
+import { expandGroup } from './groups.ts';
 import { queuedSince } from './select.ts';
 import { NO_SPEND, sumSpend } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
@@ -71,7 +72,7 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
     case 'run.decided':
       return { ...touched, proposal: { commands: run.proposal?.commands ?? [], approved: event.approved } };
     case 'run.resumed':
-      for (const id of event.reopened) setTask(run, id, REOPENED);
+      for (const id of event.reopened) setTask(run, id, { ...REOPENED, listed: undefined });
       return {
         ...touched,
         info: { ...run.info, agents: event.agents },
@@ -134,6 +135,14 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       for (const id of event.reopened) setTask(run, id, REOPENED);
       return touched;
     }
+    case 'task.expanded': {
+      const group = run.tasks.get(event.taskId);
+      if (group) expandGroup(run.tasks, group, event.items, at);
+      return touched;
+    }
+    case 'task.skipped':
+      setTask(run, event.taskId, { stage: 'skipped', endedAt: at, skipReason: event.reason, stale: undefined });
+      return touched;
     case 'task.blocked':
       setTask(run, event.taskId, { stage: 'blocked', endedAt: at, question: event.question, value: undefined });
       return touched;
@@ -170,7 +179,17 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       const { id, taskId, candidate } = event.leaf;
       clearWait(run, run.tasks.get(taskId), candidate);
       changeTask(run, taskId, ({ leafIds }) => ({ leafIds: withLatest(run, leafIds, event.leaf) }));
-      run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), requestedAt: at });
+      run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), taskId, requestedAt: at });
+      return touched;
+    }
+    case 'leaf.reused': {
+      const { change, sessionSpend, verdict, lapsed } = event;
+      const times = { queuedAt: at, reservedAt: at, launchedAt: at, endedAt: at };
+      const attempts = event.attempts.map((attempt, index, all): Attempt => {
+        const result = index === all.length - 1 && { answeredAt: at, change };
+        return { ...attempt, ...times, ...result, reservedTokens: 0, slot: 0, spend: NO_SPEND };
+      });
+      setLeaf(run, event.leafId, () => ({ attempts, reused: { sessionSpend }, verdict, lapsed }));
       return touched;
     }
     case 'leaf.waiting':
@@ -226,6 +245,7 @@ const REOPENED: Partial<TaskState> = {
   endedAt: undefined,
   problem: undefined,
   question: undefined,
+  skipReason: undefined,
 };
 
 function endSpell({ spells }: Run, at: number): Run['spells'] {

@@ -9,6 +9,7 @@ import { awaitsChoice, type CandidateReport, candidatesOf } from './contest.ts';
 import type { CandidateChoice, ProposedCommand, Wait } from './events.ts';
 import {
   changeOf,
+  isReused,
   spendOf,
   type TaskStatus,
   taskSpend,
@@ -49,6 +50,13 @@ export interface TaskReport extends Evidence {
   waiting?: (Wait | { reason: 'question' | 'approval' | 'choice' }) & { message: string };
   /** A task before it was revised. `resume` runs it again. */
   stale?: true;
+  /** Why it was skipped, if its `when` was false. */
+  skip_reason?: string;
+  /** For a task with `for_each`: the ids of its items, which have the receipts. */
+  items?: string[];
+  /** For one of those: the id of that task, and the value of `{{item}}`. */
+  group?: string;
+  item?: Json;
   /** What it is doing now, such as verifying. */
   activity?: string;
   candidates?: CandidateReport[];
@@ -129,13 +137,16 @@ export function taskReportOf(run: Run, task: TaskState): TaskReport {
   return {
     id: task.id,
     status: taskStatus(run, task),
-    reused: false,
+    reused: isReused(run, task),
     error: task.problem ?? null,
     receipt: receiptOf(run, task),
     ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
     ...(task.question && { waiting: { reason: task.approval ? 'approval' : 'question', message: task.question } }),
     ...(awaitsChoice(task) && { waiting: { reason: 'choice', message: 'Waiting for a person to choose a candidate' } }),
     ...(task.stale && { stale: true }),
+    ...(task.skipReason !== undefined && { skip_reason: task.skipReason }),
+    ...(task.forEach && { items: task.itemIds ?? [] }),
+    ...(task.group !== undefined && { group: task.group, item: task.item }),
     ...(activity && { activity }),
     ...evidenceOf(run, task),
     ...(task.candidates && { candidates: candidatesOf(run, task) }),

@@ -2,8 +2,8 @@
 import { descendantsOf } from '../graph/relations.ts';
 import type { Problem } from '../problem.ts';
 import { isUnapproved, unapprovedRefusal } from './approvals.ts';
-import { fellShort } from './decide.ts';
-import { attemptsOf } from './select.ts';
+import { cutsOff, fellShort, graphOf, heirsOf, inputsOf } from './decide.ts';
+import { groupOf, itemsIn } from './groups.ts';
 import type { Run, TaskState } from './state.ts';
 
 /** Why the task cannot be retried as things stand, if it cannot. */
@@ -17,22 +17,27 @@ export function retryRefusal(run: Run, task: TaskState): Problem | undefined {
   if (run.status === 'running' && run.info.source.kind === 'script') {
     return refusal('The script has already been told how this call ended.', 'Retry it once the run has ended.');
   }
-  const missing = task.dependsOn
-    .flatMap((id) => run.tasks.get(id) ?? [])
-    .find((each) => each.stage === 'skipped' || (fellShort(each) && each.required));
+  const group = groupOf(run, task) ?? task;
+  if (group.forEach && group.stale) {
+    return refusal(`The list of ${group.id} is stale: a task before it was revised.`, 'Resume the run.');
+  }
+  const missing = inputsOf(run, task).find(cutsOff);
   if (missing) return refusal(`It needs ${missing.id}, which is not done.`, 'Retry that first, or resume the run.');
-  // A new result would undo work that has been paid for.
-  const heir = [...run.tasks.values()].find(
-    (each) =>
-      each.dependsOn.includes(task.id) &&
-      !each.stale &&
-      (each.stage === 'started' || each.stage === 'done' || attemptsOf(run, each).length > 0),
-  );
-  return heir && refusal(`${heir.id} has already started without it.`);
+  const heir = heirsOf(run).get(task.id);
+  return heir === undefined ? undefined : refusal(`${heir} has already started without it.`);
 }
 
-/** These tasks, and those that were skipped for want of them. One that lacks something else is skipped again. */
+/**
+ * These tasks or, of a group, the items that fell short, with the groups that wait for them and what was skipped
+ * after them. One that lacks something else is skipped again.
+ */
 export function tasksToRetry(run: Run, taskIds: readonly string[]): string[] {
-  const graph = [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
-  return [...taskIds, ...[...descendantsOf(graph, taskIds)].filter((id) => run.tasks.get(id)?.stage === 'skipped')];
+  const tasksOf = (ids: Iterable<string>): TaskState[] => [...ids].flatMap((id) => run.tasks.get(id) ?? []);
+  const items = tasksOf(taskIds).flatMap((task) => itemsIn(run, task).filter(fellShort));
+  const groups = new Set(tasksOf(taskIds).map(({ group }) => group));
+  const later = tasksOf(descendantsOf(graphOf(run), taskIds)).filter(
+    (task) =>
+      task.stage === 'skipped' || (task.forEach && (groups.has(task.id) ? fellShort(task) : task.stage === 'done')),
+  );
+  return [...new Set([...taskIds, ...[...items, ...later].map(({ id }) => id)])];
 }

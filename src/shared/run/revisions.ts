@@ -2,8 +2,9 @@
 import { descendantsOf } from '../graph/relations.ts';
 import type { Problem } from '../problem.ts';
 import { budgetRefusal } from './admission.ts';
-import { fellShort } from './decide.ts';
+import { cutsOff, graphOf, inputsOf } from './decide.ts';
 import type { Change, RunFact, TaskMessage } from './events.ts';
+import { groupOf, plannedTask } from './groups.ts';
 import { workOf } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
@@ -50,19 +51,19 @@ export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   if (task.approval)
     return refusal(`${task.id} is an approval, so it has no agent to take a message.`, 'Approve or reject it.');
   if (!agent) return refusal(`${task.id} is a command, so it has no agent to take a message.`);
+  if (task.forEach) return refusal(`${task.id} has an agent for each item.`, `Name one, such as "${task.id}[0]".`);
   if (run.stopping) return refusal('The run is stopping.', 'Send the message once it has.');
   if (task.stage === 'started') return undefined;
   if (run.status === 'running' && run.info.source.kind === 'script') {
     return refusal('The script has already been told how this call ended.', 'Send the message once the run has ended.');
   }
-  if (task.stale) return refusal(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
-  const missing = task.dependsOn
-    .flatMap((id) => run.tasks.get(id) ?? [])
-    .find((each) => each.stage === 'skipped' || (fellShort(each) && each.required));
+  if (task.stale || groupOf(run, task)?.stale)
+    return refusal(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
+  if (task.skipReason !== undefined) return refusal(`${task.id} was skipped. ${task.skipReason}`);
+  const missing = inputsOf(run, task).find(cutsOff);
   if (missing) return refusal(`${task.id} needs ${missing.id}, which is not done.`, 'Resume the run first.');
   // Refused here, since a revision that failed at the gate would leave a finished task reading as failed.
-  const planned = run.info.source.kind === 'plan' ? run.info.source.plan.tasks : [];
-  const own = planned.find(({ id }) => id === task.id);
+  const own = plannedTask(run, task);
   return budgetRefusal(run, (own?.kind === 'agent' ? own.reserve_tokens : undefined) ?? agent.reserve_tokens);
 }
 
@@ -74,12 +75,14 @@ export function revisedFact(run: Run, taskId: string, message: TaskMessage): Run
 
 /** Descendants that have seen the earlier result turn stale, and those that were skipped get another chance. */
 export function afterNewResult(run: Run, taskId: string): { stale: string[]; reopened: string[] } {
-  const graph = [...run.tasks.values()].map(({ id, dependsOn }) => ({ id, depends_on: dependsOn }));
-  const descendants = [...descendantsOf(graph, [taskId])];
-  const inStage = (...stages: (TaskState['stage'] | undefined)[]): string[] =>
-    descendants.filter((id) => stages.includes(run.tasks.get(id)?.stage));
+  const ownGroup = run.tasks.get(taskId)?.group;
+  const descendants = [...descendantsOf(graphOf(run), [taskId])].flatMap((id) => run.tasks.get(id) ?? []);
+  const idsWhere = (test: (task: TaskState) => boolean): string[] => descendants.filter(test).map(({ id }) => id);
+  // A list and a `when` have seen it too. An item's own group only has to wait for the item again.
+  const hasSeenIt = ({ stage, itemIds, skipReason }: TaskState): boolean =>
+    ['started', 'done', 'blocked'].includes(stage) || itemIds !== undefined || skipReason !== undefined;
   return {
-    stale: inStage('started', 'done', 'blocked'),
-    reopened: inStage('skipped'),
+    stale: idsWhere((task) => task.id !== ownGroup && hasSeenIt(task)),
+    reopened: idsWhere((task) => task.id === ownGroup || (task.stage === 'skipped' && cutsOff(task))),
   };
 }

@@ -1,5 +1,6 @@
 import { afterChoice, shownCandidate } from './candidates.ts';
 import type { Change, LeafInfo, Wait } from './events.ts';
+import { itemsIn, membersOf } from './groups.ts';
 import { type Spend, sumSpend, tokensOf } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
 
@@ -65,6 +66,10 @@ export function queuedSince(leaf: Leaf): number {
 
 export function taskStatus(run: Run, task: TaskState): TaskStatus {
   if (task.stage === 'blocked') return 'waiting';
+  if (task.stage === 'pending' && task.itemIds) {
+    const statuses = new Set(itemsIn(run, task).map((item) => taskStatus(run, item)));
+    return (['running', 'waiting'] as const).find((status) => statuses.has(status)) ?? 'pending';
+  }
   if (task.stage !== 'started') return task.stage;
   return waitOf(run, task) ? 'waiting' : 'running';
 }
@@ -80,7 +85,13 @@ export function textOf(run: Run, task: TaskState): string {
 }
 
 export function taskSpend(run: Run, task: TaskState): Spend {
-  return sumSpend(attemptsOf(run, task).map((attempt) => attempt.spend));
+  return sumSpend(membersOf(run, task).flatMap((each) => attemptsOf(run, each).map((attempt) => attempt.spend)));
+}
+
+/** Its work comes from an earlier run, and no model was called for it in this one. A `verify` may have run again. */
+export function isReused(run: Run, task: TaskState): boolean {
+  const leaves = membersOf(run, task).flatMap((each) => leavesOf(run, each));
+  return leaves.length > 0 && leaves.every(({ reused, purpose }) => reused || purpose === 'verify');
 }
 
 export function spendOf(run: Run): Spend {

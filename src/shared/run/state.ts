@@ -49,6 +49,8 @@ export interface Leaf extends LeafInfo {
   wait?: Wait;
   attempts: Attempt[];
   verdict?: ReviewVerdict;
+  /** Present if it was taken over from an earlier run, at no cost. */
+  reused?: { sessionSpend: Spend };
   /** Its task has failed its checks since. Run again, the task gets new retries and rounds from here on. */
   lapsed?: true;
 }
@@ -73,6 +75,16 @@ export interface TaskState extends TaskInfo {
   question?: string;
   /** A task before it was revised after this one began. */
   stale?: boolean;
+  /** Why it was skipped, if that is no obstacle to its dependents: its `when` was false. */
+  skipReason?: string;
+  /** A group's items, once it has made them. They end its `dependsOn`. */
+  itemIds?: string[];
+  /** A group has made its list since the run was last resumed for it. */
+  listed?: boolean;
+  /** Of an item: its group's id, its value, and a name that stays the same wherever it stands in the list. */
+  group?: string;
+  item?: Json;
+  itemKey?: string;
   /** The parsed answer of a task with a schema. */
   value?: Json;
   /** Of a `best_of` task that has started. */

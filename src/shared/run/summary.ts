@@ -1,3 +1,4 @@
+import { countedTasks } from './groups.ts';
 import { changeOf, spendOf } from './select.ts';
 import type { Spend } from './spend.ts';
 import type { Run, RunStatus, TaskState } from './state.ts';
@@ -29,7 +30,8 @@ export function appliedTaskIds(run: Run): Set<string> {
 }
 
 export function summarize(run: Run): RunSummary {
-  const done = [...run.tasks.values()].filter((task) => task.stage === 'done');
+  const tasks = countedTasks(run).filter(({ skipReason }) => skipReason === undefined);
+  const done = tasks.filter((task) => task.stage === 'done');
   const withPatch = run.info.drafting ? [] : done.filter((task) => changeOf(run, task)?.patch);
   const applied = appliedTaskIds(run);
   return {
@@ -39,7 +41,7 @@ export function summarize(run: Run): RunSummary {
     status: run.status,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
-    tasks: run.tasks.size,
+    tasks: tasks.length,
     done: done.length,
     patches: withPatch.length,
     unapplied: withPatch.filter((task) => !applied.has(task.id)).length,

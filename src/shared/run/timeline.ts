@@ -22,7 +22,7 @@ export function stretchesOf(run: Run, task: TaskState, now: number): Stretch[] {
     const [from, to] = [workedTime(run, since), workedTime(run, until)];
     if (to > from) stretches.push({ activity, from, to });
   };
-  const ready = readyAt(run, task);
+  const ready = task.skipReason === undefined ? readyAt(run, task) : undefined;
   const attempts = attemptsOf(run, task).toSorted((a, b) => a.reservedAt - b.reservedAt);
   for (const [index, attempt] of attempts.entries()) {
     const { queuedAt, reservedAt, endedAt = now, launchedAt = endedAt, exitedAt = endedAt } = attempt;
@@ -61,7 +61,7 @@ export function criticalPath(run: Run): string[] {
     const heldUp =
       run.info.source.kind === 'script'
         ? (ends.get(task) ?? 0) <= (next?.startedAt ?? 0)
-        : next?.dependsOn.includes(task.id);
+        : next?.dependsOn.includes(task.group ?? task.id);
     if (!next || heldUp) path.push(task);
   }
   return path.map(({ id }) => id).reverse();

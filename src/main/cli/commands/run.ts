@@ -1,16 +1,18 @@
 import type { Json } from '../../../shared/json.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
 import { createDemo } from '../../engine/demo.ts';
 import { type Engine, openEngine } from '../../engine/engine.ts';
 import { readRun } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
+import type { Reuse } from '../../engine/reuse/inherit.ts';
 import { reviseRun } from '../../engine/revise-run.ts';
 import { isScriptFile, startScriptRun } from '../../engine/script/run-script.ts';
 import { startPlanRun } from '../../engine/start-run.ts';
 import { askPerson } from '../ask-person.ts';
 import { attend } from '../attend.ts';
 import { EXIT, exitStatusOfRun } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { type CommonOptions, resolveResult, resolveRun } from '../find-run.ts';
 import { reportDraft } from '../report-draft.ts';
 import { harmless, note } from '../terminal.ts';
 import { printRun } from './status.ts';
@@ -24,18 +26,30 @@ interface RunOptions extends LimitOptions {
   arg?: Record<string, string>;
   concurrency?: number;
   maxTasks: number;
+  reuse?: string;
+  rebase?: boolean;
 }
 
 export async function run(file: string, options: RunOptions): Promise<number> {
   using engine = await openEngine();
   const { repo: folder = '.', arg: args = {}, concurrency, maxTasks } = options;
-  const common = { folder, file, budget: budgetOf(options), concurrency };
+  const common = { folder, file, budget: budgetOf(options), concurrency, reuse: await reuseOf(engine, options) };
   const scriptArgs = Object.fromEntries(Object.entries(args).map(([key, text]) => [key, scriptArg(text)]));
   return await runToEnd(engine, options, (onOutput) =>
     isScriptFile(file)
       ? startScriptRun(engine, { ...common, args: scriptArgs, onOutput })
       : startPlanRun(engine, { ...common, args, maxTasks }),
   );
+}
+
+async function reuseOf(engine: Engine, options: RunOptions): Promise<Reuse | undefined> {
+  const { reuse, rebase } = options;
+  if (reuse !== undefined) return { runId: await resolveResult(engine, reuse, options), rebase };
+  if (!rebase) return undefined;
+  throw new FanfoldError('bad_input', {
+    message: '--rebase is for --reuse. Any other run starts from the working tree as it is now.',
+    next: 'Add --reuse RUN, or leave it out.',
+  });
 }
 
 export async function resume(name: string, options: LimitOptions & { fresh?: boolean }): Promise<number> {

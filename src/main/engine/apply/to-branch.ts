@@ -1,3 +1,4 @@
+import { plannedTask } from '../../../shared/run/groups.ts';
 import { textOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { abbreviate } from '../../../shared/text.ts';
@@ -71,8 +72,7 @@ async function stepsOf({
 }
 
 function commitMessage(run: Run, task: TaskState): string {
-  const { source } = run.info;
-  const planned = source.kind === 'plan' ? source.plan.tasks.find(({ id }) => id === task.id) : undefined;
+  const planned = plannedTask(run, task);
   const asked = planned?.kind === 'agent' ? planned.prompt.trim().split('\n', 1).join() : '';
   const title = task.role ?? (asked.includes('{{') ? '' : asked);
   const answer = task.agent && task.value === undefined ? withoutControls(textOf(run, task)).trim() : '';

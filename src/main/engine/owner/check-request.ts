@@ -48,7 +48,8 @@ export async function checkRequest<Kind extends Check>(
       : request.place;
   const agent = call.kind === 'agent' ? call.agent : undefined;
   const id = leafIdentity({
-    label,
+    // The work's own leaf says whose it is.
+    label: '',
     call: call.kind === 'agent' ? { ...call, prompt: '' } : call,
     also: [purpose, ...about],
     setup: undefined,

@@ -24,7 +24,7 @@ export function markerOf(runId: string, leafId: string, attempt: number): string
   return `${runId}-${leafId.slice(0, 12)}-${attempt}`;
 }
 
-/** What the ended attempts of a session are known to have spent. */
+/** What the ended attempts of a session are known to have spent, in this run and in one that it reuses. */
 export function sessionSpend(run: Run, sessionId: string): Spend {
   const attempts = [...run.leaves.values()].flatMap((leaf) => leaf.attempts);
   return sumSpend(

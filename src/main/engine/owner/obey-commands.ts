@@ -5,6 +5,7 @@ import { FanfoldError } from '../../../shared/problem.ts';
 import { type Answer, answeredFact, answerRefusal } from '../../../shared/run/approvals.ts';
 import { chooseRefusal, chosenFacts } from '../../../shared/run/contest.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
+import { itemsIn } from '../../../shared/run/groups.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
 import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
 import type { Run } from '../../../shared/run/state.ts';
@@ -16,10 +17,15 @@ const COMMAND_POLL_MS = 100;
 
 export type Halt = (outcome: 'cancelled' | 'interrupted') => void;
 
-/** Marks the tasks that have not begun or wait for an answer, or just the one named, as cancelled. */
+/**
+ * Marks the tasks that have not begun or wait for an answer, or just the one named and its items, as cancelled.
+ * A group with items still at work ends when they have.
+ */
 export function cancelUnfinished(run: Run, only?: string): RunFact[] {
   return [...run.tasks.values()]
-    .filter(({ id, stage }) => (stage === 'pending' || stage === 'blocked') && (only ?? id) === id)
+    .filter(({ id, group }) => only === undefined || only === id || only === group)
+    .filter(({ stage }) => stage === 'pending' || stage === 'blocked')
+    .filter((task) => itemsIn(run, task).every(({ stage }) => stage !== 'started'))
     .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
 }
 
@@ -47,7 +53,9 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
     } else {
       retries.delete(command.taskId);
       await recorder.decide((run) => cancelUnfinished(run, command.taskId));
-      taskStoppers.get(command.taskId)?.abort(new FanfoldError('cancelled', STOPPED));
+      for (const id of [command.taskId, ...(recorder.run.tasks.get(command.taskId)?.itemIds ?? [])]) {
+        taskStoppers.get(id)?.abort(new FanfoldError('cancelled', STOPPED));
+      }
     }
   }
 

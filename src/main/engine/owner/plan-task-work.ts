@@ -6,8 +6,9 @@ import { DEFAULT_REVIEWER } from '../../../shared/plan/checks.ts';
 import type { AgentTask, CommandTask, Plan, Task } from '../../../shared/plan/plan.ts';
 import { taskPrompt } from '../../../shared/plan/task-prompt.ts';
 import { expandCommand, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
+import { dependencyTexts, scopeOf, sourcesOf } from '../../../shared/run/inputs.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
-import { changeOf, textOf } from '../../../shared/run/select.ts';
+import { changeOf } from '../../../shared/run/select.ts';
 import { runDir } from '../data-folder.ts';
 import { findTask } from '../read-run.ts';
 import { agentNamed, type RunContext } from './context.ts';
@@ -28,18 +29,18 @@ async function planTaskWork(context: RunContext, plan: Plan, task: AgentTask | C
   const scope = await scopeFor(context, plan, task);
   const verify = task.verify && expandCommand(task.verify, scope);
   const common = { taskId: task.id, label: task.id, project, folder, timeoutS: task.timeout_s, checks: { verify } };
-  if (task.kind === 'command') return { ...common, call: { kind: 'command', command: expandCommand(task.run, scope) } };
+  // By its value, so that an item is the same work wherever it stands in the list.
+  const identity = { label: findTask(context.recorder.run, task.id).itemKey };
+  if (task.kind === 'command')
+    return { ...common, identity, call: { kind: 'command', command: expandCommand(task.run, scope) } };
 
   const { run } = context.recorder;
-  const dependencies = task.depends_on.map((id) => {
-    const dependency = findTask(run, id);
-    return { id, text: textOf(run, dependency), incomplete: dependency.stage !== 'done' };
-  });
+  const dependencies = dependencyTexts(run, task.depends_on);
   const textsDir = join(runDir(context.engine.home, run.info.id), 'texts');
   const cut = dependencies.filter(({ text }) => isCut(text, plan.context_limit));
   const withPaths = await Promise.all(
     dependencies.map(async (each) =>
-      cut.includes(each) ? { ...each, fullTextPath: await saveText(textsDir, each.text) } : each,
+      isCut(each.text, plan.context_limit) ? { ...each, fullTextPath: await saveText(textsDir, each.text) } : each,
     ),
   );
   return {
@@ -51,7 +52,11 @@ async function planTaskWork(context: RunContext, plan: Plan, task: AgentTask | C
       schema: task.schema,
       readable: cut.length > 0 ? [textsDir] : [],
     },
-    identity: { prompt: taskPrompt(task, scope, dependencies, plan.context_limit), also: cut.map(({ text }) => text) },
+    identity: {
+      ...identity,
+      prompt: taskPrompt(task, scope, dependencies, plan.context_limit),
+      also: cut.map(({ text }) => text),
+    },
     continues: await sessionToContinue(context, task),
     accepts: task.accepts,
     reserveTokens: task.reserve_tokens,
@@ -63,28 +68,27 @@ async function planTaskWork(context: RunContext, plan: Plan, task: AgentTask | C
   };
 }
 
+/** The values of the task's templates. */
 export async function scopeFor(
   { engine, recorder: { run } }: RunContext,
   plan: Plan,
   task: Task,
 ): Promise<TemplateScope> {
-  const references = referencesIn(
-    [
-      task.kind === 'agent' ? task.prompt : task.kind === 'command' ? task.run : task.approval,
-      task.verify ?? [],
-    ].flat(),
-    new Set(run.tasks.keys()),
-  );
-  const tasks = new Map<string, NonNullable<ReturnType<TemplateScope['tasks']['get']>>>();
-  for (const { name, path } of references) {
-    const source = run.tasks.get(name);
-    if (!source) continue;
-    const text = textOf(run, source);
-    const file = path[0] === 'patch' ? changeOf(run, source)?.patch : undefined;
-    const patch = file ? await readFile(join(runDir(engine.home, run.info.id), file), 'utf8') : tasks.get(name)?.patch;
-    tasks.set(name, { text, value: source.value === undefined ? text : source.value, patch: patch ?? '' });
+  const body = task.kind === 'agent' ? task.prompt : task.kind === 'command' ? task.run : task.approval;
+  const texts = [body, task.verify ?? []].flat();
+  const scope = scopeOf(run, plan, findTask(run, task.id), texts);
+  const tasks = new Map(scope.tasks);
+  for (const { name, path } of referencesIn(texts, tasks)) {
+    const result = tasks.get(name);
+    if (!result || path[0] !== 'patch') continue;
+    let patch = '';
+    for (const source of sourcesOf(run, findTask(run, name))) {
+      const file = changeOf(run, source)?.patch;
+      if (file) patch += await readFile(join(runDir(engine.home, run.info.id), file), 'utf8');
+    }
+    tasks.set(name, { ...result, patch });
   }
-  return { args: plan.args, tasks };
+  return { ...scope, tasks };
 }
 
 // Atomic, since another dependent's agent may be reading the same file.

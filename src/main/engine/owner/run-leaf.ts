@@ -4,6 +4,7 @@ import type { RunFact } from '../../../shared/run/events.ts';
 import { tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import type { CallOutcome } from '../../harness/call.ts';
+import { takeOverFacts } from '../reuse/take-over.ts';
 import type { RunContext } from './context.ts';
 import { endAttempt, latestAttempt, sessionSpend } from './end-attempt.ts';
 import { journaledAttempt } from './journaled-attempt.ts';
@@ -26,7 +27,10 @@ export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
   const { engine, recorder, gate } = context;
   const leafId = request.leaf.id;
-  await recorder.record({ type: 'leaf.requested', leaf: request.leaf });
+  await recorder.record(
+    { type: 'leaf.requested', leaf: request.leaf },
+    ...(await takeOverFacts(context, request.leaf)),
+  );
   let startOver = context.fresh;
   for (;;) {
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));

@@ -1,41 +1,35 @@
-import { remainingPathLengths } from '../../../shared/graph/schedule.ts';
 import type { Plan } from '../../../shared/plan/plan.ts';
-import { decideTasks, planOutcome } from '../../../shared/run/decide.ts';
-import type { RunFact } from '../../../shared/run/events.ts';
+import { openAgenda } from '../../../shared/run/agenda.ts';
+import { planOutcome } from '../../../shared/run/decide.ts';
+import { plannedTask } from '../../../shared/run/groups.ts';
+import { findTask } from '../read-run.ts';
 import { askApproval } from './ask-approval.ts';
 import type { RunContext } from './context.ts';
 import type { RunEnding } from './drive-run.ts';
 import { planTaskRequest } from './plan-task-work.ts';
 import { runTask } from './run-task.ts';
 
-const WORTH_A_DECISION: readonly RunFact['type'][] = [
-  'leaf.waiting',
-  'task.finished',
-  'task.ended',
-  'tasks.reopened',
-  'task.revised',
-];
-
 /** Starts each task the moment its own dependencies have finished and there is room. */
 export async function runPlan(context: RunContext, plan: Plan): Promise<RunEnding> {
   const { recorder } = context;
-  const tasks = new Map(plan.tasks.map((task) => [task.id, task]));
-  const pathLengths = remainingPathLengths(plan.tasks);
+  const agenda = openAgenda(plan, recorder.run);
   const running = new Set<Promise<unknown>>();
   let changed = Promise.withResolvers<void>();
   using _changes = recorder.subscribe((events) => {
-    if (events.some(({ type }) => WORTH_A_DECISION.includes(type))) changed.resolve();
+    if (agenda.note(recorder.run, events)) changed.resolve();
   });
 
   try {
     for (;;) {
       changed = Promise.withResolvers();
       const idle = running.size === 0;
-      const events = await recorder.decide((run) => decideTasks(run, plan.tasks, pathLengths));
+      const events = await recorder.decide(agenda.decide);
       if (idle && events.length === 0) break;
       for (const event of events) {
-        const task = event.type === 'task.started' && tasks.get(event.taskId);
-        if (!task) continue;
+        if (event.type !== 'task.started') continue;
+        const planned = plannedTask(recorder.run, findTask(recorder.run, event.taskId));
+        if (!planned) continue;
+        const task = { ...planned, id: event.taskId };
         const work =
           task.kind === 'approval'
             ? askApproval(context, plan, task)

@@ -2,6 +2,7 @@ import { FanfoldError, toProblem } from '../../../shared/problem.ts';
 import type { RunFact, TaskMessage } from '../../../shared/run/events.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import { findTask } from '../read-run.ts';
+import { inheritGuidance } from '../reuse/take-over.ts';
 import { bestOf } from './best-of.ts';
 import { checkedAnswer } from './checked-answer.ts';
 import type { RunContext } from './context.ts';
@@ -14,7 +15,13 @@ export async function runTask(context: RunContext, taskId: string, prepare: () =
   const stopped = AbortSignal.any([context.signal, stopper.signal]);
   taskStoppers.set(taskId, stopper);
   using _stoppable = { [Symbol.dispose]: () => taskStoppers.get(taskId) === stopper && taskStoppers.delete(taskId) };
-  const prepared = prepare();
+  const prepared = prepare().then(async (request) => {
+    await inheritGuidance(
+      context,
+      (request.contest?.candidates ?? [request]).map(({ leaf }) => leaf),
+    );
+    return request;
+  });
 
   // A round for the task as it stands, and another whenever a person's message comes in meanwhile.
   for (;;) {

@@ -8,13 +8,17 @@ import type { RunFact, RunInfo, RunSource } from '../../../shared/run/events.ts'
 import type { Script } from '../../../shared/workflow.ts';
 import { loadAgents } from '../config.ts';
 import type { Engine } from '../engine.ts';
+import { projectsOf } from '../gc/old-runs.ts';
 import type { RunContext } from '../owner/context.ts';
 import { driveRun, type RunBody, type RunEnding, type RunHandle } from '../owner/drive-run.ts';
 import { hashOf } from '../owner/leaf-request.ts';
-import { createRun } from '../owner/recorder.ts';
+import { createRun, type Recorder } from '../owner/recorder.ts';
 import { recoverAbandoned } from '../owner/recover.ts';
 import { invalidPlan } from '../plan-problems.ts';
 import { locateFolder } from '../project.ts';
+import { lockProject, storeOf } from '../project-store.ts';
+import { readRun } from '../read-run.ts';
+import { inheritFacts, type Reuse } from '../reuse/inherit.ts';
 import { newRunId } from '../start-run.ts';
 import { openScriptCalls, type ScriptCalls } from './script-calls.ts';
 import { scriptProblem } from './script-problem.ts';
@@ -32,6 +36,7 @@ interface ScriptRunOptions extends ScriptOptions, Partial<RunSettings> {
   folder: string;
   file?: string;
   name?: string;
+  reuse?: Reuse;
   args: JsonObject;
 }
 
@@ -61,9 +66,22 @@ export async function startScriptRun(engine: Engine, options: ScriptRunOptions):
     source,
     settings: { budget, concurrency, on_rate_limit, base, setup, copy },
     agents: agents.map(withoutSecrets),
+    reuses: options.reuse?.runId,
   };
   await recoverAbandoned(engine);
-  return driveRun(engine, await createRun(engine, info, []), { agents, fresh: false }, bodyOf(player, source));
+  const recorder = await (options.reuse ? createHeir(engine, info, options.reuse) : createRun(engine, info, []));
+  return driveRun(engine, recorder, { agents, fresh: false }, bodyOf(player, source));
+}
+
+/** Holds the lock of each repository that the earlier run worked in, until the new one is in the journal. */
+async function createHeir(engine: Engine, info: RunInfo, reuse: Reuse): Promise<Recorder> {
+  const projects = projectsOf(await readRun(engine, reuse.runId));
+  async function lockingFirst([project, ...others]: string[]): Promise<Recorder> {
+    if (project === undefined) return createRun(engine, info, await inheritFacts(engine, info, reuse, projects));
+    using _lock = await lockProject(storeOf(engine, project));
+    return await lockingFirst(others);
+  }
+  return lockingFirst(projects);
 }
 
 /** For a resume: the script as it is now, played from the top against the receipts on record. */

@@ -1,0 +1,19 @@
+import { type TaskStatus, taskStatus } from './select.ts';
+import type { Run, TaskState } from './state.ts';
+
+const WORDS: [TaskStatus, string][] = [
+  ['running', 'running'],
+  ['waiting', 'waiting'],
+  ['failed', 'failed'],
+  ['cancelled', 'stopped'],
+  ['skipped', 'skipped'],
+];
+
+/** How some tasks stand, as in "57 of 60 done · 2 running · 1 failed". */
+export function tallyOf(run: Run, tasks: readonly TaskState[]): string {
+  const byStatus = Map.groupBy(tasks, (task) => taskStatus(run, task));
+  const others = WORDS.flatMap(([status, word]) =>
+    byStatus.has(status) ? `${byStatus.get(status)?.length} ${word}` : [],
+  );
+  return [`${byStatus.get('done')?.length ?? 0} of ${tasks.length} done`, ...others].join(' · ');
+}
