@@ -130,6 +130,7 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
   command('checkout', 'make a folder with a result, to try it before applying')
     .argument('<RUN>', RUN)
     .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')
+    .option('--candidate <N>', 'this candidate of a best_of task, instead of the winner', count(1))
     .action(lazy(async () => (await import('./commands/checkout.ts')).checkout));
   command('apply', 'merge results into your working tree, all or nothing')
     .argument('<RUN>', RUN)

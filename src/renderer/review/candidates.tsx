@@ -51,7 +51,7 @@ export function Candidates({ run, task, onClose }: CandidatesProps): ReactNode {
     <section aria-label="Candidates" className="flex min-w-0 grow flex-col">
       <header className="flex shrink-0 items-center gap-2.5 px-3 py-2.5">
         <h2 className="max-w-1/3 shrink-0 truncate pl-0.5 font-semibold text-lg">{task.id}</h2>
-        <p className="line-clamp-2 flex min-h-8 grow items-center text-muted text-sm">{describeContest(run, task)}</p>
+        <p className="flex min-h-8 grow items-center text-muted text-sm">{describeContest(run, task)}</p>
         {task.choice && (
           <Button icon={ArrowLeft} onClick={onClose}>
             Back to the result
@@ -102,7 +102,9 @@ function Column({ run, task, entry, onChoose }: ColumnProps): ReactNode {
       aria-label={`Candidate ${candidate}, ${agent}`}
       className="row-span-3 grid min-w-0 grid-cols-1 grid-rows-subgrid"
     >
-      <header className={classes('rounded-lg border bg-card px-3 py-2', status === 'chosen' && 'border-good')}>
+      <header
+        className={classes('flex flex-col rounded-lg border bg-card px-3 py-2', status === 'chosen' && 'border-good')}
+      >
         <div className="flex h-7 items-center gap-2">
           <h3 className="truncate font-semibold">
             <span className="text-muted">{candidate}</span> {agent}
@@ -127,15 +129,15 @@ function Column({ run, task, entry, onChoose }: ColumnProps): ReactNode {
         <p className="text-muted text-sm">
           {[formatDuration(entry.duration_ms), formatSpentTokens(spend), cost].join(' · ')}
         </p>
+        <div className="mt-auto flex h-7 items-center justify-between gap-2 pt-1 text-sm">
+          <TextButton onClick={() => navigate({ view: 'run', taskId, candidate })}>Transcript</TextButton>
+          {patch && <TryIt key={patch} runId={runId} taskIds={[taskId]} candidate={candidate} />}
+        </div>
       </header>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
       <div tabIndex={0} className="my-2 flex min-h-0 flex-col gap-2 overflow-y-auto -outline-offset-2">
         {error && !isExplained && <ProblemNotice title={`Failed: ${error.code}`} problem={error} />}
         <CheckNotices {...entry} />
-        <div className="flex items-center justify-between gap-2 pl-0.5 text-sm">
-          <TextButton onClick={() => navigate({ view: 'run', taskId, candidate })}>Transcript</TextButton>
-          {patch && <TryIt key={patch} runId={runId} taskIds={[taskId]} candidate={candidate} />}
-        </div>
         {text.trim() && (
           <div className="px-0.5 text-sm">
             <Folded text={text}>{(shown) => <Markdown text={shown} />}</Folded>

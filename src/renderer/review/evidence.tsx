@@ -90,9 +90,10 @@ export function CheckNotices({ verify, review, flagged = [] }: Checks & { flagge
   );
 }
 
-function VerifyNotice({ command, passed, runs, output }: NonNullable<Checks['verify']>): ReactNode {
+function VerifyNotice({ command, passed, failures, output }: NonNullable<Checks['verify']>): ReactNode {
   const title = passed === null ? 'Not verified yet' : `Verify ${passed ? 'passed' : 'failed'}`;
-  const tries = runs > 1 && passed !== null ? (passed ? ` on try ${runs}` : `, ${runs} tries`) : '';
+  const tries =
+    passed && failures > 0 ? ` on try ${failures + 1}` : passed === false && failures > 1 ? ` ${failures} times` : '';
   return (
     <Notice tone={passed === null ? 'neutral' : passed ? 'good' : 'bad'} title={title + tries}>
       {output.trim() ? (

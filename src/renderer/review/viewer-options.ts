@@ -68,7 +68,9 @@ export const VIEWER_OPTIONS: CodeViewReactOptions<Between, undefined> = {
   [data-file] [data-code] { grid-template-columns: 0 1fr; }
   [data-file] [data-gutter] { visibility: hidden; }
   /* The light theme's comments are too pale on a changed line. */
-  [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }`,
+  [style*='--diffs-token-light:#66707B'] { --diffs-token-light: #4b535d !important; }
+  /* The dark theme's keywords are too dim on a changed word. */
+  [style*='--diffs-token-dark:#FF9492'] { --diffs-token-dark: #ffb1af !important; }`,
 };
 
 /** The workers that colour the code. They start with the first diff, and stay for the next. */

@@ -5,7 +5,6 @@ import type { Run, TaskState } from '../../shared/run/state.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
-import { Notice } from '../ui/notice.tsx';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 
 interface CandidateTabsProps {
@@ -57,17 +56,11 @@ function stateOf(run: Run, task: TaskState, candidate: number): [Tone, string] {
 export function ChoiceNotice({ task }: { task: TaskState }): ReactNode {
   if (!awaitsChoice(task)) return null;
   return (
-    <div className="shrink-0 p-3 pt-1">
-      <Notice tone="warn" title="It waits for your choice">
-        <Button
-          size="small"
-          variant="primary"
-          className="self-start"
-          onClick={() => navigate({ view: 'review', taskId: task.id })}
-        >
-          Compare the candidates
-        </Button>
-      </Notice>
+    <div role="status" className="flex shrink-0 items-center justify-between gap-2 border-t px-3 py-1.5">
+      <p className="truncate font-medium text-warn @max-sm:sr-only">It waits for your choice</p>
+      <Button size="small" variant="primary" onClick={() => navigate({ view: 'review', taskId: task.id })}>
+        Compare the candidates
+      </Button>
     </div>
   );
 }

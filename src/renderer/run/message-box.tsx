@@ -51,7 +51,8 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
   );
 }
 
-function placeholderFor({ stage }: TaskState): string {
+function placeholderFor({ stage, candidates, choice, question }: TaskState): string {
+  if (candidates && !choice && !question) return 'Message all the candidates…';
   if (stage === 'blocked') return 'Answer the question…';
   if (stage === 'started') return 'Interrupt with a message…';
   return stage === 'done' ? 'Ask for a revision…' : 'Tell it how to go on…';

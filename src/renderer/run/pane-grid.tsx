@@ -33,10 +33,14 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
   const width = `max(15rem, (100% - ${columns * GAP_PX}px) / ${columns})`;
   return (
     <div
-      // A few panes shrink to fit the smallest window. Many scroll anyway, and keep room to be read.
+      // A few panes shrink to fit the smallest window. Many scroll anyway, and keep room to be read, as candidates need.
       className={classes(
         'grid size-full overflow-y-auto',
-        tasks.length > 6 ? 'auto-rows-[minmax(13rem,1fr)]' : 'auto-rows-[minmax(11rem,1fr)]',
+        tasks.some(({ candidates }) => candidates)
+          ? 'auto-rows-[minmax(19rem,1fr)]'
+          : tasks.length > 6
+            ? 'auto-rows-[minmax(13rem,1fr)]'
+            : 'auto-rows-[minmax(11rem,1fr)]',
       )}
       style={{ gap: GAP_PX, padding: GAP_PX, gridTemplateColumns: `repeat(auto-fit, minmax(${width}, 1fr))` }}
     >

@@ -32,9 +32,9 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   const now = useNow(isStarted ? 1000 : undefined);
   const spend = taskSpend(run, task);
   const spent = tokensOf(spend);
-  const attempt = attemptsOf(run, task).findLast(({ endedAt }) => isStarted && endedAt === undefined);
+  const attempts = attemptsOf(run, task).filter(({ endedAt }) => isStarted && endedAt === undefined);
   // A reservation is a floor, so passing it is no fault.
-  const reserved = attempt ? Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend)) : 0;
+  const reserved = attempts.reduce((sum, each) => sum + Math.max(0, each.reservedTokens - tokensOf(each.spend)), 0);
   const time = timeTaken(task, now);
   const used = spent > 0 ? [formatSpentTokens(spend), describeCost(costOf(run, leavesOf(run, task)))] : [];
   const held = reserved > 0 ? [`${formatTokens(reserved)} reserved`] : [];
@@ -78,7 +78,7 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
         </span>
         {children}
       </div>
-      {attempt && spent + reserved > 0 && (
+      {attempts.length > 0 && spent + reserved > 0 && (
         <Meter
           label={`Tokens of ${task.id}`}
           text={figures.join(', ')}

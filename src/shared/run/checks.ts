@@ -11,6 +11,8 @@ export interface Evidence {
     /** Null while the result as it stands has not been verified to the end. */
     passed: boolean | null;
     runs: number;
+    /** A result is verified again after a rework, so a second run need not mean a failure. */
+    failures: number;
     /** The end of what its last run printed. */
     output: string;
   };
@@ -48,6 +50,7 @@ export function evidenceOf(run: Run, task: TaskState, of = workOf(run, task).fin
       command: verify.command ?? '',
       passed: isSettled ? !problem : null,
       runs: verifies.length,
+      failures: verifies.filter(hasFailedVerify).length,
       output: problem?.message ?? text.slice(-OUTPUT_SHOWN),
     };
   }
@@ -72,7 +75,7 @@ function hasLaunched({ attempts }: Leaf): boolean {
 export function describeEvidence({ verify, review }: Evidence): string[] {
   const sentBack = review?.verdicts.filter(({ accepted }) => !accepted).length ?? 0;
   return [
-    verify?.passed && `verified${verify.runs > 1 ? ` (${verify.runs} runs)` : ''}`,
+    verify?.passed && `verified${verify.failures > 0 ? ` on try ${verify.failures + 1}` : ''}`,
     review?.accepted && `accepted by ${review.agent}${sentBack > 0 ? ` in round ${sentBack + 1}` : ''}`,
   ].filter((fact) => typeof fact === 'string');
 }
