@@ -225,20 +225,23 @@ test('Run saves, shows the commands first, and asks again only when they change'
   await expect(page.getByRole('dialog')).toContainText('echo two');
   await button(page, 'Cancel').click();
 
-  // An agent that has done nothing is taken as it is configured when the run goes on.
-  const agent = (script: string) => `agents: { coder: { harness: generic, cmd_template: [sh, -c, "${script}"] } }`;
-  writeFiles(folder, { '.flow.yaml': agent('exit 1') });
+  // A run goes on with the config's variables as they are then.
+  const coder = { harness: 'generic', cmd_template: ['sh', '-c', `test -n "$WORD" && echo $WORD >> ${marker}`] };
+  const config = (WORD: string) => ({
+    '.flow.yaml': JSON.stringify({ agents: { coder: { ...coder, env: { WORD } } } }),
+  });
+  writeFiles(folder, config(''));
   await inspector(page).getByLabel('Kind of task').selectOption('agent');
   await fillInspector(page, { Verify: 'echo checked' });
   await button(page, 'Run the plan').click();
   await expect(page.getByRole('dialog')).toContainText('echo checked');
   await button(page, 'Allow and run').click();
   await expect(runStatus(page)).toHaveText('Failed');
-  writeFiles(folder, { '.flow.yaml': agent(`echo new >> ${marker}`) });
+  writeFiles(folder, config('new'));
   await page.getByRole('button', { name: /^Resume/ }).click();
   const resume = page.getByRole('dialog').getByRole('button', { name: 'Resume' });
   await resume.click();
-  await page.getByRole('dialog').filter({ hasText: 'echo new' }).getByRole('button', { name: 'Cancel' }).click();
+  await page.getByRole('dialog').filter({ hasText: 'WORD=…' }).getByRole('button', { name: 'Cancel' }).click();
   await expect(page.getByRole('dialog')).toContainText('nothing has run');
   expect(readFileSync(marker, 'utf8')).toBe('one\none\n');
   await resume.click();

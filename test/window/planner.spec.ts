@@ -194,7 +194,9 @@ agents:
   await press('Rename…');
   await page.getByLabel('New name').fill('coder');
   await press('Rename');
-  await expect(page.getByRole('dialog')).toContainText('There is an agent called "coder" already.');
+  await expect(page.getByRole('dialog', { name: 'Rename local' })).toContainText(
+    'There is an agent called "coder" already.',
+  );
   await page.getByLabel('New name').fill('local-2');
   await press('Rename');
   await expect(page.getByRole('region', { name: 'Agent local-2' })).toBeVisible();

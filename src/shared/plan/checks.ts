@@ -43,7 +43,7 @@ interface Written {
 
 /** The agent of each candidate, or the task's one agent. */
 export function authorsOf(agent: string, bestOf: Written['best_of']): string[] {
-  return Array.isArray(bestOf) ? bestOf : Array.from({ length: bestOf ?? 1 }, () => agent);
+  return Array.isArray(bestOf) ? bestOf : Array(bestOf ?? 1).fill(agent);
 }
 
 /** The agent that judges the candidates, if an agent does. */
