@@ -63,10 +63,11 @@ export function genericAdapter(call: AgentCall): Adapter {
       };
     },
     createParser({ past }) {
-      const sentLength = instructions.length + (past?.promptLength ?? prompt.length);
+      // A replay learns the prompt's length as it reads.
+      const sentLength = (): number => instructions.length + (past?.promptLength ?? prompt.length);
       let refused = false;
       return plainOutputParser({
-        spend: (stdout) => (refused ? NO_SPEND : estimate(sentLength, stdout.length)),
+        spend: (stdout) => (refused ? NO_SPEND : estimate(sentLength(), stdout.length)),
         failure(ending, stdout) {
           const failure = failureOf(agent, prompt, ending);
           const saidOnlyThat = !stdout.toString().trim().includes('\n');
