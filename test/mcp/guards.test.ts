@@ -63,6 +63,7 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
     tasks: [
       { id: 'say', agent: 'own', prompt: 'x' },
       { id: 'build', run: 'echo built \u202e' },
+      { id: 'each', run: ['{{item}}'], for_each: ['uname'], verify: 'test -d .' },
       { id: 'gate', approval: 'Ship {{say.text}}?', depends_on: ['say', 'build'] },
     ],
   };
@@ -86,7 +87,13 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
   writeFileSync(join(lab.repo, file), JSON.stringify({ ...plan, agents: own('swapped') }));
   const approved = await lab.fanfold('approve', run_id);
   expect(approved.code).toBe(0);
-  for (const shown of ['touch $LAB/marks/setup', 'echo built \\u{202e}', 'echo shown'])
+  for (const shown of [
+    'touch $LAB/marks/setup',
+    'echo built \\u{202e}',
+    'echo shown',
+    'item of ["uname"]',
+    'test -d .',
+  ])
     expect(approved.stderr).toContain(shown);
   const { waiting_for_person, next } = await mcp.wait(run_id);
   expect(waiting_for_person).toEqual([
@@ -96,7 +103,7 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
 
   const waiting = mcp.wait(run_id, { for_answer: true });
   expect((await lab.fanfold('approve', run_id)).code).toBe(0);
-  expect(statusesOf(await waiting)).toEqual({ say: 'done', build: 'done', gate: 'done' });
+  expect(statusesOf(await waiting)).toMatchObject({ say: 'done', build: 'done', each: 'done', gate: 'done' });
 });
 
 test('a rejected run never starts, and --allow-commands starts one at once, but answers no approval', async () => {

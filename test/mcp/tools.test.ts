@@ -74,6 +74,47 @@ test('a coordinator plans, starts, follows, stops, resumes and reads a run', asy
   expect(await mcp.refusal('decompose', { goal: ' ' })).toContain('goal');
 });
 
+test('checks, candidates, items and reuse read plainly, and a large run comes in pages', async () => {
+  await using lab = await openLab();
+  await using mcp = await connect(lab, '--allow-commands');
+  const reviewer = { harness: 'generic', cmd_template: ['echo', '{"accepted":true,"reasons":"Sound."}'] };
+  const tasks = [
+    sh('fix', 'echo fixed > fix.txt', { best_of: 2, judge: 'smallest', verify: 'cat fix.txt', review: 'critic' }),
+    sh('each', 'printf {{item}}', { for_each: ['x', 'y', 'z'], when: '{{item}} != z' }),
+    {
+      id: 'gate',
+      approval: 'Keep {{item}}?',
+      for_each: Array.from({ length: 50 }, (_, index) => index),
+      depends_on: 'fix',
+    },
+  ];
+  const plan = { budget: { max_tokens: '1M' }, agents: { critic: reviewer }, tasks };
+  const { run_id } = await mcp.call('start_run', { plan });
+  await expect.poll(async () => (await mcp.wait(run_id)).status).toBe('waiting');
+  const first = await mcp.call('run_status', { run_id });
+  expect(first).toMatchObject({ task_counts: { done: 3, skipped: 1, waiting: 50 }, next_offset: 40 });
+  expect(first.waiting_for_person[1]).toEqual({
+    task: 'gate[1]',
+    question: 'Keep 1?',
+    command: `fanfold approve ${run_id} 'gate[1]'`,
+  });
+  const rest = await mcp.call('run_status', { run_id, offset: 40 });
+  expect(taskOf(rest, 'fix')).toMatchObject({ verified: true, accepted: true, winner: '1 of 2, by smallest' });
+  expect(taskOf(rest, 'each').items).toBe('2 of 3 done · 1 skipped');
+  expect(taskOf(rest, 'each[2]')).toMatchObject({ item: 'z', skipped_because: expect.stringContaining('z') });
+
+  expect(await mcp.call('get_receipt', { run_id, task: 'fix' })).toMatchObject({
+    verify: { command: 'cat fix.txt', output: expect.stringContaining('fixed') },
+    review: { agent: 'critic', reasons: 'Sound.' },
+    candidates: [{ status: 'chosen', lines: '+1 -0' }, { status: 'passed' }],
+  });
+  expect(await mcp.call('get_receipt', { run_id, task: 'each' })).toMatchObject({ text: 'x\ny', value: ['x', 'y'] });
+
+  const again = await mcp.call('start_run', { plan: { ...plan, tasks: [tasks[1]] }, reuse: run_id });
+  const reused = await mcp.wait(again.run_id);
+  expect([taskOf(reused, 'each[0]').reused, reused.budget.spent_tokens]).toEqual([true, 0]);
+});
+
 test('a run survives the kill of its server, being in neither its tree nor its session', async () => {
   await using lab = await openLab();
   await using mcp = await connect(lab);

@@ -79,11 +79,13 @@ export async function commandsOfRun(
 export function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
   const found: Found[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
+    const list = task.for_each;
     const add = (name: string, command: Command): void => {
-      const values = referencesIn(command, new Set()).flatMap(({ path: [arg] }) =>
-        Object.entries(args).filter(([key]) => key === (arg ?? key)),
+      const values = referencesIn([command, typeof list === 'string' ? list : []].flat(), new Set()).flatMap(
+        ({ path: [arg] }) => Object.entries(args).filter(([key]) => key === (arg ?? key)),
       );
       const notes = new Set(values.map(([arg, value]) => `\n# args.${arg} is ${JSON.stringify(value)}`));
+      if (list !== undefined) notes.add(`\n# once for each item of ${JSON.stringify(list)}`);
       const purpose = task.isolation === 'none' ? `${name}, in your folder` : name;
       found.push({ purpose, command: formatCommand(command) + [...notes].join(''), hidden: task.isolation });
     };

@@ -1,7 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { itemsIn } from '../../shared/run/groups.ts';
+import { resultOf } from '../../shared/run/inputs.ts';
 import { type TaskReport, taskReportOf } from '../../shared/run/report.ts';
+import { changeOf, taskSpend } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import { abbreviate, firstCharacters } from '../../shared/text.ts';
 import { runDir } from '../engine/data-folder.ts';
@@ -94,27 +97,36 @@ export const receiptTool = defineTool({
     const report = taskReportOf(run, task);
     const { receipt, error } = report;
     const patchFile = receipt?.patch?.patch ? join(dir, receipt.patch.patch) : undefined;
-    const whole = part === 'text' ? (receipt?.text ?? '') : patchFile ? await readFile(patchFile, 'utf8') : '';
+    // A group has no receipt of its own. It answers with its items', as it does to its dependents.
+    const group = task.forEach && resultOf(run, task);
+    const value = group ? group.value : task.value;
+    const files = group
+      ? new Set(itemsIn(run, task).flatMap((item) => changeOf(run, item)?.files ?? []))
+      : receipt?.patch?.files;
+    const spend = taskSpend(run, task);
+    const whole =
+      part === 'text' ? ((group || receipt)?.text ?? '') : patchFile ? await readFile(patchFile, 'utf8') : '';
     const page = firstCharacters(whole.slice(offset), PAGE_CHARACTERS);
     const end = offset + page.length;
-    const showsValue =
-      part === 'text' && offset === 0 && JSON.stringify(task.value ?? null).length <= PAGE_CHARACTERS / 2;
+    const showsValue = part === 'text' && offset === 0 && JSON.stringify(value ?? null).length <= PAGE_CHARACTERS / 2;
     const isOpen = task.stage === 'pending' || task.stage === 'started' || task.stage === 'blocked';
     return {
       run_id: run.info.id,
       goal: goalOf(run),
       ...viewTask(run, report),
       error: error ? coded(error, 3000) : undefined,
-      files: bounded(receipt?.patch?.files ?? [], 50, 200),
+      files: bounded([...(files ?? [])], 50, 200),
       patch_file: patchFile,
-      spent_tokens: receipt ? tokensOf(receipt.spend) : 0,
-      spent_usd: receipt?.spend.usd ?? 0,
+      spent_tokens: tokensOf(spend),
+      spent_usd: spend.usd,
       session_id: receipt?.session_id ?? undefined,
       ...(part === 'text' && offset === 0 && viewChecks(report)),
-      value: showsValue ? task.value : undefined,
+      value: showsValue ? value : undefined,
       [part]: page,
       next_offset: end < whole.length ? end : undefined,
-      next: isOpen ? 'The task has not ended. Call fanfold_wait.' : undefined,
+      next: isOpen
+        ? 'The task has not ended. Call fanfold_wait.'
+        : group && `Each item, such as ${taskId}[0], has a receipt and a patch of its own.`,
     };
   },
 });

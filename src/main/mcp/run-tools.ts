@@ -33,6 +33,10 @@ const start = defineTool({
     goal: GOAL.optional(),
     ...LIMITS,
     concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional().describe('The most tasks at once.'),
+    reuse: RUN_ID.optional().describe(
+      'An earlier run. After a change to the plan, this takes over its unchanged tasks at no cost, and starts from the same files as it did.',
+    ),
+    rebase: z.boolean().optional().describe('With `reuse`: start from the files as they are now instead.'),
     ...PLAN_INPUT,
     plan: PLAN_INPUT.plan.optional().describe('Instead of `file`: a plan to save first, as fanfold_save_plan does.'),
   }),
@@ -42,10 +46,17 @@ const start = defineTool({
     oneOfPlanAndFile(given);
     const { engine, project, allowCommands } = call;
     const { goal, args, concurrency, max_tasks: maxTasks, max_tokens, max_usd } = given;
+    const reuse =
+      given.reuse === undefined
+        ? undefined
+        : { runId: (await findRun(call, given.reuse)).info.id, rebase: given.rebase };
     const { path: file, view } =
       given.file === undefined ? await saveGivenPlan(given, call) : { path: await planPath(project, given.file) };
     const options = { folder: project.folder, file, args, maxTasks, concurrency, budget: { max_tokens, max_usd } };
-    const runId = await handOver({ home: engine.home, start: { ...options, coordinator: { goal, allowCommands } } });
+    const runId = await handOver({
+      home: engine.home,
+      start: { ...options, reuse, coordinator: { goal, allowCommands } },
+    });
     return { ...viewRun(await readRun(engine, runId)), file: relative(project.folder, file), repairs: view?.repairs };
   },
 });

@@ -5,12 +5,14 @@ import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem, FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
 import { awaitsApproval, isUnapproved } from '../../shared/run/approvals.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
+import { countedTasks, itemLabel, itemsIn } from '../../shared/run/groups.ts';
 import { reportOf, type TaskReport } from '../../shared/run/report.ts';
-import { type TaskStatus, tokenMeter } from '../../shared/run/select.ts';
+import { type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
+import { tallyOf } from '../../shared/run/tally.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { findRunId, readRun } from '../engine/read-run.ts';
+import { findRunId, findTask, readRun } from '../engine/read-run.ts';
 import { bounded, type Call } from './tool.ts';
 
 const TASKS_A_PAGE = 40;
@@ -25,6 +27,9 @@ export const TaskView = z.object({
   id: z.string(),
   status: z.enum(BY_URGENCY),
   agent: z.string().optional(),
+  items: z.string().optional().describe('For a task with for_each: how its items stand. They are id[0], id[1]…'),
+  item: z.string().optional().describe('What this item of a for_each task is about.'),
+  skipped_because: z.string().optional().describe('Its `when` was false, which is no failure.'),
   files_changed: z.int().optional(),
   waiting: z.string().optional().describe('What it waits for.'),
   error: z.string().optional().describe('Starts with a code, such as budget, verify or rejected.'),
@@ -111,13 +116,16 @@ export function needsOf(run: Run): z.infer<typeof Need>[] {
 
 export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView> {
   const { id, status, error, receipt, waiting, reused, stale, activity, verify, review, choice, candidates } = report;
-  const task = run.tasks.get(id);
+  const task = findTask(run, id);
   return {
     id,
     status,
-    agent: task?.agent,
+    agent: task.agent,
+    items: task.itemIds && tallyOf(run, itemsIn(run, task)),
+    item: itemLabel(task),
+    skipped_because: task.skipReason && abbreviate(task.skipReason, LONGEST_REASON),
     files_changed: receipt?.patch?.files.length,
-    waiting: task?.question ? 'A person' : waiting && abbreviate(waiting.message, LONGEST_REASON),
+    waiting: task.question ? 'A person' : waiting && abbreviate(waiting.message, LONGEST_REASON),
     error: error ? coded(error) : undefined,
     activity,
     verified: verify?.passed ?? undefined,
@@ -133,9 +141,9 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
   const { spent, free } = tokenMeter(run);
   const urgency = ({ status }: TaskReport): number => (tasks.length > TASKS_A_PAGE ? BY_URGENCY.indexOf(status) : 0);
   const page = tasks.toSorted((a, b) => urgency(a) - urgency(b)).slice(offset, offset + TASKS_A_PAGE);
-  const byStatus = Map.groupBy(tasks, ({ status }) => status);
+  const byStatus = Map.groupBy(countedTasks(run), (task) => taskStatus(run, task));
   // The report's first warnings repeat the errors of the tasks and of the run.
-  const others = warnings.slice((byStatus.get('failed')?.length ?? 0) + (run.problem ? 1 : 0));
+  const others = warnings.slice(tasks.filter(({ status }) => status === 'failed').length + (run.problem ? 1 : 0));
   return {
     run_id: run.info.id,
     goal: goalOf(run),

@@ -154,6 +154,9 @@ export const processTable: ProcessTable =
 /** On Windows, a detached child would open a console window instead of a session. */
 export const hasSessions = !isWindows;
 
+/** Windows does not let one process read another's environment. */
+export const canReadMarkers = !isWindows;
+
 /** Whether a child whose output is a socket can open /dev/stdout. */
 export const canReopenSockets = process.platform !== 'linux';
 

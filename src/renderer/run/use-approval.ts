@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import type { Answer } from '../../shared/run/approvals.ts';
 import { request } from '../state/bridge.ts';
+import { runAgain } from '../state/run-again.ts';
 import { toastError } from '../ui/toast.tsx';
 
 /** Answers an approval or, with no `taskId`, the run as a whole. */
@@ -11,7 +12,8 @@ export function useApproval(
   const [isBusy, setBusy] = useState(false);
   async function answer(approved: boolean): Promise<void> {
     setBusy(true);
-    await request('run.approve', { runId, ...question, approved }).catch((error: unknown) =>
+    const args = { runId, ...question, approved };
+    await (approved ? runAgain('run.approve', args) : request('run.approve', args)).catch((error: unknown) =>
       toastError(`Could not ${approved ? 'approve' : 'reject'} ${question.taskId ?? 'the run'}`, error),
     );
     setBusy(false);

@@ -11,7 +11,7 @@ export const useCommandsQuestion = create<{ commands?: PlannedCommand[]; answer?
 );
 
 /** Sends a request that makes a run go on, once the person has allowed any command that has changed. */
-export async function runAgain<C extends 'run.resume' | 'run.retry' | 'run.revise' | 'review.redo'>(
+export async function runAgain<C extends 'run.resume' | 'run.approve' | 'run.retry' | 'run.revise' | 'review.redo'>(
   channel: C,
   args: Args<C> & { runId: string },
 ): Promise<Replies[C]> {

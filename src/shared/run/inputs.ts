@@ -26,7 +26,7 @@ export function scopeOf(run: Run, { args }: Plan, task: TaskState, texts: Comman
   return { args, item: task.item, tasks: new Map(sources.map((source) => [source.id, resultOf(run, source)])) };
 }
 
-function resultOf(run: Run, task: TaskState): TaskResult {
+export function resultOf(run: Run, task: TaskState): TaskResult {
   if (task.stage === 'skipped') return { text: '', skipped: true };
   const sources = sourcesOf(run, task);
   const files = sources.flatMap((source) => changeOf(run, source)?.files ?? []);
