@@ -180,3 +180,18 @@ test('a count gives each candidate its own session, and the one chosen later is 
   const [first, second, more] = leaves.map(({ session_id }: any) => session_id);
   expect([ended.code, more, first === second, ended.json.spend.input_tokens]).toEqual([0, second, false, 250]);
 });
+
+test('each item has its own candidates, and another winner for one reaches its group', async () => {
+  await using lab = await openLab();
+  await lab.run({
+    agents: doing({ small: 'echo small', big: 'echo big' }),
+    tasks: [
+      { id: 'each', for_each: ['a', 'b'], prompt: 'Do {{item}}.', best_of: ['small', 'big'], judge: 'smallest' },
+      { id: 'all', depends_on: 'each', run: 'echo {{each.text}} > all' },
+    ],
+  });
+  const { json } = await lab.fanfold('choose', 'last', 'each[1]', 'big', '--json');
+  expect([taskOf(json, 'each').status, taskOf(json, 'all').stale]).toEqual(['done', true]);
+  expect(lab.patchOf((await lab.resume()).json, 'all')).toMatch(/small.*big/s);
+  expect(lab.launches()).toHaveLength(4);
+});

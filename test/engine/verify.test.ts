@@ -139,3 +139,14 @@ test('a change that breaks setup goes back to the agent, and the mended one is v
   expect([code, taskOf(json, 'a').verify]).toMatchObject([0, { passed: true, runs: 2, output: 'good too\n' }]);
   expect(lab.promptOf('a')).toMatch(/could not be checked.*Bad manifest.*worked before your change/s);
 });
+
+test('a reused task whose verify has changed ends on the result that the new one passed', async () => {
+  await using lab = await openLab();
+  const plan = (verify: string) => [sh('a', 'echo x >> a', { verify, retries: 1 })];
+  await lab.run(plan('test $(wc -l < a) != 2'));
+  await lab.fanfold('revise', 'last', 'a', 'Once more.');
+
+  const { json } = await lab.run(plan('test $(wc -l < a) = 2'), '--reuse', 'last');
+  expect([taskOf(json, 'a').verify.passed, lab.launches().length]).toEqual([true, 3]);
+  expect(lab.patchOf(json, 'a').match(/^\+x/gm)).toHaveLength(2);
+});

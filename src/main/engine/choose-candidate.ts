@@ -12,7 +12,7 @@ import { resumeRun } from './resume-run.ts';
 
 /**
  * Makes a candidate its task's result. A live run's owner takes it from there. If an ended run was held up
- * by the task, this process goes on with it and gets its handle. Replacing a winner starts nothing.
+ * by the task, this process goes on with it and gets its handle. Replacing a winner starts no agent.
  */
 export async function chooseCandidate(
   engine: Engine,
@@ -33,7 +33,9 @@ export async function chooseCandidate(
   }
 
   const run = await readRun(engine, runId);
-  if (findTask(run, taskId).stage !== 'done') {
+  const { stage, group } = findTask(run, taskId);
+  // An item's group has to gather its items' results again, which an interrupted run leaves to its resume.
+  if (stage !== 'done' || (group !== undefined && run.status !== 'interrupted')) {
     if (!run.info.coordinator) return resumeRun(engine, runId, { choose });
     await handOver({ home: engine.home, runId, resume: { choose } });
     return undefined;

@@ -17,6 +17,7 @@ import type { Run, TaskState } from '../../shared/run/state.ts';
 import { listNames } from '../../shared/text.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
+import { runAgain } from '../state/run-again.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
@@ -44,7 +45,9 @@ export function Candidates({ run, task, onClose }: CandidatesProps): ReactNode {
   const [isBusy, act] = useAction();
   const choose = (candidate: number): void =>
     act('Could not choose it', async () => {
-      await request('run.choose', { runId: run.info.id, taskId: task.id, candidate });
+      // Replacing a winner starts no agent.
+      const send = task.stage === 'done' ? request : runAgain;
+      await send('run.choose', { runId: run.info.id, taskId: task.id, candidate });
       onClose();
     });
   return (

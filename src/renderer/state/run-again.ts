@@ -11,10 +11,9 @@ export const useCommandsQuestion = create<{ commands?: PlannedCommand[]; answer?
 );
 
 /** Sends a request that makes a run go on, once the person has allowed any command that has changed. */
-export async function runAgain<C extends 'run.resume' | 'run.approve' | 'run.retry' | 'run.revise' | 'review.redo'>(
-  channel: C,
-  args: Args<C> & { runId: string },
-): Promise<Replies[C]> {
+export async function runAgain<
+  C extends 'run.resume' | 'run.approve' | 'run.retry' | 'run.revise' | 'run.choose' | 'review.redo',
+>(channel: C, args: Args<C> & { runId: string }): Promise<Replies[C]> {
   // Asked again after each answer, since the files may have changed while the question was open.
   for (;;) {
     const commands = await request('plan.commandsAgain', { runId: args.runId, isRedo: channel === 'review.redo' });

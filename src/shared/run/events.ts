@@ -69,6 +69,8 @@ export interface LeafInfo {
   origin?: string;
   /** The leaf whose answer it restates to fit a schema. */
   repairs?: string;
+  /** The leaf whose result it verifies or reviews. */
+  checks?: string;
   /** Which of a `best_of` task's candidates it belongs to, from 1. */
   candidate?: number;
   /** What a `verify` runs, for showing. */

@@ -1,7 +1,7 @@
 import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
 import { expandGroup } from './groups.ts';
-import { queuedSince } from './select.ts';
+import { isCheck, queuedSince } from './select.ts';
 import { NO_SPEND, sumSpend } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
 
@@ -267,8 +267,23 @@ function withLatest(run: Draft, leafIds: readonly string[], leaf: LeafInfo): str
   const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
   const origin = leaf.origin ?? leaf.id;
   const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
-  const moved = isReplay ? leafIds.filter((id) => originOf(id) === origin) : [leaf.id];
+  const moved = isReplay
+    ? leafIds.filter((id) => originOf(id) === origin)
+    : [...overtaken(run, leafIds, leaf), leaf.id];
   return [...leafIds.filter((id) => !moved.includes(id)), ...moved];
+}
+
+/**
+ * The work that a new check looks at, if later work is on record. That happens when a run with other checks
+ * takes over a task's history. What was checked must be what stands.
+ */
+function overtaken(run: Draft, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
+  if (checks === undefined) return [];
+  const work = leafIds
+    .flatMap((id) => run.leaves.get(id) ?? [])
+    .filter((each) => each.candidate === candidate && !isCheck(each));
+  const own = work.filter(({ id, repairs }) => id === checks || repairs === checks);
+  return own.at(-1) === work.at(-1) ? [] : own.map(({ id }) => id);
 }
 
 function setLeaf(run: Draft, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {

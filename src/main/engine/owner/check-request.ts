@@ -58,7 +58,7 @@ export async function checkRequest<Kind extends Check>(
   });
   const { taskId, start, candidate, messageId, origin = leaf.id } = leaf;
   return {
-    leaf: { id, taskId, purpose, origin, candidate, messageId, agent: agent?.name, start, command },
+    leaf: { id, taskId, purpose, origin, checks: leaf.id, candidate, messageId, agent: agent?.name, start, command },
     label,
     call,
     place,
