@@ -1,6 +1,7 @@
 import tailwindcss from '@tailwindcss/vite';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
+import { chunkGroups } from './scripts/chunks.ts';
 
 export default defineConfig({
   main: {
@@ -12,6 +13,7 @@ export default defineConfig({
       rolldownOptions: {
         external: ['better-sqlite3'],
         preserveEntrySignatures: 'strict',
+        output: { codeSplitting: { groups: chunkGroups } },
         input: {
           desktop: 'src/main/desktop/main.ts',
           cli: 'src/main/cli/main.ts',
