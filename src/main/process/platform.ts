@@ -12,6 +12,8 @@ export interface ProcessInfo {
   leader: number;
   /** Differs between two processes that had the same pid, also across a reboot. */
   started: string;
+  /** When it started, in a unit that only orders processes. Where this is known, reading a marker takes time. */
+  tick?: number;
 }
 
 /** `unsettled`: the process is in the middle of starting a program, so ask again. */
@@ -28,12 +30,13 @@ interface ProcessTable {
 // Shared, because readFileSync would allocate as much for each of hundreds of tiny files.
 const procBuffer = Buffer.allocUnsafe(64 * 1024);
 
-function readProc(path: string): string | undefined {
+/** `isOneLine` saves the read that would only find the end. */
+function readProc(path: string, isOneLine = false): string | undefined {
   let fd: number | undefined;
   try {
     fd = openSync(`/proc/${path}`, 'r');
     let text = '';
-    for (let size = readSync(fd, procBuffer); size > 0; size = readSync(fd, procBuffer)) {
+    for (let size = readSync(fd, procBuffer); size > 0; size = isOneLine ? 0 : readSync(fd, procBuffer)) {
       text += procBuffer.toString('latin1', 0, size);
     }
     return text;
@@ -47,7 +50,7 @@ function readProc(path: string): string | undefined {
 
 /** Looks up the fields of /proc/PID/stat by their numbers in proc(5). */
 function readStat(pid: number): ((field: number) => string) | undefined {
-  const stat = readProc(`${pid}/stat`);
+  const stat = readProc(`${pid}/stat`, true);
   if (!stat) return undefined;
   // The second field is the program's name, which may hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -62,7 +65,13 @@ function linuxTable(): ProcessTable {
     if (!stat) return undefined;
     const [state, threads] = [stat(3), Number(stat(20))];
     if (state === 'X' || (state === 'Z' && threads <= 1)) return undefined;
-    return { pid, parent: Number(stat(4)), leader: Number(stat(6)), started: `${boot}/${stat(22)}` };
+    return {
+      pid,
+      parent: Number(stat(4)),
+      leader: Number(stat(6)),
+      started: `${boot}/${stat(22)}`,
+      tick: Number(stat(22)),
+    };
   }
 
   return {

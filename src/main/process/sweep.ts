@@ -41,7 +41,9 @@ function findFamily(family: Family): { alive: ProcessInfo[]; unsettled: boolean 
   const all = processTable.list();
   const marked = new Set<number>();
   let unsettled = false;
-  for (const info of all) {
+  // A leader is known only to the processes that it descends from, so no member is older than this one.
+  const earliest = (family.leader && all.find(({ pid }) => pid === process.pid)?.tick) || 0;
+  for (const info of all.filter(({ tick = 0 }) => tick >= earliest)) {
     const reading = processTable.markerOf(info);
     if (reading === 'unsettled') unsettled = true;
     else if (reading.marker === family.marker) marked.add(info.pid);
