@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { FanfoldError } from '../../shared/problem.ts';
 import { MIGRATIONS } from './migrations.ts';
+import { prepared } from './prepared.ts';
 import { keepReserve, spendReserveIfFull } from './reserve.ts';
 
 export type Db = Database.Database;
@@ -39,19 +40,20 @@ export async function openJournal(file: string): Promise<Journal> {
     throw error;
   }
   keepReserve(reserve);
+  const transaction = db.transaction((work: (db: Db) => unknown) => work(db));
   return {
-    read: (query) => guarded(() => db.transaction(query).deferred(db)),
+    read: (query) => guarded(() => transaction.deferred(query) as ReturnType<typeof query>),
     write: (change) =>
       guarded(() => {
         spendReserveIfFull(reserve);
-        return db.transaction(change).immediate(db);
+        return transaction.immediate(change) as ReturnType<typeof change>;
       }),
     [Symbol.dispose]: () => db.close(),
     writeUnsynced: (change) =>
       guarded(() => {
         db.pragma('synchronous = NORMAL');
         try {
-          return db.transaction(change).immediate(db);
+          return transaction.immediate(change) as ReturnType<typeof change>;
         } finally {
           db.pragma('synchronous = FULL');
         }
@@ -65,7 +67,16 @@ export function isJournalError(error: unknown): error is InstanceType<Database.S
 
 /** Within a transaction: if `change` throws, only its own writes are taken back. */
 export function withSavepoint<T>(db: Db, change: () => T): T {
-  return db.transaction(change)();
+  prepared(db, 'SAVEPOINT part').run();
+  try {
+    return change();
+  } catch (error) {
+    // Some faults end the whole transaction.
+    if (db.inTransaction) prepared(db, 'ROLLBACK TO part').run();
+    throw error;
+  } finally {
+    if (db.inTransaction) prepared(db, 'RELEASE part').run();
+  }
 }
 
 /** Waits for as long as it takes: the holder may be on a laptop that fell asleep. */

@@ -20,7 +20,7 @@ export function keepReserve(file: string): void {
   if (sizeOf(file) === RESERVE_BYTES || freeBytes(dirname(file)) < 3 * RESERVE_BYTES) return;
   try {
     // Random, because some file systems store zeros in no space at all.
-    writeFileSync(file, randomBytes(RESERVE_BYTES), { mode: 0o600 });
+    writeFileSync(file, Buffer.alloc(RESERVE_BYTES, randomBytes(PORTION_BYTES)), { mode: 0o600 });
   } catch {
     // The journal works without it, and the next process tries again.
   }
