@@ -1,6 +1,6 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn, readIfAny, statIfAny } from './disk.ts';
+import { namesIn, overwrite, readIfAny, statIfAny } from './disk.ts';
 import { encode } from './paths.ts';
 import { Git, IDENTITY } from './run-git.ts';
 import { privatePath, slotFolder } from './slot.ts';
@@ -11,7 +11,22 @@ import { copyIndex } from './temporary.ts';
 const BRANCH = 'fanfold-task';
 const HEAD = `ref: refs/heads/${BRANCH}\n`;
 
-export const GIT_FOLDERS = ['.git', '.git/info', '.git/objects', '.git/objects/info', '.git/refs', '.git/refs/heads'];
+/** What `writeCloneGitDir` always writes, and so may find in place. */
+export const GIT_DIR_LAYOUT = {
+  folders: new Set(['', '/info', '/objects', '/objects/info', '/refs', '/refs/heads'].map((path) => `.git${path}`)),
+  files: new Set(
+    [
+      'HEAD',
+      'config',
+      'index',
+      'info/attributes',
+      'info/exclude',
+      'objects/info/alternates',
+      'packed-refs',
+      `refs/heads/${BRANCH}`,
+    ].map((path) => `.git/${path}`),
+  ),
+};
 
 // Added to the store's own settings, so that an agent's git works whatever the user's global ones say.
 const CONFIG = `[core]
@@ -46,8 +61,8 @@ export function writeCloneGitDir(store: Store, slot: string, runId: string, star
     [`refs/heads/${BRANCH}`]: `${start}\n`,
     ...(shallow && { shallow }),
   };
-  for (const folder of GIT_FOLDERS) mkdirSync(join(slotFolder(store, slot), folder), { recursive: true });
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(gitDir, name), encode(content));
+  for (const folder of ['info', 'objects/info', 'refs/heads']) mkdirSync(join(gitDir, folder), { recursive: true });
+  for (const [name, content] of Object.entries(files)) overwrite(join(gitDir, name), encode(content));
   copyIndex(privatePath(store, slot, 'index'), join(gitDir, 'index'));
 }
 

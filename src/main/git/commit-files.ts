@@ -5,7 +5,8 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { DISK_FULL, forEachPaced, inspector, isFileOrLink, namesIn } from './disk.ts';
 import { encode, onDisk } from './paths.ts';
 import { IDENTITY } from './run-git.ts';
-import { runRefs, type Store, storeGit, storePath } from './store.ts';
+import { writeSmallCommit } from './small-commit.ts';
+import { pin, runRefs, type Store, storeGit, storePath } from './store.ts';
 import { MODE } from './trees.ts';
 
 interface FilesCommit {
@@ -17,11 +18,24 @@ interface FilesCommit {
   paths: Map<string, string | undefined>;
 }
 
+interface Found {
+  path: string;
+  mode: string;
+  size: number;
+  isLink: boolean;
+}
+
+/** Beyond these, git is quicker, or this thread would be held up for too long. */
+const SMALL = { paths: 16, bytes: 256 * 1024 };
 /** A stream costs more to set up than a smaller file costs to read. */
 const STREAM_FROM = 64 * 1024;
 
 function quote(path: string): string {
   return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+}
+
+function readWhole(dir: string, { path, isLink }: Found): Buffer {
+  return isLink ? readlinkSync(onDisk(dir, path), 'buffer') : readFileSync(onDisk(dir, path));
 }
 
 async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<Buffer> {
@@ -33,29 +47,36 @@ async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<B
   if (read < size) throw new FanfoldError('workspace', { message: `${file} changed while it was being saved.` });
 }
 
-async function joined(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
-  const all: Buffer[] = [];
-  for await (const chunk of chunks) all.push(chunk);
-  return Buffer.concat(all);
-}
-
-/**
- * Commits files on top of `parent`, pinned and flushed. `fast-import` writes the blobs, the trees, the commit and
- * the ref in one process, and reads no index, so the cost follows the change and not the repository.
- */
-export async function commitFiles(store: Store, { runId, parent, message, dir, paths }: FilesCommit): Promise<string> {
+/** Commits files on top of `parent`, pinned and flushed. It reads no index, so the cost follows the change. */
+export async function commitFiles(store: Store, request: FilesCommit): Promise<string> {
+  const { runId, parent, dir, paths } = request;
   if (paths.size === 0) return parent;
   const inspect = inspector(dir);
-  const deletions: string[] = [];
-  const files: { path: string; mode: string; size: number; isLink: boolean }[] = [];
+  const deleted: string[] = [];
+  const files: Found[] = [];
   await forEachPaced(paths, ([path, knownMode]) => {
     const stats = inspect(path);
-    if (!isFileOrLink(stats)) return void deletions.push(`D ${quote(path)}\n`);
+    if (!isFileOrLink(stats)) return void deleted.push(path);
     const isLink = stats.isSymbolicLink();
     const mode = isLink ? MODE.link : stats.mode & 0o100 ? MODE.program : MODE.file;
     files.push({ path, mode: knownMode && knownMode !== MODE.none ? knownMode : mode, size: stats.size, isLink });
   });
+  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  if (paths.size > SMALL.paths || bytes > SMALL.bytes) return importFiles(store, request, files, deleted);
 
+  const contents = files.map((file) => ({ ...file, content: readWhole(dir, file) }));
+  const commit = await writeSmallCommit(store, request, contents, deleted);
+  await pin(store, runRefs(runId), commit);
+  return commit;
+}
+
+/** `fast-import` writes the blobs, the trees, the commit and the ref in one process. */
+async function importFiles(
+  store: Store,
+  { runId, parent, message, dir }: FilesCommit,
+  files: Found[],
+  deleted: string[],
+): Promise<string> {
   async function* script(): AsyncGenerator<Buffer> {
     yield encode(
       [
@@ -64,22 +85,20 @@ export async function commitFiles(store: Store, { runId, parent, message, dir, p
         `committer ${IDENTITY.name} <${IDENTITY.email}> now`,
         `data ${Buffer.byteLength(message) + 1}\n${message}`,
         `from ${parent}`,
-        deletions.join(''),
+        deleted.map((path) => `D ${quote(path)}\n`).join(''),
       ].join('\n'),
     );
-    for (const { path, mode, size, isLink } of files) {
-      const file = onDisk(dir, path);
-      const whole = isLink ? readlinkSync(file, 'buffer') : size < STREAM_FROM ? readFileSync(file) : undefined;
+    for (const file of files) {
+      const { path, mode, size } = file;
+      const whole = size < STREAM_FROM ? readWhole(dir, file) : undefined;
       yield encode(`M ${mode} inline ${quote(path)}\ndata ${whole?.length ?? size}\n`);
-      yield* whole ? [whole] : contentOf(file, size);
+      yield* whole ? [whole] : contentOf(onDisk(dir, path), size);
       yield Buffer.from('\n');
     }
     yield Buffer.from('\nget-mark :1\ndone\n');
   }
   try {
-    const isSmall = files.reduce((sum, { size }) => sum + size, 0) < STREAM_FROM;
-    const input = isSmall ? await joined(script()) : script();
-    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input });
+    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input: script() });
   } catch (error) {
     if (error instanceof FanfoldError && error.message === DISK_FULL) removeHalfWrittenPacks(store);
     throw error;

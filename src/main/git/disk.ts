@@ -1,17 +1,26 @@
 import {
   chmodSync,
+  closeSync,
+  constants,
+  fsync,
+  ftruncateSync,
   lstatSync,
+  open as openFile,
+  openSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmdirSync,
+  rmSync,
   type Stats,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
-import { asFsPath, decode, encode, onDisk, parentsOf } from './paths.ts';
+import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
@@ -60,9 +69,15 @@ export function readIfAny(file: string): string | undefined {
   }
 }
 
-/** Overwriting a file makes ext4 write it out at once, which costs far more than reading it. */
-export function writeIfDifferent(file: string, text: string): void {
-  if (readIfAny(file) !== text) writeFileSync(file, encode(text));
+/** Makes `file` hold `content`. Making a file anew, or emptying one first, costs a file system many times as much. */
+export function overwrite(file: string, content: Buffer): void {
+  const fd = openSync(file, constants.O_WRONLY | constants.O_CREAT);
+  try {
+    writeFileSync(fd, content);
+    ftruncateSync(fd, content.length);
+  } finally {
+    closeSync(fd);
+  }
 }
 
 export function namesIn(folder: string | Buffer): string[] {
@@ -123,6 +138,24 @@ export async function removeAll(dir: string, path = ''): Promise<void> {
     for (const name of namesIn(target)) pending.push(`${full}/${name}`);
   });
   await forEachPaced(folders.reverse(), (folder) => rmdirSync(folder));
+}
+
+/** Writes `file` whole or not at all, by way of the new file `draft`, and waits until its content is on disk. */
+export async function writeFlushed(file: string, draft: string, content: string | Buffer): Promise<void> {
+  // Of these steps, only making a file and flushing it take long enough to be worth another thread.
+  const fd = await promisify(openFile)(draft, 'wx');
+  try {
+    try {
+      writeFileSync(fd, content);
+      await promisify(fsync)(fd);
+    } finally {
+      closeSync(fd);
+    }
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
 }
 
 /** Makes the names in a folder survive a power cut. Windows has no such call. */

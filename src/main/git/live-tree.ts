@@ -91,13 +91,15 @@ export async function readLiveTree(store: Store, alsoWanted: string[] = []): Pro
   // Working on a copy leaves no lock behind after a crash, and lets a preview run beside a snapshot.
   await using scratch = storeScratch(store);
   const index = join(scratch.dir, 'index');
-  if (existsSync(liveIndexPath(store))) copyIndex(liveIndexPath(store), index);
+  const hasIndex = existsSync(liveIndexPath(store));
+  if (hasIndex) copyIndex(liveIndexPath(store), index);
   const git = storeGit(store).inFolder(store.top).withIndex(index);
 
   const listing: Listing = { paths: new Set(alsoWanted), skipped: new Map(), warnings: [] };
+  const indexed = async (...args: string[]) => new Set(hasIndex ? await git.fields(args) : []);
   const [known, dirty] = await Promise.all([
-    git.fields(['ls-files', '-z']).then((paths) => new Set(paths)),
-    git.fields(['diff-files', '-z', '--name-only']).then((paths) => new Set(paths)),
+    indexed('ls-files', '-z'),
+    indexed('diff-files', '-z', '--name-only'),
     listRepository(store, '', listing),
   ]);
 

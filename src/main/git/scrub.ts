@@ -20,15 +20,15 @@ function entriesOf(folder: string | Buffer): [string, Entry][] {
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own. The folders `emptied` stay,
- * without their files, since freeing a folder's block can take a disk a millisecond.
+ * files of folders that changed about then, or since, need a look of their own. What the caller is about to
+ * write over, `rewritten`, stays if it is an ordinary file or folder that has no other name.
  */
 export async function removeStrays(
   store: Store,
   slot: string,
   layout: Layout,
   keep: string[],
-  emptied: readonly string[] = [],
+  rewritten?: Pick<Layout, 'files' | 'folders'>,
 ): Promise<void> {
   const dir = slotFolder(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
@@ -46,9 +46,12 @@ export async function removeStrays(
       if (entry.isDirectory()) {
         const { mode, ctimeMs } = lstatSync(onDisk(dir, path));
         const belongs =
-          aboveKept.has(path) || ((layout.folders.has(path) || emptied.includes(path)) && isUsual(mode, usual));
+          aboveKept.has(path) || ((layout.folders.has(path) || rewritten?.folders.has(path)) && isUsual(mode, usual));
         if (belongs) folders.push({ prefix: `${path}/`, changed: ctimeMs >= recent });
         else strays.push(path);
+      } else if (rewritten?.files.has(path) && entry.isFile()) {
+        const { mode, nlink } = lstatSync(onDisk(dir, path));
+        if (nlink > 1 || !isUsual(mode, usual & 0o666)) strays.push(path);
       } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
         strays.push(path);
       } else if (changed && entry.isFile()) {

@@ -45,8 +45,8 @@ export function takeSnapshot(
       parent && tree === (await treeOf(store, parent))
         ? parent
         : await commitTree(store, tree, parent ? [parent] : [], fromRef ? `Checkout of ${base}` : WORKING_TREE_MESSAGE);
-    await pin(store, runRefs(runId), commit);
-    await writeSourceNotes(store, runId, { refs: complete ? refs : '', excludes });
+    const notes = { refs: complete ? refs : '', excludes };
+    await Promise.all([pin(store, runRefs(runId), commit), writeSourceNotes(store, runId, notes)]);
     return { commit, warnings };
   });
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { open, rename } from 'node:fs/promises';
+import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { removeAll } from './disk.ts';
+import { removeAll, writeFlushed } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import { temporaryFolder } from './temporary.ts';
@@ -72,13 +72,7 @@ export async function pin(store: Store, refs: string, id: string): Promise<void>
   if (existsSync(file)) return;
   mkdirSync(dirname(file), { recursive: true });
   // Git passes over a name that ends in `.lock`, should a crash leave it.
-  const draft = `${file}.${randomUUID()}.lock`;
-  {
-    await using handle = await open(draft, 'w');
-    await handle.writeFile(`${id}\n`);
-    await handle.sync();
-  }
-  await rename(draft, file);
+  await writeFlushed(file, `${file}.${randomUUID()}.lock`, `${id}\n`);
 }
 
 /** Deletes all the refs under a name. Needs the project's lock, so any lock of git's is one that a crash left. */

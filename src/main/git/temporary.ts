@@ -1,6 +1,6 @@
-import { copyFileSync, mkdirSync, mkdtempSync, statSync, utimesSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeAll } from './disk.ts';
+import { overwrite, removeAll } from './disk.ts';
 
 interface TemporaryFolder extends AsyncDisposable {
   dir: string;
@@ -15,6 +15,6 @@ export function temporaryFolder(parent: string): TemporaryFolder {
 /** Git spots an edit made in the same second as an index by the index's own time, so a copy must not look newer. */
 export function copyIndex(from: string, to: string): void {
   const seconds = Math.floor(statSync(from).mtimeMs / 1000);
-  copyFileSync(from, to);
+  overwrite(to, readFileSync(from));
   utimesSync(to, seconds, seconds);
 }

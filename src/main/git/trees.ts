@@ -8,7 +8,14 @@ export interface Blob {
   id: string;
 }
 
-export const MODE = { none: '000000', file: '100644', program: '100755', link: '120000', submodule: '160000' };
+export const MODE = {
+  none: '000000',
+  file: '100644',
+  program: '100755',
+  link: '120000',
+  submodule: '160000',
+  folder: '040000',
+};
 
 /** A path that differs between two trees. A side is absent where there is no file. */
 export interface Difference {
@@ -49,16 +56,17 @@ export async function changedPaths(store: Store, from: string, to: string): Prom
   return (await diffTrees(store, from, to)).map(({ path }) => path);
 }
 
+/** One record of `ls-tree -z`. */
+export function parseEntry(record: string): [path: string, entry: Blob] {
+  const tab = record.indexOf('\t');
+  const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
+  return [record.slice(tab + 1), { mode, id }];
+}
+
 /** Every file, link and submodule of a tree. */
 export async function listTree(store: Store, tree: string): Promise<Map<string, Blob>> {
   const records = await storeGit(store).fields(['ls-tree', '-r', '-z', tree]);
-  return new Map(
-    records.map((record) => {
-      const tab = record.indexOf('\t');
-      const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
-      return [record.slice(tab + 1), { mode, id }];
-    }),
-  );
+  return new Map(records.map(parseEntry));
 }
 
 /** Puts blobs at paths in the index of `git`, and removes the paths that have none. */

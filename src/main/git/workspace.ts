@@ -1,12 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { GIT_FOLDERS, writeCloneGitDir } from './clone-git-dir.ts';
-import { explainingDiskErrors, removeAll, statIfAny, writeIfDifferent } from './disk.ts';
+import { GIT_DIR_LAYOUT, writeCloneGitDir } from './clone-git-dir.ts';
+import { explainingDiskErrors, overwrite, removeAll, statIfAny } from './disk.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
 import { holds } from './obstacles.ts';
-import { parentsOf } from './paths.ts';
+import { encode, parentsOf } from './paths.ts';
 import { removeStrays } from './scrub.ts';
 import { restoreInventory } from './setup-inventory.ts';
 import { isDependencyFile } from './setup-key.ts';
@@ -75,7 +75,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
   if (last) {
-    await removeStrays(store, slot, layout, setup?.made ?? [], GIT_FOLDERS);
+    await removeStrays(store, slot, layout, setup?.made ?? [], GIT_DIR_LAYOUT);
   } else {
     await removeWorkspace(store, slot);
     mkdirSync(dir, { recursive: true });
@@ -83,9 +83,8 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   }
 
   const excludes = noiseRules(layout) + readSourceNotes(store, runId).excludes;
-  writeIfDifferent(privatePath(store, slot, 'commondir'), `${storePath(store)}\n`);
-  writeIfDifferent(privatePath(store, slot, 'HEAD'), `${start}\n`);
-  writeIfDifferent(privatePath(store, slot, 'excludes'), excludes);
+  const privateFiles = { commondir: `${storePath(store)}\n`, HEAD: `${start}\n`, excludes };
+  for (const [name, text] of Object.entries(privateFiles)) overwrite(privatePath(store, slot, name), encode(text));
   const git = slotGit(store, slot).with({
     config: { 'checkout.workers': '0', 'checkout.thresholdForParallelism': '1000' },
   });

@@ -1,0 +1,46 @@
+import { linkSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { treeOf } from '../../src/main/git/merge.ts';
+import { fingerprint } from '../support/repo.ts';
+import { openLab } from './lab.ts';
+
+const FILES = { 'a/x': '1', 'a.b': '2', 'a-/y': '3', a0: '4', 'gone/deep/z': '5', file: '6', 'folder/w': '7', ｚ: '8' };
+// Names that sort differently as a file and as a folder, and as bytes and as UTF-16.
+const EDIT = `echo more >> a/x; rm -r gone file folder; mkdir file; echo f > file/in; echo g > folder; chmod +x a0
+  ln -s nowhere link; : > 😀; echo q > 'q"\\ b
+c'; echo l > "$(printf 'caf\\351')"`;
+
+test.each(['sha1', 'sha256'])(
+  'a small change, written here, and a large one, written by git, agree in %s',
+  async (hash) => {
+    const lab = openLab(FILES, [`--object-format=${hash}`]);
+    const small = await lab.task(EDIT);
+    const large = await lab.task(`${EDIT}; head -c 300000 /dev/zero > big`);
+    const shrunk = await lab.task('rm big', large.commit);
+    const emptied = await lab.task('git rm -rq .');
+
+    expect(await treeOf(lab.store, small.commit)).toBe(lab.agent(small.dir, 'git add -A; git write-tree').trim());
+    expect(await treeOf(lab.store, large.commit)).toBe(lab.agent(large.dir, 'git add -A; git write-tree').trim());
+    expect(await treeOf(lab.store, shrunk.commit)).toBe(await treeOf(lab.store, small.commit));
+    expect(lab.storeGit('ls-tree', emptied.commit)).toBe('');
+    expect(lab.storeGit('fsck', '--strict', '--no-dangling')).toBe('');
+  },
+);
+
+test("a reused clone's .git is never written through a link to something else", async () => {
+  const lab = openLab();
+  const [hard, soft] = [lab.scratch.path('hard'), lab.scratch.path('soft')];
+  const { dir } = await lab.task(
+    `echo mine | tee '${hard}' > '${soft}'; ln -sf '${soft}' .git/packed-refs`,
+    undefined,
+    'slot',
+  );
+  lab.agent(dir, 'rm .git/info/exclude; echo "[alias] x = y" >> .git/config; chmod 400 .git/HEAD');
+  linkSync(hard, join(dir, '.git/info/exclude'));
+
+  await lab.workspace(lab.base, 'slot');
+  expect([readFileSync(hard, 'utf8'), readFileSync(soft, 'utf8')]).toEqual(['mine\n', 'mine\n']);
+  const fresh = await lab.workspace();
+  expect(fingerprint(dir, { skip: ['index'] })).toEqual(fingerprint(fresh.dir, { skip: ['index'] }));
+});
