@@ -52,7 +52,7 @@ export function nodesOf(
   plan: OpenPlan,
   selectedIds: readonly string[],
   outline: boolean,
-  earlier: readonly TaskNodeType[] = [],
+  earlier: TaskNodeType[] = [],
 ): TaskNodeType[] {
   const positions = positionsOf(plan.draft);
   const problems = Map.groupBy(plan.problems, ({ task }) => task);
@@ -60,7 +60,7 @@ export function nodesOf(
   const chosen = new Set(selectedIds);
   const editable = canEdit(plan);
   const geometry = isLarge(positions.size) ? GEOMETRY : undefined;
-  return (plan.draft?.tasks ?? []).map((task) => {
+  const nodes = (plan.draft?.tasks ?? []).map((task): TaskNodeType => {
     const { id } = task;
     const before = byId.get(id);
     const [x, y] = before?.dragging ? [before.position.x, before.position.y] : (positions.get(id) ?? [0, 0]);
@@ -81,6 +81,7 @@ export function nodesOf(
       data,
     };
   });
+  return nodes.length === earlier.length && nodes.every((node, index) => node === earlier[index]) ? earlier : nodes;
 }
 
 export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {

@@ -8,7 +8,7 @@ import {
   ViewportPortal,
   type XYPosition,
 } from '@xyflow/react';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { classes } from '../ui/classes.ts';
 import { TONE_BORDER, type Tone } from '../ui/tone.ts';
 import { NODE_SIZE } from './positions.ts';
@@ -48,7 +48,7 @@ function curveOf(edge: Edge, from: XYPosition | undefined, to: XYPosition | unde
   return path;
 }
 
-export function EdgeOutlines({ nodes, edges }: { nodes: Node[]; edges: Edge[] }): ReactNode {
+export const EdgeOutlines = memo(function EdgeOutlines({ nodes, edges }: { nodes: Node[]; edges: Edge[] }): ReactNode {
   const positions = new Map(nodes.map(({ id, position }) => [id, position]));
   const pathOf = (edge: Edge): string => curveOf(edge, positions.get(edge.source), positions.get(edge.target));
   const paths: ReactNode[] = [];
@@ -65,4 +65,4 @@ export function EdgeOutlines({ nodes, edges }: { nodes: Node[]; edges: Edge[] })
       </svg>
     </ViewportPortal>
   );
-}
+});

@@ -1,5 +1,5 @@
 import { Check, CircleX, TriangleAlert } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { memo, type ReactNode } from 'react';
 import { formatTokens, plural } from '../../shared/format.ts';
 import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
@@ -76,10 +76,10 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
   );
 }
 
-function Figure({ count, noun }: { count: number; noun: string }): ReactNode {
+const Figure = memo(function Figure({ count, noun }: { count: number; noun: string }): ReactNode {
   return (
     <span>
       <b className="font-semibold text-ink">{count.toLocaleString('en-US')}</b> {count === 1 ? noun : `${noun}s`}
     </span>
   );
-}
+});

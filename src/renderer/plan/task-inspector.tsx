@@ -1,5 +1,5 @@
 import { ChevronDown, CopyPlus, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, startTransition, useEffect, useState } from 'react';
 import { describeAgent } from '../../shared/agents/describe.ts';
 import { agentNameOf } from '../../shared/plan/check-agents.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
@@ -11,7 +11,7 @@ import { messageOf } from '../../shared/problem.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Input, Select } from '../ui/inputs.tsx';
 import { Notice } from '../ui/notice.tsx';
-import { applyEdit, edit, type OpenPlan, select } from './editor.ts';
+import { applyEdit, edit, type OpenPlan, select, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
 import { shapeOf } from './graph-shape.ts';
@@ -101,10 +101,24 @@ export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactN
         keys={stray.map(([key]) => key)}
         onRemove={(key) => edit((source) => setTaskKeys(source, id, { [key]: undefined }))}
       />
-      <Dependencies id={id} shape={shapeOf(plan.draft)} />
-      <TaskSettings key={`settings ${place}`} task={task} agents={plan.agents} bind={bind} />
+      <AfterDragFrames key={`rest ${place}`}>
+        <Dependencies id={id} shape={shapeOf(plan.draft)} />
+        <TaskSettings task={task} agents={plan.agents} bind={bind} />
+      </AfterDragFrames>
     </div>
   );
+}
+
+const DRAG_FRAMES_MS = 80;
+
+/** When a drag selects the task, these fields come a few frames after the others, so that no one frame makes them all. */
+function AfterDragFrames({ children }: { children: ReactNode }): ReactNode {
+  const [isShown, setShown] = useState(() => !useEditor.getState().byDrag);
+  useEffect(() => {
+    const timer = setTimeout(() => startTransition(() => setShown(true)), DRAG_FRAMES_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return isShown && children;
 }
 
 function AgentBody({ plan, task, bind }: { plan: OpenPlan; task: DraftTask; bind: BindTask }): ReactNode {

@@ -42,6 +42,9 @@ export function cardOf(task: DraftTask, problems: readonly PlanProblem[], look: 
 function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look): Card {
   const { values, kind, id } = task;
   const worst = problems.find(({ severity }) => severity === 'error') ?? problems[0];
+  const tone = worst?.severity === 'error' ? 'bad' : 'warn';
+  // An outline shows none of the text, so typing need not touch the canvas.
+  if (look.outline) return { kind, summary: '', tags: [], problem: worst && { tone, text: '', all: '' }, ...look };
   // The card already says which task it is.
   const text =
     worst?.message
@@ -57,7 +60,7 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
     summary: abbreviate(values.prompt ?? values.approval ?? formatCommand(values.run ?? ''), 160),
     tags: tagsOf(task),
     problem: worst && {
-      tone: worst.severity === 'error' ? 'bad' : 'warn',
+      tone,
       text: text.charAt(0).toUpperCase() + text.slice(1).replace(/\.$/, ''),
       all: problems.map(({ message }) => message).join('\n'),
     },
