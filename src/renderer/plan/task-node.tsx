@@ -85,14 +85,14 @@ function tagsOf({ kind, values }: DraftTask): string[] {
   ].filter((tag) => typeof tag === 'string');
 }
 
-/** In characters, of which a chip's padding takes about four. */
+/** In characters, of which a chip's padding takes about three. */
 const ROOM_FOR_TAGS = 30;
 
 /** The tags that fit on one line, and a count of the others. */
 function fitted(tags: string[]): string[] {
   for (let shown = tags.length; ; shown--) {
     const line = shown < tags.length ? [...tags.slice(0, shown), `+${tags.length - shown}`] : tags;
-    if (shown === 1 || line.reduce((width, tag) => width + tag.length + 4, 0) <= ROOM_FOR_TAGS) return line;
+    if (shown === 1 || line.reduce((width, tag) => width + tag.length + 3, 0) <= ROOM_FOR_TAGS) return line;
   }
 }
 
@@ -123,7 +123,7 @@ export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): React
         </p>
       ) : (
         tags.length > 0 && (
-          <p className="mt-auto flex h-4.5 shrink-0 gap-1 overflow-hidden" title={tags.join(', ')}>
+          <p className="mt-auto flex h-4.5 shrink-0 gap-1 overflow-hidden *:px-1.5" title={tags.join(', ')}>
             {fitted(tags).map((tag) => (
               <Chip key={tag}>{tag}</Chip>
             ))}
