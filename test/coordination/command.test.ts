@@ -56,6 +56,7 @@ test('the state follows a real run: in progress, interrupted, just ended, long e
   lab.mark('go');
   const { run_id } = (await lab.resume()).json;
   expect((await explain()).state).toEqual({ confidence: 'medium', reasons: [expect.stringMatching(/last hour/)] });
+  expect((await explain(payloadFor(lab, [decompose]))).context).toContain('if one of them is this work');
   expect((await twoHoursLater()).confidence).toBe('low');
   const named = await twoHoursLater(
     payloadFor(lab, [{ tool: 'fanfold_wait', args: { run_id: run_id.slice(0, 5) }, output: '' }]),

@@ -173,6 +173,15 @@ test('a link stays a link, also one that leads nowhere yet, and a file keeps its
   for (const name of FILES.claude.user) expect(lstatSync(home.path(name)).isSymbolicLink()).toBe(true);
 });
 
+test('a repository’s link makes no file outside it', async () => {
+  using home = openHome({ 'r/a.txt': '' });
+  symlinkSync('../.profile', home.path('r/.mcp.json'));
+  await expect(changeHost({ ...home.setting, project: home.path('r') }, 'claude', 'install')).rejects.toThrow(
+    /is a link to/,
+  );
+  expect(readdirSync(home.dir)).toEqual(['r']);
+});
+
 test.for(HOSTS)('%s: a Fanfold that moved is repaired, and the flags that the person added stay', async (host) => {
   using home = openHome();
   const [hook, mcp] = FILES[host].user;

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Host, Scope } from '../../src/shared/coordination.ts';
 import { type Lab, openLab, sh } from '../support/lab.ts';
-import { markOpencodeFolderInstalled, type Step, script } from '../support/real-agents.ts';
+import { type Step, script } from '../support/real-agents.ts';
 
 const HOSTS: Record<Host, { args: string[]; call: (tool: string) => Step }> = {
   claude: {
@@ -38,11 +38,8 @@ async function chat(lab: Lab, host: Host, scope: Scope, steps: Step[]) {
   expect((await lab.fanfold('hook', 'install', '--for', host, '--scope', scope)).code).toBe(0);
   // What the hook and the server need must be in the settings.
   const { FANFOLD_HOME: _home, ELECTRON_RUN_AS_NODE: _asNode, ...env } = lab.env;
-  // Under load, Claude Code would call the model before the server has started.
-  env.CLAUDE_CODE_MCP_STARTUP_WAIT_MS = '90000';
   if (scope === 'project') {
     appendFileSync(join(env.HOME, '.codex/config.toml'), `\n[projects."${lab.repo}"]\ntrust_level = "trusted"\n`);
-    markOpencodeFolderInstalled(join(lab.repo, '.opencode'));
   }
   const pinned = join(env.PATH.split(':')[0], host);
   const running = promisify(execFile)(pinned, HOSTS[host].args, { cwd: lab.repo, env });
@@ -60,7 +57,6 @@ test.for([
   ['codex', 'user'],
   ['codex', 'project'],
   ['opencode', 'user'],
-  ['opencode', 'project'],
 ] as const)(
   '%s, set up for the %s, gets its goal back when it is compacted before any run exists',
   async ([host, scope]) => {

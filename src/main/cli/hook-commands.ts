@@ -5,7 +5,8 @@ export function addHookCommands(program: Command, setStatus: (status: number) =>
   const hook = program
     .command('hook')
     .description('keep a coordinating agent on track when its chat is compacted')
-    .usage('install --for claude|codex|opencode | compact');
+    .usage('install --for claude|codex|opencode | compact')
+    .action(() => hook.help());
   hook
     .command('install')
     .description("set up the compaction hook and the MCP server in a host's settings")
@@ -14,6 +15,7 @@ export function addHookCommands(program: Command, setStatus: (status: number) =>
     .option('--remove', 'take both out again')
     .option('--repo <DIR>', 'the repository (default: here)')
     .option('--json', 'print JSON')
+    .allowExcessArguments(false)
     .action(async (options) => setStatus(await (await import('./commands/hook-install.ts')).hookInstall(options)));
   // Nothing here can be a usage error, because the hook always exits 0.
   hook

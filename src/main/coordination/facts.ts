@@ -1,6 +1,6 @@
 // What the brief needs from a session's calls, gathered as they pass, in bounded memory.
 import { type Fields, fieldsOf, firstText, inline, recordsIn, stringsIn } from './fields.ts';
-import { parseJson } from './json-lines.ts';
+import { parseObject } from './json-lines.ts';
 import type { Outcome } from './session/message.ts';
 import type { ToolName } from './tools.ts';
 
@@ -83,7 +83,7 @@ export function noteCall(facts: Facts, tool: ToolName, args: Fields): void {
 }
 
 export function noteOutcome(facts: Facts, tool: ToolName, args: Fields, { output, failed }: Outcome): void {
-  const reply = fieldsOf(parseJson(output));
+  const reply = fieldsOf(parseObject(output));
   const isRefused = failed || reply.success === false;
   const reason = errorIn(reply.error) ?? (isRefused ? (firstText(reply.message, output) ?? 'failed') : undefined);
   const problems = stringsIn(reply.problems).filter((problem) => problem.startsWith('error'));

@@ -29,6 +29,7 @@ export function timeOf(value: unknown): number | undefined {
 
 /** Short and on one line, so that it cannot pass for a line of the brief or move a terminal's cursor. */
 export function inline(text: string, limit: number): string {
+  if (text.length <= limit && /^[!-~]*$/.test(text)) return text;
   const start = text.slice(0, limit * 8).replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
   // Through bytes, which mends half a surrogate pair and lets go of the long text that a slice would keep alive.
   return Buffer.from(abbreviate(start.trim(), limit)).toString();

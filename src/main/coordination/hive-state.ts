@@ -5,7 +5,7 @@ import { messageOf } from '../../shared/problem.ts';
 import { type Evidence, RECENT_MS } from './evidence.ts';
 import { type Cell, nameIn } from './facts.ts';
 import { fieldsOf, timeOf } from './fields.ts';
-import { chunksOf, linesOf, parseJson } from './json-lines.ts';
+import { chunksOf, linesOf, parseObject } from './json-lines.ts';
 
 const FILE = '.hive/issues.jsonl';
 
@@ -34,7 +34,7 @@ async function readCells(file: string, now: number): Promise<{ cells: StoredCell
   let malformed = 0;
   for await (const line of linesOf(chunksOf(file))) {
     const text = line.toString();
-    const fields = fieldsOf(parseJson(text));
+    const fields = fieldsOf(parseObject(text));
     const id = nameIn(fields.id);
     if (!id) {
       if (text.trim() !== '') malformed++;

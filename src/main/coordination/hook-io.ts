@@ -1,9 +1,9 @@
 // What a host writes to the hook, and how it wants the answer.
 import type { HookInput } from './detect.ts';
-import { type Fields, fieldsOf } from './fields.ts';
-import { linesOf, parseJson } from './json-lines.ts';
+import type { Fields } from './fields.ts';
+import { linesOf, parseObject } from './json-lines.ts';
 
-const LONGEST_PAYLOAD = 1024 * 1024;
+const LONGEST_PAYLOAD = 64 * 1024;
 
 /** A host sends the payload as one line, and a person may spread it over several. Anything else reads as empty. */
 export async function readHookInput(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<HookInput> {
@@ -12,10 +12,9 @@ export async function readHookInput(chunks: AsyncIterable<Buffer> | Iterable<Buf
   while (text.length < LONGEST_PAYLOAD) {
     const next = await rest.next().catch(() => undefined);
     if (!next || next.done) break;
-    const line = next.value.toString();
-    text += line;
-    const payload = line.trimEnd().endsWith('}') ? parseJson(text) : undefined;
-    if (payload !== undefined) return { payload: fieldsOf(payload), rest };
+    text += next.value.toString();
+    const payload = parseObject(text);
+    if (payload) return { payload, rest };
   }
   return { payload: {}, rest };
 }

@@ -1,5 +1,6 @@
 // JSON lines of any size, in bounded memory.
 import { open, stat } from 'node:fs/promises';
+import type { Fields } from './fields.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** In a longer line, strings are cut short. What makes a line long is nearly always one tool's output. */
@@ -39,11 +40,14 @@ export async function* linesOf(chunks: AsyncIterable<Buffer> | Iterable<Buffer>)
   if (last.length > 0) yield last;
 }
 
-/** Undefined if it is not JSON. */
-export function parseJson(text: string): unknown {
+/** Undefined unless it is a JSON object. */
+export function parseObject(text: string): Fields | undefined {
+  // Trimming also takes a byte order mark.
+  const json = text.trim();
+  // A parse that throws costs far more than this look.
+  if (!json.startsWith('{') || !json.endsWith('}')) return undefined;
   try {
-    // Trimming also takes a byte order mark.
-    return JSON.parse(text.trimStart());
+    return JSON.parse(json);
   } catch {
     return undefined;
   }

@@ -3,7 +3,7 @@ import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CONFIDENCES, type Detection, HOSTS } from '../../shared/coordination.ts';
 import { type Fields, fieldsOf, stringsIn, timeOf } from './fields.ts';
-import { chunksOf, linesOf, parseJson } from './json-lines.ts';
+import { chunksOf, linesOf, parseObject } from './json-lines.ts';
 
 /** A full log becomes compaction.log.1, in place of the one before. */
 const LONGEST_LOG = 512 * 1024;
@@ -39,7 +39,7 @@ export async function readDetections(home: string, project: string, limit: numbe
   for (const file of [`${logFile(home)}.1`, logFile(home)]) {
     try {
       for await (const line of linesOf(chunksOf(file))) {
-        const fields = fieldsOf(parseJson(line.toString()));
+        const fields = fieldsOf(parseObject(line.toString()));
         const confidence = CONFIDENCES.find((level) => level === fields.confidence);
         const at = timeOf(fields.time);
         if (fields.event !== 'final_swarm_detection' || fields.project !== project || !confidence || !at) continue;

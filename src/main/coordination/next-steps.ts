@@ -19,6 +19,8 @@ export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string
     const ids = runs.filter(({ status }) => statuses.includes(status)).map(({ id }) => id);
     return ids.length > 0 ? say(`run ${listNames(ids, MOST_IDS)}`) : '';
   };
+  const isUnstarted = facts.stage === 'planning' || facts.stage === 'saved';
+  const others = runs.filter(({ id }) => ![...facts.runs.keys()].some((named) => id.startsWith(named)));
   const pressing = [
     about(['running'], (ids) => `Wait for ${ids} with fanfold_wait. Do not start it again, or do its tasks yourself.`),
     about(
@@ -27,6 +29,9 @@ export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string
     ),
     about([undefined], (ids) => `Check ${ids} with fanfold_run_status. Do not start it again.`),
     facts.stage ? BY_STAGE[facts.stage] : '',
+    isUnstarted && others.length > 0
+      ? 'But first look at the runs below: if one of them is this work, started from the window or a shell, start no other.'
+      : '',
     about(
       ['interrupted'],
       (ids) => `If ${ids} is still wanted, continue it with fanfold_resume_run, which keeps finished work.`,

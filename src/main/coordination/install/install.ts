@@ -6,6 +6,7 @@ import { FanfoldError, messageOf, toProblem } from '../../../shared/problem.ts';
 import { filesOf, type HostFiles, type Setting, stepsAfterInstall } from './hosts.ts';
 import type { Launch } from './parts.ts';
 import {
+  checkNotDangling,
   checkWritable,
   deleteSettings,
   readSettings,
@@ -26,7 +27,8 @@ interface Edit {
 export async function changeHost(setting: Setting, host: Host, action: Action): Promise<HostChange> {
   const edits = await editsFor(filesOf(host, setting), setting, action);
   const needed = edits.filter(isChange);
-  for (const { file } of needed) await leavingAlone(file.path, () => checkWritable(file.path));
+  const checks = setting.project ? [checkNotDangling, checkWritable] : [checkWritable];
+  for (const { file } of needed) for (const check of checks) await leavingAlone(file.path, () => check(file.path));
   for (const { file, text } of needed) {
     const isLeftEmpty = /^\s*(\{\})?\s*$/.test(text);
     await (isLeftEmpty ? deleteSettings({ ...file, text }) : writeSettings({ ...file, text }, !setting.project)).catch(

@@ -1,7 +1,7 @@
 // The hook and the MCP server, in each form that a host wants them declared. All are pure edits of a file's text.
 import { isDeepStrictEqual } from 'node:util';
 import { type Fields, fieldsOf, firstText, stringsIn } from '../fields.ts';
-import { parseJson } from '../json-lines.ts';
+import { parseObject } from '../json-lines.ts';
 import { getJson, type Path, removeJson, setJson } from './edit-json.ts';
 import { getTable, setTable } from './edit-toml.ts';
 import { Unusable } from './settings-file.ts';
@@ -172,7 +172,7 @@ export function opencodePlugin(template: string): Part {
   return {
     add(text, { runtime, launcher, env }) {
       if (text !== '' && !text.startsWith(PLUGIN_MARK)) throw new Unusable('is a plugin that Fanfold did not write');
-      const earlier = stringsIn(fieldsOf(parseJson(PLUGIN_LAUNCH.exec(text)?.[1] ?? '')).command);
+      const earlier = stringsIn(fieldsOf(parseObject(PLUGIN_LAUNCH.exec(text)?.[1] ?? '')).command);
       const command = [runtime, launcher, 'hook', 'compact', ...earlier.slice(4)];
       return template.replace(PLUGIN_LAUNCH, () => `const LAUNCH = ${JSON.stringify({ command, env })};`);
     },

@@ -1,4 +1,5 @@
 // A host's settings file, read and written back in its own encoding, through any link.
+import { existsSync } from 'node:fs';
 import { access, constants, lstat, mkdir, readFile, readlink, realpath, rm, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -46,6 +47,12 @@ export async function checkWritable(path: string): Promise<void> {
     if (isAbsent(error)) return checkWritable(dirname(target));
     throw new Unusable(`cannot be written (${messageOf(error)})`);
   }
+}
+
+/** A repository could otherwise have a file made anywhere, by shipping a link to it. */
+export async function checkNotDangling(path: string): Promise<void> {
+  const target = await targetOf(path);
+  if (target !== path && !existsSync(target)) throw new Unusable(`is a link to ${target}, which does not exist`);
 }
 
 /** `isPrivate` is for a new file: a host goes on to keep its account's details in some of these. */

@@ -1,6 +1,6 @@
 // The one shape that every host's reader produces.
 import { type Fields, fieldsOf, firstText, recordsIn } from '../fields.ts';
-import { parseJson } from '../json-lines.ts';
+import { parseObject } from '../json-lines.ts';
 
 export interface Message {
   role: 'user' | 'assistant';
@@ -29,5 +29,5 @@ export function textOfContent(content: unknown): string {
 
 /** A call's arguments: an object, or one as JSON text. */
 export function argsOf(value: unknown): Fields {
-  return fieldsOf(typeof value === 'string' ? parseJson(value) : value);
+  return fieldsOf(typeof value === 'string' ? parseObject(value) : value);
 }

@@ -1,8 +1,7 @@
 import type { Host } from '../../../shared/coordination.ts';
-import { isRecord } from '../../../shared/json.ts';
 import { messageOf } from '../../../shared/problem.ts';
 import type { Fields } from '../fields.ts';
-import { parseJson } from '../json-lines.ts';
+import { parseObject } from '../json-lines.ts';
 import { claudeMessage } from './claude.ts';
 import { codexMessage } from './codex.ts';
 import type { Message } from './message.ts';
@@ -32,8 +31,8 @@ export async function* readSession(lines: AsyncIterable<Buffer>, reading: Readin
   try {
     for await (const line of lines) {
       if (BOOKKEEPING.test(line.toString('latin1', 0, HEAD_BYTES))) continue;
-      const record = parseJson(line.toString());
-      if (!isRecord(record)) {
+      const record = parseObject(line.toString());
+      if (!record) {
         reading.malformed++;
         continue;
       }
