@@ -11,6 +11,7 @@ import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
 import { type LineCount, ReviewNotes } from './review.ts';
 import type { RunUpdate } from './run/events.ts';
+import type { Forecast } from './run/forecast.ts';
 import type { RunSummary } from './run/summary.ts';
 import type { TranscriptMatch } from './transcript.ts';
 
@@ -89,6 +90,9 @@ export const requests = {
   'plan.commands': z.strictObject({ file: path }),
   /** What a resume, a retry, a message or a redo would execute. What the run started with counts as accepted. */
   'plan.commandsAgain': z.strictObject({ runId, isRedo: z.boolean() }),
+  'plan.lastRun': z.strictObject({ file: path }),
+  /** What a run of the saved plan would take over from its last run. */
+  'plan.forecast': z.strictObject({ file: path }),
   'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
 
   'project.current': nothing,
@@ -100,7 +104,7 @@ export const requests = {
 
   /** The newest runs that have every word of `search` in their name, id or tasks' ids. */
   'run.list': z.strictObject({ search: z.string().max(200).optional(), limit: z.int().positive().optional() }),
-  'run.start': z.strictObject({ file: path }),
+  'run.start': z.strictObject({ file: path, reuse: runId.optional() }),
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
   'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
   'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000) }),
@@ -169,6 +173,8 @@ export interface Replies {
   'plan.checkSchema': { fault?: string };
   'plan.commands': PlannedCommand[];
   'plan.commandsAgain': PlannedCommand[];
+  'plan.lastRun': { runId?: string };
+  'plan.forecast': Forecast;
   'plan.accept': undefined;
 
   'project.current': Opened;

@@ -55,7 +55,7 @@ test('what is yet to be taken over survives a kill and the gc of the earlier run
   run.child.kill('SIGKILL');
   await run.ended;
   // The second run stays, for its partial patch.
-  expect((await lab.fanfold('gc', '--older-than', '0', '--json')).json.runs).toEqual([first.run_id]);
+  expect((await lab.fanfold('gc', '--older-than', '0', '--json')).json.freed.runs).toEqual([first.run_id]);
   expect(existsSync(first.run_dir)).toBe(false);
 
   lab.mark('go');

@@ -1,9 +1,11 @@
 // Save and Run, with the questions that they may have to ask, and the editor's shortcuts.
-import { LoaderCircle, Play } from 'lucide-react';
-import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import { LoaderCircle, Play, RefreshCw } from 'lucide-react';
+import { type ReactNode, useCallback, useEffect, useEffectEvent, useState } from 'react';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
+import type { Forecast } from '../../shared/run/forecast.ts';
 import { request } from '../state/bridge.ts';
 import { startRun } from '../state/runs.ts';
+import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
 import { CommandsDialog } from '../ui/commands-dialog.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
@@ -12,36 +14,43 @@ import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { ConflictDialog } from './conflict.tsx';
 import { isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './editor.ts';
 import { save } from './files.ts';
+import { ReuseDialog } from './reuse-dialog.tsx';
 
 export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: () => void }): ReactNode {
   const { file } = plan;
   const [busy, setBusy] = useState<'run' | 'save'>();
   const [hasConflict, setConflict] = useState(false);
-  const [commands, setCommands] = useState<PlannedCommand[]>();
+  const [asking, setAsking] = useState<{ commands: PlannedCommand[]; reuse?: string }>();
+  const [forecast, setForecast] = useState<Forecast>();
+  const lastRun = useAnswer(useCallback(() => request('plan.lastRun', { file }), [file])).value?.runId;
 
   const attempt = (what: 'run' | 'save', action: () => Promise<unknown>) => async (): Promise<void> => {
     if (busy) return;
     setBusy(what);
     setConflict(false);
-    setCommands(undefined);
+    setAsking(undefined);
+    setForecast(undefined);
     await action().catch((error) => toastError(`Could not ${what} the plan`, error));
     setBusy(undefined);
   };
   const onSave = attempt('save', async () => setConflict(!(await save())));
-  const runOnceAccepted = async (): Promise<void> => {
+  const runOnceAccepted = async (reuse?: string): Promise<void> => {
     const planned = await request('plan.commands', { file });
-    if (planned.every(({ accepted }) => accepted)) await startRun(file);
-    else setCommands(planned);
+    if (planned.every(({ accepted }) => accepted)) await startRun(file, reuse);
+    else setAsking({ commands: planned, reuse });
   };
-  const onRun = attempt('run', async () => {
-    if (!useEditor.getState().plan?.plan) onInvalid();
-    else if (await save()) await runOnceAccepted();
-    else setConflict(true);
-  });
+  const onceSaved = (action: () => Promise<void>): (() => Promise<void>) =>
+    attempt('run', async () => {
+      if (!useEditor.getState().plan?.plan) onInvalid();
+      else if (await save()) await action();
+      else setConflict(true);
+    });
+  const onRun = onceSaved(() => runOnceAccepted());
+  const onRunChanged = onceSaved(async () => setForecast(await request('plan.forecast', { file })));
   const onAccept = attempt('run', async () => {
-    await request('plan.accept', { fingerprints: commands?.map(({ fingerprint }) => fingerprint) ?? [] });
+    await request('plan.accept', { fingerprints: asking?.commands.map(({ fingerprint }) => fingerprint) ?? [] });
     // The files may have changed while the dialog was open.
-    await runOnceAccepted();
+    await runOnceAccepted(asking?.reuse);
   });
 
   useShortcuts({ onSave, onRun });
@@ -52,6 +61,11 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
         <Button disabled={!isUnsaved(plan)} onClick={onSave} aria-keyshortcuts="Control+S">
           Save
         </Button>
+        {lastRun !== undefined && (
+          <Button icon={RefreshCw} title="Run changed tasks" disabled={busy !== undefined} onClick={onRunChanged}>
+            <span className="max-xl:sr-only">Run changed tasks…</span>
+          </Button>
+        )}
         <Button
           variant="primary"
           aria-label="Run the plan"
@@ -63,7 +77,14 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
           Run
         </Button>
       </TopBarActions>
-      {commands && <CommandsDialog commands={commands} onAccept={onAccept} onClose={() => setCommands(undefined)} />}
+      {asking && <CommandsDialog commands={asking.commands} onAccept={onAccept} onClose={() => setAsking(undefined)} />}
+      {forecast && (
+        <ReuseDialog
+          forecast={forecast}
+          onRun={attempt('run', () => runOnceAccepted(forecast.runId))}
+          onClose={() => setForecast(undefined)}
+        />
+      )}
       {hasConflict && <ConflictDialog file={file} onClose={() => setConflict(false)} />}
     </>
   );

@@ -1,7 +1,9 @@
-import type { ReactNode } from 'react';
+import { ChevronDown, ChevronRight } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
 import { formatAge, plural } from '../../shared/format.ts';
 import type { LineCount } from '../../shared/review.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
+import { itemLabel } from '../../shared/run/groups.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { appliedTaskIds } from '../../shared/run/summary.ts';
 import { navigate } from '../state/navigation.ts';
@@ -52,10 +54,35 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
   const [eligible, chosen] = [new Set(eligibleIds), new Set(chosenIds)];
 
   // A task cannot come without the work that it builds on.
-  function choose(taskId: string, isChosen: boolean): void {
+  function choose(taskIds: string[], isChosen: boolean): void {
     const leftOut = [...withDescendants(run, useNotes.getState().leftOut)];
-    const brought = withAncestors(run, [taskId]);
-    setLeftOut(isChosen ? leftOut.filter((id) => !brought.has(id)) : [...leftOut, taskId]);
+    const brought = withAncestors(run, taskIds);
+    setLeftOut(isChosen ? leftOut.filter((id) => !brought.has(id)) : [...leftOut, ...taskIds]);
+  }
+
+  function resultOf(task: TaskState): ReactNode {
+    const count = task.candidates && !task.choice ? undefined : counts?.get(task.id);
+    const tick = (
+      <Tick
+        label={`Include ${task.id} in the combined result`}
+        value={chosen.has(task.id)}
+        disabled={!eligible.has(task.id)}
+        onChange={(isChosen) => choose([task.id], isChosen)}
+      />
+    );
+    return (
+      <Result
+        key={task.id}
+        name={itemLabel(task) ?? task.id}
+        taskId={task.id}
+        isCurrent={task.id === currentId}
+        tick={tick}
+      >
+        {!(applied.has(task.id) && task.stage === 'done' && !task.stale) && <StageChip task={task} />}
+        {applied.has(task.id) && <Chip tone="good">applied</Chip>}
+        <span className="ml-auto">{count && <LineCounts {...count} />}</span>
+      </Result>
+    );
   }
 
   const isAll = chosen.size === eligible.size;
@@ -69,26 +96,58 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
             </span>
           </Result>
         )}
-        {tasks.map((task) => {
-          const count = task.candidates && !task.choice ? undefined : counts?.get(task.id);
-          const tick = (
-            <Tick
-              label={`Include ${task.id} in the combined result`}
-              value={chosen.has(task.id)}
-              disabled={!eligible.has(task.id)}
-              onChange={(isChosen) => choose(task.id, isChosen)}
-            />
-          );
+        {[...Map.groupBy(tasks, ({ id, group }) => group ?? id)].map(([id, members]) => {
+          if (members[0]?.group === undefined) return members.map(resultOf);
+          const ids = members.flatMap((item) => (eligible.has(item.id) ? item.id : []));
           return (
-            <Result key={task.id} name={task.id} taskId={task.id} isCurrent={task.id === currentId} tick={tick}>
-              {!(applied.has(task.id) && task.stage === 'done' && !task.stale) && <StageChip task={task} />}
-              {applied.has(task.id) && <Chip tone="good">applied</Chip>}
-              <span className="ml-auto">{count && <LineCounts {...count} />}</span>
-            </Result>
+            <Group key={id} id={id} count={members.length} eligibleIds={ids} chosen={chosen} onChoose={choose}>
+              {members.map(resultOf)}
+            </Group>
           );
         })}
       </ul>
     </SidebarSection>
+  );
+}
+
+interface GroupProps {
+  id: string;
+  count: number;
+  eligibleIds: string[];
+  chosen: ReadonlySet<string>;
+  onChoose: (taskIds: string[], isChosen: boolean) => void;
+  children: ReactNode;
+}
+
+/** The results of a task's items, to tick and to fold together. */
+function Group({ id, count, eligibleIds, chosen, onChoose, children }: GroupProps): ReactNode {
+  const [isOpen, setOpen] = useState(true);
+  const ticked = eligibleIds.filter((each) => chosen.has(each)).length;
+  const Chevron = isOpen ? ChevronDown : ChevronRight;
+  return (
+    <li className="shrink-0">
+      <div className="flex items-center gap-2 rounded-lg px-1.5 hover:bg-hover">
+        <Tick
+          label={`Include the items of ${id} in the combined result`}
+          value={ticked > 0 && (ticked === eligibleIds.length || 'mixed')}
+          disabled={eligibleIds.length === 0}
+          onChange={(isChosen) => onChoose(eligibleIds, isChosen)}
+        />
+        <button
+          type="button"
+          aria-expanded={isOpen}
+          className="flex h-8 min-w-0 grow items-center gap-1 rounded-md text-left -outline-offset-2"
+          onClick={() => setOpen(!isOpen)}
+        >
+          <span className="truncate">{id}</span>
+          <Chevron className="text-muted" />
+          <span className="ml-auto shrink-0 text-muted text-sm">
+            {ticked === count ? plural(count, 'item') : `${ticked} of ${count}`}
+          </span>
+        </button>
+      </div>
+      {isOpen && <ul className="mt-0.5 flex flex-col gap-0.5 pl-3">{children}</ul>}
+    </li>
   );
 }
 
@@ -125,7 +184,7 @@ function Result({ name, taskId, isCurrent, tick, children }: ResultProps): React
         className="flex h-8 min-w-0 grow items-center gap-1.5 rounded-md text-left -outline-offset-2"
         onClick={() => navigate({ taskId })}
       >
-        <span className="truncate" title={name}>
+        <span className="truncate" title={taskId === undefined || taskId === name ? name : `${taskId}: ${name}`}>
           {name}
         </span>
         {children}

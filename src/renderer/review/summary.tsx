@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
 import { formatCost, formatDuration, formatSpentTokens } from '../../shared/format.ts';
+import { countedTasks, itemLabel, plannedTask } from '../../shared/run/groups.ts';
 import type { Revision } from '../../shared/run/revisions.ts';
-import { spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
+import { isReused, spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
 import { type Spend, tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
+import { listNames } from '../../shared/text.ts';
 import { navigate } from '../state/navigation.ts';
 import { TextButton } from '../ui/button.tsx';
 import { Folded } from '../ui/folded.tsx';
@@ -25,12 +27,11 @@ export function Summary({
 }): ReactNode {
   if (!task) return <RunSummary run={run} />;
   const text = revision?.text ?? textOf(run, task);
-  const { source } = run.info;
-  const planned = source.kind === 'plan' ? source.plan.tasks.find(({ id }) => id === task.id) : undefined;
+  const planned = plannedTask(run, task);
   const asked =
     planned?.kind === 'command' ? [planned.run].flat().join(' ') : planned?.kind === 'agent' && planned.prompt;
   const time = task.startedAt && task.endedAt && formatDuration(task.endedAt - task.startedAt);
-  const facts = [task.agent ?? 'command', time, ...spendFacts(taskSpend(run, task))];
+  const facts = [task.agent ?? 'command', isReused(run, task) ? 'reused' : time, ...spendFacts(taskSpend(run, task))];
   return (
     <SidebarSection title={task.agent ? 'The agent’s summary' : 'The command’s output'}>
       <div className="px-0.5">
@@ -53,6 +54,7 @@ export function Summary({
         <TextButton onClick={() => navigate({ view: 'run', taskId: task.id })}>Transcript</TextButton>
       </p>
       {asked && <Asked title={task.agent ? 'Prompt' : 'Command'} text={asked} />}
+      {task.item !== undefined && <Asked title="Item" text={JSON.stringify(task.item, null, 2)} />}
       {revision?.message && <Asked title={`Your message for revision ${revision.number}`} text={revision.message} />}
     </SidebarSection>
   );
@@ -68,19 +70,21 @@ function Asked({ title, text }: { title: string; text: string }): ReactNode {
 }
 
 function RunSummary({ run }: { run: Run }): ReactNode {
-  const tasks = [...run.tasks.values()];
+  const tasks = countedTasks(run).filter(({ skipReason }) => skipReason === undefined);
   const leftOut = run.status === 'running' ? [] : tasks.filter((task) => task.stage !== 'done');
   const answered = tasks.filter((task) => task.stage === 'done' && task.agent && textOf(run, task).trim());
   return (
     <SidebarSection title="Summary">
       {leftOut.length > 0 && (
         <Notice tone="warn" title="Not every task finished">
-          Left out of this result: {leftOut.map(({ id }) => id).join(', ')}.
+          Left out of this result: {listNames(leftOut.map(({ id }) => id))}.
         </Notice>
       )}
       {answered.slice(0, MOST_ANSWERS).map((task) => (
         <div key={task.id} className="rounded-lg border bg-card px-3 py-2">
-          <h3 className="truncate font-medium">{task.id}</h3>
+          <h3 className="truncate font-medium">
+            {task.id} <span className="font-normal text-muted text-sm">{itemLabel(task)}</span>
+          </h3>
           <div className="text-muted text-sm">
             <Markdown text={openingOf(textOf(run, task))} />
           </div>

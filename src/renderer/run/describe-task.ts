@@ -3,7 +3,8 @@ import { awaitsApproval } from '../../shared/run/approvals.ts';
 import { taskActivity } from '../../shared/run/checks.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
 import type { Wait } from '../../shared/run/events.ts';
-import { changeOf, taskSpend, tokenMeter, waitingLeafOf, waitOf } from '../../shared/run/select.ts';
+import { inputIdsOf } from '../../shared/run/groups.ts';
+import { changeOf, isReused, taskSpend, tokenMeter, waitingLeafOf, waitOf } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 
@@ -13,6 +14,8 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   if (task.problem) return task.problem.message;
   if (task.question) return `Asks: ${task.question}`;
   if (task.stale && task.stage === 'done') return 'Stale until you resume';
+  if (task.skipReason !== undefined) return task.skipReason.replaceAll('`', '');
+  if (task.forEach && task.stage === 'done') return 'No items';
   if (task.approval && task.stage === 'done') return 'Approved';
   if (awaitsChoice(task)) return 'Needs your choice';
   if (wait) return describeWait(run, task, wait, now);
@@ -22,7 +25,7 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   const activity = taskActivity(run, task);
   const facts = [
     activity && activity.charAt(0).toUpperCase() + activity.slice(1),
-    timeTaken(task, now),
+    task.stage === 'done' && isReused(run, task) ? 'Reused' : timeTaken(task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),
     files > 0 && plural(files, 'file'),
   ];
@@ -36,7 +39,7 @@ export function timeTaken({ startedAt, endedAt, approval }: TaskState, now: numb
 }
 
 function describePending(run: Run, task: TaskState): string {
-  const unfinished = task.dependsOn.filter((id) =>
+  const unfinished = inputIdsOf(task).filter((id) =>
     ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
   );
   if (unfinished.length > 0) return `After ${unfinished.join(', ')}`;

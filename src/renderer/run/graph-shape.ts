@@ -1,4 +1,5 @@
 // Where a run's tasks and edges go. A script's phases, and many tasks side by side, each get a frame.
+import { inputIdsOf, itemLabel } from '../../shared/run/groups.ts';
 import type { TaskState } from '../../shared/run/state.ts';
 import { layOut } from '../ui/graph/layout.ts';
 
@@ -7,6 +8,14 @@ const GAP = 12;
 const FRAME_TITLE = 30;
 /** More than this in one column would shrink the graph until it could not be read. */
 const MOST_IN_A_COLUMN = 3;
+
+export const GROUP_HEAD = 68;
+export const ITEM_ROW = 24;
+const GROUP_WIDTH = { least: 264, most: 480 };
+/** A longer list scrolls. Half a row shows that it does. */
+const MOST_ITEM_ROWS = 5.5;
+/** A row's icon and padding, and the usual width of a letter. */
+const [ITEM_MARGIN, LETTER] = [36, 6.6];
 
 interface Box {
   x: number;
@@ -24,25 +33,50 @@ interface Unit {
 }
 
 export interface GraphShape {
-  tasks: (Box & { id: string })[];
+  /** Only a group with items has `columns`: those of its list, or 0 while it is folded. */
+  tasks: (Box & { id: string; columns?: number })[];
   frames: (Box & { id: string; title: string; taskIds: string[] })[];
   /** An edge of a frame stands for one of each task in it. `into` are the tasks that it leads to. */
   edges: { source: string; target: string; into: string[] }[];
 }
 
-export function shapeOf(tasks: readonly TaskState[]): GraphShape {
+export function shapeOf(all: ReadonlyMap<string, TaskState>, folded: readonly string[]): GraphShape {
+  // Items are drawn inside their group.
+  const tasks = [...all.values()].flatMap((task) =>
+    task.group === undefined ? { ...task, dependsOn: inputIdsOf(task) } : [],
+  );
+  const cards = new Map(
+    tasks.flatMap(({ id, itemIds = [] }) => {
+      const items = itemIds.flatMap((itemId) => all.get(itemId) ?? []);
+      return items.length > 0 ? [[id, cardOf(items, folded.includes(id))]] : [];
+    }),
+  );
   const hasPhases = tasks.some(({ phase }) => phase !== undefined);
   const units = hasPhases ? phasesOf(tasks) : siblingsOf(tasks);
-  const insides = units.map((unit) => ({ ...unit, ...arrange(unit) }));
+  const insides = units.map((unit) => ({ ...unit, ...arrange(unit, cards.get(unit.id)) }));
   const corners = layOut(insides, TASK_SIZE);
 
   const shape: GraphShape = { tasks: [], frames: [], edges: edgesOf(units) };
   for (const { id, title, places, size } of insides) {
     const corner = corners.get(id) ?? { x: 0, y: 0 };
     if (title !== undefined) shape.frames.push({ id, title, taskIds: [...places.keys()], ...corner, ...size });
-    for (const [id, { x, y }] of places) shape.tasks.push({ id, x: corner.x + x, y: corner.y + y, ...TASK_SIZE });
+    for (const [id, { x, y }] of places)
+      shape.tasks.push({ id, x: corner.x + x, y: corner.y + y, ...(cards.get(id) ?? TASK_SIZE) });
   }
   return shape;
+}
+
+function cardOf(items: readonly TaskState[], isFolded: boolean): typeof TASK_SIZE & { columns: number } {
+  if (isFolded) return { width: GROUP_WIDTH.least, height: GROUP_HEAD, columns: 0 };
+  const longest = Math.max(...items.map((item) => itemLabel(item)?.length ?? 0));
+  const column = Math.min(GROUP_WIDTH.most, ITEM_MARGIN + longest * LETTER);
+  const columns = Math.min(Math.floor(GROUP_WIDTH.most / column), Math.ceil(items.length / Math.floor(MOST_ITEM_ROWS)));
+  const rows = Math.min(MOST_ITEM_ROWS, Math.ceil(items.length / columns));
+  return {
+    width: Math.max(GROUP_WIDTH.least, columns * column + 2 * GAP),
+    height: GROUP_HEAD + rows * ITEM_ROW + GAP / 2,
+    columns,
+  };
 }
 
 // No task's id holds a line break.
@@ -58,7 +92,9 @@ function phasesOf(tasks: readonly TaskState[]): Unit[] {
 }
 
 function siblingsOf(tasks: readonly TaskState[]): Unit[] {
-  const families = [...Map.groupBy(tasks, ({ dependsOn }) => JSON.stringify(dependsOn.toSorted())).values()];
+  const familyOf = ({ id, itemIds, dependsOn }: TaskState): string =>
+    itemIds?.length ? id : JSON.stringify(dependsOn.toSorted());
+  const families = [...Map.groupBy(tasks, familyOf).values()];
   const units = families.flatMap((members, index): Omit<Unit, 'dependsOn'>[] =>
     members.length > MOST_IN_A_COLUMN
       ? [{ id: frameId(index), title: 'Side by side', tasks: members }]
@@ -72,8 +108,12 @@ function siblingsOf(tasks: readonly TaskState[]): Unit[] {
 }
 
 /** The unit's size, and each task's place within it. */
-function arrange({ title, tasks }: Unit): { size: typeof TASK_SIZE; places: Map<string, { x: number; y: number }> } {
-  if (title === undefined) return { size: TASK_SIZE, places: new Map(tasks.map(({ id }) => [id, { x: 0, y: 0 }])) };
+function arrange(
+  { title, tasks }: Unit,
+  { width, height } = TASK_SIZE,
+): { size: typeof TASK_SIZE; places: Map<string, { x: number; y: number }> } {
+  if (title === undefined)
+    return { size: { width, height }, places: new Map(tasks.map(({ id }) => [id, { x: 0, y: 0 }])) };
   const ids = new Set(tasks.map(({ id }) => id));
   const columns = Math.ceil(tasks.length / Math.max(MOST_IN_A_COLUMN, Math.round(Math.sqrt(tasks.length))));
   const spots = tasks.some(({ dependsOn }) => dependsOn.some((id) => ids.has(id)))

@@ -1,5 +1,6 @@
 import { MousePointerClick } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { countedTasks } from '../../shared/run/groups.ts';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { classes } from '../ui/classes.ts';
@@ -62,7 +63,7 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
 
 /** Those opened, running or waiting for a person. With none, the two that ended last, failures first. */
 function tasksWithPanes(run: Run, opened: readonly string[], enlarged: string | undefined): TaskState[] {
-  const tasks = [...run.tasks.values()];
+  const tasks = countedTasks(run);
   const wanted = tasks.filter(
     (task) => opened.includes(task.id) || task.stage === 'blocked' || taskStatus(run, task) === 'running',
   );

@@ -3,8 +3,9 @@ import { type ReactNode, useState } from 'react';
 import { formatSpentTokens, formatTokens } from '../../shared/format.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { fellShort } from '../../shared/run/decide.ts';
+import { itemLabel } from '../../shared/run/groups.ts';
 import { retryRefusal } from '../../shared/run/retry.ts';
-import { attemptsOf, leavesOf, taskSpend, taskStatus } from '../../shared/run/select.ts';
+import { attemptsOf, isReused, leavesOf, taskSpend, taskStatus } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -39,6 +40,7 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   const used = spent > 0 ? [formatSpentTokens(spend), describeCost(costOf(run, leavesOf(run, task)))] : [];
   const held = reserved > 0 ? [`${formatTokens(reserved)} reserved`] : [];
   const figures = [...used, ...held];
+  const label = itemLabel(task);
   const closes = isOpened && !isStarted;
 
   return (
@@ -47,6 +49,11 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
         <h3 className="mr-1.5 truncate font-semibold" title={task.role ? `${task.id}: ${task.role}` : task.id}>
           {task.id}
         </h3>
+        {label && (
+          <span className="mr-1.5 min-w-0 shrink-[100] truncate text-muted text-sm" title={label}>
+            {label}
+          </span>
+        )}
         <Status status={taskStatus(run, task)} />
         <span className="ml-1 shrink-0 text-muted text-sm tabular-nums @max-sm:hidden">{time}</span>
         <span className="min-w-1 grow" />
@@ -135,6 +142,7 @@ function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
           {danger}
         </Chip>
       )}
+      {isReused(run, task) && <Chip title={`Taken over from run ${run.info.reuses}, at no cost`}>reused</Chip>}
       {task.isolation === 'none' && <Chip tone="warn">in place</Chip>}
     </>
   );

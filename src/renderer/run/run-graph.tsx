@@ -1,6 +1,6 @@
 import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
-import { createContext, type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef } from 'react';
+import { type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { useShownRun } from '../state/runs.ts';
@@ -11,10 +11,10 @@ import { useNow } from '../ui/use-now.ts';
 import { useChangedFiles } from './changed-files.ts';
 import { describeTask } from './describe-task.ts';
 import { type GraphShape, shapeOf, TASK_SIZE } from './graph-shape.ts';
+import { Controls, GroupNode } from './group-node.tsx';
 import { STATUSES, Status } from './status.tsx';
 
-const NODE_TYPES = { task: TaskNode, frame: FrameNode };
-const OpenedTasks = createContext<readonly string[]>([]);
+const NODE_TYPES = { task: TaskNode, frame: FrameNode, items: GroupNode };
 
 interface RunGraphProps {
   run: Run;
@@ -25,8 +25,13 @@ interface RunGraphProps {
 
 export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
   const tasks = [...run.tasks.values()];
-  // Tasks are only ever added, so their count tells when the shape has changed.
-  const shape = useMemo(() => shapeOf(tasks), [tasks.length]);
+  const [folded, setFolded] = useState<readonly string[]>([]);
+  // Tasks are only ever added, so the shape changes with their count, and when a group makes its list again.
+  const lists = tasks.flatMap(({ itemIds }) => itemIds?.length ?? []).join();
+  const shape = useMemo(() => shapeOf(run.tasks, folded), [tasks.length, lists, folded]);
+  const onFold = (id: string): void =>
+    setFolded(folded.includes(id) ? folded.filter((other) => other !== id) : [...folded, id]);
+  const controls = useMemo(() => ({ opened, onToggle, onFold }), [opened, folded]);
   const nodes = useMemo(() => nodesOf(shape), [shape]);
 
   const running = tasks.flatMap((task) => (taskStatus(run, task) === 'running' ? task.id : []));
@@ -51,7 +56,7 @@ export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
 
   return (
     <section onKeyDown={toggleOnKey} aria-label="Task graph" className="without-ports size-full">
-      <OpenedTasks value={opened}>
+      <Controls value={controls}>
         <GraphCanvas
           nodes={nodes}
           edges={edges}
@@ -64,9 +69,9 @@ export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
           deleteKeyCode={null}
           onNodeClick={(_event, node) => node.type === 'task' && onToggle(node.id)}
         >
-          <KeepInView key={nodes.length} />
+          <KeepInView key={`${nodes.length} ${lists} ${folded}`} />
         </GraphCanvas>
-      </OpenedTasks>
+      </Controls>
     </section>
   );
 }
@@ -86,14 +91,14 @@ function nodesOf({ frames, tasks }: GraphShape): Node[] {
       }),
     ),
     ...tasks.map(
-      ({ x, y, ...box }): Node => ({
+      ({ x, y, columns, ...box }): Node => ({
         ...box,
-        type: 'task',
         position: { x, y },
-        data: {},
-        className: 'cursor-pointer',
-        ariaRole: 'button',
+        data: { columns },
         domAttributes: { 'aria-describedby': undefined },
+        ...(columns === undefined
+          ? { type: 'task', className: 'cursor-pointer', ariaRole: 'button' }
+          : { type: 'items', focusable: false }),
       }),
     ),
   ];
@@ -146,7 +151,7 @@ function TaskNode({ id }: NodeProps): ReactNode {
     const task = run?.tasks.get(id);
     return run && task ? describeTask(run, task, now, files) : '';
   });
-  const isOpened = use(OpenedTasks).includes(id);
+  const isOpened = use(Controls).opened.includes(id);
   return (
     <NodeCard
       title={id}

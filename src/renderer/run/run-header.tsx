@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import { formatDuration, formatTokens, formatUsd } from '../../shared/format.ts';
 import { costOf } from '../../shared/run/cost.ts';
-import { spendOf, taskStatus, tokenMeter } from '../../shared/run/select.ts';
+import { countedTasks } from '../../shared/run/groups.ts';
+import { isReused, spendOf, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
+import { tallyOf } from '../../shared/run/tally.ts';
 import { workedTime } from '../../shared/run/timeline.ts';
 import { Meter } from '../ui/meter.tsx';
 import { useNow } from '../ui/use-now.ts';
@@ -11,14 +13,12 @@ import { Status } from './status.tsx';
 export function RunHeader({ run, children }: { run: Run; children: ReactNode }): ReactNode {
   const isLive = run.status === 'running';
   const now = useNow(isLive ? 1000 : undefined);
-  const statuses = [...run.tasks.values()].map((task) => taskStatus(run, task));
-  const count = (wanted: string): number => statuses.filter((status) => status === wanted).length;
+  const tasks = countedTasks(run);
+  const reused = run.info.reuses === undefined ? 0 : tasks.filter((task) => isReused(run, task)).length;
   const elapsed = isLive ? Math.floor(workedTime(run, now) / 1000) * 1000 : workedTime(run, run.updatedAt);
-  const facts = [
-    `${count('done')} of ${statuses.length} done`,
-    ...['running', 'waiting', 'failed'].map((status) => count(status) > 0 && `${count(status)} ${status}`),
-    formatDuration(elapsed),
-  ];
+  const facts = [tallyOf(run, tasks), reused > 0 && `${reused} reused`, formatDuration(elapsed)]
+    .filter(Boolean)
+    .join(' · ');
   return (
     <section
       aria-label="Run summary"
@@ -33,7 +33,9 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }):
             <Status status={run.status}>{run.stopping ? 'Stopping' : undefined}</Status>
           </span>
         </div>
-        <p className="truncate text-muted text-sm tabular-nums">{facts.filter(Boolean).join(' · ')}</p>
+        <p className="truncate text-muted text-sm tabular-nums" title={facts}>
+          {facts}
+        </p>
       </div>
       <TokenGauge run={run} />
       <CostGauge run={run} />

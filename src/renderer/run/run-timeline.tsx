@@ -2,6 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { Zap } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
+import { countedTasks } from '../../shared/run/groups.ts';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { type Activity, criticalPath, type Stretch, stretchesOf, workedTime } from '../../shared/run/timeline.ts';
@@ -35,7 +36,7 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
   const now = isLive ? clock : run.updatedAt;
   const length = Math.max(1, workedTime(run, now));
   const critical = useMemo(() => criticalPath(run), [run]);
-  const tasks = [...run.tasks.values()];
+  const tasks = countedTasks(run);
   const stretches = tasks.map((task) => stretchesOf(run, task, now));
   const all = stretches.flat();
 

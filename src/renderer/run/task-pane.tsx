@@ -144,7 +144,7 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
       ) : (
         !task.problem && (
           <p className="m-auto p-4 text-muted">
-            {status !== 'done' && 'Not started. '}
+            {status !== 'done' && status !== 'skipped' && 'Not started. '}
             {status !== 'running' && describeTask(run, task, now)}
           </p>
         )

@@ -22,8 +22,8 @@ export const useRunFilter = create(() => ({ search: '', limit: FIRST_RUNS }));
 export const useShownRun = create<{ run?: Run; problem?: Problem }>(() => ({}));
 
 /** Starts a saved plan, named relative to the opened folder, and shows its run. Throws if it is refused. */
-export async function startRun(file: string): Promise<void> {
-  const { runId } = await request('run.start', { file });
+export async function startRun(file: string, reuse?: string): Promise<void> {
+  const { runId } = await request('run.start', { file, reuse });
   navigate({ view: 'run', runId });
 }
 

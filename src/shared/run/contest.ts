@@ -116,8 +116,8 @@ export function chosenFacts(run: Run, task: TaskState, candidate: number): RunFa
   const { id: taskId, stage } = task;
   const choice = { candidate, by: 'person' } as const;
   const finished: RunFact = { type: 'task.finished', taskId, value: asIfChosen(task, candidate).value };
-  return [
-    { type: 'task.chosen', taskId, choice, ...afterNewResult(run, taskId) },
-    ...(stage === 'done' ? [] : [finished]),
-  ];
+  const { stale, reopened } = afterNewResult(run, taskId);
+  // An item that stays done gives its group nothing to wait for, and no scheduler may be there to end it again.
+  const waiting = reopened.filter((id) => stage !== 'done' || id !== task.group);
+  return [{ type: 'task.chosen', taskId, choice, stale, reopened: waiting }, ...(stage === 'done' ? [] : [finished])];
 }

@@ -8,6 +8,8 @@ export interface RunSummary {
   id: string;
   name: string;
   project: string;
+  /** The plan that it ran as written. */
+  planFile?: string;
   status: RunStatus;
   createdAt: number;
   updatedAt: number;
@@ -34,10 +36,12 @@ export function summarize(run: Run): RunSummary {
   const done = tasks.filter((task) => task.stage === 'done');
   const withPatch = run.info.drafting ? [] : done.filter((task) => changeOf(run, task)?.patch);
   const applied = appliedTaskIds(run);
+  const { source, carries } = run.info;
   return {
     id: run.info.id,
     name: run.info.name,
     project: run.info.project,
+    planFile: source.kind === 'plan' && !carries ? source.file : undefined,
     status: run.status,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,

@@ -2,6 +2,7 @@ import { join, relative, sep } from 'node:path';
 import { dialog } from 'electron';
 import { withoutEnvValues } from '../../../shared/agents/layer.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
 import { schemaProblem } from '../../engine/answer-schema.ts';
 import { loadConfig } from '../../engine/config.ts';
 import { acceptCommands, keepUnsaved } from '../../engine/editor-state.ts';
@@ -10,7 +11,8 @@ import { listPlans, planPath, readStoredPlan, savePlan } from '../../engine/plan
 import { watchPlans } from '../../engine/plan-watch.ts';
 import { readRun } from '../../engine/read-run.ts';
 import { commandsToGoOn } from '../../engine/resume-commands.ts';
-import { checkRun } from '../confine.ts';
+import { forecastReuse, lastRunOf } from '../../engine/reuse/forecast.ts';
+import { checkRun, projectFile } from '../confine.ts';
 import type { Handlers } from '../desktop.ts';
 
 let watching: AbortController | undefined;
@@ -54,6 +56,21 @@ export const planHandlers: Handlers<'plan'> = {
   async 'plan.commandsAgain'({ runId, isRedo }, desktop) {
     await checkRun(desktop, runId);
     return commandsToGoOn(desktop.engine, desktop.project, await readRun(desktop.engine, runId), isRedo);
+  },
+
+  async 'plan.lastRun'({ file }, { history, project }) {
+    return { runId: await lastRunOf(await history.list(project.top, {}), await planPath(project, file)) };
+  },
+
+  async 'plan.forecast'({ file }, desktop) {
+    const { engine, history, project } = desktop;
+    const path = await projectFile(desktop, file);
+    const runId = await lastRunOf(await history.list(project.top, {}), path);
+    if (runId !== undefined) return forecastReuse(engine, await readRun(engine, runId), path);
+    throw new FanfoldError('not_found', {
+      message: `No run of ${file} is left to reuse.`,
+      next: 'Run the whole plan.',
+    });
   },
 
   async 'plan.accept'({ fingerprints }, { engine, project }) {

@@ -26,8 +26,10 @@ let searching = new AbortController();
 export const runHandlers: Handlers<'run'> = {
   'run.list': async (filter, { history, project }) => history.list(project.top, filter),
 
-  async 'run.start'({ file }, desktop) {
-    const plan = { folder: desktop.project.folder, file: await projectFile(desktop, file) };
+  async 'run.start'({ file, reuse: runId }, desktop) {
+    if (runId !== undefined) await checkRun(desktop, runId);
+    const reuse = runId === undefined ? undefined : { runId };
+    const plan = { folder: desktop.project.folder, file: await projectFile(desktop, file), reuse };
     return { runId: await desktop.liveRuns.add(startPlanRun(desktop.engine, plan)) };
   },
 

@@ -26,13 +26,14 @@ export function markerOf(runId: string, leafId: string, attempt: number): string
 
 /** What the ended attempts of a session are known to have spent, in this run and in one that it reuses. */
 export function sessionSpend(run: Run, sessionId: string): Spend {
-  const attempts = [...run.leaves.values()].flatMap((leaf) => leaf.attempts);
-  return sumSpend(
-    attempts
-      .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
-      // An ACP agent can report its cost and not all of its tokens.
-      .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend)),
-  );
+  const leaves = [...run.leaves.values()];
+  const inherited = leaves.find(({ reused, attempts }) => reused && attempts.at(-1)?.sessionId === sessionId);
+  const own = leaves
+    .flatMap((leaf) => leaf.attempts)
+    .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
+    // An ACP agent can report its cost and not all of its tokens.
+    .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend));
+  return sumSpend([inherited?.reused?.sessionSpend ?? NO_SPEND, ...own]);
 }
 
 /**

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Agent } from '../../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import type { LeafInfo } from '../../../shared/run/events.ts';
@@ -40,9 +41,14 @@ interface LeafInputs {
 export function leafIdentity({ label, call, also, setup, continuesLeaf, startTree }: LeafInputs): string {
   const surroundings = { label, also, setup, continuesLeaf, startTree };
   if (call.kind === 'command') return hashOf({ ...surroundings, command: call.command });
+  return hashOf({ ...surroundings, agent: agentIdentity(call.agent), prompt: call.prompt, schema: call.schema });
+}
+
+/** The settings that decide an agent's answers. */
+export function agentIdentity(agent: Omit<Agent, 'env'>): object {
   const { harness, model, system_prompt, sandbox, network, allowed_tools, skip_permissions, cmd_template, args } =
-    call.agent;
-  const agent = {
+    agent;
+  return {
     harness,
     model,
     system_prompt,
@@ -52,7 +58,6 @@ export function leafIdentity({ label, call, also, setup, continuesLeaf, startTre
     skip_permissions,
     cmd_template,
     args,
-    read_only: call.agent.read_only,
+    read_only: agent.read_only,
   };
-  return hashOf({ ...surroundings, agent, prompt: call.prompt, schema: call.schema });
 }

@@ -1,0 +1,77 @@
+import type { ReactNode } from 'react';
+import { formatAge } from '../../shared/format.ts';
+import type { Forecast, TaskForecast } from '../../shared/run/forecast.ts';
+import { Button } from '../ui/button.tsx';
+import { Chip } from '../ui/chip.tsx';
+import { Dialog } from '../ui/dialog.tsx';
+
+interface ReuseDialogProps {
+  forecast: Forecast;
+  onRun: () => void;
+  onClose: () => void;
+}
+
+/** What "Run changed tasks" will pay for, before it does. */
+export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): ReactNode {
+  const byVerdict = Map.groupBy(forecast.tasks, ({ verdict }) => verdict);
+  const reused = byVerdict.get('reused') ?? [];
+  const isUnchanged = reused.length === forecast.tasks.length;
+  return (
+    <Dialog
+      title="Run changed tasks"
+      description={`Builds on run ${forecast.runId} (${formatAge(Date.now() - forecast.createdAt)}) and starts from the same files. Edits to your code since then are not in it.`}
+      onClose={onClose}
+      onSubmit={onRun}
+      actions={
+        <>
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" variant="primary">
+            {isUnchanged ? 'Run anyway' : 'Run them'}
+          </Button>
+        </>
+      }
+    >
+      {isUnchanged && <p>No task has changed, so none would run.</p>}
+      <Reasons title="Will run" tasks={byVerdict.get('will_run')} />
+      <Reasons title="May run" tasks={byVerdict.get('may_run')} />
+      {reused.length > 0 && (
+        <Section title="Reused at no cost" count={reused.length}>
+          <ul className="flex flex-wrap gap-1">
+            {reused.map(({ id, reason }) => (
+              <li key={id} className="flex">
+                <Chip tone={reason ? 'neutral' : 'good'}>{reason ? `${id} · ${reason.toLowerCase()}` : id}</Chip>
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+    </Dialog>
+  );
+}
+
+function Reasons({ title, tasks }: { title: string; tasks: TaskForecast[] | undefined }): ReactNode {
+  if (!tasks) return null;
+  return (
+    <Section title={title} count={tasks.length}>
+      <ul className="divide-y rounded-lg border bg-canvas">
+        {tasks.map(({ id, reason }) => (
+          <li key={id} className="wrap-anywhere flex items-baseline justify-between gap-3 px-2.5 py-1.5">
+            <span className="font-medium">{id}</span> <span className="text-right text-muted text-sm">{reason}</span>
+          </li>
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Section({ title, count, children }: { title: string; count: number; children: ReactNode }): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a long list must scroll by keyboard.
+    <section aria-label={title} tabIndex={0} className="flex flex-col gap-1.5 rounded-lg">
+      <h3 className="font-medium text-muted text-sm">
+        {title} · {count}
+      </h3>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,153 @@
+// A task with `for_each` in the live graph: one card, which unfolds into the list of its items.
+import { Handle, type Node, type NodeProps, Position } from '@xyflow/react';
+import { ChevronDown, ChevronRight, RotateCw, Square } from 'lucide-react';
+import { createContext, memo, type ReactNode, use } from 'react';
+import { formatSpentTokens } from '../../shared/format.ts';
+import { itemLabel, itemsIn } from '../../shared/run/groups.ts';
+import { retryRefusal } from '../../shared/run/retry.ts';
+import { type TaskStatus, taskSpend, taskStatus } from '../../shared/run/select.ts';
+import { tokensOf } from '../../shared/run/spend.ts';
+import { tallyOf } from '../../shared/run/tally.ts';
+import { useShownRun } from '../state/runs.ts';
+import { IconButton } from '../ui/button.tsx';
+import { classes } from '../ui/classes.ts';
+import { TONE_BORDER, TONE_TEXT } from '../ui/tone.ts';
+import { retry, stop } from './actions.ts';
+import { describeTask } from './describe-task.ts';
+import { GROUP_HEAD, ITEM_ROW } from './graph-shape.ts';
+import { STATUSES, Status } from './status.tsx';
+
+interface GraphControls {
+  /** The tasks whose panes the person has opened. */
+  opened: readonly string[];
+  onToggle: (taskId: string) => void;
+  onFold: (groupId: string) => void;
+}
+
+export const Controls = createContext<GraphControls>({ opened: [], onToggle: () => {}, onFold: () => {} });
+
+const BAR: [TaskStatus, string][] = [
+  ['done', 'bg-good'],
+  ['skipped', 'bg-edge'],
+  ['failed', 'bg-bad'],
+  ['cancelled', 'bg-warn'],
+  ['running', 'bg-accent'],
+  ['waiting', 'bg-warn/40'],
+];
+
+/** `columns` is 0 while it is folded. */
+export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: number }>>): ReactNode {
+  const run = useShownRun((shown) => shown.run);
+  const { opened, onFold } = use(Controls);
+  const group = run?.tasks.get(id);
+  if (!run || !group) return null;
+  const items = itemsIn(run, group);
+  const status = taskStatus(run, group);
+  const byStatus = Map.groupBy(items, (item) => taskStatus(run, item));
+  const spend = taskSpend(run, group);
+  const tally = group.stale ? 'Stale until you resume' : tallyOf(run, items);
+  const line = tokensOf(spend) > 0 ? `${tally} · ${formatSpentTokens(spend)}` : tally;
+  const Chevron = columns > 0 ? ChevronDown : ChevronRight;
+  const hasFallenShort = status === 'failed' || status === 'cancelled';
+  return (
+    <section
+      aria-label={`Group ${id}`}
+      className={classes(
+        'pointer-events-auto flex size-full flex-col rounded-[10px] border bg-raised shadow-card',
+        TONE_BORDER[STATUSES[status].tone],
+      )}
+    >
+      <Handle type="target" position={Position.Left} isConnectable={false} />
+      <header className="flex shrink-0 flex-col justify-center gap-0.5 px-3" style={{ height: GROUP_HEAD - 2 }}>
+        <div className="flex h-6 items-center gap-1">
+          <button
+            type="button"
+            aria-expanded={columns > 0}
+            className="-ml-1 flex min-w-0 grow items-center gap-1 rounded-md font-semibold"
+            onClick={() => onFold(id)}
+          >
+            <Chevron className="text-muted" />
+            <span className="truncate" title={id}>
+              {id}
+            </span>
+          </button>
+          {group.stage === 'pending' && run.status === 'running' && (
+            <IconButton icon={Square} label={`Stop every item of ${id}`} onClick={() => stop(run.info.id, id)} />
+          )}
+          {hasFallenShort && !retryRefusal(run, group) && (
+            <IconButton
+              icon={RotateCw}
+              label={`Retry what fell short in ${id}`}
+              onClick={() => retry(run.info.id, id)}
+            />
+          )}
+          <Status status={status} />
+        </div>
+        <p className="truncate text-muted text-sm tabular-nums" title={line}>
+          {line}
+        </p>
+        <div className="mt-0.5 flex h-1 shrink-0 overflow-hidden rounded-full bg-selected">
+          {BAR.map(([each, colour]) => (
+            <span
+              key={each}
+              className={colour}
+              style={{ width: `${(100 * (byStatus.get(each)?.length ?? 0)) / items.length}%` }}
+            />
+          ))}
+        </div>
+      </header>
+      {columns > 0 && (
+        <ul
+          className="nowheel nopan grid min-h-0 content-start overflow-y-auto px-1.5 pb-1.5"
+          style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`, gridAutoRows: ITEM_ROW }}
+        >
+          {items.map((item) => (
+            <Item
+              key={item.id}
+              id={item.id}
+              label={itemLabel(item) ?? ''}
+              status={taskStatus(run, item)}
+              detail={item.stage === 'started' ? '' : describeTask(run, item, run.updatedAt)}
+              isOpened={opened.includes(item.id)}
+            />
+          ))}
+        </ul>
+      )}
+      <Handle type="source" position={Position.Right} isConnectable={false} />
+    </section>
+  );
+}
+
+interface ItemProps {
+  id: string;
+  label: string;
+  status: TaskStatus;
+  detail: string;
+  isOpened: boolean;
+}
+
+// Takes plain values, so that an event repaints only the items that it changed.
+const Item = memo(function Item({ id, label, status, detail, isOpened }: ItemProps): ReactNode {
+  const { onToggle } = use(Controls);
+  const { icon: Icon, tone, label: word } = STATUSES[status];
+  return (
+    <li>
+      <button
+        type="button"
+        aria-label={`${id}: ${label}, ${word}`}
+        aria-pressed={isOpened}
+        title={[`${id}: ${label}`, word, detail].filter(Boolean).join('\n')}
+        className="flex size-full items-center gap-1.5 rounded-md px-1.5 text-sm -outline-offset-2 hover:bg-hover aria-pressed:bg-selected"
+        onClick={() => onToggle(id)}
+      >
+        <Icon
+          className={classes('size-3', TONE_TEXT[tone], status === 'running' && 'fill-current p-px')}
+          strokeWidth={2.75}
+        />
+        <span className={classes('truncate', status === 'failed' ? 'text-bad' : tone === 'neutral' && 'text-muted')}>
+          {label}
+        </span>
+      </button>
+    </li>
+  );
+});
