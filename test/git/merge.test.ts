@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest';
-import { filesWithMarkers, mergeCommits } from '../../src/main/git/merge.ts';
-import { contents, lines, openLab, read, runId } from './lab.ts';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
+import { compactStore } from '../../src/main/git/clean-up.ts';
+import { filesWithMarkers, mergeCommits, treeOf } from '../../src/main/git/merge.ts';
+import { contents, type Edit, lines, openLab, read, runId } from './lab.ts';
 
 test("G1 in a chain, the second task sees the first one's edit, has only its own patch, and applies both", async () => {
   const lab = openLab();
@@ -68,4 +70,49 @@ test('an unknown commit is an error, not a conflict', async () => {
   const lab = openLab();
   const merging = mergeCommits(lab.store, runId, [await lab.snapshot(), '1'.repeat(40)]);
   await expect(merging).rejects.toMatchObject({ code: 'git' });
+});
+
+test('many results merge as they would one by one, with those that cannot conflict in one step', async () => {
+  const lab = openLab({
+    'a.txt': lines(),
+    'moved.txt': lines({ 1: 'moved' }),
+    gone: 'x',
+    'folder/x': 'x',
+    undone: 'base',
+  });
+  const from = async (start: string, ...edits: Edit[]) => {
+    const commits: string[] = [];
+    for (const edit of edits) commits.push((await lab.task(edit, start, 'slot')).commit);
+    return commits;
+  };
+  const [shared, chain] = await from(await lab.snapshot(), { undone: 'changed' }, { chain: '1' });
+  const commits = [
+    ...(await from(lab.base, { 'a.txt': lines({ 2: 'one' }) }, 'mv moved.txt there.txt', { gone: null })),
+    ...(await from(lab.base, 'rm -r folder; echo x > folder', { 'moved.txt': lines({ 1: 'moved', 9: 'edit' }) })),
+    // Against the base, the first of these changes nothing and the rest change `undone`.
+    ...(await from(shared, { undone: 'base' }, { ':odd\nname': '1' }, { b: '2' }, { 'a.txt': lines({ 18: 'two' }) })),
+    ...(await from(chain, { chain: '2' })),
+    shared,
+  ];
+  let oneByOne = lab.base;
+  for (const commit of commits) oneByOne = (await mergeCommits(lab.store, runId, [oneByOne, commit])).commit;
+
+  const merged = await mergeCommits(lab.store, runId, commits);
+  expect([merged.conflicts, await treeOf(lab.store, merged.commit)]).toEqual([[], await treeOf(lab.store, oneByOne)]);
+  expect(lab.storeGit('show', `${merged.commit}:undone`)).toBe('base');
+  expect(lab.storeGit('rev-list', '--count', '--min-parents=4', merged.commit)).toBe('2');
+  expect(lab.storeGit('rev-list', ...commits, `^${merged.commit}`)).toBe('');
+  expect(await mergeCommits(lab.store, 'another run', commits)).toEqual(merged);
+
+  const clashing = [...commits, ...(await from(lab.base, { 'chain/inner': 'x' }, { 'a.txt': lines({ 2: 'other' }) }))];
+  const clashed = await mergeCommits(lab.store, runId, clashing);
+  expect(clashed.conflicts).toEqual(['a.txt', 'chain']);
+
+  // From now on git can read, and not merge.
+  await compactStore(lab.store);
+  const [real, bin] = [lab.user('command -v git').trim(), lab.scratch.path('bin')];
+  mkdirSync(bin);
+  writeFileSync(`${bin}/git`, `#!/bin/sh\n[ "$1" = cat-file ] && exec '${real}' "$@"\n`, { mode: 0o755 });
+  vi.stubEnv('PATH', bin);
+  expect(await mergeCommits(lab.store, runId, clashing)).toEqual(clashed);
 });

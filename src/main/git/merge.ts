@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto';
 import { FanfoldError } from '../../shared/problem.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { asPathspecs } from './paths.ts';
 import { remembering } from './remember.ts';
+import { joinSideBySide } from './side-by-side.ts';
 import { pin, runRefs, type Store, storeGit } from './store.ts';
-import { commitTree } from './trees.ts';
+import { commitTree, writeBlob } from './trees.ts';
 
 export interface MergedTree {
   /** Holds markers where there are conflicts. */
@@ -64,31 +66,50 @@ async function independent(store: Store, commits: string[]): Promise<string[]> {
   return distinct.filter((commit) => tips.has(commit));
 }
 
+interface Merged {
+  commit: string;
+  conflicts: string[];
+}
+
+/** From this many commits on, a merge is worth planning and worth keeping. */
+const MANY = 8;
+
+async function foldCommits(store: Store, commits: string[]): Promise<Merged> {
+  const tips = await independent(store, commits);
+  if (tips[0] === undefined) throw new FanfoldError('internal', { message: 'There is no commit to merge.' });
+  if (tips.length === 1) return { commit: tips[0], conflicts: [] };
+
+  // The newest parent's time, not the clock's, keeps the id the same and the history in order.
+  const input = tips.join('\n');
+  const newest = await storeGit(store).text(['rev-list', '--no-walk', '--timestamp', '--stdin'], { input });
+  const date = `@${Number.parseInt(newest, 10)} +0000`;
+  const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  const join = (tree: string, parents: string[]) => commitTree(store, tree, parents, 'Merge the results of tasks', env);
+
+  const [first = '', ...rest] = tips.length < MANY ? tips : await joinSideBySide(store, tips, join);
+  let commit = first;
+  const conflicts = new Set<string>();
+  for (const next of rest) {
+    const merged = await mergePair(store, commit, next);
+    for (const path of merged.conflicts) conflicts.add(path);
+    commit = await join(merged.tree, [commit, next]);
+  }
+  return { commit, conflicts: [...conflicts].sort() };
+}
+
 /** Merges in the order given. The same commits always give the same commit, which holds the markers of any conflicts. */
-export function mergeCommits(
-  store: Store,
-  runId: string,
-  commits: string[],
-): Promise<{ commit: string; conflicts: string[] }> {
+export function mergeCommits(store: Store, runId: string, commits: string[]): Promise<Merged> {
   return explainingDiskErrors(async () => {
-    const [first, ...rest] = await independent(store, commits);
-    if (first === undefined) throw new FanfoldError('internal', { message: 'There is no commit to merge.' });
-    let commit = first;
-    const conflicts = new Set<string>();
-    if (rest.length > 0) {
-      // The newest parent's time, not the clock's, keeps the id the same and the history in order.
-      const input = [first, ...rest].join('\n');
-      const newest = await storeGit(store).text(['rev-list', '--no-walk', '--timestamp', '--stdin'], { input });
-      const date = `@${Number.parseInt(newest, 10)} +0000`;
-      const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-      for (const next of rest) {
-        const merged = await mergePair(store, commit, next);
-        for (const path of merged.conflicts) conflicts.add(path);
-        commit = await commitTree(store, merged.tree, [commit, next], 'Merge the results of tasks', env);
-      }
-    }
-    await pin(store, runRefs(runId), commit);
-    return { commit, conflicts: [...conflicts].sort() };
+    const refs = runRefs(runId);
+    // The answer is kept as a blob among the run's refs, so it lasts exactly as long as the commit that it names.
+    const note = commits.length >= MANY && `merge-${createHash('sha256').update(commits.join()).digest('hex')}`;
+    const known = note && (await storeGit(store).text(['cat-file', 'blob', `${refs}/${note}`], { allow: [128] }));
+    if (known) return JSON.parse(known) as Merged;
+
+    const merged = await foldCommits(store, commits);
+    await pin(store, refs, merged.commit);
+    if (note) await pin(store, refs, await writeBlob(store, Buffer.from(JSON.stringify(merged))), note);
+    return merged;
   });
 }
 

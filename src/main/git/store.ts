@@ -66,9 +66,9 @@ export function applyRefs(applyId: string): string {
   return `refs/fanfold/applies/${safeName(applyId)}`;
 }
 
-/** Keeps an object from being collected. The ref is named after it, so it needs no lock and no git process. */
-export async function pin(store: Store, refs: string, id: string): Promise<void> {
-  const file = storePath(store, refs, id);
+/** Keeps an object from being collected. The ref never changes, so it needs no lock and no git process. */
+export async function pin(store: Store, refs: string, id: string, name = id): Promise<void> {
+  const file = storePath(store, refs, name);
   if (existsSync(file)) return;
   mkdirSync(dirname(file), { recursive: true });
   // Git passes over a name that ends in `.lock`, should a crash leave it.

@@ -29,11 +29,11 @@ interface RawChange extends Difference {
   oldPath?: string;
 }
 
-/** Reads the raw records at the start of `fields`, and says where they end. */
-export function parseRaw(fields: string[]): { changes: RawChange[]; end: number } {
+/** Reads the raw records of `fields` from `start` on, and says where they end. */
+export function parseRaw(fields: string[], start = 0): { changes: RawChange[]; end: number } {
   const changes: RawChange[] = [];
-  let at = 0;
-  for (let header = fields[0]; header?.startsWith(':'); header = fields[at]) {
+  let at = start;
+  for (let header = fields[at]; header?.startsWith(':'); header = fields[at]) {
     const [oldMode = '', newMode = '', oldId = '', newId = '', status = ''] = header.slice(1).split(' ');
     const renamed = status.startsWith('R');
     changes.push({
