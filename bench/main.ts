@@ -3,6 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { manyResults, manyTasks, statusCommand, taskGraph } from './engine.ts';
 import { largeHook, smallHook } from './hook.ts';
 import { planEditor } from './plan-editor.ts';
 import { longFile, manyFiles } from './review.ts';
@@ -13,6 +14,10 @@ import { largeRepository, smallRepository } from './workspaces.ts';
 const ROWS: Row[] = [
   smallRepository,
   largeRepository,
+  taskGraph,
+  manyTasks,
+  manyResults,
+  statusCommand,
   smallHook,
   largeHook,
   planEditor,

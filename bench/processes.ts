@@ -25,7 +25,7 @@ export function timed(
 }
 
 /** The built command, from its start to its exit. Its data folder is inside `home`. */
-export function timedFanfold(args: string[], cwd: string, home: string): Timed {
-  const env = { FANFOLD_HOME: `${home}/fanfold`, ELECTRON_RUN_AS_NODE: '1' };
+export function timedFanfold(args: string[], cwd: string, home: string, more: Record<string, string> = {}): Timed {
+  const env = { FANFOLD_HOME: `${home}/fanfold`, ELECTRON_RUN_AS_NODE: '1', ...more };
   return timed(process.execPath, [launcher, ...args], cwd, home, env);
 }

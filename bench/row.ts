@@ -17,13 +17,13 @@ export interface Figure {
 /** Seconds, one for each round. */
 export type Samples = number[];
 
-function median(values: number[]): number {
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
 }
 
-function describe(samples: Samples): string {
+export function describe(samples: Samples): string {
   const [least, most] = [Math.min(...samples), Math.max(...samples)];
   return `${median(samples).toFixed(2)} s (${least.toFixed(2)} to ${most.toFixed(2)})`;
 }

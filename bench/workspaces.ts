@@ -1,10 +1,10 @@
 // What isolation costs: tasks that each edit one file, beside a shell script that does the same with plain git.
 import assert from 'node:assert/strict';
-import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { RunReport } from '../src/shared/run/report.ts';
 import { timed, timedFanfold } from './processes.ts';
+import { makeRepository, pathOf } from './repository.ts';
 import { type Row, ratio, type Samples } from './row.ts';
 
 const AT_ONCE = 4;
@@ -15,25 +15,6 @@ const BASELINE = `
     echo edit >> "$HOME/clone-$0/src/0/$(($0 / 10))/$0.js"
     git -C "$HOME/clone-$0" diff --binary > "$HOME/$0.patch"
     rm -rf "$HOME/clone-$0"'`;
-
-/** Ten files to a folder, and fifty folders to the one above. */
-const pathOf = (index: number): string => `src/${Math.floor(index / 500)}/${Math.floor(index / 10) % 50}/${index}.js`;
-
-/** Files of about 2 kB, all different, committed and packed as after a clone. */
-function makeRepository(dir: string, files: number): string {
-  const repo = join(dir, 'repo');
-  for (let index = 0; index < files; index++) {
-    const lines = Array.from({ length: 40 }, (_, line) => {
-      const word = createHash('sha1').update(`${index} ${line}`).digest('hex');
-      return `export const value${line} = compute('${word.slice(0, 12)}', ${index});\n`;
-    });
-    mkdirSync(dirname(join(repo, pathOf(index))), { recursive: true });
-    writeFileSync(join(repo, pathOf(index)), lines.join(''));
-  }
-  const commit = 'git -c user.name=Bench -c user.email=bench@example.invalid -c gc.auto=0 commit -qm Start';
-  timed('sh', ['-ec', `git init -q -b main; git add -A; ${commit}; git gc -q`], repo, dir);
-  return repo;
-}
 
 function compare(
   dir: string,
