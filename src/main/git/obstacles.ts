@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, readlinkSync } from 'node:fs';
+import { createReadStream, readFileSync, readlinkSync } from 'node:fs';
 import type { Refusal } from '../../shared/changes.ts';
 import { blockingParent, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
 import { onDisk, parentsOf } from './paths.ts';
@@ -19,7 +19,9 @@ export async function holds(top: string, path: string, blob: Blob | undefined): 
     const executable = (stats.mode & 0o100) !== 0;
     if (process.platform !== 'win32' && executable !== (blob.mode === MODE.program)) return false;
     hash.update(`blob ${stats.size}\0`);
-    for await (const chunk of createReadStream(file)) hash.update(chunk);
+    // A stream takes a buffer of this size and three turns of the event loop, however small the file.
+    if (stats.size <= 2 ** 16) hash.update(readFileSync(file));
+    else for await (const chunk of createReadStream(file)) hash.update(chunk);
   } else {
     return false;
   }
