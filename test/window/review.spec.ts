@@ -67,13 +67,15 @@ test('binaries, renames, modes, links and odd names each get their own row, and 
         run: `ln -sf z.ts a-link; printf 'a\\0b' > logo.bin; mv old.txt new.txt; chmod +x run.sh; echo odd line > '${odd}'`,
       },
       { id: 'code', run: "echo 'export const last = 2;' > z.ts; echo changed it" },
+      // So much that z.ts is not among the files that are drawn first.
+      { id: 'much', run: 'seq 20000 > y.txt' },
     ],
   });
   await expect(runStatus(page)).toHaveText('Completed');
   await showView(page, 'Review');
 
-  await expect(changedFiles(page)).toHaveCount(6);
-  await expect(applyButton(page)).toHaveText('Apply 6 files');
+  await expect(changedFiles(page)).toHaveCount(7);
+  await expect(applyButton(page)).toHaveText('Apply 7 files');
   const file = (path: string) => fileCard(page, path);
   await expect(file(odd)).toContainText('odd line');
   await expect(file('a-link')).toContainText('plain file → symbolic link');
@@ -82,6 +84,9 @@ test('binaries, renames, modes, links and odd names each get their own row, and 
   await expect(file('run.sh')).toContainText('plain file → executable');
   await changedFiles(page).filter({ hasText: 'z.ts' }).click();
   await expect(file('z.ts')).toContainText('export const last = 2;');
+  await page.keyboard.press('p');
+  await page.keyboard.press('X');
+  await expect(file('y.txt')).toContainText('left out · large');
 
   await result(page, 'code').click();
   await expect(changedFiles(page)).toHaveText(['z.ts+1−1m']);
