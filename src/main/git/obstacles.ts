@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, readlinkSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import type { Refusal } from '../../shared/changes.ts';
 import { blockingParent, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
 import { onDisk, parentsOf } from './paths.ts';
@@ -63,7 +64,9 @@ export async function findObstacles(top: string, changes: Difference[], sparse: 
     if (reason) refusals.push({ path: change.path, reason });
     else unobstructed.push(change);
   });
-  for (const { path, from } of unobstructed) {
+  for (const [index, { path, from }] of unobstructed.entries()) {
+    // Small files are read synchronously, and this may be the window's process.
+    if (index % 100 === 99) await setImmediate();
     if (await holds(top, path, from)) continue;
     refusals.push({ path, reason: from ? 'has changed in the meantime' : 'would overwrite a file that is there' });
   }
