@@ -89,7 +89,7 @@ test('a hard bug: three real agents try, the test drops one, a reviewer sends on
     await expect(tab('codex')).toContainText('dropped out: verify');
     for (const name of ['claude', 'opencode']) await expect(tab(name)).toContainText('in review by critic');
     await expect(taskNode(page, 'fix')).toContainText('2 of 3 candidates at work');
-    await expect(transcript(page, 'fix')).toContainText('AssertionError');
+    await expect(transcript(page, 'fix')).toContainText('ERR_ASSERTION');
     writeFileSync(scratch.path('gate'), '');
 
     await expect(taskNode(page, 'fix')).toContainText('Needs your choice');

@@ -55,7 +55,7 @@ export function oneLine(text: string): string {
 /** Time, tokens and files, then why the task waits or did not finish. Some may be empty. */
 export function taskFacts(run: Run, task: TaskState): string[] {
   const spend = taskSpend(run, task);
-  const change = task.stage === 'started' ? undefined : changeOf(run, task);
+  const change = task.stage === 'started' || awaitsChoice(task) ? undefined : changeOf(run, task);
   const files = change?.files.length ? plural(change.files.length, 'file') : '';
   // A group keeps its start while its run is at rest.
   const until = task.endedAt ?? (run.status === 'running' ? Date.now() : run.updatedAt);
