@@ -3,6 +3,9 @@ import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
 import { chunkGroups } from './scripts/chunks.ts';
 
+// The bundles hold other people's code, so their notices go along.
+const license = { fileName: 'LICENSES.md' };
+
 export default defineConfig({
   main: {
     build: {
@@ -10,6 +13,7 @@ export default defineConfig({
       target: 'node22',
       // One bundle starts several times faster than the same code in hundreds of files.
       externalizeDeps: false,
+      license,
       rolldownOptions: {
         external: ['better-sqlite3'],
         preserveEntrySignatures: 'strict',
@@ -39,6 +43,7 @@ export default defineConfig({
       // The content security policy allows no data: address, so small fonts stay files.
       assetsInlineLimit: 0,
       reportCompressedSize: false,
+      license,
       // React's own directives in dependencies mean nothing in a bundle.
       rolldownOptions: { checks: { moduleLevelDirective: false } },
     },

@@ -8,7 +8,10 @@ const cli = new URL('../out/main/cli.js', import.meta.url);
 // better-sqlite3 is built for Node-API 10, which came with Node 22.14 and 23.6, and crashes without it.
 const isRecentNode = Number(process.versions.napi) >= 10;
 
+const isDesktopBuild = process.versions.electron !== undefined && /[\\/]resources[\\/]app$/i.test(root);
+
 async function findElectron() {
+  if (isDesktopBuild) return process.execPath;
   const { ensureElectron } = await import('../scripts/electron-runtime.js');
   return ensureElectron().executable;
 }
@@ -29,7 +32,8 @@ async function runHere() {
   delete process.env.ELECTRON_RUN_AS_NODE;
   // Imported here, since Node 20 lacks it. Compiling the bundle is a good part of a short command's time.
   const { enableCompileCache } = await import('node:module');
-  enableCompileCache(compileCache);
+  // Writing into a signed app would break its signature.
+  if (!isDesktopBuild) enableCompileCache(compileCache);
   const { runCli } = await import(cli.href);
   return runCli(process.argv, { findElectron });
 }

@@ -3,6 +3,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { root, run, say } from './shell.js';
 
+/** Set during that install, so that the `prepare` script leaves the build to the caller. */
+export const INSTALLING = 'FANFOLD_INSTALLING';
+
 /**
  * Runs `npm ci` unless this very lock file is already installed.
  * @param {string} dir
@@ -18,6 +21,8 @@ export async function ensureDependencies(dir) {
   // Some tools ask for Node 22 and get Electron's, so npm's engine warnings are only noise here.
   await run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund', '--loglevel=error'], {
     cwd: dir,
+    // `npm pack --dry-run` must not make this one a dry run.
+    env: { ...process.env, [INSTALLING]: '1', npm_config_dry_run: 'false' },
     shell: process.platform === 'win32',
     stdio: ['ignore', 2, 2],
   });

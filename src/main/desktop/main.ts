@@ -1,4 +1,4 @@
-// Started as `electron <package root> [switches] [DIR]`.
+// Started as `electron <package root> [switches] [DIR]`. A desktop build needs no package root.
 import { mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { app, dialog } from 'electron';
@@ -14,7 +14,8 @@ import { createWindow } from './window.ts';
 import { rememberPlace, restoreTheme } from './window-state.ts';
 
 function folderArgument(): string | undefined {
-  const [_packageRoot, folder] = process.argv.slice(1).filter((argument) => !argument.startsWith('-'));
+  const [first, second] = process.argv.slice(1).filter((argument) => !argument.startsWith('-'));
+  const folder = app.isPackaged && first !== app.getAppPath() ? first : second;
   return folder && resolve(folder);
 }
 

@@ -6,6 +6,7 @@ import { PAGE_URL, pageSession } from './page.ts';
 export function createWindow(): BrowserWindow {
   const window = new BrowserWindow({
     title: 'Fanfold',
+    icon: join(app.getAppPath(), 'resources', 'icon.png'),
     width: 1440,
     height: 900,
     minWidth: 1024,
