@@ -74,7 +74,7 @@ test.for([
   },
 );
 
-test('a run that Claude Code started, and that its summary never mentions, comes back with its running tasks', async () => {
+test('F20: a run that Claude Code started, and that its summary never mentions, comes back with its running tasks', async () => {
   await using lab = await openLab({ real: true });
   const tasks = [sh('api', 'mark api; await go'), sh('docs', 'true', { depends_on: ['api'] })];
   const { after } = await chat(lab, 'claude', 'project', [
