@@ -3,6 +3,7 @@ import type { Run } from '../../../shared/run/state.ts';
 import { handOver } from '../detached/hand-over.ts';
 import type { Engine } from '../engine.ts';
 import { refuseInsideRun } from '../inside-run.ts';
+import { watchRun } from '../read-run.ts';
 import type { ResumeOptions } from '../resume-run.ts';
 import { mergeBudget } from '../start-run.ts';
 import { type Coordinator, requireBudget } from './guards.ts';
@@ -25,5 +26,7 @@ export async function resumeForCoordinator(
   const named = new Set([...run.tasks.values(), ...run.leaves.values()].map(({ agent }) => agent));
   const used = agents.filter(({ name }) => named.has(name));
   requireBudget(mergeBudget(run.budget, options.budget), used);
+  // A run reads as ended a moment before its owner lets go of it.
+  for await (const { status } of watchRun(engine, runId)) if (status === 'running') break;
   await handOver({ home: engine.home, runId, resume: { ...options, byCoordinator: !allowCommands } });
 }
