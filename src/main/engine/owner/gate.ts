@@ -10,7 +10,7 @@ import type { SpendHistory } from './spend-history.ts';
 
 // Timers stand still while a laptop sleeps, so a long hold is checked against the clock now and then.
 const HOLD_CHECK_MS = 10_000;
-const CHANGES_ROOM: readonly RunFact['type'][] = ['attempt.ended', 'attempt.spent', 'run.raised'];
+const WORTH_A_REVIEW: readonly RunFact['type'][] = ['leaf.requested', 'attempt.ended', 'attempt.spent', 'run.raised'];
 
 /** The queue before the budget and the slots. The rules are in `judgeTickets`. */
 export interface Gate extends Disposable {
@@ -29,7 +29,8 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
 
   function judge(run: Run, db: Db, settled: Map<Waiter, number | FanfoldError>): RunFact[] {
     reviewQueued = false;
-    const waiters = [...queue];
+    // One whose request is still on its way to the journal is judged once that has arrived.
+    const waiters = [...queue].filter(({ ticket }) => run.leaves.has(ticket.leafId));
     const now = Date.now();
     const tickets = waiters.map(({ ticket }) => ticket);
     const verdicts = judgeTickets(run, tickets, history.median, now);
@@ -72,7 +73,7 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
 
   const subscription = recorder.subscribe((events) => {
     history.add(events);
-    if (events.some(({ type }) => CHANGES_ROOM.includes(type))) void review();
+    if (events.some(({ type }) => WORTH_A_REVIEW.includes(type))) void review();
   });
 
   return {

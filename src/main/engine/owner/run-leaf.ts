@@ -27,10 +27,11 @@ export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
   const { engine, recorder, gate } = context;
   const leafId = request.leaf.id;
-  await recorder.record(
-    { type: 'leaf.requested', leaf: request.leaf },
-    ...(await takeOverFacts(context, request.leaf)),
-  );
+  const takenOver = await takeOverFacts(context, request.leaf);
+  const requested = recorder.record({ type: 'leaf.requested', leaf: request.leaf }, ...takenOver);
+  // A leaf with no past goes straight to the gate, whose verdict then shares this transaction, or its failure.
+  if (takenOver.length > 0 || recorder.run.leaves.has(leafId)) await requested;
+  else requested.catch(() => undefined);
   let startOver = context.fresh;
   for (;;) {
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));
