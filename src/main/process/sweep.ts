@@ -39,15 +39,18 @@ export function traceFamily(family: Family, all: ProcessInfo[], marked = new Set
 
 function findFamily(family: Family): { alive: ProcessInfo[]; unsettled: boolean } {
   const all = processTable.list();
-  const marked = new Set<number>();
-  let unsettled = false;
   // A leader is known only to the processes that it descends from, so no member is older than this one.
   const earliest = (family.leader && all.find(({ pid }) => pid === process.pid)?.tick) || 0;
+  const marked = new Set<number>();
+  const unread = new Map<number, ProcessInfo>();
   for (const info of all.filter(({ tick = 0 }) => tick >= earliest)) {
     const reading = processTable.markerOf(info);
-    if (reading === 'unsettled') unsettled = true;
+    if (reading === 'unsettled') unread.set(info.pid, info);
     else if (reading.marker === family.marker) marked.add(info.pid);
   }
+  // Some program is always starting. One whose session has a leader that could be read belongs where that does.
+  const isKnown = (pid: number): boolean => !unread.has(pid) && all.some((info) => info.pid === pid);
+  const unsettled = [...unread.values()].some(({ leader }) => !isKnown(leader));
   return { alive: traceFamily(family, all, marked), unsettled };
 }
 
