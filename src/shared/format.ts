@@ -2,7 +2,7 @@
 import type { Spend } from './run/spend.ts';
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : many}`;
+  return `${withCommas(count)} ${count === 1 ? noun : many}`;
 }
 
 /** 950, 2.1k, 412k, 3.2M */
@@ -52,4 +52,9 @@ export function formatAge(ms: number): string {
   if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
   const days = Math.floor(minutes / (24 * 60));
   return days === 1 ? 'yesterday' : `${days} days ago`;
+}
+
+/** As `toLocaleString('en-US')`, whose first call takes 20 ms to load its data. */
+export function withCommas(count: number): string {
+  return String(count).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }

@@ -1,9 +1,9 @@
-import { constants, linkSync, mkdirSync } from 'node:fs';
+import { constants, linkSync, mkdirSync, realpathSync } from 'node:fs';
 import { copyFile, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { forEachPaced, hasCode, namesIn, readIfAny } from './disk.ts';
-import { gitPath } from './repository.ts';
+import { commonDirOf } from './repository.ts';
 import { Git } from './run-git.ts';
 import { type Store, storeGit, storePath, storeScratch } from './store.ts';
 
@@ -63,10 +63,10 @@ async function takeObjects(store: Store, source: string): Promise<boolean> {
 }
 
 /** Earlier runs may rest on a cut that the source no longer has, so a cut stays until its parents arrive. */
-async function takeShallowCuts(store: Store): Promise<void> {
+async function takeShallowCuts(store: Store, commonDir: string): Promise<void> {
   const git = storeGit(store);
   const file = storePath(store, 'shallow');
-  const cuts = new Set(linesOf(await gitPath(store.top, 'shallow')));
+  const cuts = new Set(linesOf(join(commonDir, 'shallow')));
   for (const cut of linesOf(file).filter((each) => !cuts.has(each))) {
     const commit = await git.text(['cat-file', 'commit', cut], { allow: [128] });
     const parents = commit.split('\n\n', 1)[0]?.match(/(?<=^parent )\w+$/gm) ?? [];
@@ -83,13 +83,13 @@ async function takeShallowCuts(store: Store): Promise<void> {
  */
 export async function importHistory(store: Store): Promise<{ complete: boolean }> {
   const promised = '^(remote\\..*\\.promisor|extensions\\.partialclone)$';
-  const [objects, promises] = await Promise.all([
-    gitPath(store.top, 'objects'),
+  const [commonDir, promises] = await Promise.all([
+    commonDirOf(store.top),
     Git.user(store.top).text(['config', '--get-regexp', promised], { allow: [1] }),
   ]);
-  for (const folder of withLenders(objects)) {
+  for (const folder of withLenders(realpathSync(join(commonDir, 'objects')))) {
     for (let tries = 0; tries < 5; tries++) if (await takeObjects(store, folder)) break;
   }
-  await takeShallowCuts(store);
+  await takeShallowCuts(store, commonDir);
   return { complete: promises.split('\n').every((line) => !line || line.endsWith(' false')) };
 }

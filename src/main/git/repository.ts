@@ -50,26 +50,26 @@ export async function findRepository(dir: string): Promise<{ top: string; prefix
       next: 'Choose a folder inside a git repository.',
     });
   }
-  await gitVersion();
-  const printed = await Git.user(folder)
-    .text(['rev-parse', '--show-toplevel'])
-    .catch((error: unknown) => {
-      throw notARepository(folder, error);
-    });
-  const top = await realpath(printed);
+  const [version, toplevel] = await Promise.allSettled([
+    gitVersion(),
+    Git.user(folder).text(['rev-parse', '--show-toplevel']),
+  ]);
+  if (version.status === 'rejected') throw version.reason;
+  if (toplevel.status === 'rejected') throw notARepository(folder, toplevel.reason);
+  const top = await realpath(toplevel.value);
   const inside = relative(top, folder).replaceAll(sep, '/');
   return { top, prefix: inside && `${inside}/` };
 }
 
-/** Where a file of the repository's `.git` is. That may itself be a file that points elsewhere. */
-export function gitPath(top: string, name: string): Promise<string> {
-  return Git.user(top).text(['rev-parse', '--path-format=absolute', '--git-path', name]);
+/** The folder with the objects and refs, which linked worktrees share. `.git` may be a file that points there. */
+export function commonDirOf(top: string): Promise<string> {
+  return Git.user(top).text(['rev-parse', '--path-format=absolute', '--git-common-dir']);
 }
 
 /** The user's git, with new objects sent to `scratch`: on a sparse index, even listing files writes some. */
 export async function readOnlyGit(top: string, scratch: string): Promise<Git> {
   mkdirSync(join(scratch, 'info'), { recursive: true });
-  writeFileSync(join(scratch, 'info', 'alternates'), `${await gitPath(top, 'objects')}\n`);
+  writeFileSync(join(scratch, 'info', 'alternates'), `${join(await commonDirOf(top), 'objects')}\n`);
   return Git.user(top).with({ env: { GIT_OBJECT_DIRECTORY: scratch } });
 }
 

@@ -6,7 +6,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { namesIn, readIfAny } from './disk.ts';
 import { safeName } from './paths.ts';
-import { gitPath } from './repository.ts';
+import { commonDirOf } from './repository.ts';
 import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
 
@@ -45,11 +45,13 @@ export function notedTips(store: Store): Set<string> {
 }
 
 export async function readExcludes(top: string): Promise<string> {
-  const [configured, local] = await Promise.all([
+  const [configured, commonDir] = await Promise.all([
     Git.user(top).text(['config', '--path', 'core.excludesFile'], { allow: [1] }),
-    gitPath(top, 'info/exclude'),
+    commonDirOf(top),
   ]);
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
-  const texts = [resolve(top, configured || usual), local].map((file) => readIfAny(file) ?? '');
+  const texts = [resolve(top, configured || usual), join(commonDir, 'info', 'exclude')].map(
+    (file) => readIfAny(file) ?? '',
+  );
   return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join('');
 }

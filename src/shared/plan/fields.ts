@@ -1,5 +1,6 @@
 // Kinds of value, and the reading of a map key by key, so that one bad value hides no other problem.
 import { z } from 'zod';
+import { withCommas } from '../format.ts';
 import { isRecord } from '../json.ts';
 import { abbreviate, listNames, nearestWord } from '../text.ts';
 import { parseCount } from './count.ts';
@@ -25,7 +26,7 @@ export function count(least: number, most = Number.MAX_SAFE_INTEGER): Field<numb
   const range =
     most === Number.MAX_SAFE_INTEGER
       ? `of at least ${least}, such as 30000, 30k or 20M`
-      : `from ${least} to the limit of ${most.toLocaleString('en-US')}`;
+      : `from ${least} to the limit of ${withCommas(most)}`;
   return {
     schema: z.union([z.number(), z.string()]).transform(parseCount).pipe(z.number().min(least).max(most)),
     expects: `a whole number ${range}`,
@@ -62,7 +63,7 @@ export const command: Field<string | string[]> = {
 };
 export const seconds: Field<number> = {
   schema: z.union([z.number(), z.string().transform(parseCount)]).pipe(z.number().positive().max(MAX_TIMEOUT_S)),
-  expects: `a number of seconds above 0 and at most ${MAX_TIMEOUT_S.toLocaleString('en-US')}`,
+  expects: `a number of seconds above 0 and at most ${withCommas(MAX_TIMEOUT_S)}`,
 };
 
 export function readValue<T>(name: string, node: SourceNode, kind: Field<T>, report: Report): T | undefined {

@@ -1,5 +1,6 @@
 // Reads YAML or JSON into plain values that remember their lines.
 import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, type YAMLError } from 'yaml';
+import { withCommas } from '../format.ts';
 import type { Json } from '../json.ts';
 import { utf8Length } from '../text.ts';
 import { MAX_NESTING, MAX_PLAN_BYTES, MAX_SYMBOLS, MAX_TASKS } from './limits.ts';
@@ -50,7 +51,7 @@ const tooDeep = (line: number): Unreadable =>
 const tooMany = (line: number): Unreadable =>
   new Unreadable(
     line,
-    `The file is past the limit of ${MAX_SYMBOLS.toLocaleString('en')} keys, values and symbols, far more than the limit of ${MAX_TASKS.toLocaleString('en')} tasks needs.`,
+    `The file is past the limit of ${withCommas(MAX_SYMBOLS)} keys, values and symbols, far more than the limit of ${withCommas(MAX_TASKS)} tasks needs.`,
     'Split the plan, or move its data into files that the prompts name.',
   );
 
