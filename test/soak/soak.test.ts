@@ -15,10 +15,24 @@ const firstSeed = Number(process.env.SOAK_SEED ?? 1);
 const kinds = Object.keys(faults).filter((name) => name.includes(process.env.SOAK_ONLY ?? ''));
 const agent = { harness: 'codex', bin: fileURLToPath(new URL('agent.sh', import.meta.url)), reserve_tokens: 1000 };
 
+const critic = { ...agent, env: { ANSWER: JSON.stringify('{"accepted":true,"reasons":"Fine."}').slice(1, -1) } };
+
+/** What a task may be, with the most agent calls that it then needs. */
+const shapes = [
+  { calls: 1, keys: () => ({}) },
+  { calls: 1, keys: () => ({}) },
+  { calls: 2, keys: (id: string) => ({ verify: `[ $(wc -l < ${id}.tries) -ge 2 ]`, retries: 1 }) },
+  { calls: 2, keys: () => ({ review: 'critic' }) },
+  { calls: 2, keys: () => ({ best_of: 2, judge: 'smallest' }) },
+];
+
 const scenarios = fc.record({
   concurrency: fc.integer({ min: 1, max: 4 }),
   maxTokens: fc.integer({ min: 2500, max: 6000 }),
-  tasks: fc.array(fc.record({ after: fc.array(fc.nat(100), { maxLength: 2 }) }), { minLength: 8, maxLength: 12 }),
+  tasks: fc.array(fc.record({ after: fc.array(fc.nat(100), { maxLength: 2 }), shape: fc.constantFrom(...shapes) }), {
+    minLength: 6,
+    maxLength: 10,
+  }),
   strikes: fc.array(fc.record({ fault: fc.constantFrom(...kinds), afterEvents: fc.integer({ min: 2, max: 30 }) }), {
     minLength: 8,
     maxLength: 8,
@@ -53,20 +67,18 @@ function expectBudgetKept(events: any[], report: any) {
 }
 
 function storyOf(lab: Lab, id: string, struck: string[]): string {
-  const events = lab.events();
-  const leafIds = events.flatMap(({ leaf }) => (leaf?.taskId === id ? leaf.id : []));
-  const story = events.filter(({ leafId, type }) => leafIds.includes(leafId) || type === 'run.resumed');
+  const story = lab.events().filter(({ leafId, type }) => leafId === id || type === 'run.resumed');
   return [struck, ...story.map(({ type, problem }) => `${type} ${problem?.message ?? ''}`)].join('\n');
 }
 
 async function soak(seed: number): Promise<string[]> {
   const [scenario] = await fc.sample(fc.noBias(scenarios), { seed, numRuns: 1 });
   const ancestors = new Map<string, Set<string>>();
-  const tasks = scenario.tasks.map(({ after }, index) => {
+  const tasks = scenario.tasks.map(({ after, shape }, index) => {
     const id = `t${index.toString(36)}`;
     const depends_on = index === 0 ? [] : [...new Set(after.map((each) => `t${(each % index).toString(36)}`))];
     ancestors.set(id, new Set(depends_on.flatMap((each) => [each, ...ancestors.get(each)!])));
-    return { id, agent: 'soak', prompt: 'Do it.', depends_on };
+    return { id, agent: 'soak', prompt: 'Do it.', depends_on, ...shape.keys(id) };
   });
 
   await using lab = await openLab();
@@ -79,8 +91,8 @@ async function soak(seed: number): Promise<string[]> {
   cpSync(lab.home, lab.env.FANFOLD_HOME, { recursive: true });
 
   const { concurrency, maxTokens, strikes } = scenario;
-  const plan = lab.plan({ agents: { soak: agent }, concurrency, budget: { max_tokens: maxTokens }, tasks });
-  const launchesOf = (id: string) => lab.launches().filter((each) => each === id).length;
+  const plan = lab.plan({ agents: { soak: agent, critic }, concurrency, budget: { max_tokens: maxTokens }, tasks });
+  const launchesOf = (leafId: string) => lab.launches().filter((line) => line.includes(leafId.slice(0, 12))).length;
   const paidFor = new Map<string, number>();
   const struck: string[] = [];
   const hasCompleted = () => eventsSoFar(lab).some(({ outcome }) => outcome === 'completed');
@@ -98,11 +110,8 @@ async function soak(seed: number): Promise<string[]> {
     // With no supervisor left, it is the next owner that ends them.
     if (!fault.includes('supervisor')) await expect.poll(lab.strays).toEqual([]);
     expect(fingerprint(lab.repo)).toEqual(source);
-    const events = lab.events();
-    const leaves = new Map(events.flatMap(({ leaf }) => (leaf?.purpose === 'task' ? [[leaf.id, leaf.taskId]] : [])));
-    for (const { type, leafId } of events) {
-      const id = leaves.get(leafId);
-      if (type === 'attempt.answered' && id && !paidFor.has(id)) paidFor.set(id, launchesOf(id));
+    for (const { type, leafId } of lab.events()) {
+      if (type === 'attempt.answered' && !paidFor.has(leafId)) paidFor.set(leafId, launchesOf(leafId));
     }
     if (hasCompleted()) break;
   }
@@ -115,6 +124,12 @@ async function soak(seed: number): Promise<string[]> {
   expect(lab.strays()).toEqual([]);
   expect(fingerprint(lab.repo)).toEqual(source);
   for (const [id, launches] of paidFor) expect(launchesOf(id), storyOf(lab, id, struck)).toBe(launches);
+  // Nor may the same work have come back as another leaf.
+  const launchedLeaves = [...new Set(lab.launches().map((line) => line.replace(/-\d+$/, '')))];
+  for (const [index, { id }] of tasks.entries()) {
+    const leaves = launchedLeaves.filter((line) => line.startsWith(`${id} `));
+    expect(leaves.length, `${id}: ${struck}`).toBeLessThanOrEqual(scenario.tasks[index].shape.calls);
+  }
   expectBudgetKept(lab.events(), report);
   expect(report.spend.input_tokens).toBeGreaterThanOrEqual(100 * tasks.length);
 
