@@ -54,7 +54,7 @@ test('items are made from an answer, and dependents get the text, the values and
   ]);
   expect(taskOf(json, 'each')).toMatchObject({ items: ['each[0]', 'each[1]', 'each[2]'], receipt: null });
   expect(taskOf(json, 'each[1]')).toMatchObject({ group: 'each', item: { name: 'b' }, error: null });
-  expect(taskOf(json, 'off').skip_reason).toBe('`when` is false: {{scout.value.list.0.name}} is "a".');
+  expect(taskOf(json, 'off').skip_reason).toBe('Not needed: {{scout.value.list.0.name}} is "a".');
   expect(lab.promptOf('all')).toMatch(/^SH ls\n\[each\[0\]\]:\{"found": \["a1".*\n\[each\[2\]\]:\{"found": \["c1"/s);
   expect(textOf(json, 'all')).toMatch(/a\.txt\nc\.txt\nscouted/);
   expect(textOf(json, 'joined')).toMatch(/^\["a1","a2","c1","c2"\] c1 diff.*\+a\n.*\+c\n/s);

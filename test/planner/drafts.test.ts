@@ -76,11 +76,12 @@ test.for(PLAN_TEMPLATES)('the template $title has no problem, whatever the proje
     expect(problems).toEqual([]);
     expect(plan).toMatchObject({ context_limit: 20_000, args: { [template.arg.name]: 'use {{x}}: "this"' } });
     const writes = plan!.tasks.some(
-      (task: any) => !isReadOnly(agents.find(({ name }) => name === task.agent) ?? agents[0]),
+      (task: any) => task.agent && !isReadOnly(agents.find(({ name }) => name === task.agent) ?? agents[0]),
     );
     expect(writes).toBe(!template.isReadOnly);
     expect(plan!.setup).toBe(writes ? facts.setup : undefined);
-    expect((plan!.tasks.at(-1) as any).run).toBe(writes ? facts.test : undefined);
+    const last: any = plan!.tasks.at(-1);
+    expect(last.run ?? last.verify).toBe(writes ? facts.test : undefined);
   }
 });
 

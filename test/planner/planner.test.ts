@@ -18,6 +18,12 @@ const task = (id: string, more: object = {}) => ({
   depends_on: [],
   prompt: `Do ${id}.`,
   run: null,
+  approval: null,
+  for_each: null,
+  when: null,
+  verify: null,
+  review: null,
+  best_of: null,
   ...more,
 });
 const answer = (tasks: unknown[], more: object = {}) => ({
@@ -232,4 +238,28 @@ test('no file is replaced, bad input costs nothing, and `diff last` passes over 
   expect(stdout).toContain('Wrote .fanfold/add-rate-limiting-2.yaml.');
   expect(lab.read(FILE)).toBe('mine');
   expect((await lab.fanfold('diff', 'last', '--json')).json.run_id).toBe(worked.json.run_id);
+});
+
+test('a draft keeps its checks, lists and approvals, shows each verify, and budgets for every item', async () => {
+  await using lab = await openLab();
+  const planned = answer(
+    [
+      task('ask', { agent: null, prompt: null, approval: 'Go on?', review: true }),
+      task('each', { depends_on: ['ask'], for_each: ['a', 'b'], verify: 'make {{item}}', review: true, best_of: 1 }),
+      task('hard', { depends_on: ['each'], when: '{{each.patch}}', best_of: 3, review: false, for_each: [] }),
+    ],
+    { max_tokens: 1 },
+  );
+  const { json } = await draft(lab, planned, '--json');
+  expect([json.problems, json.commands]).toEqual([
+    [],
+    [{ purpose: 'verify of each', command: 'make {{item}}', from: 'model' }],
+  ]);
+  expect(json.repairs).toEqual(['Dropped the key "review" from task "ask".', expect.stringContaining('21M tokens')]);
+  const common = (id: string, after: string) => ({ id, agent: 'coder', depends_on: [after], prompt: `Do ${id}.` });
+  expect(parse(lab.read(FILE)).tasks).toEqual([
+    { id: 'ask', approval: 'Go on?' },
+    { ...common('each', 'ask'), for_each: ['a', 'b'], verify: 'make {{item}}', retries: 2, review: true },
+    { ...common('hard', 'each'), when: '{{each.patch}}', best_of: 3 },
+  ]);
 });

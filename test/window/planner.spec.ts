@@ -101,13 +101,13 @@ test('a template is previewed with the project’s packages, and opens unsaved',
   await dialog.getByRole('button', { name: 'Migration by package' }).click();
   await expect(dialog.getByRole('button', { name: 'Create' })).toBeDisabled();
   await dialog.getByLabel('The migration').fill('Move to ES modules');
-  await expect(dialog.getByRole('region', { name: 'Preview' })).toContainText('Migrate packages/web');
+  await expect(dialog.getByRole('region', { name: 'Preview' })).toContainText('- packages/web');
   await expectAccessible(page);
   await page.keyboard.press('Enter');
-  await expect(taskNode(page, 'api')).toBeVisible();
+  await expect(taskNode(page, 'migrate')).toBeVisible();
   expect(existsSync(join(repo, '.fanfold'))).toBe(false);
   await savePlan(page);
-  expect(readFileSync(join(repo, '.fanfold/move-to-es-modules.yaml'), 'utf8')).toContain('run: npm test');
+  expect(readFileSync(join(repo, '.fanfold/move-to-es-modules.yaml'), 'utf8')).toContain('verify: npm test');
 });
 
 test('the Agents page edits both files, keeps secrets, and runs the project’s program only when asked', async ({

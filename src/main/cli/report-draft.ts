@@ -68,7 +68,7 @@ function describeDraft(run: Run, draft: DraftedPlan, path: string, paint: Paint)
     lines.length > 0 ? [paint('bold', title), ...lines] : [];
   const indented = (text: string): string => `  ${paint('plain', text.replaceAll('\n', '\n    '))}`;
   const size = `${plural(draft.tasks.length, 'task')} · a budget of ${formatTokens(draft.maxTokens)} tokens`;
-  const rows = draft.tasks.map(({ id, agent = 'command', role = '', depends_on }) => [
+  const rows = draft.tasks.map(({ id, approval, agent = approval ? 'approval' : 'command', role = '', depends_on }) => [
     paint('bold', id),
     paint('dim', agent),
     paint('plain', oneLine(role)),

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { formatCost, formatDuration, formatSpentTokens } from '../../shared/format.ts';
 import { countedTasks, itemLabel, plannedTask } from '../../shared/run/groups.ts';
 import type { Revision } from '../../shared/run/revisions.ts';
-import { isReused, spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
+import { changeOf, isReused, spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
 import { type Spend, tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { listNames } from '../../shared/text.ts';
@@ -72,7 +72,11 @@ function Asked({ title, text }: { title: string; text: string }): ReactNode {
 function RunSummary({ run }: { run: Run }): ReactNode {
   const tasks = countedTasks(run).filter(({ skipReason }) => skipReason === undefined);
   const leftOut = run.status === 'running' ? [] : tasks.filter((task) => task.stage !== 'done');
-  const answered = tasks.filter((task) => task.stage === 'done' && task.agent && textOf(run, task).trim());
+  // An answer to a schema from a task that changed nothing was meant for the tasks after it.
+  const isData = (task: TaskState): boolean => task.value !== undefined && !changeOf(run, task)?.patch;
+  const answered = tasks.filter(
+    (task) => task.stage === 'done' && task.agent && textOf(run, task).trim() && !isData(task),
+  );
   return (
     <SidebarSection title="Summary">
       {leftOut.length > 0 && (
@@ -90,6 +94,9 @@ function RunSummary({ run }: { run: Run }): ReactNode {
           </div>
         </div>
       ))}
+      {answered.length > MOST_ANSWERS && (
+        <p className="px-0.5 text-muted text-sm">And {answered.length - MOST_ANSWERS} more. Each task has its own.</p>
+      )}
       <p className="px-0.5 text-muted text-sm">
         {[formatDuration(run.updatedAt - run.createdAt), ...spendFacts(spendOf(run))].join(' · ')} ·{' '}
         <TextButton onClick={() => navigate({ view: 'run' })}>Transcripts</TextButton>

@@ -14,7 +14,7 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   if (task.problem) return task.problem.message;
   if (task.question) return `Asks: ${task.question}`;
   if (task.stale && task.stage === 'done') return 'Stale until you resume';
-  if (task.skipReason !== undefined) return task.skipReason.replaceAll('`', '');
+  if (task.skipReason !== undefined) return task.skipReason;
   if (task.forEach && task.stage === 'done') return 'No items';
   if (task.approval && task.stage === 'done') return 'Approved';
   if (awaitsChoice(task)) return 'Needs your choice';

@@ -64,12 +64,12 @@ export function readCondition(when: string): Condition | undefined {
 /** Why the task is to be skipped, or nothing if `when` holds. */
 export function whyFalse(when: string, scope: TemplateScope): string | undefined {
   const { subject, comparison } = readCondition(when) ?? { subject: true };
-  if (typeof subject === 'boolean') return subject ? undefined : '`when` is false.';
+  if (typeof subject === 'boolean') return subject ? undefined : 'Not needed: its condition is false.';
   const { value, absence } = find(subject, scope);
   const holds = comparison ? isSame(value, expandText(comparison.to, scope)) === comparison.equal : isTrue(value);
   if (holds) return undefined;
   const shown = abbreviate(JSON.stringify(typeof value === 'string' ? value.trim() : value), 60);
-  return `\`when\` is false: ${absence ?? `${formatReference(subject)} is ${shown}.`}`;
+  return `Not needed: ${absence ?? `${formatReference(subject)} is ${shown}.`}`;
 }
 
 /** A field that an answer may leave out is a natural thing to test, so here it counts as null. */

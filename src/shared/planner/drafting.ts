@@ -27,7 +27,7 @@ export interface DraftedPlan {
   text: string;
   /** What the planner assumed or left out. */
   notes?: string;
-  tasks: { id: string; agent?: string; role?: string; depends_on: string[] }[];
+  tasks: { id: string; agent?: string; approval?: string; role?: string; depends_on: string[] }[];
   /** `from` says who wrote the command: the model, or Fanfold after reading the project's files. */
   commands: { purpose: string; command: string; from: 'model' | 'project' }[];
   maxTokens: number;

@@ -1,7 +1,8 @@
 // Plans for common jobs, fitted to a project.
 import type { JsonObject } from '../json.ts';
-import { freeId } from '../plan/edit/edits.ts';
-import { GENERATED_CONTEXT_LIMIT, spellCount, tidyYaml } from './tidy-yaml.ts';
+import { TASK_KEYS } from '../plan/keys.ts';
+import { closedObject } from './closed-object.ts';
+import { GENERATED_CONTEXT_LIMIT, GENERATED_RETRIES, spellCount, tidyYaml } from './tidy-yaml.ts';
 
 export interface ProjectFacts {
   setup?: string;
@@ -19,7 +20,9 @@ export interface PlanTemplate {
   tasks(facts: ProjectFacts): JsonObject[];
 }
 
-const TOKENS_PER_AGENT: Record<string, number> = { reviewer: 1_500_000, coder: 3_000_000 };
+const TOKENS = { reading: 1_500_000, writing: 3_000_000 };
+/** What the budget allows for a list that only the run can know. */
+const USUAL_ITEMS = 6;
 
 function task(id: string, role: string, agent: string, after: string[], ...paragraphs: string[]): JsonObject {
   return { id, role, agent, ...(after.length > 0 && { depends_on: after }), prompt: paragraphs.join('\n\n') };
@@ -29,13 +32,25 @@ function check({ test }: ProjectFacts, after: string[]): JsonObject[] {
   return test ? [{ id: 'check', depends_on: after, run: test }] : [];
 }
 
+function verified({ test }: ProjectFacts): JsonObject {
+  return test ? { verify: test, retries: GENERATED_RETRIES } : {};
+}
+
+function listOf(properties: JsonObject): JsonObject {
+  return { type: 'array', items: closedObject(properties) };
+}
+
+const TEXT = { type: 'string' };
+const FINDING = { file: TEXT, problem: TEXT, fix: TEXT };
+const FINDINGS = closedObject({ findings: listOf(FINDING) });
+
 function runTests({ test }: ProjectFacts): string {
   return test ? `Run \`${test}\` before you finish.` : 'Run the tests that cover your change before you finish.';
 }
 
 const feature: PlanTemplate = {
   title: 'Feature with tests and docs',
-  summary: 'One agent designs it. Code, tests and docs are written side by side, then brought together.',
+  summary: 'You approve a design. Code, tests and docs are written side by side, then verified and reviewed.',
   arg: { name: 'feature', label: 'The feature', example: 'Limit each client to 100 requests a minute' },
   tasks: (facts) => [
     task(
@@ -46,11 +61,12 @@ const feature: PlanTemplate = {
       'Design this feature: {{args.feature}}',
       'Read the code that it touches. Three agents will write the code, the tests and the documentation from your answer at the same time, without seeing each other’s work. So give the exact names, signatures, errors and edge cases, and the files that each should change.',
     ),
+    { id: 'go-ahead', depends_on: ['design'], approval: 'Build this design?\n\n{{design.text}}' },
     task(
       'code',
       'Implement',
       'coder',
-      ['design'],
+      ['design', 'go-ahead'],
       'Implement this feature as the design below describes it: {{args.feature}}',
       'Keep the design’s names and signatures, and follow the style of the code around it. Leave the tests and the documentation to the agents who are writing them. Report any point where you had to depart from the design.',
     ),
@@ -58,7 +74,7 @@ const feature: PlanTemplate = {
       'tests',
       'Write the tests',
       'coder',
-      ['design'],
+      ['design', 'go-ahead'],
       'Write tests for this feature as the design below describes it: {{args.feature}}',
       'Cover its edge cases and bad input, in the style of the existing tests. Another agent is writing the code, so your tests will fail for now. Change only test files.',
     ),
@@ -66,76 +82,92 @@ const feature: PlanTemplate = {
       'docs',
       'Document',
       'coder',
-      ['design'],
+      ['design', 'go-ahead'],
       'Document this feature as the design below describes it: {{args.feature}}',
       'Put it where a user would look, with an example. Change only documentation.',
     ),
-    task(
-      'integrate',
-      'Bring it together',
-      'coder',
-      ['code', 'tests', 'docs'],
-      'The code, tests and documentation of this feature were written separately: {{args.feature}}',
-      `Make them agree. Where a test fails, decide whether the test or the code is wrong, and never weaken a correct test. ${runTests(facts)}`,
-    ),
-    ...check(facts, ['integrate']),
+    {
+      ...task(
+        'integrate',
+        'Bring it together',
+        'coder',
+        ['code', 'tests', 'docs'],
+        'The code, tests and documentation of this feature were written separately: {{args.feature}}',
+        `Make them agree. Where a test fails, decide whether the test or the code is wrong, and never weaken a correct test. ${runTests(facts)}`,
+      ),
+      ...verified(facts),
+      review: true,
+    },
   ],
 };
 
-const PARTS = ['a', 'b', 'c'];
-
 const fanOut: PlanTemplate = {
   title: 'Fan out and review',
-  summary: 'A job is split into three parts on separate files. A reviewer reads the whole, and its findings are fixed.',
+  summary: 'A job is split into parts on separate files. A reviewer reads the whole, and any findings are fixed.',
   arg: { name: 'job', label: 'The job', example: 'Add tests for the code that has none' },
   tasks: (facts) => [
-    task(
-      'split',
-      'Divide the work',
-      'reviewer',
-      [],
-      'Divide this job into parts A, B and C, for three agents who will work at the same time: {{args.job}}',
-      'No file may belong to two parts. For each part, list its files and say what to do in them. State the conventions that all three must share. If the job is too small for three, say which parts are empty.',
-    ),
-    ...PARTS.map((part) =>
-      task(
-        `part-${part}`,
-        `Part ${part.toUpperCase()}`,
+    {
+      ...task(
+        'split',
+        'Divide the work',
+        'reviewer',
+        [],
+        'Divide this job into at most six parts, for agents who will work at the same time: {{args.job}}',
+        'No file may belong to two parts, and a small job is one part. Give each part a short title, and instructions that list its files and say what to do in them. State the conventions that all must share.',
+      ),
+      schema: closedObject({ conventions: TEXT, parts: listOf({ title: TEXT, instructions: TEXT }) }),
+    },
+    {
+      ...task(
+        'part',
+        'One part',
         'coder',
         ['split'],
-        `Do part ${part.toUpperCase()} of this job, as it is divided below: {{args.job}}`,
-        `Change only the files of your part: other agents are doing the rest. ${runTests(facts)} Report each file that you changed, and how.`,
+        'Do the part “{{item.title}}” of this job: {{args.job}}',
+        '{{item.instructions}}',
+        `Change only the files of your part: other agents are doing the rest, as divided below. ${runTests(facts)} Report each file that you changed, and how.`,
       ),
-    ),
-    task(
-      'review',
-      'Review',
-      'reviewer',
-      PARTS.map((part) => `part-${part}`),
-      'Three agents have done this job between them, and your folder holds the result: {{args.job}}',
-      'Read the files that they report below. Look for bugs, gaps and parts that disagree. List each finding with its file, its line and the fix, or say that there are none.',
-    ),
-    task(
-      'fix',
-      'Fix the findings',
-      'coder',
-      ['review'],
-      'A reviewer has read the work on this job: {{args.job}}',
-      `Fix each finding below that you can confirm, and say why you left any other. If there are none, change nothing. ${runTests(facts)}`,
-    ),
+      for_each: '{{split.value.parts}}',
+    },
+    {
+      ...task(
+        'review',
+        'Review',
+        'reviewer',
+        ['part'],
+        'Several agents have done this job between them, and your folder holds the result: {{args.job}}',
+        'Read the files that they report below. Look for bugs, gaps and parts that disagree. List each finding with its file and the fix. The list may be empty.',
+      ),
+      schema: FINDINGS,
+    },
+    {
+      ...task(
+        'fix',
+        'Fix the findings',
+        'coder',
+        ['review'],
+        'A reviewer has read the work on this job: {{args.job}}',
+        'Fix each finding below that you can confirm, and say why you left any other.',
+      ),
+      when: '{{review.value.findings}}',
+      ...verified(facts),
+    },
     ...check(facts, ['fix']),
   ],
 };
 
 const ANGLES = [
-  [
-    'security',
-    'Security',
-    'untrusted input that reaches a shell, a query, a path or a page, missing access checks, and exposed secrets',
-  ],
-  ['correctness', 'Correctness', 'wrong results, unhandled errors, races, leaks and lost data'],
-  ['tests', 'Tests', 'important behaviour that no test covers, and tests that would pass if the code were wrong'],
-] as const;
+  {
+    angle: 'security',
+    faults:
+      'untrusted input that reaches a shell, a query, a path or a page, missing access checks, and exposed secrets',
+  },
+  { angle: 'correctness', faults: 'wrong results, unhandled errors, races, leaks and lost data' },
+  {
+    angle: 'tests',
+    faults: 'important behaviour that no test covers, and tests that would pass if the code were wrong',
+  },
+];
 
 const audit: PlanTemplate = {
   title: 'Read-only audit',
@@ -143,22 +175,24 @@ const audit: PlanTemplate = {
   arg: { name: 'scope', label: 'What to audit', example: 'the whole repository' },
   isReadOnly: true,
   tasks: () => [
-    ...ANGLES.map(([id, role, faults]) => ({
+    {
       ...task(
-        id,
-        role,
+        'read',
+        'Audit',
         'reviewer',
         [],
-        'Audit {{args.scope}}.',
-        `Look for ${faults}. For each finding, give the file and line, how it can happen and the fix. Leave out matters of taste. End with what you did not read.`,
+        'Audit {{args.scope}} for {{item.angle}}.',
+        'Look for {{item.faults}}. For each finding, give the file, how it can happen and the fix. Leave out matters of taste. Say what you did not read.',
       ),
+      for_each: ANGLES,
+      schema: closedObject({ findings: listOf(FINDING), not_read: TEXT }),
       required: false,
-    })),
+    },
     task(
       'report',
       'Report',
       'reviewer',
-      ANGLES.map(([id]) => id),
+      ['read'],
       'Below are the findings of an audit of {{args.scope}}.',
       'Check each against the code, drop those that do not hold and merge duplicates. Answer with one report in Markdown, the most serious first, and say what the audit did not cover.',
     ),
@@ -169,51 +203,88 @@ const migration: PlanTemplate = {
   title: 'Migration by package',
   summary: 'One agent writes the recipe, and one for each package follows it. The shared files come last.',
   arg: { name: 'migration', label: 'The migration', example: 'Replace each deprecated API with its successor' },
-  tasks(facts) {
-    const taken = new Set(['args', 'item', 'recipe', 'finish', 'check']);
-    const packages = (facts.packages.length > 0 ? facts.packages : ['.']).map((folder) => {
-      const id = freeId(taken, folder === '.' ? 'migrate' : (folder.split('/').at(-1) ?? folder));
-      taken.add(id);
-      return { id, folder };
-    });
-    return [
-      task(
-        'recipe',
-        'Write the recipe',
-        'reviewer',
-        [],
-        'Write a recipe for this migration: {{args.migration}}',
-        'One agent for each package will follow it at the same time, so it must leave them no choices that could disagree. Show each pattern before and after, name the traps, and list what must change in the files that the packages share.',
+  tasks: (facts) => [
+    task(
+      'recipe',
+      'Write the recipe',
+      'reviewer',
+      [],
+      'Write a recipe for this migration: {{args.migration}}',
+      'One agent for each package will follow it at the same time, so it must leave them no choices that could disagree. Show each pattern before and after, name the traps, and list what must change in the files that the packages share.',
+    ),
+    {
+      ...task(
+        'migrate',
+        'Migrate a package',
+        'coder',
+        ['recipe'],
+        'Follow the recipe below in `{{item}}/`: {{args.migration}}',
+        'Change nothing outside that folder, and run its tests if they can run alone. Report what you could not migrate, and what must change elsewhere.',
       ),
-      ...packages.map(({ id, folder }) =>
-        task(
-          id,
-          folder === '.' ? 'Migrate' : `Migrate ${folder}`,
-          'coder',
-          ['recipe'],
-          `Follow the recipe below in \`${folder}/\`: {{args.migration}}`,
-          'Change nothing outside that folder, and run its tests if they can run alone. Report what you could not migrate, and what must change elsewhere.',
-        ),
-      ),
-      task(
+      for_each: facts.packages.length > 0 ? facts.packages : ['.'],
+    },
+    {
+      ...task(
         'finish',
         'Finish',
         'coder',
-        ['recipe', ...packages.map(({ id }) => id)],
+        ['recipe', 'migrate'],
         'The packages have each been through this migration: {{args.migration}}',
-        `Do what is left: the shared files, the folders that no task covered, and whatever the reports below ask for. ${runTests(facts)}`,
+        'Do what is left: the shared files, the folders that no task covered, and whatever the reports below ask for.',
       ),
-      ...check(facts, ['finish']),
-    ];
-  },
+      ...verified(facts),
+    },
+  ],
 };
 
-export const PLAN_TEMPLATES = [feature, fanOut, audit, migration] as const;
+const hardBug: PlanTemplate = {
+  title: 'Hard bug, best of three',
+  summary: 'One agent writes a failing test. Three try a fix, and a judge picks among those that pass.',
+  arg: { name: 'bug', label: 'The bug', example: 'Two saves at the same moment lose one of them' },
+  tasks: (facts) => [
+    task(
+      'reproduce',
+      'Write a failing test',
+      'coder',
+      [],
+      'Write a test that fails because of this bug, in the style of the existing tests: {{args.bug}}',
+      'Run it, and make sure that it fails for that reason. Do not fix the bug. Report how to run the test, and what you learned of the cause.',
+    ),
+    {
+      ...task(
+        'fix',
+        'Fix it',
+        'coder',
+        ['reproduce'],
+        'Fix this bug at its cause: {{args.bug}}',
+        'The test described below fails because of it. Make it pass without changing it.',
+      ),
+      best_of: 3,
+      judge: 'reviewer',
+      ...verified(facts),
+    },
+  ],
+};
+
+export const PLAN_TEMPLATES = [feature, fanOut, audit, migration, hardBug] as const;
+
+/** The order in which the editor writes them. */
+function inKeyOrder(keys: JsonObject): JsonObject {
+  const order = Object.keys(TASK_KEYS);
+  return Object.fromEntries(Object.entries(keys).sort(([a], [b]) => order.indexOf(a) - order.indexOf(b)));
+}
+
+function tokensFor({ agent, for_each, best_of = 1, review, judge }: JsonObject): number {
+  if (!agent) return 0;
+  const items = Array.isArray(for_each) ? for_each.length : for_each ? USUAL_ITEMS : 1;
+  const one = (agent === 'reviewer' ? TOKENS.reading : TOKENS.writing) + (review ? TOKENS.reading : 0);
+  return items * (Number(best_of) * one + (judge ? TOKENS.reading : 0));
+}
 
 /** The plan as YAML. */
 export function fillTemplate(template: PlanTemplate, facts: ProjectFacts, name: string, subject: string): string {
   const tasks = template.tasks(facts);
-  const tokens = tasks.reduce((sum, { agent }) => sum + (TOKENS_PER_AGENT[String(agent)] ?? 0), 0);
+  const tokens = tasks.reduce((sum, each) => sum + tokensFor(each), 0);
   const plan = {
     version: 1,
     name,
@@ -221,7 +292,7 @@ export function fillTemplate(template: PlanTemplate, facts: ProjectFacts, name: 
     budget: { max_tokens: spellCount(tokens) },
     ...(facts.setup && !template.isReadOnly && { setup: facts.setup }),
     context_limit: GENERATED_CONTEXT_LIMIT,
-    tasks,
+    tasks: tasks.map(inKeyOrder),
   };
   return tidyYaml(plan, template.summary);
 }

@@ -9,6 +9,8 @@ const LONGEST_PLAIN = 80;
 
 /** How much of each dependency's answer a generated plan passes on. The default would cut a design short. */
 export const GENERATED_CONTEXT_LIMIT = 20_000;
+/** How often a generated plan sends a failed `verify` back. */
+export const GENERATED_RETRIES = 2;
 
 const REMARKS = new Map([
   ['max_tokens', 'cached tokens count too, and a real task reads millions'],
@@ -32,7 +34,8 @@ export function tidyYaml(plan: JsonObject, heading: string): string {
         if (value.value.includes('\n')) value.type = 'BLOCK_LITERAL';
         else if (value.value.length > LONGEST_PLAIN) value.type = 'BLOCK_FOLDED';
       }
-      if (isSeq(value) && name === 'depends_on') value.flow = true;
+      if (isSeq(value) && (name === 'depends_on' || name === 'required')) value.flow = true;
+      if (isMap(value) && value.items.length === 1 && value.get('type') === 'string') value.flow = true;
       if (isScalar(key) && name === 'tasks') key.spaceBefore = true;
       if (isSeq(value) && name === 'tasks') {
         for (const task of value.items.slice(1)) if (isMap(task)) task.spaceBefore = true;

@@ -3,6 +3,7 @@ import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import { ancestorsOf } from '../../../shared/graph/relations.ts';
 import { computeWaves } from '../../../shared/graph/schedule.ts';
+import { MAX_CANDIDATES } from '../../../shared/plan/checks.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { freeId } from '../../../shared/plan/edit/edits.ts';
 import { ID_PATTERN } from '../../../shared/plan/keys.ts';
@@ -14,15 +15,25 @@ import { abbreviate } from '../../../shared/text.ts';
 export interface MendedTask {
   id: string;
   role?: string;
-  /** Absent for a command. */
+  /** Absent for a command or an approval. */
   agent?: string;
   depends_on: string[];
   prompt?: string;
   run?: string;
+  approval?: string;
+  for_each?: string[];
+  when?: string;
+  verify?: string;
+  review?: true;
+  best_of?: number;
 }
 
 export function textOf(value: unknown): string | undefined {
   return typeof value === 'string' ? value.replaceAll('\r\n', '\n').trim() || undefined : undefined;
+}
+
+function commandOf(value: unknown): string | undefined {
+  return textOf(Array.isArray(value) ? formatCommand(value.map(String)) : value);
 }
 
 export function droppedKeys(rest: Record<string, unknown>, owner: string): string[] {
@@ -46,11 +57,28 @@ export function mendTasks(
 /** Only the keys that were asked for are kept, so a model can never put a task in the person's own folder. */
 function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs: string[]): MendedTask {
   const { id, depends_on, role, agent, prompt: asked, task, run: command, ...rest } = entry;
-  repairs.push(...droppedKeys(rest, `task "${id}"`));
-  const common = { id, role: textOf(role), depends_on };
   const prompt = textOf(asked) ?? textOf(task);
-  const run = textOf(Array.isArray(command) ? formatCommand(command.map(String)) : command);
-  if (run && !prompt) return { ...common, run };
+  const run = commandOf(command);
+  const approval = prompt || run ? undefined : textOf(rest.approval);
+  const { for_each: list, review, best_of: count } = rest;
+  const isAgent = !approval && (prompt || !run);
+  const isCount = typeof count === 'number' && Number.isInteger(count) && count > 1 && count <= MAX_CANDIDATES;
+  const more = {
+    approval,
+    for_each: Array.isArray(list) && list.length > 0 && list.every(textOf) ? list.map(String) : undefined,
+    when: textOf(rest.when),
+    verify: approval ? undefined : commandOf(rest.verify),
+    review: isAgent && review === true ? review : undefined,
+    best_of: isAgent && isCount ? count : undefined,
+  };
+  const kept = new Set(Object.entries(more).flatMap(([key, value]) => (value === undefined ? [] : key)));
+  // Models fill a key that they do not need with these as readily as with null.
+  const isUnset = (key: string): boolean =>
+    key in more && ['false', '""', '[]', '0', '1'].includes(JSON.stringify(rest[key]));
+  const lost = Object.entries(rest).filter(([key]) => !kept.has(key) && !isUnset(key));
+  repairs.push(...droppedKeys(Object.fromEntries(lost), `task "${id}"`));
+  const common = { id, role: textOf(role), depends_on, ...more };
+  if (!isAgent) return { ...common, run };
   if (run) repairs.push(`Dropped the command of "${id}", which has a prompt too: ${abbreviate(run, 200)}`);
   const named = textOf(agent) ?? DEFAULT_AGENT;
   const isKnown = agents.some(({ name }) => name === named);

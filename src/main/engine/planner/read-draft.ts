@@ -4,7 +4,7 @@ import { isRecord, type JsonObject } from '../../../shared/json.ts';
 import { checkPlan } from '../../../shared/plan/check.ts';
 import { parseCount } from '../../../shared/plan/count.ts';
 import { type DraftedPlan, type Drafting, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
-import { GENERATED_CONTEXT_LIMIT, spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
+import { GENERATED_CONTEXT_LIMIT, GENERATED_RETRIES, spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, type Problem } from '../../../shared/problem.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
 import type { Run } from '../../../shared/run/state.ts';
@@ -65,14 +65,21 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
     },
     [`Goal: ${abbreviate(drafting.goal, 2000)}`, ...(notes ? [`Notes: ${abbreviate(notes, 2000)}`] : [])].join('\n\n'),
   );
+  const commands = [
+    { purpose: 'setup', command: setup },
+    ...tasks.flatMap(({ id, run: command, verify }) => [
+      { purpose: id, command },
+      { purpose: `verify of ${id}`, command: verify },
+    ]),
+  ];
   const top = run.info.project;
   const { problems, waves, stuck } = checkPlan(text, { ...(await loadConfig(home, top)), top });
   return {
     name,
     text,
     notes,
-    tasks: tasks.map(({ id, agent, role, depends_on }) => ({ id, agent, role, depends_on })),
-    commands: [{ id: 'setup', run: setup }, ...tasks].flatMap(({ id: purpose, run: command }) => {
+    tasks: tasks.map(({ id, agent, approval, role, depends_on }) => ({ id, agent, approval, role, depends_on })),
+    commands: commands.flatMap(({ purpose, command }) => {
       if (!command) return [];
       return { purpose, command, from: command === drafting.setup || command === drafting.test ? 'project' : 'model' };
     }),
@@ -99,15 +106,27 @@ function leaveClone(tasks: MendedTask[], clone: string): string[] {
   const relative = (text: string | undefined): string | undefined =>
     text?.replaceAll(`${clone}/`, '').replaceAll(clone, '.');
   return tasks
-    .filter(({ prompt, run }) => (prompt ?? run)?.includes(clone))
+    .filter(({ prompt, run, verify, for_each = [] }) =>
+      [prompt, run, verify, ...for_each].some((text) => text?.includes(clone)),
+    )
     .map((task) => {
-      Object.assign(task, { prompt: relative(task.prompt), run: relative(task.run) });
+      Object.assign(task, {
+        prompt: relative(task.prompt),
+        run: relative(task.run),
+        verify: relative(task.verify),
+        for_each: task.for_each?.map(relative),
+      });
       return `Made the paths in "${task.id}" relative.`;
     });
 }
 
 function budgetFor(tasks: readonly MendedTask[], asked: number | undefined, repairs: string[]): number {
-  const calls = Math.max(1, tasks.filter(({ agent }) => agent !== undefined).length);
+  const callsOf = ({ agent, for_each, best_of = 1, review }: MendedTask): number =>
+    agent === undefined ? 0 : (for_each?.length ?? 1) * best_of * (review ? 2 : 1);
+  const calls = Math.max(
+    1,
+    tasks.reduce((sum, task) => sum + callsOf(task), 0),
+  );
   const { least, usual, most } = TOKENS_PER_TASK;
   if (asked !== undefined && asked >= least * calls && asked <= most * calls) return asked;
   if (asked !== undefined) {
@@ -119,12 +138,24 @@ function budgetFor(tasks: readonly MendedTask[], asked: number | undefined, repa
   return usual * calls;
 }
 
-function asWritten({ id, role, agent, depends_on, prompt, run }: MendedTask): JsonObject {
-  return {
+function asWritten(task: MendedTask): JsonObject {
+  const { id, role, agent, depends_on, for_each, when, prompt, run, approval, verify, review, best_of } = task;
+  const keys = {
     id,
-    ...(role && { role }),
-    ...(agent && { agent }),
-    ...(depends_on.length > 0 && { depends_on }),
-    ...(run === undefined ? { prompt: prompt ?? '' } : { run }),
+    role,
+    agent,
+    depends_on: depends_on.length > 0 ? depends_on : undefined,
+    for_each,
+    when,
+    prompt,
+    run,
+    approval,
+    verify,
+    retries: verify && agent ? GENERATED_RETRIES : undefined,
+    review,
+    best_of,
   };
+  return Object.fromEntries(
+    Object.entries(keys).flatMap(([key, value]) => (value === undefined ? [] : [[key, value]])),
+  );
 }

@@ -2,30 +2,32 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import type { JsonObject } from '../../../shared/json.ts';
+import { closedObject } from '../../../shared/planner/closed-object.ts';
 import type { Drafting } from '../../../shared/planner/drafting.ts';
 
 const text = (description: string): JsonObject => ({ type: 'string', description });
 const textOrNull = (description: string): JsonObject => ({ type: ['string', 'null'], description });
 
-/** Codex's API takes only closed objects that require every key, so what is optional is nullable. */
-function closed(properties: JsonObject): JsonObject {
-  return { type: 'object', additionalProperties: false, required: Object.keys(properties), properties };
-}
-
-export const ANSWER_SCHEMA = closed({
+export const ANSWER_SCHEMA = closedObject({
   name: text('A title of two to six words.'),
   notes: textOrNull('Assumptions and risks that the person should know before running it.'),
   setup: textOrNull('A shell command that installs dependencies in a fresh clone.'),
   max_tokens: { type: 'integer', description: 'The token budget of the whole plan.' },
   tasks: {
     type: 'array',
-    items: closed({
+    items: closedObject({
       id: text('Unique and short: lower-case letters, digits and hyphens.'),
       role: textOrNull('A title of a few words.'),
       agent: textOrNull('One of the listed agents. Null for a command.'),
       depends_on: { type: 'array', items: { type: 'string' }, description: 'Ids of other tasks.' },
       prompt: textOrNull('Everything that the agent is told. Null for a command.'),
       run: textOrNull('A shell command. Null for an agent task.'),
+      approval: textOrNull('A question for the person, in place of a prompt or a command.'),
+      for_each: { type: ['array', 'null'], items: { type: 'string' }, description: 'One task for each {{item}}.' },
+      when: textOrNull('A template, optionally with == or != and a value. The task is skipped if it is false.'),
+      verify: textOrNull('A shell command that must pass on the result.'),
+      review: { type: ['boolean', 'null'], description: 'Whether another agent must accept the patch.' },
+      best_of: { type: ['integer', 'null'], description: 'How many candidates try the task.' },
     }),
   },
 });
@@ -88,8 +90,17 @@ Look at the layout, the README and any instructions for contributors, then the c
 
 ${planningRules({ maxTasks, test }, agents)}
 
+# What else a task can have
+Each is null unless the task needs it.
+- verify: a command that must pass on the task's result, such as the tests of its own files. A failure goes back to the agent, twice at most. Give one to each task that changes code and can be tested without the tasks that run beside it.
+- for_each: a list of short texts, such as folders. The task runs once for each, with that text in place of {{item}} in its prompt, run and verify. Prefer it to many tasks that differ in one name. It counts as one task, and its dependents wait for every item.
+- review: true has another agent read the patch, and accept it or send it back. It is for changes that tests cannot vouch for, and costs about half as much again.
+- best_of: 2 or 3 has that many agents try the task, and a judge picks among those that pass verify. It multiplies the cost, so keep it for a hard bug.
+- when: skips the task unless it holds, as in \`{{probe.text}} == yes\`, where probe is a dependency that is told to answer yes or no alone. Its dependents still run.
+- approval, in place of prompt and run: a question that the person answers before its dependents start. Use it only before costly work that rests on a choice of theirs. It passes on code but no text, so a task that needs an earlier answer depends on that task too.
+
 # The other fields
 - setup: ${setup ? `null. Each clone is already prepared with \`${setup}\`, so add no task that installs dependencies.` : 'a clone has no ignored files, such as installed dependencies. Give the command that installs them, or null if none is needed.'}
-- max_tokens: the budget for the whole plan. ${TOKEN_ALLOWANCE}
+- max_tokens: the budget for the whole plan, with every item, candidate and review. ${TOKEN_ALLOWANCE}
 - notes: at most three sentences on what you assumed or left out, or null.`;
 }

@@ -4,7 +4,7 @@ import { classes } from '../../ui/classes.ts';
 import { layOut } from '../../ui/graph/layout.ts';
 
 interface GraphPreviewProps {
-  tasks: readonly { id: string; agent?: string; depends_on: readonly string[] }[];
+  tasks: readonly { id: string; agent?: string; approval?: string; depends_on: readonly string[] }[];
   /** Drawn as errors. */
   stuck?: readonly string[];
   className?: string;
@@ -49,7 +49,7 @@ export function GraphPreview({ tasks, stuck = [], className }: GraphPreviewProps
             return <path key={`${other} ${id}`} d={path} className="fill-none stroke-edge" />;
           }),
         )}
-        {tasks.map(({ id, agent }) => (
+        {tasks.map(({ id, agent, approval }) => (
           <g key={id} transform={`translate(${places.get(id)?.x} ${places.get(id)?.y})`}>
             <title>{id}</title>
             <rect
@@ -61,7 +61,7 @@ export function GraphPreview({ tasks, stuck = [], className }: GraphPreviewProps
               {abbreviate(id, 12)}
             </text>
             <text x={10} y={33} className="fill-muted text-xs">
-              {abbreviate(agent ?? 'command', 13)}
+              {abbreviate(agent ?? (approval ? 'approval' : 'command'), 13)}
             </text>
           </g>
         ))}

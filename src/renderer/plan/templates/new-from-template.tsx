@@ -65,7 +65,7 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
       }
     >
       <div className="flex h-120 min-h-0 gap-4">
-        <nav aria-label="Templates" className="w-56 shrink-0">
+        <nav aria-label="Templates" className="w-64 shrink-0 overflow-y-auto">
           <SidebarList>
             {PLAN_TEMPLATES.map((each) => (
               <SidebarItem key={each.title} current={each === template} onClick={() => setTemplate(each)}>
