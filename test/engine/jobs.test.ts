@@ -38,7 +38,9 @@ test('an overnight migration outlasts a spent quota and a kill, and pays for not
   const { stdout } = await lab.fanfold('status', 'last');
   expect(stdout).toMatch(/✗ failed +migrate .*59 of 60 done · 1 failed/);
   expect(stdout).toMatch(/✓ done +migrate\[40\] +pkg-40 /);
-  expect(stdout).toMatch(/migrate\[41\] \(pkg-41\) failed \(verify\):.*native addon/s);
+  expect(stdout).toMatch(
+    /migrate\[41\] \(pkg-41\) failed \(verify\): `cd packages\/pkg-41 && sh test.sh`.*native addon/s,
+  );
   expect((await lab.fanfold('apply', 'last', '--json')).json.files).toHaveLength(59);
 }, 240_000);
 

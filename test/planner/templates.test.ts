@@ -60,6 +60,7 @@ test.for([
   if (reason === 'approval') ({ json } = await lab.fanfold('approve', 'last', '--json'));
   if (reason === 'choice') ({ json } = await lab.fanfold('choose', 'last', 'fix', '1', '--json'));
 
-  expect([json.status, json.warnings]).toEqual(['completed', []]);
+  const ofTheStandIn = { task: null, error: expect.stringContaining('"reviewer" is no longer read-only') };
+  expect([json.status, json.warnings]).toEqual(['completed', [ofTheStandIn]]);
   expect(json.tasks.flatMap(({ receipt }: any) => receipt?.patch.files ?? []).sort()).toEqual(WRITTEN[name]);
 });

@@ -25,7 +25,7 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   const activity = taskActivity(run, task);
   const facts = [
     activity && activity.charAt(0).toUpperCase() + activity.slice(1),
-    task.stage === 'done' && isReused(run, task) ? 'Reused' : timeTaken(task, now),
+    task.stage === 'done' && isReused(run, task) ? 'No cost' : timeTaken(task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),
     files > 0 && plural(files, 'file'),
   ];

@@ -1,7 +1,7 @@
 // A task with `for_each` in the live graph: one card, which unfolds into the list of its items.
 import { Handle, type Node, type NodeProps, Position } from '@xyflow/react';
-import { ChevronDown, ChevronRight, RotateCw, Square } from 'lucide-react';
-import { createContext, memo, type ReactNode, use } from 'react';
+import { ChevronDown, ChevronRight, RotateCw } from 'lucide-react';
+import { createContext, memo, type ReactNode, use, useEffect, useRef } from 'react';
 import { formatSpentTokens } from '../../shared/format.ts';
 import { itemLabel, itemsIn } from '../../shared/run/groups.ts';
 import { retryRefusal } from '../../shared/run/retry.ts';
@@ -9,7 +9,7 @@ import { type TaskStatus, taskSpend, taskStatus } from '../../shared/run/select.
 import { tokensOf } from '../../shared/run/spend.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
 import { useShownRun } from '../state/runs.ts';
-import { IconButton } from '../ui/button.tsx';
+import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { TONE_BORDER, TONE_TEXT } from '../ui/tone.ts';
 import { retry, stop } from './actions.ts';
@@ -47,6 +47,7 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
   const spend = taskSpend(run, group);
   const tally = group.stale ? 'Stale until you resume' : tallyOf(run, items);
   const line = tokensOf(spend) > 0 ? `${tally} · ${formatSpentTokens(spend)}` : tally;
+  const [focus] = byStatus.get('running') ?? byStatus.get('failed') ?? byStatus.get('waiting') ?? [];
   const Chevron = columns > 0 ? ChevronDown : ChevronRight;
   const hasFallenShort = status === 'failed' || status === 'cancelled';
   return (
@@ -72,14 +73,20 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
             </span>
           </button>
           {group.stage === 'pending' && run.status === 'running' && (
-            <IconButton icon={Square} label={`Stop every item of ${id}`} onClick={() => stop(run.info.id, id)} />
+            <Button size="small" className="mr-1" aria-label={`Stop ${id}`} onClick={() => stop(run.info.id, id)}>
+              Stop
+            </Button>
           )}
           {hasFallenShort && !retryRefusal(run, group) && (
-            <IconButton
+            <Button
+              size="small"
+              className="mr-1"
               icon={RotateCw}
-              label={`Retry what fell short in ${id}`}
+              aria-label={`Retry ${id}`}
               onClick={() => retry(run.info.id, id)}
-            />
+            >
+              Retry
+            </Button>
           )}
           <Status status={status} />
         </div>
@@ -97,10 +104,7 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
         </div>
       </header>
       {columns > 0 && (
-        <ul
-          className="nowheel nopan grid min-h-0 content-start overflow-y-auto px-1.5 pb-1.5"
-          style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`, gridAutoRows: ITEM_ROW }}
-        >
+        <ItemList columns={columns} focus={focus ? items.indexOf(focus) : 0}>
           {items.map((item) => (
             <Item
               key={item.id}
@@ -111,10 +115,28 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
               isOpened={opened.includes(item.id)}
             />
           ))}
-        </ul>
+        </ItemList>
       )}
       <Handle type="source" position={Position.Right} isConnectable={false} />
     </section>
+  );
+}
+
+/** Keeps the item at the index `focus` in sight, unless the person is reading the list. */
+function ItemList({ columns, focus, children }: { columns: number; focus: number; children: ReactNode }): ReactNode {
+  const list = useRef<HTMLUListElement>(null);
+  const row = Math.floor(focus / columns);
+  useEffect(() => {
+    if (!list.current?.matches(':hover, :focus-within')) list.current?.scrollTo({ top: (row - 2) * ITEM_ROW });
+  }, [row]);
+  return (
+    <ul
+      ref={list}
+      className="nowheel nopan mb-1 grid min-h-0 content-start overflow-y-auto px-1.5"
+      style={{ gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))`, gridAutoRows: ITEM_ROW }}
+    >
+      {children}
+    </ul>
   );
 }
 

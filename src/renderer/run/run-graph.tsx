@@ -1,7 +1,7 @@
 import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
-import { taskStatus } from '../../shared/run/select.ts';
+import { isReused, taskStatus } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
@@ -151,14 +151,18 @@ function TaskNode({ id }: NodeProps): ReactNode {
     const task = run?.tasks.get(id);
     return run && task ? describeTask(run, task, now, files) : '';
   });
+  const reused = useShownRun(({ run }) => {
+    const task = run?.tasks.get(id);
+    return status === 'done' && run && task ? isReused(run, task) : false;
+  });
   const isOpened = use(Controls).opened.includes(id);
   return (
     <NodeCard
       title={id}
       width={TASK_SIZE.width}
-      tone={STATUSES[status].tone}
+      tone={reused ? 'neutral' : STATUSES[status].tone}
       selected={isOpened}
-      badge={<Status status={status} />}
+      badge={<Status status={reused ? 'reused' : status} />}
     >
       <p className="truncate text-muted text-sm tabular-nums" title={line}>
         {line}

@@ -1,15 +1,29 @@
-import { Ban, Check, Circle, CircleDashed, CirclePause, Clock, type LucideIcon, SkipForward, X } from 'lucide-react';
+import {
+  Ban,
+  Check,
+  Circle,
+  CircleDashed,
+  CirclePause,
+  Clock,
+  History,
+  type LucideIcon,
+  SkipForward,
+  X,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { TaskStatus } from '../../shared/run/select.ts';
 import type { RunStatus } from '../../shared/run/state.ts';
 import { classes } from '../ui/classes.ts';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 
-export const STATUSES: Record<TaskStatus | RunStatus, { label: string; tone: Tone; icon: LucideIcon }> = {
+type Shown = TaskStatus | RunStatus | 'reused';
+
+export const STATUSES: Record<Shown, { label: string; tone: Tone; icon: LucideIcon }> = {
   pending: { label: 'Pending', tone: 'neutral', icon: CircleDashed },
   waiting: { label: 'Waiting', tone: 'warn', icon: Clock },
   running: { label: 'Running', tone: 'active', icon: Circle },
   done: { label: 'Done', tone: 'good', icon: Check },
+  reused: { label: 'Reused', tone: 'neutral', icon: History },
   completed: { label: 'Completed', tone: 'good', icon: Check },
   failed: { label: 'Failed', tone: 'bad', icon: X },
   skipped: { label: 'Skipped', tone: 'neutral', icon: SkipForward },
@@ -18,7 +32,7 @@ export const STATUSES: Record<TaskStatus | RunStatus, { label: string; tone: Ton
 };
 
 /** A status as an icon, a word and a colour. `children` replaces the word. */
-export function Status({ status, children }: { status: TaskStatus | RunStatus; children?: string }): ReactNode {
+export function Status({ status, children }: { status: Shown; children?: string }): ReactNode {
   const { label, tone, icon: Icon } = STATUSES[status];
   return (
     <span className={classes('inline-flex shrink-0 items-center gap-1 text-sm', TONE_TEXT[tone])}>

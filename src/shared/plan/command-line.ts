@@ -1,4 +1,10 @@
 import type { Command } from './plan.ts';
+import { readableShell } from './shell.ts';
+
+/** A command whose templates have been filled, for a person or an agent to read. */
+export function describeCommand(command: Command): string {
+  return typeof command === 'string' ? readableShell(command) : formatCommand(command);
+}
 
 /** A command as it would be typed at a shell. */
 export function formatCommand(command: Command): string {

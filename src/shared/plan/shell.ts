@@ -38,6 +38,19 @@ export function fillShell(command: string, holes: readonly Hole[]): string {
   return prelude + rewrite(command, holeAt, 0, command.length, 'code');
 }
 
+const PLAIN_PRELUDE = /^unset(?: __fanfold_\d+)+;((?: __fanfold_\d+='[\p{L}\p{N}_@%+:,./-]+')+); /u;
+
+/** For showing: a filled command with its values in place, where they are words that need no quotes. */
+export function readableShell(filled: string): string {
+  const [prelude, assignments = ''] = PLAIN_PRELUDE.exec(filled) ?? [];
+  // In a here-document, quotes are part of the text.
+  if (!prelude || filled.includes('<<')) return filled;
+  const values = new Map(Array.from(assignments.matchAll(/(\w+)='([^']+)'/g), ([, name, value]) => [name, value]));
+  return filled
+    .slice(prelude.length)
+    .replace(/(?<!\\)"\$\{(\w+)\}"|\$\{(\w+)\}/g, (whole, quoted, bare) => values.get(quoted ?? bare) ?? whole);
+}
+
 type Holes = ReadonlyMap<number, Hole & { variable: string }>;
 
 function rewrite(text: string, holes: Holes, from: number, to: number, outermost: Frame['kind']): string {

@@ -1,4 +1,4 @@
-import { formatCommand } from '../../../shared/plan/command-line.ts';
+import { describeCommand } from '../../../shared/plan/command-line.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import { headOf, tailOf } from '../../harness/bounded-text.ts';
@@ -27,7 +27,7 @@ export async function verifyWork(
   again: string | undefined,
   signal: AbortSignal,
 ): Promise<VerifyFailure | undefined> {
-  const shown = abbreviate(formatCommand(command).trim(), SHOWN_COMMAND);
+  const shown = abbreviate(describeCommand(command).trim(), SHOWN_COMMAND);
   const request = await checkRequest(work, {
     purpose: 'verify',
     call: { kind: 'command', command },
@@ -55,7 +55,7 @@ export async function verifyWork(
       return [
         `Your work was checked with this command, which did not pass:\n${shown}`,
         output.trim() ? `${ending}\n${tagged('output', output)}` : problem.message,
-        ...(setup ? [`That set-up command worked before your change:\n${formatCommand(setup)}`] : []),
+        ...(setup ? [`That set-up command worked before your change:\n${describeCommand(setup)}`] : []),
         'Fix the cause. Do not weaken the check or its tests to get past it.',
       ].join('\n\n');
     },

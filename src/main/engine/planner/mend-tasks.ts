@@ -3,7 +3,7 @@ import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import { ancestorsOf } from '../../../shared/graph/relations.ts';
 import { computeWaves } from '../../../shared/graph/schedule.ts';
-import { MAX_CANDIDATES } from '../../../shared/plan/checks.ts';
+import { candidates } from '../../../shared/plan/checks.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { freeId } from '../../../shared/plan/edit/edits.ts';
 import { ID_PATTERN } from '../../../shared/plan/keys.ts';
@@ -24,7 +24,7 @@ export interface MendedTask {
   for_each?: string[];
   when?: string;
   verify?: string;
-  review?: true;
+  review?: boolean;
   best_of?: number;
 }
 
@@ -62,7 +62,7 @@ function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs:
   const approval = prompt || run ? undefined : textOf(rest.approval);
   const { for_each: list, review, best_of: count } = rest;
   const isAgent = !approval && (prompt || !run);
-  const isCount = typeof count === 'number' && Number.isInteger(count) && count > 1 && count <= MAX_CANDIDATES;
+  const isCount = typeof count === 'number' && candidates.schema.safeParse(count).success;
   const more = {
     approval,
     for_each: Array.isArray(list) && list.length > 0 && list.every(textOf) ? list.map(String) : undefined,
