@@ -1,7 +1,8 @@
 // The acp harness on a scripted agent. opencode.test.ts has the real one.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
-import type { AgentCall } from '../../src/main/harness/call.ts';
+import type { AgentCall, CallEvent } from '../../src/main/harness/call.ts';
 import { checkAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';
@@ -188,6 +189,7 @@ test.each([
     [],
   ],
   ['auth', /HTTP 401/, scripted(), [{ end: refuse(-32603, 'Internal error: Scripted HTTP 401') }]],
+  ['rate_limit', /would exceed/, scripted(), [{ end: refuse(-32603, 'This request would exceed your rate limit') }]],
   ['rate_limit', /Slow down/, scripted(), [{ end: refuse(429, 'Slow down') }]],
   ['agent_error', /version 7/, scripted({ replies: { initialize: { result: { protocolVersion: 7 } } } }), []],
   ['agent_error', /refused the model "m"/, scripted({}, { model: 'm' }), []],
@@ -219,6 +221,22 @@ test('after a crash, the transcript gives the session, the spend so far and any 
     sessionId: 's1',
     spend: { input_tokens: 2000, usd: 0.4, estimated: true },
   });
+});
+
+test('a program’s first launch is alone until it is up, and no longer', async () => {
+  // Each notes its start and then plays the agent.
+  const wrapper = scratch.path('wrapper');
+  const log = scratch.path('starts');
+  writeFileSync(wrapper, `#!/bin/sh\necho begun >>${log}; ${node} -e ''; echo up >>${log}\nexec ${node} "$@"`, {
+    mode: 0o755,
+  });
+  const bothPrompted = new AbortController();
+  let prompted = 0;
+  const onEvent = (event: CallEvent) => printed('"partial"')(event) && ++prompted === 2 && bothPrompted.abort();
+  const steps = [{ say: 'Here.' }, { wait: 'cancel' }];
+  const launch = () => play(steps, scripted({}, { bin: wrapper }), {}, { onEvent, signal: bothPrompted.signal });
+  await Promise.all([launch(), launch()]);
+  expect(readFileSync(log, 'utf8')).toBe('begun\nup\nbegun\nup\n');
 });
 
 test('the health check opens a session and sends no prompt', async () => {

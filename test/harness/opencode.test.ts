@@ -51,6 +51,7 @@ test('OpenCode edits, and a read-only task continues its session in another fold
   const entries = readdirSync(transcripts)
     .flatMap((name) => readFileSync(join(transcripts, name), 'utf8').trim().split('\n'))
     .flatMap((line) => JSON.parse(line).entry ?? []);
+  expect(entries.filter(({ title }) => title === 'bash')).toEqual([]);
   for (const entry of [
     { kind: 'tool', action: 'run', name: 'bash', title: 'echo hi; exit 3' },
     { kind: 'tool_result', ok: false, text: 'hi\n', exitCode: 3 },

@@ -37,7 +37,7 @@ const RATE_LIMIT = new RegExp(
     'rate[ _-]?limited\\b|rate_limit_error|insufficient_quota|resource_exhausted',
     '(?:rate[ _-]?limit|usage[ _]limit|quota)\\b.{0,40}\\b(?:exceeded|reached|hit|spent|exhausted|used up|resets?|try again|retry)',
     'rate_limit_exceeded|usage_limit_reached',
-    "(?:exceeded|reached|hit|spent|exhausted|out of) (?:[\\w'’]+ ){0,3}(?:rate[ -]?limit|usage limit|quota)",
+    "(?:exceed(?:ed)?|reached|hit|spent|exhausted|out of) (?:[\\w'’]+ ){0,3}(?:rate[ -]?limit|usage limit|quota)",
     'hit your (?:\\w+ )?limit',
   ].join('|'),
   'i',

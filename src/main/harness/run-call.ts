@@ -12,6 +12,7 @@ import { startDeadline } from './deadline.ts';
 import { startDialogue } from './dialogue.ts';
 import { boundEntry } from './entries.ts';
 import { launchProblem } from './failures.ts';
+import { awaitFirstStart } from './first-start.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
 import { Recorder } from './recorder.ts';
 
@@ -77,6 +78,7 @@ async function* runProcess(
   const env = await taskEnvironment({ PWD: cwd, ...launch.env, ...place.env });
   const parser = adapter.createParser({ root, env, idPrefix: `${crypto.randomUUID().slice(0, 8)}:` });
   await parser.refresh?.();
+  using firstStart = parser.converse && (await awaitFirstStart(launch.file, signal));
   if (signal.aborted) return neverStarted(CANCELLED);
 
   const own = new AbortController();
@@ -107,6 +109,7 @@ async function* runProcess(
   const patienceMs = parser.refresh || dialogue ? REFRESH_MS : undefined;
   for (let batch = await child.read(patienceMs); batch; batch = await child.read(patienceMs)) {
     for (const output of batch) recorder.take(output);
+    if (firstStart && batch.some(({ stream }) => stream === 'stdout')) firstStart[Symbol.dispose]();
     await refresh();
     if (adapter.format === 'events' && parser.progress().astray) own.abort();
     yield* recorder.drain();

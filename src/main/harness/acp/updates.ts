@@ -5,7 +5,7 @@ import type { Finding, Setting } from '../adapter.ts';
 import { AnswerBuffer } from '../bounded-text.ts';
 import { contentText, type Fields, fieldsOf, textOf } from '../event-fields.ts';
 import { unaskedWarning } from './permissions.ts';
-import { planEntry, resultEntry, type Tool, toolEntry, UNKNOWN_TOOL, updated } from './tools.ts';
+import { planEntry, resultEntry, type Tool, titleOf, toolEntry, UNKNOWN_TOOL, updated } from './tools.ts';
 import type { AcpUsage } from './usage.ts';
 
 /** A message or a thought, of which more chunks may come. */
@@ -23,7 +23,7 @@ export class TurnUpdates {
   readonly #agent: Agent;
   readonly #setting: Setting;
   readonly #usage: AcpUsage;
-  readonly #running = new Map<string, Tool>();
+  readonly #running = new Map<string, { tool: Tool; shown?: Finding }>();
   readonly #finished = new Set<string>();
   #passage: Passage | undefined;
   #count = 0;
@@ -35,7 +35,7 @@ export class TurnUpdates {
   }
 
   toolOf(id: string): Tool {
-    return this.#running.get(id) ?? UNKNOWN_TOOL;
+    return this.#running.get(id)?.tool ?? UNKNOWN_TOOL;
   }
 
   take(update: Fields): Finding[] {
@@ -69,12 +69,14 @@ export class TurnUpdates {
     const { root, idPrefix } = this.#setting;
     const id = idPrefix + key;
     const before = this.#running.get(key);
-    const tool = updated(before ?? UNKNOWN_TOOL, update);
+    const tool = updated(before?.tool ?? UNKNOWN_TOOL, update);
     const entry = toolEntry(id, tool, root);
     const findings = before ? [] : this.endPassage();
     if (!before) this.#usage.noteOutput(0);
-    if (!before || !isDeepStrictEqual(entry, toolEntry(id, before, root))) findings.push(entry);
-    this.#running.set(key, tool);
+    // The model is still writing the arguments, and a log would keep the bare name.
+    const isBare = update.status === 'pending' && titleOf(tool, root) === tool.name;
+    if (!isBare && !isDeepStrictEqual(entry, before?.shown)) findings.push(entry);
+    this.#running.set(key, { tool, shown: isBare ? before?.shown : entry });
     if (update.status !== 'completed' && update.status !== 'failed') return findings;
 
     this.#running.delete(key);
