@@ -1,10 +1,13 @@
-import { linkSync, readFileSync } from 'node:fs';
+import { linkSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { treeOf } from '../../src/main/git/merge.ts';
+import { scanWorkspace } from '../../src/main/git/scan.ts';
+import { privatePath } from '../../src/main/git/slot.ts';
 import { fingerprint } from '../support/repo.ts';
 import { openLab } from './lab.ts';
 
+const { PATH } = process.env;
 const FILES = { 'a/x': '1', 'a.b': '2', 'a-/y': '3', a0: '4', 'gone/deep/z': '5', file: '6', 'folder/w': '7', ｚ: '8' };
 // Names that sort differently as a file and as a folder, and as bytes and as UTF-16.
 const EDIT = `echo more >> a/x; rm -r gone file folder; mkdir file; echo f > file/in; echo g > folder; chmod +x a0
@@ -44,3 +47,36 @@ test("a reused clone's .git is never written through a link to something else", 
   const fresh = await lab.workspace();
   expect(fingerprint(dir, { skip: ['index'] })).toEqual(fingerprint(fresh.dir, { skip: ['index'] }));
 });
+
+test.each(['sha1', 'sha256'])(
+  'edits that keep size and time are seen without git in %s, and gone at reuse',
+  async (hash) => {
+    const files = { same: 'aa', touched: 'bb', 'x/f': 'cc', 'y/f': 'dd', 'z/gone': 'ee', kept: 'ff' };
+    const lab = openLab(files, [`--object-format=${hash}`]);
+    lab.user('ln -s same link');
+    const { dir, slot, start } = await lab.workspace();
+    const fresh = fingerprint(dir, { skip: ['index'] });
+    lab.agent(
+      dir,
+      `cp -p same ../time; printf AA > same; touch -r ../time same; touch touched; ln -sf kept link
+     mv x t; mv y x; mv t y; rm z/gone`,
+    );
+
+    vi.stubEnv('PATH', '/nowhere');
+    const { tracked } = await scanWorkspace(lab.store, slot, start);
+    expect(Object.fromEntries(tracked)).toEqual({
+      link: '120000',
+      same: '100644',
+      'x/f': '100644',
+      'y/f': '100644',
+      'z/gone': '000000',
+    });
+    vi.stubEnv('PATH', PATH);
+    await lab.workspace(start, slot);
+    expect(fingerprint(dir, { skip: ['index'] })).toEqual(fresh);
+    expect(lab.agent(dir, 'git diff-index HEAD')).toBe('');
+    const written = (name: string) => statSync(privatePath(lab.store, slot, name)).mtimeMs;
+    expect(written('index'), 'an index from the future would hide edits').toBeLessThanOrEqual(written('state.json'));
+    expect((await lab.task('touch kept', start, slot)).commit).toBe(start);
+  },
+);

@@ -22,7 +22,7 @@ async function commitWorkspace(
   slot: string,
   { runId, start, copied, setup }: SlotState,
 ): Promise<{ commit: string; ignored: string[]; warnings: string[] }> {
-  const { tracked, untracked, ignored } = await scanWorkspace(store, slot);
+  const { tracked, untracked, ignored } = await scanWorkspace(store, slot, start);
   const added = [...untracked];
   if (ignored.length > 0) {
     // `git add --force` is how an agent says that an ignored file belongs in the change.

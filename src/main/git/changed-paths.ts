@@ -11,7 +11,7 @@ export async function changedPaths(store: Store, slot: string): Promise<string[]
   const state = readSlotState(store, slot);
   if (!state || state.idle) return [];
   const { start, copied, setup } = state;
-  const { tracked, untracked } = await scanWorkspace(store, slot);
+  const { tracked, untracked } = await scanWorkspace(store, slot, start);
   const bySetup =
     setup && setup.commit !== start
       ? await slotGit(store, slot).fields(['diff-tree', '-r', '-z', '--name-only', start, setup.commit])

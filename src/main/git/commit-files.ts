@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { FanfoldError } from '../../shared/problem.ts';
+import { modeOf } from './checked-out.ts';
 import { DISK_FULL, forEachPaced, inspector, isFileOrLink, namesIn } from './disk.ts';
 import { encode, onDisk } from './paths.ts';
 import { IDENTITY } from './run-git.ts';
@@ -57,9 +58,8 @@ export async function commitFiles(store: Store, request: FilesCommit): Promise<s
   await forEachPaced(paths, ([path, knownMode]) => {
     const stats = inspect(path);
     if (!isFileOrLink(stats)) return void deleted.push(path);
-    const isLink = stats.isSymbolicLink();
-    const mode = isLink ? MODE.link : stats.mode & 0o100 ? MODE.program : MODE.file;
-    files.push({ path, mode: knownMode && knownMode !== MODE.none ? knownMode : mode, size: stats.size, isLink });
+    const mode = knownMode && knownMode !== MODE.none ? knownMode : modeOf(stats);
+    files.push({ path, mode, size: stats.size, isLink: stats.isSymbolicLink() });
   });
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
   if (paths.size > SMALL.paths || bytes > SMALL.bytes) return importFiles(store, request, files, deleted);

@@ -2,6 +2,7 @@ import {
   chmodSync,
   closeSync,
   constants,
+  type Dirent,
   fsync,
   ftruncateSync,
   lstatSync,
@@ -87,6 +88,14 @@ export function namesIn(folder: string | Buffer): string[] {
     if (hasCode(error, 'ENOENT', 'ENOTDIR')) return [];
     throw error;
   }
+}
+
+type Entry = Pick<Dirent, 'isDirectory' | 'isFile' | 'isSymbolicLink'>;
+
+export function entriesOf(folder: string | Buffer): [string, Entry][] {
+  const entries = readdirSync(folder, { withFileTypes: true });
+  if (!entries.some(({ name }) => name.includes('\uFFFD'))) return entries.map((entry) => [entry.name, entry]);
+  return readdirSync(folder, { withFileTypes: true, encoding: 'buffer' }).map((entry) => [decode(entry.name), entry]);
 }
 
 /** Looks up paths under `dir` as git does: what lies behind a link is not there. Remembers the folders it saw. */

@@ -8,14 +8,22 @@ import { deflateSync } from 'node:zlib';
 import { writeFlushed } from './disk.ts';
 import { type Store, storePath } from './store.ts';
 
+type ObjectType = 'blob' | 'tree' | 'commit';
+
 export interface LooseObjects {
   /** Gives the object's id. */
-  add(type: 'blob' | 'tree' | 'commit', content: Buffer): string;
+  add(type: ObjectType, content: Buffer): string;
   /** All that was added is in the store, and on disk, once this resolves. */
   save(): Promise<void>;
 }
 
 /** `like` is any id in the store, whose length tells the hash function. */
+export function hashObject(type: ObjectType, content: Buffer, like: string): { id: string; bytes: Buffer } {
+  const bytes = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+  const hash = createHash(like.length === 64 ? 'sha256' : 'sha1');
+  return { id: hash.update(bytes).digest('hex'), bytes };
+}
+
 export function looseObjects(store: Store, like: string): LooseObjects {
   const objects = new Map<string, Buffer>();
 
@@ -30,10 +38,7 @@ export function looseObjects(store: Store, like: string): LooseObjects {
 
   return {
     add(type, content) {
-      const bytes = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-      const id = createHash(like.length === 64 ? 'sha256' : 'sha1')
-        .update(bytes)
-        .digest('hex');
+      const { id, bytes } = hashObject(type, content, like);
       objects.set(id, bytes);
       return id;
     },

@@ -1,5 +1,8 @@
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { inspector } from './disk.ts';
+import { modeOf, readCheckedOut } from './checked-out.ts';
+import { entriesOf, inspector, isFileOrLink } from './disk.ts';
+import { onDisk, parentsOf } from './paths.ts';
 import type { Git } from './run-git.ts';
 import { privatePath, slotFolder, slotGit } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
@@ -33,8 +36,40 @@ async function readStatus(git: Git): Promise<Scan & { repositories: string[] }> 
   return { ...scan, repositories };
 }
 
+/** The answer without git, if the task made no new file: only git knows whether that is ignored. */
+function scanKnownFiles(store: Store, slot: string, start: string): Scan | undefined {
+  const dir = slotFolder(store, slot);
+  const checkedOut = readCheckedOut(store, slot, start);
+  if (!checkedOut) return undefined;
+  const tracked = new Map([...checkedOut.files.keys()].map((path) => [path, MODE.none]));
+  const known = new Set([...tracked.keys()].flatMap(parentsOf));
+  const folders = [''];
+  for (const prefix of folders) {
+    for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
+      const path = prefix + name;
+      if (path === '.git') continue;
+      if (entry.isDirectory() && known.has(path)) {
+        folders.push(`${path}/`);
+        continue;
+      }
+      const stats = lstatSync(onDisk(dir, path));
+      const verdict = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
+      if (verdict === 'unknown') return undefined;
+      if (verdict === 'edited') tracked.set(path, modeOf(stats));
+      else tracked.delete(path);
+    }
+  }
+  return { tracked, untracked: [], ignored: [] };
+}
+
 /** One walk of the folder, and one more for each level of repositories that the agent made inside it. */
-export async function scanWorkspace(store: Store, slot: string): Promise<Scan> {
+export async function scanWorkspace(store: Store, slot: string, start: string): Promise<Scan> {
+  try {
+    const quick = scanKnownFiles(store, slot, start);
+    if (quick) return quick;
+  } catch {
+    // A file is unreadable, or went away under a task that still runs. Git has rules for both.
+  }
   const inspect = inspector(slotFolder(store, slot));
   const opened = new Set<string>();
   const unopened = ({ tracked, repositories }: Awaited<ReturnType<typeof readStatus>>) =>

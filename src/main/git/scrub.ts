@@ -1,34 +1,34 @@
-import { type Dirent, lstatSync, readdirSync, statSync } from 'node:fs';
-import { forEachPaced, removeAll } from './disk.ts';
+import { lstatSync, statSync } from 'node:fs';
+import type { CheckedOut } from './checked-out.ts';
+import { entriesOf, forEachPaced, removeAll } from './disk.ts';
 import type { Layout } from './layout.ts';
-import { decode, onDisk, parentsOf } from './paths.ts';
+import { onDisk, parentsOf } from './paths.ts';
 import { privatePath, slotFolder } from './slot.ts';
 import type { Store } from './store.ts';
 
 /** Git compares times in whole seconds, and a file is finished a moment after its folder changes. */
 const UNNOTICED_MS = 2000;
 
-type Entry = Pick<Dirent, 'isDirectory' | 'isFile' | 'isSymbolicLink'>;
-
-function entriesOf(folder: string | Buffer): [string, Entry][] {
-  const entries = readdirSync(folder, { withFileTypes: true });
-  if (!entries.some(({ name }) => name.includes('\uFFFD'))) return entries.map((entry) => [entry.name, entry]);
-  return readdirSync(folder, { withFileTypes: true, encoding: 'buffer' }).map((entry) => [decode(entry.name), entry]);
+/** For a workspace that is about to be checked out again. */
+interface Reuse {
+  /** What will be written over, and so stays if it is an ordinary file or folder that has no other name. */
+  rewritten?: Pick<Layout, 'files' | 'folders'>;
+  /** With this, every file that was touched since the checkout goes too. */
+  checkedOut?: CheckedOut;
 }
 
 /**
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own. What the caller is about to
- * write over, `rewritten`, stays if it is an ordinary file or folder that has no other name.
+ * files of folders that changed about then, or since, need a look of their own.
  */
 export async function removeStrays(
   store: Store,
   slot: string,
   layout: Layout,
   keep: string[],
-  rewritten?: Pick<Layout, 'files' | 'folders'>,
+  { rewritten, checkedOut }: Reuse = {},
 ): Promise<void> {
   const dir = slotFolder(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
@@ -54,9 +54,10 @@ export async function removeStrays(
         if (nlink > 1 || !isUsual(mode, usual & 0o666)) strays.push(path);
       } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
         strays.push(path);
-      } else if (changed && entry.isFile()) {
-        const { mode } = lstatSync(onDisk(dir, path));
-        if (!isUsual(mode, usual & 0o666) && !isUsual(mode, usual)) strays.push(path);
+      } else if (checkedOut || (changed && entry.isFile())) {
+        const stats = lstatSync(onDisk(dir, path));
+        const hasOddMode = entry.isFile() && !isUsual(stats.mode, usual & 0o666) && !isUsual(stats.mode, usual);
+        if (hasOddMode || (checkedOut && checkedOut.compare(path, stats) !== 'untouched')) strays.push(path);
       }
     }
   });

@@ -1,5 +1,6 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { readCheckedOut } from './checked-out.ts';
 import { GIT_DIR_LAYOUT, writeCloneGitDir } from './clone-git-dir.ts';
 import { explainingDiskErrors, overwrite, removeAll, statIfAny } from './disk.ts';
 import { type Layout, layoutOf } from './layout.ts';
@@ -75,7 +76,11 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
   if (last) {
-    await removeStrays(store, slot, layout, setup?.made ?? [], GIT_DIR_LAYOUT);
+    const checkedOut = readCheckedOut(store, slot, last.start);
+    await removeStrays(store, slot, layout, setup?.made ?? [], { rewritten: GIT_DIR_LAYOUT, checkedOut });
+    // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
+    const later = Date.now() / 1000 + 1;
+    if (checkedOut) utimesSync(privatePath(store, slot, 'index'), later, later);
   } else {
     await removeWorkspace(store, slot);
     mkdirSync(dir, { recursive: true });
