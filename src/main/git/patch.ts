@@ -1,4 +1,5 @@
-import { type FileHandle, mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { type FileHandle, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileChange } from '../../shared/changes.ts';
 import { explainingDiskErrors } from './disk.ts';
@@ -87,9 +88,9 @@ export function writePatch(store: Store, from: string, to: string, file: string)
         listing = Buffer.concat([listing, chunk]);
         const end = listing.indexOf('\0\0');
         if (end === -1) continue;
-        await mkdir(dirname(file), { recursive: true });
+        mkdirSync(dirname(file), { recursive: true });
         handle = await open(draft, 'w');
-        await handle.writeFile(listing.subarray(end + 2));
+        writeFileSync(handle.fd, listing.subarray(end + 2));
         listing = listing.subarray(0, end + 1);
       }
       await handle?.sync();
@@ -99,7 +100,7 @@ export function writePatch(store: Store, from: string, to: string, file: string)
     } finally {
       await handle?.close();
     }
-    if (handle) await rename(draft, file);
+    if (handle) renameSync(draft, file);
     return parseRaw(splitFields(listing)).changes.map(({ path }) => path);
   });
 }

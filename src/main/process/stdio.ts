@@ -47,8 +47,12 @@ function childEnd(fd: number): ChildEnd {
   return { fd, [Symbol.dispose]: () => closeSync(fd) };
 }
 
-export function openOutput(): (ChildEnd & OutputPipe) | undefined {
+export function stockPipes(): void {
   if (spare.length === 0) inTempFolder(makePipes);
+}
+
+export function openOutput(): (ChildEnd & OutputPipe) | undefined {
+  stockPipes();
   const pipe = spare.pop();
   return pipe && { ...childEnd(pipe.write), ...readEnd(pipe.read) };
 }

@@ -2,6 +2,7 @@
 import { rmSync } from 'node:fs';
 import { processTable } from './platform.ts';
 import type { Exit, Order, Report, SpawnRequest } from './protocol.ts';
+import { stockPipes } from './stdio.ts';
 import { failedStart, type Job, startJob } from './supervised-job.ts';
 import { traceFamily } from './sweep.ts';
 
@@ -70,5 +71,7 @@ function watchFamilies(): void {
 process.on('message', obey);
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, close);
 setInterval(watchFamilies, processTable.watchMs);
+// The owner is usually still making the first workspace.
+stockPipes();
 // The owner may have died while this file was loading.
 if (!process.connected) void close();

@@ -106,7 +106,7 @@ function connect(): Connection {
       helper.kill('SIGKILL');
       await swept;
     },
-    kill: () => void helper.kill('SIGKILL'),
+    kill: () => void helper.kill('SIGTERM'),
   };
 }
 
