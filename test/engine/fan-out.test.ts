@@ -167,3 +167,24 @@ test('an optional item that fails is a warning, and is not run again once its de
   await lab.resume();
   expect(lab.launches()).toHaveLength(3);
 });
+
+test('items that the budget cannot cover share one entry of the report, and run once it is raised', async () => {
+  await using lab = await openLab();
+  const each = sh('each', 'thread; answer Done 1000', { agent: 'fake', for_each: ['a', 'b', 'c', 'd', 'e', 'f'] });
+  const { stdout } = await lab.fanfold('run', lab.plan({ budget: { max_tokens: 2500 }, tasks: [each] }));
+  expect(stdout.match(/^.* failed \(budget\)/gm)).toEqual([expect.stringMatching(/^each\[\d\] .* and 1 more failed/)]);
+  const { json } = await lab.resume('--max-tokens', '6k');
+  expect([json.status, json.spend.input_tokens, lab.launches().length]).toEqual(['completed', 6000, 6]);
+});
+
+test('items can be approvals, and choosing another candidate of an item leaves its group done', async () => {
+  await using lab = await openLab();
+  const first = await lab.run([
+    { id: 'ask', for_each: ['a'], approval: 'Do {{item}}?' },
+    sh('each', 'echo $$ > {{item}}', { depends_on: ['ask'], for_each: ['a'], best_of: 2, judge: 'smallest' }),
+  ]);
+  expect([first.code, taskOf(first.json, 'ask[0]').waiting.message]).toEqual([3, 'Do a?']);
+  const { candidate } = taskOf((await lab.fanfold('approve', 'last', '--json')).json, 'each[0]').choice;
+  const { json } = await lab.fanfold('choose', 'last', 'each[0]', String(3 - candidate), '--json');
+  expect([json.status, ...new Set(Object.values(statusesOf(json)))]).toEqual(['completed', 'done']);
+});

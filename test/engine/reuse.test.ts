@@ -1,5 +1,8 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { forecastTasks } from '../../src/main/engine/reuse/forecast.ts';
+import { checkPlan } from '../../src/shared/plan/check.ts';
+import { reduce } from '../../src/shared/run/reducer.ts';
 import { twentyTasks } from '../support/jobs.ts';
 import { type Lab, openLab, sh, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';
@@ -115,4 +118,34 @@ test('--rebase starts from the files as they are now, and a script is reused as 
     code: 2,
     stderr: expect.stringContaining('--reuse'),
   });
+});
+
+test('the forecast of a reuse gives the reason for each task, and the run bears it out', async () => {
+  await using lab = await openLab();
+  const plan = (edited: boolean) => ({
+    args: { word: edited ? 'new' : 'old' },
+    agents: { sh: JSON.parse(lab.read('../data/config.yaml')).agents.sh },
+    tasks: [
+      sh('same', 'echo same'),
+      sh('arg', 'true {{args.word}}'),
+      sh('after', 'true', { depends_on: ['arg'] }),
+      sh('checked', 'true', edited ? { verify: 'true' } : {}),
+      sh('off', `echo ${edited}`, { when: 'false' }),
+      sh('flaky', '[ {{item}} = a ] || [ -e "$LAB/marks/mended" ]', { for_each: ['a', 'b'] }),
+      ...(edited ? [sh('added', 'true')] : []),
+    ],
+  });
+  await lab.run(plan(false));
+  const edited = checkPlan(JSON.stringify(plan(true)));
+  expect(forecastTasks(reduce(undefined, lab.events()), edited.plan!, edited.agents).map(Object.values)).toEqual([
+    ['same', 'reused', ''],
+    ['arg', 'will_run', 'Its prompt changed'],
+    ['after', 'may_run', 'If the result of arg changes'],
+    ['checked', 'will_run', 'Its verify changed; its work is kept'],
+    ['off', 'reused', 'Skipped again'],
+    ['flaky', 'will_run', '1 item of 2 did not finish'],
+    ['added', 'will_run', 'New'],
+  ]);
+  lab.mark('mended');
+  expect((await rerun(lab, lab.plan(plan(true)))).launched).toEqual(['added', 'arg', 'flaky[1]']);
 });

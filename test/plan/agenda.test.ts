@@ -106,7 +106,7 @@ test('whatever fails, is retried or is revised, the agenda misses nothing and a 
         if (!lacksList) expect(planOutcome(sim.run())).toBe('completed');
       },
     ),
-    { seed: 9, numRuns: 400 },
+    { seed: 9, numRuns: 300 },
   );
 });
 

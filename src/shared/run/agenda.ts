@@ -5,6 +5,7 @@ import { MAX_ITEMS } from '../plan/limits.ts';
 import type { Plan } from '../plan/plan.ts';
 import { cutsOff, hasEnded, nextFacts } from './decide.ts';
 import type { RunFact } from './events.ts';
+import { inputIdsOf } from './groups.ts';
 import { waitOf } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
@@ -45,12 +46,14 @@ export function openAgenda(plan: Plan, initial: Run): Agenda {
   }
 
   function examine(run: Run, task: TaskState): void {
-    const { id, stage, dependsOn } = task;
+    const { id, stage } = task;
     const place = placeOf(id);
     if (ready[place] === id) ready.splice(place, 1);
     for (const collection of [started, due, awaited]) collection.delete(id);
     if (stage === 'started') started.add(id);
     if (stage !== 'pending') return;
+    // A group that has to make its list again does not wait for the items of the old one.
+    const dependsOn = task.listed ? task.dependsOn : inputIdsOf(task);
     const open = dependsOn.flatMap((other) => run.tasks.get(other) ?? []).filter((other) => !hasEnded(other));
     awaited.set(id, new Set(open.map((other) => other.id)));
     const [next] = nextFacts(run, plan, task);

@@ -26,7 +26,9 @@ export function cutsOff(task: TaskState): boolean {
 }
 
 function isComplete(task: TaskState): boolean {
-  return hasEnded(task) && !cutsOff(task) && (fellShort(task) || !task.stale);
+  // A task that fell short hands on no code, so it cannot be out of date. A group hands on that of its other items.
+  const isOutdated = task.stale && (task.forEach || !fellShort(task));
+  return hasEnded(task) && !cutsOff(task) && !isOutdated;
 }
 
 export function inputsOf(run: Run, task: TaskState): TaskState[] {

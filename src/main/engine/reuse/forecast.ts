@@ -41,7 +41,7 @@ export async function forecastReuse({ home }: Engine, earlier: Run, file: string
   return { runId, createdAt: earlier.createdAt, tasks: forecastTasks(earlier, plan, agents) };
 }
 
-function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]): TaskForecast[] {
+export function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]): TaskForecast[] {
   const byId = new Map(plan.tasks.map((task) => [task.id, task]));
   const outlooks = new Map<string, Outlook>();
   /** For each task whose result may differ, the changed tasks that this goes back to. */
