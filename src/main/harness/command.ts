@@ -1,3 +1,4 @@
+import { readableShell } from '../../shared/plan/shell.ts';
 import { NO_SPEND } from '../../shared/run/spend.ts';
 import { shellCommand } from '../process/platform.ts';
 import type { Adapter } from './adapter.ts';
@@ -13,7 +14,7 @@ export function commandAdapter({ command }: CommandCall): Adapter {
   const isShell = typeof command === 'string';
   return {
     format: 'text',
-    prompt: isShell ? command : command.map(quoted).join(' '),
+    prompt: isShell ? readableShell(command) : command.map(quoted).join(' '),
     launch() {
       const program = isShell ? shellCommand(command) : { file: command[0] ?? '', args: command.slice(1) };
       return { ...program, stdin: '', env: {} };

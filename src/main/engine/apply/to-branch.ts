@@ -1,4 +1,4 @@
-import { plannedTask } from '../../../shared/run/groups.ts';
+import { itemLabel, plannedTask } from '../../../shared/run/groups.ts';
 import { textOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { abbreviate } from '../../../shared/text.ts';
@@ -74,7 +74,7 @@ async function stepsOf({
 function commitMessage(run: Run, task: TaskState): string {
   const planned = plannedTask(run, task);
   const asked = planned?.kind === 'agent' ? planned.prompt.trim().split('\n', 1).join() : '';
-  const title = task.role ?? (asked.includes('{{') ? '' : asked);
+  const title = [task.role ?? (asked.includes('{{') ? '' : asked), itemLabel(task)].filter(Boolean).join(' · ');
   const answer = task.agent && task.value === undefined ? withoutControls(textOf(run, task)).trim() : '';
   const parts = [
     subjectLine(title ? `${task.id}: ${title}` : task.id),
