@@ -93,7 +93,7 @@ const OPENCODE_SWITCHES = [
  * OpenCode runs an npm install in each of its config folders, a project's `.opencode` too, unless the
  * folder looks installed. It has no switch for that.
  */
-export function markOpencodeFolderInstalled(dir: string): void {
+function markOpencodeFolderInstalled(dir: string): void {
   mkdirSync(join(dir, 'node_modules'), { recursive: true });
   const lock = { packages: { '': { dependencies: { '@opencode-ai/plugin': '*' } } } };
   writeFileSync(join(dir, 'package-lock.json'), JSON.stringify(lock));
