@@ -80,3 +80,8 @@ test.each(['sha1', 'sha256'])(
     expect((await lab.task('touch kept', start, slot)).commit).toBe(start);
   },
 );
+
+test("a file that is named like one of Electron's archives is a file", async () => {
+  const lab = openLab({ 'old.asar': 'old' });
+  expect((await lab.roundTrip('echo more >> old.asar; echo new > new.asar')).paths).toEqual(['new.asar', 'old.asar']);
+});

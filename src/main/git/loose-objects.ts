@@ -1,6 +1,6 @@
 // Writes git's loose objects without git. For a handful of small ones, starting git
 // and its detour through a pack cost several times as much as the writing.
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
@@ -20,8 +20,7 @@ export interface LooseObjects {
 /** `like` is any id in the store, whose length tells the hash function. */
 export function hashObject(type: ObjectType, content: Buffer, like: string): { id: string; bytes: Buffer } {
   const bytes = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-  const hash = createHash(like.length === 64 ? 'sha256' : 'sha1');
-  return { id: hash.update(bytes).digest('hex'), bytes };
+  return { id: hash(like.length === 64 ? 'sha256' : 'sha1', bytes), bytes };
 }
 
 export function looseObjects(store: Store, like: string): LooseObjects {
