@@ -17,7 +17,7 @@ export async function attend(
   engine: Engine,
   start: (onOutput: (text: string) => void) => Promise<RunHandle>,
 ): Promise<Run> {
-  using progress = showProgress();
+  using progress = await showProgress();
   let partial = '';
   const handle = await start((text) => {
     partial += text;

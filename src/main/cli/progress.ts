@@ -5,7 +5,7 @@ import { type TaskStatus, taskStatus } from '../../shared/run/select.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
 import { shortLabel, spendLine, taskFacts, taskTable } from './run-text.ts';
-import { harmless, note, requireLate, style } from './terminal.ts';
+import { harmless, note, style } from './terminal.ts';
 
 const REDRAW_MS = 200;
 
@@ -16,8 +16,8 @@ export interface Progress extends Disposable {
   say(text: string): void;
 }
 
-export function showProgress(): Progress {
-  const view = process.stderr.isTTY && process.env.TERM !== 'dumb' ? liveTable() : plainLines();
+export async function showProgress(): Promise<Progress> {
+  const view = process.stderr.isTTY && process.env.TERM !== 'dumb' ? await liveTable() : plainLines();
   let warned = 0;
   return {
     ...view,
@@ -57,8 +57,8 @@ function plainLines(): Progress {
   };
 }
 
-function liveTable(): Progress {
-  const { createLogUpdate } = requireLate('log-update') as typeof import('log-update');
+async function liveTable(): Promise<Progress> {
+  const { createLogUpdate } = await import('log-update');
   const screen = createLogUpdate(process.stderr, { showCursor: true });
   const paint = style(process.stderr);
   let run: Run | undefined;

@@ -1,5 +1,4 @@
 // Results go to stdout and progress to stderr. Text from agents, plans and file names goes through `style`.
-import { createRequire } from 'node:module';
 import { stripVTControlCharacters, styleText } from 'node:util';
 import { harmless } from '../engine/harmless-text.ts';
 
@@ -29,16 +28,14 @@ export function printJson(value: unknown, indent = 2): void {
   print(JSON.stringify(value, null, indent).replace(/[\u007f-\u009f]/g, toEscape));
 }
 
-/** Loads a package from node_modules on first use. Those that measure text take longer to load than most commands run. */
-export const requireLate = createRequire(import.meta.url);
-
 /** Latin letters, and the punctuation and marks that Fanfold prints itself. */
 const NARROW = /^[ -~À-ſ·…–→●○■✓✗]*$/;
 
 function stringWidth(cell: string): number {
   const text = stripVTControlCharacters(cell);
   if (NARROW.test(text)) return text.length;
-  return (requireLate('string-width') as typeof import('string-width')).default(cell);
+  // The bundler turns this into a first use of its own copy, which takes longer to set up than most commands run.
+  return (require('string-width') as typeof import('string-width')).default(cell);
 }
 
 /** Rows in aligned columns. Cells may be coloured. */

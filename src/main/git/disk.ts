@@ -23,8 +23,8 @@ import { promisify } from 'node:util';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
 
-// Electron would take any file named *.asar for a folder. Only a Fanfold that is itself packed in one needs that.
-if (!import.meta.url.includes('.asar/')) Object.assign(process, { noAsar: true });
+// Electron would take any file named *.asar for a folder. Fanfold itself is not packed in one.
+Object.assign(process, { noAsar: true });
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
