@@ -81,27 +81,31 @@ function withOddValue(line: string, n: number, odd: unknown): string {
   return JSON.stringify(JSON.parse(line, (_key, value) => (left-- === 0 ? odd : value)));
 }
 
-test.each(['claude', 'codex'] as const)('garbled events of %s never throw or spoil the count', async (harness) => {
-  const lines = readdirSync(streams)
-    .filter((name) => name.startsWith(harness))
-    .flatMap((name) => readFileSync(new URL(name, streams), 'utf8').trim().split('\n'));
-  const recorded = fc.constantFrom(...lines);
-  const line = fc.oneof(
-    { weight: 2, arbitrary: recorded },
-    { weight: 1, arbitrary: fc.tuple(recorded, fc.nat()).map(([text, at]) => text.slice(0, at % text.length)) },
-    {
-      weight: 6,
-      arbitrary: fc.tuple(recorded, fc.nat(), fc.constantFrom(...oddValues)).map((each) => withOddValue(...each)),
-    },
-  );
-  const property = fc.property(fc.array(line, { minLength: 8, maxLength: 20 }), (stream) => {
-    const parser = adapterFor(agentCall({ harness }, 'Go.')).createParser({ root: '/clone', env: {}, idPrefix: '1' });
-    for (const each of stream) parser.parse(each);
-    parser.judge({ code: 1, tail: '', stderrTail: '' });
-    const { text, sessionId = '', spend } = parser.progress();
-    expect([typeof text, typeof sessionId]).toEqual(['string', 'string']);
-    const figures = spend ? [spend.input_tokens, spend.cached_input_tokens, spend.output_tokens, spend.usd] : [];
-    expect(figures.filter((figure) => !(Number.isFinite(figure) && figure >= 0))).toEqual([]);
-  });
-  await fc.assert(property, options);
-});
+test.each(['claude', 'codex', 'acp'] as const)(
+  'garbled events of %s never throw or spoil the count',
+  async (harness) => {
+    const lines = readdirSync(streams)
+      .filter((name) => name.startsWith(harness))
+      .flatMap((name) => readFileSync(new URL(name, streams), 'utf8').trim().split('\n'));
+    const recorded = fc.constantFrom(...lines);
+    const line = fc.oneof(
+      { weight: 2, arbitrary: recorded },
+      { weight: 1, arbitrary: fc.tuple(recorded, fc.nat()).map(([text, at]) => text.slice(0, at % text.length)) },
+      {
+        weight: 6,
+        arbitrary: fc.tuple(recorded, fc.nat(), fc.constantFrom(...oddValues)).map((each) => withOddValue(...each)),
+      },
+    );
+    const property = fc.property(fc.array(line, { minLength: 8, maxLength: 20 }), (stream) => {
+      const parser = adapterFor(agentCall({ harness }, 'Go.')).createParser({ root: '/clone', env: {}, idPrefix: '1' });
+      // An ACP agent's updates count only after the handshake and the prompt.
+      for (const each of [...(harness === 'acp' ? lines.slice(0, 5) : []), ...stream]) parser.parse(each);
+      parser.judge({ code: 1, tail: '', stderrTail: '' });
+      const { text, sessionId = '', spend } = parser.progress();
+      expect([typeof text, typeof sessionId]).toEqual(['string', 'string']);
+      const figures = spend ? [spend.input_tokens, spend.cached_input_tokens, spend.output_tokens, spend.usd] : [];
+      expect(figures.filter((figure) => !(Number.isFinite(figure) && figure >= 0))).toEqual([]);
+    });
+    await fc.assert(property, options);
+  },
+);

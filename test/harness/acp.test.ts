@@ -7,6 +7,7 @@ import { checkAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';
 import { NO_SPEND } from '../../src/shared/run/spend.ts';
+import { openLab } from '../support/lab.ts';
 import { type Step, script } from '../support/real-agents.ts';
 import { makeScratch } from '../support/scratch.ts';
 import { agentCall, agentOf, inOrder, printed, run, supervisor } from './calls.ts';
@@ -246,4 +247,20 @@ test('the health check opens a session and sends no prompt', async () => {
     ok: false,
     problem: { code: 'auth' },
   });
+});
+
+test('in a run, an agent with no sessions is repaired and continued as a generic one is', async () => {
+  await using lab = await openLab();
+  const { json: report } = await lab.run({
+    agents: { a: scripted() },
+    tasks: [
+      { id: 'one', agent: 'a', schema: { type: 'object' }, prompt: script([{ say: 'Prose.' }]) },
+      { id: 'two', agent: 'a', continue: 'one', prompt: script([{ say: 'Two.' }]) },
+    ],
+  });
+  expect(report.tasks.map(({ receipt }: any) => [receipt.value, receipt.session_id])).toEqual([
+    [{}, null],
+    ['Two.', null],
+  ]);
+  expect(report.warnings[0].error).toMatch(/left no session to continue/);
 });

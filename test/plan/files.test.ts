@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { agentHealth } from '../../src/main/engine/agents/health.ts';
 import { loadAgents } from '../../src/main/engine/config.ts';
 import { acceptCommands, keepUnsaved } from '../../src/main/engine/editor-state.ts';
 import { plannedCommands } from '../../src/main/engine/plan-commands.ts';
@@ -164,4 +165,25 @@ test('the commands of the plan, the config, hooks and MCP servers are listed, an
   expect((await plannedCommands(home, project, 'plan.yaml')).filter(({ accepted }) => !accepted)).toMatchObject([
     { purpose: 'local' },
   ]);
+});
+
+test('what a project would have an ACP agent execute is listed, and no health check runs it unasked', async () => {
+  writeFiles(top, {
+    'plan.yaml': 'tasks: [{ id: a, prompt: x, agent: reviewer }]',
+    '.flow.yaml': 'agents: { reviewer: { harness: acp, cmd_template: [./agent, acp] } }',
+    'opencode.json': JSON.stringify({
+      plugin: ['p'],
+      mcp: { db: { command: ['node', 'db.js'], environment: { KEY: 'x' } } },
+    }),
+    '.opencode/plugins/a.js': 'run();',
+  });
+  const commands = await plannedCommands(home, project, 'plan.yaml');
+  expect(commands.map(({ source, command }) => `${source} | ${command}`)).toEqual([
+    'Agents | ./agent acp',
+    'opencode.json | ["p"]',
+    'opencode.json | KEY=… node db.js',
+    '.opencode/plugins/a.js | run();',
+  ]);
+  expect(await agentHealth(home, top, 'reviewer')).toMatchObject({ status: 'held', command: './agent acp' });
+  expect((await loadAgents(home, top)).agents.find(({ name }) => name === 'reviewer')?.read_only).toBe(true);
 });

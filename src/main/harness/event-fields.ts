@@ -24,7 +24,7 @@ export function textOf(value: unknown): string {
 }
 
 export function countOf(value: unknown): number {
-  return typeof value === 'number' && Number.isFinite(value) && value > 0 ? value : 0;
+  return typeof value === 'number' && value > 0 && value <= Number.MAX_SAFE_INTEGER ? value : 0;
 }
 
 /** The text of a tool's result, which is a string or a list of content blocks. */
