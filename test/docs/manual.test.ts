@@ -1,0 +1,108 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { createProgram } from '../../src/main/cli/program.ts';
+import { validateFile } from '../../src/main/engine/validate-file.ts';
+import { useEnvironment } from '../process/processes.ts';
+import { type Lab, openLab } from '../support/lab.ts';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+const pages = ['.', 'docs'].flatMap((dir) =>
+  readdirSync(join(root, dir)).flatMap((name) => (name.endsWith('.md') ? join(dir, name) : [])),
+);
+const textOf = (page: string) => readFileSync(join(root, page), 'utf8');
+const blocksOf = (page: string, language: string) =>
+  Array.from(textOf(page).matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, 'gms')), ([, block]) => block);
+
+useEnvironment({ PATH: '/usr/bin:/bin' });
+
+/** A lab whose built-in agents are scripted to write a file each, and a shell that has `fanfold`. */
+async function readersLab() {
+  const lab = await openLab();
+  const scripted = {
+    harness: 'generic',
+    cmd_template: ['sh', '-c', 'cat >/dev/null; echo Done. | tee "$FANFOLD_TASK.txt"'],
+  };
+  lab.write('data/config.yaml', JSON.stringify({ agents: { coder: scripted, reviewer: scripted, planner: scripted } }));
+  lab.write('bin/fanfold', `#!/bin/sh\nexec '${process.execPath}' '${root}/bin/fanfold.js' "$@"\n`, 0o755);
+  lab.env.PATH = `${lab.path('bin')}:${lab.env.PATH}`;
+  return lab;
+}
+const paste = (lab: Lab, lines: string) => lab.start([lines], { node: '/bin/sh', entry: '-ec' }).ended;
+
+test('the first plan of the README runs, and is applied, by the commands beside it', async () => {
+  await using lab = await readersLab();
+  lab.write('repo/.fanfold/first.yaml', blocksOf('README.md', 'yaml')[0]);
+  const { code, stdout } = await paste(lab, blocksOf('README.md', 'sh').find((each) => each.includes('first.yaml'))!);
+  expect([code, stdout]).toEqual([0, expect.stringContaining('+++ b/docs.txt')]);
+  expect([lab.read('code.txt'), lab.read('docs.txt')]).toEqual(['Done.\n', 'Done.\n']);
+});
+
+test('the two scripts of the manual run', async () => {
+  await using lab = await readersLab();
+  const [workflow, program] = blocksOf('docs/scripts.md', 'ts');
+  lab.write('repo/features.ts', workflow);
+  expect((await paste(lab, blocksOf('docs/scripts.md', 'sh')[0])).code).toBe(0);
+  expect((await lab.status()).tasks.map(({ id }: any) => id)).toEqual(['dark mode', 'CSV export']);
+
+  mkdirSync(lab.path('node_modules'));
+  symlinkSync(root, lab.path('node_modules', 'fanfold'));
+  const { stdout } = await lab.start([], { entry: lab.write('main.mts', `${program}console.log(report.result);`) })
+    .ended;
+  expect(stdout.trim()).toBe('Done.');
+});
+
+test('every plan, config and excerpt of one is valid', async () => {
+  await using lab = await readersLab();
+  const blocks = pages.flatMap((page) => blocksOf(page, 'yaml').map((block) => ({ page, value: parse(block) })));
+  expect(blocks.length).toBeGreaterThan(5);
+  for (const { page, value } of blocks) {
+    const plan = Array.isArray(value) ? { tasks: value } : { tasks: [{ id: 'a', run: 'true' }], ...value };
+    const { problems } = await validateFile(lab.plan(plan), { home: lab.home, top: lab.repo });
+    expect(
+      problems.filter(({ severity }) => severity === 'error'),
+      page,
+    ).toEqual([]);
+  }
+});
+
+test('every command and flag that the manual shows exists, and every one that exists is in the manual', () => {
+  const program = createProgram({ findElectron: async () => '' }, () => {});
+  const flagsOf = (command: any): string[] => [
+    ...command.options.map(({ long }: any) => long),
+    ...command.commands.flatMap(flagsOf),
+  ];
+  const commands = new Map(program.commands.map((each) => [each.name(), ['--help', ...flagsOf(each)]]));
+  for (const page of pages) {
+    for (const [line, name, rest] of textOf(page).matchAll(/(?:^|`)fanfold ([a-z]+)([^`#\n]*)/gm)) {
+      expect(commands.get(name), `${page}: ${line}`).toEqual(expect.arrayContaining(rest.match(/--[a-z-]+/g) ?? []));
+    }
+  }
+  const reference = textOf('docs/cli.md');
+  expect([...commands].flat(2).filter((name) => name !== '--help' && !reference.includes(name))).toEqual([]);
+});
+
+test('every link leads to a file and a heading, and the README lists every page', () => {
+  const anchorsOf = (page: string) =>
+    Array.from(textOf(page).matchAll(/^#+ (.*)$/gm), ([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  for (const page of pages) {
+    for (const [link, path, anchor] of textOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)) {
+      const target = path ? join(dirname(page), path) : page;
+      expect(existsSync(join(root, target)), `${page}: ${link}`).toBe(true);
+      if (anchor) expect(anchorsOf(target), `${page}: ${link}`).toContain(anchor);
+    }
+  }
+  expect(pages.filter((page) => page !== 'README.md' && !textOf('README.md').includes(`(${page})`))).toEqual([]);
+});
+
+test('every file that the architecture page names exists', () => {
+  const files = textOf('docs/architecture.md').match(/(?<=`)[\w/-]+\.ts(?=`)/g)!;
+  expect(files.filter((file) => !['src', 'src/main'].some((dir) => existsSync(join(root, dir, file))))).toEqual([]);
+});
