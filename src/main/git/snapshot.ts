@@ -26,7 +26,6 @@ export function takeSnapshot(
       resolveCommit(store.top, base ?? 'HEAD'),
       listRefs(store.top),
       readExcludes(store.top),
-      ensureStore(store),
     ]);
     if (base !== undefined && !head) {
       throw new FanfoldError('bad_input', {
@@ -34,6 +33,7 @@ export function takeSnapshot(
         next: 'Name a branch, a tag or a commit, or leave `base` out to start from the working tree.',
       });
     }
+    await ensureStore(store);
     const { complete } = await importHistory(store);
     const { tree: liveTree, warnings } = await readLiveTree(store);
     if (!complete) warnings.push('This is a partial clone, so tasks see the files on disk but no history.');
