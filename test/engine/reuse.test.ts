@@ -67,7 +67,7 @@ test('what is yet to be taken over survives a kill and the gc of the earlier run
   expect((await lab.fanfold('apply', 'last', '--json')).json.files).toEqual(['a', 'b']);
 });
 
-test('checks, candidates, items and a person’s messages are reused, and a session is charged only its new turns', async () => {
+test('checks, candidates, items and a person’s messages and choices are reused, and a session is charged only its new turns', async () => {
   await using lab = await openLab();
   const reviewer = lab.write(
     'reviewer.sh',
@@ -85,12 +85,14 @@ test('checks, candidates, items and a person’s messages are reused, and a sess
           review: 'critic',
         }),
         sh('best', 'echo $$ > best', { best_of: 2, judge: 'smallest' }),
+        sh('picked', 'echo $$ > picked', { best_of: 2, judge: 'me' }),
         sh('told', 'echo x >> told'),
         sh('opens', 'thread 7; answer One 2000', { agent: 'fake' }),
         sh('goes-on', `thread 7; answer Two ${total}`, { agent: 'fake', continue: 'opens' }),
       ],
     });
   await lab.fanfold('run', plan(['a', 'b'], 2600));
+  await lab.fanfold('choose', 'last', 'picked', '2');
   await lab.fanfold('revise', 'last', 'told', 'Again');
   const first = (await lab.fanfold('revise', 'last', 'best', 'Again', '--json')).json;
 
@@ -98,7 +100,7 @@ test('checks, candidates, items and a person’s messages are reused, and a sess
   expect([json.status, notReused(json)]).toEqual(['completed', ['each', 'each[0]', 'goes-on']]);
   expect(launched).toEqual(['each[0]', 'each[0]', 'goes-on', 'reviewer']);
   expect(taskOf(json, 'goes-on').receipt.spend.input_tokens).toBe(100);
-  for (const id of ['told', 'best']) expect(lab.patchOf(json, id)).toBe(lab.patchOf(first, id));
+  for (const id of ['told', 'best', 'picked']) expect(lab.patchOf(json, id)).toBe(lab.patchOf(first, id));
   expect(lab.patchOf(json, 'told')).toContain('+x\n+x\n');
 });
 
