@@ -140,6 +140,26 @@ test('a change that breaks setup goes back to the agent, and the mended one is v
   expect(lab.promptOf('a')).toMatch(/could not be checked.*Bad manifest.*worked before your change/s);
 });
 
+test('an agent starts on work or conflict markers that break setup, and is told what fails', async () => {
+  await using lab = await openLab({ files: { 'package.json': 'good\n' } });
+  const mendsIfTold = 'case $prompt in *"Bad "manifest*) echo good ;; *) echo bad ;; esac > package.json';
+  const { json } = await lab.run({
+    setup: 'touch litter; ! grep -qv ^good package.json || { echo Bad manifest; exit 1; }',
+    tasks: [
+      sh('a', `${mendsIfTold}; echo x >> a`),
+      { id: 'left', run: 'echo good left > package.json' },
+      { id: 'right', run: 'echo good right > package.json' },
+      sh('both', mendsIfTold, { depends_on: ['left', 'right'], verify: 'true' }),
+    ],
+  });
+  expect([json.status, json.warnings]).toEqual([
+    'completed',
+    [{ task: 'both', error: expect.stringMatching(/the agent starts without that.*Bad manifest/s) }],
+  ]);
+  const revised = (await lab.fanfold('revise', 'last', 'a', 'Mend it.', '--json')).json;
+  expect([revised.status, taskOf(revised, 'a').receipt.patch.files]).toEqual(['completed', ['a']]);
+});
+
 test('a reused task whose verify has changed ends on the result that the new one passed', async () => {
   await using lab = await openLab();
   const plan = (verify: string) => [sh('a', 'echo x >> a', { verify, retries: 1 })];

@@ -28,7 +28,7 @@ interface Workspace extends AsyncDisposable {
   cwd: string;
   warnings: string[];
   /** Present unless there is none, or the slot still has what it made. `record` keeps its work out of the patch. */
-  setupDue?: { command: Command; record(): Promise<void> };
+  setupDue?: { command: Command; record(passed: boolean): Promise<void> };
 }
 
 const LEFT_IN_PLACE = { [Symbol.asyncDispose]: async () => {} };
@@ -63,6 +63,7 @@ async function openClone(runId: string, place: ClonePlace, slot: string): Promis
   const asCopied = await stampCopies(root, copies);
   const finishSetup = await beginSetup(store, slot);
   // Each task gets new copies, which would lack what setup did to these.
-  const record = async () => finishSetup(asCopied === (await stampCopies(root, copies)) ? keepSetup : undefined);
+  const record = async (passed: boolean) =>
+    finishSetup(passed && asCopied === (await stampCopies(root, copies)) ? keepSetup : undefined);
   return { ...workspace, setupDue: { command, record } };
 }

@@ -7,7 +7,7 @@ import { runCall } from '../../harness/run-call.ts';
 import type { Supervisor } from '../../process/supervisor.ts';
 import { pointAtClone } from './clone-paths.ts';
 import { type AttemptPlace, openWorkspace } from './open-workspace.ts';
-import { notice, runSetup } from './run-setup.ts';
+import { notice, runSetup, toldOfSetup } from './run-setup.ts';
 
 /** Plain JSON, so that an attempt need not run in the process that asked for it. */
 export interface AttemptSpec {
@@ -18,6 +18,8 @@ export interface AttemptSpec {
   call: Call;
   place: AttemptPlace;
   timeoutS: number;
+  /** Its files are ones that the agent is there to mend or judge, so it starts even if `setup` fails on them. */
+  despiteSetup?: boolean;
 }
 
 /** What the machine that runs an attempt lends to it. */
@@ -54,17 +56,21 @@ export async function* runAttempt(
   const callPlace = { root, cwd, marker: spec.marker, env, timeoutS: spec.timeoutS, isClone: place.kind === 'clone' };
   for (const message of workspace.warnings) yield { type: 'warning', message };
 
+  let asked = spec.call;
   if (setupDue) {
-    const consequence = place.kind === 'clone' && place.discard ? 'the result could not be checked' : undefined;
-    const problem = yield* runSetup(setupDue.command, callPlace, host.supervisor, signal, consequence);
-    if (problem) return yield neverLaunched(problem);
-    await setupDue.record();
+    const problem = yield* runSetup(setupDue.command, callPlace, host.supervisor, signal, lossOfSetup(spec));
+    if (problem) {
+      if (problem.code !== 'setup' || !spec.despiteSetup || asked.kind !== 'agent') return yield neverLaunched(problem);
+      yield { type: 'warning', message: problem.message };
+      asked = toldOfSetup(asked, setupDue.command, problem);
+    }
+    await setupDue.record(!problem);
   } else if (place.kind === 'clone' && place.setup) {
     yield notice('info', 'Setup was not run again: this workspace still has what it made.');
   }
   if (signal.aborted) return yield neverLaunched(STOPPED);
 
-  const { call, warnings } = place.kind === 'clone' ? pointAtClone(spec.call, place.store, root) : { call: spec.call };
+  const { call, warnings } = place.kind === 'clone' ? pointAtClone(asked, place.store, root) : { call: asked };
   for (const message of warnings ?? []) yield { type: 'warning', message };
   yield { type: 'launching', workspace: cwd };
   for await (const event of runCall(call, callPlace, host.supervisor, signal)) {
@@ -79,6 +85,11 @@ export async function* runAttempt(
     for (const message of warnings) yield { type: 'warning', message };
     yield { type: 'ended', outcome, ...end };
   }
+}
+
+function lossOfSetup({ place, despiteSetup }: AttemptSpec): string | undefined {
+  if (despiteSetup) return 'the agent starts without that';
+  return place.kind === 'clone' && place.discard ? 'the result could not be checked' : undefined;
 }
 
 function neverLaunched(problem: Problem): AttemptEvent {

@@ -1,8 +1,9 @@
 import { formatDuration } from '../../../shared/format.ts';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import type { Problem } from '../../../shared/problem.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
-import type { CallEvent, CallPlace } from '../../harness/call.ts';
+import type { AgentCall, CallEvent, CallPlace } from '../../harness/call.ts';
 import { runCall } from '../../harness/run-call.ts';
 import type { Supervisor } from '../../process/supervisor.ts';
 
@@ -33,6 +34,12 @@ export async function* runSetup(
     message: `The workspace could not be set up, so ${consequence}. ${problem.message}`,
     next: 'Resume the run to try again. If the `setup` command itself is wrong, correct it and start a new run.',
   };
+}
+
+export function toldOfSetup(call: AgentCall, command: Command, { message }: Problem): AgentCall {
+  const told = `This set-up command fails on the files as they are now:\n${formatCommand(command)}\n${message}`;
+  // No argument can hold a NUL, and a generic agent may take its prompt as one.
+  return { ...call, prompt: `${call.prompt}\n\n${told.replaceAll('\0', '')}` };
 }
 
 export function notice(level: 'info' | 'error', text: string): CallEvent {

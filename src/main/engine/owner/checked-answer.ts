@@ -42,7 +42,7 @@ export async function checkedAnswer(
   let request = revisionRequest(context.recorder.run, first, messages);
   let failure: VerifyFailure | undefined;
   for (let retried = 0, rejected = 0; ; ) {
-    // An agent that broke `setup` could otherwise never start, to mend it.
+    // `setup` has just failed on these files, and the feedback says so.
     const { place } = request;
     const bare = failure?.isOfSetup && place.kind === 'clone' ? { ...place, setup: undefined } : place;
     const work = { ...(await answer(context, { ...request, place: bare }, signal)), request };

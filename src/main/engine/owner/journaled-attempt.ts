@@ -35,6 +35,9 @@ export async function journaledAttempt(
   });
   const signal = AbortSignal.any([taskSignal, overBudget.signal]);
 
+  const from = place.kind === 'clone' ? place.from : undefined;
+  // The task's own work, or conflict markers, can break `setup`, and then only an agent can mend it.
+  const isUnproven = from !== leaf.start?.commit || leaf.start?.conflicts !== undefined;
   const spec = {
     runId,
     label,
@@ -42,8 +45,8 @@ export async function journaledAttempt(
     call: capped(call, recorder.run),
     place,
     timeoutS,
+    despiteSetup: call.kind === 'agent' && isUnproven,
   };
-  const from = place.kind === 'clone' ? place.from : undefined;
   let warnings = 0;
   let end: AttemptEnd = { outcome: { text: '' } };
   try {
