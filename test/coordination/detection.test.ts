@@ -217,6 +217,21 @@ test('the next step follows the work from planning to its end', async () => {
     ],
     [{ tool: 'fanfold_wait', output: view('waiting') }, /Next step: Tell the person that run ab12cd34 waits/],
     [
+      {
+        tool: 'fanfold_wait',
+        output: { ...view('running'), waiting_for_person: [{ task: 'gate', question: 'Ship?' }] },
+      },
+      /Next step: Tell the person.*fanfold_wait with for_answer[\s\S]*\n- gate asks the person: Ship\?/,
+    ],
+    [
+      { tool: 'fanfold_wait', output: { ...view('waiting'), waiting_for_person: [] } },
+      /Next step: If run ab12cd34 is still wanted, continue it with fanfold_resume_run/,
+    ],
+    [
+      { tool: 'fanfold_wait', output: { ...view('completed'), tasks: [{ id: 'docs', status: 'done', stale: true }] } },
+      /Next step: If run ab12cd34 is still wanted[\s\S]*\n- stale: docs/,
+    ],
+    [
       { tool: 'fanfold_wait', output: view('failed') },
       /Next step: See why[\s\S]*api failed with: verify: 2 tests fail/,
     ],

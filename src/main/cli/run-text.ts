@@ -1,4 +1,5 @@
 // How a run reads at the terminal.
+
 import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem } from '../../shared/problem.ts';
@@ -7,6 +8,7 @@ import { describeEvidence, evidenceOf, taskActivity } from '../../shared/run/che
 import { awaitsChoice } from '../../shared/run/contest.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { groupOf, itemLabel, itemsIn } from '../../shared/run/groups.ts';
+import { needsOf } from '../../shared/run/needs.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import {
   changeOf,
@@ -197,6 +199,8 @@ function nextSteps(run: Run): [what: string, command: string][] {
   }
   if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
   else if (tasks.some(({ stale }) => stale)) steps.push(['Update', `fanfold resume ${id}`]);
-  else if (run.status !== 'completed' && run.status !== 'waiting') steps.push(['Go on', `fanfold resume ${id}`]);
+  else if (run.status === 'waiting' ? needsOf(run).length === 0 : run.status !== 'completed') {
+    steps.push(['Go on', `fanfold resume ${id}`]);
+  }
   return steps;
 }

@@ -9,7 +9,7 @@ import type { State } from './state.ts';
 const LONGEST_BRIEF = 4000;
 /** The lengths of lists to try in turn, until the brief fits. */
 const LIST_LENGTHS = [400, 200, 100, 60, 40, 25, 15, 10, 6, 3, 1];
-const STATUS_ORDER = ['running', 'in_progress', 'spawned', 'waiting', 'failed', 'pending', 'open'];
+const STATUS_ORDER = ['running', 'in_progress', 'spawned', 'waiting', 'failed', 'stale', 'pending', 'open'];
 
 const HINT =
   'Fanfold: this project may have earlier multi-agent work. If you were coordinating any, look it up (fanfold_list_runs, or hive_query) before you start anything anew.';
@@ -81,7 +81,10 @@ function titled({ id, title }: { id: string; title?: string }): string {
   return title ? `${id} "${title}"` : id;
 }
 
-function runLines({ id, goal, status, tasks, tokensLeft, usdLeft, isHearsay }: RunFacts, most: number): string[] {
+function runLines(
+  { id, goal, status, tasks, needs = [], tokensLeft, usdLeft, isHearsay }: RunFacts,
+  most: number,
+): string[] {
   const left = [
     tokensLeft && `${formatTokens(tokensLeft.left)} of ${formatTokens(tokensLeft.of)} tokens`,
     usdLeft && `${formatUsd(usdLeft.left)} of ${formatUsd(usdLeft.of)}`,
@@ -94,11 +97,13 @@ function runLines({ id, goal, status, tasks, tokensLeft, usdLeft, isHearsay }: R
     text: task.agent ? `${task.id} (${task.agent})` : task.id,
     status: task.status,
   }));
-  const troubled = tasks.filter(({ problem }) => problem).slice(0, Math.min(5, Math.ceil(most / 3)));
+  const few = Math.min(5, Math.ceil(most / 3));
+  const troubled = tasks.filter(({ problem }) => problem).slice(0, few);
   return [
     `Run ${titled({ id, title: goal })}: ${standing}.${budget}`,
     ...byStatus(items, most),
-    ...troubled.map((task) => `- ${task.id} ${task.status === 'waiting' ? 'asks' : 'failed with'}: ${task.problem}`),
+    ...needs.slice(0, few).map(({ task = 'The run', question }) => `- ${task} asks the person: ${question}`),
+    ...troubled.map((task) => `- ${task.id} failed with: ${task.problem}`),
   ];
 }
 

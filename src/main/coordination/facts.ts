@@ -21,6 +21,8 @@ export interface RunFacts {
   goal?: string;
   status?: string;
   tasks: { id: string; status: string; agent?: string; problem?: string }[];
+  /** What waits for a person. Absent if that is not known. */
+  needs?: { task?: string; question: string }[];
   tokensLeft?: { left: number; of: number };
   usdLeft?: { left: number; of: number };
   /** The journal does not have it. */
@@ -70,6 +72,17 @@ export function nameIn(...values: unknown[]): string | undefined {
 export function amountLeft(limit: unknown, spent: unknown): RunFacts['tokensLeft'] {
   if (typeof limit !== 'number' || typeof spent !== 'number') return undefined;
   return { left: Math.max(0, limit - spent), of: limit };
+}
+
+export function needFacts(needs: { task?: unknown; question?: unknown }[]): RunFacts['needs'] {
+  return needs
+    .slice(0, MOST_NAMES)
+    .map(({ task, question }) => ({ task: nameIn(task), question: inline(firstText(question) ?? '', LONGEST_ERROR) }));
+}
+
+/** A stale result is not one to report, and a task that `when` skipped is no loss. */
+export function statusWord(status: string, stale: unknown, skipReason: unknown): string {
+  return stale ? 'stale' : skipReason ? 'not needed' : status;
 }
 
 export function noteCall(facts: Facts, tool: ToolName, args: Fields): void {
@@ -133,13 +146,15 @@ function noteRun(facts: Facts, args: Fields, reply: Fields, output: string): voi
   noteAgents(facts, stringsIn(reply.agents));
   run.goal = goal && inline(goal, LONGEST_RUN_GOAL);
   run.status = nameIn(reply.status);
+  const needs = reply.waiting_for_person;
+  run.needs = Array.isArray(needs) ? needFacts(recordsIn(needs)) : undefined;
   run.tokensLeft = amountLeft(budget.max_tokens, budget.spent_tokens);
   run.usdLeft = amountLeft(budget.max_usd, budget.spent_usd);
   run.tasks = recordsIn(reply.tasks.slice(0, MOST_ITEMS)).map((task) => {
     const problem = errorIn(task.error);
     return {
       id: nameIn(task.id) ?? '?',
-      status: nameIn(task.status) ?? 'unknown',
+      status: statusWord(nameIn(task.status) ?? 'unknown', task.stale, task.skipped_because),
       agent: nameIn(task.agent),
       problem: problem && inline(problem, LONGEST_ERROR),
     };

@@ -1,5 +1,8 @@
 // What the journal knows of a project's runs. Loaded only if there is a journal.
+
 import { plural } from '../../shared/format.ts';
+import { countedTasks } from '../../shared/run/groups.ts';
+import { needsOf } from '../../shared/run/needs.ts';
 import { abandoned, reduce } from '../../shared/run/reducer.ts';
 import { spendOf, taskStatus } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
@@ -10,7 +13,7 @@ import { type Owner, selectLease } from '../journal/leases.ts';
 import { peekJournal, selectLiveliestRunIds } from '../journal/peek.ts';
 import { selectRunIds } from '../journal/runs.ts';
 import { type Evidence, RECENT_MS } from './evidence.ts';
-import { amountLeft, LONGEST_ERROR, LONGEST_RUN_GOAL, nameIn, type RunFacts } from './facts.ts';
+import { amountLeft, LONGEST_ERROR, LONGEST_RUN_GOAL, nameIn, needFacts, type RunFacts, statusWord } from './facts.ts';
 import { inline } from './fields.ts';
 
 const MOST_RUNS = 8;
@@ -70,12 +73,13 @@ function factsOf(run: Run): RunFacts {
     id: run.info.id,
     goal: inline(run.info.coordinator?.goal ?? run.info.drafting?.goal ?? run.info.name, LONGEST_RUN_GOAL),
     status: run.status,
-    tasks: [...run.tasks.values()].map((task) => {
-      const { question, problem, stage } = task;
-      const trouble = question ?? (stage === 'failed' && problem ? `${problem.code}: ${problem.message}` : undefined);
+    needs: needFacts(needsOf(run)),
+    tasks: countedTasks(run).map((task) => {
+      const { problem, stage } = task;
+      const trouble = stage === 'failed' && problem ? `${problem.code}: ${problem.message}` : undefined;
       return {
         id: nameIn(task.id) ?? '?',
-        status: taskStatus(run, task),
+        status: statusWord(taskStatus(run, task), task.stale, task.skipReason),
         agent: nameIn(task.agent),
         problem: trouble && inline(trouble, LONGEST_ERROR),
       };

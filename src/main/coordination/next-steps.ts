@@ -13,10 +13,17 @@ const BY_STAGE: Record<NonNullable<Facts['stage']>, string> = {
   started: '',
 };
 
+/** A run can need a person while its other branches go on, and can read `waiting` when it only needs a resume. */
+function standingOf({ status, needs, tasks }: RunFacts): string | undefined {
+  if (needs?.length && (status === 'running' || status === 'waiting')) return 'waiting';
+  if (status === 'waiting' && needs) return 'interrupted';
+  return status === 'completed' && tasks.some((task) => task.status === 'stale') ? 'interrupted' : status;
+}
+
 /** What the coordinator should do now, most pressing first. */
 export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string[] {
   const about = (statuses: (string | undefined)[], say: (ids: string) => string): string => {
-    const ids = runs.filter(({ status }) => statuses.includes(status)).map(({ id }) => id);
+    const ids = runs.filter((run) => statuses.includes(standingOf(run))).map(({ id }) => id);
     return ids.length > 0 ? say(`run ${listNames(ids, MOST_IDS)}`) : '';
   };
   const isUnstarted = facts.stage === 'planning' || facts.stage === 'saved';
@@ -25,7 +32,8 @@ export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string
     about(['running'], (ids) => `Wait for ${ids} with fanfold_wait. Do not start it again, or do its tasks yourself.`),
     about(
       ['waiting'],
-      (ids) => `Tell the person that ${ids} waits for them, then call fanfold_wait. Do not start it again.`,
+      (ids) =>
+        `Tell the person that ${ids} waits for them, and do not answer for them. Then call fanfold_wait with for_answer. Do not start it again.`,
     ),
     about([undefined], (ids) => `Check ${ids} with fanfold_run_status. Do not start it again.`),
     facts.stage ? BY_STAGE[facts.stage] : '',

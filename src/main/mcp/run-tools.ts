@@ -1,8 +1,10 @@
 // The tools that start, show, stop and resume runs.
+
 import { relative } from 'node:path';
 import { z } from 'zod';
 import { MAX_CONCURRENCY } from '../../shared/plan/limits.ts';
 import { FanfoldError } from '../../shared/problem.ts';
+import { needsOf } from '../../shared/run/needs.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { resumeForCoordinator } from '../engine/coordinator/resume.ts';
 import { handOver } from '../engine/detached/hand-over.ts';
@@ -11,7 +13,7 @@ import { planPath } from '../engine/plan-storage.ts';
 import { listRuns, readRun } from '../engine/read-run.ts';
 import { stopRun } from '../engine/stop-run.ts';
 import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
-import { agentsOf, findRun, goalOf, needsOf, RUN_ID, RunStatus, RunView, viewRun } from './run-view.ts';
+import { agentsOf, findRun, goalOf, RUN_ID, RunStatus, RunView, viewRun } from './run-view.ts';
 import { defineTool, READS, SPENDS, type Tool } from './tool.ts';
 
 const LIMITS = {

@@ -1,11 +1,11 @@
 // A run as a coordinator reads it. The compaction hook finds `run_id`, `goal` and `agents` here, in transcripts.
+
 import { z } from 'zod';
 import { plural } from '../../shared/format.ts';
-import { formatCommand } from '../../shared/plan/command-line.ts';
 import { describeProblem, FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
-import { awaitsApproval, isUnapproved } from '../../shared/run/approvals.ts';
-import { awaitsChoice } from '../../shared/run/contest.ts';
+import { isUnapproved } from '../../shared/run/approvals.ts';
 import { countedTasks, itemLabel, itemsIn } from '../../shared/run/groups.ts';
+import { needsOf } from '../../shared/run/needs.ts';
 import { reportOf, type TaskReport } from '../../shared/run/report.ts';
 import { type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
@@ -92,26 +92,6 @@ export function agentsOf(run: Run): string[] {
 
 export function coded(problem: Problem, longest = LONGEST_REASON): string {
   return abbreviate(`${problem.code}: ${describeProblem(problem)}`, longest);
-}
-
-export function needsOf(run: Run): z.infer<typeof Need>[] {
-  const { id: runId } = run.info;
-  if (awaitsApproval(run)) {
-    return [{ question: 'May this run execute what its plan asks for?', command: `fanfold approve ${runId}` }];
-  }
-  return [...run.tasks.values()].flatMap((task) => {
-    const { id, question, approval, stale } = task;
-    if (awaitsChoice(task) && !stale) {
-      const command = formatCommand(['fanfold', 'choose', runId, id, 'NUMBER']);
-      return { task: id, question: 'Which of its candidates goes on?', command };
-    }
-    if (!question || stale) return [];
-    const command = formatCommand([
-      'fanfold',
-      ...(approval ? ['approve', runId, id] : ['revise', runId, id, 'ANSWER']),
-    ]);
-    return { task: id, question: abbreviate(question, 600), command };
-  });
 }
 
 export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView> {

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { needsOf } from '../../shared/run/needs.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { findTask, readOn, runOf } from '../engine/read-run.ts';
-import { findRun, needsOf, RUN_ID, RunView, viewRun } from './run-view.ts';
+import { findRun, RUN_ID, RunView, viewRun } from './run-view.ts';
 import { defineTool, READS } from './tool.ts';
 
 /** The MCP SDK's client, and so most hosts, give up on a call after 60 seconds. */
