@@ -59,15 +59,17 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
   const plan = {
     budget,
     agents: own('shown'),
+    args: { place: 'here' },
     setup: 'touch $LAB/marks/setup',
     tasks: [
       { id: 'say', agent: 'own', prompt: 'x' },
+      { id: 'near', agent: 'own', prompt: 'Work {{args.place}}', isolation: 'none' },
       { id: 'build', run: 'echo built \u202e' },
       { id: 'each', run: ['{{item}}'], for_each: ['uname'], verify: 'test -d .' },
       { id: 'gate', approval: 'Ship {{say.text}}?', depends_on: ['say', 'build'] },
     ],
   };
-  const { run_id, file, ...held } = await mcp.call('start_run', { plan });
+  const { run_id, file, ...held } = await mcp.call('start_run', { plan, args: { place: 'there' } });
   expect(held).toMatchObject({ status: 'waiting', waiting_for_person: [{ command: `fanfold approve ${run_id}` }] });
   expect(await mcp.refusal('resume_run', { run_id })).toMatch(/waits for a person to approve/);
   await mcp.call('stop_run', { run_id });
@@ -90,6 +92,7 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
   for (const shown of [
     'touch $LAB/marks/setup',
     'echo built \\u{202e}',
+    'args.place is "there"',
     'echo shown',
     'item of ["uname"]',
     'test -d .',

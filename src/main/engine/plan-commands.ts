@@ -6,7 +6,7 @@ import { agentWarnings } from '../../shared/agents/describe.ts';
 import { agentsCalledBy } from '../../shared/agents/reviewer.ts';
 import { isRecord } from '../../shared/json.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
-import type { Command, Plan } from '../../shared/plan/plan.ts';
+import type { Command, Plan, Task } from '../../shared/plan/plan.ts';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { referencesIn } from '../../shared/plan/template.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
@@ -79,15 +79,13 @@ export async function commandsOfRun(
 export function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
   const found: Found[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
-    const list = task.for_each;
     const add = (name: string, command: Command): void => {
-      const values = referencesIn([command, typeof list === 'string' ? list : []].flat(), new Set()).flatMap(
-        ({ path: [arg] }) => Object.entries(args).filter(([key]) => key === (arg ?? key)),
-      );
-      const notes = new Set(values.map(([arg, value]) => `\n# args.${arg} is ${JSON.stringify(value)}`));
-      if (list !== undefined) notes.add(`\n# once for each item of ${JSON.stringify(list)}`);
       const purpose = task.isolation === 'none' ? `${name}, in your folder` : name;
-      found.push({ purpose, command: formatCommand(command) + [...notes].join(''), hidden: task.isolation });
+      found.push({
+        purpose,
+        command: formatCommand(command) + valueNotes(args, task, command),
+        hidden: task.isolation,
+      });
     };
     if (task.kind === 'command') add(task.id, task.run);
     if (task.verify) add(`verify of ${task.id}`, task.verify);
@@ -99,6 +97,16 @@ export function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
     });
   }
   return found;
+}
+
+/** The values that a task's templates in `text` will get, as far as the plan has them. */
+export function valueNotes(args: Plan['args'], { for_each: list }: Task, text: Command): string {
+  const values = referencesIn([text, typeof list === 'string' ? list : []].flat(), new Set()).flatMap(
+    ({ path: [arg] }) => Object.entries(args).filter(([key]) => key === (arg ?? key)),
+  );
+  const notes = new Set(values.map(([arg, value]) => `\n# args.${arg} is ${JSON.stringify(value)}`));
+  if (list !== undefined) notes.add(`\n# once for each item of ${JSON.stringify(list)}`);
+  return [...notes].join('');
 }
 
 function commandLine(env: unknown, argv: string): string {

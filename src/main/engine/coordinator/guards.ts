@@ -7,7 +7,7 @@ import type { Budget, Plan, Task } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/events.ts';
 import { listNames } from '../../../shared/text.ts';
-import { commandsOfPlan, commandsOfRun } from '../plan-commands.ts';
+import { commandsOfPlan, commandsOfRun, valueNotes } from '../plan-commands.ts';
 import type { LoadedPlan } from '../plan-file.ts';
 import { describeProject } from '../project.ts';
 
@@ -64,7 +64,10 @@ export async function admit(
   const source = relative(folder, loaded.file);
   const inPlace = plan.tasks.flatMap((task) =>
     task.kind === 'agent' && task.isolation === 'none'
-      ? { purpose: `${task.id}, in your folder`, command: `# ${task.agent} is told:\n${task.prompt}` }
+      ? {
+          purpose: `${task.id}, in your folder`,
+          command: `# ${task.agent} is told:\n${task.prompt}${valueNotes(plan.args, task, task.prompt)}`,
+        }
       : [],
   );
   // An agent that the plan defines is shown even if no task names it: a default may pick it.
