@@ -195,3 +195,27 @@ test('each item has its own candidates, and another winner for one reaches its g
   expect(lab.patchOf((await lab.resume()).json, 'all')).toMatch(/small.*big/s);
   expect(lab.launches()).toHaveLength(4);
 });
+
+test('a reused choice stands only while it passes, and no other candidate keeps the verdict of an old verify', async () => {
+  await using lab = await openLab();
+  const plan = (verify: string) => ({
+    agents: doing({ idle: 'true', one: 'touch one', two: 'touch two', three: 'touch three' }),
+    tasks: [{ id: 'fix', prompt: 'Go.', best_of: ['idle', 'one', 'two', 'three'], verify, judge: 'me' }],
+  });
+  const first = (await lab.run(plan('true'), '--max-usd', '5')).json;
+  expect(first.warnings.filter(({ error }: any) => error.includes('not priced'))).toHaveLength(4);
+  expect((await lab.fanfold('gc', '--older-than', '0', '--json')).json.freed.runs).toEqual([]);
+  await lab.fanfold('choose', 'last', 'fix', 'one');
+
+  const kept = taskOf((await lab.run(plan('test ! -e two'), '--reuse', 'last')).json, 'fix');
+  expect(summaryOf(kept)).toEqual(['idle passed', 'one chosen', 'two verify', 'three passed']);
+  const { code, json } = await lab.run(plan('test ! -e one'), '--reuse', 'last');
+  expect([code, taskOf(json, 'fix').choice, json.warnings[0].error, summaryOf(taskOf(json, 'fix'))]).toEqual([
+    3,
+    undefined,
+    expect.stringContaining('Candidate 2 was chosen in the reused run'),
+    ['idle passed', 'one verify', 'two passed', 'three passed'],
+  ]);
+  expect(lab.launches()).toHaveLength(4);
+  expect((await lab.fanfold('stop', 'last', 'fix')).stdout).toMatch(/Go on +fanfold resume/);
+});

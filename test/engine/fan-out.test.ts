@@ -152,6 +152,25 @@ test('revising an item makes what follows its group stale, and revising the scou
   expect(existsSync(`${lab.repo}/d`)).toBe(false);
 });
 
+test('applying again takes back an item that left the list and a task that is no longer needed', async () => {
+  await using lab = await openLab();
+  await lab.run([
+    sh('scout', `case $prompt in *Bac[k]*) echo '["a", "b"]';; *Fewe[r]*) echo '["b"]';; *) echo '["a", "b"]';; esac`),
+    { id: 'each', depends_on: 'scout', for_each: '{{scout.text}}', run: 'echo x > {{item}}' },
+    { id: 'extra', depends_on: 'scout', when: '{{scout.text}} != ["b"]', run: 'echo x > extra' },
+  ]);
+  await lab.fanfold('apply', 'last');
+  for (const [message, present] of [
+    ['Fewer', ['b']],
+    ['Back', ['a', 'b', 'extra']],
+  ] as const) {
+    await lab.fanfold('revise', 'last', 'scout', message);
+    await lab.resume();
+    expect((await lab.fanfold('apply', 'last', '--json')).json.files).toEqual(['a', 'extra']);
+    expect(['a', 'b', 'extra'].filter((name) => existsSync(`${lab.repo}/${name}`))).toEqual(present);
+  }
+});
+
 test('an optional item that fails is a warning, and is not run again once its dependent has gone on', async () => {
   await using lab = await openLab();
   const { code, json } = await lab.run([

@@ -57,7 +57,7 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
   // Again, for the applies of whoever held the lock before.
   const run = await readRun(engine, runId);
   refuseStale(run, choice);
-  const request: ApplyRequest = { ...choice, run, check };
+  const request: ApplyRequest = { ...choice, run, isWhole: named.length === 0, check };
   if (files) {
     const { from, to, conflicts } = await shownRange(run, choice, named);
     refuseTaskConflicts(conflicts.filter((file) => files.some(({ path }) => path === file)));

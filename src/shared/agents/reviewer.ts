@@ -1,6 +1,7 @@
 import { DEFAULT_REVIEWER, judgeAgentOf } from '../plan/checks.ts';
 import type { Plan } from '../plan/plan.ts';
 import { RouterError } from '../problem.ts';
+import type { Run } from '../run/state.ts';
 import type { Agent } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import { type Installed, readOnly, resolveAgents } from './resolve.ts';
@@ -51,6 +52,16 @@ export function agentsCalledBy<Known extends Permissions>({ tasks }: Plan, agent
     }),
   );
   return agents.filter(({ name }) => called.has(name));
+}
+
+/** The same for a run, whose script names its agents only as it calls them. */
+export function agentsOfRun<Known extends Permissions>(
+  { info: { source }, tasks }: Run,
+  agents: readonly Known[],
+): Known[] {
+  if (source.kind === 'plan') return agentsCalledBy(source.plan, agents);
+  const named = new Set([...tasks.values()].map(({ agent }) => agent));
+  return agents.filter(({ name }) => named.has(name));
 }
 
 function restricted<Known extends Permissions>(agent: Known): Known {

@@ -1,4 +1,5 @@
 // What `verify` and `review` have said of a task's result. The field names are public.
+import type { Problem } from '../problem.ts';
 import type { ReviewVerdict } from './events.ts';
 import { isCheck, leavesOf, workOf } from './select.ts';
 import type { Leaf, Run, TaskState } from './state.ts';
@@ -29,6 +30,11 @@ export interface Evidence {
 export function hasFailedVerify(leaf: Leaf | undefined): boolean {
   const code = leaf?.attempts.at(-1)?.problem?.code;
   return leaf?.purpose === 'verify' && (code === 'command' || code === 'timeout' || code === 'setup');
+}
+
+/** The work was done, and `verify` or `review` did not pass it. */
+export function isOfChecks({ code }: Problem): boolean {
+  return code === 'verify' || code === 'review';
 }
 
 /** The checks of the task's result, or of the earlier revision that the leaf `of` belongs to. */

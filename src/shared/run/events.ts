@@ -149,7 +149,15 @@ export type RunFact =
   | { type: 'run.stopping' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
   /** `commits` are the tasks' results that it brought in full: none, if only some files or hunks were chosen. */
-  | { type: 'run.applied'; applyId: string; taskIds: string[]; commits: string[]; files: string[]; branch?: string }
+  | {
+      type: 'run.applied';
+      applyId: string;
+      taskIds: string[];
+      commits: string[];
+      removed?: string[];
+      files: string[];
+      branch?: string;
+    }
   | { type: 'run.undone'; applyId: string }
   | { type: 'agent.held'; agent: string; until: number; reason: string }
   | { type: 'tasks.added'; tasks: TaskInfo[] }

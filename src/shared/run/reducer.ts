@@ -1,4 +1,5 @@
 import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
+import { isOfChecks } from './checks.ts';
 import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
 import { expandGroup } from './groups.ts';
 import { isCheck, queuedSince } from './select.ts';
@@ -110,8 +111,8 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       };
     // An apply can come days later, so it leaves the run's times alone.
     case 'run.applied': {
-      const { applyId: id, taskIds, commits, files, branch } = event;
-      return { applies: [...run.applies, { id, at, taskIds, commits, files, branch, undone: false }] };
+      const { applyId: id, taskIds, commits, removed, files, branch } = event;
+      return { applies: [...run.applies, { id, at, taskIds, commits, removed, files, branch, undone: false }] };
     }
     case 'run.undone':
       return { applies: run.applies.map((each) => (each.id === event.applyId ? { ...each, undone: true } : each)) };
@@ -151,7 +152,7 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       return touched;
     case 'task.ended':
       clearWait(run, run.tasks.get(event.taskId));
-      if (event.problem.code === 'verify' || event.problem.code === 'review') {
+      if (isOfChecks(event.problem)) {
         for (const id of run.tasks.get(event.taskId)?.leafIds ?? []) setLeaf(run, id, () => ({ lapsed: true }));
       }
       setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem, question: undefined });
@@ -164,7 +165,7 @@ function apply(run: Draft, event: RunEvent): Partial<Run> {
       changeTask(run, event.taskId, (task) => withOutcome(task, event.candidate, event.outcome));
       return touched;
     case 'task.undecided':
-      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, value: undefined });
+      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, value: undefined, choice: undefined });
       return touched;
     // Like an apply, a person's choice can come days later.
     case 'task.chosen':

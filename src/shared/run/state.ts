@@ -98,6 +98,8 @@ export interface Applied {
   taskIds: string[];
   /** The tasks' results that it brought in full. */
   commits: string[];
+  /** Results applied earlier that it took back out of the working tree. */
+  removed?: string[];
   files: string[];
   branch?: string;
   undone: boolean;

@@ -9,6 +9,8 @@ export interface ApplyRequest extends Choice {
   run: Run;
   /** Only these parts of the change `from` → `to`. */
   only?: { from: string; to: string; files: ChosenFile[] };
+  /** No task was named, so the working tree is to hold the run's result as it stands. */
+  isWhole: boolean;
   check: boolean;
 }
 

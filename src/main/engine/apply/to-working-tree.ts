@@ -1,6 +1,6 @@
 import { plural } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { attemptsOf } from '../../../shared/run/select.ts';
+import { attemptsOf, changeOf } from '../../../shared/run/select.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { listNames } from '../../../shared/text.ts';
 import { type ApplyPlan, planApply, writeApply } from '../../git/apply.ts';
@@ -20,7 +20,8 @@ export async function applyToWorkingTree(engine: Engine, request: ApplyRequest):
   const { run, store, check } = request;
   const runId = run.info.id;
   const applied = appliedResults(run, store.top);
-  const plan = await planFor(request, applied);
+  const removed = request.only ? [] : resultsToRemove(request, applied);
+  const plan = await planFor(request, applied, removed);
   if (plan.refusals.length > 0) {
     throw refusal(
       `Nothing was applied, because of ${plural(plan.refusals.length, 'file')} in your working tree:`,
@@ -30,7 +31,7 @@ export async function applyToWorkingTree(engine: Engine, request: ApplyRequest):
   }
   if (check) return plan.files;
 
-  const fact = appliedFact(request, plan.files);
+  const fact = { ...appliedFact(request, plan.files), ...(removed.length > 0 && { removed }) };
   const { applyId, commits } = fact;
   if (plan.files.length > 0) {
     const intent = { runId, goal: { applyId, state: 'applied' as const }, facts: [fact] };
@@ -42,7 +43,7 @@ export async function applyToWorkingTree(engine: Engine, request: ApplyRequest):
   return plan.files;
 }
 
-async function planFor(request: ApplyRequest, applied: Map<string, string>): Promise<ApplyPlan> {
+async function planFor(request: ApplyRequest, applied: Map<string, string>, removed: string[]): Promise<ApplyPlan> {
   const { run, store, base, tasks, only } = request;
   const alreadyApplied = [...applied.values()];
   // After a revision, or when a stopped task's partial work was applied and the task has finished since.
@@ -57,14 +58,40 @@ async function planFor(request: ApplyRequest, applied: Map<string, string>): Pro
 
   const { to: result, conflicts } = await combinedRange(run, request);
   refuseTaskConflicts(conflicts);
-  const earlier = tasks.flatMap(({ task }) => applied.get(task.id) ?? []);
-  const replaces = outdated.length > 0 ? (await mergeCommits(store, run.info.id, earlier)).commit : undefined;
+  const earlier = new Set([...tasks.flatMap(({ task }) => applied.get(task.id) ?? []), ...removed]);
+  const isReplacing = outdated.length + removed.length > 0;
+  const replaces = isReplacing ? (await mergeCommits(store, run.info.id, [...earlier])).commit : undefined;
   return planApply(store, { base, result, alreadyApplied, replaces });
+}
+
+/** What a newer result replaces and, for a whole run, what a `when` or a list has left out since it was applied. */
+function resultsToRemove({ run, tasks, isWhole }: ApplyRequest, applied: Map<string, string>): string[] {
+  const all = [...run.tasks.values()];
+  const standing = new Set(all.map((task) => task.skipReason === undefined && changeOf(run, task)?.commit));
+  const present = new Set(commitsInWorkingTree(run));
+  // An item's place in the list may have been another's.
+  const leftOut = all
+    .filter(({ skipReason, group, stage }) => skipReason !== undefined || (group !== undefined && stage === 'done'))
+    .flatMap((task) => attemptsOf(run, task).flatMap(({ change }) => (change?.patch ? change.commit : [])));
+  const replaced = tasks.flatMap(({ task }) => applied.get(task.id) ?? []);
+  return [...new Set([...replaced, ...(isWhole ? leftOut : [])])].filter(
+    (commit) => present.has(commit) && !standing.has(commit),
+  );
+}
+
+/** Oldest first. */
+function commitsInWorkingTree({ applies }: Run): string[] {
+  return applies
+    .filter(({ undone, branch }) => !undone && branch === undefined)
+    .reduce<string[]>(
+      (present, { commits, removed }) => [...present.filter((commit) => !removed?.includes(commit)), ...commits],
+      [],
+    );
 }
 
 /** By task, the result of it that went to this working tree last. */
 function appliedResults(run: Run, project: string): Map<string, string> {
-  const commits = run.applies.flatMap((each) => (each.undone || each.branch !== undefined ? [] : each.commits));
+  const commits = commitsInWorkingTree(run);
   const order = new Map(commits.map((commit, index) => [commit, index]));
   const results = new Map<string, string>();
   for (const task of run.tasks.values()) {

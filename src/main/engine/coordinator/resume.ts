@@ -1,3 +1,4 @@
+import { agentsOfRun } from '../../../shared/agents/reviewer.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { handOver } from '../detached/hand-over.ts';
@@ -23,9 +24,7 @@ export async function resumeForCoordinator(
       next: `Ask the person to run \`fanfold resume ${runId}\`.`,
     });
   }
-  const named = new Set([...run.tasks.values(), ...run.leaves.values()].map(({ agent }) => agent));
-  const used = agents.filter(({ name }) => named.has(name));
-  requireBudget(mergeBudget(run.budget, options.budget), used);
+  requireBudget(mergeBudget(run.budget, options.budget), agentsOfRun(run, agents));
   // A run reads as ended a moment before its owner lets go of it.
   for await (const { status } of watchRun(engine, runId)) if (status === 'running') break;
   await handOver({ home: engine.home, runId, resume: { ...options, byCoordinator: !allowCommands } });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { changeOf, unsavedAttempts } from '../../../shared/run/select.ts';
+import { asIfChosen, changeOf, unsavedAttempts } from '../../../shared/run/select.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { appliedTaskIds } from '../../../shared/run/summary.ts';
 import { deleteRunRefs } from '../../git/clean-up.ts';
@@ -31,7 +31,11 @@ export function hasUnappliedWork(engine: Engine, run: Run): boolean {
   const isDemo = run.info.project.startsWith(join(engine.home, 'demos', 'demo-'));
   if (isDemo && tasks.every(({ agent = DEMO_AGENT }) => agent === DEMO_AGENT)) return false;
   const applied = appliedTaskIds(run);
-  return unsavedAttempts(run).length > 0 || tasks.some((task) => changeOf(run, task)?.patch && !applied.has(task.id));
+  // Until there is a winner, any candidate may become the result.
+  const results = tasks.flatMap((task) =>
+    task.candidates && !task.choice ? task.candidates.map((_, index) => asIfChosen(task, index + 1)) : task,
+  );
+  return unsavedAttempts(run).length > 0 || results.some((task) => changeOf(run, task)?.patch && !applied.has(task.id));
 }
 
 /** Needs the locks of its projects. Returns the bytes of its folder, or nothing if a process has just taken it up. */

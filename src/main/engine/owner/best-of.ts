@@ -1,5 +1,6 @@
 import { fromProblem, type Problem, toProblem } from '../../../shared/problem.ts';
 import { isFor } from '../../../shared/run/candidates.ts';
+import { isOfChecks } from '../../../shared/run/checks.ts';
 import type { CandidateOutcome, RunFact } from '../../../shared/run/events.ts';
 import { asIfChosen, changeOf } from '../../../shared/run/select.ts';
 import type { Run } from '../../../shared/run/state.ts';
@@ -38,7 +39,7 @@ export async function bestOf(
   const { taskId } = shared.leaf;
   const entered = candidates.map(({ leaf }) => ({ agent: leaf.agent ?? '', leafId: leaf.id }));
   await recorder.record({ type: 'candidates.entered', taskId, candidates: entered });
-  const { choice, messages } = findTask(recorder.run, taskId);
+  const { choice, messages, candidates: known } = findTask(recorder.run, taskId);
 
   async function compete(first: LeafRequest, candidate: number): Promise<Entry> {
     const own = messages.filter((message) => isFor(message, candidate));
@@ -59,8 +60,11 @@ export async function bestOf(
     return { candidate, outcome, answer };
   }
 
+  /** It came from a reused run along with the choice, and this run's checks have yet to see it. */
+  const isUnchecked = ({ leaf }: LeafRequest, index: number): boolean =>
+    !known?.[index]?.outcome && recorder.run.leaves.get(leaf.id)?.reused !== undefined;
   const running = candidates.flatMap((first, index) =>
-    !choice || choice.candidate === index + 1 ? compete(first, index + 1) : [],
+    !choice || choice.candidate === index + 1 || isUnchecked(first, index) ? compete(first, index + 1) : [],
   );
   // The task must not end while any of its attempts is under way.
   await Promise.allSettled(running);
@@ -72,9 +76,15 @@ export async function bestOf(
     throw fromProblem(problemOf(entries));
   }
 
-  const winner =
-    choice ?? (await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal));
   const warnings = entries.flatMap((entry) => warningOf(taskId, entry));
+  const stands = passed.some(({ candidate }) => candidate === choice?.candidate);
+  if (choice && !stands) {
+    const message = `Candidate ${choice.candidate} was chosen in the reused run, and does not pass in this one.`;
+    warnings.push({ type: 'run.warned', taskId, message });
+  }
+  const winner = stands
+    ? choice
+    : await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal);
   if (!winner) return [...warnings, { type: 'task.undecided', taskId }];
   const value = passed.find(({ candidate }) => candidate === winner.candidate)?.outcome.value;
   return [
@@ -86,7 +96,7 @@ export async function bestOf(
 
 /** To fail a check is part of the contest. A CLI that is not logged in would otherwise go unnoticed. */
 function warningOf(taskId: string, { candidate, outcome: { problem } }: Entry): RunFact[] {
-  if (!problem || problem.code === 'verify' || problem.code === 'review') return [];
+  if (!problem || isOfChecks(problem)) return [];
   return [
     { type: 'run.warned', taskId, message: `Candidate ${candidate} dropped out (${problem.code}): ${problem.message}` },
   ];
@@ -112,7 +122,7 @@ async function measure(
 function problemOf(entries: readonly Entry[]): Problem {
   const failures = entries.flatMap(({ candidate, outcome: { problem } }) => (problem ? { candidate, ...problem } : []));
   const liftable = failures.find(({ code }) => code === 'budget' || code === 'rate_limit');
-  const main = liftable ?? failures.find(({ code }) => code === 'verify' || code === 'review') ?? failures[0];
+  const main = liftable ?? failures.find(isOfChecks) ?? failures[0];
   if (!main) throw new Error('A task has no candidates.');
   const { candidate, ...problem } = main;
   if (failures.length === 1) return problem;

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { unpricedWarnings } from '../../../shared/agents/describe.ts';
+import { agentsOfRun } from '../../../shared/agents/reviewer.ts';
 import type { Json } from '../../../shared/json.ts';
 import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
 import { isUnapproved } from '../../../shared/run/approvals.ts';
@@ -82,9 +83,7 @@ export function driveRun(
 
 /** `max_usd` may have come from the command line, which the plan's checker does not see. */
 async function warnOfUnpriced({ recorder, agents }: RunContext): Promise<void> {
-  const named = new Set([...recorder.run.tasks.values()].map(({ agent }) => agent));
-  const used = agents.filter(({ name }) => named.has(name));
-  const messages = unpricedWarnings(recorder.run.budget, used);
+  const messages = unpricedWarnings(recorder.run.budget, agentsOfRun(recorder.run, agents));
   if (messages.length > 0)
     await recorder.record(...messages.map((message): RunFact => ({ type: 'run.warned', message })));
 }

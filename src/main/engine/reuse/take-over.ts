@@ -1,5 +1,7 @@
 // How a live run takes over the leaves of the run that it reuses.
+
 import { join } from 'node:path';
+import { isOfChecks } from '../../../shared/run/checks.ts';
 import type { Change, LeafInfo, RunFact } from '../../../shared/run/events.ts';
 import { writePatch } from '../../git/patch.ts';
 import { pin, runRefs } from '../../git/store.ts';
@@ -92,7 +94,9 @@ export async function inheritGuidance(context: RunContext, firstLeaves: LeafInfo
     history.unshift({ type: 'candidates.entered', taskId, candidates: entered });
   }
   for (const [index, { outcome }] of candidates.entries()) {
-    if (outcome) facts.push({ type: 'candidate.ended', taskId, candidate: index + 1, outcome });
+    // The checks may have changed, so what they said is found anew: at no cost, if they have not.
+    if (outcome?.problem && !isOfChecks(outcome.problem))
+      facts.push({ type: 'candidate.ended', taskId, candidate: index + 1, outcome });
   }
   if (choice) facts.push({ type: 'task.chosen', taskId, choice, ...nothingElse });
   await recorder.record(...history, ...facts);
