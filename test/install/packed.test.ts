@@ -28,7 +28,7 @@ const filesIn = (dir: string) =>
     .filter((entry) => entry.isFile())
     .map((entry) => relative(root, join(entry.parentPath, entry.name)));
 
-test('the package holds all that it loads, and depends on all that it does not hold', () => {
+test('the package holds all that it loads, and depends on just what it does not hold', () => {
   const packed = packedFiles();
   const { types, default: library } = manifest.exports['.'];
   const programs = filesIn('out/main').filter((file) => file.endsWith('.js'));
@@ -37,7 +37,7 @@ test('the package holds all that it loads, and depends on all that it does not h
   const wanted = [...needs.files, ...filesIn('out'), ...filesIn('resources'), 'out/renderer/index.html', 'LICENSE'];
   expect(wanted.filter((file) => !packed.includes(file))).toEqual([]);
   expect(packed.filter((file) => /^(src|test|bench|packaging|dist)\//.test(file))).toEqual([]);
-  expect(Object.keys(manifest.dependencies)).toEqual(expect.arrayContaining(needs.packages));
+  expect(Object.keys(manifest.dependencies)).toEqual(needs.packages);
 });
 
 test('the ACP SDK is in no file that loads before an ACP agent runs', () => {
