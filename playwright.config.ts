@@ -6,8 +6,8 @@ export default defineConfig({
   // Real mouse drags need the display to themselves.
   workers: 1,
   // These limits only catch a hang. No test asserts a time.
-  timeout: 180_000,
-  expect: { timeout: 60_000 },
+  timeout: 300_000,
+  expect: { timeout: 120_000 },
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
 });

@@ -3,8 +3,8 @@ import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { makeRepo } from '../support/repo.ts';
-import { answerFileDialogs, expect, test } from './support/launch.ts';
-import { ask, runStatus, startPlan, transcript } from './support/run-view.ts';
+import { answerFileDialogs, ask, expect, test } from './support/launch.ts';
+import { runStatus, startPlan, transcript } from './support/run-view.ts';
 import { writeProgram } from './support/scripted-agent.ts';
 
 test('the page is sandboxed, and what an agent writes stays text and reaches no server', async ({
@@ -95,9 +95,9 @@ test('the page is sandboxed, and what an agent writes stays text and reaches no 
   server.close();
 });
 
-test('requests are validated, and reach nothing outside the open project', async ({ launch, scratch }) => {
+test('requests are validated, and reach nothing outside the open project', async ({ open, scratch }) => {
   const [repo, other] = [makeRepo(scratch.path('repo')), makeRepo(scratch.path('other'))];
-  const { app, page } = await launch({ folder: repo });
+  const { app, page } = await open(repo);
   const codeOf = async (channel: string, args: unknown) => (await ask(page, channel, args)).problem?.code;
   const runId = await startPlan(page, repo, { tasks: [{ id: 'hello', run: 'echo hello' }] });
   await expect(runStatus(page)).toHaveText('Completed');

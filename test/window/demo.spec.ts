@@ -1,7 +1,7 @@
 import { git } from '../support/repo.ts';
-import { expect, expectAccessible, showView, test } from './support/launch.ts';
+import { ask, expect, expectAccessible, showView, test } from './support/launch.ts';
 import { apply, applyButton, changedFiles, diff, result } from './support/review-view.ts';
-import { ask, runStatus } from './support/run-view.ts';
+import { runStatus } from './support/run-view.ts';
 
 test('the demo goes from the welcome screen to an applied result with no agent installed', async ({ launch }) => {
   const { page } = await launch();

@@ -177,7 +177,7 @@ tasks:
 `;
 
 test('tasks are cut, copied and pasted between plans, and a large plan is drawn in outline', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const tasks = Array.from({ length: 160 }, (_, i) => ({
@@ -191,7 +191,7 @@ test('tasks are cut, copied and pasted between plans, and a large plan is drawn 
     '.fanfold/large.yaml': large,
     [PLAN]: 'tasks:\n  - id: design\n    prompt: Mine.\n',
   });
-  const { page, app } = await launch({ folder });
+  const { page, app } = await open(folder);
   const clipboard = async () => parse(await app.evaluate((electron) => electron.clipboard.readText()));
   await taskNode(page, 'design').click();
   await taskNode(page, 'api').click({ modifiers: ['Shift'] });
@@ -221,13 +221,13 @@ test('tasks are cut, copied and pasted between plans, and a large plan is drawn 
 });
 
 test('a broken file is mended in the YAML tab, which stays in step with the graph and the disk', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const sound = TWO.replaceAll('\n', '\r\n');
   const broken = sound.replace('Design it.', 'Design: it');
   const folder = makeRepo(scratch.path('repo'), { [PLAN]: broken });
-  const { page } = await launch({ folder });
+  const { page } = await open(folder);
   const problems = page.getByRole('list', { name: 'Problems' });
   await expect(problems).toContainText(/Not valid YAML.*line 4/);
   await expect(page.locator('.cm-lint-marker-error')).toHaveCount(1);

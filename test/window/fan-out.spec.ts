@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { audit, auditFiles, twentyTasks } from '../support/jobs.ts';
-import { makeRepo, writeFiles } from '../support/repo.ts';
+import { makeRepo } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
 import { expect, expectAccessible, showView, test } from './support/launch.ts';
 import { fillInspector, taskNode as planNode, runPlan } from './support/plan-view.ts';
@@ -9,21 +9,24 @@ import { pane, runStatus, startPlan, taskNode } from './support/run-view.ts';
 
 const shellAgent = fileURLToPath(new URL('../support/shell-agent.sh', import.meta.url));
 
-/** Sets up the lab's agent `sh`, and gives the environment that it needs. */
+/** Sets up the lab's agent `sh`, and gives the project's config for it. */
 function withShellAgent(scratch: Scratch) {
   for (const dir of ['prompts', 'marks']) mkdirSync(scratch.path(dir));
-  const sh = { harness: 'generic', cmd_template: [shellAgent], reserve_tokens: 1000 };
-  writeFiles(scratch.path('data'), { 'config.yaml': JSON.stringify({ agents: { sh } }) });
-  return { LAB: scratch.dir };
+  const sh = { harness: 'generic', cmd_template: [shellAgent], reserve_tokens: 1000, env: { LAB: scratch.dir } };
+  return { '.flow.yaml': JSON.stringify({ agents: { sh } }) };
 }
 
 test('an audit’s groups fold, open their items’ panes, and are ticked together in Review', async ({
-  launch,
+  open,
   scratch,
 }) => {
-  const repo = makeRepo(scratch.path('repo'), auditFiles);
-  const { page } = await launch({ folder: repo, env: withShellAgent(scratch) });
-  await startPlan(page, repo, audit({ harness: 'codex', bin: shellAgent, sandbox: 'read-only' }));
+  const repo = makeRepo(scratch.path('repo'), { ...auditFiles, ...withShellAgent(scratch) });
+  const { page } = await open(repo);
+  await startPlan(
+    page,
+    repo,
+    audit({ harness: 'codex', bin: shellAgent, sandbox: 'read-only', env: { LAB: scratch.dir } }),
+  );
   await expect(runStatus(page)).toHaveText('Completed');
   const fix = page.getByRole('region', { name: 'Group fix' });
   await expect(fix).toContainText('3 of 5 done · 2 skipped');
@@ -43,10 +46,10 @@ test('an audit’s groups fold, open their items’ panes, and are ticked togeth
   await expect(page.getByText('Not every task finished')).toHaveCount(0);
 });
 
-test('a second thought: Run changed tasks says what will run, and only that does', async ({ launch, scratch }) => {
+test('a second thought: Run changed tasks says what will run, and only that does', async ({ open, scratch }) => {
   const plan = JSON.stringify(twentyTasks('echo 3 > part3'), null, 2);
-  const repo = makeRepo(scratch.path('repo'), { '.fanfold/plan.json': plan });
-  const { page } = await launch({ folder: repo, env: withShellAgent(scratch) });
+  const repo = makeRepo(scratch.path('repo'), { '.fanfold/plan.json': plan, ...withShellAgent(scratch) });
+  const { page } = await open(repo);
   const runChanged = page.getByRole('button', { name: 'Run changed tasks' });
   await expect(planNode(page, 'part3')).toBeVisible();
   await expect(runChanged).toHaveCount(0);

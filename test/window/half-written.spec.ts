@@ -105,14 +105,14 @@ test('a half-written feature is finished by the real Claude Code, revised, appli
 });
 
 test('an agent redoes a result that conflicts with an edit made meanwhile, and that applies cleanly', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const body = `const isMarked = fs.readFileSync('limit.txt', 'utf8').includes('<<<<<<<');
     fs.writeFileSync('limit.txt', isMarked ? 'limit: 2 a minute\\n' : 'limit: 2\\n'); await print('Done.');`;
   const config = JSON.stringify({ agents: { coder: genericAgent(scratch, 'coder', body) } });
   const repo = makeRepo(scratch.path('repo'), { 'limit.txt': 'limit: 1\n', '.flow.yaml': config });
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   await startPlan(page, repo, { tasks: [{ id: 'raise', agent: 'coder', prompt: 'Raise it.' }] });
   await expect(runStatus(page)).toHaveText('Completed');
   writeFiles(repo, { 'limit.txt': 'limit: 1 a minute\n' });

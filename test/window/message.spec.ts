@@ -3,11 +3,11 @@ import { expect, expectAccessible, test } from './support/launch.ts';
 import { pane, runStatus, startPlan, taskNode, transcript } from './support/run-view.ts';
 
 test('a running agent is steered from its pane, and its question waits for an answer there', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const program = `case $(cat) in
     *8080*) echo "Listening, with $(ls *.txt)" ;;
     *server*) echo 'BLOCKED: Which <b>port</b>?' ;;

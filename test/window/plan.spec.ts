@@ -29,9 +29,9 @@ tasks:
 const read = (folder: string, file = PLAN) => readFileSync(join(folder, file), 'utf8');
 const button = (page, name: string) => page.getByRole('button', { name, exact: true });
 
-test('edits keep comments and line endings, and undoing them all restores the bytes', async ({ launch, scratch }) => {
+test('edits keep comments and line endings, and undoing them all restores the bytes', async ({ open, scratch }) => {
   const folder = makeRepo(scratch.path('repo'), { [PLAN]: COMMENTED });
-  const { page } = await launch({ folder });
+  const { page } = await open(folder);
   await taskNode(page, 'design').click();
   await fillInspector(page, { Id: 'api' });
   await expect(inspector(page)).toContainText('Another task is called "api"');
@@ -50,9 +50,9 @@ test('edits keep comments and line endings, and undoing them all restores the by
   await expect(taskEdge(page, 'sketch', 'api')).toBeAttached();
 });
 
-test('a new plan is built without dragging, and the inspector writes every key', async ({ launch, scratch }) => {
+test('a new plan is built without dragging, and the inspector writes every key', async ({ open, scratch }) => {
   const folder = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder });
+  const { page } = await open(folder);
   await button(page, 'New plan').press('Enter');
   await page.getByRole('dialog').getByLabel('Name').fill('Fix the tests!');
   await page.keyboard.press('Enter');
@@ -198,9 +198,9 @@ test('unsaved work outlives a quit, and neither an outside edit nor a broken fil
   await expect(button(page, 'Save')).toBeDisabled();
 });
 
-test('Run saves, shows the commands first, and asks again only when they change', async ({ launch, scratch }) => {
+test('Run saves, shows the commands first, and asks again only when they change', async ({ open, scratch }) => {
   const folder = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder });
+  const { page } = await open(folder);
   const marker = scratch.path('ran');
   await dragInTask(page, 'Command', [0.5, 0.5]);
   await button(page, 'Run the plan').click();

@@ -93,9 +93,9 @@ test('a goal is drafted within a budget, stopped, taken up again and opened unsa
   expect(readFileSync(join(repo, '.fanfold/add-rate-limiting.yaml'), 'utf8')).toContain('\nsetup: npm ci');
 });
 
-test('a template is previewed with the project’s packages, and opens unsaved', async ({ launch, scratch }) => {
+test('a template is previewed with the project’s packages, and opens unsaved', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('shop'), project);
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const dialog = page.getByRole('dialog');
   await page.getByRole('button', { name: 'New from template' }).click();
   await dialog.getByRole('button', { name: 'Migration by package' }).click();

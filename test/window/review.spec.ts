@@ -7,11 +7,11 @@ import { runStatus, startPlan } from './support/run-view.ts';
 import { genericAgent } from './support/scripted-agent.ts';
 
 test('a conflict names its file and changes nothing, and the result applies once it is cleared', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const repo = makeRepo(scratch.path('repo'), { 'limit.txt': 'limit: 1\n' });
-  const { app, page } = await launch({ folder: repo });
+  const { app, page } = await open(repo);
   await showView(page, 'Review');
   await expect(page.getByText('Nothing to review yet')).toBeVisible();
   await startPlan(page, repo, { tasks: [{ id: 'raise', run: 'echo "limit: 2" > limit.txt; echo new > new.txt' }] });
@@ -49,7 +49,7 @@ test('a conflict names its file and changes nothing, and the result applies once
 });
 
 test('binaries, renames, modes, links and odd names each get their own row, and lines stay with their file', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const repo = makeRepo(scratch.path('repo'), {
@@ -58,7 +58,7 @@ test('binaries, renames, modes, links and odd names each get their own row, and 
     'run.sh': 'exit 0\n',
     'z.ts': 'export const last = 1;\n',
   });
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const odd = '<b>"né" 東京.txt';
   await startPlan(page, repo, {
     tasks: [

@@ -22,9 +22,9 @@ const worker = (scratch: Scratch) =>
   );
 const launches = (scratch: Scratch) => readFileSync(scratch.path('launches'), 'utf8').trim().split('\n').sort();
 
-test('a task and then the run are stopped, and Resume runs only what was not done', async ({ launch, scratch }) => {
+test('a task and then the run are stopped, and Resume runs only what was not done', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   await showView(page, 'Run');
   await expect(page.getByText('No runs yet')).toBeVisible();
   openGate(scratch, 'first');
@@ -70,9 +70,9 @@ test('a task and then the run are stopped, and Resume runs only what was not don
   expect(launches(scratch)).toEqual(['first', 'left', 'left', 'right', 'right']);
 });
 
-test('a task that the budget cannot cover says so, and runs once the budget is raised', async ({ launch, scratch }) => {
+test('a task that the budget cannot cover says so, and runs once the budget is raised', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const tasks = ['one', 'two'].map((id) => ({ id, prompt: 'Go.' }));
   await startPlan(page, repo, { agents: { coder: worker(scratch) }, budget: { max_tokens: '10k' }, tasks });
   await expect(runStatus(page)).toHaveText('Failed');

@@ -2,9 +2,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeRepo } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
-import { expect, expectAccessible, showView, test } from './support/launch.ts';
+import { ask, expect, expectAccessible, showView, test } from './support/launch.ts';
 import {
-  ask,
   catchNotifications,
   meter,
   pane,
@@ -150,7 +149,7 @@ test('a crash of the page disturbs no run, and a rate limit is notified', async 
 });
 
 test("a script's run grows by phase, shows a schema repair, and is found among more than 50 runs", async ({
-  launch,
+  open,
   scratch,
 }) => {
   const coder = genericAgent(
@@ -175,7 +174,7 @@ test("a script's run grows by phase, shows a schema repair, and is found among m
       tasks: [{ id: 'nothing', run: 'true', isolation: 'none' }],
     }),
   });
-  const { page, env } = await launch({ folder: repo });
+  const { page, env } = await open(repo);
   const terminal = inTerminal(['run', 'survey.mjs'], repo, env);
   const phases = page.getByRole('region', { name: 'Task graph' }).getByRole('heading');
   try {

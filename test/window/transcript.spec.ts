@@ -3,9 +3,9 @@ import { expect, expectAccessible, test } from './support/launch.ts';
 import { meter, pane, runStatus, startPlan, taskNode, transcript } from './support/run-view.ts';
 import { genericAgent, openGate, writeProgram } from './support/scripted-agent.ts';
 
-test('F6: text written one byte at a time shows exactly in the live pane', async ({ launch, scratch }) => {
+test('F6: text written one byte at a time shows exactly in the live pane', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const coder = genericAgent(
     scratch,
     'slow',
@@ -26,9 +26,9 @@ test('F6: text written one byte at a time shows exactly in the live pane', async
   await expect(meter(page, 'Cost')).toContainText('coder not priced');
 });
 
-test('F7: a 20 MB event is folded, and the final event without a newline still counts', async ({ launch, scratch }) => {
+test('F7: a 20 MB event is folded, and the final event without a newline still counts', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const bin = writeProgram(
     scratch,
     'huge',
@@ -57,9 +57,9 @@ test('F7: a 20 MB event is folded, and the final event without a newline still c
   await expect.poll(async () => (await log.innerText()).length).toBeGreaterThan(6000);
 });
 
-test('tool calls are folded, and open on coloured output and on diffs', async ({ launch, scratch }) => {
+test('tool calls are folded, and open on coloured output and on diffs', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const call = (id: string, name: string, input: object, content: string, is_error = false) => [
     { type: 'assistant', message: { id: `m-${id}`, content: [{ type: 'tool_use', id, name, input }] } },
     { type: 'user', message: { content: [{ type: 'tool_result', tool_use_id: id, content, is_error }] } },
@@ -92,11 +92,11 @@ test('tool calls are folded, and open on coloured output and on diffs', async ({
 });
 
 test('a pane follows the tail until the person scrolls up, and draws only what is in sight', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const program = writeProgram(
     scratch,
     'chatty',

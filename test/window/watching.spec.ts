@@ -101,7 +101,7 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
 });
 
 test('HTML, a remote image, a script link and control codes from an agent stay harmless text', async ({
-  launch,
+  open,
   scratch,
 }) => {
   let connections = 0;
@@ -131,7 +131,7 @@ test('HTML, a remote image, a script link and control codes from an agent stay h
     ];
     const bin = writeProgram(scratch, 'rude', `for (const event of ${JSON.stringify(events)}) await emit(event);`);
     const repo = makeRepo(scratch.path('repo'));
-    const { app, page } = await launch({ folder: repo });
+    const { app, page } = await open(repo);
     const requests: string[] = [];
     page.on('request', (request) => requests.push(request.url()));
     await startPlan(page, repo, {
@@ -172,11 +172,11 @@ test('HTML, a remote image, a script link and control codes from an agent stay h
 });
 
 test('F18: two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', async ({
-  launch,
+  open,
   scratch,
 }) => {
   const repo = makeRepo(scratch.path('repo'));
-  const { page } = await launch({ folder: repo });
+  const { page } = await open(repo);
   const bin = writeProgram(
     scratch,
     'chatty',

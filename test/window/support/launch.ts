@@ -1,10 +1,10 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import AxeBuilder from '@axe-core/playwright';
 import { _electron, test as base, type ElectronApplication, expect, type Page } from '@playwright/test';
 import { makeScratch, type Scratch } from '../../support/scratch.ts';
 
+export { expectAccessible } from './axe.ts';
 export { expect };
 
 const packageRoot = fileURLToPath(new URL('../../..', import.meta.url));
@@ -21,11 +21,16 @@ export interface Fanfold {
 interface Fixtures {
   /** A folder for the test's repositories and files. */
   scratch: Scratch;
-  /** Opens the real window, on `folder` if given. Launches within one test share a data folder. */
+  /**
+   * Opens `folder` in a fresh page of the one app that tests share, which costs a fraction of a launch. A test that
+   * quits, or depends on the app's environment or data folder, needs `launch`.
+   */
+  open(folder: string): Promise<Fanfold>;
+  /** Starts the app, on `folder` if given. Launches within one test share a data folder. */
   launch(options?: { folder?: string; env?: Record<string, string> }): Promise<Fanfold>;
 }
 
-export const test = base.extend<Fixtures>({
+export const test = base.extend<Fixtures, { sharedApp: Fanfold }>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
   scratch: async ({}, use) => {
     const scratch = makeScratch('window');
@@ -33,31 +38,93 @@ export const test = base.extend<Fixtures>({
     scratch.remove();
   },
 
+  // Playwright starts a new worker after a failure, so no test inherits a broken app.
+  sharedApp: [
+    // biome-ignore lint/correctness/noEmptyPattern: as above.
+    async ({}, use) => {
+      const scratch = makeScratch('shared-window');
+      const fanfold = await start(scratch, bareEnvironment(scratch));
+      await use(fanfold);
+      await quit(fanfold);
+      scratch.remove();
+    },
+    { scope: 'worker' },
+  ],
+
+  // It names `scratch` so that the runs end before their repository is removed.
+  open: async ({ sharedApp, scratch: _ }, use) => {
+    const { app, page, errors } = sharedApp;
+    await use(async (folder) => {
+      await answerFileDialogs(app, folder);
+      expect(await ask(page, 'project.choose')).toMatchObject({ ok: true });
+      await page.evaluate(() => sessionStorage.clear());
+      errors.length = 0;
+      await page.reload();
+      await shellOf(page).waitFor({ timeout: 60_000 });
+      return sharedApp;
+    });
+    expect(errors).toEqual([]);
+    await tidyUp(sharedApp);
+  },
+
   launch: async ({ scratch }, use) => {
     const bareEnv = bareEnvironment(scratch);
     const launched: Fanfold[] = [];
-    await use(async ({ folder, env: extraEnv } = {}) => {
-      const env = { ...bareEnv, ...extraEnv };
-      const app = await _electron.launch({
-        executablePath: createRequire(import.meta.url)('electron'),
-        // Chromium refuses to start its sandbox as root.
-        args: [packageRoot, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []), ...(folder ? [folder] : [])],
-        cwd: scratch.dir,
-        env,
-      });
-      const page = await app.firstWindow();
-      const fanfold = { app, page, env, errors: [] as string[] };
+    await use(async ({ folder, env } = {}) => {
+      const fanfold = await start(scratch, { ...bareEnv, ...env }, folder);
       launched.push(fanfold);
-      page.on('pageerror', (error) => fanfold.errors.push(error.stack ?? error.message));
-      // Chromium reports a breach of the content security policy here too.
-      page.on('console', (message) => message.type() === 'error' && fanfold.errors.push(message.text()));
-      await page.getByRole('heading', { name: 'Fanfold', exact: true }).waitFor({ timeout: 60_000 });
       return fanfold;
     });
     for (const fanfold of launched) await quit(fanfold);
     expect(launched.flatMap(({ errors }) => errors)).toEqual([]);
   },
 });
+
+const SWITCHES = [
+  // Chromium refuses to start its sandbox as root.
+  ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+  // The test's display has no GPU to look for, and there a spinner is drawn by the CPU, 60 times a second.
+  '--disable-gpu',
+  '--force-prefers-reduced-motion',
+];
+
+const shellOf = (page: Page) => page.getByRole('heading', { name: 'Fanfold', exact: true });
+
+async function start(scratch: Scratch, env: Record<string, string>, folder?: string): Promise<Fanfold> {
+  const app = await _electron.launch({
+    executablePath: createRequire(import.meta.url)('electron'),
+    args: [packageRoot, ...SWITCHES, ...(folder ? [folder] : [])],
+    cwd: scratch.dir,
+    env,
+  });
+  const page = await app.firstWindow();
+  const errors: string[] = [];
+  page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+  // Chromium reports a breach of the content security policy here too.
+  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
+  await shellOf(page).waitFor({ timeout: 60_000 });
+  return { app, page, env, errors };
+}
+
+/** Stops the test's runs, and takes the shared app back to its welcome screen. */
+async function tidyUp({ app, page }: Fanfold): Promise<void> {
+  const live = async () => (await ask(page, 'run.list')).value.filter((run: any) => run.status === 'running');
+  for (const { id } of await live()) await ask(page, 'run.stop', { runId: id });
+  await expect.poll(live).toEqual([]);
+  await app.evaluate(({ BrowserWindow, clipboard }) => {
+    const [window] = BrowserWindow.getAllWindows();
+    window.webContents.send('push:menu', 'close');
+    window.setContentSize(1440, 900);
+    clipboard.clear();
+  });
+  await expect(page.getByRole('button', { name: 'Run the demo' })).toBeVisible();
+  await page.mouse.move(0, 0);
+}
+
+/** A request straight over the bridge. Resolves to `{ok, value}` or `{ok, problem}`. */
+export function ask(page: Page, channel: string, args: unknown = {}): Promise<any> {
+  return page.evaluate(([name, value]) => (window as any).fanfold.request(name, value), [channel, args]);
+}
 
 // No SHELL, so that Fanfold asks no login shell for this machine's PATH.
 function bareEnvironment(scratch: Scratch): Record<string, string> {
@@ -106,17 +173,4 @@ export async function answerFileDialogs(app: ElectronApplication, path: string):
 
 export async function showView(page: Page, view: 'Plan' | 'Run' | 'Review' | 'Agents'): Promise<void> {
   await page.getByRole('navigation', { name: 'Views' }).getByRole('button', { name: view }).click();
-}
-
-/** axe finds no serious or critical fault, in light or in dark. */
-export async function expectAccessible(page: Page): Promise<void> {
-  for (const colorScheme of ['dark', 'light'] as const) {
-    await page.emulateMedia({ colorScheme });
-    // Electron refuses the blank page that axe otherwise opens.
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().options({ preload: false }).analyze();
-    const faults = violations
-      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-      .flatMap(({ id, nodes }) => nodes.map((node) => `${colorScheme} ${id}: ${node.html} ${node.failureSummary}`));
-    expect(faults).toEqual([]);
-  }
 }

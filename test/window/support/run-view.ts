@@ -1,12 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Locator, Page } from '@playwright/test';
-import { expect, type Fanfold, showView } from './launch.ts';
-
-/** A request straight over the bridge. Resolves to `{ok, value}` or `{ok, problem}`. */
-export function ask(page: Page, channel: string, args: unknown = {}): Promise<any> {
-  return page.evaluate(([name, value]) => (window as any).fanfold.request(name, value), [channel, args]);
-}
+import { ask, expect, type Fanfold, showView } from './launch.ts';
 
 /** Runs a plan without the editor and shows it. Call it once a project: the view opens on the latest run. */
 export async function startPlan(page: Page, repo: string, plan: object): Promise<string> {
