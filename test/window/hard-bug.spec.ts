@@ -146,6 +146,10 @@ test('a hard bug: three real agents try, the test drops one, a reviewer sends on
     expect(existsSync(join(repo, 'scratchpad.txt'))).toBe(false);
     await showView(page, 'Run');
     await expect(runStatus(page)).toHaveText(/Completed/);
+    await page.getByRole('button', { name: 'Timeline' }).click();
+    await expect(page.getByRole('region', { name: 'Timeline' }).getByRole('button', { name: /^fix, / })).toHaveText(
+      ['1 · codex', '2 · claude', '3 · opencode'].map((name) => new RegExp(`Candidate ${name}.*agent [\\d.:]*[1-9]`)),
+    );
     // Two calls for the test and for each fix, and two for the rework. Choosing costs nothing.
     expect(real.requests()).toHaveLength(10);
   } finally {

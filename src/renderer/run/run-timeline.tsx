@@ -4,8 +4,15 @@ import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
 import { countedTasks } from '../../shared/run/groups.ts';
 import { taskStatus } from '../../shared/run/select.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
-import { type Activity, criticalPath, type Stretch, stretchesOf, workedTime } from '../../shared/run/timeline.ts';
+import type { Run } from '../../shared/run/state.ts';
+import {
+  type Activity,
+  criticalPath,
+  type Lane,
+  lanesOf,
+  type Stretch,
+  workedTime,
+} from '../../shared/run/timeline.ts';
 import { classes } from '../ui/classes.ts';
 import { useNow } from '../ui/use-now.ts';
 import { Status } from './status.tsx';
@@ -36,13 +43,12 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
   const now = isLive ? clock : run.updatedAt;
   const length = Math.max(1, workedTime(run, now));
   const critical = useMemo(() => criticalPath(run), [run]);
-  const tasks = countedTasks(run);
-  const stretches = tasks.map((task) => stretchesOf(run, task, now));
-  const all = stretches.flat();
+  const lanes = countedTasks(run).flatMap((task) => lanesOf(run, task, now));
+  const all = lanes.flatMap((lane) => lane.stretches);
 
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
-    count: tasks.length,
+    count: lanes.length,
     getScrollElement: () => scroller.current,
     estimateSize: () => ROW_PX,
     overscan: 8,
@@ -71,13 +77,12 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
         <Axis length={length} />
         <div className="relative" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index, start }) => {
-            const task = tasks[index] as TaskState;
-            const own = stretches[index] ?? [];
+            const { task, candidate, stretches: own } = lanes[index] as Lane;
             const isCritical = critical.includes(task.id);
             const parts = ORDER.map((each) => `${each} ${formatDuration(timeIn(own, each))}`).join(', ');
             return (
               <button
-                key={task.id}
+                key={`${task.id} ${candidate}`}
                 type="button"
                 aria-pressed={opened.includes(task.id)}
                 title={parts}
@@ -89,9 +94,18 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
                 onClick={() => onToggle(task.id)}
               >
                 <span className="flex items-center gap-1.5">
-                  <Zap className={classes('fill-current text-magenta', !isCritical && 'invisible')} />
-                  <span className={classes('grow truncate', isCritical && 'font-semibold')}>{task.id}</span>
-                  <Status status={taskStatus(run, task)} />
+                  {candidate === undefined ? (
+                    <>
+                      <Zap className={classes('fill-current text-magenta', !isCritical && 'invisible')} />
+                      <span className={classes('grow truncate', isCritical && 'font-semibold')}>{task.id}</span>
+                      <Status status={taskStatus(run, task)} />
+                    </>
+                  ) : (
+                    <span className="truncate pl-8 text-muted">
+                      <span className="sr-only">{task.id}, </span>
+                      Candidate {candidate} · {task.candidates?.[candidate - 1]?.agent}
+                    </span>
+                  )}
                   <span className="sr-only">{`${isCritical ? ', on the critical path' : ''}: ${parts}`}</span>
                 </span>
                 <span className="relative flex h-full items-center border-x">

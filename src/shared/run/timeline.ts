@@ -1,6 +1,6 @@
 // Where a run's time went. Times are milliseconds of work: the gap before a resume does not count.
 import { attemptsOf, leavesOf, queuedSince } from './select.ts';
-import type { Run, TaskState } from './state.ts';
+import type { Leaf, Run, TaskState } from './state.ts';
 
 export type Activity = 'waiting' | 'workspace' | 'agent' | 'capture';
 
@@ -15,15 +15,34 @@ export function workedTime(run: Run, at: number): number {
   return run.spells.reduce((sum, { from, to = at }) => sum + Math.max(0, Math.min(to, at) - from), 0);
 }
 
-/** A task's time so far, in order, over all of its attempts. */
-export function stretchesOf(run: Run, task: TaskState, now: number): Stretch[] {
+/** A row of the timeline. */
+export interface Lane {
+  task: TaskState;
+  candidate?: number;
+  stretches: Stretch[];
+}
+
+/** The task's own row, and then one for each of its candidates, since those work at the same time. */
+export function lanesOf(run: Run, task: TaskState, now: number): Lane[] {
+  const leaves = leavesOf(run, task);
+  const candidates = task.candidates?.map((_, index) => index + 1) ?? [];
+  const ready = task.skipReason === undefined ? readyAt(run, task) : undefined;
+  return [undefined, ...candidates].map((candidate) => {
+    const own = leaves.filter((leaf) => leaf.candidate === candidate);
+    // A judge cannot start before the candidates have ended, so the time until then is no wait of its own.
+    const isJudges = candidate === undefined && candidates.length > 0;
+    return { task, candidate, stretches: stretchesOf(run, task, own, isJudges ? undefined : ready, now) };
+  });
+}
+
+/** The time of these leaves so far, in order, over all of their attempts. */
+function stretchesOf(run: Run, task: TaskState, leaves: Leaf[], ready: number | undefined, now: number): Stretch[] {
   const stretches: Stretch[] = [];
   const add = (activity: Activity, since: number, until: number): void => {
     const [from, to] = [workedTime(run, since), workedTime(run, until)];
     if (to > from) stretches.push({ activity, from, to });
   };
-  const ready = task.skipReason === undefined ? readyAt(run, task) : undefined;
-  const attempts = attemptsOf(run, task).toSorted((a, b) => a.reservedAt - b.reservedAt);
+  const attempts = leaves.flatMap((leaf) => leaf.attempts).toSorted((a, b) => a.reservedAt - b.reservedAt);
   for (const [index, attempt] of attempts.entries()) {
     const { queuedAt, reservedAt, endedAt = now, launchedAt = endedAt, exitedAt = endedAt } = attempt;
     add('waiting', index === 0 ? Math.min(ready ?? queuedAt, queuedAt) : queuedAt, reservedAt);
@@ -31,7 +50,7 @@ export function stretchesOf(run: Run, task: TaskState, now: number): Stretch[] {
     add('agent', launchedAt, exitedAt);
     add('capture', exitedAt, endedAt);
   }
-  const leaf = leavesOf(run, task).at(-1);
+  const leaf = leaves.at(-1);
   const isOpen = task.stage === 'pending' || task.stage === 'started';
   if (attempts.length === 0 && ready !== undefined && (isOpen || leaf)) add('waiting', ready, task.endedAt ?? now);
   else if (leaf?.wait) add('waiting', queuedSince(leaf), now);
