@@ -176,15 +176,19 @@ test('an optional item that fails is a warning, and is not run again once its de
   const { code, json } = await lab.run([
     sh('each', 'touch {{item}}; echo Said {{item}}; [ {{item}} = a ]', { for_each: ['a', 'b'], required: false }),
     sh('last', 'ls ?', { depends_on: ['each'] }),
+    sh('scout', 'printf Half; exit 1', { ...object, required: false }),
+    { id: 'none', depends_on: 'scout', for_each: '{{scout.value.list}}', run: 'false' },
+    { id: 'echo', depends_on: 'scout', run: 'printf "[%s]" {{scout.text}} {{scout.value.name}}' },
   ]);
-  expect([code, Object.values(statusesOf(json)), textOf(json, 'last')]).toEqual([
+  expect([code, Object.values(statusesOf(json)), textOf(json, 'last'), textOf(json, 'echo')]).toEqual([
     0,
-    ['failed', 'done', 'failed', 'done'],
+    ['failed', 'done', 'failed', 'done', 'failed', 'done', 'done'],
     'a\n',
+    '[Half][]',
   ]);
   expect(lab.promptOf('last')).toMatch(/\[each\[0\]\]:Said a.*\[each\[1\]\]:\(INCOMPLETE.*Said b/s);
   await lab.resume();
-  expect(lab.launches()).toHaveLength(3);
+  expect(lab.launches()).toHaveLength(4);
 });
 
 test('items that the budget cannot cover share one entry of the report, and run once it is raised', async () => {
@@ -206,4 +210,23 @@ test('items can be approvals, and choosing another candidate of an item leaves i
   const { candidate } = taskOf((await lab.fanfold('approve', 'last', '--json')).json, 'each[0]').choice;
   const { json } = await lab.fanfold('choose', 'last', 'each[0]', String(3 - candidate), '--json');
   expect([json.status, ...new Set(Object.values(statusesOf(json)))]).toEqual(['completed', 'done']);
+});
+
+test('a group whose item awaits a choice is not applied, and a failed run’s approval can be stopped', async () => {
+  await using lab = await openLab();
+  await lab.run([
+    sh('each', 'touch {{item}}', { for_each: ['a'], best_of: 2, judge: 'me' }),
+    { id: 'gate', approval: 'Go?' },
+    { id: 'broken', run: 'false' },
+  ]);
+  const [applied, chosen, logs] = await Promise.all([
+    lab.fanfold('apply', 'last', 'each'),
+    lab.fanfold('choose', 'last', 'each', '1'),
+    lab.fanfold('logs', 'last', 'gate'),
+  ]);
+  expect([applied.code, applied.stderr]).toEqual([1, expect.stringContaining('candidates of each[0] has been chosen')]);
+  expect(chosen.stderr).toContain('Name one, such as "each[0]"');
+  expect(logs.stderr).toContain('it is an approval');
+  const { json } = await lab.fanfold('stop', 'last', 'gate', '--json');
+  expect([json.status, statusesOf(json)]).toMatchObject(['failed', { gate: 'cancelled', 'each[0]': 'waiting' }]);
 });

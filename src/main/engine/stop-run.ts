@@ -1,3 +1,4 @@
+import { needsOf } from '../../shared/run/needs.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { insertCommand } from '../journal/commands.ts';
 import type { Engine } from './engine.ts';
@@ -17,7 +18,10 @@ export async function stopRun(engine: Engine, runId: string, taskId?: string): P
       await recover(engine, recorder);
       await tidyWorkspaces(engine, recorder);
       await recorder.decide((run) => {
-        if (run.status !== 'interrupted' && run.status !== 'waiting') return [];
+        // One branch can have failed the run while a task of another still waits for a person.
+        const isOpen =
+          run.status === 'interrupted' || run.status === 'waiting' || needsOf(run).some(({ task }) => task);
+        if (!isOpen) return [];
         const cancelled = cancelUnfinished(run, taskId);
         return taskId === undefined ? [...cancelled, { type: 'run.ended', outcome: 'cancelled' }] : cancelled;
       });

@@ -14,11 +14,12 @@ export function loneTemplate(text: string): Reference | undefined {
 /** Throws if `forEach` gives no list, or too long a one. */
 export function itemsOf(forEach: string | Json[], scope: TemplateScope): Json[] {
   const reference = typeof forEach === 'string' ? loneTemplate(forEach) : undefined;
-  if (reference && scope.tasks.get(reference.name)?.skipped) return [];
   const value = reference ? lookUp(reference, scope) : forEach;
   const items = typeof value === 'string' ? parsed(value) : value;
   const source = reference ? formatReference(reference) : 'its list';
   if (!Array.isArray(items)) {
+    const maker = reference && scope.tasks.get(reference.name);
+    if (maker?.skipped || maker?.unfinished) return [];
     throw new FanfoldError('dependency', {
       message: `\`for_each\` needs a list, and ${source} is ${abbreviate(JSON.stringify(value), 80)}.`,
       next: 'Name a value that a `schema` declares as an array, or a text that is a JSON list, such as ["a", "b"].',

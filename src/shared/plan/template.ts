@@ -19,6 +19,8 @@ export interface TaskResult {
   group?: boolean;
   /** Every part of it is empty, so that its dependents can run. */
   skipped?: boolean;
+  /** It is optional and fell short, so it has a partial text and no parsed answer. */
+  unfinished?: boolean;
 }
 
 export interface Reference {
@@ -103,7 +105,7 @@ export function lookUp(reference: Reference, scope: TemplateScope): Json {
   const { name, path } = reference;
   const item = name === 'item' ? scope.item : undefined;
   const task = name === 'args' || item !== undefined ? undefined : scope.tasks.get(name);
-  if (task?.skipped) return '';
+  if (task?.skipped || (task?.unfinished && path[0] === 'value' && path.length > 1)) return '';
   let value: Json = item === undefined ? scope.args : item;
   let joining = task?.group;
   if (task)

@@ -68,7 +68,11 @@ export function describeChoice({ by }: CandidateChoice): string {
   return { judge: 'by the judge', person: 'by you', smallest: 'as the smallest', default: 'as the only one left' }[by];
 }
 
-export function missingCandidate({ id, candidates }: TaskState, candidate: number): Problem | undefined {
+export function missingCandidate({ id, candidates, forEach }: TaskState, candidate: number): Problem | undefined {
+  if (forEach) {
+    const message = `${id} is a group, and only its items can have candidates.`;
+    return { code: 'refused', message, next: `Name one, such as "${id}[0]".` };
+  }
   if (!candidates) {
     return {
       code: 'refused',

@@ -31,7 +31,13 @@ export function resultOf(run: Run, task: TaskState): TaskResult {
   const sources = sourcesOf(run, task);
   const files = sources.flatMap((source) => changeOf(run, source)?.files ?? []);
   const patch = files.length > 0 ? `a change to ${plural(files.length, 'file')}` : '';
-  if (!task.forEach) return { text: textOf(run, task), value: task.value, patch };
+  if (!task.forEach)
+    return {
+      text: textOf(run, task),
+      value: task.value,
+      patch,
+      unfinished: task.stage === 'failed' || task.stage === 'cancelled',
+    };
   const done = sources.filter(({ stage }) => stage === 'done');
   return {
     text: done.map((item) => textOf(run, item).trimEnd()).join('\n'),

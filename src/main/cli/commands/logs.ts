@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import type { Leaf } from '../../../shared/run/state.ts';
+import type { Leaf, TaskState } from '../../../shared/run/state.ts';
 import { openEngine } from '../../engine/engine.ts';
+import { findTask, readRun } from '../../engine/read-run.ts';
 import { taskTranscript } from '../../engine/task-transcript.ts';
 import { transcriptPrinter } from '../../engine/transcript-text.ts';
 import { EXIT } from '../exit-status.ts';
@@ -28,8 +29,16 @@ export async function logs(name: string, taskId: string, options: LogsOptions): 
     if (!process.stdout.writable) break;
   }
   process.stdout.write(printer.end());
-  if (!last) note(paint('plain', `${taskId} has no transcript, because it has not started.`));
+  if (!last) {
+    const why = whyNoTranscript(findTask(await readRun(engine, runId), taskId));
+    note(paint('plain', `${taskId} has no transcript, because ${why}.`));
+  }
   return EXIT.ok;
+}
+
+function whyNoTranscript({ approval, stage }: TaskState): string {
+  if (approval) return 'it is an approval';
+  return stage === 'skipped' ? 'it was skipped' : 'it has not started';
 }
 
 /** Nothing for a task's own leaf, which comes first. */

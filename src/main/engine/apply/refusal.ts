@@ -1,5 +1,7 @@
 import type { Refusal } from '../../../shared/changes.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { awaitsChoice } from '../../../shared/run/contest.ts';
+import { itemsIn } from '../../../shared/run/groups.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { Choice } from '../results.ts';
@@ -24,7 +26,10 @@ export function refuseTaskConflicts(conflicts: string[]): void {
 
 /** Only a winner's code may land. */
 export function refuseUndecided(run: Run, named: readonly string[]): void {
-  const task = named.map((id) => run.tasks.get(id)).find((each) => each?.candidates && !each.choice);
+  const tasks = named.flatMap((id) => run.tasks.get(id) ?? []);
+  const task =
+    tasks.find(({ candidates, choice }) => candidates && !choice) ??
+    tasks.flatMap((group) => itemsIn(run, group)).find(awaitsChoice);
   if (!task) return;
   throw new FanfoldError('refused', {
     message: `Nothing was applied: none of the candidates of ${task.id} has been chosen.`,
