@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { JsonObject } from '../shared/json.ts';
 import { parseCount } from '../shared/plan/count.ts';
+import { MAX_CONCURRENCY } from '../shared/plan/limits.ts';
 import type { Command } from '../shared/plan/plan.ts';
 import { FanfoldError } from '../shared/problem.ts';
 import { type RunReport, reportOf } from '../shared/run/report.ts';
@@ -57,7 +58,7 @@ const Options = z.strictObject({
     .optional(),
   repo: z.string().default('.'),
   name: z.string().optional(),
-  concurrency: z.int().min(1).max(64).optional(),
+  concurrency: z.int().min(1).max(MAX_CONCURRENCY).optional(),
   on_rate_limit: z.enum(['wait', 'fail']).optional(),
   base: z.string().optional(),
   setup: z.union([z.string(), z.array(z.string()).min(1)]).optional(),

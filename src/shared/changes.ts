@@ -24,3 +24,18 @@ export interface Refusal {
   path: string;
   reason: string;
 }
+
+export function sumLines(files: readonly FileChange[]): LineCount {
+  return {
+    added: files.reduce((sum, file) => sum + file.additions, 0),
+    removed: files.reduce((sum, file) => sum + file.deletions, 0),
+  };
+}
+
+export interface LineCount {
+  added: number;
+  removed: number;
+}
+
+/** The encoded content of a binary file in a patch. */
+export const BINARY_DATA = /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm;

@@ -1,5 +1,6 @@
 // How figures read, in the window and at the terminal alike.
 import type { Spend } from './run/spend.ts';
+import { tokensOf } from './run/spend.ts';
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${withCommas(count)} ${count === 1 ? noun : many}`;
@@ -25,12 +26,15 @@ export function formatUsd(usd: number): string {
 }
 
 export function formatSpentTokens(spend: Spend): string {
-  return `${spend.estimated ? '~' : ''}${formatTokens(spend.input_tokens + spend.output_tokens)} tokens`;
+  return `${spend.estimated ? '~' : ''}${formatTokens(tokensOf(spend))} tokens`;
 }
 
 export function formatCost(spend: Spend): string {
-  if (!spend.unpriced) return formatUsd(spend.usd);
-  return spend.usd > 0 ? `${formatUsd(spend.usd)}, some not priced` : 'not priced';
+  return spend.unpriced ? formatPartlyPriced(spend.usd) : formatUsd(spend.usd);
+}
+
+export function formatPartlyPriced(usd: number): string {
+  return usd > 0 ? `${formatUsd(usd)}, some not priced` : 'not priced';
 }
 
 /** 0.4 s, 58 s, 4:12, 1:02:33 */

@@ -1,6 +1,7 @@
 // All that the window may ask of the main process, and all that it is told unasked.
 import { z } from 'zod';
 import type { AgentsListing, HealthReport, Renamed } from './agents/listing.ts';
+import type { LineCount } from './changes.ts';
 import { type Detection, HOSTS, type HostChange, type HostState, SCOPES } from './coordination.ts';
 import type { Config } from './plan/check.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from './plan/limits.ts';
@@ -9,7 +10,7 @@ import type { DraftingStatus } from './planner/drafting.ts';
 import type { ProjectFacts } from './planner/templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
-import { type LineCount, ReviewNotes } from './review.ts';
+import { ReviewNotes } from './review.ts';
 import type { RunUpdate } from './run/events.ts';
 import type { Forecast } from './run/forecast.ts';
 import type { RunSummary } from './run/summary.ts';
@@ -73,7 +74,7 @@ export const requests = {
     goal: planText,
     agent: agentName,
     maxTasks: z.int().min(1).max(MAX_TASKS),
-    budget: z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() }),
+    budget,
   }),
   /** Without `runId`, of the project's latest run of the planner. */
   'planner.status': z.strictObject({ runId: runId.optional() }),

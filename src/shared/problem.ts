@@ -92,3 +92,7 @@ export function describeProblem({ message, next }: Problem): string {
   if (!next) return message;
   return `${message}${message.includes('\n') ? '\n' : ' '}${next}`;
 }
+
+export function refused(message: string, next?: string): Problem {
+  return { code: 'refused', message, next };
+}

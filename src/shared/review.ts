@@ -24,11 +24,6 @@ export interface ResultDiff extends FileDiffs {
   conflicts: string[];
 }
 
-export interface LineCount {
-  added: number;
-  removed: number;
-}
-
 const fileId = z.string().regex(/^[0-9a-f]{16}$/);
 
 const Comment = z.strictObject({

@@ -59,3 +59,7 @@ export function utf8Length(text: string): number {
 export function visible(command: string): string {
   return command.replace(/[^\P{Cc}\n\t]|\p{Cf}/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}

@@ -4,8 +4,9 @@ import { agentHealth } from '../../src/main/engine/agents/health.ts';
 import { loadAgents } from '../../src/main/engine/config.ts';
 import { acceptCommands, keepUnsaved } from '../../src/main/engine/editor-state.ts';
 import { plannedCommands } from '../../src/main/engine/plan-commands.ts';
-import { loadPlanFile, readPlanText } from '../../src/main/engine/plan-file.ts';
+import { loadPlanFile } from '../../src/main/engine/plan-file.ts';
 import { listPlans, savePlan } from '../../src/main/engine/plan-storage.ts';
+import { readTextFile } from '../../src/main/engine/text-file.ts';
 import { writeFiles } from '../support/repo.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';
 
@@ -81,7 +82,7 @@ test.each([
   ['UTF-16 with no mark', utf16],
 ])('a plan in %s is read, and saved the same way', async (_name, encode) => {
   writeFiles(top, { 'plan.yaml': encode(text) });
-  expect(await readPlanText(`${top}/plan.yaml`)).toBe(text);
+  expect((await readTextFile(`${top}/plan.yaml`)).text).toBe(text);
   await savePlan(home, project, 'plan.yaml', { saved: text, text: `${text}# more\n` });
   expect(readFileSync(`${top}/plan.yaml`)).toEqual(encode(`${text}# more\n`));
 });
@@ -93,7 +94,7 @@ test.each([
   ['large', 'size limit of 5 MB'],
 ])('reading %s says why it cannot', async (name, message) => {
   writeFiles(top, { latin1: Buffer.from('name: é!', 'latin1'), large: Buffer.alloc(5 * 2 ** 20 + 1, 'a') });
-  await expect(readPlanText(`${top}/${name}`)).rejects.toThrow(message);
+  await expect(readTextFile(`${top}/${name}`)).rejects.toThrow(message);
 });
 
 test('saving stays inside the project, and spares changed and broken files', async () => {

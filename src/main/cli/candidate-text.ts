@@ -3,7 +3,7 @@ import { formatCost, formatDuration, formatSpentTokens, plural } from '../../sha
 import { describeEvidence } from '../../shared/run/checks.ts';
 import { type CandidateReport, candidatesOf, describeChoice } from '../../shared/run/contest.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
-import { listNames } from '../../shared/text.ts';
+import { listNames, oneLine } from '../../shared/text.ts';
 import { type Paint, type Tone, table } from './terminal.ts';
 
 const TONES: Record<CandidateReport['status'], Tone> = {
@@ -28,7 +28,7 @@ export function candidateLines(run: Run, task: TaskState, paint: Paint): string[
     each.flagged.length > 0 ? paint('yellow', `edits what a dependency wrote: ${listNames(each.flagged, 3)}`) : '',
   ]);
   const why = choice && `Candidate ${choice.candidate} was chosen ${describeChoice(choice)}`;
-  const reasons = choice?.reasons ? `: ${choice.reasons.replace(/\s+/g, ' ').trim()}` : '.';
+  const reasons = choice?.reasons ? `: ${oneLine(choice.reasons)}` : '.';
   return [
     paint('bold', `Candidates of ${id}`),
     ...table(rows, '  '),

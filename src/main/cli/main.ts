@@ -3,7 +3,7 @@ import { type ErrorCode, type Problem, toProblem } from '../../shared/problem.ts
 import { warmUp } from '../engine/warm-up.ts';
 import { EXIT } from './exit-status.ts';
 import { createProgram, type Launcher } from './program.ts';
-import { note, printJson, style } from './terminal.ts';
+import { noteProblem, printJson } from './terminal.ts';
 
 const BAD_INPUT: readonly ErrorCode[] = ['bad_input', 'invalid_plan', 'unknown_agent', 'not_a_repository', 'not_found'];
 
@@ -23,9 +23,7 @@ export async function runCli(argv: string[], launcher: Launcher): Promise<number
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return EXIT.ok;
     const problem = error instanceof CommanderError ? usageProblem(error) : toProblem(error);
-    const paint = style(process.stderr);
-    note(`${paint('red', 'fanfold:')} ${paint('plain', problem.message)}`);
-    if (problem.next) note(paint('plain', problem.next));
+    noteProblem(problem);
     if (argv.includes('--json')) printJson({ error: problem });
     return BAD_INPUT.includes(problem.code) ? EXIT.badInput : EXIT.failed;
   }

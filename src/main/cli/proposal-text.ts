@@ -4,11 +4,11 @@ import type { Paint } from './terminal.ts';
 
 /** All that a coordinator's run would execute, with nothing cut and nothing hidden. */
 export function proposalLines({ proposal }: Run, paint: Paint): string[] {
-  const oneLine = (text: string): string => visible(text).replaceAll('\n', '\\n');
+  const escaped = (text: string): string => visible(text).replaceAll('\n', '\\n');
   return [
     paint('yellow', 'An agent has proposed this run. Once approved, it executes these with your rights:'),
     ...(proposal?.commands ?? []).flatMap(({ source, purpose, command }) => [
-      `  ${paint('bold', oneLine(purpose))}  ${paint('dim', oneLine(source))}`,
+      `  ${paint('bold', escaped(purpose))}  ${paint('dim', escaped(source))}`,
       ...visible(command)
         .split('\n')
         .map((line) => `    ${paint('plain', line)}`),

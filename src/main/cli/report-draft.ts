@@ -1,19 +1,19 @@
 import { relative } from 'node:path';
 import { formatCost, formatSpentTokens, formatTokens, plural } from '../../shared/format.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
+import { isError } from '../../shared/plan/plan.ts';
 import { type DraftedPlan, PLANNER_TASK } from '../../shared/planner/drafting.ts';
 import { spendOf } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run } from '../../shared/run/state.ts';
-import { visible } from '../../shared/text.ts';
+import { oneLine, visible } from '../../shared/text.ts';
 import type { Engine } from '../engine/engine.ts';
 import { formatPlanProblem } from '../engine/plan-problems.ts';
 import { readDraftedPlan, whyNoDraft } from '../engine/planner/read-draft.ts';
 import { writeDraft } from '../engine/planner/write-draft.ts';
 import { EXIT } from './exit-status.ts';
 import type { CommonOptions } from './find-run.ts';
-import { oneLine } from './run-text.ts';
-import { note, type Paint, print, printJson, style, table } from './terminal.ts';
+import { note, noteProblem, type Paint, print, printJson, style, table } from './terminal.ts';
 
 /** Writes the plan of a run of the planner that has ended, and says what is in it, or why there is none. */
 export async function reportDraft(engine: Engine, run: Run, { json }: CommonOptions): Promise<number> {
@@ -42,7 +42,7 @@ export async function reportDraft(engine: Engine, run: Run, { json }: CommonOpti
 }
 
 function hasErrors({ problems }: DraftedPlan): boolean {
-  return problems.some(({ severity }) => severity === 'error');
+  return problems.some(isError);
 }
 
 function costOf(run: Run): string {
@@ -52,13 +52,11 @@ function costOf(run: Run): string {
 }
 
 function explainFailure(run: Run): void {
-  const paint = style(process.stderr);
-  const { code, message, next } = whyNoDraft(run);
-  note(`${paint('red', 'fanfold:')} ${paint('plain', message)}`);
-  if (next) note(paint('plain', next));
+  const problem = whyNoDraft(run);
+  noteProblem(problem);
   note(`No plan was written. ${costOf(run)}`);
-  if (code === 'schema') note(`Its answer: fanfold logs ${run.info.id} ${PLANNER_TASK}`);
-  else if (code !== 'budget') note(`To go on: fanfold resume ${run.info.id}`);
+  if (problem.code === 'schema') note(`Its answer: fanfold logs ${run.info.id} ${PLANNER_TASK}`);
+  else if (problem.code !== 'budget') note(`To go on: fanfold resume ${run.info.id}`);
 }
 
 function describeDraft(run: Run, draft: DraftedPlan, path: string, paint: Paint): string {

@@ -24,7 +24,7 @@ import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
-import { abbreviate, listNames } from '../../shared/text.ts';
+import { abbreviate, listNames, oneLine } from '../../shared/text.ts';
 import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
 import { type Paint, type Tone, table } from './terminal.ts';
@@ -48,10 +48,6 @@ const MOST_ITEMS_LISTED = 100;
 export function statusLabel(status: TaskStatus | RunStatus, paint: Paint): string {
   const [mark, tone] = LOOKS[status];
   return paint(tone, `${mark} ${status}`);
-}
-
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
 }
 
 /** Time, tokens and files, then why the task waits or did not finish. Some may be empty. */

@@ -1,5 +1,6 @@
 // Results go to stdout and progress to stderr. Text from agents, plans and file names goes through `style`.
 import { stripVTControlCharacters, styleText } from 'node:util';
+import type { Problem } from '../../shared/problem.ts';
 import { harmless } from '../engine/harmless-text.ts';
 
 export type Tone = 'plain' | 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'cyan';
@@ -57,4 +58,10 @@ export function warn(message: string): void {
 /** One line each, even for a file with a newline in its name. */
 export function indented(items: string[]): string[] {
   return items.map((item) => `  ${item.replaceAll('\n', '\\n')}`);
+}
+
+export function noteProblem({ message, next }: Problem): void {
+  const paint = style(process.stderr);
+  note(`${paint('red', 'fanfold:')} ${paint('plain', message)}`);
+  if (next) note(paint('plain', next));
 }

@@ -4,7 +4,7 @@ import { plural } from '../../shared/format.ts';
 import { countedTasks } from '../../shared/run/groups.ts';
 import { needsOf } from '../../shared/run/needs.ts';
 import { abandoned, reduce } from '../../shared/run/reducer.ts';
-import { spendOf, taskStatus } from '../../shared/run/select.ts';
+import { goalOf, spendOf, taskStatus } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { selectEvents } from '../journal/events.ts';
@@ -71,7 +71,7 @@ function factsOf(run: Run): RunFacts {
   const spend = spendOf(run);
   return {
     id: run.info.id,
-    goal: inline(run.info.coordinator?.goal ?? run.info.drafting?.goal ?? run.info.name, LONGEST_RUN_GOAL),
+    goal: inline(goalOf(run), LONGEST_RUN_GOAL),
     status: run.status,
     needs: needFacts(needsOf(run)),
     tasks: countedTasks(run).map((task) => {

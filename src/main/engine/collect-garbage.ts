@@ -10,7 +10,7 @@ import { selectRunIds } from '../journal/runs.ts';
 import { selectSlots } from '../journal/slots.ts';
 import { isAlive } from '../process/identity.ts';
 import { type OnRecovery, settleApplies } from './apply/settle.ts';
-import { projectDir } from './data-folder.ts';
+import { demosDir, projectDir } from './data-folder.ts';
 import type { Engine } from './engine.ts';
 import { diskUse } from './gc/disk-use.ts';
 import { hasUnappliedWork, lastTouched, projectsOf, removeRun } from './gc/old-runs.ts';
@@ -136,7 +136,7 @@ async function collectStore({ engine, outcome, onRecovery }: Collection, store: 
 
 /** A demo's repository goes once its runs have. */
 async function collectDemos({ engine, outcome, cutoff }: Collection): Promise<void> {
-  const demos = join(engine.home, 'demos');
+  const demos = demosDir(engine.home);
   for (const dir of namesIn(demos).map((name) => join(demos, name))) {
     const inUse = await engine.journal.read((db) =>
       namesIn(dir).some((name) => selectRunIds(db, { project: dir + sep + name, limit: 1 }).length > 0),

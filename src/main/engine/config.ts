@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
+import type { Owner } from '../../shared/agents/listing.ts';
 import { resolveAgents } from '../../shared/agents/resolve.ts';
 import type { Config } from '../../shared/plan/check.ts';
 import { field, map, readFields, reportTo } from '../../shared/plan/fields.ts';
@@ -11,6 +13,7 @@ import { toProblem } from '../../shared/problem.ts';
 import { findExecutable } from '../process/environment.ts';
 import { isMissing, readTextFile } from './text-file.ts';
 
+export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
 const CONFIG_KEYS = { agents: field(map, 'Agents, by name.') };
 const UNQUOTED_FAULT = {
@@ -28,7 +31,7 @@ export async function loadConfig(home: string, top: string | undefined): Promise
   const [codex, claude, user, ...candidates] = await Promise.all([
     findExecutable('codex'),
     findExecutable('claude'),
-    readConfigFile(join(home, 'config.yaml'), 'user'),
+    readConfigFile(join(home, USER_FILE), 'user'),
     ...(top === undefined ? [] : PROJECT_FILES.map((name) => readConfigFile(join(top, name), 'project'))),
   ]);
   const [project, ...shadowed] = candidates.filter((candidate) => candidate !== undefined);
@@ -94,4 +97,10 @@ async function readConfigFile(file: string, owner: 'user' | 'project'): Promise<
     settings: resolveBin(entry.settings, dirname(file)),
   }));
   return { layer: { file, agents }, problems };
+}
+
+/** The file that is read for that owner or, if there is none, the one to make. */
+export function configPath(home: string, top: string, owner: Owner): string {
+  if (owner === 'user') return join(home, USER_FILE);
+  return PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
 }

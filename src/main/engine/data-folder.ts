@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
+import { digest } from './hash.ts';
 
 export function dataFolder(): string {
   return resolve(process.env.FANFOLD_HOME || envPaths('fanfold', { suffix: '' }).data);
@@ -15,8 +15,12 @@ export function checkoutsDir(home: string, runId: string): string {
   return join(runDir(home, runId), 'checkouts');
 }
 
+export function demosDir(home: string): string {
+  return join(home, 'demos');
+}
+
 export function projectDir(home: string, top: string): string {
-  return join(home, 'projects', createHash('sha256').update(top).digest('hex').slice(0, 16));
+  return join(home, 'projects', digest(top).slice(0, 16));
 }
 
 export function transcriptFile(home: string, runId: string, leafId: string): string {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { createRepository } from '../git/create-repository.ts';
 import { packageRoot } from '../process/package-paths.ts';
+import { demosDir } from './data-folder.ts';
 import type { Engine } from './engine.ts';
 
 export const DEMO_AGENT = 'scripted';
@@ -10,8 +11,8 @@ export const DEMO_AGENT = 'scripted';
 /** Makes a scratch repository with a sample plan, whose agent is a script that calls no model. */
 export async function createDemo(engine: Engine): Promise<{ folder: string; file: string }> {
   const source = join(packageRoot, 'resources', 'demo');
-  await mkdir(join(engine.home, 'demos'), { recursive: true });
-  const folder = join(await mkdtemp(join(engine.home, 'demos', 'demo-')), 'shop-api');
+  await mkdir(demosDir(engine.home), { recursive: true });
+  const folder = join(await mkdtemp(join(demosDir(engine.home), 'demo-')), 'shop-api');
   await cp(join(source, 'repo'), folder, { recursive: true });
   const scripted = {
     harness: 'generic',

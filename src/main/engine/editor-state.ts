@@ -1,18 +1,12 @@
-// What the editor remembers of a project, in the data folder: unsaved plans, and the commands already shown.
-// All of it is synchronous, so that the last keystroke before a quit is on disk, and in order.
-import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import type { UnsavedPlan } from '../../shared/plan/stored.ts';
 import type { Project } from '../../shared/project.ts';
+import { digest } from './hash.ts';
 
 const Unsaved = z.object({ file: z.string(), text: z.string(), saved: z.string().nullable() });
-
-export function digest(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
-}
 
 function folderOf(home: string, { folder }: Project): string {
   return join(home, 'editor', digest(folder).slice(0, 16));

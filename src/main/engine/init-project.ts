@@ -2,7 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
-import { loadAgents, PROJECT_FILES } from './config.ts';
+import { PLANS_FOLDER } from '../../shared/plan/stored.ts';
+import { configPath, loadAgents } from './config.ts';
 import { locateProject } from './project.ts';
 import { projectCommands } from './project-commands.ts';
 
@@ -20,8 +21,8 @@ export async function initProject(home: string, dir: string, network: boolean): 
   const { top, folder } = await locateProject(dir);
   const [{ agents }, { setup, test }] = await Promise.all([loadAgents(home, top), projectCommands(folder)]);
   const coder = agents.find(({ name }) => name === 'coder');
-  const config = PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
-  const plan = join(top, '.fanfold', 'starter.yaml');
+  const config = configPath(home, top, 'project');
+  const plan = join(top, PLANS_FOLDER, 'starter.yaml');
   const result: InitResult = { created: [], kept: [], plan, setup: setup ?? null, notes: [] };
 
   for (const [file, text] of [

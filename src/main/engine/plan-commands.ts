@@ -7,13 +7,15 @@ import { agentsCalledBy } from '../../shared/agents/reviewer.ts';
 import { isRecord } from '../../shared/json.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { Command, Plan, Task } from '../../shared/plan/plan.ts';
+import { isError } from '../../shared/plan/plan.ts';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { referencesIn } from '../../shared/plan/template.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
-import { acceptedCommands, digest } from './editor-state.ts';
+import { acceptedCommands } from './editor-state.ts';
+import { hashOf } from './hash.ts';
 import { loadPlanFile } from './plan-file.ts';
-import { planPath } from './plan-storage.ts';
+import { planPath } from './project-paths.ts';
 import { isMissing, readTextFile } from './text-file.ts';
 
 /** `hidden` counts as a change but is not shown: the values of environment variables. */
@@ -37,7 +39,7 @@ const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport
 export async function plannedCommands(home: string, project: Project, file: string): Promise<PlannedCommand[]> {
   const { plan, agents, problems } = await loadPlanFile(await planPath(project, file), { home, top: project.top });
   if (!plan) {
-    const errors = problems.filter(({ severity }) => severity === 'error');
+    const errors = problems.filter(isError);
     throw new FanfoldError('invalid_plan', {
       message: errors.map(({ message }) => message).join('\n'),
       next: errors[0]?.fix,
@@ -70,7 +72,7 @@ export async function commandsOfRun(
   const accepted = acceptedCommands(home, project);
   return [...sources].flatMap(([source, found]) =>
     found.map(({ purpose, command, hidden }) => {
-      const fingerprint = digest(JSON.stringify([command, hidden]));
+      const fingerprint = hashOf([command, hidden]);
       return { source, purpose, command, fingerprint, accepted: accepted.has(fingerprint) };
     }),
   );

@@ -3,7 +3,7 @@ import { type CheckedPlan, inspectPlan } from '../../shared/plan/check.ts';
 import { readSource } from '../../shared/plan/source.ts';
 import { schemaProblem } from './answer-schema.ts';
 import { loadConfig, resolveBin } from './config.ts';
-import { digest } from './editor-state.ts';
+import { digest } from './hash.ts';
 import { readTextFile } from './text-file.ts';
 
 export interface PlanFileOptions {
@@ -21,14 +21,9 @@ export interface LoadedPlan extends CheckedPlan {
   ownAgents: string[];
 }
 
-/** Throws a FanfoldError if the file is missing, too large or not text. */
-export async function readPlanText(file: string): Promise<string> {
-  return (await readTextFile(file)).text;
-}
-
 /** Reads a plan and checks it against the config files, whose problems are included. */
 export async function loadPlanFile(file: string, options: PlanFileOptions): Promise<LoadedPlan> {
-  return loadPlanText(await readPlanText(file), file, options);
+  return loadPlanText((await readTextFile(file)).text, file, options);
 }
 
 /** The same for a text that may not be in `file` yet. */

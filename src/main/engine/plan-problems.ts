@@ -1,5 +1,6 @@
 import { plural } from '../../shared/format.ts';
 import type { PlanProblem } from '../../shared/plan/plan.ts';
+import { isError } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 
 /** `file:line: severity: message`, which editors and terminals turn into a link, and the fix below it. */
@@ -8,7 +9,7 @@ export function formatPlanProblem({ file, line, severity, message, fix }: PlanPr
 }
 
 export function invalidPlan(file: string, problems: readonly PlanProblem[]): FanfoldError {
-  const errors = problems.filter(({ severity }) => severity === 'error');
+  const errors = problems.filter(isError);
   return new FanfoldError('invalid_plan', {
     message: [
       `Nothing was run, because of ${plural(errors.length, 'problem')}:`,

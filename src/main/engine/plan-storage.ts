@@ -1,6 +1,6 @@
 // The editor's reading and writing of a project's plans.
-import { mkdir, readdir, realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { mkdir, readdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { isEditable } from '../../shared/plan/edit/edits.ts';
 import { readSource } from '../../shared/plan/source.ts';
@@ -8,27 +8,8 @@ import { PLANS_FOLDER, type PlanListing, type StoredPlan, type UnsavedPlan } fro
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { keepUnsaved, readUnsaved } from './editor-state.ts';
+import { PLAN_FILE, planPath } from './project-paths.ts';
 import { encodeTextFile, isMissing, readTextFile, type TextFile } from './text-file.ts';
-
-const PLAN_FILE = /\.(?:ya?ml|json)$/i;
-
-/** The real path of a plan, which need not exist yet. Refuses one that a name or a link puts outside the project. */
-export async function planPath(project: Pick<Project, 'top' | 'folder'>, file: string): Promise<string> {
-  const path = await realPathSoFar(resolve(project.folder, file));
-  const within = relative(project.top, path);
-  const parts = within.toLowerCase().split(sep);
-  if (PLAN_FILE.test(path) && !isAbsolute(within) && parts[0] !== '..' && !parts.includes('.git')) return path;
-  throw new FanfoldError('refused', {
-    message: `${file} is not a YAML or JSON file inside ${project.top}.`,
-    next: `Keep plans in the repository, by convention in ${PLANS_FOLDER}/.`,
-  });
-}
-
-async function realPathSoFar(path: string): Promise<string> {
-  return realpath(path).catch(async () =>
-    dirname(path) === path ? path : join(await realPathSoFar(dirname(path)), basename(path)),
-  );
-}
 
 async function readIfPresent(path: string): Promise<TextFile | undefined> {
   try {

@@ -3,7 +3,7 @@ import { watch } from 'chokidar';
 import { PLANS_FOLDER } from '../../shared/plan/stored.ts';
 import type { Project } from '../../shared/project.ts';
 import { PROJECT_FILES } from './config.ts';
-import { planPath } from './plan-storage.ts';
+import { planPath } from './project-paths.ts';
 
 /** Longer than the 50 ms in which chokidar drops a second change, so that a reader sees the last one. */
 const SETTLE_MS = 100;

@@ -9,7 +9,7 @@ import type { Project } from '../../shared/project.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { acceptedCommands } from './editor-state.ts';
 import type { Engine } from './engine.ts';
-import { hashOf } from './owner/leaf-request.ts';
+import { hashOf } from './hash.ts';
 import { commandsOfAgent, commandsOfRun, type Found } from './plan-commands.ts';
 import { agentsToResumeWith } from './resume-run.ts';
 

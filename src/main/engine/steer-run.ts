@@ -1,5 +1,5 @@
 // Changes to a run that whoever owns it carries out.
-import { formatUsd } from '../../shared/format.ts';
+import { formatUsd, withCommas } from '../../shared/format.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../shared/problem.ts';
 import { retryRefusal } from '../../shared/run/retry.ts';
@@ -11,7 +11,7 @@ import { findTask, readRun, watchRun } from './read-run.ts';
 /** Raises the limits of a live run, and resolves once its owner has. Tasks that the budget had failed run again. */
 export async function raiseBudget(engine: Engine, runId: string, budget: Budget): Promise<void> {
   const before = await readRun(engine, runId);
-  checkHigher('token', before.budget.max_tokens, budget.max_tokens, (limit) => limit.toLocaleString('en-US'));
+  checkHigher('token', before.budget.max_tokens, budget.max_tokens, withCommas);
   checkHigher('cost', before.budget.max_usd, budget.max_usd, formatUsd);
   const covers = ({ budget: { max_tokens = Infinity, max_usd = Infinity } }: Run): boolean =>
     max_tokens >= (budget.max_tokens ?? 0) && max_usd >= (budget.max_usd ?? 0);

@@ -1,4 +1,6 @@
 // A transcript as lines of text, for a terminal and for the clipboard.
+
+import { withCommas } from '../../shared/format.ts';
 import type { TranscriptEntry, TranscriptRecord } from '../../shared/transcript.ts';
 import type { Engine } from './engine.ts';
 import { harmless } from './harmless-text.ts';
@@ -73,9 +75,7 @@ function render(record: TranscriptRecord, raw: boolean, paint: Paint): string {
 }
 
 function renderEntry(entry: TranscriptEntry, paint: Paint): string {
-  const rest = entry.omitted
-    ? `\n(${entry.omitted.toLocaleString('en-US')} more characters in the transcript file)`
-    : '';
+  const rest = entry.omitted ? `\n(${withCommas(entry.omitted)} more characters in the transcript file)` : '';
   const block = (prefix: string, text: string): string => `${text.trimEnd()}${rest}`.replace(/^/gm, prefix);
   switch (entry.kind) {
     case 'prompt':

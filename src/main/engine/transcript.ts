@@ -1,6 +1,7 @@
 // Reads transcript files by page, in bounded memory however long a line or the file is.
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
+import { withCommas } from '../../shared/format.ts';
 import type { TranscriptPage, TranscriptRecord } from '../../shared/transcript.ts';
 import { transcriptFile } from './data-folder.ts';
 import type { Engine } from './engine.ts';
@@ -131,7 +132,7 @@ function toRecord(line: Buffer, length: number, raw: boolean): TranscriptRecord 
   if (isRaw && !raw) return undefined;
   if (length <= MAX_LINE_BYTES) return parseRecord(line.toString());
   if (!isRaw) return undefined;
-  const text = `${line.toString('utf8', 0, SHOWN_OF_LONG_LINE)}… (${length.toLocaleString('en-US')} bytes in the file)`;
+  const text = `${line.toString('utf8', 0, SHOWN_OF_LONG_LINE)}… (${withCommas(length)} bytes in the file)`;
   return { type: 'raw', at: 0, text };
 }
 

@@ -7,8 +7,9 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { abbreviate, listNames } from '../../shared/text.ts';
 import { reasonsToAsk } from '../engine/coordinator/guards.ts';
 import { keepPlan, repairPlan } from '../engine/coordinator/written-plan.ts';
-import { loadPlanText, readPlanText } from '../engine/plan-file.ts';
-import { planPath } from '../engine/plan-storage.ts';
+import { loadPlanText } from '../engine/plan-file.ts';
+import { planPath } from '../engine/project-paths.ts';
+import { readTextFile } from '../engine/text-file.ts';
 import { bounded, type Call } from './tool.ts';
 
 const MOST_LINES = 25;
@@ -63,7 +64,7 @@ export async function checkGivenPlan(
   const { args, max_tasks: maxTasks, goal } = given;
   const { text, isAsGiven, repairs } =
     given.plan === undefined
-      ? { text: await readPlanText(await planPath(project, given.file ?? '')), isAsGiven: true, repairs: [] }
+      ? { text: (await readTextFile(await planPath(project, given.file ?? ''))).text, isAsGiven: true, repairs: [] }
       : repairPlan(given.plan, { maxTasks, goal });
   const loaded = await loadPlanText(text, GIVEN, { home: engine.home, top: project.top, args, maxTasks });
   const { plan, ownAgents, waves, stuck } = loaded;

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { hasEnded } from '../../shared/run/decide.ts';
 import { itemsIn } from '../../shared/run/groups.ts';
 import { resultOf } from '../../shared/run/inputs.ts';
 import { type TaskReport, taskReportOf } from '../../shared/run/report.ts';
@@ -9,7 +10,7 @@ import { tokensOf } from '../../shared/run/spend.ts';
 import { abbreviate, firstCharacters } from '../../shared/text.ts';
 import { runDir } from '../engine/data-folder.ts';
 import { findTask } from '../engine/read-run.ts';
-import { coded, findRun, goalOf, RUN_ID, TaskView, viewTask } from './run-view.ts';
+import { coded, findRun, RUN_ID, shortGoal, TaskView, viewTask } from './run-view.ts';
 import { bounded, defineTool, READS } from './tool.ts';
 
 const PAGE_CHARACTERS = 12_000;
@@ -109,10 +110,10 @@ export const receiptTool = defineTool({
     const page = firstCharacters(whole.slice(offset), PAGE_CHARACTERS);
     const end = offset + page.length;
     const showsValue = part === 'text' && offset === 0 && JSON.stringify(value ?? null).length <= PAGE_CHARACTERS / 2;
-    const isOpen = task.stage === 'pending' || task.stage === 'started' || task.stage === 'blocked';
+
     return {
       run_id: run.info.id,
-      goal: goalOf(run),
+      goal: shortGoal(run),
       ...viewTask(run, report),
       error: error ? coded(error, 3000) : undefined,
       files: bounded([...(files ?? [])], 50, 200),
@@ -124,7 +125,7 @@ export const receiptTool = defineTool({
       value: showsValue ? value : undefined,
       [part]: page,
       next_offset: end < whole.length ? end : undefined,
-      next: isOpen
+      next: !hasEnded(task)
         ? 'The task has not ended. Call fanfold_wait.'
         : group && `Each item, such as ${taskId}[0], has a receipt and a patch of its own.`,
     };

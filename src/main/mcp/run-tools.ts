@@ -9,11 +9,11 @@ import { abbreviate } from '../../shared/text.ts';
 import { resumeForCoordinator } from '../engine/coordinator/resume.ts';
 import { handOver } from '../engine/detached/hand-over.ts';
 import { refuseInsideRun } from '../engine/inside-run.ts';
-import { planPath } from '../engine/plan-storage.ts';
+import { planPath } from '../engine/project-paths.ts';
 import { listRuns, readRun } from '../engine/read-run.ts';
 import { stopRun } from '../engine/stop-run.ts';
 import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
-import { agentsOf, findRun, goalOf, RUN_ID, RunStatus, RunView, viewRun } from './run-view.ts';
+import { agentsOf, findRun, RUN_ID, RunStatus, RunView, shortGoal, viewRun } from './run-view.ts';
 import { defineTool, READS, SPENDS, type Tool } from './tool.ts';
 
 const LIMITS = {
@@ -104,7 +104,7 @@ const list = defineTool({
           const run = await readRun(engine, id);
           return {
             run_id: id,
-            goal: abbreviate(goalOf(run), 200),
+            goal: abbreviate(shortGoal(run), 200),
             status,
             agents: agentsOf(run),
             started_at: new Date(createdAt).toISOString(),

@@ -7,7 +7,7 @@ import { isUnapproved } from '../../shared/run/approvals.ts';
 import { countedTasks, itemLabel, itemsIn } from '../../shared/run/groups.ts';
 import { needsOf } from '../../shared/run/needs.ts';
 import { reportOf, type TaskReport } from '../../shared/run/report.ts';
-import { type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/select.ts';
+import { goalOf, type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
@@ -81,8 +81,8 @@ export async function findRun({ engine, project }: Call, name: string): Promise<
   });
 }
 
-export function goalOf({ info }: Run): string {
-  return abbreviate(info.coordinator?.goal ?? info.drafting?.goal ?? info.name, 500);
+export function shortGoal(run: Run): string {
+  return abbreviate(goalOf(run), 500);
 }
 
 export function agentsOf(run: Run): string[] {
@@ -126,7 +126,7 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
   const others = warnings.slice(tasks.filter(({ status }) => status === 'failed').length + (run.problem ? 1 : 0));
   return {
     run_id: run.info.id,
-    goal: goalOf(run),
+    goal: shortGoal(run),
     status: run.status,
     agents: agentsOf(run),
     next: nextStep(run),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { hasEnded } from '../../shared/run/decide.ts';
 import { needsOf } from '../../shared/run/needs.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { findTask, readOn, runOf } from '../engine/read-run.ts';
@@ -31,8 +32,7 @@ export const waitTool = defineTool({
     if (task !== undefined) findTask(before, task);
     const known = new Set(needsOf(before).map((need) => need.task));
     const isNews = (run: Run): boolean =>
-      needsOf(run).some((need) => !known.has(need.task)) ||
-      (task !== undefined && !['pending', 'started', 'blocked'].includes(findTask(run, task).stage));
+      needsOf(run).some((need) => !known.has(need.task)) || (task !== undefined && hasEnded(findTask(run, task)));
 
     for (let reading = await readOn(call.engine, before.info.id); ; ) {
       const run = runOf(reading);

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import type { LineCount } from '../../shared/changes.ts';
 import { formatAge, plural } from '../../shared/format.ts';
-import type { LineCount } from '../../shared/review.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
 import { itemLabel } from '../../shared/run/groups.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';

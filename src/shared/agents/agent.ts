@@ -1,3 +1,5 @@
+import { RouterError } from '../problem.ts';
+
 export type Harness = 'codex' | 'claude' | 'acp' | 'generic';
 
 /** Whether an agent of this harness is started by its `cmd_template`. */
@@ -38,4 +40,11 @@ export type PublicAgent = Omit<Agent, 'env'> & { env: string[] };
 
 export function withoutSecrets(agent: Agent): PublicAgent {
   return { ...agent, env: Object.keys(agent.env) };
+}
+
+export function agentNamed<Known extends { name: string }>(agents: readonly Known[], name: string): Known {
+  const agent = agents.find((each) => each.name === name);
+  if (agent) return agent;
+  const known = agents.map((each) => each.name);
+  throw new RouterError(name, known);
 }

@@ -1,8 +1,8 @@
 import { DEFAULT_REVIEWER, judgeAgentOf } from '../plan/checks.ts';
 import type { Plan } from '../plan/plan.ts';
-import { RouterError } from '../problem.ts';
 import type { Run } from '../run/state.ts';
 import type { Agent } from './agent.ts';
+import { agentNamed } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import { type Installed, readOnly, resolveAgents } from './resolve.ts';
 
@@ -17,12 +17,7 @@ export function defaultReviewer<Known extends Permissions>(
   agents: readonly Known[],
   authorName: string | undefined,
 ): Known {
-  const reviewer = agents.find(({ name }) => name === DEFAULT_REVIEWER);
-  if (!reviewer)
-    throw new RouterError(
-      DEFAULT_REVIEWER,
-      agents.map(({ name }) => name),
-    );
+  const reviewer = agentNamed(agents, DEFAULT_REVIEWER);
   const own = agents.find(({ name }) => name === authorName)?.harness;
   // Nothing tells whose model is behind any other harness.
   if (reviewer.harness !== own || (own !== 'codex' && own !== 'claude')) return restricted(reviewer);

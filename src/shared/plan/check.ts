@@ -15,6 +15,7 @@ import {
   DEFAULT_AGENT,
   DEFAULT_CONCURRENCY,
   DEFAULT_CONTEXT_LIMIT,
+  isError,
   type Plan,
   type PlanProblem,
   type Task,
@@ -104,7 +105,7 @@ export function inspectPlan(
   const problems = [...Map.groupBy(all, (problem) => problem.file).values()].flatMap((group) =>
     group.sort((a, b) => a.line - b.line),
   );
-  const plan = draft && problems.every(({ severity }) => severity !== 'error') ? toPlan(draft, args) : undefined;
+  const plan = draft && !problems.some(isError) ? toPlan(draft, args) : undefined;
   return {
     plan,
     agents: resolved.agents,

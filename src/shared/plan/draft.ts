@@ -1,5 +1,6 @@
 // A lenient reading of a plan: whatever is valid is kept, so that an unfinished task can still be drawn and checked.
 import { type AgentEntry, readAgents } from '../agents/layer.ts';
+import { withCommas } from '../format.ts';
 import { isRecord, type Json, type JsonObject } from '../json.ts';
 import { type Report, readFields, readValue, type Values } from './fields.ts';
 import {
@@ -88,7 +89,7 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
   } else if (items.length > MAX_TASKS) {
     report({
       line,
-      message: `The plan has ${items.length.toLocaleString('en-US')} tasks, over the limit of 5,000.`,
+      message: `The plan has ${withCommas(items.length)} tasks, over the limit of ${withCommas(MAX_TASKS)}.`,
       fix: 'Split it into several plans.',
     });
   }

@@ -87,6 +87,10 @@ export interface PlanProblem {
   task?: string;
 }
 
+export function isError({ severity }: PlanProblem): boolean {
+  return severity === 'error';
+}
+
 export const DEFAULT_AGENT = 'coder';
 export const DEFAULT_CONCURRENCY = 4;
 export const DEFAULT_CONTEXT_LIMIT = 2000;

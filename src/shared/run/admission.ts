@@ -1,5 +1,5 @@
 // The rules of the gate that every attempt passes before it launches.
-import { formatUsd } from '../format.ts';
+import { formatUsd, withCommas } from '../format.ts';
 import type { Problem } from '../problem.ts';
 import type { Wait } from './events.ts';
 import { attemptsInFlight, spendOf, tokenMeter } from './select.ts';
@@ -69,7 +69,7 @@ export function overshootOf(run: Run): { tokens: number; usd: number } {
 export function crossedLimit(run: Run): Problem | undefined {
   const over = overshootOf(run);
   if (over.tokens > 0) {
-    const message = `The run passed its limit of ${count(run.budget.max_tokens ?? 0)} tokens.`;
+    const message = `The run passed its limit of ${withCommas(run.budget.max_tokens ?? 0)} tokens.`;
     return { code: 'budget', message, next: raise(run, '--max-tokens') };
   }
   if (over.usd > 0) {
@@ -91,10 +91,10 @@ function refusalAt(run: Run, spend: Spend, reserveTokens: number): Problem | und
 }
 
 function noRoom(run: Run, needs: number, spent: number, limit: number): Problem {
-  const left = count(Math.max(0, limit - spent));
+  const left = withCommas(Math.max(0, limit - spent));
   return {
     code: 'budget',
-    message: `Not started: the call reserves ${count(needs)} tokens, and ${left} of the run's ${count(limit)} are left.`,
+    message: `Not started: the call reserves ${withCommas(needs)} tokens, and ${left} of the run's ${withCommas(limit)} are left.`,
     next: raise(run, '--max-tokens'),
   };
 }
@@ -109,8 +109,4 @@ function noMoney(run: Run, usd: number, limit: number): Problem {
 
 function raise(run: Run, flag: string): string {
   return `Raise the limit to go on: fanfold resume ${run.info.id} ${flag} N`;
-}
-
-function count(tokens: number): string {
-  return tokens.toLocaleString('en-US');
 }

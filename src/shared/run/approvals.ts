@@ -1,5 +1,6 @@
 // What only a person can answer: an `approval` task, and a coordinator's proposal of a whole run.
 import type { Problem } from '../problem.ts';
+import { refused } from '../problem.ts';
 import type { RunFact } from './events.ts';
 import type { Run, TaskState } from './state.ts';
 
@@ -12,8 +13,6 @@ export interface Answer {
 }
 
 export const REJECTED: Problem = { code: 'rejected', message: 'A person rejected it.' };
-
-const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
 
 /** Nothing of such a run may start. */
 export function isUnapproved({ proposal }: Run): boolean {
@@ -33,34 +32,34 @@ export function unapprovedRefusal(run: Run): Problem | undefined {
   const { id } = run.info;
   if (!isUnapproved(run)) return undefined;
   return awaitsApproval(run)
-    ? refusal(
+    ? refused(
         `Run ${id} waits for a person to approve what it would execute.`,
         `They can do that in the window, or with \`fanfold approve ${id}\`.`,
       )
-    : refusal(`A person rejected run ${id}, so it cannot go on.`, 'Change the plan, and start a new run.');
+    : refused(`A person rejected run ${id}, so it cannot go on.`, 'Change the plan, and start a new run.');
 }
 
 /** Why the answer cannot be taken as things stand, if it cannot. */
 export function answerRefusal(run: Run, { taskId, askedAt }: Answer): Problem | undefined {
   if (taskId === undefined) {
     if (awaitsApproval(run)) return undefined;
-    return unapprovedRefusal(run) ?? refusal(`Run ${run.info.id} does not wait for an approval as a whole.`);
+    return unapprovedRefusal(run) ?? refused(`Run ${run.info.id} does not wait for an approval as a whole.`);
   }
   const task = run.tasks.get(taskId);
   if (!task?.approval) {
-    return refusal(`${taskId} is not an approval.`, task?.question && 'Answer its question with `fanfold revise`.');
+    return refused(`${taskId} is not an approval.`, task?.question && 'Answer its question with `fanfold revise`.');
   }
-  if (task.stage === 'done') return refusal(`${taskId} has been approved already.`);
+  if (task.stage === 'done') return refused(`${taskId} has been approved already.`);
   if (task.stage === 'pending' || task.stage === 'started') {
-    return refusal(`${taskId} has not asked yet.`, 'Answer once the tasks before it have finished.');
+    return refused(`${taskId} has not asked yet.`, 'Answer once the tasks before it have finished.');
   }
   if (task.stage !== 'blocked') {
     const how = task.problem?.code === 'rejected' ? 'was rejected' : `no longer waits: it reads ${task.stage}`;
-    return refusal(`${taskId} ${how}.`, 'Resume the run to be asked again.');
+    return refused(`${taskId} ${how}.`, 'Resume the run to be asked again.');
   }
-  if (task.stale) return refusal(`${taskId} is stale: a task before it was revised.`, 'Resume the run first.');
-  if (task.endedAt !== askedAt) return refusal(`${taskId} has asked anew since.`, 'Read its question again.');
-  return run.stopping ? refusal('The run is stopping.', 'Answer once it has.') : undefined;
+  if (task.stale) return refused(`${taskId} is stale: a task before it was revised.`, 'Resume the run first.');
+  if (task.endedAt !== askedAt) return refused(`${taskId} has asked anew since.`, 'Read its question again.');
+  return run.stopping ? refused('The run is stopping.', 'Answer once it has.') : undefined;
 }
 
 export function answeredFact({ taskId, approved }: Answer): RunFact {

@@ -1,4 +1,4 @@
-import { formatUsd } from '../format.ts';
+import { formatPartlyPriced, formatUsd } from '../format.ts';
 import { sumSpend } from './spend.ts';
 import type { Leaf, Run } from './state.ts';
 
@@ -26,7 +26,7 @@ export function costOf(run: Run, leaves: readonly Leaf[] = [...run.leaves.values
 
 /** $1.21, or what is missing from it. */
 export function describeCost({ usd, unpriced, due }: Cost): string {
-  if (unpriced.length > 0) return usd > 0 ? `${formatUsd(usd)}, some not priced` : 'not priced';
+  if (unpriced.length > 0) return formatPartlyPriced(usd);
   if (due.length > 0) return usd > 0 ? `${formatUsd(usd)} so far` : 'cost to come';
   return formatUsd(usd);
 }

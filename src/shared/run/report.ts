@@ -1,5 +1,5 @@
 // What `--json` prints and scripts receive. The field names are public.
-import { formatUsd } from '../format.ts';
+import { formatUsd, withCommas } from '../format.ts';
 import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import { describeProblem, type Problem } from '../problem.ts';
@@ -109,7 +109,7 @@ export function describeWait(run: Run, task: TaskState, wait: Wait): string {
     case 'session':
       return 'Waiting for its session to be free';
     case 'budget':
-      return `Waiting for budget: needs ${wait.needs.toLocaleString('en-US')} tokens`;
+      return `Waiting for budget: needs ${withCommas(wait.needs)} tokens`;
     case 'rate_limit':
       return `Rate limit on ${agent}: ${run.holds.get(agent ?? '')?.reason ?? 'held'}`;
   }
@@ -171,9 +171,6 @@ function warningsOf(run: Run): RunReport['warnings'] {
 
 export function describeOvershoot(run: Run): string[] {
   const { tokens, usd } = overshootOf(run);
-  const amounts = [
-    ...(tokens > 0 ? [`${tokens.toLocaleString('en-US')} tokens`] : []),
-    ...(usd > 0 ? [formatUsd(usd)] : []),
-  ];
+  const amounts = [...(tokens > 0 ? [`${withCommas(tokens)} tokens`] : []), ...(usd > 0 ? [formatUsd(usd)] : [])];
   return amounts.map((amount) => `Calls in flight took the run ${amount} over its limit.`);
 }

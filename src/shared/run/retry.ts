@@ -1,6 +1,7 @@
 // Which tasks can be run again by themselves, and what comes back with them.
 import { descendantsOf } from '../graph/relations.ts';
 import type { Problem } from '../problem.ts';
+import { refused } from '../problem.ts';
 import { isUnapproved, unapprovedRefusal } from './approvals.ts';
 import { cutsOff, fellShort, graphOf, heirsOf, inputsOf } from './decide.ts';
 import { groupOf, itemsIn } from './groups.ts';
@@ -8,23 +9,22 @@ import type { Run, TaskState } from './state.ts';
 
 /** Why the task cannot be retried as things stand, if it cannot. */
 export function retryRefusal(run: Run, task: TaskState): Problem | undefined {
-  const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
   if (isUnapproved(run)) return unapprovedRefusal(run);
   if (!fellShort(task))
-    return refusal(`Only a task that failed or was stopped can be retried, and ${task.id} is neither.`);
-  if (run.stopping) return refusal('The run is stopping.', 'Retry the task once it has.');
-  if (run.status === 'interrupted') return refusal('The run was interrupted.', 'Resume it.');
+    return refused(`Only a task that failed or was stopped can be retried, and ${task.id} is neither.`);
+  if (run.stopping) return refused('The run is stopping.', 'Retry the task once it has.');
+  if (run.status === 'interrupted') return refused('The run was interrupted.', 'Resume it.');
   if (run.status === 'running' && run.info.source.kind === 'script') {
-    return refusal('The script has already been told how this call ended.', 'Retry it once the run has ended.');
+    return refused('The script has already been told how this call ended.', 'Retry it once the run has ended.');
   }
   const group = groupOf(run, task) ?? task;
   if (group.forEach && group.stale) {
-    return refusal(`The list of ${group.id} is stale: a task before it was revised.`, 'Resume the run.');
+    return refused(`The list of ${group.id} is stale: a task before it was revised.`, 'Resume the run.');
   }
   const missing = inputsOf(run, task).find(cutsOff);
-  if (missing) return refusal(`It needs ${missing.id}, which is not done.`, 'Retry that first, or resume the run.');
+  if (missing) return refused(`It needs ${missing.id}, which is not done.`, 'Retry that first, or resume the run.');
   const heir = heirsOf(run).get(task.id);
-  return heir === undefined ? undefined : refusal(`${heir} has already started without it.`);
+  return heir === undefined ? undefined : refused(`${heir} has already started without it.`);
 }
 
 /**

@@ -1,6 +1,7 @@
 // Messages from a person to a task's agent: feedback, an answer or a change of course.
 import { descendantsOf } from '../graph/relations.ts';
 import type { Problem } from '../problem.ts';
+import { refused } from '../problem.ts';
 import { budgetRefusal } from './admission.ts';
 import { cutsOff, graphOf, inputsOf } from './decide.ts';
 import type { Change, RunFact, TaskMessage } from './events.ts';
@@ -46,22 +47,21 @@ export function questionIn(answer: string): string | undefined {
 
 /** Why the task's agent cannot be sent a message as things stand, if it cannot. */
 export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
-  const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
   const agent = run.info.agents.find(({ name }) => name === task.agent);
   if (task.approval)
-    return refusal(`${task.id} is an approval, so it has no agent to take a message.`, 'Approve or reject it.');
-  if (!agent) return refusal(`${task.id} is a command, so it has no agent to take a message.`);
-  if (task.forEach) return refusal(`${task.id} has an agent for each item.`, `Name one, such as "${task.id}[0]".`);
-  if (run.stopping) return refusal('The run is stopping.', 'Send the message once it has.');
+    return refused(`${task.id} is an approval, so it has no agent to take a message.`, 'Approve or reject it.');
+  if (!agent) return refused(`${task.id} is a command, so it has no agent to take a message.`);
+  if (task.forEach) return refused(`${task.id} has an agent for each item.`, `Name one, such as "${task.id}[0]".`);
+  if (run.stopping) return refused('The run is stopping.', 'Send the message once it has.');
   if (task.stage === 'started') return undefined;
   if (run.status === 'running' && run.info.source.kind === 'script') {
-    return refusal('The script has already been told how this call ended.', 'Send the message once the run has ended.');
+    return refused('The script has already been told how this call ended.', 'Send the message once the run has ended.');
   }
   if (task.stale || groupOf(run, task)?.stale)
-    return refusal(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
-  if (task.skipReason !== undefined) return refusal(`${task.id} was skipped. ${task.skipReason}`);
+    return refused(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
+  if (task.skipReason !== undefined) return refused(`${task.id} was skipped. ${task.skipReason}`);
   const missing = inputsOf(run, task).find(cutsOff);
-  if (missing) return refusal(`${task.id} needs ${missing.id}, which is not done.`, 'Resume the run first.');
+  if (missing) return refused(`${task.id} needs ${missing.id}, which is not done.`, 'Resume the run first.');
   // Refused here, since a revision that failed at the gate would leave a finished task reading as failed.
   const own = plannedTask(run, task);
   return budgetRefusal(run, (own?.kind === 'agent' ? own.reserve_tokens : undefined) ?? agent.reserve_tokens);

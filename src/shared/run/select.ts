@@ -110,3 +110,8 @@ export function tokenMeter(run: Run): { spent: number; reserved: number; free: n
   const limit = run.budget.max_tokens;
   return { spent, reserved, free: limit === undefined ? undefined : Math.max(0, limit - spent - reserved) };
 }
+
+/** What the run is for, in the words of whoever asked for it. */
+export function goalOf({ info }: Run): string {
+  return info.coordinator?.goal ?? info.drafting?.goal ?? info.name;
+}

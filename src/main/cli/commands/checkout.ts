@@ -3,7 +3,7 @@ import { checkoutRun } from '../../engine/checkout.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { EXIT } from '../exit-status.ts';
 import { type CommonOptions, resolveRun } from '../find-run.ts';
-import { note, print, printJson, style } from '../terminal.ts';
+import { note, print, printJson, style, warn } from '../terminal.ts';
 
 export async function checkout(
   name: string,
@@ -18,7 +18,7 @@ export async function checkout(
     candidate: options.candidate,
     onOutput: showSetup,
   });
-  for (const warning of warnings) note(`${paint('yellow', 'warning:')} ${paint('plain', warning)}`);
+  for (const warning of warnings) warn(warning);
   if (options.json) {
     printJson({ run_id: runId, dir, resume: resume ?? null, warnings });
     return EXIT.ok;

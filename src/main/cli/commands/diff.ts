@@ -1,4 +1,5 @@
 import type { FileChange } from '../../../shared/changes.ts';
+import { BINARY_DATA, sumLines } from '../../../shared/changes.ts';
 import { plural } from '../../../shared/format.ts';
 import { shownCandidate } from '../../../shared/run/candidates.ts';
 import { openEngine } from '../../engine/engine.ts';
@@ -41,20 +42,20 @@ export async function diff(
 function stat(files: FileChange[], paint: Paint): string[] {
   const counts = (added: number, deleted: number): string =>
     `${paint('green', `+${added}`)} ${paint('red', `-${deleted}`)}`;
-  const total = (key: 'additions' | 'deletions'): number => files.reduce((sum, file) => sum + file[key], 0);
+  const { added, removed } = sumLines(files);
   const rows = files.map(({ status, path, oldPath, binary, additions, deletions }) => [
     paint('dim', status),
     paint('plain', (oldPath ? `${oldPath} → ${path}` : path).replaceAll('\n', '\\n')),
     binary ? 'binary' : counts(additions, deletions),
   ]);
-  return [...table(rows), `${plural(files.length, 'file')}, ${counts(total('additions'), total('deletions'))}`];
+  return [...table(rows), `${plural(files.length, 'file')}, ${counts(added, removed)}`];
 }
 
 function coloured(patch: string, paint: Paint): string {
   const tones: Record<string, Tone> = { '+': 'green', '-': 'red', '@': 'cyan' };
   let inHeader = false;
   return patch
-    .replace(/^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm, 'Binary file\n')
+    .replace(BINARY_DATA, 'Binary file\n')
     .replace(/\n$/, '')
     .split(/\r?\n/)
     .map((line) => {

@@ -1,4 +1,5 @@
 import type { Json } from '../../../shared/json.ts';
+import { parseJson } from '../../../shared/json.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { createDemo } from '../../engine/demo.ts';
@@ -114,10 +115,6 @@ function budgetOf({ maxTokens, maxUsd }: LimitOptions): Budget {
 
 /** JSON where the text is JSON, so that a script can be given a list. `1.10` and `007` stay as typed. */
 function scriptArg(text: string): Json {
-  try {
-    const value: Json = JSON.parse(text);
-    return typeof value === 'number' && String(value) !== text ? text : value;
-  } catch {
-    return text;
-  }
+  const value = parseJson(text);
+  return value === undefined || (typeof value === 'number' && String(value) !== text) ? text : value;
 }

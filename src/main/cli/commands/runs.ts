@@ -1,10 +1,11 @@
 import { formatAge, formatCost, formatSpentTokens, plural } from '../../../shared/format.ts';
 import type { RunSummary } from '../../../shared/run/summary.ts';
+import { oneLine } from '../../../shared/text.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { listRuns } from '../../engine/read-run.ts';
 import { EXIT } from '../exit-status.ts';
 import { type CommonOptions, currentProject } from '../find-run.ts';
-import { oneLine, statusLabel } from '../run-text.ts';
+import { statusLabel } from '../run-text.ts';
 import { print, printJson, style, table } from '../terminal.ts';
 
 export async function runs(options: CommonOptions & { all?: boolean; limit: number }): Promise<number> {

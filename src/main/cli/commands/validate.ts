@@ -1,5 +1,6 @@
 import { plural } from '../../../shared/format.ts';
 import { criticalPath } from '../../../shared/graph/schedule.ts';
+import { isError } from '../../../shared/plan/plan.ts';
 import { dataFolder } from '../../engine/data-folder.ts';
 import { formatPlanProblem } from '../../engine/plan-problems.ts';
 import { validateFile } from '../../engine/validate-file.ts';
@@ -17,7 +18,7 @@ export async function validate(
     args: options.arg,
     maxTasks: options.maxTasks,
   });
-  const errors = problems.filter(({ severity }) => severity === 'error').length;
+  const errors = problems.filter(isError).length;
   const status = errors > 0 ? EXIT.badInput : EXIT.ok;
   if (options.json) {
     printJson({ waves, stuck, problems });

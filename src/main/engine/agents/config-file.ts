@@ -1,15 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Owner } from '../../../shared/agents/listing.ts';
 import { readSource, type Source, type SourceNode } from '../../../shared/plan/source.ts';
-import { PROJECT_FILES } from '../config.ts';
 import { isMissing, readTextFile, type TextFile } from '../text-file.ts';
-
-/** The file that is read for that owner or, if there is none, the one to make. */
-export function configPath(home: string, top: string, owner: Owner): string {
-  if (owner === 'user') return join(home, 'config.yaml');
-  return PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
-}
 
 /** A missing file reads as an empty one. Undefined if it is too broken to edit. */
 export async function openConfig(path: string): Promise<{ file?: TextFile; source: Source } | undefined> {

@@ -1,6 +1,5 @@
 // Changes one agent's entry in a config file, and leaves every other byte as it was typed.
 import { realpath } from 'node:fs/promises';
-import { isAbsolute, relative, sep } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { readAgents } from '../../../shared/agents/layer.ts';
 import type { AgentChanges, Owner } from '../../../shared/agents/listing.ts';
@@ -9,11 +8,13 @@ import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
 import { rewrite } from '../../../shared/plan/edit/rewrite.ts';
 import { reportTo } from '../../../shared/plan/fields.ts';
 import type { PlanProblem } from '../../../shared/plan/plan.ts';
+import { isError } from '../../../shared/plan/plan.ts';
 import type { Source, SourceNode } from '../../../shared/plan/source.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
-import { loadConfig } from '../config.ts';
+import { configPath, loadConfig } from '../config.ts';
+import { isInWorkingTree } from '../project-paths.ts';
 import { encodeTextFile } from '../text-file.ts';
-import { agentsOf, configPath, openConfig } from './config-file.ts';
+import { agentsOf, openConfig } from './config-file.ts';
 
 /** `changes` apply to the file as it is now, so another program's edits are kept. Null removes the entry. */
 export async function editAgent(
@@ -65,9 +66,7 @@ export async function prepareEdit(
 
 /** A repository can ship its config as a link to any file. */
 async function checkInside(top: string, path: string): Promise<void> {
-  const within = relative(top, await realpath(path).catch(() => path));
-  const parts = within.toLowerCase().split(sep);
-  if (!isAbsolute(within) && parts[0] !== '..' && !parts.includes('.git')) return;
+  if (isInWorkingTree(top, await realpath(path).catch(() => path))) return;
   throw new FanfoldError('refused', {
     message: `${path} is a link that leads out of the working tree, so Fanfold will not write through it.`,
     next: 'Edit it in a text editor.',
@@ -87,7 +86,7 @@ async function errorCheck(
     const problems: PlanProblem[] = [];
     const own = { file: path, agents: readAgents(agentsOf(source), reportTo(problems, path)) };
     const resolved = resolveAgents(owner === 'user' ? [own, ...others] : [...others, own], installed);
-    return [...problems, ...resolved.problems].filter(({ severity }) => severity === 'error');
+    return [...problems, ...resolved.problems].filter(isError);
   };
   return (before, after) => {
     const known = new Set(errorsOf(before).map(({ message }) => message));

@@ -1,15 +1,14 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
+import { agentNamed } from '../../../shared/agents/agent.ts';
 import type { AgentSettings } from '../../../shared/agents/layer.ts';
 import type { HealthReport } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
-import { RouterError } from '../../../shared/problem.ts';
 import { programOf } from '../../harness/generic.ts';
 import { checkAgent } from '../../harness/health.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
-import { loadConfig } from '../config.ts';
-import { digest } from '../editor-state.ts';
-import { configPath } from './config-file.ts';
+import { configPath, loadConfig } from '../config.ts';
+import { hashOf } from '../hash.ts';
 
 /** An ACP agent is checked by running its whole command. */
 function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSettings, agent: Agent): boolean {
@@ -20,11 +19,7 @@ function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSet
 export async function agentHealth(home: string, top: string, name: string, allow?: string): Promise<HealthReport> {
   const { layers, installed } = await loadConfig(home, top);
   const { agents } = resolveAgents(layers, installed);
-  const agent = agents.find((each) => each.name === name);
-  if (!agent) {
-    const known = agents.map((each) => each.name);
-    throw new RouterError(name, known);
-  }
+  const agent = agentNamed(agents, name);
 
   const isFromProject = layers
     .filter(({ file }) => file !== configPath(home, top, 'user'))
@@ -34,7 +29,7 @@ export async function agentHealth(home: string, top: string, name: string, allow
     programOf(agent),
     ...(agent.harness === 'acp' ? [...(agent.cmd_template ?? []).slice(1), ...agent.args] : []),
   ];
-  const fingerprint = digest(JSON.stringify([command, agent.env]));
+  const fingerprint = hashOf([command, agent.env]);
   // A generic agent is only looked for, never run.
   if (isFromProject && agent.harness !== 'generic' && allow !== fingerprint) {
     const variables = Object.keys(agent.env).map((variable) => `${variable}=…`);

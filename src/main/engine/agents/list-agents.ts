@@ -2,8 +2,8 @@ import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
 import type { AgentsListing, ConfigListing, Declaration } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import type { SourceNode } from '../../../shared/plan/source.ts';
-import { loadConfig } from '../config.ts';
-import { agentsOf, configPath, openConfig } from './config-file.ts';
+import { configPath, loadConfig } from '../config.ts';
+import { agentsOf, openConfig } from './config-file.ts';
 
 /** Reads the config files, and runs nothing that they name. */
 export async function listAgents(home: string, top: string): Promise<AgentsListing> {

@@ -1,7 +1,7 @@
 import { itemLabel, plannedTask } from '../../../shared/run/groups.ts';
 import { textOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
-import { abbreviate } from '../../../shared/text.ts';
+import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { planBranch, pushRemote, writeBranch } from '../../git/branch.ts';
 import { chooseChanges } from '../../git/choose.ts';
 import { mergeOver } from '../../git/merge.ts';
@@ -85,7 +85,7 @@ function commitMessage(run: Run, task: TaskState): string {
 }
 
 function subjectLine(text: string): string {
-  return abbreviate(withoutControls(text).replace(/\s+/g, ' ').trim(), SUBJECT_LENGTH);
+  return abbreviate(oneLine(withoutControls(text)), SUBJECT_LENGTH);
 }
 
 /** Git refuses a NUL, and `git log` would pass the others on to a terminal. */

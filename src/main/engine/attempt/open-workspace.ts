@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import type { Command } from '../../../shared/plan/plan.ts';
+import type { Change } from '../../../shared/run/events.ts';
 import { beginSetup } from '../../git/capture.ts';
 import { copyIntoWorkspace, stampCopies } from '../../git/copy.ts';
 import { setupKey } from '../../git/setup-key.ts';
@@ -66,4 +67,9 @@ async function openClone(runId: string, place: ClonePlace, slot: string): Promis
   const record = async (passed: boolean) =>
     finishSetup(passed && asCopied === (await stampCopies(root, copies)) ? keepSetup : undefined);
   return { ...workspace, setupDue: { command, record } };
+}
+
+/** The same place, holding the code that earlier work left, if it left any. */
+export function onTopOf(place: AttemptPlace, change: Change | undefined): AttemptPlace {
+  return place.kind === 'clone' && change ? { ...place, from: change.commit } : place;
 }

@@ -8,8 +8,8 @@ import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
-import { planPath } from '../plan-storage.ts';
 import { fileStem, writeNumbered } from '../planner/write-draft.ts';
+import { PLAN_FILE, planPath } from '../project-paths.ts';
 
 export interface WrittenPlan {
   /** What a plan file should hold. */
@@ -52,7 +52,7 @@ function withoutEmptyKeys(task: Json): Json {
  * replaced: it may be a person's plan, and a run reads its plan's agents again when it is resumed.
  */
 export async function keepPlan(project: Pick<Project, 'top' | 'folder'>, name: string, text: string): Promise<string> {
-  const wanted = join(project.folder, PLANS_FOLDER, `${fileStem(name.replace(/\.(?:ya?ml|json)$/i, ''))}.yaml`);
+  const wanted = join(project.folder, PLANS_FOLDER, `${fileStem(name.replace(PLAN_FILE, ''))}.yaml`);
   if ((await planPath(project, wanted)) !== wanted) {
     throw new FanfoldError('refused', {
       message: `${wanted} leads elsewhere, through a link, and plans are saved only inside ${PLANS_FOLDER}/.`,

@@ -9,7 +9,7 @@ import { selectLease } from '../../journal/leases.ts';
 import { deleteRun } from '../../journal/runs.ts';
 import { isAlive } from '../../process/identity.ts';
 import { runIdOf } from '../apply/request.ts';
-import { runDir } from '../data-folder.ts';
+import { demosDir, runDir } from '../data-folder.ts';
 import { DEMO_AGENT } from '../demo.ts';
 import type { Engine } from '../engine.ts';
 import { storeOf } from '../project-store.ts';
@@ -28,7 +28,7 @@ export function lastTouched(run: Run): number {
 /** Whether it has a patch, finished or partial, that never reached the repository. */
 export function hasUnappliedWork(engine: Engine, run: Run): boolean {
   const tasks = [...run.tasks.values()];
-  const isDemo = run.info.project.startsWith(join(engine.home, 'demos', 'demo-'));
+  const isDemo = run.info.project.startsWith(join(demosDir(engine.home), 'demo-'));
   if (isDemo && tasks.every(({ agent = DEMO_AGENT }) => agent === DEMO_AGENT)) return false;
   const applied = appliedTaskIds(run);
   // Until there is a winner, any candidate may become the result.

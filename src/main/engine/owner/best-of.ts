@@ -1,3 +1,4 @@
+import { sumLines } from '../../../shared/changes.ts';
 import { fromProblem, type Problem, toProblem } from '../../../shared/problem.ts';
 import { isFor } from '../../../shared/run/candidates.ts';
 import { isOfChecks } from '../../../shared/run/checks.ts';
@@ -112,8 +113,7 @@ async function measure(
   const files = await listChanges(place.store, start.commit, change.commit);
   const inherited = new Set(await changedPaths(place.store, baseOf(run, start.project), start.commit));
   return {
-    added: files.reduce((sum, { additions }) => sum + additions, 0),
-    removed: files.reduce((sum, { deletions }) => sum + deletions, 0),
+    ...sumLines(files),
     flagged: files.map(({ path, oldPath }) => oldPath ?? path).filter((path) => inherited.has(path)),
   };
 }

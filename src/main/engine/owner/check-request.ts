@@ -1,5 +1,6 @@
 // What the leaves that verify, review and judge have in common.
 import { dirname, join } from 'node:path';
+import { BINARY_DATA } from '../../../shared/changes.ts';
 import type { Json } from '../../../shared/json.ts';
 import type { Problem } from '../../../shared/problem.ts';
 import type { Change, LeafInfo } from '../../../shared/run/events.ts';
@@ -66,8 +67,6 @@ export async function checkRequest<Kind extends Check>(
     timeoutS: agent?.timeout_s ?? request.timeoutS,
   };
 }
-
-const BINARY_DATA = /^GIT binary patch\n(?:(?!diff --git ).*\n)*/gm;
 
 /** The work's patch for a prompt. One longer than `limit` is cut, and its file is named. */
 export async function quotePatch(

@@ -4,8 +4,10 @@ import { isCheck } from '../../../shared/run/select.ts';
 import type { Attempt } from '../../../shared/run/state.ts';
 import type { AgentCall } from '../../harness/call.ts';
 import { readAnswer } from '../answer-schema.ts';
+import { onTopOf } from '../attempt/open-workspace.ts';
+import { hashOf } from '../hash.ts';
 import type { RunContext } from './context.ts';
-import { hashOf, type LeafRequest } from './leaf-request.ts';
+import type { LeafRequest } from './leaf-request.ts';
 import { finishedAttempt, runLeaf } from './run-leaf.ts';
 
 const MAX_REPAIRS = 2;
@@ -73,6 +75,6 @@ function repairRequest(
     ...request,
     leaf: { ...leaf, ...identity },
     call: { ...call, prompt },
-    place: place.kind === 'clone' && last.change ? { ...place, from: last.change.commit } : place,
+    place: onTopOf(place, last.change),
   };
 }

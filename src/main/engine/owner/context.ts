@@ -1,5 +1,4 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
-import { RouterError } from '../../../shared/problem.ts';
 import type { Supervisor } from '../../process/supervisor.ts';
 import type { Engine } from '../engine.ts';
 import type { Gate } from './gate.ts';
@@ -19,13 +18,4 @@ export interface RunContext {
   signal: AbortSignal;
   /** One for each started task, by its id. */
   taskStoppers: Map<string, AbortController>;
-}
-
-export function agentNamed(agents: readonly Agent[], name: string): Agent {
-  const agent = agents.find((each) => each.name === name);
-  if (agent) return agent;
-  throw new RouterError(
-    name,
-    agents.map((each) => each.name),
-  );
 }

@@ -1,16 +1,15 @@
-import { join } from 'node:path';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Change, RunFact } from '../../../shared/run/events.ts';
 import { NO_SPEND, priced, type Spend, sumSpend, tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import { filesWithMarkers } from '../../git/merge.ts';
-import { writePatch } from '../../git/patch.ts';
 import { releaseSlot } from '../../journal/slots.ts';
 import type { AttemptEnd } from '../attempt/run-attempt.ts';
-import { patchPath, runDir } from '../data-folder.ts';
+import { patchPath } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 import { storeOf } from '../project-store.ts';
 import type { Recorder } from './recorder.ts';
+import { saveChange } from './save-change.ts';
 
 export function latestAttempt(run: Run, leafId: string): { leaf: Leaf; attempt: Attempt; number: number } {
   const leaf = run.leaves.get(leafId);
@@ -74,9 +73,8 @@ export async function saveWork(
   const store = storeOf(engine, leaf.start.project);
   const patch = patchPath(leafId, number);
   try {
-    const files = await writePatch(store, leaf.start.commit, commit, join(runDir(engine.home, run.info.id), patch));
     return {
-      change: { commit, files, patch: files.length > 0 ? patch : '' },
+      change: await saveChange(engine, run.info.id, leaf.start, commit, patch),
       conflict: markersLeft(await filesWithMarkers(store, commit, leaf.start.conflicts ?? [])),
     };
   } catch (error) {

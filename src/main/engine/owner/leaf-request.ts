@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import type { LeafInfo } from '../../../shared/run/events.ts';
 import type { Call } from '../../harness/call.ts';
 import type { AttemptPlace } from '../attempt/open-workspace.ts';
+import { hashOf } from '../hash.ts';
 
 /** What a plan or a script asks for. Slots, budget and resume know nothing else. */
 export interface LeafRequest {
@@ -19,10 +19,6 @@ export interface LeafRequest {
   accepts?: JsonObject;
   reserveTokens: number;
   timeoutS: number;
-}
-
-export function hashOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
 }
 
 interface LeafInputs {

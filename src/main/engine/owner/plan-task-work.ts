@@ -1,6 +1,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { agentNamed } from '../../../shared/agents/agent.ts';
 import { isCut } from '../../../shared/graph/dep-context.ts';
 import { DEFAULT_REVIEWER } from '../../../shared/plan/checks.ts';
 import type { AgentTask, CommandTask, Plan, Task } from '../../../shared/plan/plan.ts';
@@ -10,9 +11,9 @@ import { dependencyTexts, scopeOf, sourcesOf } from '../../../shared/run/inputs.
 import { receiptOf } from '../../../shared/run/report.ts';
 import { changeOf } from '../../../shared/run/select.ts';
 import { runDir } from '../data-folder.ts';
+import { hashOf } from '../hash.ts';
 import { findTask } from '../read-run.ts';
-import { agentNamed, type RunContext } from './context.ts';
-import { hashOf } from './leaf-request.ts';
+import type { RunContext } from './context.ts';
 import { type TaskRequest, type TaskWork, taskRequest } from './task-request.ts';
 
 export async function planTaskRequest(

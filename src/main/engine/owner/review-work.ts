@@ -1,9 +1,10 @@
+import { agentNamed } from '../../../shared/agents/agent.ts';
 import { defaultReviewer } from '../../../shared/agents/reviewer.ts';
 import type { ReviewVerdict } from '../../../shared/run/events.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import { checkRequest, quotePatch, type Setback, tagged, type Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
-import { agentNamed, type RunContext } from './context.ts';
+import type { RunContext } from './context.ts';
 import { runLeaf } from './run-leaf.ts';
 
 const LONGEST_PATCH = 60_000;

@@ -2,9 +2,11 @@ import { fromProblem } from '../../../shared/problem.ts';
 import type { TaskMessage } from '../../../shared/run/events.ts';
 import { leavesOf } from '../../../shared/run/select.ts';
 import type { Leaf, Run } from '../../../shared/run/state.ts';
+import { onTopOf } from '../attempt/open-workspace.ts';
+import { hashOf } from '../hash.ts';
 import { findTask } from '../read-run.ts';
 import type { Setback, Work } from './check-request.ts';
-import { hashOf, type LeafRequest } from './leaf-request.ts';
+import type { LeafRequest } from './leaf-request.ts';
 import { hasReplied, lastAtWork } from './run-leaf.ts';
 
 const WORKED_BEFORE = 'You have worked on this task before, and that work is in place.';
@@ -55,7 +57,7 @@ export function revisionRequest(run: Run, first: LeafRequest, messages: readonly
     },
     call: { ...call, prompt: sessionId ? texts.slice(heard).join('\n\n') : fromScratch },
     promptWithoutSession: fromScratch,
-    place: place.kind === 'clone' && change ? { ...place, from: change.commit } : place,
+    place: onTopOf(place, change),
   };
 }
 
@@ -90,6 +92,6 @@ export async function followUpRequest(
     },
     call: { ...call, prompt: sessionId ? feedback : fromScratch },
     promptWithoutSession: fromScratch,
-    place: place.kind === 'clone' && change ? { ...place, from: change.commit } : place,
+    place: onTopOf(place, change),
   };
 }

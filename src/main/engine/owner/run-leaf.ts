@@ -4,6 +4,7 @@ import type { RunFact } from '../../../shared/run/events.ts';
 import { tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import type { CallOutcome } from '../../harness/call.ts';
+import { onTopOf } from '../attempt/open-workspace.ts';
 import { takeOverFacts } from '../reuse/take-over.ts';
 import type { RunContext } from './context.ts';
 import { endAttempt, latestAttempt, sessionSpend } from './end-attempt.ts';
@@ -101,7 +102,7 @@ function inSession(run: Run, request: LeafRequest, id: string | undefined, cutSh
   return {
     ...request,
     call: { ...call, session, prompt: heard ? CONTINUE_PROMPT : call.prompt },
-    place: place.kind === 'clone' && cutShort.change ? { ...place, from: cutShort.change.commit } : place,
+    place: onTopOf(place, cutShort.change),
   };
 }
 

@@ -1,6 +1,6 @@
 // From a finished run of the planner to a plan.
 import { formatTokens } from '../../../shared/format.ts';
-import { isRecord, type JsonObject } from '../../../shared/json.ts';
+import { isRecord, type JsonObject, parseJson } from '../../../shared/json.ts';
 import { checkPlan } from '../../../shared/plan/check.ts';
 import { parseCount } from '../../../shared/plan/count.ts';
 import { type DraftedPlan, type Drafting, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
@@ -8,7 +8,7 @@ import { GENERATED_CONTEXT_LIMIT, GENERATED_RETRIES, spellCount, tidyYaml } from
 import { FanfoldError, type Problem } from '../../../shared/problem.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
 import type { Run } from '../../../shared/run/state.ts';
-import { abbreviate } from '../../../shared/text.ts';
+import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { loadConfig } from '../config.ts';
 import { findTask } from '../read-run.ts';
 import { droppedKeys, type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
@@ -44,7 +44,7 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
   const { [Array.isArray(answer.tasks) ? 'tasks' : 'agents']: entries, ...fields } = answer;
   const { name: title, notes: said, setup: proposed, max_tokens, ...rest } = fields;
   const { tasks, repairs } = mendTasks(entries, drafting, run.info.agents);
-  if (!isJson(receipt.text)) repairs.unshift('Read the plan out of the text around it.');
+  if (parseJson(receipt.text) === undefined) repairs.unshift('Read the plan out of the text around it.');
   repairs.push(...droppedKeys(rest, 'the plan'), ...leaveClone(tasks, receipt.workspace));
   const setup = drafting.setup ?? textOf(proposed);
   if (textOf(proposed) && textOf(proposed) !== setup) {
@@ -52,7 +52,7 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
   }
   const maxTokens = budgetFor(tasks, parseCount(max_tokens), repairs);
 
-  const name = abbreviate((textOf(title) ?? drafting.goal).replace(/\s+/g, ' '), 70);
+  const name = abbreviate(oneLine(textOf(title) ?? drafting.goal), 70);
   const notes = textOf(said);
   const text = tidyYaml(
     {
@@ -89,15 +89,6 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
     waves,
     stuck,
   };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** An agent would follow a path into the planner's clone, which by then belongs to another task. */

@@ -1,11 +1,13 @@
 // Drafting is a run of one task, so the budget, the journal, stopping and resuming all apply to it.
-import { type Agent, withoutSecrets } from '../../../shared/agents/agent.ts';
+import { type Agent, agentNamed, withoutSecrets } from '../../../shared/agents/agent.ts';
 import { agentWarnings, isReadOnly } from '../../../shared/agents/describe.ts';
+import { withCommas } from '../../../shared/format.ts';
 import type { Budget, Plan, RunSettings } from '../../../shared/plan/plan.ts';
+import { isError } from '../../../shared/plan/plan.ts';
 import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
-import { FanfoldError, RouterError } from '../../../shared/problem.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunFact, RunInfo } from '../../../shared/run/events.ts';
-import { abbreviate } from '../../../shared/text.ts';
+import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { loadAgents } from '../config.ts';
 import type { Engine } from '../engine.ts';
 import type { RunHandle } from '../owner/drive-run.ts';
@@ -24,13 +26,8 @@ interface PlannerOptions extends Pick<Drafting, 'goal' | 'maxTasks' | 'out'> {
 /** The agent of that name among all of the project's. Throws if there is none, or if the config has errors. */
 export async function findPlanner(home: string, top: string, name: string): Promise<{ agent: Agent; agents: Agent[] }> {
   const { agents, problems } = await loadAgents(home, top);
-  if (problems.some(({ severity }) => severity === 'error')) throw invalidPlan('the config', problems);
-  const agent = agents.find((each) => each.name === name);
-  if (agent) return { agent, agents };
-  throw new RouterError(
-    name,
-    agents.map((each) => each.name),
-  );
+  if (problems.some(isError)) throw invalidPlan('the config', problems);
+  return { agent: agentNamed(agents, name), agents };
 }
 
 /** If it throws, nothing has run and no run exists. */
@@ -63,7 +60,7 @@ export async function startPlanner(engine: Engine, options: PlannerOptions): Pro
   };
   const info: RunInfo = {
     id: newRunId(),
-    name: `Planning: ${abbreviate(goal.replace(/\s+/g, ' '), 60)}`,
+    name: `Planning: ${abbreviate(oneLine(goal), 60)}`,
     project: top,
     folder,
     source: { kind: 'plan', plan },
@@ -82,7 +79,7 @@ function checkGoal(typed: string): string {
   }
   if (goal.length <= MAX_GOAL_LENGTH) return goal;
   throw new FanfoldError('bad_input', {
-    message: `The goal is over the limit of ${MAX_GOAL_LENGTH.toLocaleString('en-US')} characters.`,
+    message: `The goal is over the limit of ${withCommas(MAX_GOAL_LENGTH)} characters.`,
     next: 'Put the details in a file in the repository, and name it in the goal.',
   });
 }

@@ -10,13 +10,14 @@ import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { firstCharacters } from '../../../shared/text.ts';
 import { runDir } from '../data-folder.ts';
+import { PLAN_FILE } from '../project-paths.ts';
 
 /** The full path of `out`. Refuses now what would fail after the draft has been paid for. */
 export async function checkOutFile(out: string): Promise<string> {
   const file = resolve(out);
   const refuse = (why: string, next: string): FanfoldError =>
     new FanfoldError('bad_input', { message: `${out} ${why}.`, next });
-  if (!/\.(?:ya?ml|json)$/i.test(file)) throw refuse('is not the name of a plan', 'End it with .yaml or .json.');
+  if (!PLAN_FILE.test(file)) throw refuse('is not the name of a plan', 'End it with .yaml or .json.');
   if (await lstat(file).catch(() => undefined))
     throw refuse('exists already', 'Name another file, or remove it first.');
   for (let folder = dirname(file); ; folder = dirname(folder)) {

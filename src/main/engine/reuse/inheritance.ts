@@ -7,7 +7,7 @@ import type { CandidateChoice, LeafInfo, ReusedLeaf, TaskMessage } from '../../.
 import { plannedTask } from '../../../shared/run/groups.ts';
 import type { Candidate, Run, TaskState } from '../../../shared/run/state.ts';
 import { runDir, transcriptFile } from '../data-folder.ts';
-import { hashOf } from '../owner/leaf-request.ts';
+import { hashOf } from '../hash.ts';
 
 export interface Offer extends ReusedLeaf {
   leaf: LeafInfo;

@@ -1,14 +1,13 @@
 // How a live run takes over the leaves of the run that it reuses.
 
-import { join } from 'node:path';
 import { isOfChecks } from '../../../shared/run/checks.ts';
 import type { Change, LeafInfo, RunFact } from '../../../shared/run/events.ts';
-import { writePatch } from '../../git/patch.ts';
 import { pin, runRefs } from '../../git/store.ts';
 import { commitTree } from '../../git/trees.ts';
-import { patchPath, runDir, transcriptFile } from '../data-folder.ts';
+import { patchPath, transcriptFile } from '../data-folder.ts';
 import type { RunContext } from '../owner/context.ts';
 import type { Recorder } from '../owner/recorder.ts';
+import { saveChange } from '../owner/save-change.ts';
 import { storeOf } from '../project-store.ts';
 import { findTask } from '../read-run.ts';
 import {
@@ -55,9 +54,7 @@ async function changeOn({ engine, recorder }: RunContext, leaf: LeafInfo, offer:
   const commit =
     start.commit === earlierStart ? offer.commit : await commitTree(store, offer.commit, [start.commit], 'Reused work');
   await pin(store, runRefs(runId), commit);
-  const patch = patchPath(leaf.id, offer.attempts.length);
-  const files = await writePatch(store, start.commit, commit, join(runDir(engine.home, runId), patch));
-  return { commit, files, patch: files.length > 0 ? patch : '' };
+  return saveChange(engine, runId, start, commit, patchPath(leaf.id, offer.attempts.length));
 }
 
 /**

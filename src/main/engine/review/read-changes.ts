@@ -1,7 +1,8 @@
-import type { ChosenFile, FileChange } from '../../../shared/changes.ts';
+import type { ChosenFile, LineCount } from '../../../shared/changes.ts';
+import { sumLines } from '../../../shared/changes.ts';
 import { formatBytes } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { FileDiff, LineCount, ResultDiff } from '../../../shared/review.ts';
+import type { FileDiff, ResultDiff } from '../../../shared/review.ts';
 import { revisionsOf } from '../../../shared/run/revisions.ts';
 import { changeOf, leavesOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
@@ -95,11 +96,4 @@ export async function countLines(engine: Engine, run: Run): Promise<Map<string, 
     counts.set(task.id, count);
   }
   return counts;
-}
-
-function sumLines(files: FileChange[]): LineCount {
-  return {
-    added: files.reduce((sum, file) => sum + file.additions, 0),
-    removed: files.reduce((sum, file) => sum + file.deletions, 0),
-  };
 }

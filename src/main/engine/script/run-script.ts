@@ -2,16 +2,16 @@ import { readFile } from 'node:fs/promises';
 import { basename, extname, resolve } from 'node:path';
 import { withoutSecrets } from '../../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../../shared/json.ts';
-import { DEFAULT_CONCURRENCY, type RunSettings } from '../../../shared/plan/plan.ts';
+import { DEFAULT_CONCURRENCY, isError, type RunSettings } from '../../../shared/plan/plan.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { RunFact, RunInfo, RunSource } from '../../../shared/run/events.ts';
 import type { Script } from '../../../shared/workflow.ts';
 import { loadAgents } from '../config.ts';
 import type { Engine } from '../engine.ts';
 import { projectsOf } from '../gc/old-runs.ts';
+import { hashOf } from '../hash.ts';
 import type { RunContext } from '../owner/context.ts';
 import { driveRun, type RunBody, type RunEnding, type RunHandle } from '../owner/drive-run.ts';
-import { hashOf } from '../owner/leaf-request.ts';
 import { createRun, type Recorder } from '../owner/recorder.ts';
 import { recoverAbandoned } from '../owner/recover.ts';
 import { invalidPlan } from '../plan-problems.ts';
@@ -54,7 +54,7 @@ export async function startScriptRun(engine: Engine, options: ScriptRunOptions):
   const file = options.file && resolve(options.file);
   const player = await playerFor(file, options);
   const { agents, problems } = await loadAgents(engine.home, top);
-  if (problems.some(({ severity }) => severity === 'error')) throw invalidPlan(top, problems);
+  if (problems.some(isError)) throw invalidPlan(top, problems);
 
   const { budget = {}, concurrency = DEFAULT_CONCURRENCY, on_rate_limit = 'wait', base, setup, copy = [] } = options;
   const source = { kind: 'script', file, args: options.args, hash: player.hash } as const;

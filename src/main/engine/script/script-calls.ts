@@ -1,5 +1,6 @@
 // The engine's side of `wf.code`.
 import { resolve } from 'node:path';
+import { agentNamed } from '../../../shared/agents/agent.ts';
 import { agentWarnings, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
@@ -7,8 +8,9 @@ import type { RunFact, TaskInfo } from '../../../shared/run/events.ts';
 import { type Receipt, receiptOf } from '../../../shared/run/report.ts';
 import { attemptsOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
-import { agentNamed, type RunContext } from '../owner/context.ts';
-import { hashOf, type LeafRequest } from '../owner/leaf-request.ts';
+import { hashOf } from '../hash.ts';
+import type { RunContext } from '../owner/context.ts';
+import type { LeafRequest } from '../owner/leaf-request.ts';
 import { runTask } from '../owner/run-task.ts';
 import { type TaskWork, taskRequest } from '../owner/task-request.ts';
 import { locateFolder, locateProject } from '../project.ts';
