@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
+import { expect } from 'vitest';
 import type { Ended, Lab } from '../support/lab.ts';
 import { mayMount } from '../support/small-disk.ts';
 
@@ -59,8 +60,11 @@ const lockJournal: Fault = async (lab, owner) => {
 const fillDisk: Fault = async (lab, owner) => {
   const filler = lab.path('disk', 'filler');
   spawnSync('sh', ['-c', 'cat /dev/zero > "$0"', filler]);
-  const { code } = await owner.ended;
+  const { code, json } = await owner.ended;
   rmSync(filler);
+  for (const { error } of json?.tasks ?? []) {
+    if (['git', 'workspace', 'internal'].includes(error?.code)) expect(error.message).toContain('The disk is full.');
+  }
   return code !== 0;
 };
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Lab, openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';
-import { makeScratch } from '../support/scratch.ts';
+import { mayMount, mountTmpfs, unmount } from '../support/small-disk.ts';
 import { clonesOf } from './support.ts';
 
 /**
@@ -28,15 +28,8 @@ function smallDisk(lab: Lab, mount: (dir: string) => boolean) {
     home,
     fill: mounted ? `cat /dev/zero >> '${filler}' 2>/dev/null` : `touch '${filler}'`,
     free: () => rmSync(filler),
-    [Symbol.dispose]: () => void (mounted && spawnSync('umount', ['-l', lab.path('disk')])),
+    [Symbol.dispose]: () => void (mounted && unmount(lab.path('disk'))),
   };
-}
-
-const mountTmpfs = (dir: string) => spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=48m', 'tmpfs', dir]).status === 0;
-
-function mayMount(): boolean {
-  using scratch = makeScratch('mount');
-  return mountTmpfs(scratch.dir) && spawnSync('umount', [scratch.dir]).status === 0;
 }
 
 const disks = [

@@ -14,6 +14,7 @@ import {
   rmdirSync,
   rmSync,
   type Stats,
+  statfsSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -30,7 +31,18 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
 
+/** Other work frees a little now and then, also on a disk that was full a moment ago. */
+const NEARLY_FULL_BYTES = 16 * 2 ** 20;
+
 export const DISK_FULL = 'The disk is full.';
+
+/** A checkout gives no reason for a write that failed, so there the disk is asked. */
+export function tellsOfFullDisk(gitSaid: string, folder: string): boolean {
+  if (/No space left on device|quota exceeded|Out of diskspace/i.test(gitSaid)) return true;
+  if (!gitSaid.includes('unable to write file')) return false;
+  const { bavail, bsize } = statfsSync(folder);
+  return bavail * bsize < NEARLY_FULL_BYTES;
+}
 
 export function diskFull(cause: unknown): FanfoldError {
   return new FanfoldError('workspace', {
