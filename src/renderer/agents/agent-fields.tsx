@@ -45,7 +45,7 @@ const SECTIONS: Record<string, FieldLook[]> = {
       lines: 'prose',
       width: 3,
     },
-    { field: 'args', label: 'Extra arguments', unset: 'One a line', lines: 'code', width: 3 },
+    { field: 'args', label: 'Extra arguments', unset: 'One per line', lines: 'code', width: 3 },
   ],
   Permissions: [
     {
@@ -66,7 +66,7 @@ const SECTIONS: Record<string, FieldLook[]> = {
     {
       field: 'allowed_tools',
       label: 'Allowed tools',
-      hint: 'One a line. Read, Grep and Glob alone make it read-only.',
+      hint: 'One per line. Read, Grep and Glob alone make it read-only.',
       unset: 'Edits files and runs commands',
       lines: 'code',
       width: 3,

@@ -97,7 +97,12 @@ function PlanSettings({ plan: { source, draft } }: { plan: OpenPlan }): ReactNod
         />
       </div>
       <CommandKey label="Setup" bind={bind('setup')} placeholder="None" hint="Prepares each clone, as npm ci would." />
-      <LinesKey label="Copy" bind={bind('copy')} placeholder="None" hint="Ignored files to bring along, one a line." />
+      <LinesKey
+        label="Copy"
+        bind={bind('copy')}
+        placeholder="None"
+        hint="Ignored files to bring along, one per line."
+      />
       <TextKey label="Base" bind={bind('base')} placeholder="The working tree as it is" />
       <div className="flex flex-col gap-1.5">
         <Caption>On a rate limit</Caption>

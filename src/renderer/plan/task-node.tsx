@@ -53,9 +53,10 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
       .replace(/^The prompt /, '')
       .replace(` in task "${id}"`, '')
       .replaceAll('`', '') ?? '';
+  const rivals = new Set(Array.isArray(values.best_of) ? values.best_of : []);
   return {
     kind,
-    agent: agentNameOf(task),
+    agent: rivals.size > 1 ? `${rivals.size} agents` : agentNameOf(task),
     role: values.role,
     summary: abbreviate(values.prompt ?? values.approval ?? formatCommand(values.run ?? ''), 160),
     tags: tagsOf(task),

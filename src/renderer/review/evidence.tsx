@@ -57,7 +57,7 @@ export function CombinedEvidence({ run, tasks }: { run: Run; tasks: TaskState[] 
     <SidebarSection title="Evidence">
       {verified.length > 0 && (
         <Notice tone="good" title={`${share(verified)} verified`}>
-          {`${listNames(verified, 6)}, each on its own result.`}
+          {`${listNames(verified, 6)}, ${verified.length > 1 ? 'each ' : ''}on its own result.`}
         </Notice>
       )}
       {accepted.length > 0 && (

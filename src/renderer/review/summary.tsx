@@ -5,6 +5,7 @@ import type { Revision } from '../../shared/run/revisions.ts';
 import { changeOf, isReused, spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
 import { type Spend, tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
+import { taskTime, workedTime } from '../../shared/run/timeline.ts';
 import { listNames } from '../../shared/text.ts';
 import { navigate } from '../state/navigation.ts';
 import { TextButton } from '../ui/button.tsx';
@@ -30,7 +31,7 @@ export function Summary({
   const planned = plannedTask(run, task);
   const asked =
     planned?.kind === 'command' ? [planned.run].flat().join(' ') : planned?.kind === 'agent' && planned.prompt;
-  const time = task.startedAt && task.endedAt && formatDuration(task.endedAt - task.startedAt);
+  const time = task.startedAt && task.endedAt && formatDuration(taskTime(run, task, task.endedAt) ?? 0);
   const facts = [task.agent ?? 'command', isReused(run, task) ? 'reused' : time, ...spendFacts(taskSpend(run, task))];
   return (
     <SidebarSection title={task.agent ? 'The agent’s summary' : 'The command’s output'}>
@@ -98,7 +99,7 @@ function RunSummary({ run }: { run: Run }): ReactNode {
         <p className="px-0.5 text-muted text-sm">And {answered.length - MOST_ANSWERS} more. Each task has its own.</p>
       )}
       <p className="px-0.5 text-muted text-sm">
-        {[formatDuration(run.updatedAt - run.createdAt), ...spendFacts(spendOf(run))].join(' · ')} ·{' '}
+        {[formatDuration(workedTime(run, run.updatedAt)), ...spendFacts(spendOf(run))].join(' · ')} ·{' '}
         <TextButton onClick={() => navigate({ view: 'run' })}>Transcripts</TextButton>
       </p>
     </SidebarSection>

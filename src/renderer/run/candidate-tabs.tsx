@@ -57,7 +57,7 @@ export function ChoiceNotice({ task }: { task: TaskState }): ReactNode {
   if (!awaitsChoice(task)) return null;
   return (
     <div role="status" className="flex shrink-0 items-center justify-between gap-2 border-t px-3 py-1.5">
-      <p className="truncate font-medium text-warn @max-sm:sr-only">It waits for your choice</p>
+      <p className="truncate font-medium text-warn @max-sm:sr-only">Needs your choice</p>
       <Button size="small" variant="primary" onClick={() => navigate({ view: 'review', taskId: task.id })}>
         Compare the candidates
       </Button>

@@ -7,6 +7,7 @@ import { inputIdsOf } from '../../shared/run/groups.ts';
 import { changeOf, isReused, taskSpend, tokenMeter, waitingLeafOf, waitOf } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
+import { taskTime } from '../../shared/run/timeline.ts';
 
 /** One line on a task: why it waits or failed, or else what it has taken. */
 export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?: number): string {
@@ -25,17 +26,18 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   const activity = taskActivity(run, task);
   const facts = [
     activity && activity.charAt(0).toUpperCase() + activity.slice(1),
-    task.stage === 'done' && isReused(run, task) ? 'No cost' : timeTaken(task, now),
+    task.stage === 'done' && isReused(run, task) ? 'No cost' : timeTaken(run, task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),
     files > 0 && plural(files, 'file'),
   ];
   return facts.filter(Boolean).join(' · ');
 }
 
-export function timeTaken({ startedAt, endedAt, approval }: TaskState, now: number): string | undefined {
-  if (startedAt === undefined || approval) return undefined;
+export function timeTaken(run: Run, task: TaskState, now: number): string | undefined {
+  const time = taskTime(run, task, now);
+  if (time === undefined || task.approval) return undefined;
   // Tenths would only jitter on a clock that ticks once a second.
-  return formatDuration(endedAt === undefined ? Math.floor((now - startedAt) / 1000) * 1000 : endedAt - startedAt);
+  return formatDuration(task.endedAt === undefined ? Math.floor(time / 1000) * 1000 : time);
 }
 
 function describePending(run: Run, task: TaskState): string {

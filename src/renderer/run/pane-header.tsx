@@ -36,7 +36,7 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   const attempts = attemptsOf(run, task).filter(({ endedAt }) => isStarted && endedAt === undefined);
   // A reservation is a floor, so passing it is no fault.
   const reserved = attempts.reduce((sum, each) => sum + Math.max(0, each.reservedTokens - tokensOf(each.spend)), 0);
-  const time = timeTaken(task, now);
+  const time = timeTaken(run, task, now);
   const used = spent > 0 ? [formatSpentTokens(spend), describeCost(costOf(run, leavesOf(run, task)))] : [];
   const held = reserved > 0 ? [`${formatTokens(reserved)} reserved`] : [];
   const figures = [...used, ...held];

@@ -78,7 +78,7 @@ function CostGauge({ run }: { run: Run }): ReactNode {
     // What is free is unknown while some of the cost is.
     isKnown && limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
   ];
-  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={3} />;
+  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={4} />;
 }
 
 interface GaugeProps {

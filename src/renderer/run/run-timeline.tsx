@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { Zap } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
-import { countedTasks } from '../../shared/run/groups.ts';
+import { countedTasks, itemLabel } from '../../shared/run/groups.ts';
 import { taskStatus } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import {
@@ -26,7 +26,7 @@ const MOST_TICKS = 7;
 const ACTIVITIES: Record<Activity, { label: string; look: string }> = {
   waiting: { label: 'Waiting', look: 'h-0 border-warn border-t-2 border-dotted' },
   workspace: { label: 'Workspace', look: 'h-1.5 bg-muted' },
-  agent: { label: 'Agent', look: 'h-3.5 rounded-[3px] bg-accent' },
+  agent: { label: 'Agent or command', look: 'h-3.5 rounded-[3px] bg-accent' },
   capture: { label: 'Capture', look: 'h-2.5 border-2 border-good' },
 };
 const ORDER = Object.keys(ACTIVITIES) as Activity[];
@@ -78,6 +78,7 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
         <div className="relative" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index, start }) => {
             const { task, candidate, stretches: own } = lanes[index] as Lane;
+            const label = itemLabel(task);
             const isCritical = critical.includes(task.id);
             const parts = ORDER.map((each) => `${each} ${formatDuration(timeIn(own, each))}`).join(', ');
             return (
@@ -97,7 +98,10 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
                   {candidate === undefined ? (
                     <>
                       <Zap className={classes('fill-current text-magenta', !isCritical && 'invisible')} />
-                      <span className={classes('grow truncate', isCritical && 'font-semibold')}>{task.id}</span>
+                      <span className={classes('grow truncate', isCritical && 'font-semibold')}>
+                        {task.id}
+                        {label && <span className="font-normal text-muted"> {label}</span>}
+                      </span>
                       <Status status={taskStatus(run, task)} />
                     </>
                   ) : (

@@ -15,6 +15,11 @@ export function workedTime(run: Run, at: number): number {
   return run.spells.reduce((sum, { from, to = at }) => sum + Math.max(0, Math.min(to, at) - from), 0);
 }
 
+/** How long a task has taken. Like the run's own time, it leaves out a pause before a resume or an answer. */
+export function taskTime(run: Run, { startedAt, endedAt }: TaskState, now: number): number | undefined {
+  return startedAt === undefined ? undefined : workedTime(run, endedAt ?? now) - workedTime(run, startedAt);
+}
+
 /** A row of the timeline. */
 export interface Lane {
   task: TaskState;
