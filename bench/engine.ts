@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { AS_NODE } from '../src/main/process/own-runtime.ts';
 import { computeWaves } from '../src/shared/graph/schedule.ts';
 import type { RunReport } from '../src/shared/run/report.ts';
 import { timed, timedFanfold } from './processes.ts';
@@ -128,7 +129,7 @@ export const statusCommand: Row = {
       const { seconds, stdout } = timedFanfold(['status', 'last'], repo, home);
       assert.match(stdout, /t39/);
       measured.push(seconds);
-      bare.push(timed(process.execPath, [empty], repo, home, { ELECTRON_RUN_AS_NODE: '1' }).seconds);
+      bare.push(timed(process.execPath, [empty], repo, home, AS_NODE).seconds);
     }
     return [ratio('`fanfold status` of 40 tasks, over bare start-up', 4, measured, bare)];
   },

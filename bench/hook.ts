@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { AS_NODE } from '../src/main/process/own-runtime.ts';
 import { timed, timedFanfold } from './processes.ts';
 import { type Figure, milliseconds, type Row, ratio } from './row.ts';
 
@@ -115,7 +116,7 @@ export const smallHook: Row = {
   async measure(dir, rounds) {
     const { home, hook } = prepare(dir);
     const transcript = writeTranscript(join(dir, 'small.jsonl'), claude, 100e3);
-    const env = { HOME: home, ELECTRON_RUN_AS_NODE: '1', RUNTIME: process.execPath, EMPTY: join(dir, 'empty.js') };
+    const env = { HOME: home, ...AS_NODE, RUNTIME: process.execPath, EMPTY: join(dir, 'empty.js') };
     writeFileSync(env.EMPTY, '');
     // This fills the compile cache, as a person's first compaction does.
     hook(transcript);

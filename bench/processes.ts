@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
+import { AS_NODE } from '../src/main/process/own-runtime.ts';
 
 const launcher = fileURLToPath(new URL('../bin/fanfold.js', import.meta.url));
 
@@ -26,6 +27,6 @@ export function timed(
 
 /** The built command, from its start to its exit. Its data folder is inside `home`. */
 export function timedFanfold(args: string[], cwd: string, home: string, more: Record<string, string> = {}): Timed {
-  const env = { FANFOLD_HOME: `${home}/fanfold`, ELECTRON_RUN_AS_NODE: '1', ...more };
+  const env = { FANFOLD_HOME: `${home}/fanfold`, ...AS_NODE, ...more };
   return timed(process.execPath, [launcher, ...args], cwd, home, env);
 }

@@ -13,3 +13,10 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** An object that another program wrote, so that nothing is known of its values. */
+export type Fields = Record<string, unknown>;
+
+export function fieldsOf(value: unknown): Fields {
+  return isRecord(value) ? value : {};
+}

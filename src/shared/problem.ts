@@ -96,3 +96,8 @@ export function describeProblem({ message, next }: Problem): string {
 export function refused(message: string, next?: string): Problem {
   return { code: 'refused', message, next };
 }
+
+/** Whether it is one of these errors of the system, such as ENOENT. */
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}

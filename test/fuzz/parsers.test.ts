@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { adapterFor } from '../../src/main/harness/adapters.ts';
-import { jsonCandidates, recoverJson } from '../../src/shared/plan/recover-json.ts';
+import { jsonCandidates } from '../../src/shared/plan/recover-json.ts';
 import { expandText } from '../../src/shared/plan/template.ts';
 import { FanfoldError } from '../../src/shared/problem.ts';
 import { agentCall } from '../harness/calls.ts';
@@ -65,7 +65,7 @@ test('JSON is found whenever a text is JSON, and nothing else ever throws', asyn
 test('an answer in a last fence is recovered, whatever prose stands around it', async () => {
   const prose = jsonLike.map((text) => `Prose: ${text.replace(/```|~~~/g, '')}`);
   const property = fc.property(prose, fc.json(), prose, (before, json, after) => {
-    expect(recoverJson(`${before}\n\`\`\`json\n${json}\n\`\`\`\n${after}`)).toEqual(JSON.parse(json));
+    expect([...jsonCandidates(`${before}\n\`\`\`json\n${json}\n\`\`\`\n${after}`)][0]).toEqual(JSON.parse(json));
   });
   await fc.assert(property, options);
 });

@@ -2,7 +2,8 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
-import { readFileAt, readPatch } from '../../src/main/git/patch.ts';
+import { readPatch } from '../../src/main/git/patch.ts';
+import { readBlob } from '../../src/main/git/trees.ts';
 import { parkWorkspace } from '../../src/main/git/workspace.ts';
 import { git, writeFiles } from '../support/repo.ts';
 import { contents, lines, openLab, read, runId } from './lab.ts';
@@ -17,8 +18,7 @@ test('C1 an edited and an added binary file make the round trip', async () => {
     { path: 'new.png', status: 'added', binary: true, oldMode: '000000', newMode: '100644' },
     { path: 'old.png', status: 'modified', binary: true, additions: 0, deletions: 0 },
   ]);
-  expect(large.equals((await readFileAt(lab.store, commit, 'new.png'))!)).toBe(true);
-  expect(await readFileAt(lab.store, lab.base, 'new.png')).toBeUndefined();
+  expect(large.equals(await readBlob(lab.store, `${commit}:new.png`))).toBe(true);
 });
 
 test('C2 a rename with an edit shows as a rename, beside a deletion', async () => {
@@ -28,9 +28,9 @@ test('C2 a rename with an edit shows as a rename, beside a deletion', async () =
     { path: 'a/moved.txt', oldPath: 'a.txt', status: 'renamed', additions: 1, deletions: 1 },
     { path: 'b.txt', status: 'deleted', additions: 0, deletions: 1 },
   ]);
-  const part = Buffer.from(await readPatch(lab.store, lab.base, task.commit, ['a.txt', 'a/moved.txt'])).toString();
-  expect(part).toContain('rename from a.txt');
-  expect(part).not.toContain('b.txt');
+  const patch = Buffer.from(await readPatch(lab.store, lab.base, task.commit)).toString();
+  expect(patch).toContain('rename from a.txt');
+  expect(patch).toContain('--- a/b.txt\n+++ /dev/null');
 });
 
 test('C3 an executable bit, a dangling link and a file turned into a link make the round trip', async () => {
@@ -127,8 +127,6 @@ test('C13 a file becomes a folder, and folders become a file and a link', async 
     'rm -r file one; mkdir file; echo in > file/in; echo one > one; mv two ../outside; ln -s ../outside two',
   );
   expect(task.applied).toEqual(contents(task.dir));
-  const part = Buffer.from(await readPatch(lab.store, lab.base, task.commit, ['file'])).toString();
-  expect(part.match(/^diff .*/gm)).toEqual(['diff --git a/file b/file']);
 });
 
 test('C14 a same-size edit straight after checkout is captured, and no edit gives no patch', async () => {

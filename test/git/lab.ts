@@ -8,9 +8,10 @@ import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { treeOf } from '../../src/main/git/merge.ts';
 import { listChanges, readPatch, writePatch } from '../../src/main/git/patch.ts';
 import { encode } from '../../src/main/git/paths.ts';
+import { workspaceDir } from '../../src/main/git/slot.ts';
 import { takeSnapshot } from '../../src/main/git/snapshot.ts';
 import { planUndo, writeUndo } from '../../src/main/git/undo.ts';
-import { prepareWorkspace, workspaceDir } from '../../src/main/git/workspace.ts';
+import { prepareWorkspace } from '../../src/main/git/workspace.ts';
 import {
   type Files,
   fingerprint,

@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { beginSetup, captureWorkspace } from '../../src/main/git/capture.ts';
 import { copyIntoWorkspace, listCopies } from '../../src/main/git/copy.ts';
 import { setupKey } from '../../src/main/git/setup-key.ts';
-import { prepareWorkspace, workspaceDir } from '../../src/main/git/workspace.ts';
+import { workspaceDir } from '../../src/main/git/slot.ts';
+import { prepareWorkspace } from '../../src/main/git/workspace.ts';
 import { fingerprint, writeFiles } from '../support/repo.ts';
 import { type Lab, lines, openLab, read, runId } from './lab.ts';
 

@@ -5,8 +5,9 @@ import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { compactStore, deleteRunRefs, listSlots } from '../../src/main/git/clean-up.ts';
 import { mergeCommits } from '../../src/main/git/merge.ts';
 import { forgetApply } from '../../src/main/git/recover.ts';
+import { workspaceDir } from '../../src/main/git/slot.ts';
 import { shareSnapshot, takeSnapshot } from '../../src/main/git/snapshot.ts';
-import { prepareWorkspace, removeWorkspace, workspaceDir } from '../../src/main/git/workspace.ts';
+import { prepareWorkspace, removeWorkspace } from '../../src/main/git/workspace.ts';
 import { fingerprint, writeFiles } from '../support/repo.ts';
 import { contents, openLab, read, runId } from './lab.ts';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { parseCount } from '../../src/shared/plan/count.ts';
-import { jsonCandidates, recoverJson } from '../../src/shared/plan/recover-json.ts';
+import { jsonCandidates } from '../../src/shared/plan/recover-json.ts';
 import { expandCommand, expandText, referencesIn } from '../../src/shared/plan/template.ts';
 import { makeScratch } from '../support/scratch.ts';
 
@@ -91,11 +91,11 @@ test.each([
   ['A 5" brace { never closed, then {"a": {}, "b": []}', { a: {}, b: [] }],
   ['no JSON {here,} [1,]', undefined],
 ])('JSON is recovered from %j', (text, value) => {
-  expect(recoverJson(text)).toEqual(value);
+  expect([...jsonCandidates(text)][0]).toEqual(value);
 });
 
 test('every JSON value is offered, and a flood of brackets hides none', () => {
   expect([...jsonCandidates('[1] then {"a":1} and {"b":2}')]).toEqual([{ b: 2 }, { a: 1 }, [1]]);
   for (const noise of ['{', '[', '["', '{"a":'])
-    expect(recoverJson(`${noise.repeat(200_000)}x\n{"ok":true}`)).toEqual({ ok: true });
+    expect([...jsonCandidates(`${noise.repeat(200_000)}x\n{"ok":true}`)][0]).toEqual({ ok: true });
 });

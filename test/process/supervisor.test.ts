@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import type { Child } from '../../src/main/process/child.ts';
 import { currentProcess, isAlive } from '../../src/main/process/identity.ts';
-import { processTable } from '../../src/main/process/platform.ts';
+import { processTable } from '../../src/main/process/process-table.ts';
 import { type Supervisor, startSupervisor } from '../../src/main/process/supervisor.ts';
 import { sweepMarker } from '../../src/main/process/sweep.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';

@@ -2,11 +2,12 @@
 import { join } from 'node:path';
 import type { Confidence } from '../../shared/coordination.ts';
 import { plural } from '../../shared/format.ts';
+import type { Fields } from '../../shared/json.ts';
 import type { Owner } from '../journal/leases.ts';
 import { contextFor } from './brief.ts';
 import { mergeConfidence } from './confidence.ts';
 import { LONGEST_ERROR, nameIn } from './facts.ts';
-import { type Fields, firstText, inline } from './fields.ts';
+import { firstText, inline } from './fields.ts';
 import { chunksOf, linesOf } from './json-lines.ts';
 import { writeLog } from './log.ts';
 import { type Findings, type Scan, scanSession } from './scan.ts';

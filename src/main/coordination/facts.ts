@@ -1,5 +1,7 @@
 // What the brief needs from a session's calls, gathered as they pass, in bounded memory.
-import { type Fields, fieldsOf, firstText, inline, recordsIn, stringsIn } from './fields.ts';
+
+import { type Fields, fieldsOf } from '../../shared/json.ts';
+import { firstText, inline, recordsIn, stringsIn } from './fields.ts';
 import { parseObject } from './json-lines.ts';
 import type { Outcome } from './session/message.ts';
 import type { ToolName } from './tools.ts';

@@ -1,12 +1,7 @@
 // Readers for JSON that another program wrote. A schema library would cost more than the hook's whole run.
-import { isRecord } from '../../shared/json.ts';
+
+import { type Fields, isRecord } from '../../shared/json.ts';
 import { abbreviate } from '../../shared/text.ts';
-
-export type Fields = Record<string, unknown>;
-
-export function fieldsOf(value: unknown): Fields {
-  return isRecord(value) ? value : {};
-}
 
 export function recordsIn(value: unknown): Fields[] {
   return Array.isArray(value) ? value.filter(isRecord) : [];

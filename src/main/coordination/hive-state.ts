@@ -1,10 +1,11 @@
 // swarm-tools' record of its work: a JSON line for each cell.
 import { join } from 'node:path';
 import { plural } from '../../shared/format.ts';
-import { messageOf } from '../../shared/problem.ts';
+import { fieldsOf } from '../../shared/json.ts';
+import { hasCode, messageOf } from '../../shared/problem.ts';
 import { type Evidence, RECENT_MS } from './evidence.ts';
 import { type Cell, nameIn } from './facts.ts';
-import { fieldsOf, timeOf } from './fields.ts';
+import { timeOf } from './fields.ts';
 import { chunksOf, linesOf, parseObject } from './json-lines.ts';
 
 const FILE = '.hive/issues.jsonl';
@@ -21,8 +22,7 @@ export async function readHive(folders: string[], now: number): Promise<{ eviden
       const { cells, malformed } = await readCells(join(folder, FILE), now);
       return { evidence: evidenceOf(cells, malformed), cells };
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      if (code === 'ENOENT' || code === 'ENOTDIR') continue;
+      if (hasCode(error, 'ENOENT', 'ENOTDIR')) continue;
       return { evidence: [{ confidence: 'low', reason: `Could not read ${FILE}: ${messageOf(error)}.` }], cells: [] };
     }
   }

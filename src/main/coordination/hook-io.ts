@@ -1,6 +1,7 @@
 // What a host writes to the hook, and how it wants the answer.
+
+import type { Fields } from '../../shared/json.ts';
 import type { HookInput } from './detect.ts';
-import type { Fields } from './fields.ts';
 import { linesOf, parseObject } from './json-lines.ts';
 
 const LONGEST_PAYLOAD = 64 * 1024;

@@ -1,6 +1,6 @@
 // JSON lines of any size, in bounded memory.
 import { open, stat } from 'node:fs/promises';
-import type { Fields } from './fields.ts';
+import type { Fields } from '../../shared/json.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** In a longer line, strings are cut short. What makes a line long is nearly always one tool's output. */

@@ -2,7 +2,9 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CONFIDENCES, type Detection, HOSTS } from '../../shared/coordination.ts';
-import { type Fields, fieldsOf, stringsIn, timeOf } from './fields.ts';
+import { type Fields, fieldsOf } from '../../shared/json.ts';
+import { hasCode } from '../../shared/problem.ts';
+import { stringsIn, timeOf } from './fields.ts';
 import { chunksOf, linesOf, parseObject } from './json-lines.ts';
 
 /** A full log becomes compaction.log.1, in place of the one before. */
@@ -47,7 +49,7 @@ export async function readDetections(home: string, project: string, limit: numbe
         detections.push({ at, host: HOSTS.find((host) => host === fields.host), confidence, reasons });
       }
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+      if (!hasCode(error, 'ENOENT')) throw error;
     }
   }
   return detections.slice(-limit).reverse();

@@ -1,11 +1,10 @@
 // What a session's tool calls show. This catches planning that has not reached the journal yet.
 import type { Confidence } from '../../shared/coordination.ts';
 import { plural } from '../../shared/format.ts';
-import { isRecord } from '../../shared/json.ts';
+import { type Fields, isRecord } from '../../shared/json.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { highest } from './confidence.ts';
 import { type Facts, keepLatest, noFacts, noteCall, noteOtherFailure, noteOutcome } from './facts.ts';
-import type { Fields } from './fields.ts';
 import type { Message, Outcome } from './session/message.ts';
 import { listedTool, TOOL_CLASSES, type ToolName } from './tools.ts';
 

@@ -2,6 +2,7 @@ import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { createRepository } from '../git/create-repository.ts';
+import { AS_NODE } from '../process/own-runtime.ts';
 import { packageRoot } from '../process/package-paths.ts';
 import { demosDir } from './data-folder.ts';
 import type { Engine } from './engine.ts';
@@ -18,7 +19,7 @@ export async function createDemo(engine: Engine): Promise<{ folder: string; file
     harness: 'generic',
     // This very runtime, so that the demo needs no Node on PATH.
     cmd_template: [process.execPath, join(source, 'scripted-agent.js')],
-    env: { ELECTRON_RUN_AS_NODE: '1' },
+    env: AS_NODE,
     reserve_tokens: 2000,
   };
   const heading = '# The demo agent plays a fixed script. It calls no model and costs nothing.\n';

@@ -2,7 +2,7 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import { selectRunIds } from '../journal/runs.ts';
 import { enclosingAttempt } from '../process/enclosing-attempt.ts';
-import { MARKER_VARIABLE } from '../process/platform.ts';
+import { MARKER_VARIABLE } from '../process/process-table.ts';
 import type { Engine } from './engine.ts';
 import { readRun } from './read-run.ts';
 

@@ -1,10 +1,11 @@
 import { execa } from 'execa';
 import { FanfoldError } from '../../shared/problem.ts';
 import { packageRoot } from '../process/package-paths.ts';
+import { hasDisplay } from '../process/platform.ts';
 
 /** Starts the desktop app and gives its exit status. */
 export async function launchWindow(findElectron: () => Promise<string>, folder: string | undefined): Promise<number> {
-  if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
+  if (!hasDisplay()) {
     throw new FanfoldError('refused', {
       message: 'There is no display to open the window on.',
       next: 'Start it from a desktop session, or work at the terminal: `fanfold --help` lists the commands.',

@@ -1,6 +1,5 @@
 import { plural } from '../../shared/format.ts';
-import type { PlanProblem } from '../../shared/plan/plan.ts';
-import { isError } from '../../shared/plan/plan.ts';
+import { isError, type PlanProblem } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 
 /** `file:line: severity: message`, which editors and terminals turn into a link, and the fix below it. */

@@ -2,7 +2,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { MAX_PLAN_BYTES } from '../../shared/plan/limits.ts';
 import { TOO_LARGE } from '../../shared/plan/source.ts';
-import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { FanfoldError, hasCode, messageOf } from '../../shared/problem.ts';
 
 export interface TextFile {
   /** Without its byte order mark. */
@@ -53,8 +53,7 @@ async function readBytes(file: string): Promise<Buffer> {
     return await readFile(file);
   } catch (cause) {
     if (cause instanceof FanfoldError) throw cause;
-    const { code } = cause as NodeJS.ErrnoException;
-    if (code === 'ENOENT' || code === 'ENOTDIR') {
+    if (hasCode(cause, 'ENOENT', 'ENOTDIR')) {
       throw new FanfoldError('not_found', { message: `There is no file ${file}.`, next: 'Check the path.', cause });
     }
     throw new FanfoldError('bad_input', {

@@ -7,7 +7,7 @@ import { isNoise } from './noise.ts';
 import { isWithin } from './paths.ts';
 import { scanWorkspace } from './scan.ts';
 import { takeInventory } from './setup-inventory.ts';
-import { readSlotState, requireSlotState, type SlotState, slotFolder, writeSlotState } from './slot.ts';
+import { readSlotState, requireSlotState, type SlotState, workspaceDir, writeSlotState } from './slot.ts';
 import { pin, runRefs, type Store } from './store.ts';
 import { type Blob, commitTree, editTree, listTree } from './trees.ts';
 
@@ -40,7 +40,7 @@ async function commitWorkspace(
     if (RESERVED.test(path)) warnings.push(`${path} is not in the patch, because git reserves that name.`);
     else if (!isWithin(brought, path)) paths.set(path, undefined);
   }
-  const dir = slotFolder(store, slot);
+  const dir = workspaceDir(store, slot);
   return {
     commit: await commitFiles(store, { runId, parent: start, message: MESSAGE, dir, paths }),
     ignored,
@@ -89,7 +89,7 @@ export function captureWorkspace(
     const state = readSlotState(store, slot);
     // No task of this run has worked in the slot since it was last released.
     if (state?.runId !== runId || state.idle) return { commit: start, warnings: [] };
-    if (!statIfAny(slotFolder(store, slot))?.isDirectory()) {
+    if (!statIfAny(workspaceDir(store, slot))?.isDirectory()) {
       return { commit: start, warnings: ['The workspace was deleted, so there are no changes to keep.'] };
     }
 

@@ -1,9 +1,10 @@
 // What a slot's index says of its files, read without git. In a small repository, starting git costs more than
 // looking at every file. Git also compares times in whole seconds, so it reads all of a young clone again.
 import { readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import { hasFileModes } from '../process/platform.ts';
 import { hashObject } from './loose-objects.ts';
 import { decode, onDisk } from './paths.ts';
-import { privatePath, slotFolder } from './slot.ts';
+import { privatePath, workspaceDir } from './slot.ts';
 import type { Store } from './store.ts';
 import { type Blob, MODE } from './trees.ts';
 
@@ -48,9 +49,9 @@ export function modeOf(stats: Stats): string {
 
 /** Nothing where only git can tell. `start` is the commit that was checked out. */
 export function readCheckedOut(store: Store, slot: string, start: string): CheckedOut | undefined {
-  const [dir, index] = [slotFolder(store, slot), privatePath(store, slot, 'index')];
+  const [dir, index] = [workspaceDir(store, slot), privatePath(store, slot, 'index')];
   const { size, mtimeMs: writtenMs } = statSync(index);
-  if (process.platform === 'win32' || size > LARGEST_INDEX_BYTES) return undefined;
+  if (!hasFileModes || size > LARGEST_INDEX_BYTES) return undefined;
   const files = parseIndex(readFileSync(index), start.length / 2);
   if (!files) return undefined;
   let read = 0;

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { rename } from 'node:fs/promises';
 import { copyIntoWorkspace } from './copy.ts';
+import { workspaceDir } from './slot.ts';
 import type { Store } from './store.ts';
-import { prepareWorkspace, removeWorkspace, workspaceDir } from './workspace.ts';
+import { prepareWorkspace, removeWorkspace } from './workspace.ts';
 
 /** Makes `dir` a clone at `commit` that no pool will ever reuse. Needs the project's lock, or gc could take it half made. */
 export async function checkOutTo(

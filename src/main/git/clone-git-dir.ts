@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { namesIn, overwrite, readIfAny, statIfAny } from './disk.ts';
 import { encode } from './paths.ts';
 import { Git, IDENTITY } from './run-git.ts';
-import { privatePath, slotFolder } from './slot.ts';
+import { privatePath, workspaceDir } from './slot.ts';
 import { readSourceNotes } from './source-notes.ts';
 import { RAW_ATTRIBUTES, type Store, storePath } from './store.ts';
 import { copyIndex } from './temporary.ts';
@@ -48,7 +48,7 @@ const CONFIG = `[core]
 
 /** Gives a workspace its own `.git`, with no remote. Writing these few files costs less than one git process. */
 export function writeCloneGitDir(store: Store, slot: string, runId: string, start: string): void {
-  const gitDir = join(slotFolder(store, slot), '.git');
+  const gitDir = join(workspaceDir(store, slot), '.git');
   const { refs, excludes } = readSourceNotes(store, runId);
   const shallow = readIfAny(storePath(store, 'shallow'));
   const files = {
@@ -68,7 +68,7 @@ export function writeCloneGitDir(store: Store, slot: string, runId: string, star
 
 /** Warns of the stashes and branches that the agent made and whose work is not on disk. */
 export async function warnOfWorkLeftInGit(store: Store, slot: string, runId: string): Promise<string[]> {
-  const gitDir = join(slotFolder(store, slot), '.git');
+  const gitDir = join(workspaceDir(store, slot), '.git');
   if (!statIfAny(gitDir)?.isDirectory()) return [];
   const usual =
     readIfAny(join(gitDir, 'HEAD')) === HEAD &&
@@ -89,7 +89,7 @@ export async function warnOfWorkLeftInGit(store: Store, slot: string, runId: str
 
 /** The paths in the agent's index, or none if it is unreadable. */
 export function agentsTrackedPaths(store: Store, slot: string): Promise<string[]> {
-  const index = join(slotFolder(store, slot), '.git', 'index');
+  const index = join(workspaceDir(store, slot), '.git', 'index');
   if (!statIfAny(index)?.isFile()) return Promise.resolve([]);
   return Git.sealed(storePath(store))
     .withIndex(index)

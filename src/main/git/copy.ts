@@ -9,7 +9,7 @@ import { decode, joinFields, onDisk, parentsOf } from './paths.ts';
 import { readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
 import { stampOf } from './setup-inventory.ts';
-import { requireSlotState, slotFolder, writeSlotState } from './slot.ts';
+import { requireSlotState, workspaceDir, writeSlotState } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
 
 const INCLUDE_FILE = '.worktreeinclude';
@@ -67,7 +67,7 @@ export function copyIntoWorkspace(store: Store, slot: string, files: string[]): 
   return explainingDiskErrors(async () => {
     if (files.length === 0) return { warnings: [] };
     const state = requireSlotState(store, slot);
-    const dir = slotFolder(store, slot);
+    const dir = workspaceDir(store, slot);
     const layout = await layoutOf(store, state.start);
     const wanted = new Set(files.filter((path) => !layout.files.has(path) && !layout.folders.has(path)));
     const folders = new Set([...wanted].flatMap(parentsOf));

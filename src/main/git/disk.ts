@@ -21,15 +21,12 @@ import {
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { FanfoldError, hasCode, messageOf } from '../../shared/problem.ts';
+import { canFlushFolders } from '../process/platform.ts';
 import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
 
 // Electron would take any file named *.asar for a folder. Fanfold itself is not packed in one.
 Object.assign(process, { noAsar: true });
-
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return error instanceof Error && 'code' in error && codes.includes(String(error.code));
-}
 
 /** Other work frees a little now and then, also on a disk that was full a moment ago. */
 const NEARLY_FULL_BYTES = 16 * 2 ** 20;
@@ -182,9 +179,9 @@ export async function writeFlushed(file: string, draft: string, content: string 
   }
 }
 
-/** Makes the names in a folder survive a power cut. Windows has no such call. */
+/** Makes the names in a folder survive a power cut. */
 export async function flushFolder(folder: string | Buffer): Promise<void> {
-  if (process.platform === 'win32') return;
+  if (!canFlushFolders) return;
   await using handle = await open(folder, 'r');
   await handle.sync().catch((error: unknown) => {
     if (!hasCode(error, 'EINVAL', 'ENOTSUP')) throw error;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream, readFileSync, readlinkSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import type { Refusal } from '../../shared/changes.ts';
+import { hasFileModes } from '../process/platform.ts';
 import { blockingParent, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
 import { onDisk, parentsOf } from './paths.ts';
 import { type Blob, type Difference, MODE } from './trees.ts';
@@ -18,7 +19,7 @@ export async function holds(top: string, path: string, blob: Blob | undefined): 
     hash.update(`blob ${target.length}\0`).update(target);
   } else if (stats.isFile() && blob.mode !== MODE.link) {
     const executable = (stats.mode & 0o100) !== 0;
-    if (process.platform !== 'win32' && executable !== (blob.mode === MODE.program)) return false;
+    if (hasFileModes && executable !== (blob.mode === MODE.program)) return false;
     hash.update(`blob ${stats.size}\0`);
     // A stream takes a buffer of this size and three turns of the event loop, however small the file.
     if (stats.size <= 2 ** 16) hash.update(readFileSync(file));

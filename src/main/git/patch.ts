@@ -3,9 +3,9 @@ import { type FileHandle, open, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { FileChange } from '../../shared/changes.ts';
 import { explainingDiskErrors } from './disk.ts';
-import { asPathspecs, isWithin, splitFields } from './paths.ts';
+import { splitFields } from './paths.ts';
 import { type Store, storeGit } from './store.ts';
-import { type Difference, diffTrees, editTree, listTree, MODE, parseRaw, readBlob } from './trees.ts';
+import { type Difference, MODE, parseRaw } from './trees.ts';
 
 const DIFF = ['diff-tree', '-r', '-M', '--no-ext-diff', '--no-textconv'];
 const PATCH = [...DIFF, '-p', '--binary', '--full-index'];
@@ -105,29 +105,6 @@ export function writePatch(store: Store, from: string, to: string, file: string)
   });
 }
 
-/** The patch, or the part of it for `paths`. To see a rename as one, give both of its paths. */
-export async function readPatch(store: Store, from: string, to: string, paths?: string[]): Promise<Uint8Array> {
-  if (from === to || paths?.length === 0) return new Uint8Array();
-  if (!paths) return storeGit(store).bytes([...PATCH, from, to]);
-  // A pathspec would also match all that is in a folder of that name, and cannot carry every name.
-  const wanted = new Set(paths);
-  const differences = await diffTrees(store, from, to);
-  const specs = asPathspecs(paths);
-  if (specs && !differences.some(({ path }) => !wanted.has(path) && isWithin(wanted, path))) {
-    return storeGit(store).bytes([...PATCH, from, to, '--', ...specs]);
-  }
-  const chosen = differences.filter(({ path }) => wanted.has(path));
-  const side = (key: 'from' | 'to') =>
-    editTree(
-      store,
-      undefined,
-      chosen.map((difference) => [difference.path, difference[key]]),
-    );
-  return storeGit(store).bytes([...PATCH, await side('from'), await side('to')]);
-}
-
-/** The bytes of one file of a commit, such as an image to show, or nothing if it has no such file. */
-export async function readFileAt(store: Store, commit: string, path: string): Promise<Uint8Array | undefined> {
-  const blob = (await listTree(store, commit)).get(path);
-  return blob && readBlob(store, blob.id);
+export async function readPatch(store: Store, from: string, to: string): Promise<Uint8Array> {
+  return from === to ? new Uint8Array() : storeGit(store).bytes([...PATCH, from, to]);
 }

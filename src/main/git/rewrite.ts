@@ -3,6 +3,7 @@ import { chmodSync, constants, mkdirSync, readFileSync, rmdirSync, statSync } fr
 import { open, rename, rm, symlink, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FanfoldError } from '../../shared/problem.ts';
+import type { WritePoint } from '../process/crash-point.ts';
 import type { Rewrite, Step, Version } from './apply-journal.ts';
 import { blockingParent, flushFolder, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
 import { contentsOf, holds } from './obstacles.ts';
@@ -10,8 +11,6 @@ import { isWithin, onDisk, parentsOf } from './paths.ts';
 import { type Store, storeScratch } from './store.ts';
 import { type Difference, MODE, writeOut } from './trees.ts';
 
-/** The moments between which a crash leaves different things on disk. */
-type WritePoint = 'journaled' | 'deleted' | 'drafted' | 'renamed' | 'written';
 export type OnPoint = (point: WritePoint, path?: string) => void;
 
 type Folders = Map<string, number>;

@@ -4,7 +4,7 @@ import { modeOf, readCheckedOut } from './checked-out.ts';
 import { entriesOf, inspector, isFileOrLink } from './disk.ts';
 import { onDisk, parentsOf } from './paths.ts';
 import type { Git } from './run-git.ts';
-import { privatePath, slotFolder, slotGit } from './slot.ts';
+import { privatePath, slotGit, workspaceDir } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
 import { copyIndex } from './temporary.ts';
 import { editIndex, MODE, writeBlob } from './trees.ts';
@@ -38,7 +38,7 @@ async function readStatus(git: Git): Promise<Scan & { repositories: string[] }> 
 
 /** The answer without git, if the task made no new file: only git knows whether that is ignored. */
 function scanKnownFiles(store: Store, slot: string, start: string): Scan | undefined {
-  const dir = slotFolder(store, slot);
+  const dir = workspaceDir(store, slot);
   const checkedOut = readCheckedOut(store, slot, start);
   if (!checkedOut) return undefined;
   const tracked = new Map([...checkedOut.files.keys()].map((path) => [path, MODE.none]));
@@ -70,7 +70,7 @@ export async function scanWorkspace(store: Store, slot: string, start: string): 
   } catch {
     // A file is unreadable, or went away under a task that still runs. Git has rules for both.
   }
-  const inspect = inspector(slotFolder(store, slot));
+  const inspect = inspector(workspaceDir(store, slot));
   const opened = new Set<string>();
   const unopened = ({ tracked, repositories }: Awaited<ReturnType<typeof readStatus>>) =>
     [...repositories, ...[...tracked.keys()].filter((path) => inspect(`${path}/.git`))].filter((p) => !opened.has(p));

@@ -1,9 +1,10 @@
 import { lstatSync, statSync } from 'node:fs';
+import { hasFileModes } from '../process/platform.ts';
 import type { CheckedOut } from './checked-out.ts';
 import { entriesOf, forEachPaced, removeAll } from './disk.ts';
 import type { Layout } from './layout.ts';
 import { onDisk, parentsOf } from './paths.ts';
-import { privatePath, slotFolder } from './slot.ts';
+import { privatePath, workspaceDir } from './slot.ts';
 import type { Store } from './store.ts';
 
 /** Git compares times in whole seconds, and a file is finished a moment after its folder changes. */
@@ -30,9 +31,9 @@ export async function removeStrays(
   keep: string[],
   { rewritten, checkedOut }: Reuse = {},
 ): Promise<void> {
-  const dir = slotFolder(store, slot);
+  const dir = workspaceDir(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
-  const isUsual = (mode: number, wanted: number) => process.platform === 'win32' || (mode & 0o777) === wanted;
+  const isUsual = (mode: number, wanted: number) => !hasFileModes || (mode & 0o777) === wanted;
   const recent = statSync(privatePath(store, slot, 'index')).mtimeMs - UNNOTICED_MS;
   const kept = new Set(keep);
   const aboveKept = new Set(keep.flatMap(parentsOf));

@@ -3,7 +3,7 @@ import { type Stats, writeFileSync } from 'node:fs';
 import { z } from 'zod';
 import { forEachPaced, inspector, namesIn, readIfAny, removeAll, statIfAny } from './disk.ts';
 import { onDisk } from './paths.ts';
-import { privatePath, slotFolder } from './slot.ts';
+import { privatePath, workspaceDir } from './slot.ts';
 import type { Store } from './store.ts';
 
 const Inventory = z.array(z.tuple([z.string(), z.string()]));
@@ -26,13 +26,13 @@ async function walk(dir: string, roots: string[], visit: (path: string, stamp: s
 
 export async function takeInventory(store: Store, slot: string, made: string[], copied: Set<string>): Promise<void> {
   const entries: z.output<typeof Inventory> = [];
-  await walk(slotFolder(store, slot), made, (path, stamp) => !copied.has(path) && entries.push([path, stamp]) > 0);
+  await walk(workspaceDir(store, slot), made, (path, stamp) => !copied.has(path) && entries.push([path, stamp]) > 0);
   writeFileSync(privatePath(store, slot, 'inventory.json'), JSON.stringify(entries));
 }
 
 /** Removes what a task added among `made`, such as a cache. False if it changed or removed any of it. */
 export async function restoreInventory(store: Store, slot: string, made: string[]): Promise<boolean> {
-  const dir = slotFolder(store, slot);
+  const dir = workspaceDir(store, slot);
   const unseen = new Map(Inventory.parse(JSON.parse(readIfAny(privatePath(store, slot, 'inventory.json')) ?? '')));
   const added: string[] = [];
   await walk(dir, made, (path, stamp) => {

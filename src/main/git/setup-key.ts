@@ -21,7 +21,7 @@ export function isDependencyFile(path: string): boolean {
 }
 
 /**
- * A key for `setUpWorkspace` and `keepSetup`. It changes with the command, with a lock file or a manifest,
+ * A key for `beginSetup` and `keepSetup`. It changes with the command, with a lock file or a manifest,
  * and with any file that the command names, such as its script. `subfolder` is where it runs.
  */
 export async function setupKey(store: Store, commit: string, command: string, subfolder = ''): Promise<string> {

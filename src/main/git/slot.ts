@@ -29,7 +29,7 @@ const SlotState = z.object({
 });
 export type SlotState = z.output<typeof SlotState>;
 
-export function slotFolder(store: Store, slot: string): string {
+export function workspaceDir(store: Store, slot: string): string {
   return join(store.dir, 'workspaces', safeName(slot));
 }
 
@@ -39,7 +39,7 @@ export function privatePath(store: Store, slot: string, name = ''): string {
 
 export function slotGit(store: Store, slot: string): Git {
   return Git.sealed(privatePath(store, slot))
-    .inFolder(slotFolder(store, slot))
+    .inFolder(workspaceDir(store, slot))
     .with({ config: { 'core.excludesFile': privatePath(store, slot, 'excludes') } });
 }
 
@@ -61,7 +61,7 @@ export function requireSlotState(store: Store, slot: string): SlotState {
   const state = readSlotState(store, slot);
   if (state) return state;
   throw new FanfoldError('workspace', {
-    message: `The workspace ${slotFolder(store, slot)} is not ready.`,
+    message: `The workspace ${workspaceDir(store, slot)} is not ready.`,
     next: 'Run the task again.',
   });
 }

@@ -16,8 +16,8 @@ import {
   privatePath,
   readSlotState,
   type SlotState,
-  slotFolder,
   slotGit,
+  workspaceDir,
   writeSlotState,
 } from './slot.ts';
 import { readSourceNotes } from './source-notes.ts';
@@ -28,18 +28,14 @@ import { commitTree, listTree } from './trees.ts';
 interface Preparation {
   runId: string;
   start: string;
-  /** Keep what `setup` made in this slot, if `setUpWorkspace` was given the same key. */
+  /** Keep what `setup` made in this slot, if it was recorded under the same key. */
   keepSetup?: string;
-}
-
-export function workspaceDir(store: Store, slot: string): string {
-  return slotFolder(store, slot);
 }
 
 /** A task that changed a lock file has probably installed something, which its successor must not inherit. */
 async function changedDependencies(store: Store, slot: string, afterSetup: string): Promise<boolean> {
   const files = [...(await listTree(store, afterSetup))].filter(([path]) => isDependencyFile(path));
-  for (const [path, blob] of files) if (!(await holds(slotFolder(store, slot), path, blob))) return true;
+  for (const [path, blob] of files) if (!(await holds(workspaceDir(store, slot), path, blob))) return true;
   return false;
 }
 
@@ -72,7 +68,7 @@ async function carrySetup(
 /** Makes the slot hold exactly `start`. With `last`, it reuses the files of the task before. */
 async function checkOut(store: Store, slot: string, preparation: Preparation, last?: SlotState): Promise<boolean> {
   const { runId, start } = preparation;
-  const dir = slotFolder(store, slot);
+  const dir = workspaceDir(store, slot);
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
   if (last) {
@@ -116,7 +112,7 @@ export function prepareWorkspace(
   return explainingDiskErrors(async () => {
     const last = readSlotState(store, slot);
     clearSlotState(store, slot);
-    if (last && statIfAny(slotFolder(store, slot))?.isDirectory()) {
+    if (last && statIfAny(workspaceDir(store, slot))?.isDirectory()) {
       // A task can leave a folder in a state that no scrub mends, and a new clone mends all of them.
       const keptSetup = await checkOut(store, slot, preparation, last).catch(() => undefined);
       if (keptSetup !== undefined) return { keptSetup };
@@ -134,7 +130,7 @@ export function prepareWorkspace(
 /** Readies a slot to wait for another run: only tracked files and what setup made stay, and nothing that was copied. */
 export async function parkWorkspace(store: Store, slot: string): Promise<void> {
   const state = readSlotState(store, slot);
-  const dir = slotFolder(store, slot);
+  const dir = workspaceDir(store, slot);
   if (!state || !statIfAny(dir)?.isDirectory()) return removeWorkspace(store, slot);
   try {
     const setup = state.setup?.key && (await restoreInventory(store, slot, state.setup.made)) ? state.setup : undefined;
@@ -149,7 +145,7 @@ export function removeWorkspace(store: Store, slot: string): Promise<void> {
   return explainingDiskErrors(async () => {
     // The state goes first, so that a half-removed workspace is never captured as a task's deletions.
     clearSlotState(store, slot);
-    await removeAll(slotFolder(store, slot));
+    await removeAll(workspaceDir(store, slot));
     await removeAll(privatePath(store, slot));
   });
 }

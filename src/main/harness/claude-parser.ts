@@ -1,11 +1,12 @@
 import { formatDuration } from '../../shared/format.ts';
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { AnswerBuffer, capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
 import { toolEntry, toolTitle } from './claude-tools.ts';
 import { ClaudeUsage } from './claude-usage.ts';
-import { contentText, countOf, type Fields, fieldsOf, listOf, parseEvent, textOf } from './event-fields.ts';
+import { contentText, countOf, listOf, parseEvent, textOf } from './event-fields.ts';
 import { agentFailure, kindOf, lostSession, silentFailure } from './failures.ts';
 import { programOf } from './generic.ts';
 

@@ -1,7 +1,8 @@
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../shared/transcript.ts';
 import { editDiff } from './edit-diff.ts';
 import { shownPath } from './entries.ts';
-import { type Fields, fieldsOf, listOf, textOf } from './event-fields.ts';
+import { listOf, textOf } from './event-fields.ts';
 
 const ACTIONS = new Map<string, ToolAction>([
   ['Bash', 'run'],

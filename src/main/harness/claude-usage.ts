@@ -1,5 +1,6 @@
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
-import { countOf, type Fields, fieldsOf } from './event-fields.ts';
+import { countOf } from './event-fields.ts';
 
 /** More than can be under way at once, subagents included. */
 const MESSAGES_KEPT = 32;

@@ -1,7 +1,9 @@
 // Codex prints which files a patch touched. Only its session file has the lines.
+
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import type { TranscriptEntry } from '../../shared/transcript.ts';
 import { shownPath } from './entries.ts';
-import { type Fields, fieldsOf, listOf, textOf } from './event-fields.ts';
+import { listOf, textOf } from './event-fields.ts';
 
 const MOST_UNPAIRED = 50;
 

@@ -1,6 +1,7 @@
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../shared/transcript.ts';
 import { shownPath } from './entries.ts';
-import { contentText, type Fields, fieldsOf, listOf, textOf } from './event-fields.ts';
+import { contentText, listOf, textOf } from './event-fields.ts';
 
 interface Tool {
   action: ToolAction;

@@ -1,3 +1,4 @@
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import { NO_SPEND, type Spend, tokensOf } from '../../shared/run/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { capAnswer, headOf } from './bounded-text.ts';
@@ -5,7 +6,7 @@ import type { AgentCall } from './call.ts';
 import { CodexEdits } from './codex-edits.ts';
 import { itemEntries } from './codex-items.ts';
 import { CodexSessionFile, codexSpend } from './codex-session-file.ts';
-import { type Fields, fieldsOf, parseEvent, textOf } from './event-fields.ts';
+import { parseEvent, textOf } from './event-fields.ts';
 import { agentFailure, kindOf, lostSession, silentFailure } from './failures.ts';
 import { programOf } from './generic.ts';
 import { waitIn } from './retry-time.ts';

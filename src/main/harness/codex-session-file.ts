@@ -4,9 +4,10 @@ import { readdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
+import { type Fields, fieldsOf } from '../../shared/json.ts';
 import type { Spend } from '../../shared/run/spend.ts';
 import { LineSplitter } from './bounded-text.ts';
-import { countOf, type Fields, fieldsOf, parseEvent, textOf } from './event-fields.ts';
+import { countOf, parseEvent, textOf } from './event-fields.ts';
 
 export function codexHome(env: Record<string, string>): string {
   return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');

@@ -1,14 +1,11 @@
 import { readableShell } from '../../shared/plan/shell.ts';
 import { NO_SPEND } from '../../shared/run/spend.ts';
+import { quoted } from '../../shared/shell-words.ts';
 import { shellCommand } from '../process/platform.ts';
 import type { Adapter } from './adapter.ts';
 import type { CommandCall } from './call.ts';
 import { describeEnding } from './failures.ts';
 import { plainOutputParser } from './plain-output.ts';
-
-export function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 export function commandAdapter({ command }: CommandCall): Adapter {
   const isShell = typeof command === 'string';

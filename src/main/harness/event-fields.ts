@@ -1,18 +1,8 @@
 // A CLI's events change between versions, so each field is checked alone: an odd one costs that field, not the event.
-import { isRecord } from '../../shared/json.ts';
-
-export type Fields = Record<string, unknown>;
+import { type Fields, fieldsOf, parseJson } from '../../shared/json.ts';
 
 export function parseEvent(line: string): Fields {
-  try {
-    return fieldsOf(JSON.parse(line));
-  } catch {
-    return {};
-  }
-}
-
-export function fieldsOf(value: unknown): Fields {
-  return isRecord(value) ? value : {};
+  return fieldsOf(parseJson(line));
 }
 
 export function listOf(value: unknown): unknown[] {

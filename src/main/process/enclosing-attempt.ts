@@ -1,4 +1,5 @@
-import { canReadMarkers, MARKER_VARIABLE, processTable } from './platform.ts';
+import { canReadMarkers } from './platform.ts';
+import { MARKER_VARIABLE, processTable } from './process-table.ts';
 
 /** The marker of the attempt that this process is part of. Codex clears an MCP server's environment, so ancestors count. */
 export function enclosingAttempt(): string | undefined {

@@ -1,5 +1,5 @@
 import { FanfoldError } from '../../shared/problem.ts';
-import { processTable } from './platform.ts';
+import { processTable } from './process-table.ts';
 
 /** Names one process for good: a pid alone is given out again. */
 export interface ProcessIdentity {

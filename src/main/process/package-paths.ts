@@ -8,7 +8,9 @@ function findPackageRoot(dir: string): string {
 
 export const packageRoot = findPackageRoot(import.meta.dirname);
 
-/** The built file of one of the entries in electron.vite.config.ts. */
-export function entryPath(name: 'supervisor' | 'library' | 'script-host' | 'detached-owner'): string {
+/** As named in electron.vite.config.ts. */
+export type Entry = 'supervisor' | 'library' | 'script-host' | 'detached-owner';
+
+export function entryPath(name: Entry): string {
   return join(packageRoot, 'out', 'main', `${name}.js`);
 }

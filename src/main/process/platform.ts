@@ -1,164 +1,23 @@
-// Everything about processes that differs between Linux, macOS and Windows.
-import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+// What differs between Linux, macOS and Windows. Other files ask here, by the name of the difference.
+import { basename, join } from 'node:path';
+import { quoted } from '../../shared/shell-words.ts';
 
-export const MARKER_VARIABLE = 'FANFOLD_ATTEMPT';
-
-/** A process that is alive. A zombie is not. */
-export interface ProcessInfo {
-  pid: number;
-  parent: number;
-  /** The pid that leads its session (on macOS, its group). */
-  leader: number;
-  /** Differs between two processes that had the same pid, also across a reboot. */
-  started: string;
-  /** When it started, in a unit that only orders processes. Where this is known, reading a marker takes time. */
-  tick?: number;
-}
-
-/** `unsettled`: the process is in the middle of starting a program, so ask again. */
-type MarkerReading = { marker: string | undefined } | 'unsettled';
-
-interface ProcessTable {
-  list(): ProcessInfo[];
-  find(pid: number): ProcessInfo | undefined;
-  markerOf(info: ProcessInfo): MarkerReading;
-  /** How often it is affordable to list all processes while a call runs. */
-  watchMs: number;
-}
-
-// Shared, because readFileSync would allocate as much for each of hundreds of tiny files.
-const procBuffer = Buffer.allocUnsafe(64 * 1024);
-
-/** `isOneLine` saves the read that would only find the end. */
-function readProc(path: string, isOneLine = false): string | undefined {
-  let fd: number | undefined;
-  try {
-    fd = openSync(`/proc/${path}`, 'r');
-    let text = '';
-    for (let size = readSync(fd, procBuffer); size > 0; size = isOneLine ? 0 : readSync(fd, procBuffer)) {
-      text += procBuffer.toString('latin1', 0, size);
-    }
-    return text;
-  } catch {
-    // The process is gone, or belongs to another user.
-    return undefined;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
-}
-
-/** Looks up the fields of /proc/PID/stat by their numbers in proc(5). */
-function readStat(pid: number): ((field: number) => string) | undefined {
-  const stat = readProc(`${pid}/stat`, true);
-  if (!stat) return undefined;
-  // The second field is the program's name, which may hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return (field) => fields[field - 3] ?? '';
-}
-
-function linuxTable(): ProcessTable {
-  const boot = readProc('sys/kernel/random/boot_id')?.trim() ?? '';
-
-  function find(pid: number): ProcessInfo | undefined {
-    const stat = readStat(pid);
-    if (!stat) return undefined;
-    const [state, threads] = [stat(3), Number(stat(20))];
-    if (state === 'X' || (state === 'Z' && threads <= 1)) return undefined;
-    return {
-      pid,
-      parent: Number(stat(4)),
-      leader: Number(stat(6)),
-      started: `${boot}/${stat(22)}`,
-      tick: Number(stat(22)),
-    };
-  }
-
-  return {
-    find,
-    watchMs: 1000,
-    list() {
-      const seen = new Map<string, ProcessInfo | undefined>();
-      // A daemon can fork and exit between the listing and the reading, so list again for newcomers.
-      for (let pass = 0; pass < 5; pass++) {
-        const fresh = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !seen.has(name));
-        if (fresh.length === 0) break;
-        for (const name of fresh) seen.set(name, find(Number(name)));
-      }
-      return [...seen.values()].filter((info) => info !== undefined);
-    },
-    markerOf({ pid }) {
-      const environment = readProc(`${pid}/environ`);
-      if (environment === '') {
-        const stat = readStat(pid);
-        const hasMemory = stat !== undefined && stat(23) !== '0';
-        if (hasMemory && (stat(51) === '0' || stat(50) !== stat(51))) return 'unsettled';
-      }
-      const entry = environment?.split('\0').find((pair) => pair.startsWith(`${MARKER_VARIABLE}=`));
-      return { marker: entry && Buffer.from(entry.slice(MARKER_VARIABLE.length + 1), 'latin1').toString() };
-    },
-  };
-}
-
-function linesOf(file: string, args: string[], env?: NodeJS.ProcessEnv): string[] {
-  try {
-    const options = { env, maxBuffer: 256 * 1024 * 1024, windowsHide: true };
-    return execFileSync(file, args, { ...options, encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).split('\n');
-  } catch {
-    // ps exits 1 when no process matches.
-    return [];
-  }
-}
-
-function psTable(): ProcessTable {
-  const markers = new WeakMap<ProcessInfo, string | undefined>();
-  const markerPattern = new RegExp(` ${MARKER_VARIABLE}=(\\S+)`);
-
-  function query(selection: string[]): ProcessInfo[] {
-    const args = [...selection, '-Eww', '-o', 'pid=,ppid=,pgid=,stat=,lstart=,command='];
-    return linesOf('/bin/ps', args, { LC_ALL: 'C', TZ: 'UTC' }).flatMap((line) => {
-      const [, pid, parent, leader, state, started] = /^ *(\d+) +(\d+) +(\d+) +(\S+) +(.{24})/.exec(line) ?? [];
-      if (!started || state?.startsWith('Z')) return [];
-      const info = { pid: Number(pid), parent: Number(parent), leader: Number(leader), started };
-      markers.set(info, markerPattern.exec(line)?.[1]);
-      return [info];
-    });
-  }
-
-  return {
-    list: () => query(['-ax']),
-    find: (pid) => query(['-p', String(pid)])[0],
-    markerOf: (info) => ({ marker: markers.get(info) }),
-    watchMs: 2000,
-  };
-}
-
-function windowsTable(): ProcessTable {
-  function query(filter: string): ProcessInfo[] {
-    const row = '"$($_.ProcessId) $($_.ParentProcessId) $($_.CreationDate.ToFileTimeUtc())"';
-    const script = `Get-CimInstance Win32_Process ${filter} | Where-Object CreationDate | ForEach-Object { ${row} }`;
-    const encoded = Buffer.from(script, 'utf16le').toString('base64');
-    const all = linesOf('powershell.exe', ['-NoProfile', '-EncodedCommand', encoded]).flatMap((line) => {
-      const [pid, parent, started] = line.trim().split(' ');
-      return started ? [{ pid: Number(pid), parent: Number(parent), leader: Number(pid), started }] : [];
-    });
-    // Windows keeps the pid of a dead parent, which a younger process may have taken since.
-    const starts = new Map(all.map(({ pid, started }) => [pid, started]));
-    return all.map((info) => ((starts.get(info.parent) ?? '') > info.started ? { ...info, parent: 0 } : info));
-  }
-
-  return {
-    list: () => query(''),
-    find: (pid) => query(`-Filter 'ProcessId=${pid}'`)[0],
-    markerOf: () => ({ marker: undefined }),
-    watchMs: 10_000,
-  };
-}
-
+const isLinux = process.platform === 'linux';
 const isWindows = process.platform === 'win32';
 
-export const processTable: ProcessTable =
-  process.platform === 'linux' ? linuxTable() : isWindows ? windowsTable() : psTable();
+/** Where the list of processes comes from. */
+export const processSource = isLinux ? 'proc' : isWindows ? 'cim' : 'ps';
+
+/** Whether there is a /bin/sh. */
+export const hasSystemShell = !isWindows;
+
+/** Whether the system itself can start a script. Windows needs help with those, and with a .cmd file. */
+export const startsScripts = !isWindows;
+
+/** Whether a file has permission bits and an inode number, as git records them. */
+export const hasFileModes = !isWindows;
+
+export const canFlushFolders = !isWindows;
 
 /** On Windows, a detached child would open a console window instead of a session. */
 export const hasSessions = !isWindows;
@@ -167,10 +26,10 @@ export const hasSessions = !isWindows;
 export const canReadMarkers = !isWindows;
 
 /** Whether a child whose output is a socket can open /dev/stdout. */
-export const canReopenSockets = process.platform !== 'linux';
+export const canReopenSockets = !isLinux;
 
 export function shellCommand(command: string): { file: string; args: string[] } {
-  if (!isWindows) return { file: '/bin/sh', args: ['-c', command] };
+  if (hasSystemShell) return { file: '/bin/sh', args: ['-c', command] };
   // Git for Windows brings one, and commands are written for it.
   return { file: 'sh', args: ['-c', command] };
 }
@@ -189,4 +48,28 @@ export function variableName(name: string): string {
 
 export function loginShell(): string | undefined {
   return isWindows ? undefined : process.env.SHELL || undefined;
+}
+
+/** Where to listen for a process of this machine. `dir` is a private temporary folder. */
+export function socketAddress(dir: string): string {
+  return isWindows ? `\\\\.\\pipe\\${basename(dir)}` : join(dir, 'socket');
+}
+
+export function hasDisplay(): boolean {
+  return !isLinux || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+}
+
+/** The commands to try, in turn, for a terminal in the working directory. */
+export function terminals(preferred: string | undefined): [name: string, ...args: string[]][] {
+  if (process.platform === 'darwin') return [['open', '-a', 'Terminal', '.']];
+  if (isWindows) return [['wt', '-d', '.']];
+  const usual = ['x-terminal-emulator', 'gnome-terminal', 'konsole', 'xfce4-terminal', 'kitty', 'alacritty', 'xterm'];
+  return [...(preferred ? [preferred] : []), ...usual].map((name) => [name]);
+}
+
+/** A line for the person to paste into their shell, which on Windows is PowerShell. */
+export function commandToPaste(dir: string, words: string[]): string {
+  if (!isWindows) return `cd ${quoted(dir)} && ${words.map(quoted).join(' ')}`;
+  const literal = (word: string): string => `'${word.replace(/['‘’‚‛]/g, '$&$&')}'`;
+  return `Set-Location -LiteralPath ${literal(dir)}; & ${words.map(literal).join(' ')}`;
 }

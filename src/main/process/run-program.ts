@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { Readable } from 'node:stream';
+import { hasSessions } from './platform.ts';
 import { type Program, type Running, runFromShell, suitsShell } from './shell-pool.ts';
 
 type Input = Buffer | AsyncIterable<Buffer>;
@@ -20,7 +21,7 @@ async function* runDirectly({ file, args, cwd, inherited, env }: Program, input:
     ...(input === undefined ? { stdin: 'ignore' } : { input: Buffer.isBuffer(input) ? input : Readable.from(input) }),
     buffer: { stdout: false, stderr: true },
     reject: false,
-    detached: process.platform !== 'win32',
+    detached: hasSessions,
   });
   try {
     yield* child.stdout;

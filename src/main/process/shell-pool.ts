@@ -5,6 +5,8 @@ import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import { singleQuoted } from '../../shared/shell-words.ts';
+import { hasSystemShell } from './platform.ts';
 
 /** Input travels inside the command, at up to four characters a byte. */
 const MOST_INPUT_BYTES = 128 * 1024;
@@ -31,8 +33,6 @@ export interface Ending {
 /** A program's output as it comes, then how it ended. Leaving early ends the program. */
 export type Running = AsyncGenerator<Buffer, Ending>;
 
-const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
-
 /** A format from which printf makes exactly these bytes. */
 function asFormat(bytes: Buffer): string {
   const octal = (char: string): string => `\\${char.charCodeAt(0).toString(8).padStart(3, '0')}`;
@@ -43,9 +43,9 @@ function asFormat(bytes: Buffer): string {
 function scriptFor({ file, args, cwd, env, input }: Program, mark: string): string {
   const steps = [
     'exec 2>&1 >&3 3>&- </dev/null',
-    `cd -P ${quote(resolve(cwd))} || exit 126`,
-    ...Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`),
-    `${input ? `printf '${asFormat(input)}' 2>/dev/null | ` : ''}exec ${[file, ...args].map(quote).join(' ')}`,
+    `cd -P ${singleQuoted(resolve(cwd))} || exit 126`,
+    ...Object.entries(env).map(([name, value]) => `export ${singleQuoted(`${name}=${value}`)}`),
+    `${input ? `printf '${asFormat(input)}' 2>/dev/null | ` : ''}exec ${[file, ...args].map(singleQuoted).join(' ')}`,
   ];
   return `{ fanfold_said=$(${steps.join('\n')}); printf '${mark}%s %s${mark}' $? "$fanfold_said"; } 3>&1\n`;
 }
@@ -164,11 +164,11 @@ async function takeShell(inherited: Program['inherited']): Promise<Shell> {
   return shell ?? new Shell(key, inherited);
 }
 
-/** Windows has no such shell, no shell can carry a NUL, and an old bash mangles the other two. */
+/** No shell can carry a NUL, and an old bash mangles the other two. */
 export function suitsShell({ args, cwd, env, input }: Program): boolean {
   const words = [cwd, ...args, ...Object.values(env)].join();
   const isOdd = ['\0', '\x01', '\x7f'].some((char) => words.includes(char));
-  return process.platform !== 'win32' && !isOdd && (input?.length ?? 0) <= MOST_INPUT_BYTES;
+  return hasSystemShell && !isOdd && (input?.length ?? 0) <= MOST_INPUT_BYTES;
 }
 
 /** Every word reaches the program as it is, never as shell code. */

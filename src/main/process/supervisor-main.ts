@@ -1,6 +1,6 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
 import { rmSync } from 'node:fs';
-import { processTable } from './platform.ts';
+import { processTable } from './process-table.ts';
 import type { Exit, Order, Report, SpawnRequest } from './protocol.ts';
 import { stockPipes } from './stdio.ts';
 import { failedStart, type Job, startJob } from './supervised-job.ts';

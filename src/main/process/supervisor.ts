@@ -1,8 +1,6 @@
-import { spawn } from 'node:child_process';
-import { parse } from 'node:path';
 import { messageOf } from '../../shared/problem.ts';
 import { type Child, openChild } from './child.ts';
-import { entryPath } from './package-paths.ts';
+import { spawnDetached } from './own-runtime.ts';
 import { type Exit, type Order, type Report, type SpawnRequest, SUPERVISOR_LOST } from './protocol.ts';
 import { endFamily, newFamily } from './sweep.ts';
 
@@ -20,12 +18,6 @@ interface Connection {
   kill(): void;
 }
 
-function supervisorEnvironment(): NodeJS.ProcessEnv {
-  // NODE_OPTIONS could open a debugger port or load the user's hooks.
-  const { NODE_OPTIONS: _, ...env } = process.env;
-  return process.versions.electron ? { ...env, ELECTRON_RUN_AS_NODE: '1' } : env;
-}
-
 function endedChild(exit: Exit): Child {
   const { child, receive } = openChild(0, () => {});
   receive({ id: 0, type: 'ended', exit });
@@ -37,16 +29,9 @@ function lost(message: string, survivors: number[] = []): Exit {
 }
 
 function connect(): Connection {
-  const helper = spawn(process.execPath, [entryPath('supervisor')], {
-    env: supervisorEnvironment(),
-    // The owner's folder may be removed while it runs.
-    cwd: parse(process.execPath).root,
-    // In a session of its own, neither Ctrl-C nor a kill of the owner's group reaches it.
-    detached: true,
-    windowsHide: true,
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-    serialization: 'advanced',
-  });
+  // NODE_OPTIONS could open a debugger port or load the user's hooks.
+  const { NODE_OPTIONS: _, ...env } = process.env;
+  const helper = spawnDetached('supervisor', [], { env, serialization: 'advanced' });
   const live = new Map<number, ReturnType<typeof openChild> & { marker: string }>();
   const gone = Promise.withResolvers<string>();
   let nextId = 1;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ProcessInfo, processTable } from './platform.ts';
+import { hasCode } from '../../shared/problem.ts';
+import { type ProcessInfo, processTable } from './process-table.ts';
 
 const GRACE_MS = 2000;
 // SIGKILL does nothing to a process that is stuck in the kernel, as on a dead network drive.
@@ -59,7 +60,7 @@ function send(pid: number, signal: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, signal);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== 'EPERM';
+    return !hasCode(error, 'EPERM');
   }
 }
 

@@ -1,8 +1,7 @@
 import { DEFAULT_REVIEWER, judgeAgentOf } from '../plan/checks.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Run } from '../run/state.ts';
-import type { Agent } from './agent.ts';
-import { agentNamed } from './agent.ts';
+import { type Agent, agentNamed } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import { type Installed, readOnly, resolveAgents } from './resolve.ts';
 

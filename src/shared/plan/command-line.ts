@@ -1,3 +1,4 @@
+import { singleQuoted } from '../shell-words.ts';
 import type { Command } from './plan.ts';
 import { readableShell } from './shell.ts';
 
@@ -10,8 +11,6 @@ export function describeCommand(command: Command): string {
 export function formatCommand(command: Command): string {
   if (typeof command === 'string') return command;
   return command
-    .map((argument) =>
-      /^[\p{L}\p{N}_@%+=:,./{}-]+$/u.test(argument) ? argument : `'${argument.replaceAll("'", `'\\''`)}'`,
-    )
+    .map((argument) => (/^[\p{L}\p{N}_@%+=:,./{}-]+$/u.test(argument) ? argument : singleQuoted(argument)))
     .join(' ');
 }

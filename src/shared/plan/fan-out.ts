@@ -1,5 +1,7 @@
 // `for_each` and `when`: what they may say, and what they come to once their values are known.
-import { isRecord, type Json } from '../json.ts';
+
+import { withCommas } from '../format.ts';
+import { isRecord, type Json, parseJson } from '../json.ts';
 import { FanfoldError, messageOf } from '../problem.ts';
 import { abbreviate } from '../text.ts';
 import { MAX_ITEMS } from './limits.ts';
@@ -15,7 +17,7 @@ export function loneTemplate(text: string): Reference | undefined {
 export function itemsOf(forEach: string | Json[], scope: TemplateScope): Json[] {
   const reference = typeof forEach === 'string' ? loneTemplate(forEach) : undefined;
   const value = reference ? lookUp(reference, scope) : forEach;
-  const items = typeof value === 'string' ? parsed(value) : value;
+  const items = typeof value === 'string' ? parseJson(value) : value;
   const source = reference ? formatReference(reference) : 'its list';
   if (!Array.isArray(items)) {
     const maker = reference && scope.tasks.get(reference.name);
@@ -27,19 +29,11 @@ export function itemsOf(forEach: string | Json[], scope: TemplateScope): Json[] 
   }
   if (items.length > MAX_ITEMS) {
     throw new FanfoldError('dependency', {
-      message: `\`for_each\` has ${items.length.toLocaleString('en-US')} items in ${source}, over the limit of 1,000.`,
+      message: `\`for_each\` has ${withCommas(items.length)} items in ${source}, over the limit of ${withCommas(MAX_ITEMS)}.`,
       next: 'Make the list shorter, for example by putting several things in one item.',
     });
   }
   return items;
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 interface Condition {

@@ -9,13 +9,7 @@ interface Span {
 const MAX_DEPTH = 500;
 const LITERAL = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null/y;
 
-/** The JSON that a model most likely meant as its answer, even inside prose or a code fence. */
-export function recoverJson(text: string): Json | undefined {
-  const [best] = jsonCandidates(text);
-  return best;
-}
-
-/** Every JSON value in the text, best guess first. */
+/** Every JSON value in the text, even inside prose or a code fence, the likeliest answer first. */
 export function* jsonCandidates(text: string): Iterable<Json> {
   for (const { value } of locateJson(text)) yield value;
 }

@@ -2,6 +2,7 @@
 // variable beforehand, and the shell does not read an expanded variable as code. So the scanner below only
 // decides how a reference is quoted, and a construct that it misreads can garble a value but not run it.
 import { FanfoldError } from '../problem.ts';
+import { singleQuoted } from '../shell-words.ts';
 
 interface Hole {
   start: number;
@@ -32,7 +33,7 @@ export function fillShell(command: string, holes: readonly Hole[]): string {
   const names = new Map<string, string>();
   for (const { value } of holes) if (!names.has(value)) names.set(value, `__fanfold_${names.size + 1}`);
   const holeAt = new Map(holes.map((hole) => [hole.start, { ...hole, variable: `\${${names.get(hole.value)}}` }]));
-  const assignments = [...names].map(([value, name]) => `${name}='${value.replaceAll("'", `'\\''`)}'`);
+  const assignments = [...names].map(([value, name]) => `${name}=${singleQuoted(value)}`);
   // An inherited variable of the same name would stay exported.
   const prelude = `unset ${[...names.values()].join(' ')}; ${assignments.join(' ')}; `;
   return prelude + rewrite(command, holeAt, 0, command.length, 'code');

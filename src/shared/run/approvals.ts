@@ -1,6 +1,5 @@
 // What only a person can answer: an `approval` task, and a coordinator's proposal of a whole run.
-import type { Problem } from '../problem.ts';
-import { refused } from '../problem.ts';
+import { type Problem, refused } from '../problem.ts';
 import type { RunFact } from './events.ts';
 import type { Run, TaskState } from './state.ts';
 

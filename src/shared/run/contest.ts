@@ -1,5 +1,5 @@
 // A `best_of` task's candidates as a person compares them, and choosing among them.
-import { FanfoldError, type Problem } from '../problem.ts';
+import { FanfoldError, type Problem, refused } from '../problem.ts';
 import { hasPassed } from './candidates.ts';
 import { type Evidence, evidenceOf } from './checks.ts';
 import type { CandidateChoice, RunFact } from './events.ts';
@@ -94,17 +94,16 @@ export function withCandidate(run: Run, task: TaskState, candidate: number): Run
 
 /** Why a person cannot choose this candidate as things stand, if they cannot. */
 export function chooseRefusal(run: Run, task: TaskState, candidate: number): Problem | undefined {
-  const refusal = (message: string, next?: string): Problem => ({ code: 'refused', message, next });
   const entry = task.candidates?.[candidate - 1];
   if (!entry) return missingCandidate(task, candidate);
-  if (run.stopping) return refusal('The run is stopping.', 'Choose once it has.');
-  if (task.stage === 'started') return refusal(`${task.id} is still at work.`, 'Choose once it has ended.');
+  if (run.stopping) return refused('The run is stopping.', 'Choose once it has.');
+  if (task.stage === 'started') return refused(`${task.id} is still at work.`, 'Choose once it has ended.');
   if (task.stale || task.stage === 'pending' || task.stage === 'skipped') {
-    return refusal(`${task.id} has to run again first.`, 'Resume the run.');
+    return refused(`${task.id} has to run again first.`, 'Resume the run.');
   }
   if (hasPassed(entry)) return undefined;
   const why = entry.outcome?.problem ? `dropped out (${entry.outcome.problem.code})` : 'did not finish';
-  return refusal(
+  return refused(
     `Candidate ${candidate} of ${task.id} ${why}.`,
     'Choose another. `fanfold diff` still prints its patch, with --candidate.',
   );

@@ -1,7 +1,6 @@
 // Which tasks can be run again by themselves, and what comes back with them.
 import { descendantsOf } from '../graph/relations.ts';
-import type { Problem } from '../problem.ts';
-import { refused } from '../problem.ts';
+import { type Problem, refused } from '../problem.ts';
 import { isUnapproved, unapprovedRefusal } from './approvals.ts';
 import { cutsOff, fellShort, graphOf, heirsOf, inputsOf } from './decide.ts';
 import { groupOf, itemsIn } from './groups.ts';

@@ -1,7 +1,6 @@
 // Messages from a person to a task's agent: feedback, an answer or a change of course.
 import { descendantsOf } from '../graph/relations.ts';
-import type { Problem } from '../problem.ts';
-import { refused } from '../problem.ts';
+import { type Problem, refused } from '../problem.ts';
 import { budgetRefusal } from './admission.ts';
 import { cutsOff, graphOf, inputsOf } from './decide.ts';
 import type { Change, RunFact, TaskMessage } from './events.ts';

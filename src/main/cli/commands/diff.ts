@@ -1,5 +1,4 @@
-import type { FileChange } from '../../../shared/changes.ts';
-import { BINARY_DATA, sumLines } from '../../../shared/changes.ts';
+import { BINARY_DATA, type FileChange, sumLines } from '../../../shared/changes.ts';
 import { plural } from '../../../shared/format.ts';
 import { shownCandidate } from '../../../shared/run/candidates.ts';
 import { openEngine } from '../../engine/engine.ts';

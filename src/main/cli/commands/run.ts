@@ -1,5 +1,4 @@
-import type { Json } from '../../../shared/json.ts';
-import { parseJson } from '../../../shared/json.ts';
+import { type Json, parseJson } from '../../../shared/json.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { createDemo } from '../../engine/demo.ts';

@@ -1,8 +1,7 @@
 // Replaces one table of a TOML file and leaves every other line as it is. smol-toml cannot write comments.
 import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify, TomlError } from 'smol-toml';
-import { isRecord } from '../../../shared/json.ts';
-import { type Fields, fieldsOf } from '../fields.ts';
+import { type Fields, fieldsOf, isRecord } from '../../../shared/json.ts';
 import { lineEnding, Unusable } from './settings-file.ts';
 
 type TablePath = [section: string, name: string];

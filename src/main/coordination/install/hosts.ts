@@ -7,8 +7,10 @@ import { claudeServer, codexServer, opencodePlugin, opencodeServer, type Part, s
 
 export interface Setting {
   runtime: string;
+  /** What the runtime needs in order to act as Node. */
+  runtimeEnv: Record<string, string>;
   launcher: string;
-  pluginTemplate: string;
+  pluginSource: string;
   env: NodeJS.ProcessEnv;
   /** Fanfold's data folder. */
   data: string;
@@ -18,7 +20,7 @@ export interface Setting {
 
 export type HostFiles = Record<'hook' | 'mcp', { path: string; part: Part }>;
 
-export function filesOf(host: Host, { env, project, pluginTemplate }: Setting): HostFiles {
+export function filesOf(host: Host, { env, project, pluginSource }: Setting): HostFiles {
   const home = env.HOME || homedir();
   switch (host) {
     case 'claude': {
@@ -44,7 +46,7 @@ export function filesOf(host: Host, { env, project, pluginTemplate }: Setting): 
       return {
         hook: {
           path: join(dir, project ? '.opencode' : '', 'plugins', 'fanfold.js'),
-          part: opencodePlugin(readFileSync(pluginTemplate, 'utf8')),
+          part: opencodePlugin(readFileSync(pluginSource, 'utf8')),
         },
         mcp: { path: existsSync(`${plain}c`) && !holdsServer ? `${plain}c` : plain, part: opencodeServer },
       };

@@ -91,15 +91,16 @@ async function editsFor(files: HostFiles, setting: Setting, action: Action): Pro
  * The window runs on Electron and the command may run on Node. Each accepts the other's choice while it
  * exists, since Codex asks for trust again whenever a hook's command changes.
  */
-function launchOf({ runtime, launcher, env, data, project }: Setting, installed: string | undefined): Launch {
+function launchOf(setting: Setting, installed: string | undefined): Launch {
+  const { runtime, runtimeEnv, launcher, env, data, project } = setting;
   // A project's files may come from someone else, so the program that they name is not taken on trust.
   const isUsable =
     installed && isAbsolute(installed) && existsSync(installed) && !(project && installed.startsWith(project));
   return {
     runtime: isUsable ? installed : runtime,
     launcher,
-    // Node ignores the first. The second is for a host that was not started from the shell that moved the folder.
-    env: { ELECTRON_RUN_AS_NODE: '1', ...((env.FANFOLD_HOME || env.XDG_DATA_HOME) && { FANFOLD_HOME: data }) },
+    // The data folder is for a host that was not started from the shell that moved the folder.
+    env: { ...runtimeEnv, ...((env.FANFOLD_HOME || env.XDG_DATA_HOME) && { FANFOLD_HOME: data }) },
   };
 }
 

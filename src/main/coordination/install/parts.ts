@@ -1,6 +1,8 @@
 // The hook and the MCP server, in each form that a host wants them declared. All are pure edits of a file's text.
 import { isDeepStrictEqual } from 'node:util';
-import { type Fields, fieldsOf, firstText, stringsIn } from '../fields.ts';
+import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { singleQuoted } from '../../../shared/shell-words.ts';
+import { firstText, stringsIn } from '../fields.ts';
 import { parseObject } from '../json-lines.ts';
 import { getJson, type Path, removeJson, setJson } from './edit-json.ts';
 import { getTable, setTable } from './edit-toml.ts';
@@ -42,8 +44,9 @@ function inJson(part: Part): Part {
   };
 }
 
+/** Also one with "=", which at the start of a command would set a variable. */
 function quote(word: string): string {
-  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return /^[\w@%+:,./-]+$/.test(word) ? word : singleQuoted(word);
 }
 
 const OWN_COMMAND = /(?:^|[\s/\\'"])fanfold(?:\.js)?['"]? hook compact(?<flags>(?: .*)?)$/;

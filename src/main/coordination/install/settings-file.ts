@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { access, constants, lstat, mkdir, readFile, readlink, realpath, rm, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { messageOf } from '../../../shared/problem.ts';
+import { hasCode, messageOf } from '../../../shared/problem.ts';
 
 const BOM = '\uFEFF';
 
@@ -21,10 +21,6 @@ export function lineEnding(text: string): string {
   return text.includes('\r\n') ? '\r\n' : '\n';
 }
 
-function isAbsent(error: unknown): boolean {
-  return (error as NodeJS.ErrnoException).code === 'ENOENT';
-}
-
 export async function readSettings(path: string): Promise<SettingsFile> {
   try {
     if (!(await stat(path)).isFile()) throw new Error('it is not a regular file');
@@ -32,7 +28,7 @@ export async function readSettings(path: string): Promise<SettingsFile> {
     const bom = text.startsWith(BOM) ? BOM : '';
     return { path, text: text.slice(bom.length), bom };
   } catch (error) {
-    if (isAbsent(error)) return { path, text: '', bom: '' };
+    if (hasCode(error, 'ENOENT')) return { path, text: '', bom: '' };
     throw new Unusable(`cannot be read (${messageOf(error)})`);
   }
 }
@@ -44,7 +40,7 @@ export async function checkWritable(path: string): Promise<void> {
     await access(target, constants.W_OK);
     if ((await stat(target)).isFile()) await access(dirname(target), constants.W_OK);
   } catch (error) {
-    if (isAbsent(error)) return checkWritable(dirname(target));
+    if (hasCode(error, 'ENOENT')) return checkWritable(dirname(target));
     throw new Unusable(`cannot be written (${messageOf(error)})`);
   }
 }

@@ -1,5 +1,5 @@
-import { isRecord } from '../../../shared/json.ts';
-import { type Fields, fieldsOf, firstText, timeOf } from '../fields.ts';
+import { type Fields, fieldsOf, isRecord } from '../../../shared/json.ts';
+import { firstText, timeOf } from '../fields.ts';
 import { argsOf, type Message, type Part, textOfContent } from './message.ts';
 
 /**

@@ -1,4 +1,5 @@
-import { type Fields, fieldsOf, firstText, recordsIn, timeOf } from '../fields.ts';
+import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { firstText, recordsIn, timeOf } from '../fields.ts';
 import { argsOf, type Message, type Part } from './message.ts';
 
 /** An item of what OpenCode's `client.session.messages` returns. */

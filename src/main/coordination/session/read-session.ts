@@ -1,6 +1,6 @@
 import type { Host } from '../../../shared/coordination.ts';
+import type { Fields } from '../../../shared/json.ts';
 import { messageOf } from '../../../shared/problem.ts';
-import type { Fields } from '../fields.ts';
 import { parseObject } from '../json-lines.ts';
 import { claudeMessage } from './claude.ts';
 import { codexMessage } from './codex.ts';

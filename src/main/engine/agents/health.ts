@@ -1,5 +1,4 @@
-import type { Agent } from '../../../shared/agents/agent.ts';
-import { agentNamed } from '../../../shared/agents/agent.ts';
+import { type Agent, agentNamed } from '../../../shared/agents/agent.ts';
 import type { AgentSettings } from '../../../shared/agents/layer.ts';
 import type { HealthReport } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';

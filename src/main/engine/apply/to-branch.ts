@@ -1,12 +1,12 @@
 import { itemLabel, plannedTask } from '../../../shared/run/groups.ts';
 import { textOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
+import { quoted } from '../../../shared/shell-words.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { planBranch, pushRemote, writeBranch } from '../../git/branch.ts';
 import { chooseChanges } from '../../git/choose.ts';
 import { mergeOver } from '../../git/merge.ts';
 import { commitTree } from '../../git/trees.ts';
-import { quoted } from '../../harness/command.ts';
 import type { Engine } from '../engine.ts';
 import { refusal } from './refusal.ts';
 import { type ApplyRequest, appliedFact } from './request.ts';

@@ -6,8 +6,9 @@ import type { Change } from '../../../shared/run/events.ts';
 import { beginSetup } from '../../git/capture.ts';
 import { copyIntoWorkspace, stampCopies } from '../../git/copy.ts';
 import { setupKey } from '../../git/setup-key.ts';
+import { workspaceDir } from '../../git/slot.ts';
 import type { Store } from '../../git/store.ts';
-import { prepareWorkspace, workspaceDir } from '../../git/workspace.ts';
+import { prepareWorkspace } from '../../git/workspace.ts';
 
 interface ClonePlace {
   kind: 'clone';

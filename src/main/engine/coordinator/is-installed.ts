@@ -1,7 +1,8 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
+import { programOf } from '../../harness/generic.ts';
 import { findExecutable } from '../../process/environment.ts';
 
 /** Whether the agent's program is there. Nothing is run to find out. */
-export async function isInstalled({ bin, cmd_template, harness, env }: Agent): Promise<boolean> {
-  return (await findExecutable(bin ?? cmd_template?.[0] ?? harness, env.PATH)) !== undefined;
+export async function isInstalled(agent: Agent): Promise<boolean> {
+  return (await findExecutable(programOf(agent), agent.env.PATH)) !== undefined;
 }

@@ -1,8 +1,6 @@
 // Gives a run to a process that outlives this one, also when this one's whole group or tree is killed.
-import { spawn } from 'node:child_process';
-import { parse } from 'node:path';
 import { fromProblem, messageOf, type Problem } from '../../../shared/problem.ts';
-import { entryPath } from '../../process/package-paths.ts';
+import { spawnDetached } from '../../process/own-runtime.ts';
 import type { ResumeOptions } from '../resume-run.ts';
 import type { PlanRunOptions } from '../start-run.ts';
 
@@ -22,14 +20,7 @@ export async function handOver(order: Order): Promise<string> {
 
 /** The relay starts the owner and exits, which takes the owner out of the asker's tree. */
 export async function ask(role: 'relay' | 'owner', order: Order): Promise<Reply> {
-  const child = spawn(process.execPath, [entryPath('detached-owner'), role], {
-    env: process.versions.electron ? { ...process.env, ELECTRON_RUN_AS_NODE: '1' } : process.env,
-    // The asker's folder may be removed while the run goes on.
-    cwd: parse(process.execPath).root,
-    detached: true,
-    windowsHide: true,
-    stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-  });
+  const child = spawnDetached('detached-owner', [role]);
   const { promise, resolve } = Promise.withResolvers<Reply>();
   let reply: Reply | undefined;
   child.once('message', (message: Reply) => {

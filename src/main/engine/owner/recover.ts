@@ -4,7 +4,7 @@ import type { RunFact } from '../../../shared/run/events.ts';
 import { isCheck, unsavedAttempts } from '../../../shared/run/select.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
-import { workspaceDir } from '../../git/workspace.ts';
+import { workspaceDir } from '../../git/slot.ts';
 import type { Call, CallOutcome } from '../../harness/call.ts';
 import { replayCall } from '../../harness/replay-call.ts';
 import { selectUnsettledLeases } from '../../journal/leases.ts';

@@ -2,8 +2,7 @@
 import { type Agent, agentNamed, withoutSecrets } from '../../../shared/agents/agent.ts';
 import { agentWarnings, isReadOnly } from '../../../shared/agents/describe.ts';
 import { withCommas } from '../../../shared/format.ts';
-import type { Budget, Plan, RunSettings } from '../../../shared/plan/plan.ts';
-import { isError } from '../../../shared/plan/plan.ts';
+import { type Budget, isError, type Plan, type RunSettings } from '../../../shared/plan/plan.ts';
 import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunFact, RunInfo } from '../../../shared/run/events.ts';

@@ -6,7 +6,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { readSource } from '../../../shared/plan/source.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
-import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, hasCode, messageOf } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { firstCharacters } from '../../../shared/text.ts';
 import { runDir } from '../data-folder.ts';
@@ -69,7 +69,7 @@ async function createOrMatch(file: string, text: string): Promise<boolean> {
     await writeFile(file, text, { flag: 'wx' });
     return true;
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    if (!hasCode(error, 'EEXIST')) throw error;
     return (await readFile(file, 'utf8').catch(() => undefined)) === text;
   }
 }

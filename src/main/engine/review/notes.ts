@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
+import { hasCode } from '../../../shared/problem.ts';
 import { NO_NOTES, ReviewNotes } from '../../../shared/review.ts';
-import { hasCode } from '../../git/disk.ts';
 import { runDir } from '../data-folder.ts';
 
 function notesFile(home: string, runId: string): string {

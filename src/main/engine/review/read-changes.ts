@@ -1,5 +1,4 @@
-import type { ChosenFile, LineCount } from '../../../shared/changes.ts';
-import { sumLines } from '../../../shared/changes.ts';
+import { type ChosenFile, type LineCount, sumLines } from '../../../shared/changes.ts';
 import { formatBytes } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { FileDiff, ResultDiff } from '../../../shared/review.ts';

@@ -1,11 +1,13 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import { FanfoldError, fromProblem, toProblem } from '../../../shared/problem.ts';
 import { taskEnvironment } from '../../process/environment.ts';
+import { AS_NODE } from '../../process/own-runtime.ts';
 import { entryPath } from '../../process/package-paths.ts';
+import { socketAddress } from '../../process/platform.ts';
 import type { RunContext } from '../owner/context.ts';
 import { scriptMarkerOf } from '../owner/recover.ts';
 import { channel, type FromScript, type ToScript } from './protocol.ts';
@@ -27,7 +29,7 @@ export async function playScriptFile(
 ): Promise<Json> {
   const { id: runId, folder } = recorder.run.info;
   const dir = await mkdtemp(join(tmpdir(), 'fanfold-'));
-  const address = process.platform === 'win32' ? `\\\\.\\pipe\\${basename(dir)}` : join(dir, 'socket');
+  const address = socketAddress(dir);
   let ending: Exclude<FromScript, { type: 'code' }> | undefined;
   const server = createServer((socket) => {
     const send = channel<FromScript, ToScript>(socket, (message) => {
@@ -46,7 +48,7 @@ export async function playScriptFile(
   let exit: string;
   try {
     await new Promise<void>((resolve, reject) => server.on('error', reject).listen(address, resolve));
-    const env = await taskEnvironment(process.versions.electron ? { ELECTRON_RUN_AS_NODE: '1' } : {});
+    const env = await taskEnvironment(AS_NODE);
     const args = [...NODE_FLAGS, entryPath('script-host'), address];
     const request = { file: process.execPath, args, cwd: folder, env, marker: scriptMarkerOf(runId) };
     await using host = supervisor.spawn(request, signal);

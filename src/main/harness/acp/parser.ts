@@ -1,8 +1,9 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
+import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend } from '../../../shared/run/spend.ts';
 import type { Channel, Ending, Failure, Finding, Parser, Progress, Setting } from '../adapter.ts';
 import type { AgentCall } from '../call.ts';
-import { type Fields, fieldsOf, parseEvent, textOf } from '../event-fields.ts';
+import { parseEvent, textOf } from '../event-fields.ts';
 import { agentFailure, kindOf, lostSession, silentFailure } from '../failures.ts';
 import { programOf } from '../generic.ts';
 import { OPENCODE } from './opencode.ts';

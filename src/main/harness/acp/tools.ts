@@ -1,8 +1,10 @@
 // An ACP tool call arrives as a series of updates, each with only the fields that changed.
+
+import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../../shared/transcript.ts';
 import { editDiff } from '../edit-diff.ts';
 import { shownPath } from '../entries.ts';
-import { contentText, type Fields, fieldsOf, listOf, textOf } from '../event-fields.ts';
+import { contentText, listOf, textOf } from '../event-fields.ts';
 
 const DIFF_CONTEXT = 3;
 const ACTIONS = new Map<string, ToolAction>([

@@ -1,9 +1,10 @@
 // Turns the `session/update` notifications of one turn into transcript entries.
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../../shared/agents/agent.ts';
+import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import type { Finding, Setting } from '../adapter.ts';
 import { AnswerBuffer } from '../bounded-text.ts';
-import { contentText, type Fields, fieldsOf, textOf } from '../event-fields.ts';
+import { contentText, textOf } from '../event-fields.ts';
 import { unaskedWarning } from './permissions.ts';
 import { planEntry, resultEntry, type Tool, titleOf, toolEntry, UNKNOWN_TOOL, updated } from './tools.ts';
 import type { AcpUsage } from './usage.ts';
