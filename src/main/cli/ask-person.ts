@@ -5,7 +5,7 @@ import type { Run } from '../../shared/run/state.ts';
 import type { Engine } from '../engine/engine.ts';
 import { awaitUpdate, readOn } from '../engine/read-run.ts';
 import type { ResumeOptions } from '../engine/resume-run.ts';
-import type { CommonOptions } from './find-run.ts';
+import type { CommonOptions } from './common-options.ts';
 import { note, style } from './terminal.ts';
 
 type Reply = Pick<ResumeOptions, 'revise' | 'answer'>;

@@ -4,10 +4,10 @@ import type { Run } from '../../shared/run/state.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { RunHandle } from '../engine/owner/drive-run.ts';
 import { watchRun } from '../engine/read-run.ts';
+import { STOP_SIGNALS } from '../engine/stop-signals.ts';
 import { EXIT } from './exit-status.ts';
 import { showProgress } from './progress.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 // One Ctrl-C arrives twice when the launcher passes on what the terminal also sent.
 const SAME_KEYPRESS_MS = 1000;
 const LONGEST_HELD_LINE = 64 * 1024;
@@ -33,7 +33,7 @@ export async function attend(
     if (Date.now() - firstSignalAt > SAME_KEYPRESS_MS) process.exit(EXIT.interrupted);
     handle.interrupt();
   };
-  for (const signal of SIGNALS) process.on(signal, onSignal);
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
 
   // The terminal itself asks only once nothing else can move.
   const announced = new Set<string>();
@@ -55,7 +55,7 @@ export async function attend(
     // A journal that cannot be read fails the run too, and is reported there.
   })().catch(() => undefined);
   const run = await handle.finished.finally(async () => {
-    for (const signal of SIGNALS) process.off(signal, onSignal);
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
     ended.abort();
     await watching;
   });

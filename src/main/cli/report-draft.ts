@@ -11,8 +11,8 @@ import type { Engine } from '../engine/engine.ts';
 import { formatPlanProblem } from '../engine/plan-problems.ts';
 import { readDraftedPlan, whyNoDraft } from '../engine/planner/read-draft.ts';
 import { writeDraft } from '../engine/planner/write-draft.ts';
+import type { CommonOptions } from './common-options.ts';
 import { EXIT } from './exit-status.ts';
-import type { CommonOptions } from './find-run.ts';
 import { note, noteProblem, type Paint, print, printJson, style, table } from './terminal.ts';
 
 /** Writes the plan of a run of the planner that has ended, and says what is in it, or why there is none. */

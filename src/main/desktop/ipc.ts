@@ -2,6 +2,7 @@ import { type IpcMainInvokeEvent, ipcMain } from 'electron';
 import { z } from 'zod';
 import { type Channel, type Reply, requests } from '../../shared/ipc.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
+import { checkRun } from './confine.ts';
 import type { Desktop, Handlers } from './desktop.ts';
 import { agentsHandlers } from './handlers/agents.ts';
 import { hostsHandlers } from './handlers/hosts.ts';
@@ -21,6 +22,9 @@ const handlers: Handlers = {
   ...reviewHandlers,
   ...planHandlers,
 };
+
+/** A wait before these could let one overtake another, so their handlers call `checkRun` themselves. */
+const TAKEN_IN_ORDER: readonly Channel[] = ['review.keep', 'run.search'];
 
 export function serveRequests(desktop: Desktop): void {
   ipcMain.handle('request', async (event, channel: unknown, args: unknown): Promise<Reply<unknown>> => {
@@ -42,12 +46,14 @@ function isChannel(name: unknown): name is Channel {
   return typeof name === 'string' && Object.hasOwn(requests, name);
 }
 
-function dispatch(channel: unknown, args: unknown, desktop: Desktop): Promise<unknown> {
+async function dispatch(channel: unknown, args: unknown, desktop: Desktop): Promise<unknown> {
   if (!isChannel(channel)) throw new FanfoldError('bad_input', { message: `There is no request "${channel}".` });
   const parsed = requests[channel].safeParse(args);
   if (!parsed.success) {
     throw new FanfoldError('bad_input', { message: `Bad arguments for ${channel}:\n${z.prettifyError(parsed.error)}` });
   }
+  const runId = 'runId' in parsed.data ? parsed.data.runId : undefined;
+  if (runId !== undefined && !TAKEN_IN_ORDER.includes(channel)) await checkRun(desktop, runId);
   // The table pairs each schema with its handler, which the compiler cannot follow through a union.
   const handle = handlers[channel] as (args: unknown, desktop: Desktop) => Promise<unknown>;
   return handle(parsed.data, desktop);

@@ -2,6 +2,7 @@ import { type BrowserWindow, dialog, powerSaveBlocker } from 'electron';
 import { plural } from '../../shared/format.ts';
 import { describeProblem, toProblem } from '../../shared/problem.ts';
 import type { RunHandle } from '../engine/owner/drive-run.ts';
+import { STOP_SIGNALS } from '../engine/stop-signals.ts';
 
 /** The runs that this process owns. While there are any, the machine stays awake and quitting asks first. */
 export class LiveRuns {
@@ -18,7 +19,7 @@ export class LiveRuns {
       if (!this.#isQuitting) void this.#askToQuit();
     });
     // Whoever sends a signal is not there to be asked.
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => this.#quit());
+    for (const signal of STOP_SIGNALS) process.once(signal, () => this.#quit());
   }
 
   /** Resolves to the run's id once it has started. */
@@ -35,6 +36,11 @@ export class LiveRuns {
         powerSaveBlocker.stop(blocker);
       });
     return (await starting).id;
+  }
+
+  /** For an action that hands a run to this process only if no other owns it. */
+  async addIfOwned(handle: RunHandle | undefined): Promise<void> {
+    if (handle) await this.add(Promise.resolve(handle));
   }
 
   async #askToQuit(): Promise<void> {

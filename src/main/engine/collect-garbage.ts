@@ -13,9 +13,9 @@ import { type OnRecovery, settleApplies } from './apply/settle.ts';
 import { demosDir, projectDir } from './data-folder.ts';
 import type { Engine } from './engine.ts';
 import { diskUse } from './gc/disk-use.ts';
-import { hasUnappliedWork, lastTouched, projectsOf, removeRun } from './gc/old-runs.ts';
+import { hasUnappliedWork, lastTouched, removeRun } from './gc/old-runs.ts';
 import { recoverAbandoned } from './owner/recover.ts';
-import { listStores, lockProject, storeOf } from './project-store.ts';
+import { listStores, lockProject, projectsOf, storeOf } from './project-store.ts';
 import { readRun } from './read-run.ts';
 
 const DAY_MS = 24 * 3600 * 1000;

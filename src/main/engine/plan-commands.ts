@@ -1,39 +1,19 @@
 // What running a plan would execute, to show a person before it does.
-import { glob } from 'node:fs/promises';
-import { join, relative } from 'node:path';
-import type { Agent, Harness } from '../../shared/agents/agent.ts';
+
+import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings } from '../../shared/agents/describe.ts';
 import { agentsCalledBy } from '../../shared/agents/reviewer.ts';
-import { isRecord } from '../../shared/json.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { type Command, isError, type Plan, type Task } from '../../shared/plan/plan.ts';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { referencesIn } from '../../shared/plan/template.ts';
-import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { FanfoldError } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { acceptedCommands } from './editor-state.ts';
 import { hashOf } from './hash.ts';
 import { loadPlanFile } from './plan-file.ts';
 import { planPath } from './project-paths.ts';
-import { isMissing, readTextFile } from './text-file.ts';
-
-/** `hidden` counts as a change but is not shown: the values of environment variables. */
-export type Found = Pick<PlannedCommand, 'purpose' | 'command'> & { hidden?: unknown };
-
-const PROJECT_SETTINGS: Record<Harness, string[]> = {
-  claude: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
-  codex: ['.codex/hooks.json', '.codex/config.toml'],
-  acp: [
-    'opencode.json',
-    'opencode.jsonc',
-    '.opencode/opencode.json',
-    '.opencode/opencode.jsonc',
-    '.gemini/settings.json',
-  ],
-  generic: [],
-};
-const OPENCODE_MODULES = '.opencode/{plugin,plugins,tool,tools}/*.{js,ts}';
-const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport)$/;
+import { commandLine, commandsBySettingsFile, type FoundCommand } from './settings-commands.ts';
 
 export async function plannedCommands(home: string, project: Project, file: string): Promise<PlannedCommand[]> {
   const { plan, agents, problems } = await loadPlanFile(await planPath(project, file), { home, top: project.top });
@@ -53,21 +33,13 @@ export async function commandsOfRun(
   home: string,
   project: Project,
   used: readonly Agent[],
-  own: [source: string, found: Found[]][] = [],
+  own: [source: string, found: FoundCommand[]][] = [],
 ): Promise<PlannedCommand[]> {
-  const sources = new Map([...own, ['Agents', used.flatMap(commandsOfAgent)]]);
-  for (const name of new Set(used.flatMap(({ harness }) => PROJECT_SETTINGS[harness]))) {
-    for (const path of new Set([join(project.top, name), join(project.folder, name)])) {
-      sources.set(relative(project.top, path), await commandsOfSettings(path));
-    }
-  }
-  if (used.some(({ harness }) => harness === 'acp')) {
-    for (const dir of new Set([project.top, project.folder])) {
-      for await (const file of glob(OPENCODE_MODULES, { cwd: dir })) {
-        sources.set(relative(project.top, join(dir, file)), await commandsOfSettings(join(dir, file)));
-      }
-    }
-  }
+  const sources = new Map([
+    ...own,
+    ['Agents', used.flatMap(commandsOfAgent)],
+    ...(await commandsBySettingsFile(project, used)),
+  ]);
   const accepted = acceptedCommands(home, project);
   return [...sources].flatMap(([source, found]) =>
     found.map(({ purpose, command, hidden }) => {
@@ -77,8 +49,8 @@ export async function commandsOfRun(
   );
 }
 
-export function commandsOfPlan({ setup, tasks, args, base }: Plan): Found[] {
-  const found: Found[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
+export function commandsOfPlan({ setup, tasks, args, base }: Plan): FoundCommand[] {
+  const found: FoundCommand[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
     const add = (name: string, command: Command): void => {
       const purpose = task.isolation === 'none' ? `${name}, in your folder` : name;
@@ -110,11 +82,7 @@ export function valueNotes(args: Plan['args'], { for_each: list }: Task, text: C
   return [...notes].join('');
 }
 
-function commandLine(env: unknown, argv: string): string {
-  return [...Object.keys(isRecord(env) ? env : {}).map((name) => `${name}=…`), argv].join(' ').trim();
-}
-
-export function commandsOfAgent(agent: Agent): Found[] {
+export function commandsOfAgent(agent: Agent): FoundCommand[] {
   const { name, harness, bin, cmd_template, args, env } = agent;
   const warnings = agentWarnings(agent).map((warning) => `\n# ${warning}`);
   if (!bin && !cmd_template && args.length + Object.keys(env).length + warnings.length === 0) return [];
@@ -126,40 +94,4 @@ export function commandsOfAgent(agent: Agent): Found[] {
       hidden: env,
     },
   ];
-}
-
-async function commandsOfSettings(path: string): Promise<Found[]> {
-  let text: string;
-  try {
-    ({ text } = await readTextFile(path));
-  } catch (error) {
-    return isMissing(error) ? [] : [{ purpose: 'unreadable', command: `# ${messageOf(error)}` }];
-  }
-  try {
-    return commandsIn(JSON.parse(text), []);
-  } catch {
-    // TOML, or JSON that the agent may read more leniently than this.
-    return text.trim() === '' ? [] : [{ purpose: 'the whole file', command: text.trim() }];
-  }
-}
-
-function commandsIn(value: unknown, keys: string[]): Found[] {
-  if (Array.isArray(value)) return value.flatMap((item) => commandsIn(item, keys));
-  if (!isRecord(value)) return [];
-  return Object.entries(value).flatMap(([key, child]): Found[] => {
-    const [section, name] = [...keys, key];
-    if (keys.length === 0 && key === 'env')
-      return [{ purpose: 'environment', command: commandLine(child, ''), hidden: child }];
-    if (key === 'enabledPlugins' || key === 'plugin') return [{ purpose: 'plugins', command: JSON.stringify(child) }];
-    if (key === 'command' && Array.isArray(child)) {
-      const command = commandLine(value.environment, formatCommand(child.map(String)));
-      return [{ purpose: keys.join('.'), command, hidden: value.environment }];
-    }
-    if (typeof child !== 'string' || !HELPER_KEY.test(key)) return commandsIn(child, [...keys, key]);
-    const args = Array.isArray(value.args) ? formatCommand(value.args.map(String)) : '';
-    const purpose =
-      section === 'hooks' ? `${name} hook` : section === 'mcpServers' ? `MCP server ${name}` : [...keys, key].join('.');
-    const env = keys.length > 0 ? value.env : undefined;
-    return [{ purpose, command: commandLine(env, `${child} ${args}`), hidden: env }];
-  });
 }

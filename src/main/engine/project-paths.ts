@@ -29,3 +29,14 @@ async function realPathSoFar(path: string): Promise<string> {
     dirname(path) === path ? path : join(await realPathSoFar(dirname(path)), basename(path)),
   );
 }
+
+/** The real path of an existing file, named relative to the opened folder. Links are followed first. */
+export async function projectFile(project: Pick<Project, 'top' | 'folder'>, file: string): Promise<string> {
+  const real = await realpath(resolve(project.folder, file)).catch(() => undefined);
+  const within = real && relative(project.top, real);
+  if (real && within && !isAbsolute(within) && within.split(sep)[0] !== '..') return real;
+  throw new FanfoldError('not_found', {
+    message: `There is no file ${file} inside ${project.top}.`,
+    next: 'Save the plan in the repository first.',
+  });
+}

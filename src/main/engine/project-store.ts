@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Run } from '../../shared/run/state.ts';
 import { namesIn } from '../git/disk.ts';
 import type { Store } from '../git/store.ts';
 import { lockFile } from '../journal/file-lock.ts';
@@ -22,4 +23,9 @@ export function listStores(engine: Engine): Store[] {
   return namesIn(projects)
     .filter((name) => /^[0-9a-f]{16}$/.test(name))
     .map((name) => ({ dir: join(projects, name), top: '' }));
+}
+
+/** Sorted, which is the order to take their locks in. */
+export function projectsOf(run: Run): string[] {
+  return [...new Set([run.info.project, ...run.bases.keys()])].sort();
 }

@@ -12,7 +12,7 @@ import type { Engine } from './engine.ts';
 import type { RunHandle } from './owner/drive-run.ts';
 import { lockProject } from './project-store.ts';
 import { type Choice, chooseTasks, combinedRange, readSettledRun } from './results.ts';
-import { agentsToResumeWith } from './resume-run.ts';
+import { agentsToResumeWith } from './resume-agents.ts';
 import { launchPlan, newRunId } from './start-run.ts';
 
 const SHOWN_OF_A_TEXT = 4000;

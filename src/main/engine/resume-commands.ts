@@ -10,8 +10,9 @@ import type { Run } from '../../shared/run/state.ts';
 import { acceptedCommands } from './editor-state.ts';
 import type { Engine } from './engine.ts';
 import { hashOf } from './hash.ts';
-import { commandsOfAgent, commandsOfRun, type Found } from './plan-commands.ts';
-import { agentsToResumeWith } from './resume-run.ts';
+import { commandsOfAgent, commandsOfRun } from './plan-commands.ts';
+import { agentsToResumeWith } from './resume-agents.ts';
+import type { FoundCommand } from './settings-commands.ts';
 
 /**
  * A plan's own commands are stored with its run, and its clones start from its snapshot. That leaves its agents, a
@@ -48,7 +49,7 @@ export async function commandsToGoOn(
   });
 }
 
-async function changedScript({ folder }: Project, { info: { source } }: Run): Promise<[string, Found[]][]> {
+async function changedScript({ folder }: Project, { info: { source } }: Run): Promise<[string, FoundCommand[]][]> {
   if (source.kind !== 'script' || !source.file) return [];
   // Resuming says what is wrong with a file that cannot be read.
   const hash = await readFile(source.file, 'utf8').then(hashOf, () => source.hash);

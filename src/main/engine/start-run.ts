@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { basename, extname, resolve } from 'node:path';
 import { type Agent, withoutSecrets } from '../../shared/agents/agent.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../shared/plan/plan.ts';
+import { mergeBudget } from '../../shared/run/budget.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../shared/run/events.ts';
 import { admit, type Coordinator } from './coordinator/guards.ts';
 import type { Engine } from './engine.ts';
@@ -84,10 +85,6 @@ export async function launchPlan(engine: Engine, { info, plan, agents, warnings,
 
 export function newRunId(): string {
   return randomBytes(4).toString('hex');
-}
-
-export function mergeBudget(budget: Budget, over: Budget = {}): Budget {
-  return { max_tokens: over.max_tokens ?? budget.max_tokens, max_usd: over.max_usd ?? budget.max_usd };
 }
 
 function settingsOf(plan: Plan, over: RunOverrides): RunSettings {

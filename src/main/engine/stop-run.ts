@@ -2,7 +2,7 @@ import { needsOf } from '../../shared/run/needs.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { insertCommand } from '../journal/commands.ts';
 import type { Engine } from './engine.ts';
-import { cancelUnfinished } from './owner/obey-commands.ts';
+import { cancelUnfinished } from './owner/cancel-unfinished.ts';
 import { takeRun } from './owner/recorder.ts';
 import { recover } from './owner/recover.ts';
 import { tidyWorkspaces } from './owner/tidy-workspaces.ts';

@@ -1,5 +1,6 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import type { RunFact } from '../../shared/run/events.ts';
+import type { Run } from '../../shared/run/state.ts';
 import { listApplies } from '../git/recover.ts';
 import { planUndo, writeUndo } from '../git/undo.ts';
 import { crashPoint } from '../process/crash-point.ts';
@@ -56,4 +57,9 @@ export async function undoApply(engine: Engine, project: string, options: UndoOp
     await writeIntended(engine, store, intent, () => writeUndo(store, plan, applyId, crashPoint));
   }
   return { runId, taskIds: applies[position]?.taskIds ?? [], files: plan.files };
+}
+
+/** A run can be named from anywhere, and a script's may have changed several repositories. */
+export function projectToUndo(run: Run, here: string | undefined): string {
+  return here !== undefined && run.bases.has(here) ? here : run.info.project;
 }

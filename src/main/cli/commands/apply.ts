@@ -2,8 +2,9 @@ import { plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
 import { type ApplyOutcome, applyRun } from '../../engine/apply-run.ts';
 import { openEngine } from '../../engine/engine.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveResult } from '../find-run.ts';
+import { resolveResult } from '../find-run.ts';
 import { harmless, indented, print, printJson, warn } from '../terminal.ts';
 
 interface ApplyOptions extends CommonOptions {

@@ -2,14 +2,15 @@ import { awaitsApproval } from '../../../shared/run/approvals.ts';
 import { approveRun, soleApproval } from '../../engine/approve-run.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { refuseInsideRun } from '../../engine/inside-run.ts';
-import { findTask, readRun } from '../../engine/read-run.ts';
+import { readRun } from '../../engine/read-run.ts';
 import { askYesOrNo, isPersonThere } from '../ask-person.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { resolveRun } from '../find-run.ts';
+import { printRun } from '../print-run.ts';
 import { proposalLines } from '../proposal-text.ts';
+import { runToEnd } from '../run-to-end.ts';
 import { harmless, note, style } from '../terminal.ts';
-import { runToEnd } from './run.ts';
-import { printRun } from './status.ts';
 
 export async function approve(
   name: string,
@@ -29,8 +30,7 @@ export async function approve(
     if (approved === undefined) return EXIT.waiting;
   }
 
-  const askedAt = taskId === undefined ? undefined : findTask(run, taskId).endedAt;
-  const handle = await approveRun(engine, runId, { taskId, approved, askedAt });
+  const handle = await approveRun(engine, runId, { taskId, approved });
   note(harmless(`${approved ? 'Approved' : 'Rejected'} ${taskId ?? `run ${runId}`}.\n`));
   if (handle) return await runToEnd(engine, options, async () => handle);
   printRun(engine, await readRun(engine, runId), options);

@@ -1,8 +1,9 @@
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { checkoutRun } from '../../engine/checkout.ts';
 import { openEngine } from '../../engine/engine.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { resolveRun } from '../find-run.ts';
 import { note, print, printJson, style, warn } from '../terminal.ts';
 
 export async function checkout(

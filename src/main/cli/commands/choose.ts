@@ -3,10 +3,11 @@ import type { TaskState } from '../../../shared/run/state.ts';
 import { chooseCandidate } from '../../engine/choose-candidate.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { findTask, readRun } from '../../engine/read-run.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
-import { runToEnd } from './run.ts';
-import { printRun } from './status.ts';
+import { resolveRun } from '../find-run.ts';
+import { printRun } from '../print-run.ts';
+import { runToEnd } from '../run-to-end.ts';
 
 export async function choose(name: string, taskId: string, given: string, options: CommonOptions): Promise<number> {
   using engine = await openEngine();

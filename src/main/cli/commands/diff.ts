@@ -4,8 +4,9 @@ import { shownCandidate } from '../../../shared/run/candidates.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { findTask } from '../../engine/read-run.ts';
 import { asSeenWith, diffOf, readSettledRun } from '../../engine/results.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveResult } from '../find-run.ts';
+import { resolveResult } from '../find-run.ts';
 import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../terminal.ts';
 
 export async function diff(

@@ -1,7 +1,7 @@
 import { dataFolder } from '../../engine/data-folder.ts';
 import { runChecks } from '../../engine/doctor.ts';
+import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, currentProject } from '../find-run.ts';
 import { print, printJson, style } from '../terminal.ts';
 
 const LOOKS = { ok: ['green', '✓'], warning: ['yellow', '!'], error: ['red', '✗'] } as const;

@@ -2,8 +2,8 @@ import { formatBytes, plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
 import { collectGarbage, type GcOutcome } from '../../engine/collect-garbage.ts';
 import { openEngine } from '../../engine/engine.ts';
+import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, currentProject } from '../find-run.ts';
 import { print, printJson, warn } from '../terminal.ts';
 
 export async function gc(options: CommonOptions & { olderThan: number; force?: boolean }): Promise<number> {

@@ -2,8 +2,8 @@ import { HOST_NAMES, type Host, type Scope } from '../../../shared/coordination.
 import { changeHost } from '../../coordination/install/install.ts';
 import { locateProject } from '../../engine/project.ts';
 import { thisFanfold } from '../../engine/this-fanfold.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import type { CommonOptions } from '../find-run.ts';
 import { harmless, print, printJson } from '../terminal.ts';
 
 const PARTS = { hook: 'compaction hook', mcp: 'MCP server' };

@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
 import { dataFolder } from '../../engine/data-folder.ts';
 import { initProject } from '../../engine/init-project.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import type { CommonOptions } from '../find-run.ts';
 import { harmless, print, printJson } from '../terminal.ts';
 
 export async function init(options: CommonOptions & { network?: boolean }): Promise<number> {

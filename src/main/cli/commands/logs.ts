@@ -4,8 +4,9 @@ import { openEngine } from '../../engine/engine.ts';
 import { findTask, readRun } from '../../engine/read-run.ts';
 import { taskTranscript } from '../../engine/task-transcript.ts';
 import { transcriptPrinter } from '../../engine/transcript-text.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { resolveRun } from '../find-run.ts';
 import { note, printJson, style } from '../terminal.ts';
 
 type LogsOptions = CommonOptions & { follow?: boolean; raw?: boolean; candidate?: number };

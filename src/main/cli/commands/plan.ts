@@ -1,8 +1,8 @@
 import { openEngine } from '../../engine/engine.ts';
 import { startPlanner } from '../../engine/planner/start-planner.ts';
 import { checkOutFile } from '../../engine/planner/write-draft.ts';
-import type { CommonOptions } from '../find-run.ts';
-import { runToEnd } from './run.ts';
+import type { CommonOptions } from '../common-options.ts';
+import { runToEnd } from '../run-to-end.ts';
 
 interface PlanOptions extends CommonOptions {
   agent: string;

@@ -9,13 +9,12 @@ import type { Reuse } from '../../engine/reuse/inherit.ts';
 import { reviseRun } from '../../engine/revise-run.ts';
 import { isScriptFile, startScriptRun } from '../../engine/script/run-script.ts';
 import { startPlanRun } from '../../engine/start-run.ts';
-import { askPerson } from '../ask-person.ts';
-import { attend } from '../attend.ts';
-import { EXIT, exitStatusOfRun } from '../exit-status.ts';
-import { type CommonOptions, resolveResult, resolveRun } from '../find-run.ts';
-import { reportDraft } from '../report-draft.ts';
+import type { CommonOptions } from '../common-options.ts';
+import { EXIT } from '../exit-status.ts';
+import { resolveResult, resolveRun } from '../find-run.ts';
+import { printRun } from '../print-run.ts';
+import { runToEnd } from '../run-to-end.ts';
 import { harmless, note } from '../terminal.ts';
-import { printRun } from './status.ts';
 
 interface LimitOptions extends CommonOptions {
   maxTokens?: number;
@@ -85,27 +84,6 @@ export async function demo(options: CommonOptions): Promise<number> {
   const status = await runToEnd(engine, options, () => startPlanRun(engine, { folder, file }));
   note(harmless(`\nThe scratch repository is ${folder}\nOpen it in the window with \`fanfold\` and that path.`));
   return status;
-}
-
-export async function runToEnd(
-  engine: Engine,
-  options: CommonOptions,
-  start: Parameters<typeof attend>[1],
-): Promise<number> {
-  let ended = await attend(engine, start);
-  for (;;) {
-    const { id } = ended.info;
-    const reply = await askPerson(engine, ended, options);
-    if (!reply) break;
-    if (reply === 'answered elsewhere') {
-      printRun(engine, await readRun(engine, id), options);
-      return EXIT.ok;
-    }
-    ended = await attend(engine, (onOutput) => resumeRun(engine, id, { ...reply, onOutput }));
-  }
-  if (ended.info.drafting) return reportDraft(engine, ended, options);
-  printRun(engine, ended, options);
-  return exitStatusOfRun(ended.status);
 }
 
 function budgetOf({ maxTokens, maxUsd }: LimitOptions): Budget {

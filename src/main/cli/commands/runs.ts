@@ -3,8 +3,8 @@ import type { RunSummary } from '../../../shared/run/summary.ts';
 import { oneLine } from '../../../shared/text.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { listRuns } from '../../engine/read-run.ts';
+import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, currentProject } from '../find-run.ts';
 import { statusLabel } from '../run-text.ts';
 import { print, printJson, style, table } from '../terminal.ts';
 

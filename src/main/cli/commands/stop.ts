@@ -1,8 +1,9 @@
 import { openEngine } from '../../engine/engine.ts';
 import { stopRun } from '../../engine/stop-run.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
-import { printRun } from './status.ts';
+import { resolveRun } from '../find-run.ts';
+import { printRun } from '../print-run.ts';
 
 export async function stop(name: string, taskId: string | undefined, options: CommonOptions): Promise<number> {
   using engine = await openEngine();

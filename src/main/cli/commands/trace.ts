@@ -2,8 +2,9 @@ import { formatCost, formatDuration, formatSpentTokens, plural } from '../../../
 import { type TraceRow, traceOf } from '../../../shared/run/trace.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { readRun } from '../../engine/read-run.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, resolveRun } from '../find-run.ts';
+import { resolveRun } from '../find-run.ts';
 import { spendLine, statusLabel } from '../run-text.ts';
 import { print, printJson, style, table } from '../terminal.ts';
 

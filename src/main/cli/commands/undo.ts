@@ -3,18 +3,19 @@ import { listNames } from '../../../shared/text.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { locateProject } from '../../engine/project.ts';
 import { readRun } from '../../engine/read-run.ts';
-import { undoApply } from '../../engine/undo-apply.ts';
+import { projectToUndo, undoApply } from '../../engine/undo-apply.ts';
+import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, currentProject, resolveResult } from '../find-run.ts';
+import { resolveResult } from '../find-run.ts';
 import { harmless, indented, print, printJson, warn } from '../terminal.ts';
 
 export async function undo(name: string | undefined, options: CommonOptions & { check?: boolean }): Promise<number> {
   using engine = await openEngine();
   const { check = false } = options;
   const run = name === undefined ? undefined : await readRun(engine, await resolveResult(engine, name, options));
-  const here = run ? await currentProject(options) : (await locateProject(options.repo ?? '.')).top;
-  // A run can be named from anywhere, and a script's may have changed several repositories.
-  const project = run && !run.bases.has(here ?? '') ? run.info.project : (here ?? '');
+  const project = run
+    ? projectToUndo(run, await currentProject(options))
+    : (await locateProject(options.repo ?? '.')).top;
   const { runId, taskIds, files } = await undoApply(engine, project, { runId: run?.info.id, check, onRecovery: warn });
 
   const what = `the apply of ${listNames(taskIds)} from run ${runId}`;

@@ -4,8 +4,8 @@ import { isError } from '../../../shared/plan/plan.ts';
 import { dataFolder } from '../../engine/data-folder.ts';
 import { formatPlanProblem } from '../../engine/plan-problems.ts';
 import { validateFile } from '../../engine/validate-file.ts';
+import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
-import { type CommonOptions, currentProject } from '../find-run.ts';
 import { print, printJson, style } from '../terminal.ts';
 
 export async function validate(

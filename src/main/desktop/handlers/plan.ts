@@ -9,11 +9,10 @@ import { acceptCommands, keepUnsaved } from '../../engine/editor-state.ts';
 import { plannedCommands } from '../../engine/plan-commands.ts';
 import { listPlans, readStoredPlan, savePlan } from '../../engine/plan-storage.ts';
 import { watchPlans } from '../../engine/plan-watch.ts';
-import { planPath } from '../../engine/project-paths.ts';
+import { planPath, projectFile } from '../../engine/project-paths.ts';
 import { readRun } from '../../engine/read-run.ts';
 import { commandsToGoOn } from '../../engine/resume-commands.ts';
 import { forecastReuse, lastRunOf } from '../../engine/reuse/forecast.ts';
-import { checkRun, projectFile } from '../confine.ts';
 import type { Handlers } from '../desktop.ts';
 
 let watching: AbortController | undefined;
@@ -55,7 +54,6 @@ export const planHandlers: Handlers<'plan'> = {
   'plan.commands': ({ file }, { engine, project }) => plannedCommands(engine.home, project, file),
 
   async 'plan.commandsAgain'({ runId, isRedo }, desktop) {
-    await checkRun(desktop, runId);
     return commandsToGoOn(desktop.engine, desktop.project, await readRun(desktop.engine, runId), isRedo);
   },
 
@@ -65,7 +63,7 @@ export const planHandlers: Handlers<'plan'> = {
 
   async 'plan.forecast'({ file }, desktop) {
     const { engine, history, project } = desktop;
-    const path = await projectFile(desktop, file);
+    const path = await projectFile(project, file);
     const runId = await lastRunOf(await history.list(project.top, {}), path);
     if (runId !== undefined) return forecastReuse(engine, await readRun(engine, runId), path);
     throw new FanfoldError('not_found', {

@@ -2,7 +2,6 @@ import { commandsOfRun } from '../../engine/plan-commands.ts';
 import { draftingStatus, latestDrafting } from '../../engine/planner/drafting-status.ts';
 import { projectFacts } from '../../engine/planner/project-facts.ts';
 import { findPlanner, startPlanner } from '../../engine/planner/start-planner.ts';
-import { checkRun } from '../confine.ts';
 import type { Handlers } from '../desktop.ts';
 
 export const plannerHandlers: Handlers<'planner'> = {
@@ -19,7 +18,6 @@ export const plannerHandlers: Handlers<'planner'> = {
 
   async 'planner.status'({ runId }, desktop) {
     if (runId === undefined) return latestDrafting(desktop.engine, desktop.project.top);
-    await checkRun(desktop, runId);
     return draftingStatus(desktop.engine, runId);
   },
 };

@@ -3,7 +3,6 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { clipboard, dialog } from 'electron';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { Run } from '../../../shared/run/state.ts';
 import { applyRun } from '../../engine/apply-run.ts';
 import { checkoutRun } from '../../engine/checkout.ts';
 import { redoOnCurrentTree } from '../../engine/redo-run.ts';
@@ -20,11 +19,6 @@ const checkouts = new Set<string>();
 /** The runs whose notes the page has read, and so may write with no wait that could reorder two writes. */
 const noted = new Set<string>();
 
-async function runOf(desktop: Desktop, runId: string): Promise<Run> {
-  await checkRun(desktop, runId);
-  return readSettledRun(desktop.engine, runId);
-}
-
 /** Files of the person's were put back after a crash, which must not happen in silence. */
 function tellOfRecovery({ window }: Desktop): (detail: string) => void {
   return (detail) =>
@@ -33,20 +27,20 @@ function tellOfRecovery({ window }: Desktop): (detail: string) => void {
 
 export const reviewHandlers: Handlers<'review'> = {
   async 'review.diff'({ runId, taskIds, firstOnly, candidate }, desktop) {
-    const run = asSeenWith(await runOf(desktop, runId), taskIds, candidate);
+    const run = asSeenWith(await readSettledRun(desktop.engine, runId), taskIds, candidate);
     return JSON.stringify(await readResult(desktop.engine, run, taskIds, firstOnly));
   },
 
   'review.revision': async ({ runId, ...which }, desktop) =>
-    JSON.stringify(await readRevision(desktop.engine, await runOf(desktop, runId), which)),
+    JSON.stringify(await readRevision(desktop.engine, await readSettledRun(desktop.engine, runId), which)),
 
-  'review.counts': async ({ runId }, desktop) => countLines(desktop.engine, await runOf(desktop, runId)),
+  'review.counts': async ({ runId }, desktop) =>
+    countLines(desktop.engine, await readSettledRun(desktop.engine, runId)),
 
   'review.side': async ({ runId, taskId, blob }, desktop) =>
-    readSide(desktop.engine, await runOf(desktop, runId), taskId, blob),
+    readSide(desktop.engine, await readSettledRun(desktop.engine, runId), taskId, blob),
 
   async 'review.notes'({ runId }, desktop) {
-    await checkRun(desktop, runId);
     noted.add(runId);
     return readNotes(desktop.engine.home, runId);
   },
@@ -57,28 +51,24 @@ export const reviewHandlers: Handlers<'review'> = {
   },
 
   async 'review.check'({ runId, ...choice }, desktop) {
-    await checkRun(desktop, runId);
     return applyRun(desktop.engine, runId, { ...choice, check: true, onRecovery: tellOfRecovery(desktop) });
   },
 
   async 'review.apply'({ runId, ...choice }, desktop) {
-    await checkRun(desktop, runId);
     return applyRun(desktop.engine, runId, { ...choice, onRecovery: tellOfRecovery(desktop) });
   },
 
   async 'review.branch'({ runId, ...choice }, desktop) {
-    await checkRun(desktop, runId);
     const { branch } = await applyRun(desktop.engine, runId, { ...choice, onRecovery: tellOfRecovery(desktop) });
     return { commits: branch?.commits.length ?? 0, commands: branch?.commands ?? [] };
   },
 
   async 'review.undo'({ runId }, desktop) {
-    await checkRun(desktop, runId);
     return undoApply(desktop.engine, desktop.project.top, { runId, onRecovery: tellOfRecovery(desktop) });
   },
 
   async 'review.export'({ runId, taskIds, only }, desktop) {
-    const patch = await chosenPatch(desktop.engine, await runOf(desktop, runId), taskIds, only);
+    const patch = await chosenPatch(desktop.engine, await readSettledRun(desktop.engine, runId), taskIds, only);
     const { canceled, filePath } = await dialog.showSaveDialog(desktop.window, {
       title: 'Export the patch',
       // Outside the repository, where it would become one more uncommitted file.
@@ -90,12 +80,10 @@ export const reviewHandlers: Handlers<'review'> = {
   },
 
   async 'review.redo'({ runId, taskIds }, desktop) {
-    await checkRun(desktop, runId);
     return { runId: await desktop.liveRuns.add(redoOnCurrentTree(desktop.engine, runId, taskIds)) };
   },
 
   async 'review.checkout'({ runId, taskIds, candidate }, desktop) {
-    await checkRun(desktop, runId);
     const { dir, resume, warnings } = await checkoutRun(desktop.engine, runId, taskIds, { candidate });
     checkouts.add(dir);
     return { dir, resume: resume && commandToPaste(dir, resume), warnings };

@@ -3,6 +3,7 @@ import type { TranscriptPage } from '../../../shared/transcript.ts';
 import { approveRun } from '../../engine/approve-run.ts';
 import { chooseCandidate } from '../../engine/choose-candidate.ts';
 import { countChangedFiles } from '../../engine/live-changes.ts';
+import { projectFile } from '../../engine/project-paths.ts';
 import { awaitUpdate } from '../../engine/read-run.ts';
 import { resumeRun } from '../../engine/resume-run.ts';
 import { reviseRun } from '../../engine/revise-run.ts';
@@ -13,7 +14,7 @@ import { readTranscript } from '../../engine/transcript.ts';
 import { searchTranscripts } from '../../engine/transcript-search.ts';
 import { transcriptText } from '../../engine/transcript-text.ts';
 import { nextTranscriptWrite } from '../../engine/transcript-writer.ts';
-import { checkRun, projectFile } from '../confine.ts';
+import { checkRun } from '../confine.ts';
 import type { Handlers } from '../desktop.ts';
 
 /** How long a request for an update may outlive the view that made it. */
@@ -29,61 +30,48 @@ export const runHandlers: Handlers<'run'> = {
   async 'run.start'({ file, reuse: runId }, desktop) {
     if (runId !== undefined) await checkRun(desktop, runId);
     const reuse = runId === undefined ? undefined : { runId };
-    const plan = { folder: desktop.project.folder, file: await projectFile(desktop, file), reuse };
+    const plan = { folder: desktop.project.folder, file: await projectFile(desktop.project, file), reuse };
     return { runId: await desktop.liveRuns.add(startPlanRun(desktop.engine, plan)) };
   },
 
   async 'run.update'({ runId, ...known }, desktop) {
-    await checkRun(desktop, runId);
     return awaitUpdate(desktop.engine, runId, known, AbortSignal.timeout(UPDATE_PATIENCE_MS));
   },
 
   async 'run.stop'({ runId, taskId }, desktop) {
-    await checkRun(desktop, runId);
     await stopRun(desktop.engine, runId, taskId);
   },
 
   async 'run.retry'({ runId, taskId }, desktop) {
-    await checkRun(desktop, runId);
     if (await retryInLiveRun(desktop.engine, runId, taskId)) return;
     await desktop.liveRuns.add(resumeRun(desktop.engine, runId, { retry: taskId }));
   },
 
   async 'run.revise'({ runId, ...revision }, desktop) {
-    await checkRun(desktop, runId);
-    const handle = await reviseRun(desktop.engine, runId, revision);
-    if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
+    await desktop.liveRuns.addIfOwned(await reviseRun(desktop.engine, runId, revision));
   },
 
   async 'run.approve'({ runId, ...answer }, desktop) {
-    await checkRun(desktop, runId);
-    const handle = await approveRun(desktop.engine, runId, answer);
-    if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
+    await desktop.liveRuns.addIfOwned(await approveRun(desktop.engine, runId, answer));
   },
 
   async 'run.choose'({ runId, ...choice }, desktop) {
-    await checkRun(desktop, runId);
-    const handle = await chooseCandidate(desktop.engine, runId, choice);
-    if (handle) await desktop.liveRuns.add(Promise.resolve(handle));
+    await desktop.liveRuns.addIfOwned(await chooseCandidate(desktop.engine, runId, choice));
   },
 
   async 'run.resume'({ runId, budget }, desktop) {
-    await checkRun(desktop, runId);
     await desktop.liveRuns.add(resumeRun(desktop.engine, runId, { budget }));
   },
 
   async 'run.raise'({ runId, budget }, desktop) {
-    await checkRun(desktop, runId);
     await raiseBudget(desktop.engine, runId, budget);
   },
 
   async 'run.changedFiles'({ runId, leafId }, desktop) {
-    await checkRun(desktop, runId);
     return { count: await countChangedFiles(desktop.engine, await desktop.history.read(runId), leafId) };
   },
 
   async 'run.transcripts'({ runId, reads }, desktop) {
-    await checkRun(desktop, runId);
     const read = (): Promise<TranscriptPage[]> =>
       Promise.all(
         reads.map(({ leafId, cursor, raw }) => readTranscript(desktop.engine, runId, leafId, cursor, { raw })),
@@ -105,7 +93,6 @@ export const runHandlers: Handlers<'run'> = {
 
   // The page itself has no permission to touch the clipboard.
   async 'run.copy'({ runId, leafIds, raw }, desktop) {
-    await checkRun(desktop, runId);
     const { text, isWhole } = await transcriptText(desktop.engine, runId, leafIds, raw);
     await clipboard.writeText(text);
     return { isWhole };

@@ -8,7 +8,7 @@ import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
-import { fileStem, writeNumbered } from '../planner/write-draft.ts';
+import { fileStem, writeNumbered } from '../new-plan-file.ts';
 import { PLAN_FILE, planPath } from '../project-paths.ts';
 
 export interface WrittenPlan {

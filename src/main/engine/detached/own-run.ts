@@ -4,6 +4,7 @@ import { openEngine } from '../engine.ts';
 import { readRun } from '../read-run.ts';
 import { resumeRun } from '../resume-run.ts';
 import { startPlanRun } from '../start-run.ts';
+import { STOP_SIGNALS } from '../stop-signals.ts';
 import type { Order, Reply } from './hand-over.ts';
 
 /** Carries out the order, answers as soon as the run is under way, and stays until it has ended. */
@@ -13,7 +14,7 @@ export async function ownRun(order: Order, answer: (reply: Reply) => void): Prom
     const handle = await ('start' in order
       ? startPlanRun(engine, order.start)
       : resumeRun(engine, order.runId, order.resume));
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, handle.interrupt);
+    for (const signal of STOP_SIGNALS) process.on(signal, handle.interrupt);
     // It ends at once, and the asker should find it waiting.
     if (isUnapproved(await readRun(engine, handle.id))) await handle.finished;
     answer({ runId: handle.id });

@@ -15,11 +15,6 @@ import type { Engine } from '../engine.ts';
 import { storeOf } from '../project-store.ts';
 import { diskUse } from './disk-use.ts';
 
-/** Sorted, which is the order to take their locks in. */
-export function projectsOf(run: Run): string[] {
-  return [...new Set([run.info.project, ...run.bases.keys()])].sort();
-}
-
 /** An apply counts, so that it can be undone for as long as a run is kept. */
 export function lastTouched(run: Run): number {
   return Math.max(run.updatedAt, ...run.applies.map(({ at }) => at));

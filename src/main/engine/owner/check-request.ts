@@ -92,3 +92,8 @@ export async function quotePatch(
 export function tagged(name: string, text: string): string {
   return `<${name}>\n${text.trimEnd()}\n</${name}>`;
 }
+
+/** The task's prompt may name files with its dependencies' full text. */
+export function readableBy({ request: { call } }: Pick<Work, 'request'>): string[] {
+  return call.kind === 'agent' ? call.readable : [];
+}

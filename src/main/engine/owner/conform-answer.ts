@@ -8,7 +8,8 @@ import { onTopOf } from '../attempt/open-workspace.ts';
 import { hashOf } from '../hash.ts';
 import type { RunContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
-import { finishedAttempt, runLeaf } from './run-leaf.ts';
+import { finishedAttempt } from './past-attempts.ts';
+import { runLeaf } from './run-leaf.ts';
 
 const MAX_REPAIRS = 2;
 

@@ -1,6 +1,6 @@
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Change, RunFact } from '../../../shared/run/events.ts';
-import { NO_SPEND, priced, type Spend, sumSpend, tokensOf } from '../../../shared/run/spend.ts';
+import { NO_SPEND, priced, type Spend, tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import { filesWithMarkers } from '../../git/merge.ts';
 import { releaseSlot } from '../../journal/slots.ts';
@@ -8,32 +8,9 @@ import type { AttemptEnd } from '../attempt/run-attempt.ts';
 import { patchPath } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 import { storeOf } from '../project-store.ts';
+import { latestAttempt } from './past-attempts.ts';
 import type { Recorder } from './recorder.ts';
 import { saveChange } from './save-change.ts';
-
-export function latestAttempt(run: Run, leafId: string): { leaf: Leaf; attempt: Attempt; number: number } {
-  const leaf = run.leaves.get(leafId);
-  const attempt = leaf?.attempts.at(-1);
-  if (!leaf || !attempt) throw new Error(`Leaf ${leafId} has no attempt.`);
-  return { leaf, attempt, number: leaf.attempts.length };
-}
-
-/** The value of FANFOLD_ATTEMPT. Derived, so that recovery can find the processes with no further record. */
-export function markerOf(runId: string, leafId: string, attempt: number): string {
-  return `${runId}-${leafId.slice(0, 12)}-${attempt}`;
-}
-
-/** What the ended attempts of a session are known to have spent, in this run and in one that it reuses. */
-export function sessionSpend(run: Run, sessionId: string): Spend {
-  const leaves = [...run.leaves.values()];
-  const inherited = leaves.find(({ reused, attempts }) => reused && attempts.at(-1)?.sessionId === sessionId);
-  const own = leaves
-    .flatMap((leaf) => leaf.attempts)
-    .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
-    // An ACP agent can report its cost and not all of its tokens.
-    .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend));
-  return sumSpend([inherited?.reused?.sessionSpend ?? NO_SPEND, ...own]);
-}
 
 /**
  * Writes the patch, then in one transaction replaces the reservation with what was spent and frees the

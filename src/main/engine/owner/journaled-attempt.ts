@@ -9,8 +9,9 @@ import { type AttemptEnd, runAttempt } from '../attempt/run-attempt.ts';
 import { transcriptFile } from '../data-folder.ts';
 import { writeTranscript } from '../transcript-writer.ts';
 import type { RunContext } from './context.ts';
-import { latestAttempt, markerOf } from './end-attempt.ts';
 import type { LeafRequest } from './leaf-request.ts';
+import { markerOf } from './markers.ts';
+import { latestAttempt } from './past-attempts.ts';
 
 /** Of one attempt, in the journal. Its transcript has all that its agent caused. */
 const MOST_WARNINGS = 50;

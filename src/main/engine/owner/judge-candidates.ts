@@ -1,11 +1,10 @@
 import { agentNamed } from '../../../shared/agents/agent.ts';
 import type { CandidateChoice, CandidateOutcome } from '../../../shared/run/events.ts';
 import { abbreviate, listNames } from '../../../shared/text.ts';
-import { checkRequest, quotePatch, tagged, type Work } from './check-request.ts';
+import { checkRequest, quotePatch, readableBy, tagged, type Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
 import type { RunContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
-import { readableBy } from './review-work.ts';
 import { runLeaf } from './run-leaf.ts';
 
 /** For all the candidates together. */

@@ -1,33 +1,21 @@
 // What the owner of a run does with the commands that other processes leave in the journal.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { type Answer, answeredFact, answerRefusal } from '../../../shared/run/approvals.ts';
+import { higherOf } from '../../../shared/run/budget.ts';
 import { chooseRefusal, chosenFacts } from '../../../shared/run/contest.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
-import { itemsIn } from '../../../shared/run/groups.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
 import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { type RunCommand, selectCommands } from '../../journal/commands.ts';
 import { STOPPED } from '../attempt/run-attempt.ts';
+import { cancelUnfinished } from './cancel-unfinished.ts';
 import type { RunContext } from './context.ts';
 
 const COMMAND_POLL_MS = 100;
 
 export type Halt = (outcome: 'cancelled' | 'interrupted') => void;
-
-/**
- * Marks the tasks that have not begun or wait for an answer, or just the one named and its items, as cancelled.
- * A group with items still at work ends when they have.
- */
-export function cancelUnfinished(run: Run, only?: string): RunFact[] {
-  return [...run.tasks.values()]
-    .filter(({ id, group }) => only === undefined || only === id || only === group)
-    .filter(({ stage }) => stage === 'pending' || stage === 'blocked')
-    .filter((task) => itemsIn(run, task).every(({ stage }) => stage !== 'started'))
-    .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
-}
 
 export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
   const done = new AbortController();
@@ -110,11 +98,4 @@ export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, hal
 /** With nothing started, the scheduler may have had its last look. Then the run ends, and the asker resumes it. */
 function isAttended(run: Run): boolean {
   return [...run.tasks.values()].some(({ stage }) => stage === 'started');
-}
-
-/** Two people may raise a limit at once, and the later must not lower it. */
-function higherOf(now: Budget, wanted: Budget): Budget {
-  const higher = (limit?: number, other = 0): number | undefined =>
-    limit === undefined ? undefined : Math.max(limit, other);
-  return { max_tokens: higher(now.max_tokens, wanted.max_tokens), max_usd: higher(now.max_usd, wanted.max_usd) };
 }

@@ -16,17 +16,15 @@ import { transcriptFile } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 import { lockProject, storeOf } from '../project-store.ts';
 import { attemptRecords } from '../transcript.ts';
-import { endAttempt, latestAttempt, markerOf, saveWork, sessionSpend } from './end-attempt.ts';
+import { endAttempt, saveWork } from './end-attempt.ts';
 import { outcomeFacts } from './journaled-attempt.ts';
+import { markerOf, scriptMarkerOf } from './markers.ts';
+import { latestAttempt, sessionSpend } from './past-attempts.ts';
 import { type Recorder, takeRun } from './recorder.ts';
 import { releaseIdleSlots, tidyWorkspaces } from './tidy-workspaces.ts';
 
 const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while this was running.' };
 const GONE: Problem = { code: 'workspace', message: 'Its workspace was deleted before its changes were saved.' };
-
-export function scriptMarkerOf(runId: string): string {
-  return `${runId}-script`;
-}
 
 /**
  * Settles what a dead owner left: ends its processes, counts what they spent and keeps what they made.

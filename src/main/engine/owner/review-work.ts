@@ -2,7 +2,7 @@ import { agentNamed } from '../../../shared/agents/agent.ts';
 import { defaultReviewer } from '../../../shared/agents/reviewer.ts';
 import type { ReviewVerdict } from '../../../shared/run/events.ts';
 import { abbreviate } from '../../../shared/text.ts';
-import { checkRequest, quotePatch, type Setback, tagged, type Work } from './check-request.ts';
+import { checkRequest, quotePatch, readableBy, type Setback, tagged, type Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
 import type { RunContext } from './context.ts';
 import { runLeaf } from './run-leaf.ts';
@@ -55,9 +55,4 @@ export async function reviewWork(
     feedback: async () =>
       `A reviewer read your work and sent it back:\n\n${tagged('review', verdict.reasons)}\n\nDeal with each point. Where you disagree, say why.`,
   };
-}
-
-/** The task's prompt may name files with its dependencies' full text. */
-export function readableBy({ request: { call } }: Pick<Work, 'request'>): string[] {
-  return call.kind === 'agent' ? call.readable : [];
 }

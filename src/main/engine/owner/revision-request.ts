@@ -7,7 +7,7 @@ import { hashOf } from '../hash.ts';
 import { findTask } from '../read-run.ts';
 import type { Setback, Work } from './check-request.ts';
 import type { LeafRequest } from './leaf-request.ts';
-import { hasReplied, lastAtWork } from './run-leaf.ts';
+import { hasReplied, lastAtWork } from './past-attempts.ts';
 
 const WORKED_BEFORE = 'You have worked on this task before, and that work is in place.';
 const PERSON_ADDED = 'The person who gave you the task has added:';

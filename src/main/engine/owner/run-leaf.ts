@@ -1,28 +1,19 @@
-import { type ErrorCode, fromProblem } from '../../../shared/problem.ts';
-import { hasFailedVerify } from '../../../shared/run/checks.ts';
+import { fromProblem } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
-import { tokensOf } from '../../../shared/run/spend.ts';
-import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
+import type { Attempt, Run } from '../../../shared/run/state.ts';
 import type { CallOutcome } from '../../harness/call.ts';
 import { onTopOf } from '../attempt/open-workspace.ts';
 import { takeOverFacts } from '../reuse/take-over.ts';
 import type { RunContext } from './context.ts';
-import { endAttempt, latestAttempt, sessionSpend } from './end-attempt.ts';
+import { endAttempt } from './end-attempt.ts';
 import { journaledAttempt } from './journaled-attempt.ts';
 import type { LeafRequest } from './leaf-request.ts';
+import { continuable, finishedAttempt, hasReplied, latestAttempt, sessionSpend } from './past-attempts.ts';
 
-/** Endings that were Fanfold's doing or the provider's. The session is sound, so it is continued. */
-const CUT_SHORT: readonly ErrorCode[] = ['timeout', 'budget', 'cancelled', 'rate_limit'];
 const CONTINUE_PROMPT =
   'You were interrupted. Your work so far is in place. Go on from where you stopped, and finish the task.';
 const FIRST_HOLD_MS = 30_000;
 const LONGEST_HOLD_MS = 15 * 60_000;
-
-/** A `verify` that ran and failed has finished too: that is its result. */
-export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
-  const attempt = leaf?.attempts.at(-1);
-  return attempt?.endedAt && (!attempt.problem || hasFailedVerify(leaf)) ? attempt : undefined;
-}
 
 /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
@@ -68,29 +59,6 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
     const wasRaised = problem?.code === 'budget' && recorder.run.budget !== budget;
     if (problem && !hold && !startOver && !wasRaised) throw fromProblem(problem);
   }
-}
-
-/** The last attempt that could have changed anything. */
-export function lastAtWork(leaf: Leaf | undefined): Attempt | undefined {
-  return leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
-}
-
-/** Until the model has replied once, the session may not hold the leaf's prompt. */
-export function hasReplied(leaf: Leaf | undefined, sessionId: string | undefined): boolean {
-  const replies = leaf?.attempts.filter(
-    ({ answeredAt, spend }) => answeredAt || (!spend.estimated && tokensOf(spend) > 0),
-  );
-  return sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId);
-}
-
-function continuable(leaf: Leaf | undefined): Attempt | undefined {
-  const attempt = lastAtWork(leaf);
-  return attempt?.sessionId && attempt.problem && CUT_SHORT.includes(attempt.problem.code) ? attempt : undefined;
-}
-
-/** It never reached a model, as after a resume in a shell with no API key, so the session is as it was. */
-function wasTurnedAway({ problem, spend }: Attempt): boolean {
-  return (problem?.code === 'auth' || problem?.code === 'agent_missing') && tokensOf(spend) === 0;
 }
 
 function inSession(run: Run, request: LeafRequest, id: string | undefined, cutShort: Attempt | undefined): LeafRequest {

@@ -7,7 +7,7 @@ import { transcriptFile } from '../data-folder.ts';
 import { attemptRecords } from '../transcript.ts';
 import { checkRequest, type Setback, tagged, type Work } from './check-request.ts';
 import type { RunContext } from './context.ts';
-import { latestAttempt } from './end-attempt.ts';
+import { latestAttempt } from './past-attempts.ts';
 import { runLeaf } from './run-leaf.ts';
 
 const SHOWN_COMMAND = 500;

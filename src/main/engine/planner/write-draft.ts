@@ -1,15 +1,15 @@
 // Puts a drafted plan in a file. No file is ever replaced.
 import { constants } from 'node:fs';
-import { access, lstat, mkdir, readFile, stat, writeFile } from 'node:fs/promises';
+import { access, lstat, mkdir, stat } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { readSource } from '../../../shared/plan/source.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
-import { FanfoldError, hasCode, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/state.ts';
-import { firstCharacters } from '../../../shared/text.ts';
 import { runDir } from '../data-folder.ts';
+import { fileStem, writeNumbered } from '../new-plan-file.ts';
 import { PLAN_FILE } from '../project-paths.ts';
 
 /** The full path of `out`. Refuses now what would fail after the draft has been paid for. */
@@ -49,27 +49,5 @@ export async function writeDraft(home: string, { info }: Run, draft: DraftedPlan
       next: `The draft is in ${spare}.`,
       cause,
     });
-  }
-}
-
-export function fileStem(title: string): string {
-  return (firstCharacters(title.toLowerCase(), 50).match(/[\p{L}\p{N}]+/gu) ?? ['plan']).join('-');
-}
-
-export async function writeNumbered(wanted: string, text: string): Promise<string> {
-  const extension = extname(wanted);
-  for (let number = 1; ; number++) {
-    const file = number === 1 ? wanted : `${wanted.slice(0, -extension.length)}-${number}${extension}`;
-    if (await createOrMatch(file, text)) return file;
-  }
-}
-
-async function createOrMatch(file: string, text: string): Promise<boolean> {
-  try {
-    await writeFile(file, text, { flag: 'wx' });
-    return true;
-  } catch (error) {
-    if (!hasCode(error, 'EEXIST')) throw error;
-    return (await readFile(file, 'utf8').catch(() => undefined)) === text;
   }
 }

@@ -10,8 +10,7 @@ import { pin, runRefs, type Store } from '../../git/store.ts';
 import { commitTree } from '../../git/trees.ts';
 import { transcriptFile } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
-import { sessionSpend } from '../owner/end-attempt.ts';
-import { finishedAttempt } from '../owner/run-leaf.ts';
+import { finishedAttempt, sessionSpend } from '../owner/past-attempts.ts';
 import { storeOf } from '../project-store.ts';
 import { readRun } from '../read-run.ts';
 import {

@@ -8,7 +8,6 @@ import type { RunFact, RunInfo, RunSource } from '../../../shared/run/events.ts'
 import type { Script } from '../../../shared/workflow.ts';
 import { loadAgents } from '../config.ts';
 import type { Engine } from '../engine.ts';
-import { projectsOf } from '../gc/old-runs.ts';
 import { hashOf } from '../hash.ts';
 import type { RunContext } from '../owner/context.ts';
 import { driveRun, type RunBody, type RunEnding, type RunHandle } from '../owner/drive-run.ts';
@@ -16,7 +15,7 @@ import { createRun, type Recorder } from '../owner/recorder.ts';
 import { recoverAbandoned } from '../owner/recover.ts';
 import { invalidPlan } from '../plan-problems.ts';
 import { locateFolder } from '../project.ts';
-import { lockProject, storeOf } from '../project-store.ts';
+import { lockProject, projectsOf, storeOf } from '../project-store.ts';
 import { readRun } from '../read-run.ts';
 import { inheritFacts, type Reuse } from '../reuse/inherit.ts';
 import { newRunId } from '../start-run.ts';

@@ -9,7 +9,7 @@ import { AS_NODE } from '../../process/own-runtime.ts';
 import { entryPath } from '../../process/package-paths.ts';
 import { socketAddress } from '../../process/platform.ts';
 import type { RunContext } from '../owner/context.ts';
-import { scriptMarkerOf } from '../owner/recover.ts';
+import { scriptMarkerOf } from '../owner/markers.ts';
 import { channel, type FromScript, type ToScript } from './protocol.ts';
 import type { ScriptCalls } from './script-calls.ts';
 
