@@ -12,10 +12,10 @@ export interface FileChange {
   newMode: string;
 }
 
-/** A file chosen from a patch. */
-export interface ChosenFile {
+/** A file selected from a patch. */
+export interface SelectedFile {
   path: string;
-  /** Positions of the chosen hunks in that file's patch, from 0. Absent for the whole file. */
+  /** Positions of the selected hunks in that file's patch, from 0. Absent for the whole file. */
   hunks?: number[];
 }
 

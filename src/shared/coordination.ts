@@ -1,12 +1,10 @@
 // The chats from which an agent coordinates runs, as the command line and the window show them.
 import type { Problem } from './problem.ts';
+import type { Scope } from './scope.ts';
 
 export const HOSTS = ['claude', 'codex', 'opencode'] as const;
 export type Host = (typeof HOSTS)[number];
 export const HOST_NAMES: Record<Host, string> = { claude: 'Claude Code', codex: 'Codex', opencode: 'OpenCode' };
-
-export const SCOPES = ['user', 'project'] as const;
-export type Scope = (typeof SCOPES)[number];
 
 /** How sure the hook is that a chat has work in flight, least first. */
 export const CONFIDENCES = ['none', 'low', 'medium', 'high'] as const;

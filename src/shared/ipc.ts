@@ -2,18 +2,19 @@
 import { z } from 'zod';
 import type { AgentsListing, HealthReport, Renamed } from './agents/listing.ts';
 import type { LineCount } from './changes.ts';
-import { type Detection, HOSTS, type HostChange, type HostState, SCOPES } from './coordination.ts';
-import type { Config } from './plan/check.ts';
+import { type Detection, HOSTS, type HostChange, type HostState } from './coordination.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from './plan/limits.ts';
 import type { PlanListing, PlannedCommand, StoredPlan } from './plan/stored.ts';
+import type { Config } from './plan/validate.ts';
 import type { DraftingStatus } from './planner/drafting.ts';
-import type { ProjectFacts } from './planner/templates.ts';
+import type { ProjectFacts } from './planner/plan-templates.ts';
 import type { Problem } from './problem.ts';
 import type { Project } from './project.ts';
 import { ReviewNotes } from './review.ts';
 import type { RunUpdate } from './run/events.ts';
 import type { Forecast } from './run/forecast.ts';
 import type { RunSummary } from './run/summary.ts';
+import { SCOPES } from './scope.ts';
 import type { TranscriptMatch } from './transcript.ts';
 
 export const MOST_READS = 16;
@@ -43,12 +44,14 @@ const candidate = z.int().min(1);
 const transcripts = { runId, leafIds: z.array(leafId).max(1000), raw: z.boolean() };
 /** One task's own change, or what several bring together. With none, every finished task. */
 const result = z.strictObject({ runId, taskIds: z.array(taskId).default([]) });
-const choice = result.extend({ only: z.array(z.strictObject({ path, hunks: z.array(offset).optional() })).optional() });
+const selection = result.extend({
+  only: z.array(z.strictObject({ path, hunks: z.array(offset).optional() })).optional(),
+});
 const planText = z.string().max(MAX_PLAN_BYTES);
 /** `saved` is the file's text that the edits began from, or null if there was no file. */
 const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
 const agentName = z.string().min(1).max(1000);
-const declaredAgent = { owner: z.enum(['user', 'project']), name: agentName };
+const declaredAgent = { scope: z.enum(SCOPES), name: agentName };
 
 /** The arguments of each request. The main process parses them on arrival. */
 export const requests = {
@@ -80,14 +83,14 @@ export const requests = {
   'planner.status': z.strictObject({ runId: runId.optional() }),
 
   'plan.list': nothing,
-  'plan.choose': nothing,
+  'plan.browse': nothing,
   'plan.read': z.strictObject({ file: path }),
   /** Stores unsaved work outside the repository. Text equal to `saved` forgets it. */
   'plan.keep': planVersion,
   'plan.save': planVersion.extend({ overwrite: z.boolean().optional() }),
   /** Replaces the earlier watch. Changes arrive as `plan.changed`. */
   'plan.watch': z.strictObject({ file: path }),
-  'plan.checkSchema': z.strictObject({ schema: planText }),
+  'plan.validateSchema': z.strictObject({ schema: planText }),
   'plan.commands': z.strictObject({ file: path }),
   /** What a resume, a retry, a message or a redo would execute. What the run started with counts as accepted. */
   'plan.commandsAgain': z.strictObject({ runId, isRedo: z.boolean() }),
@@ -97,7 +100,7 @@ export const requests = {
   'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
 
   'project.current': nothing,
-  'project.choose': nothing,
+  'project.browse': nothing,
   'project.reopen': z.strictObject({ folder: path }),
   'project.close': nothing,
   'project.demo': nothing,
@@ -137,11 +140,11 @@ export const requests = {
   'review.side': z.strictObject({ runId, taskId, blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
   'review.notes': z.strictObject({ runId }),
   'review.keep': z.strictObject({ runId, notes: ReviewNotes }),
-  'review.check': choice,
-  'review.apply': choice,
-  'review.branch': choice.extend({ branch: path, withUncommitted: z.boolean() }),
+  'review.check': selection,
+  'review.apply': selection,
+  'review.branch': selection.extend({ branch: path, withUncommitted: z.boolean() }),
   'review.undo': z.strictObject({ runId }),
-  'review.export': choice,
+  'review.export': selection,
   'review.redo': result,
   'review.checkout': result.extend({ candidate: candidate.optional() }),
   'review.open': z.strictObject({ dir: path, kind: z.enum(['editor', 'terminal']) }),
@@ -165,13 +168,13 @@ export interface Replies {
   'planner.status': DraftingStatus | undefined;
 
   'plan.list': { plans: PlanListing[]; config: Config };
-  'plan.choose': { file?: string };
+  'plan.browse': { file?: string };
   'plan.read': StoredPlan;
   'plan.keep': undefined;
   /** `changed`: the file no longer holds `saved`, and nothing was written. */
   'plan.save': { changed: boolean };
   'plan.watch': undefined;
-  'plan.checkSchema': { fault?: string };
+  'plan.validateSchema': { fault?: string };
   'plan.commands': PlannedCommand[];
   'plan.commandsAgain': PlannedCommand[];
   'plan.lastRun': { runId?: string };
@@ -179,7 +182,7 @@ export interface Replies {
   'plan.accept': undefined;
 
   'project.current': Opened;
-  'project.choose': Opened;
+  'project.browse': Opened;
   'project.reopen': Opened;
   'project.close': Opened;
   'project.demo': Opened & { runId: string };
@@ -228,7 +231,7 @@ export interface Pushes {
   /** The watched plan, the list of plans or the project's config may have changed on disk. */
   'plan.changed': undefined;
   /** The person clicked a notification about this run. */
-  'run.chosen': { runId: string };
+  'run.show': { runId: string };
 }
 
 export type MenuCommand = 'open' | 'close' | 'palette' | 'shortcuts' | 'plan' | 'run' | 'review' | 'agents';

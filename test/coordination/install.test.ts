@@ -17,7 +17,8 @@ import { expect, test } from 'vitest';
 import { changeHost, hostState } from '../../src/main/coordination/install/install.ts';
 import { sessionStartHook } from '../../src/main/coordination/install/parts.ts';
 import { thisFanfold } from '../../src/main/engine/this-fanfold.ts';
-import { HOSTS, SCOPES } from '../../src/shared/coordination.ts';
+import { HOSTS } from '../../src/shared/coordination.ts';
+import { SCOPES } from '../../src/shared/scope.ts';
 import { writeFiles } from '../support/repo.ts';
 import { makeScratch } from '../support/scratch.ts';
 

@@ -4,7 +4,8 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import type { Host, Scope } from '../../src/shared/coordination.ts';
+import type { Host } from '../../src/shared/coordination.ts';
+import type { Scope } from '../../src/shared/scope.ts';
 import { type Lab, openLab, sh } from '../support/lab.ts';
 import { type Step, script } from '../support/real-agents.ts';
 

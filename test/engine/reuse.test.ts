@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { forecastTasks } from '../../src/main/engine/reuse/forecast.ts';
-import { checkPlan } from '../../src/shared/plan/check.ts';
+import { validatePlan } from '../../src/shared/plan/validate.ts';
 import { reduce } from '../../src/shared/run/reducer.ts';
 import { twentyTasks } from '../support/jobs.ts';
 import { type Lab, openLab, sh, taskOf } from '../support/lab.ts';
@@ -138,7 +138,7 @@ test('the forecast of a reuse gives the reason for each task, and the run bears 
     ],
   });
   await lab.run(plan(false));
-  const edited = checkPlan(JSON.stringify(plan(true)));
+  const edited = validatePlan(JSON.stringify(plan(true)));
   expect(forecastTasks(reduce(undefined, lab.events()), edited.plan!, edited.agents).map(Object.values)).toEqual([
     ['same', 'reused', ''],
     ['arg', 'will_run', 'Its prompt changed'],

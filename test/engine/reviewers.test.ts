@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { defaultReviewer } from '../../src/shared/agents/reviewer.ts';
-import { checkPlan } from '../../src/shared/plan/check.ts';
+import { validatePlan } from '../../src/shared/plan/validate.ts';
 import { openLab, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
@@ -15,7 +15,7 @@ test.each([
   'the default reviewer with %s is read-only, and another vendor’s if there is one',
   (_, codex, claude, own, author, expected) => {
     const text = `agents: ${own}\ntasks: [{ id: a, agent: ${author}, prompt: Go, review: true }]`;
-    const reviewer = defaultReviewer(checkPlan(text, { installed: { codex, claude } }).agents, author);
+    const reviewer = defaultReviewer(validatePlan(text, { installed: { codex, claude } }).agents, author);
     expect(`${reviewer.name} ${reviewer.harness}`).toBe(expected);
     expect(reviewer.sandbox ?? reviewer.allowed_tools).toEqual(
       reviewer.harness === 'codex' ? 'read-only' : ['Read', 'Grep', 'Glob'],

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readFileDiffs } from '../../src/main/engine/review/file-diffs.ts';
-import { chosenParts } from '../../src/renderer/review/choice.ts';
 import { parseDiff, rowsOf } from '../../src/renderer/review/lines.ts';
+import { selectedParts } from '../../src/renderer/review/selection.ts';
 import { writeFiles } from '../support/repo.ts';
 import { openLab, read } from './lab.ts';
 
@@ -51,7 +51,7 @@ test('any choice of the hunks on show applies exactly those, and the rest then g
     }
     const apply = (isChosen: boolean) => {
       const unticked = (n: number) => edited[n].edits.flatMap((each, at) => (each.isChosen === isChosen ? [] : [at]));
-      const files = chosenParts(shown, Object.fromEntries(shown.map(({ id }, n) => [id, unticked(n)])));
+      const files = selectedParts(shown, Object.fromEntries(shown.map(({ id }, n) => [id, unticked(n)])));
       return lab.apply(commit, files && { only: { from, files } });
     };
     await apply(true);

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
 import type { AgentCall, CallEvent } from '../../src/main/harness/call.ts';
-import { checkAgent } from '../../src/main/harness/health.ts';
+import { probeAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';
 import { NO_SPEND } from '../../src/shared/run/spend.ts';
@@ -241,7 +241,7 @@ test('a program’s first launch is alone until it is up, and no longer', async 
 });
 
 test('the health check opens a session and sends no prompt', async () => {
-  const check = (replies: object) => checkAgent(agentOf(scripted({ replies })), supervisor);
+  const check = (replies: object) => probeAgent(agentOf(scripted({ replies })), supervisor);
   expect(await check({ 'session/prompt': refuse(1, 'Prompted') })).toEqual({ ok: true, path: node, version: '1.2.3' });
   expect(await check({ 'session/new': refuse(-32000, 'Who?') })).toMatchObject({
     ok: false,

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { checkAgent } from '../../src/main/harness/health.ts';
+import { probeAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import { NO_SPEND } from '../../src/shared/run/spend.ts';
 import { useEnvironment } from '../process/processes.ts';
@@ -181,9 +181,9 @@ describe.each(['claude', 'codex'] as const)('the real %s', (harness) => {
       harness === 'claude' ? '@anthropic-ai/claude-code' : '@openai/codex'
     ];
     const bin = real[harness];
-    expect(await checkAgent(agentOf({ harness, bin }), supervisor)).toEqual({ ok: true, path: bin, version });
+    expect(await probeAgent(agentOf({ harness, bin }), supervisor)).toEqual({ ok: true, path: bin, version });
     const env = { HOME: folder(), ANTHROPIC_API_KEY: '' };
-    const loggedOut = await checkAgent(agentOf({ harness, bin, env }), supervisor);
+    const loggedOut = await probeAgent(agentOf({ harness, bin, env }), supervisor);
     expect(loggedOut).toMatchObject({ ok: false, version, problem: { code: 'auth' } });
     expect(real.requests()).toHaveLength(before);
   });

@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkPlan } from '../../src/shared/plan/check.ts';
 import { whyFalse } from '../../src/shared/plan/fan-out.ts';
 import { readableShell } from '../../src/shared/plan/shell.ts';
 import { expandCommand } from '../../src/shared/plan/template.ts';
+import { validatePlan } from '../../src/shared/plan/validate.ts';
 import { openAgenda } from '../../src/shared/run/agenda.ts';
 import { hasEnded, planOutcome, tasksToReopen } from '../../src/shared/run/decide.ts';
 import { reduce } from '../../src/shared/run/reducer.ts';
@@ -12,7 +12,7 @@ import { revisedFact } from '../../src/shared/run/revisions.ts';
 
 /** A run that needs no process: the test says how each started task ends. */
 function simulate(tasks: object[]) {
-  const { plan, problems } = checkPlan(JSON.stringify({ concurrency: 3, tasks }));
+  const { plan, problems } = validatePlan(JSON.stringify({ concurrency: 3, tasks }));
   expect(problems.filter(({ severity }) => severity === 'error')).toEqual([]);
   const infos = plan!.tasks.map(({ id, depends_on, required, for_each }) => {
     return { id, dependsOn: depends_on, required, forEach: for_each && true };

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { checkPlan } from '../../src/shared/plan/check.ts';
+import { validatePlan } from '../../src/shared/plan/validate.ts';
 
 const options = { file: 'plan.yaml', top: '/srv/app', installed: { codex: true, claude: true } };
-const check = (text, more = {}) => checkPlan(text, { ...options, ...more });
+const check = (text, more = {}) => validatePlan(text, { ...options, ...more });
 const findings = (text, more = {}) =>
   check(text, more).problems.map((p) => `${p.line} ${p.severity}: ${p.message} ${p.fix}`);
 const tasks = (...lines) => `tasks:\n${lines.map((line) => `  - { ${line} }\n`).join('')}`;

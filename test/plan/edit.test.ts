@@ -1,7 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { inspectPlan } from '../../src/shared/plan/check.ts';
 import {
   addTasks,
   connect,
@@ -16,6 +15,7 @@ import {
   setTaskKeys,
 } from '../../src/shared/plan/edit/edits.ts';
 import { readSource } from '../../src/shared/plan/source.ts';
+import { inspectPlan } from '../../src/shared/plan/validate.ts';
 
 const commented = `# top
 name: 'Rate limits'   # title

@@ -6,7 +6,6 @@ import { edit, redo, select, show, typeText, undo, useEditor } from '../../src/r
 import * as graph from '../../src/renderer/plan/graph-edits.ts';
 import { nodesOf } from '../../src/renderer/plan/graph-elements.ts';
 import { itemsText, readItems } from '../../src/renderer/plan/items-text.ts';
-import { inspectPlan } from '../../src/shared/plan/check.ts';
 import { pasteTasks } from '../../src/shared/plan/edit/clipboard.ts';
 import { disconnect, removeTasks, renameTask, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
 import { renameAgentInPlan } from '../../src/shared/plan/edit/rename-agent.ts';
@@ -14,7 +13,8 @@ import { PLAN_KEYS, TASK_KEYS } from '../../src/shared/plan/keys.ts';
 import { reservedTokens } from '../../src/shared/plan/reserved.ts';
 import { readSource } from '../../src/shared/plan/source.ts';
 import { previewPrompt } from '../../src/shared/plan/task-prompt.ts';
-import { templateChoices } from '../../src/shared/plan/template-choices.ts';
+import { templateCompletions } from '../../src/shared/plan/template-completions.ts';
+import { inspectPlan } from '../../src/shared/plan/validate.ts';
 
 vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}) }));
 vi.mock('../../src/renderer/ui/toast.tsx', () => ({
@@ -140,7 +140,7 @@ tasks:
   - { id: unrelated, prompt: D }`),
       {},
     );
-  const paths = templateChoices(plan('').draft!, 'c').map(({ path }) => path);
+  const paths = templateCompletions(plan('').draft!, 'c').map(({ path }) => path);
   expect(paths).toEqual(['b.text', 'a.text', 'a.value', 'a.value.routes', 'a.patch', 'args.db', 'args.db.port']);
   expect(plan(paths.map((path) => `{{${path}}}`).join()).plan).toBeDefined();
   const { draft } = plan('{{args.db.port}} {{a.value.routes[0]}} {{ vue }}');
@@ -214,7 +214,7 @@ test('a plan with every key goes through the editor and back unchanged', () => {
   const [scout, more, fix, tell] = [1, 30, 30 + 100 + 2 * 100 + 100, 3 * (30 + 30)];
   expect(reservedTokens(draft!, agents)).toBe((scout + more + fix + tell) * 1000);
   const itemPaths = (id: string) =>
-    templateChoices(draft!, id).flatMap(({ path }) => (/^(item|gate)/.test(path) ? path : []));
+    templateCompletions(draft!, id).flatMap(({ path }) => (/^(item|gate)/.test(path) ? path : []));
   expect(['fix', 'check', 'more'].map(itemPaths)).toEqual([['item', 'item.path'], ['item', 'item.dir'], []]);
 
   edit((source) => renameTask(source, 'scout', 'finder'));

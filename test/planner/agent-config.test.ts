@@ -15,8 +15,8 @@ function configIn(scratch: ReturnType<typeof makeScratch>) {
     path: scratch.path,
     write: (path: string, text: string) => writeFiles(scratch.dir, { [path]: text }),
     read: (path: string) => readFileSync(scratch.path(path), 'utf8'),
-    edit: (name: string, keys: any, env = {}, owner: 'user' | 'project' = 'project') =>
-      editAgent(home, top, owner, name, keys && { keys, env }),
+    edit: (name: string, keys: any, env = {}, scope: 'user' | 'project' = 'project') =>
+      editAgent(home, top, scope, name, keys && { keys, env }),
   };
 }
 

@@ -5,9 +5,9 @@ import { projectFacts } from '../../src/main/engine/planner/project-facts.ts';
 import { withoutSecrets } from '../../src/shared/agents/agent.ts';
 import { isReadOnly } from '../../src/shared/agents/describe.ts';
 import { resolveAgents } from '../../src/shared/agents/resolve.ts';
-import { checkPlan } from '../../src/shared/plan/check.ts';
 import { readSource } from '../../src/shared/plan/source.ts';
-import { fillTemplate, PLAN_TEMPLATES } from '../../src/shared/planner/templates.ts';
+import { validatePlan } from '../../src/shared/plan/validate.ts';
+import { fillPlanTemplate, PLAN_TEMPLATES } from '../../src/shared/planner/plan-templates.ts';
 import { tidyYaml } from '../../src/shared/planner/tidy-yaml.ts';
 import { makeRepo } from '../support/repo.ts';
 import { makeScratch } from '../support/scratch.ts';
@@ -72,7 +72,7 @@ test.for(PLAN_TEMPLATES)('the template $title has no problem, whatever the proje
     },
   ];
   for (const facts of projects) {
-    const { plan, problems } = checkPlan(fillTemplate(template, facts, 'Name', 'use {{x}}: "this"'));
+    const { plan, problems } = validatePlan(fillPlanTemplate(template, facts, 'Name', 'use {{x}}: "this"'));
     expect(problems).toEqual([]);
     expect(plan).toMatchObject({ context_limit: 20_000, args: { [template.arg.name]: 'use {{x}}: "this"' } });
     const writes = plan!.tasks.some(

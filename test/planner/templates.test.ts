@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { checkPlan } from '../../src/shared/plan/check.ts';
-import { fillTemplate, PLAN_TEMPLATES } from '../../src/shared/planner/templates.ts';
+import { validatePlan } from '../../src/shared/plan/validate.ts';
+import { fillPlanTemplate, PLAN_TEMPLATES } from '../../src/shared/planner/plan-templates.ts';
 import { openLab } from '../support/lab.ts';
 
 const examples = new URL('../../examples/', import.meta.url);
@@ -40,14 +40,14 @@ const WRITTEN: Record<string, string[]> = {
 };
 
 test.for([
-  ...PLAN_TEMPLATES.map((template) => [template.title, fillTemplate(template, facts, 'Name', 'the job')]),
+  ...PLAN_TEMPLATES.map((template) => [template.title, fillPlanTemplate(template, facts, 'Name', 'the job')]),
   ...readdirSync(examples)
     .filter((name) => name.endsWith('.yaml'))
     .map((name) => [name, readFileSync(new URL(name, examples), 'utf8')]),
 ])('%s runs to its end', async ([name, text]) => {
   const plan = parse(text);
   if (plan.args.bug === null) plan.args.bug = 'the job';
-  expect(checkPlan(JSON.stringify(plan), { installed: { codex: true, claude: true } }).problems).toEqual([]);
+  expect(validatePlan(JSON.stringify(plan), { installed: { codex: true, claude: true } }).problems).toEqual([]);
 
   await using lab = await openLab();
   const program = lab.write('agent.sh', AGENT, 0o755);

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { checkAgent } from '../../src/main/harness/health.ts';
+import { probeAgent } from '../../src/main/harness/health.ts';
 import { findExecutable, taskEnvironment } from '../../src/main/process/environment.ts';
 import { agentCall, run, supervisor } from '../harness/calls.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';
@@ -32,7 +32,7 @@ test('F3: an agent and its interpreter are found in a folder that only a chatty 
 
   const call = agentCall({ cmd_template: ['my-agent'] });
   expect((await run(call, scratch.dir)).text).toBe('found\n');
-  expect(await checkAgent(call.agent, supervisor)).toEqual({ ok: true, path: scratch.path('tools', 'my-agent') });
+  expect(await probeAgent(call.agent, supervisor)).toEqual({ ok: true, path: scratch.path('tools', 'my-agent') });
   expect((await taskEnvironment({})).PATH).toBe(`${PATH}:${scratch.path('tools')}`);
   expect(readFileSync(scratch.path('count'), 'utf8')).toBe('asked\n');
 });
@@ -96,7 +96,7 @@ test('only an executable file is found, and it is not run', async () => {
   mkdirSync(scratch.path('tools', 'folder'));
   const found = await Promise.all(['tool', tool, 'text', 'folder', 'none', ''].map((name) => findExecutable(name)));
   expect(found).toEqual([tool, tool, undefined, undefined, undefined, undefined]);
-  expect((await checkAgent(agentCall({ cmd_template: ['tool'] }).agent, supervisor)).ok).toBe(true);
-  expect((await checkAgent(agentCall({ harness: 'codex' }).agent, supervisor)).problem?.code).toBe('agent_missing');
+  expect((await probeAgent(agentCall({ cmd_template: ['tool'] }).agent, supervisor)).ok).toBe(true);
+  expect((await probeAgent(agentCall({ harness: 'codex' }).agent, supervisor)).problem?.code).toBe('agent_missing');
   expect(existsSync(scratch.path('ran'))).toBe(false);
 });

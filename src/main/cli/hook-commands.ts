@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { HOSTS, SCOPES } from '../../shared/coordination.ts';
+import { HOSTS } from '../../shared/coordination.ts';
+import { SCOPES } from '../../shared/scope.ts';
 
 export function addHookCommands(program: Command, setStatus: (status: number) => void): void {
   const hook = program

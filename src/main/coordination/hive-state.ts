@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { plural } from '../../shared/format.ts';
 import { fieldsOf } from '../../shared/json.ts';
 import { hasCode, messageOf } from '../../shared/problem.ts';
-import { type Evidence, RECENT_MS } from './evidence.ts';
+import { type Clue, RECENT_MS } from './clue.ts';
 import { type Cell, nameIn } from './facts.ts';
 import { timeOf } from './fields.ts';
 import { chunksOf, linesOf, parseObject } from './json-lines.ts';
@@ -16,7 +16,7 @@ interface StoredCell extends Cell {
 }
 
 /** From the first of the folders that has the file. */
-export async function readHive(folders: string[], now: number): Promise<{ evidence: Evidence[]; cells: Cell[] }> {
+export async function readHive(folders: string[], now: number): Promise<{ evidence: Clue[]; cells: Cell[] }> {
   for (const folder of folders) {
     try {
       const { cells, malformed } = await readCells(join(folder, FILE), now);
@@ -52,10 +52,10 @@ async function readCells(file: string, now: number): Promise<{ cells: StoredCell
   return { cells: [...cells.values()], malformed };
 }
 
-function evidenceOf(cells: StoredCell[], malformed: number): Evidence[] {
+function evidenceOf(cells: StoredCell[], malformed: number): Clue[] {
   const count = (test: (cell: StoredCell) => boolean): number => cells.filter(test).length;
   const isOpen = ({ status }: Cell): boolean => status !== 'closed' && status !== 'in_progress';
-  const rules: [Evidence['confidence'], count: number, noun: string, rest: string][] = [
+  const rules: [Clue['confidence'], count: number, noun: string, rest: string][] = [
     ['high', count(({ status }) => status === 'in_progress'), 'cell', ' in progress'],
     ['medium', count((cell) => isOpen(cell) && cell.isSubtask), 'open subtask', ''],
     ['medium', count((cell) => isOpen(cell) && cell.isEpic), 'open epic', ''],

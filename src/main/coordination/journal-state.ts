@@ -12,7 +12,7 @@ import type { Db } from '../journal/journal.ts';
 import { type Owner, selectLease } from '../journal/leases.ts';
 import { peekJournal, selectLiveliestRunIds } from '../journal/peek.ts';
 import { selectRunIds } from '../journal/runs.ts';
-import { type Evidence, RECENT_MS } from './evidence.ts';
+import { type Clue, RECENT_MS } from './clue.ts';
 import { amountLeft, LONGEST_ERROR, LONGEST_RUN_GOAL, nameIn, needFacts, type RunFacts, statusWord } from './facts.ts';
 import { inline } from './fields.ts';
 
@@ -28,7 +28,7 @@ export interface JournalQuery {
   isAlive(owner: Owner): boolean;
 }
 
-export function readJournal(query: JournalQuery): { evidence: Evidence[]; runs: RunFacts[] } {
+export function readJournal(query: JournalQuery): { evidence: Clue[]; runs: RunFacts[] } {
   const found = peekJournal(query.file, (db) => {
     const own = selectLiveliestRunIds(db, query.project, MOST_RUNS).map((id) => readRun(db, id, query));
     const evidence = own.flatMap((run) => evidenceOf(run, query.now) ?? []);
@@ -56,7 +56,7 @@ function readRun(db: Db, id: string, { isAlive }: JournalQuery): Run {
   return owner && isAlive(owner) ? run : abandoned(run);
 }
 
-function evidenceOf(run: Run, now: number): Evidence | undefined {
+function evidenceOf(run: Run, now: number): Clue | undefined {
   const { status, info } = run;
   const started = status === 'running' ? [...run.tasks.values()].filter(({ stage }) => stage === 'started').length : 0;
   if (started > 0) return { confidence: 'high', reason: `Run ${info.id} has ${plural(started, 'task')} in progress.` };

@@ -3,8 +3,8 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Confidence } from '../../shared/coordination.ts';
 import { messageOf } from '../../shared/problem.ts';
+import type { Clue } from './clue.ts';
 import { highest } from './confidence.ts';
-import type { Evidence } from './evidence.ts';
 import type { Cell, RunFacts } from './facts.ts';
 import { readHive } from './hive-state.ts';
 import type { JournalQuery } from './journal-state.ts';
@@ -43,7 +43,7 @@ export async function readState(folder: string, query: JournalQuery): Promise<St
   };
 }
 
-async function journalState(query: JournalQuery): Promise<{ evidence: Evidence[]; runs: RunFacts[] }> {
+async function journalState(query: JournalQuery): Promise<{ evidence: Clue[]; runs: RunFacts[] }> {
   if (!existsSync(query.file)) return { evidence: [], runs: [] };
   try {
     return (await import('./journal-state.ts')).readJournal(query);

@@ -64,7 +64,7 @@ async function showRun(desktop: Desktop, folder: string, runId: string): Promise
   desktop.window.show();
   try {
     await desktop.open(folder);
-    desktop.push('run.chosen', { runId });
+    desktop.push('run.show', { runId });
   } catch {
     // The folder has gone since, so there is only the window to show.
   }

@@ -1,4 +1,4 @@
-import type { ChosenFile } from '../../shared/changes.ts';
+import type { SelectedFile } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { refuseStale, refuseTaskConflicts, refuseUndecided } from './apply/refusal.ts';
 import type { ApplyRequest } from './apply/request.ts';
@@ -8,13 +8,13 @@ import { applyToWorkingTree } from './apply/to-working-tree.ts';
 import type { Engine } from './engine.ts';
 import { lockProject, storeOf } from './project-store.ts';
 import { readRun } from './read-run.ts';
-import { chooseTasks, readSettledRun, shownRange } from './results.ts';
+import { readSettledRun, selectTasks, shownRange } from './results.ts';
 
 interface ApplyOptions {
   /** These and their ancestors. Default: every finished task. */
   taskIds?: readonly string[];
   /** Only these files or hunks of what `diffOf` gives for the same `taskIds`. */
-  only?: ChosenFile[];
+  only?: SelectedFile[];
   /** Make this new branch from HEAD, and leave the working tree alone. */
   branch?: string;
   /** On that branch, first commit the uncommitted work that the run started from. */
@@ -27,7 +27,7 @@ interface ApplyOptions {
 export interface ApplyOutcome {
   /** The repository that the tasks changed. */
   project: string;
-  /** The chosen tasks and their ancestors, as far as they changed files. */
+  /** The selected tasks and their ancestors, as far as they changed files. */
   taskIds: string[];
   /** What was written or, for a check, would be. Empty if it is all there already. */
   files: string[];
@@ -48,22 +48,22 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
   }
   const settled = await readSettledRun(engine, runId);
   refuseUndecided(settled, named);
-  const choice = chooseTasks(engine, settled, named);
-  const store = choice?.store ?? storeOf(engine, settled.info.project);
+  const selection = selectTasks(engine, settled, named);
+  const store = selection?.store ?? storeOf(engine, settled.info.project);
   using _lock = await lockProject(store);
   await settleApplies(engine, store, options.onRecovery);
-  if (!choice) return { project: store.top, taskIds: [], files: [] };
+  if (!selection) return { project: store.top, taskIds: [], files: [] };
 
   // Again, for the applies of whoever held the lock before.
   const run = await readRun(engine, runId);
-  refuseStale(run, choice);
-  const request: ApplyRequest = { ...choice, run, isWhole: named.length === 0, check };
+  refuseStale(run, selection);
+  const request: ApplyRequest = { ...selection, run, isWhole: named.length === 0, check };
   if (files) {
-    const { from, to, conflicts } = await shownRange(run, choice, named);
+    const { from, to, conflicts } = await shownRange(run, selection, named);
     refuseTaskConflicts(conflicts.filter((file) => files.some(({ path }) => path === file)));
     request.only = { from, to, files };
   }
-  const outcome = { project: store.top, taskIds: choice.tasks.map(({ task }) => task.id) };
+  const outcome = { project: store.top, taskIds: selection.tasks.map(({ task }) => task.id) };
   if (name === undefined) return { ...outcome, files: await applyToWorkingTree(engine, request) };
   return { ...outcome, ...(await applyToBranch(engine, request, { name, withUncommitted })) };
 }

@@ -1,7 +1,7 @@
 // A person's answer to an `approval` task, or to a run that a coordinator has proposed.
 import { FanfoldError, fromProblem } from '../../shared/problem.ts';
 import {
-  type Answer,
+  type ApprovalAnswer,
   answeredFact,
   answerRefusal,
   awaitsApproval,
@@ -43,7 +43,7 @@ export function soleApproval(run: Run): string | undefined {
  * A live run's owner takes the answer from here, and a coordinator's run goes on in a detached process.
  * Otherwise this process takes the run over, and gets its handle.
  */
-export async function approveRun(engine: Engine, runId: string, given: Answer): Promise<RunHandle | undefined> {
+export async function approveRun(engine: Engine, runId: string, given: ApprovalAnswer): Promise<RunHandle | undefined> {
   refuseInsideRun('answer an approval');
   const before = await readRun(engine, runId);
   const { taskId, approved } = given;
@@ -76,7 +76,7 @@ export async function approveRun(engine: Engine, runId: string, given: Answer): 
   }
 }
 
-async function reject(engine: Engine, runId: string, answer: Answer): Promise<void> {
+async function reject(engine: Engine, runId: string, answer: ApprovalAnswer): Promise<void> {
   const taken = await takeRun(engine, runId);
   if ('ownerPid' in taken) throw ownedElsewhere(runId, taken.ownerPid);
   await using recorder = taken;

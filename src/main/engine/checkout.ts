@@ -12,7 +12,7 @@ import { checkoutsDir } from './data-folder.ts';
 import type { Engine } from './engine.ts';
 import { lockProject } from './project-store.ts';
 import { findTask } from './read-run.ts';
-import { asSeenWith, chooseTasks, combinedRange, readSettledRun } from './results.ts';
+import { asSeenWith, combinedRange, readSettledRun, selectTasks } from './results.ts';
 
 export interface Checkout {
   /** The opened folder's counterpart in the new clone. */
@@ -30,14 +30,14 @@ export async function checkoutRun(
   { candidate, onOutput = () => {} }: { candidate?: number; onOutput?: (text: string) => void } = {},
 ): Promise<Checkout> {
   const run = asSeenWith(await readSettledRun(engine, runId), taskIds, candidate);
-  const choice = chooseTasks(engine, run, taskIds);
-  if (!choice) {
+  const selection = selectTasks(engine, run, taskIds);
+  if (!selection) {
     throw new FanfoldError('refused', {
       message: `There is nothing to try: ${taskIds.length > 0 ? listNames(taskIds) : 'the finished tasks'} changed no file.`,
       next: `\`fanfold status ${runId}\` shows which tasks did.`,
     });
   }
-  const { store } = choice;
+  const { store } = selection;
   const { setup, copy } = run.info.settings;
   const parent = checkoutsDir(engine.home, runId);
   await mkdir(parent, { recursive: true, mode: 0o700 });
@@ -46,7 +46,7 @@ export async function checkoutRun(
   {
     using _lock = await lockProject(store);
     const [{ to: commit, conflicts }, { files: copies }] = await Promise.all([
-      combinedRange(run, choice),
+      combinedRange(run, selection),
       listCopies(store, copy),
     ]);
     if (conflicts.length > 0) warnings.push(`The tasks conflict, so there are markers in ${listNames(conflicts)}.`);
@@ -68,7 +68,7 @@ export async function checkoutRun(
       }
     }
   }
-  const [only, ...others] = taskIds.length > 0 ? taskIds : choice.tasks.map(({ task }) => task.id);
+  const [only, ...others] = taskIds.length > 0 ? taskIds : selection.tasks.map(({ task }) => task.id);
   return {
     dir,
     resume: only !== undefined && others.length === 0 ? resumeCommand(run, only, dir) : undefined,

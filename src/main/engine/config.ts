@@ -3,13 +3,13 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
-import type { Owner } from '../../shared/agents/listing.ts';
 import { resolveAgents } from '../../shared/agents/resolve.ts';
-import type { Config } from '../../shared/plan/check.ts';
 import { field, map, readFields, reportTo } from '../../shared/plan/fields.ts';
 import type { PlanProblem } from '../../shared/plan/plan.ts';
 import { readSource } from '../../shared/plan/source.ts';
+import type { Config } from '../../shared/plan/validate.ts';
 import { toProblem } from '../../shared/problem.ts';
+import type { Scope } from '../../shared/scope.ts';
 import { findExecutable } from '../process/environment.ts';
 import { isMissing, readTextFile } from './text-file.ts';
 
@@ -58,10 +58,10 @@ export async function loadAgents(
 }
 
 /** The problems of one config file. A project's is read over the user's, which may declare what it only adjusts. */
-export async function checkConfigFile(home: string, file: string, owner: 'user' | 'project'): Promise<PlanProblem[]> {
-  const [own, { layers, installed }] = await Promise.all([readConfigFile(file, owner), loadConfig(home, undefined)]);
+export async function validateConfigFile(home: string, file: string, scope: Scope): Promise<PlanProblem[]> {
+  const [own, { layers, installed }] = await Promise.all([readConfigFile(file, scope), loadConfig(home, undefined)]);
   if (!own) return [{ severity: 'error', file, line: 1, message: 'There is no such file.', fix: 'Check the path.' }];
-  const { problems } = resolveAgents([...(owner === 'project' ? layers : []), own.layer], installed);
+  const { problems } = resolveAgents([...(scope === 'project' ? layers : []), own.layer], installed);
   return [...own.problems, ...problems];
 }
 
@@ -72,7 +72,7 @@ export function resolveBin<T extends { bin?: string }>(settings: T, folder: stri
   return { ...settings, bin: /^~[\\/]/.test(bin) ? join(homedir(), bin.slice(2)) : resolve(folder, bin) };
 }
 
-async function readConfigFile(file: string, owner: 'user' | 'project'): Promise<ConfigFile | undefined> {
+async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | undefined> {
   const problems: PlanProblem[] = [];
   const report = reportTo(problems, file);
   let text = '';
@@ -90,7 +90,7 @@ async function readConfigFile(file: string, owner: 'user' | 'project'): Promise<
     report({ line: root.line, message: 'A config file must be a map.', fix: 'Start it with `agents:`.' });
   }
   // The other sections of a project's file belong to other tools.
-  const entries = new Map([...(root?.entries ?? [])].filter(([key]) => owner === 'user' || key === 'agents'));
+  const entries = new Map([...(root?.entries ?? [])].filter(([key]) => scope === 'user' || key === 'agents'));
   readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
   const agents = readAgents(entries.get('agents'), report).map((entry) => ({
     ...entry,
@@ -99,8 +99,8 @@ async function readConfigFile(file: string, owner: 'user' | 'project'): Promise<
   return { layer: { file, agents }, problems };
 }
 
-/** The file that is read for that owner or, if there is none, the one to make. */
-export function configPath(home: string, top: string, owner: Owner): string {
-  if (owner === 'user') return join(home, USER_FILE);
+/** The file that is read for that scope or, if there is none, the one to make. */
+export function configPath(home: string, top: string, scope: Scope): string {
+  if (scope === 'user') return join(home, USER_FILE);
   return PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
 }

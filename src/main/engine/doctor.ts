@@ -2,12 +2,12 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { toProblem } from '../../shared/problem.ts';
 import { gitVersion } from '../git/repository.ts';
-import { checkAgent } from '../harness/health.ts';
+import { probeAgent } from '../harness/health.ts';
 import { startSupervisor } from '../process/supervisor.ts';
 import { loadAgents } from './config.ts';
 import { openEngine } from './engine.ts';
 
-export interface Check {
+export interface Diagnosis {
   name: string;
   status: 'ok' | 'warning' | 'error';
   message: string;
@@ -15,23 +15,23 @@ export interface Check {
 }
 
 /** Checks git, the data folder, the config and each agent. It calls no model. */
-export async function runChecks(home: string, top: string | undefined): Promise<Check[]> {
+export async function diagnose(home: string, top: string | undefined): Promise<Diagnosis[]> {
   const { agents, problems } = await loadAgents(home, top);
   await using supervisor = startSupervisor();
-  const agentChecks = async (agent: Agent): Promise<Check[]> => {
+  const diagnoseAgent = async (agent: Agent): Promise<Diagnosis[]> => {
     const name = `agent ${agent.name}`;
-    const { path, version, problem } = await checkAgent(agent, supervisor);
+    const { path, version, problem } = await probeAgent(agent, supervisor);
     const found = [describeAgent(agent), version, path].filter(Boolean).join(' · ');
     return [
       problem
         ? { name, status: 'error', message: problem.message, fix: problem.next }
         : { name, status: 'ok', message: found },
-      ...agentWarnings(agent).map((message): Check => ({ name, status: 'warning', message })),
+      ...agentWarnings(agent).map((message): Diagnosis => ({ name, status: 'warning', message })),
     ];
   };
   return [
-    await attempt('git', gitVersion),
-    await attempt('data folder', async () => {
+    await probe('git', gitVersion),
+    await probe('data folder', async () => {
       using engine = await openEngine(home);
       return engine.home;
     }),
@@ -41,11 +41,11 @@ export async function runChecks(home: string, top: string | undefined): Promise<
       message,
       fix,
     })),
-    ...(await Promise.all(agents.map(agentChecks))).flat(),
+    ...(await Promise.all(agents.map(diagnoseAgent))).flat(),
   ];
 }
 
-async function attempt(name: string, check: () => Promise<string>): Promise<Check> {
+async function probe(name: string, check: () => Promise<string>): Promise<Diagnosis> {
   try {
     return { name, status: 'ok', message: await check() };
   } catch (error) {

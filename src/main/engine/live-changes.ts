@@ -1,6 +1,6 @@
 import { changeOf, isCheck } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
-import { changedPaths } from '../git/changed-paths.ts';
+import { changedSoFar } from '../git/changed-so-far.ts';
 import type { Engine } from './engine.ts';
 import { storeOf } from './project-store.ts';
 import { findTask } from './read-run.ts';
@@ -12,7 +12,7 @@ export async function countChangedFiles(engine: Engine, run: Run, leafId: string
   if (!leaf?.start || isCheck(leaf) || leaf.candidate || !attempt?.from || attempt.exitedAt || attempt.endedAt)
     return undefined;
   // The clone can be taken away at any moment, and the task's own end reports any real fault.
-  const paths = await changedPaths(storeOf(engine, leaf.start.project), String(attempt.slot)).catch(() => undefined);
+  const paths = await changedSoFar(storeOf(engine, leaf.start.project), String(attempt.slot)).catch(() => undefined);
   const carriedOver = attempt.from === leaf.start.commit ? [] : changeOf(run, findTask(run, leaf.taskId))?.files;
   return paths && new Set([...paths, ...(carriedOver ?? [])]).size;
 }

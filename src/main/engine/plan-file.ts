@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
-import { type CheckedPlan, inspectPlan } from '../../shared/plan/check.ts';
 import { readSource } from '../../shared/plan/source.ts';
+import { inspectPlan, type ValidatedPlan } from '../../shared/plan/validate.ts';
 import { schemaProblem } from './answer-schema.ts';
 import { loadConfig, resolveBin } from './config.ts';
 import { digest } from './hash.ts';
@@ -14,7 +14,7 @@ export interface PlanFileOptions {
   maxTasks?: number;
 }
 
-export interface LoadedPlan extends CheckedPlan {
+export interface LoadedPlan extends ValidatedPlan {
   /** Of its text. */
   digest: string;
   /** The agents that it defines or adjusts. */

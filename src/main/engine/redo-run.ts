@@ -11,7 +11,7 @@ import { refuseTaskConflicts } from './apply/refusal.ts';
 import type { Engine } from './engine.ts';
 import type { RunHandle } from './owner/drive-run.ts';
 import { lockProject } from './project-store.ts';
-import { type Choice, chooseTasks, combinedRange, readSettledRun } from './results.ts';
+import { combinedRange, readSettledRun, type Selection, selectTasks } from './results.ts';
 import { agentsToResumeWith } from './resume-agents.ts';
 import { launchPlan, newRunId } from './start-run.ts';
 
@@ -23,12 +23,13 @@ const SHOWN_OF_A_TEXT = 4000;
  */
 export async function redoOnCurrentTree(engine: Engine, runId: string, taskIds: readonly string[]): Promise<RunHandle> {
   const run = await readSettledRun(engine, runId);
-  const choice = chooseTasks(engine, run, taskIds);
-  if (!choice) throw new FanfoldError('refused', { message: 'There is nothing to redo: those tasks changed no file.' });
-  const { from, to } = await mergedResult(run, choice);
+  const selection = selectTasks(engine, run, taskIds);
+  if (!selection)
+    throw new FanfoldError('refused', { message: 'There is nothing to redo: those tasks changed no file.' });
+  const { from, to } = await mergedResult(run, selection);
   const agents = await agentsToResumeWith(engine, run);
   const writers = agents.filter((agent) => !isReadOnly(agent)).map(({ name }) => name);
-  const author = choice.tasks.findLast(({ task }) => writers.includes(task.agent ?? ''))?.task.agent;
+  const author = selection.tasks.findLast(({ task }) => writers.includes(task.agent ?? ''))?.task.agent;
 
   const task: AgentTask = {
     kind: 'agent',
@@ -48,12 +49,12 @@ export async function redoOnCurrentTree(engine: Engine, runId: string, taskIds: 
   const settings = { ...run.info.settings, budget: run.budget, base: undefined };
   const plan: Plan = {
     ...settings,
-    args: { change: choice.tasks.map((each) => describeChange(run, each.task)).join('\n\n') },
+    args: { change: selection.tasks.map((each) => describeChange(run, each.task)).join('\n\n') },
     context_limit: DEFAULT_CONTEXT_LIMIT,
     tasks: [task],
     layout: {},
   };
-  const { top } = choice.store;
+  const { top } = selection.store;
   const info: RunInfo = {
     id: newRunId(),
     name: `Redo: ${name.replace(/^Redo: /, '')}`,
@@ -68,9 +69,9 @@ export async function redoOnCurrentTree(engine: Engine, runId: string, taskIds: 
   return launchPlan(engine, { info, plan, agents, warnings: [] });
 }
 
-async function mergedResult(run: Run, choice: Choice): Promise<{ from: string; to: string }> {
-  using _lock = await lockProject(choice.store);
-  const range = await combinedRange(run, choice);
+async function mergedResult(run: Run, selection: Selection): Promise<{ from: string; to: string }> {
+  using _lock = await lockProject(selection.store);
+  const range = await combinedRange(run, selection);
   refuseTaskConflicts(range.conflicts);
   return range;
 }

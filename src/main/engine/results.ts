@@ -12,8 +12,8 @@ import { lockProject, storeOf } from './project-store.ts';
 import { findTask, readRun } from './read-run.ts';
 import { ancestorIds, baseOf, inDependencyOrder, startOf } from './task-code.ts';
 
-/** The chosen tasks and their ancestors, as far as they changed files, dependencies first. */
-export interface Choice {
+/** The selected tasks and their ancestors, as far as they changed files, dependencies first. */
+export interface Selection {
   store: Store;
   base: string;
   tasks: { task: TaskState; start: string; commit: string }[];
@@ -51,7 +51,7 @@ export function asSeenWith(run: Run, named: readonly string[], candidate: number
 }
 
 /** With none named, every finished task. One that is named counts even if it did not finish. Absent if no file changed. */
-export function chooseTasks(engine: Engine, run: Run, named: readonly string[]): Choice | undefined {
+export function selectTasks(engine: Engine, run: Run, named: readonly string[]): Selection | undefined {
   const picked = new Set(named.map((id) => findTask(run, id)));
   const ancestors = ancestorIds(run, named);
   const applied = new Set(run.applies.flatMap(({ undone, commits }) => (undone ? [] : commits)));
@@ -76,28 +76,29 @@ export function chooseTasks(engine: Engine, run: Run, named: readonly string[]):
 }
 
 /** All that the tasks bring, as one commit. The caller holds the project's lock, or gc could take a new merge. */
-export async function combinedRange(run: Run, { store, base, tasks }: Choice): Promise<Range> {
+export async function combinedRange(run: Run, { store, base, tasks }: Selection): Promise<Range> {
   const commits = tasks.map(({ commit }) => commit);
   const { commit, conflicts } = await mergeCommits(store, run.info.id, commits);
   return { from: base, to: commit, conflicts };
 }
 
-/** What `diffOf` shows of the tasks named, and so what files and hunks are chosen from. Needs the lock too. */
-export async function shownRange(run: Run, choice: Choice, named: readonly string[]): Promise<Range> {
-  if (named.length !== 1) return combinedRange(run, choice);
-  const firstItem = choice.tasks.find(({ task }) => task.group === named[0]);
-  if (firstItem) return { ...(await combinedRange(run, choice)), from: firstItem.start };
-  const { start = choice.base, commit = choice.base } = choice.tasks.find(({ task }) => task.id === named[0]) ?? {};
+/** What `diffOf` shows of the tasks named, and so what files and hunks are selected from. Needs the lock too. */
+export async function shownRange(run: Run, selection: Selection, named: readonly string[]): Promise<Range> {
+  if (named.length !== 1) return combinedRange(run, selection);
+  const firstItem = selection.tasks.find(({ task }) => task.group === named[0]);
+  if (firstItem) return { ...(await combinedRange(run, selection)), from: firstItem.start };
+  const { start = selection.base, commit = selection.base } =
+    selection.tasks.find(({ task }) => task.id === named[0]) ?? {};
   return { from: start, to: commit, conflicts: [] };
 }
 
 /** For one task or group, its own change. For several, or none, what applying them would bring. */
 export async function diffOf(engine: Engine, run: Run, taskIds: readonly string[]): Promise<Diff> {
-  const choice = chooseTasks(engine, run, taskIds);
-  if (!choice) return { files: [], patch: new Uint8Array(), conflicts: [] };
-  const { store } = choice;
+  const selection = selectTasks(engine, run, taskIds);
+  if (!selection) return { files: [], patch: new Uint8Array(), conflicts: [] };
+  const { store } = selection;
   using _lock = taskIds.length === 1 && !findTask(run, taskIds.join()).forEach ? undefined : await lockProject(store);
-  const { from, to, conflicts } = await shownRange(run, choice, taskIds);
+  const { from, to, conflicts } = await shownRange(run, selection, taskIds);
   const [files, patch] = await Promise.all([listChanges(store, from, to), readPatch(store, from, to)]);
   return { files, patch, conflicts };
 }

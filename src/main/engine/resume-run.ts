@@ -1,7 +1,7 @@
 import { withoutSecrets } from '../../shared/agents/agent.ts';
 import type { Budget } from '../../shared/plan/plan.ts';
 import { fromProblem } from '../../shared/problem.ts';
-import { type Answer, answeredFact, answerRefusal, unapprovedRefusal } from '../../shared/run/approvals.ts';
+import { type ApprovalAnswer, answeredFact, answerRefusal, unapprovedRefusal } from '../../shared/run/approvals.ts';
 import { mergeBudget } from '../../shared/run/budget.ts';
 import { chooseRefusal, chosenFacts } from '../../shared/run/contest.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
@@ -28,7 +28,7 @@ export interface ResumeOptions extends ScriptOptions {
   /** Goes on only with this message to a task's agent, and with what waits for that task. */
   revise?: { taskId: string; message: TaskMessage };
   /** Goes on with a person's answer to an approval, and with what waits for it. */
-  answer?: Answer;
+  answer?: ApprovalAnswer;
   /** Goes on only with this candidate as a task's result, and with what waits for that task. */
   choose?: { taskId: string; candidate: number };
   /** No person asks for it, so the plan's file, which may have changed, is not read for agents. */

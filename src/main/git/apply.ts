@@ -1,13 +1,13 @@
-import type { ChosenFile, Refusal } from '../../shared/changes.ts';
+import type { Refusal, SelectedFile } from '../../shared/changes.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
-import { type ApplyRecord, isOpen, type Rewrite, readRecord, readRecords, writeRecord } from './apply-journal.ts';
-import { chooseChanges } from './choose.ts';
+import { type ApplyRecord, isOpen, type Rewrite, readRecord, readRecords, writeRecord } from './apply-record.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { type LiveTree, readLiveTree } from './live-tree.ts';
 import { type MergedTree, mergeOver, mergePair } from './merge.ts';
 import { findObstacles } from './obstacles.ts';
 import { takeBack } from './recover.ts';
 import { describeRewrite, type OnPoint, rewrite } from './rewrite.ts';
+import { selectChanges } from './select-changes.ts';
 import { applyRefs, pin, type Store } from './store.ts';
 import { changedPaths, commitTree, diffTrees } from './trees.ts';
 
@@ -22,17 +22,17 @@ export interface ApplyPlan {
   after: string;
 }
 
-interface ApplyRequest {
+interface MergeRequest {
   /** The run's snapshot. */
   base: string;
-  /** The merge of the chosen tasks' commits. */
+  /** The merge of the selected tasks' commits. */
   result: string;
   /** This run's results that were applied in full earlier, and not undone. */
   alreadyApplied: string[];
   /** An applied result that `result` takes the place of: what only that one changed is taken back. */
   replaces?: string;
   /** Only these parts of the change from `from` (the base, or a task's start) to `result`. */
-  only?: { from: string; files: ChosenFile[] };
+  only?: { from: string; files: SelectedFile[] };
 }
 
 export async function planFrom(store: Store, live: LiveTree, merged: MergedTree, reason: string): Promise<ApplyPlan> {
@@ -59,10 +59,10 @@ async function stillApplied(store: Store, base: string, live: string, results: s
 }
 
 /** Works out a three-way merge into the working tree as it is now. Writes nothing to the repository. */
-export function planApply(store: Store, request: ApplyRequest): Promise<ApplyPlan> {
+export function planApply(store: Store, request: MergeRequest): Promise<ApplyPlan> {
   return explainingDiskErrors(async () => {
     const { base, result, alreadyApplied, replaces, only } = request;
-    const theirs = only ? await chooseChanges(store, only.from, result, only.files) : result;
+    const theirs = only ? await selectChanges(store, only.from, result, only.files) : result;
     // An ignored file where a result writes one must take part in the merge, or it would be overwritten.
     const touched = new Set(await changedPaths(store, only?.from ?? base, theirs));
     for (const applied of replaces ? [replaces, ...alreadyApplied] : alreadyApplied) {

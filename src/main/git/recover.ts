@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { type ApplyRecord, isOpen, readRecords, recordPath, writeRecord } from './apply-journal.ts';
+import { type ApplyRecord, isOpen, readRecords, recordPath, writeRecord } from './apply-record.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { rollBack } from './rewrite.ts';
 import { applyRefs, type Store, unpin } from './store.ts';

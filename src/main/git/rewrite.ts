@@ -4,7 +4,7 @@ import { open, rename, rm, symlink, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { WritePoint } from '../process/crash-point.ts';
-import type { Rewrite, Step, Version } from './apply-journal.ts';
+import type { Rewrite, Step, Version } from './apply-record.ts';
 import { blockingParent, flushFolder, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
 import { contentsOf, holds } from './obstacles.ts';
 import { isWithin, onDisk, parentsOf } from './paths.ts';

@@ -53,9 +53,9 @@ function scanKnownFiles(store: Store, slot: string, start: string): Scan | undef
         continue;
       }
       const stats = lstatSync(onDisk(dir, path));
-      const verdict = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
-      if (verdict === 'unknown') return undefined;
-      if (verdict === 'edited') tracked.set(path, modeOf(stats));
+      const comparison = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
+      if (comparison === 'unknown') return undefined;
+      if (comparison === 'edited') tracked.set(path, modeOf(stats));
       else tracked.delete(path);
     }
   }

@@ -1,6 +1,6 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import { type ApplyPlan, planFrom, prepareRewrite, writeJournaled } from './apply.ts';
-import { type ApplyRecord, readRecord } from './apply-journal.ts';
+import { type ApplyRecord, readRecord } from './apply-record.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { readLiveTree } from './live-tree.ts';
 import { mergeOver } from './merge.ts';

@@ -6,7 +6,7 @@ import type { SpawnRequest } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { Channel, Parser } from './adapter.ts';
 import type { CallPlace } from './call.ts';
-import type { Recorder } from './recorder.ts';
+import type { OutputReader } from './output-reader.ts';
 import { runShortCommand } from './short-command.ts';
 
 /** For a cancelled turn to end and report its usage. */
@@ -16,7 +16,7 @@ const EXIT_MS = 1000;
 
 interface Parties {
   parser: Parser;
-  recorder: Recorder;
+  reader: OutputReader;
   child: Child;
   request: SpawnRequest;
   place: CallPlace;
@@ -29,7 +29,7 @@ interface Dialogue extends AsyncDisposable {
   hangUp(): Promise<void>;
 }
 
-export function startDialogue({ parser, recorder, child, request, place, supervisor, stop }: Parties): Dialogue {
+export function startDialogue({ parser, reader, child, request, place, supervisor, stop }: Parties): Dialogue {
   const over = new AbortController();
   const { cwd, env } = request;
   const channel: Channel = {
@@ -39,10 +39,10 @@ export function startDialogue({ parser, recorder, child, request, place, supervi
     gone: once(over.signal, 'abort').then(() => {}),
     send(message) {
       const line = JSON.stringify(message);
-      recorder.takeLine({ text: `{"sent":${line}}`, dropped: 0 });
+      reader.takeLine({ text: `{"sent":${line}}`, dropped: 0 });
       child.write(`${line}\n`);
     },
-    note: (finding) => recorder.note(finding),
+    note: (finding) => reader.note(finding),
     runAside: ([file = '', ...args]) =>
       runShortCommand(supervisor, { file, args, cwd, env }, AbortSignal.any([stop, over.signal])),
   };

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { type Agent, needsTemplate } from '../../shared/agents/agent.ts';
+import { type Agent, needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { instructionsFor, takesInstructions } from '../../shared/agents/instructions.ts';
 import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
 import type { Adapter, Ending, Failure } from './adapter.ts';
@@ -13,7 +13,7 @@ const PLACEHOLDER = /\{(prompt|prompt_file|instructions|workspace|model)\}/g;
 
 /** The executable that an agent runs. */
 export function programOf(agent: Agent): string {
-  return agent.bin || (needsTemplate(agent.harness) ? (agent.cmd_template?.[0] ?? '') : agent.harness);
+  return agent.bin || (needsCmdTemplate(agent.harness) ? (agent.cmd_template?.[0] ?? '') : agent.harness);
 }
 
 function estimate(promptLength: number, answerLength: number): Spend {

@@ -62,7 +62,7 @@ async function openSession(agent: Agent, supervisor: Supervisor): Promise<AgentH
 }
 
 /** Whether an agent is ready to run. Calls no model, and does not run a generic agent at all. */
-export async function checkAgent(agent: Agent, supervisor: Supervisor): Promise<AgentHealth> {
+export async function probeAgent(agent: Agent, supervisor: Supervisor): Promise<AgentHealth> {
   const env = await taskEnvironment(agent.env);
   const program = programOf(agent);
   // Such a program is in the task's clone, which does not exist yet.

@@ -14,7 +14,7 @@ import { boundEntry } from './entries.ts';
 import { launchProblem } from './failures.ts';
 import { awaitFirstStart } from './first-start.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
-import { Recorder } from './recorder.ts';
+import { OutputReader } from './output-reader.ts';
 
 const REFRESH_MS = 250;
 const CANCELLED: Problem = { code: 'cancelled', message: 'Stopped before it finished.' };
@@ -99,29 +99,29 @@ async function* runProcess(
   );
 
   const price = call.kind === 'agent' ? call.agent.price : undefined;
-  const recorder = new Recorder({ format: adapter.format, parser, price, onWait: deadline.extend });
+  const reader = new OutputReader({ format: adapter.format, parser, price, onWait: deadline.extend });
   await using dialogue = keepStdinOpen
-    ? startDialogue({ parser, recorder, child, request, place, supervisor, stop })
+    ? startDialogue({ parser, reader, child, request, place, supervisor, stop })
     : undefined;
   const refresh = async (): Promise<void> => {
-    for (const finding of (await parser.refresh?.()) ?? []) recorder.note(finding);
+    for (const finding of (await parser.refresh?.()) ?? []) reader.note(finding);
   };
   const patienceMs = parser.refresh || dialogue ? REFRESH_MS : undefined;
   for (let batch = await child.read(patienceMs); batch; batch = await child.read(patienceMs)) {
-    for (const output of batch) recorder.take(output);
+    for (const output of batch) reader.take(output);
     if (firstStart && batch.some(({ stream }) => stream === 'stdout')) firstStart[Symbol.dispose]();
     await refresh();
     if (adapter.format === 'events' && parser.progress().astray) own.abort();
-    yield* recorder.drain();
+    yield* reader.drain();
   }
   const exit = await child.exit;
   const stopped = exit.stopped || (dialogue !== undefined && stop.aborted);
   if (exit.stopped || exit.code === null) await files.removeLitter();
-  recorder.end();
+  reader.end();
   await dialogue?.hangUp();
   await refresh();
-  if (exit.survivors.length > 0) recorder.note({ kind: 'warning', message: survivorsWarning(exit) });
-  yield* recorder.drain();
+  if (exit.survivors.length > 0) reader.note({ kind: 'warning', message: survivorsWarning(exit) });
+  yield* reader.drain();
   if (exit.failure && exit.failure.code !== SUPERVISOR_LOST)
     return neverStarted(launchProblem(call, file, exit.failure));
 
@@ -131,7 +131,7 @@ async function* runProcess(
     if (astray) return failure;
     if (exit.failure) return { problem: launchProblem(call, file, exit.failure) };
     if (stopped) return { problem: timedOut ? timeoutProblem(place.timeoutS) : CANCELLED };
-    return failure ?? parser.judge({ ...exit, tail: recorder.tail, stderrTail: recorder.stderrTail });
+    return failure ?? parser.judge({ ...exit, tail: reader.tail, stderrTail: reader.stderrTail });
   }
   const failure = findFailure();
   const { text, sessionId, spend } = parser.progress();

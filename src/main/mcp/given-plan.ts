@@ -10,7 +10,7 @@ import { keepPlan, repairPlan } from '../engine/coordinator/written-plan.ts';
 import { loadPlanText } from '../engine/plan-file.ts';
 import { planPath } from '../engine/project-paths.ts';
 import { readTextFile } from '../engine/text-file.ts';
-import { bounded, type Call } from './tool.ts';
+import { bounded, type ToolContext } from './tool.ts';
 
 const MOST_LINES = 25;
 const GIVEN = 'the plan';
@@ -56,9 +56,9 @@ export function oneOfPlanAndFile({ plan, file }: Given): void {
 }
 
 /** A file is checked as it stands, like any that a person wrote. */
-export async function checkGivenPlan(
+export async function validateGivenPlan(
   given: Given,
-  { engine, project, allowCommands }: Call,
+  { engine, project, allowCommands }: ToolContext,
 ): Promise<{ view: z.infer<typeof PlanView>; text: string }> {
   oneOfPlanAndFile(given);
   const { args, max_tasks: maxTasks, goal } = given;
@@ -90,9 +90,9 @@ export async function checkGivenPlan(
 
 export async function saveGivenPlan(
   given: Given,
-  call: Call,
+  call: ToolContext,
 ): Promise<{ view: z.infer<typeof PlanView>; path: string }> {
-  const { view, text } = await checkGivenPlan(given, call);
+  const { view, text } = await validateGivenPlan(given, call);
   if (!view.valid) {
     throw new FanfoldError('invalid_plan', {
       message: ['The plan was not saved.', ...view.problems, ...view.repairs.map((each) => `repair: ${each}`)].join(

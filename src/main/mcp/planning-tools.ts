@@ -9,7 +9,7 @@ import { isInstalled } from '../engine/coordinator/is-installed.ts';
 import { formatPlanProblem } from '../engine/plan-problems.ts';
 import { describeAbility } from '../engine/planner/request.ts';
 import { projectCommands } from '../engine/project-commands.ts';
-import { checkGivenPlan, GOAL, MAX_TASKS_INPUT, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
+import { GOAL, MAX_TASKS_INPUT, PLAN_INPUT, PlanView, saveGivenPlan, validateGivenPlan } from './given-plan.ts';
 import { planningInstructions } from './instructions.ts';
 import { bounded, defineTool, READS, type Tool } from './tool.ts';
 
@@ -95,7 +95,7 @@ const validatePlan = defineTool({
   }),
   output: PlanView.extend({ next: z.string() }),
   async run(args, call) {
-    const { view } = await checkGivenPlan(args, call);
+    const { view } = await validateGivenPlan(args, call);
     const next = args.file === undefined ? 'Call fanfold_save_plan.' : 'Call fanfold_start_run with this file.';
     return { ...view, next: view.valid ? next : 'Mend the errors, and check the plan again.' };
   },

@@ -13,7 +13,7 @@ import { summarize } from '../../shared/run/summary.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { findRunId, findTask, readRun } from '../engine/read-run.ts';
-import { bounded, type Call } from './tool.ts';
+import { bounded, type ToolContext } from './tool.ts';
 
 const TASKS_A_PAGE = 40;
 const MOST_NEEDS = 10;
@@ -69,7 +69,7 @@ export const RunView = z.object({
 });
 
 /** A server sees the runs of its own repository only. */
-export async function findRun({ engine, project }: Call, name: string): Promise<Run> {
+export async function findRun({ engine, project }: ToolContext, name: string): Promise<Run> {
   const id = await findRunId(engine, name, project.top).catch((error) => {
     if (toProblem(error).code !== 'not_found') throw error;
   });

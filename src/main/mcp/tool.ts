@@ -13,7 +13,7 @@ export interface ServerOptions {
 }
 
 /** What one call has at hand. */
-export interface Call {
+export interface ToolContext {
   engine: Engine;
   project: Pick<Project, 'top' | 'folder'>;
   allowCommands: boolean;
@@ -28,7 +28,7 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   annotations: ToolAnnotations;
   input: Input;
   output: Output;
-  run(args: z.output<Input>, call: Call): Promise<z.input<Output>>;
+  run(args: z.output<Input>, call: ToolContext): Promise<z.input<Output>>;
 }
 
 export type Tool = (server: McpServer, options: ServerOptions) => void;

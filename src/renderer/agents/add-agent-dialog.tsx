@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import { needsTemplate } from '../../shared/agents/agent.ts';
-import type { AgentsListing, Owner } from '../../shared/agents/listing.ts';
+import { needsCmdTemplate } from '../../shared/agents/agent.ts';
+import type { AgentsListing } from '../../shared/agents/listing.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { ID_PATTERN } from '../../shared/plan/keys.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
+import { SCOPES, type Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -11,14 +12,14 @@ import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { COMMAND_HINTS, HARNESS_CHOICES } from './agent-fields.tsx';
 import { changesOf, NO_EDITS } from './form.ts';
-import { agentNames, fileName, OWNER_LABELS, OWNERS } from './places.ts';
+import { agentNames, fileName, SCOPE_LABELS } from './places.ts';
 import { readAgentsPage, useAgentsPage } from './store.ts';
 
 export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; onClose: () => void }): ReactNode {
   const [typedName, setName] = useState('');
   const [harness, setHarness] = useState(listing.installed.codex && !listing.installed.claude ? 'codex' : 'claude');
   const [command, setCommand] = useState('');
-  const [owner, setOwner] = useState<Owner>('project');
+  const [scope, setScope] = useState<Scope>('project');
   const [problem, setProblem] = useState<Problem>();
 
   const name = typedName.trim();
@@ -28,13 +29,13 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
     : name !== '' && !ID_PATTERN.test(name)
       ? 'Use only letters, digits, - and _.'
       : undefined;
-  const isComplete = name !== '' && !nameError && (!needsTemplate(harness) || command.trim() !== '');
+  const isComplete = name !== '' && !nameError && (!needsCmdTemplate(harness) || command.trim() !== '');
 
   async function add(): Promise<void> {
-    const texts = { harness, cmd_template: needsTemplate(harness) ? command : '' };
+    const texts = { harness, cmd_template: needsCmdTemplate(harness) ? command : '' };
     const keys: JsonObject = changesOf(undefined, { ...NO_EDITS, texts }).keys;
     try {
-      await request('agents.save', { owner, name, keys, env: {} });
+      await request('agents.save', { scope, name, keys, env: {} });
       onClose();
       await readAgentsPage();
       useAgentsPage.setState({ selected: name });
@@ -72,17 +73,17 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
         </Field>
         <Field label="Save for">
           {(control) => (
-            <Select {...control} value={owner} onChange={({ target }) => setOwner(target.value as Owner)}>
-              {OWNERS.map((each) => (
+            <Select {...control} value={scope} onChange={({ target }) => setScope(target.value as Scope)}>
+              {SCOPES.map((each) => (
                 <option key={each} value={each}>
-                  {OWNER_LABELS[each]} ({fileName(listing, each)})
+                  {SCOPE_LABELS[each]} ({fileName(listing, each)})
                 </option>
               ))}
             </Select>
           )}
         </Field>
       </div>
-      {needsTemplate(harness) && (
+      {needsCmdTemplate(harness) && (
         <Field label="Command" hint={COMMAND_HINTS[harness]}>
           {(control) => (
             <TextArea

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import type { Agent } from '../../shared/agents/agent.ts';
-import { needsTemplate } from '../../shared/agents/agent.ts';
+import { type Agent, needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
-import type { AgentsListing, Owner } from '../../shared/agents/listing.ts';
+import type { AgentsListing } from '../../shared/agents/listing.ts';
+import { SCOPES, type Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
 import { Button, TextButton } from '../ui/button.tsx';
@@ -27,7 +27,7 @@ import {
 } from './form.ts';
 import { HealthCard } from './health.tsx';
 import { ConfigProblems, Warnings } from './notices.tsx';
-import { BUILT_IN, fileName, OWNER_LABELS, OWNERS, placesOf } from './places.ts';
+import { BUILT_IN, fileName, placesOf, SCOPE_LABELS } from './places.ts';
 import { RenameDialog } from './rename-dialog.tsx';
 import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
 
@@ -39,33 +39,33 @@ interface AgentEditorProps {
 }
 
 export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNode {
-  const [owner, setOwner] = useState(() => firstOwner(listing, name));
+  const [scope, setScope] = useState(() => firstScope(listing, name));
   const [isRemoving, setRemoving] = useState(false);
   const [isRenaming, setRenaming] = useState(false);
   const [isBusy, setBusy] = useState(false);
-  const edits = useAgentsPage((page) => page.edits.get(editsKey(owner, name))) ?? NO_EDITS;
-  const declared = declarationIn(listing, owner, name);
+  const edits = useAgentsPage((page) => page.edits.get(editsKey(scope, name))) ?? NO_EDITS;
+  const declared = declarationIn(listing, scope, name);
   const changes = changesOf(declared, edits);
   const keys = { ...declared?.keys, ...changes.keys };
-  const agent = agentWith(listing, owner, name, keys);
-  const here = agentWith(listing, owner, name, keys, owner);
-  const inherited = agentWith(listing, owner, name, { harness: keys.harness ?? null }, owner);
-  const { path, isBroken } = listing.files[owner];
-  const file = fileName(listing, owner);
-  const harness = here?.harness ?? (needsTemplate(keys.harness) ? keys.harness : undefined);
+  const agent = agentWith(listing, scope, name, keys);
+  const here = agentWith(listing, scope, name, keys, scope);
+  const inherited = agentWith(listing, scope, name, { harness: keys.harness ?? null }, scope);
+  const { path, isBroken } = listing.files[scope];
+  const file = fileName(listing, scope);
+  const harness = here?.harness ?? (needsCmdTemplate(keys.harness) ? keys.harness : undefined);
   const savedWarnings = saved ? agentWarnings(saved) : [];
   const newWarnings = agent ? agentWarnings(agent).filter((warning) => !savedWarnings.includes(warning)) : [];
-  const change = (more: Partial<Edits>): void => setEdits(owner, name, { ...edits, ...more });
+  const change = (more: Partial<Edits>): void => setEdits(scope, name, { ...edits, ...more });
 
   const bind = (field: FieldName): FieldBinding => ({
     text: edits.texts[field] ?? textIn(declared?.keys, field),
-    inherited: textIn(field === 'harness' ? agentWith(listing, owner, name, {}, owner) : inherited, field),
+    inherited: textIn(field === 'harness' ? agentWith(listing, scope, name, {}, scope) : inherited, field),
     overriddenBy:
-      owner === 'user' && textIn(declarationIn(listing, 'project', name)?.keys, field) !== ''
+      scope === 'user' && textIn(declarationIn(listing, 'project', name)?.keys, field) !== ''
         ? fileName(listing, 'project')
         : undefined,
     set(text) {
-      const target = text || agentWith(listing, owner, name, {}, owner)?.harness;
+      const target = text || agentWith(listing, scope, name, {}, scope)?.harness;
       const also = field === 'harness' && textsForHarness(target, here !== undefined && isReadOnly(here));
       change({ texts: { ...edits.texts, ...also, [field]: text } });
     },
@@ -78,7 +78,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
       await writing();
       await readAgentsPage(name);
       // What was typed during the write is still unsaved.
-      if (useAgentsPage.getState().edits.get(editsKey(owner, name)) === edits) setEdits(owner, name, undefined);
+      if (useAgentsPage.getState().edits.get(editsKey(scope, name)) === edits) setEdits(scope, name, undefined);
       toast(done);
       void refreshProject();
     } catch (error) {
@@ -89,12 +89,12 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   const canSave = isChanged(changes) && !isBusy && !isBroken;
   const save = (): Promise<void> =>
     write(
-      () => request('agents.save', { owner, name, ...changes }),
+      () => request('agents.save', { scope, name, ...changes }),
       `Saved ${name} in ${file}`,
       `Could not save ${name}`,
     );
   const remove = (): Promise<void> =>
-    write(() => request('agents.remove', { owner, name }), `Removed ${name} from ${file}`, `Could not remove ${name}`);
+    write(() => request('agents.remove', { scope, name }), `Removed ${name} from ${file}`, `Could not remove ${name}`);
   useSaveKey(() => canSave && save());
 
   return (
@@ -128,12 +128,12 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
         <div className="flex items-center gap-3">
           <Segmented
             label="File to edit"
-            value={owner}
-            options={OWNERS.map((value) => ({ value, label: OWNER_LABELS[value] }))}
-            onChange={setOwner}
+            value={scope}
+            options={SCOPES.map((value) => ({ value, label: SCOPE_LABELS[value] }))}
+            onChange={setScope}
           />
           <span className="min-w-0 grow truncate font-mono text-muted text-sm" title={path}>
-            {owner === 'user' ? path : file}
+            {scope === 'user' ? path : file}
           </span>
           {declared && (
             <Button size="small" variant="danger" disabled={isBusy} onClick={() => setRemoving(true)}>
@@ -159,7 +159,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
               ))}
             <AgentFields harness={harness} bind={bind} underPermissions={<Warnings warnings={newWarnings} />} />
             <EnvFields
-              owner={owner}
+              scope={scope}
               saved={declared?.env ?? []}
               changes={edits.env}
               onChange={(env) => change({ env })}
@@ -168,7 +168,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
         )}
       </div>
       <TopBarActions>
-        <Button disabled={!isChanged(changes) || isBusy} onClick={() => setEdits(owner, name, undefined)}>
+        <Button disabled={!isChanged(changes) || isBusy} onClick={() => setEdits(scope, name, undefined)}>
           Revert
         </Button>
         <Button variant="primary" disabled={!canSave} onClick={save} aria-keyshortcuts="Control+S">
@@ -200,11 +200,11 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
 }
 
 /** The file with unsaved edits, or else the last that declares the agent. */
-function firstOwner(listing: AgentsListing, name: string): Owner {
+function firstScope(listing: AgentsListing, name: string): Scope {
   const { edits } = useAgentsPage.getState();
   return (
-    OWNERS.find((owner) => edits.has(editsKey(owner, name))) ??
-    OWNERS.findLast((owner) => declarationIn(listing, owner, name)) ??
+    SCOPES.find((scope) => edits.has(editsKey(scope, name))) ??
+    SCOPES.findLast((scope) => declarationIn(listing, scope, name)) ??
     'project'
   );
 }

@@ -4,6 +4,7 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import type { AgentsListing } from '../../shared/agents/listing.ts';
 import { describeProblem } from '../../shared/problem.ts';
+import { SCOPES } from '../../shared/scope.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
@@ -12,7 +13,7 @@ import { AgentEditor } from './agent-editor.tsx';
 import { CoordinatorPage } from './coordinator-page.tsx';
 import { changesOf, declarationIn, isChanged, NO_EDITS, savedAgents } from './form.ts';
 import { HealthMark } from './health.tsx';
-import { agentNames, OWNERS, placesOf } from './places.ts';
+import { agentNames, placesOf } from './places.ts';
 import { editsKey, readAgentsPage, useAgentsPage } from './store.ts';
 
 const readAgain = (): void => void readAgentsPage();
@@ -98,8 +99,8 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
 
 function AgentRow({ listing, name, agent }: { listing: AgentsListing; name: string; agent?: Agent }): ReactNode {
   const isUnsaved = useAgentsPage(({ edits }) =>
-    OWNERS.some((owner) =>
-      isChanged(changesOf(declarationIn(listing, owner, name), edits.get(editsKey(owner, name)) ?? NO_EDITS)),
+    SCOPES.some((scope) =>
+      isChanged(changesOf(declarationIn(listing, scope, name), edits.get(editsKey(scope, name)) ?? NO_EDITS)),
     ),
   );
   const warning = agent && agentWarnings(agent)[0];

@@ -1,5 +1,5 @@
 import { type ReactNode, useCallback, useEffect, useState } from 'react';
-import { SCOPES, type Scope } from '../../shared/coordination.ts';
+import { SCOPES, type Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { type Answer, useAnswer } from '../state/use-answer.ts';
 import { Loading } from '../ui/empty-state.tsx';

@@ -1,19 +1,20 @@
 // The page never has a saved value, so a variable can be set, replaced or removed, but not read.
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentChanges, Owner } from '../../shared/agents/listing.ts';
+import type { AgentChanges } from '../../shared/agents/listing.ts';
+import type { Scope } from '../../shared/scope.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Input } from '../ui/inputs.tsx';
 import { FormSection } from './agent-fields.tsx';
 
 interface EnvFieldsProps {
-  owner: Owner;
+  scope: Scope;
   saved: string[];
   changes: AgentChanges['env'];
   onChange: (changes: AgentChanges['env']) => void;
 }
 
-export function EnvFields({ owner, saved, changes, onChange }: EnvFieldsProps): ReactNode {
+export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): ReactNode {
   const [typed, setTyped] = useState('');
   const [added, setAdded] = useState<string>();
   const values = new Map(Object.entries(changes));
@@ -39,7 +40,7 @@ export function EnvFields({ owner, saved, changes, onChange }: EnvFieldsProps): 
     <FormSection title="Environment">
       <p className="-mt-2 text-muted text-sm">
         Values are never shown or logged, but the file holds them as plain text.
-        {owner === 'project' && ' Keep secrets under “Only me”.'}
+        {scope === 'project' && ' Keep secrets under “Only me”.'}
       </p>
       {names.map((name) => (
         <div key={name} className="grid grid-cols-[14rem_1fr_auto] items-center gap-2">

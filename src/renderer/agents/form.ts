@@ -1,11 +1,12 @@
 // An agent's entry in one file as a form: a text for each field, and what those texts would change.
 import type { Agent } from '../../shared/agents/agent.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
-import type { AgentChanges, AgentsListing, Declaration, Owner } from '../../shared/agents/listing.ts';
+import type { AgentChanges, AgentsListing, Declaration } from '../../shared/agents/listing.ts';
 import { foreignKeys, resolveAgents } from '../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
 import { readValue } from '../../shared/plan/fields.ts';
 import { readSource } from '../../shared/plan/source.ts';
+import type { Scope } from '../../shared/scope.ts';
 
 const PRICE_PARTS = ['input', 'cached_input', 'output'] as const;
 type PricePart = (typeof PRICE_PARTS)[number];
@@ -30,8 +31,8 @@ function isPricePart(field: string): field is PricePart {
   return PRICE_PARTS.some((part) => part === field);
 }
 
-export function declarationIn(listing: AgentsListing, owner: Owner, name: string): Declaration | undefined {
-  return listing.files[owner].agents.find((agent) => agent.name === name);
+export function declarationIn(listing: AgentsListing, scope: Scope, name: string): Declaration | undefined {
+  return listing.files[scope].agents.find((agent) => agent.name === name);
 }
 
 /** A field's value in a declaration's keys or in a resolved agent, as the form shows it. */
@@ -89,17 +90,17 @@ export function savedAgents({ files, installed }: AgentsListing): Agent[] {
   return resolveAgents([layerOf(files.user.agents), layerOf(files.project.agents)], installed).agents;
 }
 
-/** The agent as it would be with `keys` as its entry in the owner's file. `upTo` leaves out the later file. */
+/** The agent as it would be with `keys` as its entry in the scope's file. `upTo` leaves out the later file. */
 export function agentWith(
   listing: AgentsListing,
-  owner: Owner,
+  scope: Scope,
   name: string,
   keys: JsonObject,
-  upTo: Owner = 'project',
+  upTo: Scope = 'project',
 ): Agent | undefined {
-  const owners: Owner[] = upTo === 'user' ? ['user'] : ['user', 'project'];
+  const owners: Scope[] = upTo === 'user' ? ['user'] : ['user', 'project'];
   const layers = owners.flatMap((each) => {
-    const entry = each === owner ? keys : declarationIn(listing, each, name)?.keys;
+    const entry = each === scope ? keys : declarationIn(listing, each, name)?.keys;
     return entry ? [layerOf([{ name, keys: entry }])] : [];
   });
   return resolveAgents(layers, listing.installed).agents.find((agent) => agent.name === name);

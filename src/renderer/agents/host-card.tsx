@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from 'react';
-import { HOST_NAMES, type HostState, type Scope } from '../../shared/coordination.ts';
+import { HOST_NAMES, type HostState } from '../../shared/coordination.ts';
 import { describeProblem } from '../../shared/problem.ts';
+import type { Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
 import { Button } from '../ui/button.tsx';

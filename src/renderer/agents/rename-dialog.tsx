@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { messageOf } from '../../shared/problem.ts';
+import { SCOPES } from '../../shared/scope.ts';
 import { listNames } from '../../shared/text.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
@@ -7,7 +8,6 @@ import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
 import { toast } from '../ui/toast.tsx';
-import { OWNERS } from './places.ts';
 import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
 
 export function RenameDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
@@ -17,9 +17,9 @@ export function RenameDialog({ name, onClose }: { name: string; onClose: () => v
 
   async function rename(): Promise<void> {
     const { changed, left } = await request('agents.rename', { name, to });
-    for (const owner of OWNERS) {
-      setEdits(owner, to, useAgentsPage.getState().edits.get(editsKey(owner, name)));
-      setEdits(owner, name, undefined);
+    for (const scope of SCOPES) {
+      setEdits(scope, to, useAgentsPage.getState().edits.get(editsKey(scope, name)));
+      setEdits(scope, name, undefined);
     }
     onClose();
     await readAgentsPage();

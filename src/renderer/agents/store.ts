@@ -1,7 +1,8 @@
 // The page's state outlives the view, so that a look at the plan loses no edit.
 import { create } from 'zustand';
-import type { AgentsListing, HealthReport, Owner } from '../../shared/agents/listing.ts';
+import type { AgentsListing, HealthReport } from '../../shared/agents/listing.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
+import type { Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { useOpened } from '../state/project.ts';
 import { type Edits, savedAgents } from './form.ts';
@@ -40,12 +41,12 @@ function withEntry<V>(map: ReadonlyMap<string, V>, key: string, value: V | undef
   return copy;
 }
 
-export function editsKey(owner: Owner, name: string): string {
-  return `${owner}:${name}`;
+export function editsKey(scope: Scope, name: string): string {
+  return `${scope}:${name}`;
 }
 
-export function setEdits(owner: Owner, name: string, value: Edits | undefined): void {
-  useAgentsPage.setState(({ edits }) => ({ edits: withEntry(edits, editsKey(owner, name), value) }));
+export function setEdits(scope: Scope, name: string, value: Edits | undefined): void {
+  useAgentsPage.setState(({ edits }) => ({ edits: withEntry(edits, editsKey(scope, name), value) }));
 }
 
 export async function checkHealth(name: string, allow?: string, turn?: Promise<void>): Promise<void> {

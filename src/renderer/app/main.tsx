@@ -4,12 +4,12 @@ import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { subscribe } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
-import { chooseProject, closeProject, refreshProject, reopenProject } from '../state/project.ts';
+import { browseProjects, closeProject, refreshProject, reopenProject } from '../state/project.ts';
 import { App } from './app.tsx';
 import { showOverlay } from './overlays.tsx';
 
 subscribe('menu', (command) => {
-  if (command === 'open') void chooseProject();
+  if (command === 'open') void browseProjects();
   else if (command === 'close') void closeProject();
   else if (command === 'palette' || command === 'shortcuts') showOverlay(command);
   else navigate({ view: command });

@@ -4,7 +4,7 @@ import { useEditor } from '../plan/editor.ts';
 import { openPlan, stemOf } from '../plan/files.ts';
 import { request } from '../state/bridge.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
-import { chooseProject, closeProject, reopenProject, useOpened } from '../state/project.ts';
+import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';
 import { folderName } from './folder-name.ts';
 import { VIEWS } from './views.ts';
 
@@ -42,7 +42,7 @@ export function ownEntries(showShortcuts: () => void): Entry[] {
     run: () => navigate({ view }),
   }));
   const general: Omit<Entry, 'group'>[] = [
-    { label: 'Open a repository…', keys: 'Control+O', run: chooseProject },
+    { label: 'Open a repository…', keys: 'Control+O', run: browseProjects },
     ...recent
       .filter((folder) => folder !== project?.folder)
       .map((folder) => ({ label: `Open ${folderName(folder)}`, detail: folder, run: () => reopenProject(folder) })),

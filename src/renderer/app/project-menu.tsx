@@ -2,7 +2,7 @@ import { Menu } from '@base-ui/react/menu';
 import { ChevronDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Project } from '../../shared/project.ts';
-import { chooseProject, closeProject, reopenProject, useOpened } from '../state/project.ts';
+import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';
 import { folderName } from './folder-name.ts';
 
 const ITEM =
@@ -34,7 +34,7 @@ export function ProjectMenu({ project }: { project: Project }): ReactNode {
               </Menu.Item>
             ))}
             {others.length > 0 && <Menu.Separator className="my-1 border-t" />}
-            <Menu.Item className={ITEM} onClick={chooseProject}>
+            <Menu.Item className={ITEM} onClick={browseProjects}>
               Open a repository…
             </Menu.Item>
             <Menu.Item className={ITEM} onClick={closeProject}>

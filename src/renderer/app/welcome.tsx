@@ -1,6 +1,6 @@
 import { FolderGit2, FolderOpen, LoaderCircle, type LucideIcon, Play } from 'lucide-react';
 import { type ReactNode, useTransition } from 'react';
-import { chooseProject, openDemo, reopenProject, useOpened } from '../state/project.ts';
+import { browseProjects, openDemo, reopenProject, useOpened } from '../state/project.ts';
 import { Chip } from '../ui/chip.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
@@ -24,7 +24,7 @@ export function Welcome(): ReactNode {
         </header>
         {problem && <ProblemNotice title="Could not open that folder" problem={problem} />}
         <div className="grid grid-cols-2 gap-3">
-          <Choice icon={FolderOpen} title="Open a repository" onClick={chooseProject}>
+          <Choice icon={FolderOpen} title="Open a repository" onClick={browseProjects}>
             Any folder under git. Uncommitted work comes along, and opening runs nothing.
           </Choice>
           <Choice

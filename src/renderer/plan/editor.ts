@@ -2,10 +2,10 @@
 import { useDeferredValue } from 'react';
 import { create } from 'zustand';
 import type { JsonObject } from '../../shared/json.ts';
-import { type Config, type Inspection, inspectPlan } from '../../shared/plan/check.ts';
 import { isEditable } from '../../shared/plan/edit/edits.ts';
 import { readSource, type Source } from '../../shared/plan/source.ts';
 import type { PlanListing } from '../../shared/plan/stored.ts';
+import { type Config, type Inspection, inspectPlan } from '../../shared/plan/validate.ts';
 import type { Problem } from '../../shared/problem.ts';
 import { request } from '../state/bridge.ts';
 import { useOpened } from '../state/project.ts';
@@ -180,7 +180,7 @@ function schemaFault(value: JsonObject): string | undefined {
   const schema = JSON.stringify(value);
   if (!schemaFaults.has(schema)) {
     schemaFaults.set(schema, undefined);
-    request('plan.checkSchema', { schema }).then(
+    request('plan.validateSchema', { schema }).then(
       ({ fault }) => {
         const { plan } = useEditor.getState();
         schemaFaults.set(schema, fault);

@@ -89,9 +89,9 @@ export async function openPlan(file: string): Promise<void> {
   }
 }
 
-export async function choosePlan(): Promise<void> {
+export async function browsePlans(): Promise<void> {
   try {
-    const { file } = await request('plan.choose', {});
+    const { file } = await request('plan.browse', {});
     if (file) await openPlan(file);
   } catch (error) {
     toastError('Could not open that plan', error);

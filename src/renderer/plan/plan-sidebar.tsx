@@ -1,6 +1,6 @@
 import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode, useState } from 'react';
-import { needsTemplate } from '../../shared/agents/agent.ts';
+import { needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
@@ -8,7 +8,7 @@ import { Field, Input } from '../ui/inputs.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { canEdit, isUnsaved, type OpenPlan, useEditor } from './editor.ts';
-import { choosePlan, createPlan, freeFile, openPlan, stemOf } from './files.ts';
+import { browsePlans, createPlan, freeFile, openPlan, stemOf } from './files.ts';
 import { useFollow } from './focus.ts';
 import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
 import { NewFromTemplate } from './templates/new-from-template.tsx';
@@ -59,7 +59,7 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
           <Plus />
           New plan
         </TextButton>
-        <TextButton className="flex items-center gap-1" onClick={choosePlan}>
+        <TextButton className="flex items-center gap-1" onClick={browsePlans}>
           <FolderOpen />
           Open…
         </TextButton>
@@ -123,7 +123,7 @@ function Palette({ plan }: { plan: OpenPlan }): ReactNode {
 
 function MissingCliNote({ plan }: { plan: OpenPlan }): ReactNode {
   const installed = useEditor((editor) => editor.config?.installed);
-  const missing = plan.agents.filter(({ harness, bin }) => !needsTemplate(harness) && !bin && !installed?.[harness]);
+  const missing = plan.agents.filter(({ harness, bin }) => !needsCmdTemplate(harness) && !bin && !installed?.[harness]);
   if (missing.length === 0) return null;
   const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');
   return (

@@ -13,8 +13,8 @@ interface ReuseDialogProps {
 
 /** What "Run changed tasks" will pay for, before it does. */
 export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): ReactNode {
-  const byVerdict = Map.groupBy(forecast.tasks, ({ verdict }) => verdict);
-  const reused = byVerdict.get('reused') ?? [];
+  const byOutlook = Map.groupBy(forecast.tasks, ({ outlook }) => outlook);
+  const reused = byOutlook.get('reused') ?? [];
   const isUnchanged = reused.length === forecast.tasks.length;
   return (
     <Dialog
@@ -32,8 +32,8 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
       }
     >
       {isUnchanged && <p>No task has changed, so none would run.</p>}
-      <Reasons title="Will run" tasks={byVerdict.get('will_run')} />
-      <Reasons title="May run" tasks={byVerdict.get('may_run')} />
+      <Reasons title="Will run" tasks={byOutlook.get('will_run')} />
+      <Reasons title="May run" tasks={byOutlook.get('may_run')} />
       {reused.length > 0 && (
         <Section title="Reused at no cost" count={reused.length}>
           <ul className="flex flex-wrap gap-1">

@@ -1,12 +1,12 @@
 import { ChevronDown, CopyPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, startTransition, useEffect, useState } from 'react';
 import { describeAgent } from '../../shared/agents/describe.ts';
-import { agentNameOf } from '../../shared/plan/check-agents.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { removeTasks, renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
 import { AGENT_TASK_KEYS, BODY_KEYS, NOT_FOR_APPROVALS, TASK_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
+import { agentNameOf } from '../../shared/plan/validate-agents.ts';
 import { messageOf } from '../../shared/problem.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Input, Select } from '../ui/inputs.tsx';

@@ -1,10 +1,10 @@
 import type { Node, NodeProps } from '@xyflow/react';
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { agentNameOf } from '../../shared/plan/check-agents.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import type { PlanProblem } from '../../shared/plan/plan.ts';
+import { agentNameOf } from '../../shared/plan/validate-agents.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';

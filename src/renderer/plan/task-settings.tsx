@@ -2,9 +2,9 @@
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { formatTokens } from '../../shared/format.ts';
-import { agentNameOf } from '../../shared/plan/check-agents.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { DEFAULT_TIMEOUT_S } from '../../shared/plan/plan.ts';
+import { agentNameOf } from '../../shared/plan/validate-agents.ts';
 import { Segmented } from '../ui/segmented.tsx';
 import { CandidateFields, ReviewFields, VerifyFields } from './check-fields.tsx';
 import { FanOutFields } from './fan-out-fields.tsx';

@@ -9,7 +9,7 @@ import {
 import type { EditorState, Extension } from '@codemirror/state';
 import { Decoration, EditorView, keymap } from '@codemirror/view';
 import { templatesIn } from '../../shared/plan/template.ts';
-import { templateChoices } from '../../shared/plan/template-choices.ts';
+import { templateCompletions } from '../../shared/plan/template-completions.ts';
 import { lastReadable } from './editor.ts';
 
 const TEMPLATE = Decoration.mark({ class: 'cm-template' });
@@ -23,7 +23,7 @@ export function templateHelp(taskAt: (state: EditorState) => string | undefined,
     return {
       from: typed.from + (/^\{\{[ \t]*/.exec(typed.text)?.[0].length ?? 2),
       validFor: /^[^\s{}]*$/,
-      options: templateChoices(draft, taskAt(context.state))
+      options: templateCompletions(draft, taskAt(context.state))
         .filter(({ path }) => !(withoutItem && /^item(\.|$)/.test(path)))
         .map(({ path, detail }, index) => ({
           label: path,

@@ -12,11 +12,11 @@ import { Notice } from '../ui/notice.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
 import { toast } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
+import { ApplyPreview, Cautions } from './apply-notices.tsx';
 import { BranchDialog } from './branch-dialog.tsx';
-import { type Choice, chosenParts } from './choice.ts';
 import { useNotes } from './notes.ts';
+import { type Selection, selectedParts } from './selection.ts';
 import { useAction } from './use-action.ts';
-import { Cautions, Verdict } from './verdict.tsx';
 
 // A check reads the whole working tree, so a run of ticks gets only one.
 const CHECK_DELAY_MS = 150;
@@ -31,26 +31,26 @@ interface ApplyPanelProps {
   isEarlier: boolean;
 }
 
-/** Whether the choice would apply to the working tree as it is now, and the buttons that take it somewhere. */
+/** Whether the selection would apply to the working tree as it is now, and the buttons that take it somewhere. */
 export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelProps): ReactNode {
   const runId = run.info.id;
   const dropped = useNotes((notes) => notes.dropped);
-  const only = useMemo(() => diff && chosenParts(diff.files, dropped), [diff, dropped]);
+  const only = useMemo(() => diff && selectedParts(diff.files, dropped), [diff, dropped]);
   const isEmpty = (only ?? diff?.files)?.length === 0;
   const obstacle = obstacleTo(task, isEarlier, isEmpty);
   const isReady = diff !== undefined && !obstacle;
-  const choice = useMemo(() => (isReady ? { runId, taskIds, only } : undefined), [isReady, runId, taskIds, only]);
+  const selection = useMemo(() => (isReady ? { runId, taskIds, only } : undefined), [isReady, runId, taskIds, only]);
 
-  const wanted = useRef<Choice>(undefined);
+  const wanted = useRef<Selection>(undefined);
   const applies = run.applies.map(({ undone }) => undone).join();
   const check = useAnswer(
     // An apply or an undo, from here or from a terminal, makes it a new question.
     useCallback(async () => {
-      wanted.current = choice;
+      wanted.current = selection;
       await new Promise((resolve) => setTimeout(resolve, CHECK_DELAY_MS));
-      if (!choice || wanted.current !== choice) return undefined;
-      return (await Promise.all([request('review.check', choice), refreshProject()]))[0];
-    }, [choice, applies]),
+      if (!selection || wanted.current !== selection) return undefined;
+      return (await Promise.all([request('review.check', selection), refreshProject()]))[0];
+    }, [selection, applies]),
   );
   // The person edits the working tree in other programs.
   useEffect(() => {
@@ -59,16 +59,16 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
   }, [check.refresh]);
 
   const [isBusy, act] = useAction();
-  const [branching, setBranching] = useState<Choice>();
+  const [branching, setBranching] = useState<Selection>();
 
-  async function apply(chosen: Choice): Promise<void> {
-    const { files } = await request('review.apply', chosen).finally(check.refresh);
+  async function apply(selected: Selection): Promise<void> {
+    const { files } = await request('review.apply', selected).finally(check.refresh);
     if (files.length === 0) toast('Your working tree has these changes already');
     else toast(`Applied ${plural(countFiles(files, diff?.files), 'file')}`, 'Nothing is staged or committed.');
   }
 
-  async function exportPatch(chosen: Choice): Promise<void> {
-    const { file } = await request('review.export', chosen);
+  async function exportPatch(selected: Selection): Promise<void> {
+    const { file } = await request('review.export', selected);
     if (file) toast('Exported the patch', file);
   }
 
@@ -82,26 +82,26 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
     <SidebarSection title="Before you apply">
       <TopBarActions>
         <Button
-          disabled={!choice || isBusy}
-          onClick={() => choice && act('Could not export', () => exportPatch(choice))}
+          disabled={!selection || isBusy}
+          onClick={() => selection && act('Could not export', () => exportPatch(selection))}
         >
           Export patch
         </Button>
-        <Button disabled={!choice || isBusy} onClick={() => setBranching(choice)}>
+        <Button disabled={!selection || isBusy} onClick={() => setBranching(selection)}>
           To a branch…
         </Button>
         <Button
           variant="primary"
           disabled={count === 0 || isBusy}
-          onClick={() => choice && act('Could not apply', () => apply(choice))}
+          onClick={() => selection && act('Could not apply', () => apply(selection))}
         >
           {count === 0 ? 'Apply' : `Apply ${plural(count, 'file')}`}
         </Button>
       </TopBarActions>
-      {obstacle ?? <Verdict check={check} isTreeInTheWay={isTreeInTheWay} />}
+      {obstacle ?? <ApplyPreview check={check} isTreeInTheWay={isTreeInTheWay} />}
       {isTreeInTheWay && (
         <>
-          <Button onClick={() => setBranching(choice)}>Take it to a branch…</Button>
+          <Button onClick={() => setBranching(selection)}>Take it to a branch…</Button>
           <Button disabled={isBusy} onClick={() => act('Could not start the agent', redo)}>
             Let an agent redo it
           </Button>
@@ -109,7 +109,7 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
       )}
       {check.problem && <Button onClick={check.refresh}>Check again</Button>}
       <Cautions run={run} task={task} files={diff?.files} isPartly={only !== undefined && !isEmpty} />
-      {branching && <BranchDialog run={run} choice={branching} onClose={() => setBranching(undefined)} />}
+      {branching && <BranchDialog run={run} selection={branching} onClose={() => setBranching(undefined)} />}
     </SidebarSection>
   );
 }

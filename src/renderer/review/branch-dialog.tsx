@@ -8,13 +8,21 @@ import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
-import type { Choice } from './choice.ts';
 import { CopyLine } from './copy-line.tsx';
+import type { Selection } from './selection.ts';
 import { Tick } from './tick.tsx';
 
 const WITH_UNCOMMITTED = 'First commit the uncommitted work that the run started from';
 
-export function BranchDialog({ run, choice, onClose }: { run: Run; choice: Choice; onClose: () => void }): ReactNode {
+export function BranchDialog({
+  run,
+  selection,
+  onClose,
+}: {
+  run: Run;
+  selection: Selection;
+  onClose: () => void;
+}): ReactNode {
   const words = run.info.name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [run.info.id];
   const [name, setName] = useState(`fanfold/${words.slice(0, 6).join('-')}`);
   const [withUncommitted, setWithUncommitted] = useState(false);
@@ -25,7 +33,7 @@ export function BranchDialog({ run, choice, onClose }: { run: Run; choice: Choic
 
   async function create(): Promise<void> {
     try {
-      setMade(await request('review.branch', { ...choice, branch, withUncommitted }));
+      setMade(await request('review.branch', { ...selection, branch, withUncommitted }));
     } catch (error) {
       // The message names the files already.
       const { code, message, next } = toProblem(error);

@@ -15,7 +15,6 @@ import { FanfoldError } from '../../shared/problem.ts';
 import type { FileDiff } from '../../shared/review.ts';
 import { toastError } from '../ui/toast.tsx';
 import { CommentCard, HunkBar } from './annotations.tsx';
-import { inclusionOf } from './choice.ts';
 import { describeRange } from './comment-text.ts';
 import { type Cursor, headOf, nextFile, nextHunk, nextLine } from './cursor.ts';
 import { type Between, DiffItems } from './diff-items.ts';
@@ -24,6 +23,7 @@ import { ImagePair, isImage, type ReadSide } from './image-pair.tsx';
 import { useKeys } from './keys.tsx';
 import { type Row, rowsOf } from './lines.ts';
 import { beginComment, includeFiles, setViewed, toggleHunk, useNotes } from './notes.ts';
+import { inclusionOf } from './selection.ts';
 import { highlightWorkers, VIEWER_OPTIONS } from './viewer-options.ts';
 
 export type DiffStyle = 'unified' | 'split';

@@ -4,8 +4,8 @@ import type { FileDiff } from '../../shared/review.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { LineCounts } from '../ui/line-counts.tsx';
-import { inclusionOf } from './choice.ts';
 import { includeFiles, useNotes } from './notes.ts';
+import { inclusionOf } from './selection.ts';
 import { Tick } from './tick.tsx';
 
 export const FILE_HEADER_HEIGHT = 38;

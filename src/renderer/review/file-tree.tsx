@@ -6,9 +6,9 @@ import { classes } from '../ui/classes.ts';
 import { Input } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
-import { inclusionOf } from './choice.ts';
 import { useKeys } from './keys.tsx';
 import { includeFiles, useNotes } from './notes.ts';
+import { inclusionOf } from './selection.ts';
 import { Tick } from './tick.tsx';
 import { type TreeRow, treeRows } from './tree-rows.ts';
 

@@ -13,8 +13,8 @@ import { classes } from '../ui/classes.ts';
 import { Field, Select } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
-import { withAncestors, withDescendants } from './choice.ts';
 import { setLeftOut, useNotes } from './notes.ts';
+import { withAncestors, withDescendants } from './selection.ts';
 import { Tick } from './tick.tsx';
 
 export function RunChooser({ run }: { run: Run }): ReactNode {

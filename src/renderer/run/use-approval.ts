@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Answer } from '../../shared/run/approvals.ts';
+import type { ApprovalAnswer } from '../../shared/run/approvals.ts';
 import { request } from '../state/bridge.ts';
 import { runAgain } from '../state/run-again.ts';
 import { toastError } from '../ui/toast.tsx';
@@ -7,7 +7,7 @@ import { toastError } from '../ui/toast.tsx';
 /** Answers an approval or, with no `taskId`, the run as a whole. */
 export function useApproval(
   runId: string,
-  question: Omit<Answer, 'approved'> = {},
+  question: Omit<ApprovalAnswer, 'approved'> = {},
 ): { isBusy: boolean; answer: (approved: boolean) => Promise<void> } {
   const [isBusy, setBusy] = useState(false);
   async function answer(approved: boolean): Promise<void> {

@@ -34,8 +34,8 @@ async function switchProject(opening: Promise<Opened & { runId?: string }>): Pro
   }
 }
 
-export function chooseProject(): Promise<void> {
-  return switchProject(request('project.choose', {}));
+export function browseProjects(): Promise<void> {
+  return switchProject(request('project.browse', {}));
 }
 
 export function reopenProject(folder: string): Promise<void> {

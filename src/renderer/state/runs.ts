@@ -40,7 +40,7 @@ useOpened.subscribe((now, before) => {
   if (now.project?.folder !== before.project?.folder) useRunList.setState({}, true);
 });
 
-subscribe('run.chosen', async ({ runId }) => {
+subscribe('run.show', async ({ runId }) => {
   // It may be a run of another repository, which the main process has just opened.
   await refreshProject();
   navigate({ view: 'run', runId });

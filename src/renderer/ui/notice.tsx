@@ -12,7 +12,7 @@ interface NoticeProps {
   children?: ReactNode;
 }
 
-/** A card with a verdict and its details. */
+/** A card with a headline and its details. */
 export function Notice({ tone, title, children }: NoticeProps): ReactNode {
   const Icon = ICONS[tone];
   const isTrouble = tone === 'bad' || tone === 'warn';

@@ -3,7 +3,7 @@ import { RouterError } from '../problem.ts';
 export type Harness = 'codex' | 'claude' | 'acp' | 'generic';
 
 /** Whether an agent of this harness is started by its `cmd_template`. */
-export function needsTemplate(harness: unknown): harness is 'acp' | 'generic' {
+export function needsCmdTemplate(harness: unknown): harness is 'acp' | 'generic' {
   return harness === 'acp' || harness === 'generic';
 }
 

@@ -2,9 +2,8 @@
 import type { JsonObject } from '../json.ts';
 import type { PlanProblem } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
+import type { Scope } from '../scope.ts';
 import type { Installed } from './resolve.ts';
-
-export type Owner = 'user' | 'project';
 
 /** One agent's entry in one file. */
 export interface Declaration {
@@ -26,7 +25,7 @@ export interface ConfigListing {
 }
 
 export interface AgentsListing {
-  files: Record<Owner, ConfigListing>;
+  files: Record<Scope, ConfigListing>;
   installed: Installed;
   problems: PlanProblem[];
 }

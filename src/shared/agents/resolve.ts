@@ -1,7 +1,7 @@
 // Merges the layers of agent settings over the built-in agents.
 import { type Report, reportTo } from '../plan/fields.ts';
 import { DEFAULT_TIMEOUT_S, type PlanProblem } from '../plan/plan.ts';
-import { type Agent, type Harness, needsTemplate } from './agent.ts';
+import { type Agent, type Harness, needsCmdTemplate } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import type { AgentEntry, AgentLayer, AgentSettings } from './layer.ts';
 
@@ -66,7 +66,7 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
   }
   for (const [name, { entry, report }] of lastEntry) {
     const settings = merged.get(name);
-    if (!settings || !needsTemplate(settings.harness) || settings.cmd_template) continue;
+    if (!settings || !needsCmdTemplate(settings.harness) || settings.cmd_template) continue;
     merged.delete(name);
     if (entry.keyLines.cmd_template) continue;
     report({
@@ -109,7 +109,7 @@ function applyEntry(
     if (own[key] === undefined || !foreignKeys(harness).includes(key)) continue;
     const at = keyLines[key] ?? line;
     const message = `\`${key}\` is a setting of the ${owner} harness, and the agent "${name}" uses ${harness}.`;
-    if (chosenByInstall && !needsTemplate(owner)) {
+    if (chosenByInstall && !needsCmdTemplate(owner)) {
       // The same file must serve a teammate who has the other CLI.
       if (isReadOnly({ ...entry.settings, harness: owner })) base = { ...base, ...readOnly(harness) };
       report({ severity: 'warning', line: at, message, fix: `Add \`harness: ${owner}\` if it must be ${owner}.` });

@@ -1,4 +1,4 @@
-// Every key of a plan. The checker and the editor's hints both come from here.
+// Every key of a plan. The validator and the editor's hints both come from here.
 import { z } from 'zod';
 import { candidates, MAX_RETRIES, review } from './checks.ts';
 import { loneTemplate, readCondition } from './fan-out.ts';

@@ -76,7 +76,7 @@ export interface Plan extends RunSettings {
   layout: Record<string, [x: number, y: number]>;
 }
 
-/** One finding of the checker, in a plan or a config file. */
+/** One finding of the validator, in a plan or a config file. */
 export interface PlanProblem {
   severity: 'error' | 'warning';
   message: string;

@@ -11,5 +11,5 @@ export function namesPath(text: string, path: string): boolean {
   return text.includes(path) && pathFinder([escapeRegExp(path)]).test(text);
 }
 
-/** The checker and the engine say it alike, so that a run lists it once. */
+/** The validator and the engine say it alike, so that a run lists it once. */
 export const PATH_REWRITTEN = "The prompt names the repository's own path. The agent gets its clone's path instead.";

@@ -13,7 +13,7 @@ export interface Sanitized {
   repairs: string[];
 }
 
-/** Repairs the task list that a model wrote. Cycles are left for the checker to report. */
+/** Repairs the task list that a model wrote. Cycles are left for the validator to report. */
 export function sanitizePlan(entries: unknown, options: { maxTasks?: number } = {}): Sanitized {
   if (!Array.isArray(entries)) return { tasks: [], repairs: ['Dropped everything: the tasks are not a list.'] };
   const { kept, repairs } = sanitizeEntries(entries, options.maxTasks);

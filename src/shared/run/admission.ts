@@ -13,23 +13,23 @@ export interface Ticket {
   model?: { agent: string; reserveTokens: number; maxParallel?: number; sessionId?: string };
 }
 
-export type Verdict =
+export type Admission =
   { kind: 'admit'; tokens: number } | { kind: 'wait'; wait: Wait } | { kind: 'refuse'; problem: Problem };
 
-/** Judges the tickets in order, each against the room that those before it left. */
-export function judgeTickets(
+/** Takes the tickets in order, each against the room that those before it left. */
+export function admitTickets(
   run: Run,
   tickets: readonly Ticket[],
   medianSpend: (agent: string) => number,
   now: number,
-): Verdict[] {
+): Admission[] {
   const flying = attemptsInFlight(run).map(({ leaf, attempt }) => ({ agent: leaf.agent, session: attempt.sessionId }));
   const { max_tokens: maxTokens = Infinity } = run.budget;
   const spend = spendOf(run);
   let { spent, reserved } = tokenMeter(run);
 
-  const judge = ({ model }: Ticket): Verdict => {
-    const wait = (wait: Wait): Verdict => ({ kind: 'wait', wait });
+  const admit = ({ model }: Ticket): Admission => {
+    const wait = (wait: Wait): Admission => ({ kind: 'wait', wait });
     let tokens = 0;
     if (model) {
       const problem = refusalAt(run, spend, model.reserveTokens);
@@ -52,7 +52,7 @@ export function judgeTickets(
     reserved += tokens;
     return { kind: 'admit', tokens };
   };
-  return tickets.map(judge);
+  return tickets.map(admit);
 }
 
 /** By how much the run has passed its limits. */

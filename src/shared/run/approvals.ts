@@ -3,7 +3,7 @@ import { type Problem, refused } from '../problem.ts';
 import type { RunFact } from './events.ts';
 import type { Run, TaskState } from './state.ts';
 
-export interface Answer {
+export interface ApprovalAnswer {
   /** Absent for the run as a whole. */
   taskId?: string;
   approved: boolean;
@@ -39,7 +39,7 @@ export function unapprovedRefusal(run: Run): Problem | undefined {
 }
 
 /** Why the answer cannot be taken as things stand, if it cannot. */
-export function answerRefusal(run: Run, { taskId, askedAt }: Answer): Problem | undefined {
+export function answerRefusal(run: Run, { taskId, askedAt }: ApprovalAnswer): Problem | undefined {
   if (taskId === undefined) {
     if (awaitsApproval(run)) return undefined;
     return unapprovedRefusal(run) ?? refused(`Run ${run.info.id} does not wait for an approval as a whole.`);
@@ -61,7 +61,7 @@ export function answerRefusal(run: Run, { taskId, askedAt }: Answer): Problem | 
   return run.stopping ? refused('The run is stopping.', 'Answer once it has.') : undefined;
 }
 
-export function answeredFact({ taskId, approved }: Answer): RunFact {
+export function answeredFact({ taskId, approved }: ApprovalAnswer): RunFact {
   if (taskId === undefined) return { type: 'run.decided', approved };
   return approved
     ? { type: 'task.finished', taskId }

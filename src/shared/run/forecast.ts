@@ -2,7 +2,7 @@
 export interface TaskForecast {
   id: string;
   /** `may_run`: that depends on what the tasks before it give. */
-  verdict: 'will_run' | 'may_run' | 'reused';
+  outlook: 'will_run' | 'may_run' | 'reused';
   reason: string;
 }
 

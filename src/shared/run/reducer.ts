@@ -6,7 +6,7 @@ import { isCheck, queuedSince } from './select.ts';
 import { NO_SPEND, sumSpend } from './spend.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
 
-interface Draft extends Run {
+interface MutableRun extends Run {
   tasks: Map<string, TaskState>;
   leaves: Map<string, Leaf>;
   inFlight: Set<string>;
@@ -18,7 +18,7 @@ interface Draft extends Run {
  */
 export function reduce(run: Run | undefined, events: readonly RunEvent[]): Run {
   const before = run ?? initialRun(events[0]);
-  const draft: Draft = {
+  const draft: MutableRun = {
     ...before,
     tasks: new Map(before.tasks),
     leaves: new Map(before.leaves),
@@ -60,7 +60,7 @@ function emptyRun(info: RunInfo, at: number): Run {
 }
 
 /** Updates the draft's tasks and leaves, and returns the changes to the run's own fields. */
-function apply(run: Draft, event: RunEvent): Partial<Run> {
+function apply(run: MutableRun, event: RunEvent): Partial<Run> {
   const { at } = event;
   const touched = { updatedAt: at };
   switch (event.type) {
@@ -253,18 +253,18 @@ function endSpell({ spells }: Run, at: number): Run['spells'] {
   return spells.map(({ from, to = at }) => ({ from, to }));
 }
 
-function setTask(run: Draft, id: string, changes: Partial<TaskState>): void {
+function setTask(run: MutableRun, id: string, changes: Partial<TaskState>): void {
   const task = run.tasks.get(id);
   if (task) run.tasks.set(id, { ...task, ...changes });
 }
 
-function changeTask(run: Draft, id: string, changes: (task: TaskState) => Partial<TaskState>): void {
+function changeTask(run: MutableRun, id: string, changes: (task: TaskState) => Partial<TaskState>): void {
   const task = run.tasks.get(id);
   if (task) setTask(run, id, changes(task));
 }
 
 /** A leaf that is asked for again brings along those of its origin, so that a replay never puts an old result last. */
-function withLatest(run: Draft, leafIds: readonly string[], leaf: LeafInfo): string[] {
+function withLatest(run: MutableRun, leafIds: readonly string[], leaf: LeafInfo): string[] {
   const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
   const origin = leaf.origin ?? leaf.id;
   const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
@@ -278,7 +278,7 @@ function withLatest(run: Draft, leafIds: readonly string[], leaf: LeafInfo): str
  * The work that a new check looks at, if later work is on record. That happens when a run with other checks
  * takes over a task's history. What was checked must be what stands.
  */
-function overtaken(run: Draft, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
+function overtaken(run: MutableRun, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
   if (checks === undefined) return [];
   const work = leafIds
     .flatMap((id) => run.leaves.get(id) ?? [])
@@ -287,18 +287,18 @@ function overtaken(run: Draft, leafIds: readonly string[], { checks, candidate }
   return own.at(-1) === work.at(-1) ? [] : own.map(({ id }) => id);
 }
 
-function setLeaf(run: Draft, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {
+function setLeaf(run: MutableRun, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {
   const leaf = run.leaves.get(id);
   if (leaf) run.leaves.set(id, { ...leaf, ...changes(leaf) });
 }
 
-function setAttempt(run: Draft, leafId: string, changes: Partial<Attempt>): void {
+function setAttempt(run: MutableRun, leafId: string, changes: Partial<Attempt>): void {
   setLeaf(run, leafId, ({ attempts }) => ({
     attempts: attempts.map((attempt, index) => (index === attempts.length - 1 ? { ...attempt, ...changes } : attempt)),
   }));
 }
 
-function clearWait(run: Draft, task: TaskState | undefined, candidate?: number): void {
+function clearWait(run: MutableRun, task: TaskState | undefined, candidate?: number): void {
   for (const id of task?.leafIds ?? []) {
     const leaf = run.leaves.get(id);
     if (leaf?.wait && (candidate ?? leaf.candidate) === leaf.candidate) setLeaf(run, id, () => ({ wait: undefined }));

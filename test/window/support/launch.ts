@@ -56,7 +56,7 @@ export const test = base.extend<Fixtures, { sharedApp: Fanfold }>({
     const { app, page, errors } = sharedApp;
     await use(async (folder) => {
       await answerFileDialogs(app, folder);
-      expect(await ask(page, 'project.choose')).toMatchObject({ ok: true });
+      expect(await ask(page, 'project.browse')).toMatchObject({ ok: true });
       await page.evaluate(() => sessionStorage.clear());
       errors.length = 0;
       await page.reload();

@@ -1,5 +1,5 @@
 import { dataFolder } from '../../engine/data-folder.ts';
-import { runChecks } from '../../engine/doctor.ts';
+import { diagnose } from '../../engine/doctor.ts';
 import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { print, printJson, style } from '../terminal.ts';
@@ -9,7 +9,7 @@ const LOOKS = { ok: ['green', '✓'], warning: ['yellow', '!'], error: ['red', '
 export async function doctor(options: CommonOptions): Promise<number> {
   // With git missing there is no repository to find, and that is for the checks to say.
   const top = options.repo ? await currentProject(options) : await currentProject(options).catch(() => undefined);
-  const checks = await runChecks(dataFolder(), top);
+  const checks = await diagnose(dataFolder(), top);
   const ok = checks.every(({ status }) => status !== 'error');
   if (options.json) printJson({ ok, checks });
   else {

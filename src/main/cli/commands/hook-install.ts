@@ -1,4 +1,5 @@
-import { HOST_NAMES, type Host, type Scope } from '../../../shared/coordination.ts';
+import { HOST_NAMES, type Host } from '../../../shared/coordination.ts';
+import type { Scope } from '../../../shared/scope.ts';
 import { changeHost } from '../../coordination/install/install.ts';
 import { locateProject } from '../../engine/project.ts';
 import { thisFanfold } from '../../engine/this-fanfold.ts';

@@ -7,12 +7,12 @@ import type { Handlers } from '../desktop.ts';
 export const agentsHandlers: Handlers<'agents'> = {
   'agents.list': (_args, { engine, project }) => listAgents(engine.home, project.top),
 
-  async 'agents.save'({ owner, name, keys, env }, { engine, project }) {
-    await editAgent(engine.home, project.top, owner, name, { keys, env });
+  async 'agents.save'({ scope, name, keys, env }, { engine, project }) {
+    await editAgent(engine.home, project.top, scope, name, { keys, env });
   },
 
-  async 'agents.remove'({ owner, name }, { engine, project }) {
-    await editAgent(engine.home, project.top, owner, name, null);
+  async 'agents.remove'({ scope, name }, { engine, project }) {
+    await editAgent(engine.home, project.top, scope, name, null);
   },
 
   'agents.rename': ({ name, to }, { engine, project }) => renameAgent(engine.home, project, name, to),

@@ -1,4 +1,5 @@
-import { HOSTS, type Scope } from '../../../shared/coordination.ts';
+import { HOSTS } from '../../../shared/coordination.ts';
+import type { Scope } from '../../../shared/scope.ts';
 import type { Setting } from '../../coordination/install/hosts.ts';
 import { changeHost, hostState } from '../../coordination/install/install.ts';
 import { readDetections } from '../../coordination/log.ts';

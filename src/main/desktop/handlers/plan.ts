@@ -23,7 +23,7 @@ export const planHandlers: Handlers<'plan'> = {
     return { plans, config: { ...config, layers: config.layers.map(withoutEnvValues) } };
   },
 
-  async 'plan.choose'(_args, { window, project }) {
+  async 'plan.browse'(_args, { window, project }) {
     const { filePaths } = await dialog.showOpenDialog(window, {
       title: 'Open a plan',
       defaultPath: join(project.folder, PLANS_FOLDER),
@@ -49,7 +49,7 @@ export const planHandlers: Handlers<'plan'> = {
     await watchPlans(desktop.project, file, signal, () => desktop.push('plan.changed', undefined));
   },
 
-  'plan.checkSchema': async ({ schema }) => ({ fault: schemaProblem(JSON.parse(schema)) }),
+  'plan.validateSchema': async ({ schema }) => ({ fault: schemaProblem(JSON.parse(schema)) }),
 
   'plan.commands': ({ file }, { engine, project }) => plannedCommands(engine.home, project, file),
 

@@ -13,7 +13,7 @@ export const projectHandlers: Handlers<'project'> = {
     return desktop.opened();
   },
 
-  async 'project.choose'(_args, desktop) {
+  async 'project.browse'(_args, desktop) {
     const { filePaths } = await dialog.showOpenDialog(desktop.window, {
       title: 'Open a git repository',
       properties: ['openDirectory'],

@@ -9,7 +9,7 @@ import { redoOnCurrentTree } from '../../engine/redo-run.ts';
 import { asSeenWith, readSettledRun } from '../../engine/results.ts';
 import { keepNotes, readNotes } from '../../engine/review/notes.ts';
 import { commandToPaste, openFolder } from '../../engine/review/open-folder.ts';
-import { chosenPatch, countLines, readResult, readRevision, readSide } from '../../engine/review/read-changes.ts';
+import { countLines, readResult, readRevision, readSide, selectedPatch } from '../../engine/review/read-changes.ts';
 import { undoApply } from '../../engine/undo-apply.ts';
 import { checkRun } from '../confine.ts';
 import type { Desktop, Handlers } from '../desktop.ts';
@@ -50,16 +50,16 @@ export const reviewHandlers: Handlers<'review'> = {
     keepNotes(desktop.engine.home, runId, notes);
   },
 
-  async 'review.check'({ runId, ...choice }, desktop) {
-    return applyRun(desktop.engine, runId, { ...choice, check: true, onRecovery: tellOfRecovery(desktop) });
+  async 'review.check'({ runId, ...selection }, desktop) {
+    return applyRun(desktop.engine, runId, { ...selection, check: true, onRecovery: tellOfRecovery(desktop) });
   },
 
-  async 'review.apply'({ runId, ...choice }, desktop) {
-    return applyRun(desktop.engine, runId, { ...choice, onRecovery: tellOfRecovery(desktop) });
+  async 'review.apply'({ runId, ...selection }, desktop) {
+    return applyRun(desktop.engine, runId, { ...selection, onRecovery: tellOfRecovery(desktop) });
   },
 
-  async 'review.branch'({ runId, ...choice }, desktop) {
-    const { branch } = await applyRun(desktop.engine, runId, { ...choice, onRecovery: tellOfRecovery(desktop) });
+  async 'review.branch'({ runId, ...selection }, desktop) {
+    const { branch } = await applyRun(desktop.engine, runId, { ...selection, onRecovery: tellOfRecovery(desktop) });
     return { commits: branch?.commits.length ?? 0, commands: branch?.commands ?? [] };
   },
 
@@ -68,7 +68,7 @@ export const reviewHandlers: Handlers<'review'> = {
   },
 
   async 'review.export'({ runId, taskIds, only }, desktop) {
-    const patch = await chosenPatch(desktop.engine, await readSettledRun(desktop.engine, runId), taskIds, only);
+    const patch = await selectedPatch(desktop.engine, await readSettledRun(desktop.engine, runId), taskIds, only);
     const { canceled, filePath } = await dialog.showSaveDialog(desktop.window, {
       title: 'Export the patch',
       // Outside the repository, where it would become one more uncommitted file.

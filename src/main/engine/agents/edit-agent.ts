@@ -2,7 +2,7 @@
 import { realpath } from 'node:fs/promises';
 import writeFileAtomic from 'write-file-atomic';
 import { readAgents } from '../../../shared/agents/layer.ts';
-import type { AgentChanges, Owner } from '../../../shared/agents/listing.ts';
+import type { AgentChanges } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
 import { rewrite } from '../../../shared/plan/edit/rewrite.ts';
@@ -10,6 +10,7 @@ import { reportTo } from '../../../shared/plan/fields.ts';
 import { isError, type PlanProblem } from '../../../shared/plan/plan.ts';
 import type { Source, SourceNode } from '../../../shared/plan/source.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import type { Scope } from '../../../shared/scope.ts';
 import { configPath, loadConfig } from '../config.ts';
 import { isInWorkingTree } from '../project-paths.ts';
 import { encodeTextFile } from '../text-file.ts';
@@ -19,13 +20,13 @@ import { agentsOf, openConfig } from './config-file.ts';
 export async function editAgent(
   home: string,
   top: string,
-  owner: Owner,
+  scope: Scope,
   name: string,
   changes: AgentChanges | null,
 ): Promise<void> {
-  const path = configPath(home, top, owner);
-  const newErrors = await errorCheck(home, top, owner, path);
-  const { source, edited, write } = await prepareEdit(home, top, owner, (before) => withChanges(before, name, changes));
+  const path = configPath(home, top, scope);
+  const newErrors = await errorCheck(home, top, scope, path);
+  const { source, edited, write } = await prepareEdit(home, top, scope, (before) => withChanges(before, name, changes));
   const errors = newErrors(source, edited);
   if (errors.length > 0) {
     const message = errors.map((error) => (error.file === path ? error.message : `${error.file}: ${error.message}`));
@@ -34,15 +35,15 @@ export async function editAgent(
   await write();
 }
 
-/** Makes a change to the text of the owner's file, or refuses it. Nothing is written until `write`. */
+/** Makes a change to the text of the scope's file, or refuses it. Nothing is written until `write`. */
 export async function prepareEdit(
   home: string,
   top: string,
-  owner: Owner,
+  scope: Scope,
   change: (source: Source) => Source,
 ): Promise<{ source: Source; edited: Source; write(): Promise<void> }> {
-  const path = configPath(home, top, owner);
-  if (owner === 'project') await checkInside(top, path);
+  const path = configPath(home, top, scope);
+  if (scope === 'project') await checkInside(top, path);
   const opened = await openConfig(path);
   if (!opened) {
     throw new FanfoldError('refused', {
@@ -55,7 +56,7 @@ export async function prepareEdit(
   async function write(): Promise<void> {
     if (edited.text === source.text) return;
     const bytes = encodeTextFile({ encoding: 'utf-8', bom: false, ...file, text: edited.text });
-    await writeFileAtomic(path, bytes, !file && owner === 'user' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
+    await writeFileAtomic(path, bytes, !file && scope === 'user' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
       const message = `Could not write ${path}: ${messageOf(cause)}.`;
       throw new FanfoldError('refused', { message, next: 'Check its permissions, and try again.', cause });
     });
@@ -76,7 +77,7 @@ async function checkInside(top: string, path: string): Promise<void> {
 async function errorCheck(
   home: string,
   top: string,
-  owner: Owner,
+  scope: Scope,
   path: string,
 ): Promise<(before: Source, after: Source) => PlanProblem[]> {
   const { layers, installed } = await loadConfig(home, top);
@@ -84,7 +85,7 @@ async function errorCheck(
   const errorsOf = (source: Source): PlanProblem[] => {
     const problems: PlanProblem[] = [];
     const own = { file: path, agents: readAgents(agentsOf(source), reportTo(problems, path)) };
-    const resolved = resolveAgents(owner === 'user' ? [own, ...others] : [...others, own], installed);
+    const resolved = resolveAgents(scope === 'user' ? [own, ...others] : [...others, own], installed);
     return [...problems, ...resolved.problems].filter(isError);
   };
   return (before, after) => {

@@ -4,7 +4,7 @@ import type { HealthReport } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { programOf } from '../../harness/generic.ts';
-import { checkAgent } from '../../harness/health.ts';
+import { probeAgent } from '../../harness/health.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { configPath, loadConfig } from '../config.ts';
 import { hashOf } from '../hash.ts';
@@ -36,6 +36,6 @@ export async function agentHealth(home: string, top: string, name: string, allow
   }
 
   await using supervisor = startSupervisor();
-  const { path, version, problem } = await checkAgent(agent, supervisor);
+  const { path, version, problem } = await probeAgent(agent, supervisor);
   return problem ? { status: 'faulty', problem } : { status: 'ready', path, version };
 }

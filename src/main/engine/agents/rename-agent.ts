@@ -6,6 +6,7 @@ import { ID_PATTERN } from '../../../shared/plan/keys.ts';
 import { readSource } from '../../../shared/plan/source.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
+import { SCOPES } from '../../../shared/scope.ts';
 import { loadConfig } from '../config.ts';
 import { listPlans, readStoredPlan, savePlan } from '../plan-storage.ts';
 import { prepareEdit } from './edit-agent.ts';
@@ -27,9 +28,7 @@ export async function renameAgent(home: string, project: Project, from: string, 
 
   // Both are checked before either is written.
   const writes = await Promise.all(
-    (['user', 'project'] as const).map((owner) =>
-      prepareEdit(home, project.top, owner, (source) => renameDeclaration(source, from, to)),
-    ),
+    SCOPES.map((scope) => prepareEdit(home, project.top, scope, (source) => renameDeclaration(source, from, to))),
   );
   for (const { write } of writes) await write();
 

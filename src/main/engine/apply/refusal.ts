@@ -4,7 +4,7 @@ import { awaitsChoice } from '../../../shared/run/contest.ts';
 import { itemsIn } from '../../../shared/run/groups.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { listNames } from '../../../shared/text.ts';
-import type { Choice } from '../results.ts';
+import type { Selection } from '../results.ts';
 
 const MOST_LISTED = 50;
 
@@ -37,7 +37,7 @@ export function refuseUndecided(run: Run, named: readonly string[]): void {
   });
 }
 
-export function refuseStale(run: Run, { tasks }: Choice): void {
+export function refuseStale(run: Run, { tasks }: Selection): void {
   const stale = tasks.flatMap(({ task }) => (task.stale ? task.id : []));
   if (stale.length === 0) return;
   throw new FanfoldError('refused', {

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { ChosenFile } from '../../../shared/changes.ts';
+import type { SelectedFile } from '../../../shared/changes.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
-import type { Choice } from '../results.ts';
+import type { Selection } from '../results.ts';
 
 /** An apply once its tasks are known and the project's lock is held. */
-export interface ApplyRequest extends Choice {
+export interface ApplyRequest extends Selection {
   run: Run;
   /** Only these parts of the change `from` → `to`. */
-  only?: { from: string; to: string; files: ChosenFile[] };
+  only?: { from: string; to: string; files: SelectedFile[] };
   /** No task was named, so the working tree is to hold the run's result as it stands. */
   isWhole: boolean;
   check: boolean;

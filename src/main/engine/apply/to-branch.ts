@@ -4,8 +4,8 @@ import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { quoted } from '../../../shared/shell-words.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { planBranch, pushRemote, writeBranch } from '../../git/branch.ts';
-import { chooseChanges } from '../../git/choose.ts';
 import { mergeOver } from '../../git/merge.ts';
+import { selectChanges } from '../../git/select-changes.ts';
 import { commitTree } from '../../git/trees.ts';
 import type { Engine } from '../engine.ts';
 import { refusal } from './refusal.ts';
@@ -52,7 +52,7 @@ export async function applyToBranch(
   return { files: plan.files, branch: { name, commits, commands } };
 }
 
-/** One commit a task, or one for all the chosen parts. */
+/** One commit a task, or one for all the selected parts. */
 async function stepsOf({
   run,
   store,
@@ -61,8 +61,8 @@ async function stepsOf({
   only,
 }: ApplyRequest): Promise<{ result: string; message: string }[]> {
   if (!only) return tasks.map(({ task, commit }) => ({ result: commit, message: commitMessage(run, task) }));
-  const chosen = await chooseChanges(store, only.from, only.to, only.files);
-  const { tree, conflicts } = await mergeOver(store, only.from, base, chosen);
+  const selected = await selectChanges(store, only.from, only.to, only.files);
+  const { tree, conflicts } = await mergeOver(store, only.from, base, selected);
   if (conflicts.length > 0) {
     const refusals = conflicts.map((path) => ({ path, reason: 'builds on the change of an earlier task' }));
     throw refusal('No branch was made:', refusals, 'The work is kept. Choose from the combined result instead.');

@@ -82,7 +82,7 @@ export function driveRun(
   return { id, finished: drive(), interrupt: () => halt('interrupted') };
 }
 
-/** `max_usd` may have come from the command line, which the plan's checker does not see. */
+/** `max_usd` may have come from the command line, which the plan's validator does not see. */
 async function warnOfUnpriced({ recorder, agents }: RunContext): Promise<void> {
   const messages = unpricedWarnings(recorder.run.budget, agentsOfRun(recorder.run, agents));
   if (messages.length > 0)

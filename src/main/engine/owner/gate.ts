@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type FanfoldError, fromProblem } from '../../../shared/problem.ts';
-import { judgeTickets, type Ticket } from '../../../shared/run/admission.ts';
+import { admitTickets, type Ticket } from '../../../shared/run/admission.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import type { Db } from '../../journal/journal.ts';
@@ -10,9 +10,14 @@ import type { SpendHistory } from './spend-history.ts';
 
 // Timers stand still while a laptop sleeps, so a long hold is checked against the clock now and then.
 const HOLD_CHECK_MS = 10_000;
-const WORTH_A_REVIEW: readonly RunFact['type'][] = ['leaf.requested', 'attempt.ended', 'attempt.spent', 'run.raised'];
+const WORTH_ANOTHER_LOOK: readonly RunFact['type'][] = [
+  'leaf.requested',
+  'attempt.ended',
+  'attempt.spent',
+  'run.raised',
+];
 
-/** The queue before the budget and the slots. The rules are in `judgeTickets`. */
+/** The queue before the budget and the slots. The rules are in `admitTickets`. */
 export interface Gate extends Disposable {
   /** Resolves to the slot once the reservation is committed. Throws `budget` if the call can never fit. */
   enter(ticket: Ticket, signal: AbortSignal): Promise<number>;
@@ -24,56 +29,56 @@ interface Waiter extends PromiseWithResolvers<number> {
 
 export function openGate(recorder: Recorder, history: SpendHistory): Gate {
   const queue = new Set<Waiter>();
-  let reviewQueued = false;
+  let isDue = false;
   let holdTimer: NodeJS.Timeout | undefined;
 
-  function judge(run: Run, db: Db, settled: Map<Waiter, number | FanfoldError>): RunFact[] {
-    reviewQueued = false;
-    // One whose request is still on its way to the journal is judged once that has arrived.
+  function admit(run: Run, db: Db, settled: Map<Waiter, number | FanfoldError>): RunFact[] {
+    isDue = false;
+    // One whose request is still on its way to the journal is considered once that has arrived.
     const waiters = [...queue].filter(({ ticket }) => run.leaves.has(ticket.leafId));
     const now = Date.now();
     const tickets = waiters.map(({ ticket }) => ticket);
-    const verdicts = judgeTickets(run, tickets, history.median, now);
+    const admissions = admitTickets(run, tickets, history.median, now);
     clearTimeout(holdTimer);
     const lifts = [...run.holds.values()].map(({ until }) => until - now).filter((left) => left > 0);
-    if (lifts.length > 0) holdTimer = setTimeout(review, Math.min(HOLD_CHECK_MS, ...lifts));
+    if (lifts.length > 0) holdTimer = setTimeout(reconsider, Math.min(HOLD_CHECK_MS, ...lifts));
 
     return waiters.flatMap((waiter, index): RunFact[] => {
       const { leafId, model } = waiter.ticket;
-      const verdict = verdicts[index];
-      if (!verdict) return [];
-      if (verdict.kind === 'wait') {
-        const known = isDeepStrictEqual(run.leaves.get(leafId)?.wait, verdict.wait);
-        return known ? [] : [{ type: 'leaf.waiting', leafId, wait: verdict.wait }];
+      const admission = admissions[index];
+      if (!admission) return [];
+      if (admission.kind === 'wait') {
+        const known = isDeepStrictEqual(run.leaves.get(leafId)?.wait, admission.wait);
+        return known ? [] : [{ type: 'leaf.waiting', leafId, wait: admission.wait }];
       }
       queue.delete(waiter);
-      if (verdict.kind === 'refuse') {
-        settled.set(waiter, fromProblem(verdict.problem));
+      if (admission.kind === 'refuse') {
+        settled.set(waiter, fromProblem(admission.problem));
         return [];
       }
       const slot = claimLowestSlot(db, run.info.id);
       settled.set(waiter, slot);
-      return [{ type: 'attempt.reserved', leafId, tokens: verdict.tokens, slot, sessionId: model?.sessionId }];
+      return [{ type: 'attempt.reserved', leafId, tokens: admission.tokens, slot, sessionId: model?.sessionId }];
     });
   }
 
-  async function review(): Promise<void> {
-    if (reviewQueued || queue.size === 0) return;
-    reviewQueued = true;
+  async function reconsider(): Promise<void> {
+    if (isDue || queue.size === 0) return;
+    isDue = true;
     const settled = new Map<Waiter, number | FanfoldError>();
     try {
-      await recorder.decide((run, db) => judge(run, db, settled));
+      await recorder.decide((run, db) => admit(run, db, settled));
       for (const [waiter, result] of settled)
         typeof result === 'number' ? waiter.resolve(result) : waiter.reject(result);
     } catch (error) {
-      reviewQueued = false;
+      isDue = false;
       for (const waiter of [...queue, ...settled.keys()]) waiter.reject(error);
     }
   }
 
   const subscription = recorder.subscribe((events) => {
     history.add(events);
-    if (events.some(({ type }) => WORTH_A_REVIEW.includes(type))) void review();
+    if (events.some(({ type }) => WORTH_ANOTHER_LOOK.includes(type))) void reconsider();
   });
 
   return {
@@ -86,7 +91,7 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
       };
       signal.addEventListener('abort', leave);
       queue.add(waiter);
-      void review();
+      void reconsider();
       return waiter.promise.finally(() => signal.removeEventListener('abort', leave));
     },
     [Symbol.dispose]() {

@@ -1,7 +1,7 @@
 // What the owner of a run does with the commands that other processes leave in the journal.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { type Answer, answeredFact, answerRefusal } from '../../../shared/run/approvals.ts';
+import { type ApprovalAnswer, answeredFact, answerRefusal } from '../../../shared/run/approvals.ts';
 import { higherOf } from '../../../shared/run/budget.ts';
 import { chooseRefusal, chosenFacts } from '../../../shared/run/contest.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
@@ -20,7 +20,7 @@ export type Halt = (outcome: 'cancelled' | 'interrupted') => void;
 export function obeyCommands({ engine, recorder, taskStoppers }: RunContext, halt: Halt): AsyncDisposable {
   const done = new AbortController();
   const retries = new Set<string>();
-  const answers: Answer[] = [];
+  const answers: ApprovalAnswer[] = [];
   const choices: (RunCommand & { type: 'choose' })[] = [];
   const messages: (RunCommand & { type: 'revise' })[] = [];
 

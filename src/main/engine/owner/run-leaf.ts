@@ -21,7 +21,7 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   const leafId = request.leaf.id;
   const takenOver = await takeOverFacts(context, request.leaf);
   const requested = recorder.record({ type: 'leaf.requested', leaf: request.leaf }, ...takenOver);
-  // A leaf with no past goes straight to the gate, whose verdict then shares this transaction, or its failure.
+  // A leaf with no past goes straight to the gate, whose answer then shares this transaction, or its failure.
   if (takenOver.length > 0 || recorder.run.leaves.has(leafId)) await requested;
   else requested.catch(() => undefined);
   let startOver = context.fresh;

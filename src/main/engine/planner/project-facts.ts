@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ProjectFacts } from '../../../shared/planner/templates.ts';
+import type { ProjectFacts } from '../../../shared/planner/plan-templates.ts';
 import { listFiles } from '../../git/list-files.ts';
 import { projectCommands } from '../project-commands.ts';
 

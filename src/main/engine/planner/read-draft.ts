@@ -1,8 +1,8 @@
 // From a finished run of the planner to a plan.
 import { formatTokens } from '../../../shared/format.ts';
 import { isRecord, type JsonObject, parseJson } from '../../../shared/json.ts';
-import { checkPlan } from '../../../shared/plan/check.ts';
 import { parseCount } from '../../../shared/plan/count.ts';
+import { validatePlan } from '../../../shared/plan/validate.ts';
 import { type DraftedPlan, type Drafting, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { GENERATED_CONTEXT_LIMIT, GENERATED_RETRIES, spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, type Problem } from '../../../shared/problem.ts';
@@ -73,7 +73,7 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
     ]),
   ];
   const top = run.info.project;
-  const { problems, waves, stuck } = checkPlan(text, { ...(await loadConfig(home, top)), top });
+  const { problems, waves, stuck } = validatePlan(text, { ...(await loadConfig(home, top)), top });
   return {
     name,
     text,

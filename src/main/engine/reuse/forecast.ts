@@ -18,7 +18,7 @@ import { loadPlanFile } from '../plan-file.ts';
 import { invalidPlan } from '../plan-problems.ts';
 import { checkReusable } from './inherit.ts';
 
-type Outlook = Omit<TaskForecast, 'id'>;
+type Prediction = Omit<TaskForecast, 'id'>;
 type Keys = Partial<Omit<AgentTask, 'kind'> & { run: Command; approval: string }>;
 
 const WORK_KEYS = ['prompt', 'run', 'role', 'schema', 'isolation', 'continue', 'best_of'] as const;
@@ -43,31 +43,31 @@ export async function forecastReuse({ home }: Engine, earlier: Run, file: string
 
 export function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]): TaskForecast[] {
   const byId = new Map(plan.tasks.map((task) => [task.id, task]));
-  const outlooks = new Map<string, Outlook>();
+  const predictions = new Map<string, Prediction>();
   /** For each task whose result may differ, the changed tasks that this goes back to. */
   const causes = new Map<string, string[]>();
   for (const task of computeWaves(plan.tasks).waves.flatMap((wave) => wave.flatMap((id) => byId.get(id) ?? []))) {
     const own = ownChange(earlier, plan, agents, task);
     const before = [...new Set(task.depends_on.flatMap((id) => causes.get(id) ?? []))];
     const inherited = before.length > 0 && mayRun(`If the result of ${listNames(before, 3)} changes`);
-    const reused: Outlook = {
-      verdict: 'reused',
+    const reused: Prediction = {
+      outlook: 'reused',
       reason: earlier.tasks.get(task.id)?.skipReason ? 'Skipped again' : '',
     };
-    outlooks.set(task.id, task.kind === 'approval' ? willRun('Asks you again') : (own ?? (inherited || reused)));
+    predictions.set(task.id, task.kind === 'approval' ? willRun('Asks you again') : (own ?? (inherited || reused)));
     causes.set(task.id, own && task.kind !== 'approval' ? [task.id] : before);
   }
   return plan.tasks.flatMap(({ id }) => {
-    const outlook = outlooks.get(id);
-    return outlook ? { id, ...outlook } : [];
+    const prediction = predictions.get(id);
+    return prediction ? { id, ...prediction } : [];
   });
 }
 
-const willRun = (reason: string): Outlook => ({ verdict: 'will_run', reason });
-const mayRun = (reason: string): Outlook => ({ verdict: 'may_run', reason });
+const willRun = (reason: string): Prediction => ({ outlook: 'will_run', reason });
+const mayRun = (reason: string): Prediction => ({ outlook: 'may_run', reason });
 
 /** Why the task itself is not what it was, whatever comes before it. */
-function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Task): Outlook | undefined {
+function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Task): Prediction | undefined {
   const { source, agents: earlierAgents } = earlier.info;
   const state = earlier.tasks.get(task.id);
   const planned = state && plannedTask(earlier, state);

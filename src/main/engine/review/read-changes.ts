@@ -1,18 +1,18 @@
-import { type ChosenFile, type LineCount, sumLines } from '../../../shared/changes.ts';
+import { type LineCount, type SelectedFile, sumLines } from '../../../shared/changes.ts';
 import { formatBytes } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { FileDiff, ResultDiff } from '../../../shared/review.ts';
 import { revisionsOf } from '../../../shared/run/revisions.ts';
 import { changeOf, leavesOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
-import { chooseChanges } from '../../git/choose.ts';
 import { listChanges, readPatch } from '../../git/patch.ts';
+import { selectChanges } from '../../git/select-changes.ts';
 import { storeGit } from '../../git/store.ts';
 import { readBlob } from '../../git/trees.ts';
 import type { Engine } from '../engine.ts';
 import { lockProject, storeOf } from '../project-store.ts';
 import { findTask } from '../read-run.ts';
-import { chooseTasks, shownRange } from '../results.ts';
+import { selectTasks, shownRange } from '../results.ts';
 import { startOf } from '../task-code.ts';
 import { readFileDiffs } from './file-diffs.ts';
 
@@ -28,11 +28,11 @@ export async function readResult(
   taskIds: string[],
   firstOnly?: boolean,
 ): Promise<ResultDiff> {
-  const choice = chooseTasks(engine, run, taskIds);
-  if (!choice) return { files: [], isWhole: true, conflicts: [] };
-  using _lock = taskIds.length === 1 ? undefined : await lockProject(choice.store);
-  const { from, to, conflicts } = await shownRange(run, choice, taskIds);
-  const diffs = await readFileDiffs(choice.store, from, to, firstOnly);
+  const selection = selectTasks(engine, run, taskIds);
+  if (!selection) return { files: [], isWhole: true, conflicts: [] };
+  using _lock = taskIds.length === 1 ? undefined : await lockProject(selection.store);
+  const { from, to, conflicts } = await shownRange(run, selection, taskIds);
+  const diffs = await readFileDiffs(selection.store, from, to, firstOnly);
   if (diffs.isWhole) counted.set(`${from} ${to}`, sumLines(diffs.files));
   return { ...diffs, conflicts };
 }
@@ -59,18 +59,18 @@ function codeOf(run: Run, task: TaskState, revision: number): { project: string;
   throw new FanfoldError('not_found', { message: `Revision ${revision} of ${task.id} left no code.` });
 }
 
-/** Git's patch of what the result shows, or of the chosen parts of it. */
-export async function chosenPatch(
+/** Git's patch of what the result shows, or of the selected parts of it. */
+export async function selectedPatch(
   engine: Engine,
   run: Run,
   taskIds: string[],
-  only?: ChosenFile[],
+  only?: SelectedFile[],
 ): Promise<Uint8Array> {
-  const choice = chooseTasks(engine, run, taskIds);
-  if (!choice) return new Uint8Array();
-  using _lock = await lockProject(choice.store);
-  const { from, to } = await shownRange(run, choice, taskIds);
-  return await readPatch(choice.store, from, only ? await chooseChanges(choice.store, from, to, only) : to);
+  const selection = selectTasks(engine, run, taskIds);
+  if (!selection) return new Uint8Array();
+  using _lock = await lockProject(selection.store);
+  const { from, to } = await shownRange(run, selection, taskIds);
+  return await readPatch(selection.store, from, only ? await selectChanges(selection.store, from, to, only) : to);
 }
 
 /** One side of a changed file, from the repository that the task worked in. */

@@ -58,7 +58,7 @@ async function takeTurn(turn: Turn): Promise<void> {
   }
   const opened = await openSession(turn, hello);
   if ('problem' in opened) return listener.fail(opened);
-  await chooseModel(turn, opened);
+  await setModel(turn, opened);
   if (call.dryRun) return listener.ready();
   if (channel.stop.aborted) return;
 
@@ -95,7 +95,7 @@ async function openSession({ call, channel, peer }: Turn, hello: acp.InitializeR
   return { ...(opened as Partial<Opened> | null), sessionId };
 }
 
-async function chooseModel({ call, listener, peer }: Turn, { sessionId, configOptions }: Opened): Promise<void> {
+async function setModel({ call, listener, peer }: Turn, { sessionId, configOptions }: Opened): Promise<void> {
   const { model, cmd_template: template } = call.agent;
   if (!model || template?.some((word) => word.includes('{model}'))) return;
   const option = configOptions?.find(({ category, id }) => category === 'model' || id === 'model');

@@ -1,12 +1,12 @@
 import { Plus } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import { checkPlan } from '../../../shared/plan/check.ts';
+import { validatePlan } from '../../../shared/plan/validate.ts';
 import {
-  fillTemplate,
+  fillPlanTemplate,
   PLAN_TEMPLATES,
   type PlanTemplate,
   type ProjectFacts,
-} from '../../../shared/planner/templates.ts';
+} from '../../../shared/planner/plan-templates.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import { request } from '../../state/bridge.ts';
 import { useAnswer } from '../../state/use-answer.ts';
@@ -42,7 +42,7 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
   // The examples of the others would have agents build something that nobody asked for.
   const subject = typed.trim() || (isReadOnly ? arg.example : '');
   const name = abbreviate(isReadOnly ? `Audit of ${subject}` : subject || title, 60);
-  const text = facts && fillTemplate(template, facts, name, subject || '…');
+  const text = facts && fillPlanTemplate(template, facts, name, subject || '…');
 
   function create(): void {
     if (!text) return;
@@ -108,6 +108,9 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
 }
 
 function TemplateGraph({ template, facts }: { template: PlanTemplate; facts: ProjectFacts }): ReactNode {
-  const tasks = useMemo(() => checkPlan(fillTemplate(template, facts, '', '…')).plan?.tasks ?? [], [template, facts]);
+  const tasks = useMemo(
+    () => validatePlan(fillPlanTemplate(template, facts, '', '…')).plan?.tasks ?? [],
+    [template, facts],
+  );
   return <GraphPreview tasks={tasks} className="h-44" />;
 }

@@ -65,9 +65,9 @@ export function SearchBar({ runId, leafIds, raw, onFound, onClose }: SearchBarPr
   }
 
   const count = result?.matches.length.toLocaleString('en-US');
-  let verdict = text && 'Searching';
+  let status = text && 'Searching';
   if (result && isCurrent) {
-    verdict = result.matches.length === 0 ? 'No match' : `${result.index + 1} of ${count}${result.isWhole ? '' : '+'}`;
+    status = result.matches.length === 0 ? 'No match' : `${result.index + 1} of ${count}${result.isWhole ? '' : '+'}`;
   }
   return (
     <search className="flex shrink-0 items-center gap-0.5 border-b px-2 py-1.5">
@@ -82,7 +82,7 @@ export function SearchBar({ runId, leafIds, raw, onFound, onClose }: SearchBarPr
         onKeyDown={onKeyDown}
       />
       <span role="status" className="shrink-0 px-1.5 text-muted text-sm tabular-nums">
-        {verdict}
+        {status}
       </span>
       <IconButton icon={ChevronUp} label="Previous match" disabled={!isCurrent} onClick={() => step(-1)} />
       <IconButton icon={ChevronDown} label="Next match" disabled={!isCurrent} onClick={() => step(1)} />

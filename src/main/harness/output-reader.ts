@@ -12,7 +12,7 @@ import { boundEntry } from './entries.ts';
 const MAX_PIECE = 16_000;
 const MAX_TAIL = 3000;
 
-interface RecorderOptions {
+interface ReaderOptions {
   format: Adapter['format'];
   parser: Parser;
   price: Price | undefined;
@@ -20,17 +20,17 @@ interface RecorderOptions {
 }
 
 /** Feeds a call's output to its parser, and gathers the events that follow from it. */
-export class Recorder {
+export class OutputReader {
   tail = '';
   stderrTail = '';
-  readonly #options: RecorderOptions;
+  readonly #options: ReaderOptions;
   readonly #lines = new LineSplitter();
   #records: TranscriptRecord[] = [];
   #warnings: CallEvent[] = [];
   #toldSession: string | undefined;
   #toldSpend: CallEvent | undefined;
 
-  constructor(options: RecorderOptions) {
+  constructor(options: ReaderOptions) {
     this.#options = options;
   }
 

@@ -10,17 +10,17 @@ import { runAgain } from '../state/run-again.ts';
 import type { Answer } from '../state/use-answer.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
-import { withAncestors } from './choice.ts';
 import { includeFiles, useNotes } from './notes.ts';
+import { withAncestors } from './selection.ts';
 import { useAction } from './use-action.ts';
 
-interface VerdictProps {
+interface ApplyPreviewProps {
   check: Answer<Replies['review.check'] | undefined>;
   /** As against tasks that conflict with each other. */
   isTreeInTheWay: boolean;
 }
 
-export function Verdict({ check: { value, problem }, isTreeInTheWay }: VerdictProps): ReactNode {
+export function ApplyPreview({ check: { value, problem }, isTreeInTheWay }: ApplyPreviewProps): ReactNode {
   const { uncommitted } = useProject();
   if (problem?.code === 'conflict') {
     // The engine's heading and next step are worded for a command that has been run.

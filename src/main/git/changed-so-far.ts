@@ -7,7 +7,7 @@ import type { Store } from './store.ts';
  * The files that a task at work has changed so far, for show. Unlike a capture it commits nothing, and
  * passes over every file that setup wrote.
  */
-export async function changedPaths(store: Store, slot: string): Promise<string[]> {
+export async function changedSoFar(store: Store, slot: string): Promise<string[]> {
   const state = readSlotState(store, slot);
   if (!state || state.idle) return [];
   const { start, copied, setup } = state;

@@ -4,9 +4,6 @@ import { type Installed, resolveAgents } from '../agents/resolve.ts';
 import { withSpareReviewers } from '../agents/reviewer.ts';
 import { computeWaves } from '../graph/schedule.ts';
 import type { Json, JsonObject } from '../json.ts';
-import { checkAgents } from './check-agents.ts';
-import { checkChecks } from './check-checks.ts';
-import { checkDependencies, checkTemplates } from './check-graph.ts';
 import { withCheckDefaults } from './checks.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
 import { reportTo } from './fields.ts';
@@ -22,6 +19,9 @@ import {
 } from './plan.ts';
 import { readSource, type Source } from './source.ts';
 import { expandCommand } from './template.ts';
+import { validateAgents } from './validate-agents.ts';
+import { validateChecks } from './validate-checks.ts';
+import { validateDependencies, validateTemplates } from './validate-graph.ts';
 
 /** What the config files and the machine contribute. Plain JSON. */
 export interface Config {
@@ -32,7 +32,7 @@ export interface Config {
   problems: PlanProblem[];
 }
 
-export interface CheckOptions extends Partial<Config> {
+export interface ValidateOptions extends Partial<Config> {
   /** The plan's name in problems. */
   file?: string;
   /** The repository's path. */
@@ -42,7 +42,7 @@ export interface CheckOptions extends Partial<Config> {
   maxTasks?: number;
 }
 
-export interface CheckedPlan {
+export interface ValidatedPlan {
   /** Only when there is no error. */
   plan: Plan | undefined;
   agents: Agent[];
@@ -51,7 +51,7 @@ export interface CheckedPlan {
   stuck: string[];
 }
 
-export interface Inspection extends CheckedPlan {
+export interface Inspection extends ValidatedPlan {
   /** Absent when the text cannot be read at all. */
   draft: Draft | undefined;
   /** The draft is a repaired reading of what a model wrote, and does not mirror the text. */
@@ -59,15 +59,15 @@ export interface Inspection extends CheckedPlan {
 }
 
 /** Finds every problem of a plan at once. Never throws. */
-export function checkPlan(text: string, options: CheckOptions = {}): CheckedPlan {
+export function validatePlan(text: string, options: ValidateOptions = {}): ValidatedPlan {
   const { draft: _draft, modelWritten: _modelWritten, ...checked } = inspectPlan(readSource(text), options);
   return checked;
 }
 
-/** `checkPlan`, with the lenient reading that it rests on. Only the main process can compile a JSON Schema. */
+/** `validatePlan`, with the lenient reading that it rests on. Only the main process can compile a JSON Schema. */
 export function inspectPlan(
   source: Source,
-  options: CheckOptions,
+  options: ValidateOptions,
   schemaProblem?: (schema: JsonObject) => string | undefined,
 ): Inspection {
   const { file, layers = [], installed = { codex: false, claude: false } } = options;
@@ -85,10 +85,10 @@ export function inspectPlan(
   const { waves, stuck } = computeWaves(draft?.tasks ?? []);
 
   if (draft) {
-    checkDependencies(draft.tasks, stuck, report);
-    checkAgents(draft, resolved, options.top, report);
-    for (const task of draft.tasks) checkChecks(task, report);
-    const usedArgs = checkTemplates(draft, args, report);
+    validateDependencies(draft.tasks, stuck, report);
+    validateAgents(draft, resolved, options.top, report);
+    for (const task of draft.tasks) validateChecks(task, report);
+    const usedArgs = validateTemplates(draft, args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
       const message = `The arg "${name}" was given, but no template uses it.`;
       report({ severity: 'warning', line: lineOf(draft.node, 'args'), message, fix: 'Check its spelling.' });

@@ -1,15 +1,15 @@
 // From what is ticked to what the engine is asked for.
-import type { ChosenFile } from '../../shared/changes.ts';
+import type { SelectedFile } from '../../shared/changes.ts';
 import { ancestorsOf, descendantsOf } from '../../shared/graph/relations.ts';
 import type { FileDiff, ReviewNotes } from '../../shared/review.ts';
 import { graphOf } from '../../shared/run/decide.ts';
 import type { Run } from '../../shared/run/state.ts';
 
-export interface Choice {
+export interface Selection {
   runId: string;
   taskIds: string[];
   /** Absent if every file is ticked in full. */
-  only?: ChosenFile[];
+  only?: SelectedFile[];
 }
 
 type Dropped = ReviewNotes['dropped'];
@@ -19,7 +19,7 @@ export function inclusionOf(files: FileDiff[], dropped: Dropped): boolean | 'mix
   return files.every(({ id, hunks }) => dropped[id]?.length === hunks) ? false : 'mixed';
 }
 
-export function chosenParts(files: FileDiff[], dropped: Dropped): ChosenFile[] | undefined {
+export function selectedParts(files: FileDiff[], dropped: Dropped): SelectedFile[] | undefined {
   if (inclusionOf(files, dropped) === true) return undefined;
   return files.flatMap(({ id, path, hunks: count }) => {
     const hunks = [...Array(count).keys()].filter((hunk) => !dropped[id]?.includes(hunk));

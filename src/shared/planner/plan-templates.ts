@@ -282,7 +282,7 @@ function tokensFor({ agent, for_each, best_of = 1, review, judge }: JsonObject):
 }
 
 /** The plan as YAML. */
-export function fillTemplate(template: PlanTemplate, facts: ProjectFacts, name: string, subject: string): string {
+export function fillPlanTemplate(template: PlanTemplate, facts: ProjectFacts, name: string, subject: string): string {
   const tasks = template.tasks(facts);
   const tokens = tasks.reduce((sum, each) => sum + tokensFor(each), 0);
   const plan = {

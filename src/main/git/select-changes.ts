@@ -1,4 +1,4 @@
-import type { ChosenFile } from '../../shared/changes.ts';
+import type { SelectedFile } from '../../shared/changes.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { type Store, storeGit } from './store.ts';
 import { type Blob, editTree, MODE, parseRaw, readBlob, writeBlob } from './trees.ts';
@@ -20,8 +20,8 @@ async function linesOf(store: Store, blob: Blob): Promise<string[]> {
   return (await readBlob(store, blob.id)).toString('latin1').split(/(?<=\n)/);
 }
 
-/** `from` with only the chosen hunks of its change to `to`. Lines are taken from the blobs, so every byte is kept. */
-async function withHunks(store: Store, path: string, from: Blob, to: Blob, chosen: number[]): Promise<Blob> {
+/** `from` with only the selected hunks of its change to `to`. Lines are taken from the blobs, so every byte is kept. */
+async function withHunks(store: Store, path: string, from: Blob, to: Blob, selected: number[]): Promise<Blob> {
   const diff = await storeGit(store).bytes(['diff', '--no-ext-diff', '--no-textconv', from.id, to.id]);
   // Split by hand: a regular expression would also start a line after a carriage return.
   const headers = diff
@@ -32,7 +32,7 @@ async function withHunks(store: Store, path: string, from: Blob, to: Blob, chose
   const [before, after] = await Promise.all([linesOf(store, from), linesOf(store, to)]);
   let text = '';
   let at = 0;
-  for (const position of [...new Set(chosen)].sort((a, b) => a - b)) {
+  for (const position of [...new Set(selected)].sort((a, b) => a - b)) {
     const header = headers[position];
     if (!header) throw notInPatch(`hunk ${position + 1} in ${path}`);
     const [old, fresh] = [span(header[1], header[2]), span(header[3], header[4])];
@@ -42,14 +42,14 @@ async function withHunks(store: Store, path: string, from: Blob, to: Blob, chose
   return { mode: to.mode, id: await writeBlob(store, Buffer.from(text + before.slice(at).join(''), 'latin1')) };
 }
 
-/** The tree `from` with only the chosen parts of its change to `to`. A rename or a new mode comes with any hunk. */
-export async function chooseChanges(store: Store, from: string, to: string, chosen: ChosenFile[]): Promise<string> {
+/** The tree `from` with only the selected parts of its change to `to`. A rename or a new mode comes with any hunk. */
+export async function selectChanges(store: Store, from: string, to: string, selected: SelectedFile[]): Promise<string> {
   const { changes } = parseRaw(await storeGit(store).fields(['diff-tree', '-r', '-z', '-M', from, to]));
   const byPath = new Map(changes.map((change) => [change.oldPath ?? change.path, change]));
   for (const change of changes) byPath.set(change.path, change);
 
   const edits: [string, Blob | undefined][] = [];
-  for (const { path, hunks } of chosen) {
+  for (const { path, hunks } of selected) {
     const change = byPath.get(path);
     if (!change) throw notInPatch(`change to ${path}`);
     if (hunks?.length === 0) continue;

@@ -1,4 +1,4 @@
-// Checks on what tasks ask of their agents: names, sessions, safety and money.
+// Validates what tasks ask of their agents: names, sessions, safety and money.
 import type { Agent } from '../agents/agent.ts';
 import { agentWarnings, isReadOnly, unpricedWarnings } from '../agents/describe.ts';
 import type { ResolvedAgents } from '../agents/resolve.ts';
@@ -31,7 +31,7 @@ function agentsNamedBy({ kind, values }: DraftTask, agents: readonly Agent[]): M
   return named;
 }
 
-export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string | undefined, report: Report): void {
+export function validateAgents(draft: Draft, resolved: ResolvedAgents, top: string | undefined, report: Report): void {
   const names = new Map(draft.tasks.map((task) => [task.id, agentNameOf(task)]));
   const agents = new Map(resolved.agents.map((agent) => [agent.name, agent]));
   const agentOf = (id: string): Agent | undefined => agents.get(names.get(id) ?? '');
@@ -70,10 +70,10 @@ export function checkAgents(draft: Draft, resolved: ResolvedAgents, top: string 
     const fix = 'Give the agent a `price`, or set `max_tokens`.';
     report({ severity: 'warning', line: lineOf(draft.node, 'budget'), message, fix });
   }
-  checkSessions(draft.tasks, agents, report);
+  validateSessions(draft.tasks, agents, report);
 }
 
-function checkSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<string, Agent>, report: Report): void {
+function validateSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<string, Agent>, report: Report): void {
   const authors = ({ kind, values }: DraftTask): Agent[] =>
     kind === 'agent'
       ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of).flatMap((name) => agents.get(name) ?? [])

@@ -5,7 +5,7 @@ import { abbreviate } from '../text.ts';
 import type { Draft, DraftTask } from './draft.ts';
 import { loneTemplate } from './fan-out.ts';
 
-export interface TemplateChoice {
+export interface TemplateCompletion {
   /** Without its braces. */
   path: string;
   detail: string;
@@ -15,60 +15,64 @@ const DEEPEST = 4;
 const isStep = ([key]: [string, unknown]): boolean => /^[^\s.{}[\]]+$/.test(key);
 
 /** For the task `id` or, without one, for `setup`. The nearest tasks come first. */
-export function templateChoices({ args, tasks }: Draft, id?: string): TemplateChoice[] {
+export function templateCompletions({ args, tasks }: Draft, id?: string): TemplateCompletion[] {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const ancestors = [...ancestorsOf(tasks, id === undefined ? [] : [id])].filter((other) => other !== id);
   const forEach = byId.get(id ?? '')?.values.for_each;
   return [
     ...(forEach === undefined
       ? []
-      : [{ path: 'item', detail: 'this task’s item' }, ...itemChoices(forEach, args, byId)]),
-    ...ancestors.flatMap((other) => byId.get(other) ?? []).flatMap(resultChoices),
-    ...argChoices('args', args, 0),
+      : [{ path: 'item', detail: 'this task’s item' }, ...itemCompletions(forEach, args, byId)]),
+    ...ancestors.flatMap((other) => byId.get(other) ?? []).flatMap(resultCompletions),
+    ...argCompletions('args', args, 0),
   ];
 }
 
 /** The parts of an item, from the first of a list that is known, or from the schema of the task that makes the list. */
-function itemChoices(forEach: string | Json[], args: JsonObject, byId: Map<string, DraftTask>): TemplateChoice[] {
+function itemCompletions(
+  forEach: string | Json[],
+  args: JsonObject,
+  byId: Map<string, DraftTask>,
+): TemplateCompletion[] {
   const list = typeof forEach === 'string' ? loneTemplate(forEach) : undefined;
   const child = (parent: unknown, key: string): unknown => (isRecord(parent) ? parent[key] : undefined);
   if (list && list.name !== 'args') {
     const { schema, for_each } = byId.get(list.name)?.values ?? {};
     const steps = list.path.slice(1);
     const ofList = steps.reduce((parent: unknown, step) => child(child(parent, 'properties'), step), schema);
-    return schemaChoices('item', for_each && steps.length === 0 ? schema : child(ofList, 'items'), 0);
+    return schemaCompletions('item', for_each && steps.length === 0 ? schema : child(ofList, 'items'), 0);
   }
   const items = list ? list.path.reduce(child, args) : forEach;
-  return Array.isArray(items) ? argChoices('item', items[0], 0) : [];
+  return Array.isArray(items) ? argCompletions('item', items[0], 0) : [];
 }
 
-function resultChoices({ id, kind, values }: DraftTask): TemplateChoice[] {
+function resultCompletions({ id, kind, values }: DraftTask): TemplateCompletion[] {
   if (kind === 'approval') return [];
   const answer = values.schema ? [{ path: `${id}.value`, detail: 'its answer' }] : [];
   return [
     { path: `${id}.text`, detail: 'its whole text' },
     ...answer,
-    ...schemaChoices(`${id}.value`, values.schema, 0),
+    ...schemaCompletions(`${id}.value`, values.schema, 0),
     ...(values.isolation === 'none' ? [] : [{ path: `${id}.patch`, detail: 'its diff' }]),
   ];
 }
 
-function schemaChoices(parent: string, schema: unknown, depth: number): TemplateChoice[] {
+function schemaCompletions(parent: string, schema: unknown, depth: number): TemplateCompletion[] {
   if (!isRecord(schema) || !isRecord(schema.properties) || depth === DEEPEST) return [];
   return Object.entries(schema.properties)
     .filter(isStep)
     .flatMap(([key, child]) => [
       { path: `${parent}.${key}`, detail: isRecord(child) && typeof child.type === 'string' ? child.type : '' },
-      ...schemaChoices(`${parent}.${key}`, child, depth + 1),
+      ...schemaCompletions(`${parent}.${key}`, child, depth + 1),
     ]);
 }
 
-function argChoices(parent: string, value: unknown, depth: number): TemplateChoice[] {
+function argCompletions(parent: string, value: unknown, depth: number): TemplateCompletion[] {
   if (!isRecord(value) || depth === DEEPEST) return [];
   return Object.entries(value)
     .filter(isStep)
     .flatMap(([key, child]) => [
       { path: `${parent}.${key}`, detail: abbreviate(JSON.stringify(child), 24) },
-      ...argChoices(`${parent}.${key}`, child, depth + 1),
+      ...argCompletions(`${parent}.${key}`, child, depth + 1),
     ]);
 }

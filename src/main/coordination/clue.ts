@@ -1,7 +1,7 @@
 import type { Confidence } from '../../shared/coordination.ts';
 
 /** One thing on record, and the level that it alone would give. */
-export interface Evidence {
+export interface Clue {
   confidence: Confidence;
   reason: string;
 }

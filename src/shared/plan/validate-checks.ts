@@ -1,8 +1,8 @@
-// Checks on how a task checks its own work: `verify`, `retries`, `review`, `best_of` and `judge`.
+// Validates how a task checks its own work: `verify`, `retries`, `review`, `best_of` and `judge`.
 import { type DraftTask, lineOf } from './draft.ts';
 import type { Report } from './fields.ts';
 
-export function checkChecks({ id, node, values }: DraftTask, report: Report): void {
+export function validateChecks({ id, node, values }: DraftTask, report: Report): void {
   const refuse = (key: string, message: string, fix: string): void =>
     report({ line: lineOf(node, key), task: id, message: `Task "${id}" ${message}.`, fix });
   // A value that is there but faulty has been reported already.

@@ -1,4 +1,4 @@
-// Checks on how tasks refer to each other: dependencies, cycles and templates.
+// Validates how tasks refer to each other: dependencies, cycles and templates.
 import { ancestorTest, findCycles, formatCycle } from '../graph/relations.ts';
 import type { JsonObject } from '../json.ts';
 import { messageOf, toProblem } from '../problem.ts';
@@ -13,7 +13,7 @@ import { expandCommand, formatReference, lookUp, type Reference, templatesIn } f
 /** A suggestion compares one name with every id, so only the first few faults get one. */
 const MOST_SUGGESTIONS = 25;
 
-export function checkDependencies(tasks: readonly DraftTask[], stuck: readonly string[], report: Report): void {
+export function validateDependencies(tasks: readonly DraftTask[], stuck: readonly string[], report: Report): void {
   const byId = new Map(tasks.map((task) => [task.id, task]));
   let suggestions = 0;
   for (const task of tasks) {
@@ -57,7 +57,7 @@ type Fault = { message: string; fix: string; severity?: 'warning' } | undefined;
 const COMMAND_KEYS = ['setup', 'run', 'verify'];
 
 /** Returns the names of the args that the plan uses. */
-export function checkTemplates(draft: Draft, args: JsonObject, report: Report): Set<string> {
+export function validateTemplates(draft: Draft, args: JsonObject, report: Report): Set<string> {
   const byId = new Map(draft.tasks.map((task) => [task.id, task]));
   let test: ReturnType<typeof ancestorTest> | undefined;
   const isAncestor = (ancestor: string, task: DraftTask): boolean | undefined => {
@@ -96,7 +96,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
     return partFault(reference, source);
   }
 
-  function check(key: string, body: Command | undefined, user?: DraftTask): void {
+  function validate(key: string, body: Command | undefined, user?: DraftTask): void {
     const isCommand = COMMAND_KEYS.includes(key);
     if (body === undefined || (!isCommand && !body.includes('{{'))) return;
     const line = lineOf((user ?? draft).node, key);
@@ -112,7 +112,7 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
   }
 
   /** What `for_each` and `when` start with must name something: unlike in a prompt, it cannot stay as typed. */
-  function checkFanOut(task: DraftTask): void {
+  function validateFanOut(task: DraftTask): void {
     const { for_each, when } = task.values;
     const list = typeof for_each === 'string' ? loneTemplate(for_each) : undefined;
     const refuse = (key: string, fault: Fault): void =>
@@ -133,10 +133,10 @@ export function checkTemplates(draft: Draft, args: JsonObject, report: Report): 
       );
   }
 
-  check('setup', draft.settings.setup);
+  validate('setup', draft.settings.setup);
   for (const task of draft.tasks) {
-    for (const key of TEMPLATE_KEYS) check(key, task.values[key], task);
-    if (task.values.for_each || task.values.when) checkFanOut(task);
+    for (const key of TEMPLATE_KEYS) validate(key, task.values[key], task);
+    if (task.values.for_each || task.values.when) validateFanOut(task);
   }
   return usedArgs;
 }
