@@ -19,7 +19,7 @@ test('the current format has its archive', async () => {
 test.each(readdirSync(archives))('what was stored in %s reads the same, and its runs go on', async (name) => {
   await using lab = await unpack(join(archives, name));
   const { stored } = lab;
-  const { killed, script, asking, applied } = stored.runIds;
+  const { killed, script, asking, checked, applied } = stored.runIds;
   expect(await readBack(lab, stored.runIds)).toMatchObject(stored.readBack);
 
   expect(lab.read('api.txt')).toBe('kept\nmore\n');
@@ -33,6 +33,10 @@ test.each(readdirSync(archives))('what was stored in %s reads the same, and its 
   const answer = 'Blue.\nSH thread 2; answer "$(cat asked.txt)" 150';
   const answered = (await lab.fanfold('revise', asking, 'asks', answer, '--json')).json;
   expect([answered.status, taskOf(answered, 'asks').receipt.text]).toEqual(['completed', 'draft']);
+  if (checked) {
+    const approved = (await lab.fanfold('approve', checked, 'gate', '--json')).json;
+    expect(taskOf(approved, 'last').receipt.text).toBe('a\nb\nbest\n');
+  }
   expect(lab.launches().sort()).toEqual(['asks', 'docs', 'more', 'two']);
 });
 
@@ -62,5 +66,5 @@ test.each(Object.keys(spoilers))('a journal %s gets a message and is left as it 
     expect([code, stdout]).toEqual([1, expect.stringContaining(message)]);
   }
   expect(readFileSync(journal).equals(before)).toBe(true);
-  expect(readdirSync(join(lab.home, 'runs'))).toHaveLength(4);
+  expect(readdirSync(join(lab.home, 'runs'))).toHaveLength(Object.keys(lab.stored.runIds).length);
 });

@@ -77,6 +77,26 @@ const ASKING = `tasks:
       SH thread 2; echo draft > asked.txt; answer 'BLOCKED: Which colour?' 100
 `;
 
+const CHECKED = `tasks:
+  - id: each
+    agent: sh
+    for_each: [a, b, c]
+    when: "{{item}} != c"
+    prompt: SH echo {{item}} > {{item}}.txt
+    verify: test -s {{item}}.txt
+  - id: best
+    agent: sh
+    best_of: 2
+    judge: smallest
+    prompt: SH echo best > best.txt
+  - id: gate
+    depends_on: [each, best]
+    approval: Go on?
+  - id: last
+    depends_on: gate
+    run: cat a.txt b.txt best.txt
+`;
+
 /** All that a person can read of the stored runs. */
 export async function readBack(lab: Lab, runIds: Record<string, string>) {
   const json = async (...args: string[]) => (await lab.fanfold(...args, '--json')).json;
@@ -92,12 +112,13 @@ export async function readBack(lab: Lab, runIds: Record<string, string>) {
   };
 }
 
-/** Fills the lab with an applied run, a plan and a script that were killed, and a question, and packs it. */
+/** Fills the lab with an applied run, a plan and a script that were killed, a question and an approval, and packs it. */
 export async function pack(lab: Lab, archive: string) {
   lab.write('agent.sh', readFileSync(new URL('../support/shell-agent.sh', import.meta.url), 'utf8'), 0o755);
   lab.write('data/config.yaml', CONFIG);
   const files = { '.flow.yaml': PROJECT_CONFIG(lab), '.fanfold/plan.yaml': PLAN, '.fanfold/asking.yaml': ASKING };
-  for (const [name, text] of Object.entries({ ...files, 'flow.mjs': SCRIPT })) lab.write(`repo/${name}`, text);
+  for (const [name, text] of Object.entries({ ...files, '.fanfold/checked.yaml': CHECKED, 'flow.mjs': SCRIPT }))
+    lab.write(`repo/${name}`, text);
   const run = async (file: string, crashAt = '') => {
     await lab.start(['run', file], { env: { FANFOLD_TEST_CRASH_AT: crashAt } }).ended;
     return (await lab.status()).run_id;
@@ -106,6 +127,7 @@ export async function pack(lab: Lab, archive: string) {
     killed: await run('.fanfold/plan.yaml', 'answered:api'),
     script: await run('flow.mjs', 'reserved:two'),
     asking: await run('.fanfold/asking.yaml'),
+    checked: await run('.fanfold/checked.yaml'),
     applied: await run('.fanfold/plan.yaml'),
   };
   await lab.fanfold('apply', runIds.applied);
