@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { runReport } from '../../src/main/cli/run-text.ts';
 import { whyFalse } from '../../src/shared/plan/fan-out.ts';
 import { readableShell } from '../../src/shared/plan/shell.ts';
 import { expandCommand } from '../../src/shared/plan/template.ts';
@@ -17,7 +18,7 @@ function simulate(tasks: object[]) {
   const infos = plan!.tasks.map(({ id, depends_on, required, for_each }) => {
     return { id, dependsOn: depends_on, required, forEach: for_each && true };
   });
-  const info = { source: { kind: 'plan', plan }, settings: plan, agents: [] };
+  const info = { id: 'r', name: 'Plan', source: { kind: 'plan', plan }, settings: plan, agents: [] };
   let run = reduce(undefined, [
     { type: 'run.created', info },
     { type: 'tasks.added', tasks: infos },
@@ -127,4 +128,21 @@ test('a filled command is shown with its plain values in place, and otherwise as
     expandCommand('cd a/{{item}} && echo "in {{item}}" "$HOME"', { args: {}, tasks: new Map(), item }) as string;
   expect(readableShell(fill('b-1'))).toBe('cd a/b-1 && echo "in b-1" "$HOME"');
   expect(readableShell(fill('$(b) c'))).toBe(fill('$(b) c'));
+});
+
+test('status offers to answer a question only while an answer would be taken', () => {
+  const { record, run, settle } = simulate([
+    { id: 'a', prompt: 'x' },
+    { id: 'b', prompt: 'y', depends_on: ['a'] },
+  ]);
+  const status = () => runReport(run(), (_tone, text) => text).join('\n');
+  settle();
+  record({ type: 'task.finished', taskId: 'a' });
+  settle();
+  record({ type: 'task.blocked', taskId: 'b', question: 'Which?' }, { type: 'run.ended', outcome: 'waiting' });
+  expect(status()).toContain('fanfold revise');
+
+  record(revisedFact(run(), 'a', { id: 'm', text: 'Again.' }), { type: 'task.finished', taskId: 'a' });
+  expect(status()).not.toContain('fanfold revise');
+  expect(status()).toContain('fanfold resume');
 });

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { openApprovals } from '../../shared/run/approvals.ts';
+import { openQuestions } from '../../shared/run/needs.ts';
 import type { Run } from '../../shared/run/state.ts';
 import type { Engine } from '../engine/engine.ts';
 import { awaitUpdate, readOn } from '../engine/read-run.ts';
@@ -22,8 +23,7 @@ export async function askPerson(
 ): Promise<Reply | 'answered elsewhere' | undefined> {
   // An approval is worth asking for even if another branch has failed.
   const approval = run.status === 'waiting' || run.status === 'failed' ? openApprovals(run)[0] : undefined;
-  const asker =
-    run.status === 'waiting' ? [...run.tasks.values()].find(({ question, stale }) => question && !stale) : undefined;
+  const asker = run.status === 'waiting' ? openQuestions(run)[0] : undefined;
   const task = approval ?? asker;
   if (!task?.question || !isPersonThere(options)) return undefined;
   const paint = style(process.stderr);

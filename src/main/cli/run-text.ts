@@ -8,7 +8,7 @@ import { describeEvidence, evidenceOf, taskActivity } from '../../shared/run/che
 import { awaitsChoice } from '../../shared/run/contest.ts';
 import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { groupOf, itemLabel, itemsIn } from '../../shared/run/groups.ts';
-import { needsOf } from '../../shared/run/needs.ts';
+import { needsOf, openQuestions } from '../../shared/run/needs.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import {
   changeOf,
@@ -186,7 +186,7 @@ function nextSteps(run: Run): [what: string, command: string][] {
     steps.push(['Approve', command], ['Reject', `${command} --reject`]);
   }
   if (isUnapproved(run)) return steps;
-  const asking = tasks.find(({ question, approval }) => question && !approval);
+  const [asking] = openQuestions(run);
   if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
   const undecided = tasks.find((task) => awaitsChoice(task) && !task.stale);
   if (undecided) {

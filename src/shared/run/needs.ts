@@ -3,7 +3,7 @@ import { formatCommand } from '../plan/command-line.ts';
 import { abbreviate } from '../text.ts';
 import { awaitsApproval } from './approvals.ts';
 import { awaitsChoice } from './contest.ts';
-import type { Run } from './state.ts';
+import type { Run, TaskState } from './state.ts';
 
 interface Need {
   /** Absent if the whole run waits. */
@@ -30,4 +30,9 @@ export function needsOf(run: Run): Need[] {
     ]);
     return { task: id, question: abbreviate(question, 600), command };
   });
+}
+
+/** The tasks whose agents wait for an answer. A stale one takes none until it has run again. */
+export function openQuestions(run: Run): TaskState[] {
+  return [...run.tasks.values()].filter(({ question, approval, stale }) => question && !approval && !stale);
 }
