@@ -1,5 +1,5 @@
 // How figures read, in the window and at the terminal alike.
-import { type Spend, tokensOf } from './run/spend.ts';
+import type { Spend } from './run/spend.ts';
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${withCommas(count)} ${count === 1 ? noun : many}`;
@@ -25,7 +25,7 @@ export function formatUsd(usd: number): string {
 }
 
 export function formatSpentTokens(spend: Spend): string {
-  return `${spend.estimated ? '~' : ''}${formatTokens(tokensOf(spend))} tokens`;
+  return `${spend.estimated ? '~' : ''}${formatTokens(spend.input_tokens + spend.output_tokens)} tokens`;
 }
 
 export function formatCost(spend: Spend): string {

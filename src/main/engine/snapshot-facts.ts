@@ -1,16 +1,14 @@
-import type { RunFact, RunInfo } from '../../shared/run/events.ts';
+import { type RunFact, type RunInfo, runWarning } from '../../shared/run/events.ts';
 import { listCopies } from '../git/copy.ts';
 import { takeSnapshot } from '../git/snapshot.ts';
 import { settleApplies } from './apply/settle.ts';
 import type { Engine } from './engine.ts';
 import { storeOf } from './project-store.ts';
 
-const warning = (message: string): RunFact => ({ type: 'run.warned', message });
-
 /** Keeps a run from starting on half an apply. The caller holds the project's lock. */
 export async function recoveryFacts(engine: Engine, project: string): Promise<RunFact[]> {
   const facts: RunFact[] = [];
-  await settleApplies(engine, storeOf(engine, project), (message) => facts.push(warning(message)));
+  await settleApplies(engine, storeOf(engine, project), (message) => facts.push(runWarning(message)));
   return facts;
 }
 
@@ -24,6 +22,6 @@ export async function snapshotFacts(engine: Engine, info: RunInfo, project: stri
   return [
     { type: 'run.snapshotted', project, commit },
     ...recovered,
-    ...[...warnings, ...copies.warnings].map(warning),
+    ...[...warnings, ...copies.warnings].map(runWarning),
   ];
 }

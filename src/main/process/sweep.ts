@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { hasCode } from '../../shared/problem.ts';
 import { type ProcessInfo, processTable } from './process-table.ts';
 
 const GRACE_MS = 2000;
@@ -60,7 +59,7 @@ function send(pid: number, signal: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, signal);
   } catch (error) {
-    return !hasCode(error, 'EPERM');
+    return (error as NodeJS.ErrnoException).code !== 'EPERM';
   }
 }
 

@@ -3,7 +3,7 @@ import type { AgentLayer } from '../agents/layer.ts';
 import { type Installed, resolveAgents } from '../agents/resolve.ts';
 import { withSpareReviewers } from '../agents/reviewer.ts';
 import { computeWaves } from '../graph/schedule.ts';
-import type { Json, JsonObject } from '../json.ts';
+import { type Json, type JsonObject, parseJson } from '../json.ts';
 import { withCheckDefaults } from './checks.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
 import { reportTo } from './fields.ts';
@@ -121,11 +121,8 @@ export function inspectPlan(
 function withOverrides(defaults: JsonObject, overrides: Record<string, string>): JsonObject {
   const given = Object.entries(overrides).map(([name, text]): [string, Json] => {
     const structured = Object.hasOwn(defaults, name) && typeof defaults[name] === 'object' && defaults[name] !== null;
-    try {
-      return [name, structured ? JSON.parse(text) : text];
-    } catch {
-      return [name, text];
-    }
+    const value = structured ? parseJson(text) : undefined;
+    return [name, value === undefined ? text : value];
   });
   return Object.fromEntries([...Object.entries(defaults), ...given]);
 }

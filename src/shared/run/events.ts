@@ -199,6 +199,10 @@ export type RunFact =
   /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
   | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
 
+export function runWarning(message: string): RunFact {
+  return { type: 'run.warned', message };
+}
+
 /** `at` is in milliseconds since 1970. */
 export type RunEvent = RunFact & { at: number };
 

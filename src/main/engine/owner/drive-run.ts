@@ -6,7 +6,7 @@ import { agentsOfRun } from '../../../shared/agents/reviewer.ts';
 import type { Json } from '../../../shared/json.ts';
 import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
 import { isUnapproved } from '../../../shared/run/approvals.ts';
-import type { RunFact, RunOutcome } from '../../../shared/run/events.ts';
+import { type RunOutcome, runWarning } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { STOPPED } from '../attempt/run-attempt.ts';
@@ -85,6 +85,5 @@ export function driveRun(
 /** `max_usd` may have come from the command line, which the plan's validator does not see. */
 async function warnOfUnpriced({ recorder, agents }: RunContext): Promise<void> {
   const messages = unpricedWarnings(recorder.run.budget, agentsOfRun(recorder.run, agents));
-  if (messages.length > 0)
-    await recorder.record(...messages.map((message): RunFact => ({ type: 'run.warned', message })));
+  if (messages.length > 0) await recorder.record(...messages.map(runWarning));
 }

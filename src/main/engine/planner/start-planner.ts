@@ -5,7 +5,7 @@ import { withCommas } from '../../../shared/format.ts';
 import { type Budget, isError, type Plan, type RunSettings } from '../../../shared/plan/plan.ts';
 import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { RunFact, RunInfo } from '../../../shared/run/events.ts';
+import { type RunInfo, runWarning } from '../../../shared/run/events.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { loadAgents } from '../config.ts';
 import type { Engine } from '../engine.ts';
@@ -67,7 +67,7 @@ export async function startPlanner(engine: Engine, options: PlannerOptions): Pro
     agents: agents.map(withoutSecrets),
     drafting,
   };
-  const warnings = warningsAbout(agent).map((message): RunFact => ({ type: 'run.warned', message }));
+  const warnings = warningsAbout(agent).map(runWarning);
   return launchPlan(engine, { info, plan, agents, warnings });
 }
 

@@ -1,6 +1,6 @@
 // The start of a run that reuses an earlier one.
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { RunFact, RunInfo } from '../../../shared/run/events.ts';
+import { type RunFact, type RunInfo, runWarning } from '../../../shared/run/events.ts';
 import { leavesOf } from '../../../shared/run/select.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Leaf, Run, TaskState } from '../../../shared/run/state.ts';
@@ -74,12 +74,11 @@ export async function inheritFacts(
     if (!keepsBases) continue;
     await shareSnapshot(store, { runId: info.id, from: runId, commit });
     facts.push({ type: 'run.snapshotted', project, commit });
-    for (const message of (await listCopies(store, info.settings.copy)).warnings)
-      facts.push({ type: 'run.warned', message });
+    for (const message of (await listCopies(store, info.settings.copy)).warnings) facts.push(runWarning(message));
   }
   if (keepsBases && earlier.applies.some(({ undone, branch }) => !undone && !branch)) {
     const message = `Run ${runId} has been applied, and this run starts from the files before that. Undo that apply before you apply this run, or what runs again may conflict with it.`;
-    facts.push({ type: 'run.warned', message });
+    facts.push(runWarning(message));
   }
   return facts;
 }

@@ -4,7 +4,7 @@ import { agentNamed } from '../../../shared/agents/agent.ts';
 import { agentWarnings, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { RunFact, TaskInfo } from '../../../shared/run/events.ts';
+import { type RunFact, runWarning, type TaskInfo } from '../../../shared/run/events.ts';
 import { type Receipt, receiptOf } from '../../../shared/run/report.ts';
 import { attemptsOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
@@ -71,9 +71,7 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
       const info: TaskInfo = { id, agent: agent.name, phase, dependsOn, isolation, required, call };
       await recorder.record(
         ...(stage ? [] : [{ type: 'tasks.added', tasks: [info] } satisfies RunFact]),
-        ...[...agentWarnings(agent), ...unpricedWarnings(recorder.run.budget, [agent])].map(
-          (message): RunFact => ({ type: 'run.warned', message }),
-        ),
+        ...[...agentWarnings(agent), ...unpricedWarnings(recorder.run.budget, [agent])].map(runWarning),
         { type: 'task.started', taskId: id },
       );
       await runTask(context, id, async () => {
