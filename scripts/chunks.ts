@@ -7,9 +7,14 @@ interface Graph {
 }
 
 /** What a run loads, less the command line's own code, which the window and scripts have no use for. */
-const ENGINE = ['engine', 'start-run', 'resume-run', 'revise-run', 'demo', 'script/run-script'].map(
-  (name) => `engine/${name}.ts`,
-);
+const ENGINE = [
+  'engine',
+  'control/start-run',
+  'control/resume-run',
+  'control/revise-run',
+  'project/demo',
+  'script/run-script',
+].map((name) => `engine/${name}.ts`);
 /** A module goes to the first layer whose files import it, so what must start quickly never loads a later one. */
 const LAYERS = {
   processes: ['process/supervisor-main.ts'],

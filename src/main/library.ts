@@ -83,7 +83,7 @@ export async function runWorkflow<Args = JsonObject>(options: WorkflowOptions<Ar
   // Loaded late, so that importing the graph functions or an error class opens no native module.
   const [{ openEngine }, { resumeRun }, { startScriptRun }] = await Promise.all([
     import('./engine/engine.ts'),
-    import('./engine/resume-run.ts'),
+    import('./engine/control/resume-run.ts'),
     import('./engine/script/run-script.ts'),
   ]);
   using engine = await openEngine();

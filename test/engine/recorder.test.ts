@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { openEngine } from '../../src/main/engine/engine.ts';
 import { createRun } from '../../src/main/engine/owner/recorder.ts';
-import { readRun } from '../../src/main/engine/read-run.ts';
+import { readRun } from '../../src/main/engine/read/read-run.ts';
 import { claimSlot, selectSlots } from '../../src/main/journal/slots.ts';
 import { makeScratch } from '../support/scratch.ts';
 

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applyRun } from '../../src/main/engine/apply-run.ts';
+import { applyRun } from '../../src/main/engine/apply/apply-run.ts';
 import { openEngine } from '../../src/main/engine/engine.ts';
 import { type Lab, openLab, sh, taskOf } from '../support/lab.ts';
 import { fingerprint, git, writeFiles } from '../support/repo.ts';

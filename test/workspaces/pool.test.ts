@@ -3,7 +3,7 @@ import { existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openEngine } from '../../src/main/engine/engine.ts';
-import { readSettledRun } from '../../src/main/engine/results.ts';
+import { readSettledRun } from '../../src/main/engine/results/results.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { git, makeRepo, writeFiles } from '../support/repo.ts';
 import { clonesOf, linesOf, openAwkwardLab } from './support.ts';

@@ -3,9 +3,9 @@ import { createInterface } from 'node:readline';
 import { openApprovals } from '../../shared/run/approvals.ts';
 import { openQuestions } from '../../shared/run/needs.ts';
 import type { Run } from '../../shared/run/state.ts';
+import type { ResumeOptions } from '../engine/control/resume-run.ts';
 import type { Engine } from '../engine/engine.ts';
-import { awaitUpdate, readOn } from '../engine/read-run.ts';
-import type { ResumeOptions } from '../engine/resume-run.ts';
+import { awaitUpdate, readOn } from '../engine/read/read-run.ts';
 import type { CommonOptions } from './common-options.ts';
 import { note, style } from './terminal.ts';
 

@@ -1,10 +1,10 @@
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import { openApprovals } from '../../shared/run/approvals.ts';
 import type { Run } from '../../shared/run/state.ts';
+import { STOP_SIGNALS } from '../engine/control/stop-signals.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { RunHandle } from '../engine/owner/drive-run.ts';
-import { watchRun } from '../engine/read-run.ts';
-import { STOP_SIGNALS } from '../engine/stop-signals.ts';
+import { watchRun } from '../engine/read/read-run.ts';
 import { EXIT } from './exit-status.ts';
 import { showProgress } from './progress.ts';
 

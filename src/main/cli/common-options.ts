@@ -8,7 +8,7 @@ export interface CommonOptions {
 
 /** The repository that `--repo` names or that we are in. Outside any, and with no `--repo`, none. */
 export async function currentProject({ repo }: CommonOptions): Promise<string | undefined> {
-  const { locateProject } = await import('../engine/project.ts');
+  const { locateProject } = await import('../engine/project/project.ts');
   try {
     return (await locateProject(repo ?? '.')).top;
   } catch (error) {

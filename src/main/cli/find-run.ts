@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine.ts';
-import { findRunId } from '../engine/read-run.ts';
+import { findRunId } from '../engine/read/read-run.ts';
 import { type CommonOptions, currentProject } from './common-options.ts';
 
 export async function resolveRun(engine: Engine, name: string, options: CommonOptions): Promise<string> {

@@ -1,6 +1,6 @@
+import { resumeRun } from '../engine/control/resume-run.ts';
 import type { Engine } from '../engine/engine.ts';
-import { readRun } from '../engine/read-run.ts';
-import { resumeRun } from '../engine/resume-run.ts';
+import { readRun } from '../engine/read/read-run.ts';
 import { askPerson } from './ask-person.ts';
 import { attend } from './attend.ts';
 import type { CommonOptions } from './common-options.ts';

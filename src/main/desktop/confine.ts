@@ -1,7 +1,7 @@
 // The page may name only what belongs to the open project.
 
 import { FanfoldError } from '../../shared/problem.ts';
-import { hasRun } from '../engine/read-run.ts';
+import { hasRun } from '../engine/read/read-run.ts';
 import type { Desktop } from './desktop.ts';
 
 export async function checkRun({ engine, project }: Desktop, runId: string): Promise<void> {

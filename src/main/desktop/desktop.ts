@@ -3,8 +3,8 @@ import type { Args, Channel, Opened, Pushes, Replies } from '../../shared/ipc.ts
 import { FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import type { Engine } from '../engine/engine.ts';
-import { describeProject } from '../engine/project.ts';
-import { RunHistory } from '../engine/run-history.ts';
+import { describeProject } from '../engine/project/project.ts';
+import { RunHistory } from '../engine/read/run-history.ts';
 import { LiveRuns } from './live-runs.ts';
 import { showMenu } from './menu.ts';
 import { readRecent, rememberRecent } from './recent.ts';

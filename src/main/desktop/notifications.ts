@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Notification } from 'electron';
 import { formatDuration, plural } from '../../shared/format.ts';
 import { summarize } from '../../shared/run/summary.ts';
-import { type RunNews, runNews } from '../engine/run-news.ts';
+import { type RunNews, runNews } from '../engine/read/run-news.ts';
 import type { Desktop } from './desktop.ts';
 
 /** A rate limit tends to come back, and once is enough to hear of it. */

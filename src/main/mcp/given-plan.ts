@@ -7,8 +7,8 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { abbreviate, listNames } from '../../shared/text.ts';
 import { reasonsToAsk } from '../engine/coordinator/guards.ts';
 import { keepPlan, repairPlan } from '../engine/coordinator/written-plan.ts';
-import { loadPlanText } from '../engine/plan-file.ts';
-import { planPath } from '../engine/project-paths.ts';
+import { loadPlanText } from '../engine/plans/plan-file.ts';
+import { planPath } from '../engine/project/project-paths.ts';
 import { readTextFile } from '../engine/text-file.ts';
 import { bounded, type ToolContext } from './tool.ts';
 

@@ -9,7 +9,7 @@ import { changeOf, taskSpend } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import { abbreviate, firstCharacters } from '../../shared/text.ts';
 import { runDir } from '../engine/data-folder.ts';
-import { findTask } from '../engine/read-run.ts';
+import { findTask } from '../engine/read/read-run.ts';
 import { coded, findRun, RUN_ID, shortGoal, TaskView, viewTask } from './run-view.ts';
 import { bounded, defineTool, READS } from './tool.ts';
 

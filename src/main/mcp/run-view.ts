@@ -12,7 +12,7 @@ import type { Run } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { findRunId, findTask, readRun } from '../engine/read-run.ts';
+import { findRunId, findTask, readRun } from '../engine/read/read-run.ts';
 import { bounded, type ToolContext } from './tool.ts';
 
 const TASKS_A_PAGE = 40;

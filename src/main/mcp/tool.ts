@@ -4,7 +4,7 @@ import { describeProblem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { type Engine, openEngine } from '../engine/engine.ts';
-import { locateProject } from '../engine/project.ts';
+import { locateProject } from '../engine/project/project.ts';
 
 export interface ServerOptions {
   /** In the repository that the server works on. */

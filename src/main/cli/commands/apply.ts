@@ -1,6 +1,6 @@
 import { plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
-import { type ApplyOutcome, applyRun } from '../../engine/apply-run.ts';
+import { type ApplyOutcome, applyRun } from '../../engine/apply/apply-run.ts';
 import { openEngine } from '../../engine/engine.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';

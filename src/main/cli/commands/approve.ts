@@ -1,8 +1,8 @@
 import { awaitsApproval } from '../../../shared/run/approvals.ts';
-import { approveRun, soleApproval } from '../../engine/approve-run.ts';
+import { approveRun, soleApproval } from '../../engine/control/approve-run.ts';
+import { refuseInsideRun } from '../../engine/control/inside-run.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { refuseInsideRun } from '../../engine/inside-run.ts';
-import { readRun } from '../../engine/read-run.ts';
+import { readRun } from '../../engine/read/read-run.ts';
 import { askYesOrNo, isPersonThere } from '../ask-person.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';

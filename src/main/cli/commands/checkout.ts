@@ -1,6 +1,6 @@
 import { formatCommand } from '../../../shared/plan/command-line.ts';
-import { checkoutRun } from '../../engine/checkout.ts';
 import { openEngine } from '../../engine/engine.ts';
+import { checkoutRun } from '../../engine/results/checkout.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveRun } from '../find-run.ts';

@@ -1,8 +1,8 @@
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { TaskState } from '../../../shared/run/state.ts';
-import { chooseCandidate } from '../../engine/choose-candidate.ts';
+import { chooseCandidate } from '../../engine/control/choose-candidate.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { findTask, readRun } from '../../engine/read-run.ts';
+import { findTask, readRun } from '../../engine/read/read-run.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveRun } from '../find-run.ts';

@@ -2,8 +2,8 @@ import { BINARY_DATA, type FileChange, sumLines } from '../../../shared/changes.
 import { plural } from '../../../shared/format.ts';
 import { shownCandidate } from '../../../shared/run/candidates.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { findTask } from '../../engine/read-run.ts';
-import { asSeenWith, diffOf, readSettledRun } from '../../engine/results.ts';
+import { findTask } from '../../engine/read/read-run.ts';
+import { asSeenWith, diffOf, readSettledRun } from '../../engine/results/results.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveResult } from '../find-run.ts';

@@ -1,5 +1,5 @@
+import { diagnose } from '../../engine/agents/doctor.ts';
 import { dataFolder } from '../../engine/data-folder.ts';
-import { diagnose } from '../../engine/doctor.ts';
 import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { print, printJson, style } from '../terminal.ts';

@@ -1,7 +1,7 @@
 import { formatBytes, plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
-import { collectGarbage, type GcOutcome } from '../../engine/collect-garbage.ts';
 import { openEngine } from '../../engine/engine.ts';
+import { collectGarbage, type GcOutcome } from '../../engine/gc/collect-garbage.ts';
 import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { print, printJson, warn } from '../terminal.ts';

@@ -1,7 +1,7 @@
 import { HOST_NAMES, type Host } from '../../../shared/coordination.ts';
 import type { Scope } from '../../../shared/scope.ts';
 import { changeHost } from '../../coordination/install/install.ts';
-import { locateProject } from '../../engine/project.ts';
+import { locateProject } from '../../engine/project/project.ts';
 import { thisFanfold } from '../../engine/this-fanfold.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import { dataFolder } from '../../engine/data-folder.ts';
-import { initProject } from '../../engine/init-project.ts';
+import { initProject } from '../../engine/project/init-project.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { harmless, print, printJson } from '../terminal.ts';

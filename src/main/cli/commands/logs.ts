@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import type { Leaf, TaskState } from '../../../shared/run/state.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { findTask, readRun } from '../../engine/read-run.ts';
-import { taskTranscript } from '../../engine/task-transcript.ts';
-import { transcriptPrinter } from '../../engine/transcript-text.ts';
+import { findTask, readRun } from '../../engine/read/read-run.ts';
+import { taskTranscript } from '../../engine/transcript/task-transcript.ts';
+import { transcriptPrinter } from '../../engine/transcript/transcript-text.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveRun } from '../find-run.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { nearestWord } from '../../../shared/text.ts';
 import { launchWindow } from '../../engine/launch-window.ts';
-import { locateProject } from '../../engine/project.ts';
+import { locateProject } from '../../engine/project/project.ts';
 import type { Launcher } from '../program.ts';
 
 export async function openWindow(

@@ -2,7 +2,7 @@ import { formatAge, formatCost, formatSpentTokens, plural } from '../../../share
 import type { RunSummary } from '../../../shared/run/summary.ts';
 import { oneLine } from '../../../shared/text.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { listRuns } from '../../engine/read-run.ts';
+import { listRuns } from '../../engine/read/read-run.ts';
 import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { statusLabel } from '../run-text.ts';

@@ -1,5 +1,5 @@
 import { openEngine } from '../../engine/engine.ts';
-import { readRun } from '../../engine/read-run.ts';
+import { readRun } from '../../engine/read/read-run.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveRun } from '../find-run.ts';

@@ -1,5 +1,5 @@
+import { stopRun } from '../../engine/control/stop-run.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { stopRun } from '../../engine/stop-run.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveRun } from '../find-run.ts';

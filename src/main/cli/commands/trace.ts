@@ -1,7 +1,7 @@
 import { formatCost, formatDuration, formatSpentTokens, plural } from '../../../shared/format.ts';
 import { type TraceRow, traceOf } from '../../../shared/run/trace.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { readRun } from '../../engine/read-run.ts';
+import { readRun } from '../../engine/read/read-run.ts';
 import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveRun } from '../find-run.ts';

@@ -1,9 +1,9 @@
 import { plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
+import { projectToUndo, undoApply } from '../../engine/apply/undo-apply.ts';
 import { openEngine } from '../../engine/engine.ts';
-import { locateProject } from '../../engine/project.ts';
-import { readRun } from '../../engine/read-run.ts';
-import { projectToUndo, undoApply } from '../../engine/undo-apply.ts';
+import { locateProject } from '../../engine/project/project.ts';
+import { readRun } from '../../engine/read/read-run.ts';
 import { type CommonOptions, currentProject } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
 import { resolveResult } from '../find-run.ts';

@@ -1,4 +1,4 @@
-import { commandsOfRun } from '../../engine/plan-commands.ts';
+import { commandsOfRun } from '../../engine/consent/plan-commands.ts';
 import { draftingStatus, latestDrafting } from '../../engine/planner/drafting-status.ts';
 import { projectFacts } from '../../engine/planner/project-facts.ts';
 import { findPlanner, startPlanner } from '../../engine/planner/start-planner.ts';

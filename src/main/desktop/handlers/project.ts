@@ -1,7 +1,7 @@
 import { dialog } from 'electron';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { createDemo } from '../../engine/demo.ts';
-import { startPlanRun } from '../../engine/start-run.ts';
+import { startPlanRun } from '../../engine/control/start-run.ts';
+import { createDemo } from '../../engine/project/demo.ts';
 import type { Handlers } from '../desktop.ts';
 import { showMenu } from '../menu.ts';
 import { readRecent } from '../recent.ts';

@@ -11,9 +11,9 @@ import { isError, type PlanProblem } from '../../../shared/plan/plan.ts';
 import type { Source, SourceNode } from '../../../shared/plan/source.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Scope } from '../../../shared/scope.ts';
-import { configPath, loadConfig } from '../config.ts';
-import { isInWorkingTree } from '../project-paths.ts';
+import { isInWorkingTree } from '../project/project-paths.ts';
 import { encodeTextFile } from '../text-file.ts';
+import { configPath, loadConfig } from './config.ts';
 import { agentsOf, openConfig } from './config-file.ts';
 
 /** `changes` apply to the file as it is now, so another program's edits are kept. Null removes the entry. */

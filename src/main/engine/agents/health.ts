@@ -6,8 +6,8 @@ import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { programOf } from '../../harness/generic.ts';
 import { probeAgent } from '../../harness/health.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
-import { configPath, loadConfig } from '../config.ts';
 import { hashOf } from '../hash.ts';
+import { configPath, loadConfig } from './config.ts';
 
 /** An ACP agent is checked by running its whole command. */
 function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSettings, agent: Agent): boolean {

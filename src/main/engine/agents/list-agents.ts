@@ -2,7 +2,7 @@ import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
 import type { AgentsListing, ConfigListing, Declaration } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import type { SourceNode } from '../../../shared/plan/source.ts';
-import { configPath, loadConfig } from '../config.ts';
+import { configPath, loadConfig } from './config.ts';
 import { agentsOf, openConfig } from './config-file.ts';
 
 /** Reads the config files, and runs nothing that they name. */

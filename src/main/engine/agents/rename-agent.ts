@@ -7,8 +7,8 @@ import { readSource } from '../../../shared/plan/source.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
 import { SCOPES } from '../../../shared/scope.ts';
-import { loadConfig } from '../config.ts';
-import { listPlans, readStoredPlan, savePlan } from '../plan-storage.ts';
+import { listPlans, readStoredPlan, savePlan } from '../plans/plan-storage.ts';
+import { loadConfig } from './config.ts';
 import { prepareEdit } from './edit-agent.ts';
 
 /** In each config file that declares it, and then in the project's plans. */

@@ -4,7 +4,7 @@ import { awaitsChoice } from '../../../shared/run/contest.ts';
 import { itemsIn } from '../../../shared/run/groups.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { listNames } from '../../../shared/text.ts';
-import type { Selection } from '../results.ts';
+import type { Selection } from '../results/results.ts';
 
 const MOST_LISTED = 50;
 

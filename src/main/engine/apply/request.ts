@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { SelectedFile } from '../../../shared/changes.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
 import type { Run } from '../../../shared/run/state.ts';
-import type { Selection } from '../results.ts';
+import type { Selection } from '../results/results.ts';
 
 /** An apply once its tasks are known and the project's lock is held. */
 export interface ApplyRequest extends Selection {

@@ -7,9 +7,9 @@ import type { Budget, Plan, Task } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/events.ts';
 import { listNames } from '../../../shared/text.ts';
-import { commandsOfPlan, commandsOfRun, valueNotes } from '../plan-commands.ts';
-import type { LoadedPlan } from '../plan-file.ts';
-import { describeProject } from '../project.ts';
+import { commandsOfPlan, commandsOfRun, valueNotes } from '../consent/plan-commands.ts';
+import type { LoadedPlan } from '../plans/plan-file.ts';
+import { describeProject } from '../project/project.ts';
 
 export interface Coordinator {
   /** Default: the plan's name. */

@@ -2,11 +2,11 @@ import { agentsOfRun } from '../../../shared/agents/reviewer.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { mergeBudget } from '../../../shared/run/budget.ts';
 import type { Run } from '../../../shared/run/state.ts';
+import { refuseInsideRun } from '../control/inside-run.ts';
+import type { ResumeOptions } from '../control/resume-run.ts';
 import { handOver } from '../detached/hand-over.ts';
 import type { Engine } from '../engine.ts';
-import { refuseInsideRun } from '../inside-run.ts';
-import { watchRun } from '../read-run.ts';
-import type { ResumeOptions } from '../resume-run.ts';
+import { watchRun } from '../read/read-run.ts';
 import { type Coordinator, requireBudget } from './guards.ts';
 
 /** Resumes a run on a coordinator's word, in a detached process. */

@@ -3,7 +3,7 @@ import { hasEnded } from '../../../shared/run/decide.ts';
 import { needsOf } from '../../../shared/run/needs.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import type { Engine } from '../engine.ts';
-import { findTask, readOn, runOf } from '../read-run.ts';
+import { findTask, readOn, runOf } from '../read/read-run.ts';
 
 const POLL_MS = 200;
 

@@ -8,8 +8,8 @@ import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
-import { fileStem, writeNumbered } from '../new-plan-file.ts';
-import { PLAN_FILE, planPath } from '../project-paths.ts';
+import { fileStem, writeNumbered } from '../plans/new-plan-file.ts';
+import { PLAN_FILE, planPath } from '../project/project-paths.ts';
 
 export interface WrittenPlan {
   /** What a plan file should hold. */

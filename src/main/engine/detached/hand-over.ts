@@ -1,8 +1,8 @@
 // Gives a run to a process that outlives this one, also when this one's whole group or tree is killed.
 import { fromProblem, messageOf, type Problem } from '../../../shared/problem.ts';
 import { spawnDetached } from '../../process/own-runtime.ts';
-import type { ResumeOptions } from '../resume-run.ts';
-import type { PlanRunOptions } from '../start-run.ts';
+import type { ResumeOptions } from '../control/resume-run.ts';
+import type { PlanRunOptions } from '../control/start-run.ts';
 
 /** Plain JSON, with absolute paths. */
 export type Order = { home: string } & (

@@ -1,10 +1,10 @@
 import { toProblem } from '../../../shared/problem.ts';
 import { isUnapproved } from '../../../shared/run/approvals.ts';
+import { resumeRun } from '../control/resume-run.ts';
+import { startPlanRun } from '../control/start-run.ts';
+import { STOP_SIGNALS } from '../control/stop-signals.ts';
 import { openEngine } from '../engine.ts';
-import { readRun } from '../read-run.ts';
-import { resumeRun } from '../resume-run.ts';
-import { startPlanRun } from '../start-run.ts';
-import { STOP_SIGNALS } from '../stop-signals.ts';
+import { readRun } from '../read/read-run.ts';
 import type { Order, Reply } from './hand-over.ts';
 
 /** Carries out the order, answers as soon as the run is under way, and stays until it has ended. */

@@ -10,9 +10,9 @@ import { deleteRun } from '../../journal/runs.ts';
 import { isAlive } from '../../process/identity.ts';
 import { runIdOf } from '../apply/request.ts';
 import { demosDir, runDir } from '../data-folder.ts';
-import { DEMO_AGENT } from '../demo.ts';
 import type { Engine } from '../engine.ts';
-import { storeOf } from '../project-store.ts';
+import { DEMO_AGENT } from '../project/demo.ts';
+import { storeOf } from '../project/project-store.ts';
 import { diskUse } from './disk-use.ts';
 
 /** An apply counts, so that it can be undone for as long as a run is kept. */

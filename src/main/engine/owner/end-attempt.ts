@@ -7,7 +7,7 @@ import { releaseSlot } from '../../journal/slots.ts';
 import type { AttemptEnd } from '../attempt/run-attempt.ts';
 import { patchPath } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
-import { storeOf } from '../project-store.ts';
+import { storeOf } from '../project/project-store.ts';
 import { latestAttempt } from './past-attempts.ts';
 import type { Recorder } from './recorder.ts';
 import { saveChange } from './save-change.ts';

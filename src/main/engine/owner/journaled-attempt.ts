@@ -7,7 +7,7 @@ import type { Call, CallOutcome } from '../../harness/call.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import { type AttemptEnd, runAttempt } from '../attempt/run-attempt.ts';
 import { transcriptFile } from '../data-folder.ts';
-import { writeTranscript } from '../transcript-writer.ts';
+import { writeTranscript } from '../transcript/transcript-writer.ts';
 import type { RunContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
 import { markerOf } from './markers.ts';

@@ -12,7 +12,7 @@ import { receiptOf } from '../../../shared/run/report.ts';
 import { changeOf } from '../../../shared/run/select.ts';
 import { runDir } from '../data-folder.ts';
 import { hashOf } from '../hash.ts';
-import { findTask } from '../read-run.ts';
+import { findTask } from '../read/read-run.ts';
 import type { RunContext } from './context.ts';
 import { type TaskRequest, type TaskWork, taskRequest } from './task-request.ts';
 

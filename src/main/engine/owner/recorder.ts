@@ -8,8 +8,8 @@ import { type Db, isJournalError, withSavepoint } from '../../journal/journal.ts
 import { checkLease, type Lease, releaseLease, selectLease, takeLease } from '../../journal/leases.ts';
 import { insertRun } from '../../journal/runs.ts';
 import { currentProcess, isAlive } from '../../process/identity.ts';
+import { refuseAgentOfRun } from '../control/inside-run.ts';
 import type { Engine } from '../engine.ts';
-import { refuseAgentOfRun } from '../inside-run.ts';
 
 type Decision = (run: Run, db: Db) => RunFact[];
 

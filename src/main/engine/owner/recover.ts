@@ -14,8 +14,8 @@ import { type AttemptEnd, capture, settleOutcome } from '../attempt/run-attempt.
 import { afterSetup } from '../attempt/run-setup.ts';
 import { transcriptFile } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
-import { lockProject, storeOf } from '../project-store.ts';
-import { attemptRecords } from '../transcript.ts';
+import { lockProject, storeOf } from '../project/project-store.ts';
+import { attemptRecords } from '../transcript/transcript.ts';
 import { endAttempt, saveWork } from './end-attempt.ts';
 import { outcomeFacts } from './journaled-attempt.ts';
 import { markerOf, scriptMarkerOf } from './markers.ts';

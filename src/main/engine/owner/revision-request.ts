@@ -4,7 +4,7 @@ import { leavesOf } from '../../../shared/run/select.ts';
 import type { Leaf, Run } from '../../../shared/run/state.ts';
 import { onTopOf } from '../attempt/open-workspace.ts';
 import { hashOf } from '../hash.ts';
-import { findTask } from '../read-run.ts';
+import { findTask } from '../read/read-run.ts';
 import type { Setback, Work } from './check-request.ts';
 import type { LeafRequest } from './leaf-request.ts';
 import { hasReplied, lastAtWork } from './past-attempts.ts';

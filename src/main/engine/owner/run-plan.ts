@@ -2,7 +2,7 @@ import type { Plan } from '../../../shared/plan/plan.ts';
 import { openAgenda } from '../../../shared/run/agenda.ts';
 import { planOutcome } from '../../../shared/run/decide.ts';
 import { plannedTask } from '../../../shared/run/groups.ts';
-import { findTask } from '../read-run.ts';
+import { findTask } from '../read/read-run.ts';
 import { askApproval } from './ask-approval.ts';
 import type { RunContext } from './context.ts';
 import type { RunEnding } from './drive-run.ts';

@@ -1,7 +1,7 @@
 import { FanfoldError, toProblem } from '../../../shared/problem.ts';
 import type { RunFact, TaskMessage } from '../../../shared/run/events.ts';
 import { crashPoint } from '../../process/crash-point.ts';
-import { findTask } from '../read-run.ts';
+import { findTask } from '../read/read-run.ts';
 import { inheritGuidance } from '../reuse/take-over.ts';
 import { bestOf } from './best-of.ts';
 import { checkedAnswer } from './checked-answer.ts';

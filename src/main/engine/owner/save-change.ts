@@ -3,7 +3,7 @@ import type { Change } from '../../../shared/run/events.ts';
 import { writePatch } from '../../git/patch.ts';
 import { runDir } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
-import { storeOf } from '../project-store.ts';
+import { storeOf } from '../project/project-store.ts';
 
 /** Writes the patch from a leaf's start to `commit`. `patch` is relative to the run's folder. */
 export async function saveChange(

@@ -9,7 +9,7 @@ import type { Db } from '../../journal/journal.ts';
 import { freeBytes } from '../../journal/reserve.ts';
 import { claimSlot, releaseSlot, selectSlots } from '../../journal/slots.ts';
 import type { Engine } from '../engine.ts';
-import { listStores, storeOf } from '../project-store.ts';
+import { listStores, storeOf } from '../project/project-store.ts';
 import type { Recorder } from './recorder.ts';
 
 /** One wide run must not leave dozens of clones behind. */

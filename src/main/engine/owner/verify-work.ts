@@ -4,7 +4,7 @@ import { abbreviate } from '../../../shared/text.ts';
 import { headOf, tailOf } from '../../harness/bounded-text.ts';
 import { afterSetup } from '../attempt/run-setup.ts';
 import { transcriptFile } from '../data-folder.ts';
-import { attemptRecords } from '../transcript.ts';
+import { attemptRecords } from '../transcript/transcript.ts';
 import { checkRequest, type Setback, tagged, type Work } from './check-request.ts';
 import type { RunContext } from './context.ts';
 import { latestAttempt } from './past-attempts.ts';

@@ -4,8 +4,8 @@ import { spendOf, waitOf } from '../../../shared/run/select.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import { selectRunIds } from '../../journal/runs.ts';
 import type { Engine } from '../engine.ts';
-import { findTask, readRun } from '../read-run.ts';
-import { readTranscript } from '../transcript.ts';
+import { findTask, readRun } from '../read/read-run.ts';
+import { readTranscript } from '../transcript/transcript.ts';
 import { draftingOf, readDraftedPlan, whyNoDraft } from './read-draft.ts';
 
 const STEPS_SHOWN = 5;

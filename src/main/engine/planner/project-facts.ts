@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { ProjectFacts } from '../../../shared/planner/plan-templates.ts';
 import { listFiles } from '../../git/list-files.ts';
-import { projectCommands } from '../project-commands.ts';
+import { projectCommands } from '../project/project-commands.ts';
 
 const MANIFEST =
   /\/(?:package\.json|Cargo\.toml|go\.mod|pyproject\.toml|setup\.py|pom\.xml|build\.gradle(?:\.kts)?|composer\.json|mix\.exs|[^/]+\.(?:csproj|gemspec))$/;

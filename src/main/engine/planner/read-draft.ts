@@ -9,8 +9,8 @@ import { FanfoldError, type Problem } from '../../../shared/problem.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
-import { loadConfig } from '../config.ts';
-import { findTask } from '../read-run.ts';
+import { loadConfig } from '../agents/config.ts';
+import { findTask } from '../read/read-run.ts';
 import { droppedKeys, type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
 
 const TOKENS_PER_TASK = { least: 500_000, usual: 3_000_000, most: 10_000_000 };

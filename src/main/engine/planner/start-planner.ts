@@ -7,13 +7,13 @@ import { type Drafting, MAX_GOAL_LENGTH, PLANNER_MAX_TOKENS, PLANNER_TASK } from
 import { FanfoldError } from '../../../shared/problem.ts';
 import { type RunInfo, runWarning } from '../../../shared/run/events.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
-import { loadAgents } from '../config.ts';
+import { loadAgents } from '../agents/config.ts';
+import { launchPlan, newRunId } from '../control/start-run.ts';
 import type { Engine } from '../engine.ts';
 import type { RunHandle } from '../owner/drive-run.ts';
-import { invalidPlan } from '../plan-problems.ts';
-import { locateProject } from '../project.ts';
-import { projectCommands } from '../project-commands.ts';
-import { launchPlan, newRunId } from '../start-run.ts';
+import { invalidPlan } from '../plans/plan-problems.ts';
+import { locateProject } from '../project/project.ts';
+import { projectCommands } from '../project/project-commands.ts';
 import { ANSWER_SCHEMA, plannerPrompt, USABLE_ANSWER } from './request.ts';
 
 interface PlannerOptions extends Pick<Drafting, 'goal' | 'maxTasks' | 'out'> {

@@ -9,8 +9,8 @@ import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { runDir } from '../data-folder.ts';
-import { fileStem, writeNumbered } from '../new-plan-file.ts';
-import { PLAN_FILE } from '../project-paths.ts';
+import { fileStem, writeNumbered } from '../plans/new-plan-file.ts';
+import { PLAN_FILE } from '../project/project-paths.ts';
 
 /** The full path of `out`. Refuses now what would fail after the draft has been paid for. */
 export async function checkOutFile(out: string): Promise<string> {

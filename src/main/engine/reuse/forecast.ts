@@ -14,8 +14,8 @@ import type { RunSummary } from '../../../shared/run/summary.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { Engine } from '../engine.ts';
 import { agentIdentity } from '../owner/leaf-request.ts';
-import { loadPlanFile } from '../plan-file.ts';
-import { invalidPlan } from '../plan-problems.ts';
+import { loadPlanFile } from '../plans/plan-file.ts';
+import { invalidPlan } from '../plans/plan-problems.ts';
 import { checkReusable } from './inherit.ts';
 
 type Prediction = Omit<TaskForecast, 'id'>;

@@ -11,8 +11,8 @@ import { commitTree } from '../../git/trees.ts';
 import { transcriptFile } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 import { finishedAttempt, sessionSpend } from '../owner/past-attempts.ts';
-import { storeOf } from '../project-store.ts';
-import { readRun } from '../read-run.ts';
+import { storeOf } from '../project/project-store.ts';
+import { readRun } from '../read/read-run.ts';
 import {
   askedOf,
   type Guidance,

@@ -8,8 +8,8 @@ import { patchPath, transcriptFile } from '../data-folder.ts';
 import type { RunContext } from '../owner/context.ts';
 import type { Recorder } from '../owner/recorder.ts';
 import { saveChange } from '../owner/save-change.ts';
-import { storeOf } from '../project-store.ts';
-import { findTask } from '../read-run.ts';
+import { storeOf } from '../project/project-store.ts';
+import { findTask } from '../read/read-run.ts';
 import {
   askedOf,
   type Guidance,

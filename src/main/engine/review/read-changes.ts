@@ -10,10 +10,10 @@ import { selectChanges } from '../../git/select-changes.ts';
 import { storeGit } from '../../git/store.ts';
 import { readBlob } from '../../git/trees.ts';
 import type { Engine } from '../engine.ts';
-import { lockProject, storeOf } from '../project-store.ts';
-import { findTask } from '../read-run.ts';
-import { selectTasks, shownRange } from '../results.ts';
-import { startOf } from '../task-code.ts';
+import { lockProject, storeOf } from '../project/project-store.ts';
+import { findTask } from '../read/read-run.ts';
+import { selectTasks, shownRange } from '../results/results.ts';
+import { startOf } from '../results/task-code.ts';
 import { readFileDiffs } from './file-diffs.ts';
 
 const MOST_BYTES_TO_SHOW = 20e6;

@@ -8,15 +8,15 @@ import { type RunFact, runWarning, type TaskInfo } from '../../../shared/run/eve
 import { type Receipt, receiptOf } from '../../../shared/run/report.ts';
 import { attemptsOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
+import { snapshotFacts } from '../control/snapshot-facts.ts';
 import { hashOf } from '../hash.ts';
 import type { RunContext } from '../owner/context.ts';
 import type { LeafRequest } from '../owner/leaf-request.ts';
 import { runTask } from '../owner/run-task.ts';
 import { type TaskWork, taskRequest } from '../owner/task-request.ts';
-import { locateFolder, locateProject } from '../project.ts';
-import { lockProject, storeOf } from '../project-store.ts';
-import { findTask } from '../read-run.ts';
-import { snapshotFacts } from '../snapshot-facts.ts';
+import { locateFolder, locateProject } from '../project/project.ts';
+import { lockProject, storeOf } from '../project/project-store.ts';
+import { findTask } from '../read/read-run.ts';
 import { callTasks } from './call-tasks.ts';
 import { type CheckedCode, checkCodeRequest } from './code-request.ts';
 

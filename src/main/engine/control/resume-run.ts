@@ -1,0 +1,81 @@
+import { withoutSecrets } from '../../../shared/agents/agent.ts';
+import type { Budget } from '../../../shared/plan/plan.ts';
+import { fromProblem } from '../../../shared/problem.ts';
+import { type ApprovalAnswer, answeredFact, answerRefusal, unapprovedRefusal } from '../../../shared/run/approvals.ts';
+import { mergeBudget } from '../../../shared/run/budget.ts';
+import { chooseRefusal, chosenFacts } from '../../../shared/run/contest.ts';
+import { tasksToReopen } from '../../../shared/run/decide.ts';
+import type { RunFact, TaskMessage } from '../../../shared/run/events.ts';
+import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
+import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
+import type { Run } from '../../../shared/run/state.ts';
+import type { Engine } from '../engine.ts';
+import { driveRun, type RunBody, type RunHandle } from '../owner/drive-run.ts';
+import { ownedElsewhere, takeRun } from '../owner/recorder.ts';
+import { recover } from '../owner/recover.ts';
+import { runPlan } from '../owner/run-plan.ts';
+import { findTask } from '../read/read-run.ts';
+import { type ScriptOptions, scriptBody } from '../script/run-script.ts';
+import { refuseAgentOfRun } from './inside-run.ts';
+import { agentsToResumeWith } from './resume-agents.ts';
+
+export interface ResumeOptions extends ScriptOptions {
+  /** Replaces the limits that it names. */
+  budget?: Budget;
+  fresh?: boolean;
+  /** Runs only this task again, and those that were skipped for want of it. */
+  retry?: string;
+  /** Goes on only with this message to a task's agent, and with what waits for that task. */
+  revise?: { taskId: string; message: TaskMessage };
+  /** Goes on with a person's answer to an approval, and with what waits for it. */
+  answer?: ApprovalAnswer;
+  /** Goes on only with this candidate as a task's result, and with what waits for that task. */
+  choose?: { taskId: string; candidate: number };
+  /** No person asks for it, so the plan's file, which may have changed, is not read for agents. */
+  byCoordinator?: boolean;
+}
+
+/** Goes on with a run that was interrupted, stopped or failed. Nothing that finished runs again. */
+export async function resumeRun(engine: Engine, runId: string, options: ResumeOptions = {}): Promise<RunHandle> {
+  await refuseAgentOfRun(engine);
+  const recorder = await takeRun(engine, runId);
+  if ('ownerPid' in recorder) throw ownedElsewhere(runId, recorder.ownerPid);
+  try {
+    await recover(engine, recorder);
+    const budget = mergeBudget(recorder.run.budget, options.budget);
+    const { reopened, facts } = whatToResume({ ...recorder.run, budget }, options);
+    const { source } = recorder.run.info;
+    const body: RunBody =
+      source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
+    const agents = await agentsToResumeWith(engine, recorder.run, options.byCoordinator);
+    await recorder.record({ type: 'run.resumed', budget, agents: agents.map(withoutSecrets), reopened }, ...facts);
+    return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);
+  } catch (error) {
+    await recorder[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+function whatToResume(
+  run: Run,
+  { retry, revise, answer, choose }: ResumeOptions,
+): { reopened: string[]; facts: RunFact[] } {
+  const unanswered = answer ? answerRefusal(run, answer) : unapprovedRefusal(run);
+  if (unanswered) throw fromProblem(unanswered);
+  if (answer) {
+    const goesOnWhole = answer.taskId === undefined || run.status === 'interrupted';
+    return { reopened: goesOnWhole ? tasksToReopen(run) : [], facts: [answeredFact(answer)] };
+  }
+  if (choose) {
+    const task = findTask(run, choose.taskId);
+    const refusal = chooseRefusal(run, task, choose.candidate);
+    if (refusal) throw fromProblem(refusal);
+    return { reopened: [], facts: chosenFacts(run, task, choose.candidate) };
+  }
+  const taskId = revise?.taskId ?? retry;
+  if (taskId === undefined) return { reopened: tasksToReopen(run), facts: [] };
+  const refusal = (revise ? reviseRefusal : retryRefusal)(run, findTask(run, taskId));
+  if (refusal) throw fromProblem(refusal);
+  if (revise) return { reopened: [], facts: [revisedFact(run, taskId, revise.message)] };
+  return { reopened: tasksToRetry(run, [taskId]), facts: [] };
+}

@@ -1,0 +1,48 @@
+import { dirname, resolve } from 'node:path';
+import { readSource } from '../../../shared/plan/source.ts';
+import { inspectPlan, type ValidatedPlan } from '../../../shared/plan/validate.ts';
+import { loadConfig, resolveBin } from '../agents/config.ts';
+import { schemaProblem } from '../answer-schema.ts';
+import { digest } from '../hash.ts';
+import { readTextFile } from '../text-file.ts';
+
+export interface PlanFileOptions {
+  home: string;
+  /** The repository, if there is one. */
+  top?: string;
+  args?: Record<string, string>;
+  maxTasks?: number;
+}
+
+export interface LoadedPlan extends ValidatedPlan {
+  /** Of its text. */
+  digest: string;
+  /** The agents that it defines or adjusts. */
+  ownAgents: string[];
+}
+
+/** Reads a plan and checks it against the config files, whose problems are included. */
+export async function loadPlanFile(file: string, options: PlanFileOptions): Promise<LoadedPlan> {
+  return loadPlanText((await readTextFile(file)).text, file, options);
+}
+
+/** The same for a text that may not be in `file` yet. */
+export async function loadPlanText(text: string, file: string, options: PlanFileOptions): Promise<LoadedPlan> {
+  const { home, top, args, maxTasks } = options;
+  const config = await loadConfig(home, top);
+  const { plan, agents, problems, waves, stuck, draft } = inspectPlan(
+    readSource(text),
+    { ...config, file, top, args, maxTasks },
+    schemaProblem,
+  );
+  const folder = top ?? dirname(resolve(file));
+  return {
+    plan,
+    agents: agents.map((agent) => resolveBin(agent, folder)),
+    problems,
+    waves,
+    stuck,
+    digest: digest(text),
+    ownAgents: draft?.agents.map(({ name }) => name) ?? [],
+  };
+}
