@@ -120,7 +120,9 @@ export async function startRealAgents(): Promise<RealAgents> {
   const node = process.env.FANFOLD_TEST_NODE ?? process.execPath;
   const claude = pathOf('../agents/node_modules/.bin/claude');
   const codex = pathOf('../agents/node_modules/.bin/codex');
-  const opencode = pathOf('../agents/node_modules/.bin/opencode');
+  // OpenCode's Linux builds are pinned by themselves, since its wrapper package would install two of them.
+  const build = process.arch === 'x64' ? 'x64-baseline' : process.arch;
+  const opencode = pathOf(`../agents/node_modules/opencode-linux-${build}/bin/opencode`);
   // First on PATH, so that a search by name can only find the pinned copies.
   for (const [name, target] of Object.entries({ node, claude, codex, opencode })) symlinkSync(target, join(bin, name));
 
