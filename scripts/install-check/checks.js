@@ -9,6 +9,7 @@ import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { chromium, expect } from '@playwright/test';
 import { binOf, say } from '../shell.js';
+import { checkConfinement } from './confinement.js';
 
 /** @typedef {import('./site.js').Site} Site */
 
@@ -126,8 +127,9 @@ export async function checkWindow(site, [file = '', ...args], env) {
     await expect(page.getByRole('button', { name: /^Apply \d+ files/ })).toBeEnabled({ timeout: PATIENCE_MS });
     // The colours come from a worker.
     await page.locator('[data-line] span[style*="--diffs-token"]').first().waitFor();
-    await browser.close();
     say('the window ran the demo');
+    await checkConfinement(page);
+    await browser.close();
   } finally {
     if (app.pid && app.exitCode === null) process.kill(-app.pid, 'SIGKILL');
     await exited;

@@ -43,11 +43,9 @@ const ways = {
     // It must need no other runtime.
     const alone = { ...site, env: { ...site.env, ELECTRON_OVERRIDE_DIST_PATH: join(site.dir, 'absent') } };
     await checkCommands(alone, link);
-    await checkWindow(alone, [
-      join(app, 'fanfold-desktop'),
-      DEBUGGING,
-      ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-    ]);
+    const argv = [join(app, 'fanfold-desktop'), DEBUGGING, ...(process.getuid?.() === 0 ? ['--no-sandbox'] : [])];
+    // But for the fuses, the first would wait for a debugger and the second fail to load.
+    await checkWindow(alone, [...argv, '--inspect-brk=0'], { NODE_OPTIONS: '--require=./absent.js' });
   },
 };
 
