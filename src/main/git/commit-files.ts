@@ -6,8 +6,8 @@ import { modeOf } from './checked-out.ts';
 import { DISK_FULL, forEachPaced, inspector, isFileOrLink, namesIn } from './disk.ts';
 import { encode, onDisk } from './paths.ts';
 import { IDENTITY } from './run-git.ts';
-import { writeSmallCommit } from './small-commit.ts';
-import { pin, runRefs, type Store, storeGit, storePath } from './store.ts';
+import { SMALL_CHANGE, writeSmallCommit } from './small-commit.ts';
+import { runRefs, type Store, storeGit, storePath } from './store.ts';
 import { MODE } from './trees.ts';
 
 interface FilesCommit {
@@ -26,8 +26,6 @@ interface Found {
   isLink: boolean;
 }
 
-/** Beyond these, git is quicker, or this thread would be held up for too long. */
-const SMALL = { paths: 16, bytes: 256 * 1024 };
 /** A stream costs more to set up than a smaller file costs to read. */
 const STREAM_FROM = 64 * 1024;
 
@@ -50,7 +48,7 @@ async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<B
 
 /** Commits files on top of `parent`, pinned and flushed. It reads no index, so the cost follows the change. */
 export async function commitFiles(store: Store, request: FilesCommit): Promise<string> {
-  const { runId, parent, dir, paths } = request;
+  const { parent, dir, paths } = request;
   if (paths.size === 0) return parent;
   const inspect = inspector(dir);
   const deleted: string[] = [];
@@ -62,12 +60,10 @@ export async function commitFiles(store: Store, request: FilesCommit): Promise<s
     files.push({ path, mode, size: stats.size, isLink: stats.isSymbolicLink() });
   });
   const bytes = files.reduce((sum, { size }) => sum + size, 0);
-  if (paths.size > SMALL.paths || bytes > SMALL.bytes) return importFiles(store, request, files, deleted);
+  if (paths.size > SMALL_CHANGE.paths || bytes > SMALL_CHANGE.bytes) return importFiles(store, request, files, deleted);
 
   const contents = files.map((file) => ({ ...file, content: readWhole(dir, file) }));
-  const commit = await writeSmallCommit(store, request, contents, deleted);
-  await pin(store, runRefs(runId), commit);
-  return commit;
+  return writeSmallCommit(store, request, contents, deleted);
 }
 
 /** `fast-import` writes the blobs, the trees, the commit and the ref in one process. */

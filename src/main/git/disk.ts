@@ -3,24 +3,20 @@ import {
   closeSync,
   constants,
   type Dirent,
-  fsync,
   ftruncateSync,
   lstatSync,
-  open as openFile,
   openSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmdirSync,
-  rmSync,
   type Stats,
   statfsSync,
+  statSync,
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
-import { promisify } from 'node:util';
 import { FanfoldError, hasCode, messageOf } from '../../shared/problem.ts';
 import { canFlushFolders } from '../process/platform.ts';
 import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
@@ -75,7 +71,8 @@ export function statIfAny(file: string | Buffer): Stats | undefined {
 
 export function readIfAny(file: string): string | undefined {
   try {
-    return decode(readFileSync(file));
+    // Asking first is cheaper than an error.
+    return statSync(file, { throwIfNoEntry: false }) && decode(readFileSync(file));
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR')) return undefined;
     throw error;
@@ -159,24 +156,6 @@ export async function removeAll(dir: string, path = ''): Promise<void> {
     for (const name of namesIn(target)) pending.push(`${full}/${name}`);
   });
   await forEachPaced(folders.reverse(), (folder) => rmdirSync(folder));
-}
-
-/** Writes `file` whole or not at all, by way of the new file `draft`, and waits until its content is on disk. */
-export async function writeFlushed(file: string, draft: string, content: string | Buffer): Promise<void> {
-  // Of these steps, only making a file and flushing it take long enough to be worth another thread.
-  const fd = await promisify(openFile)(draft, 'wx');
-  try {
-    try {
-      writeFileSync(fd, content);
-      await promisify(fsync)(fd);
-    } finally {
-      closeSync(fd);
-    }
-    renameSync(draft, file);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
 }
 
 /** Makes the names in a folder survive a power cut. */

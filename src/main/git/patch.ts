@@ -1,8 +1,8 @@
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { type FileHandle, open, rm } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { FileChange } from '../../shared/changes.ts';
 import { explainingDiskErrors } from './disk.ts';
+import { writeFlushed } from './flushed.ts';
 import { splitFields } from './paths.ts';
 import { type Store, storeGit } from './store.ts';
 import { type Difference, MODE, parseRaw } from './trees.ts';
@@ -72,37 +72,38 @@ export async function readListedPatch(
   };
 }
 
-/** Writes the patch, whole or not at all, and returns its paths (a rename's new one). No change makes no file. */
+/** Writes the patch between two commits, whole or not at all, and returns its paths (a rename's new one). No change makes no file. */
 export function writePatch(store: Store, from: string, to: string, file: string): Promise<string[]> {
   return explainingDiskErrors(async () => {
     if (from === to) return [];
-    const draft = `${file}.partial`;
-    let listing = Buffer.alloc(0);
-    let handle: FileHandle | undefined;
-    try {
-      for await (const chunk of storeGit(store).stream([...LISTED_PATCH, from, to])) {
-        if (handle) {
-          await handle.writeFile(chunk);
-          continue;
-        }
-        listing = Buffer.concat([listing, chunk]);
-        const end = listing.indexOf('\0\0');
-        if (end === -1) continue;
-        mkdirSync(dirname(file), { recursive: true });
-        handle = await open(draft, 'w');
-        writeFileSync(handle.fd, listing.subarray(end + 2));
-        listing = listing.subarray(0, end + 1);
-      }
-      await handle?.sync();
-    } catch (error) {
-      await rm(draft, { force: true });
-      throw error;
-    } finally {
-      await handle?.close();
-    }
-    if (handle) renameSync(draft, file);
-    return parseRaw(splitFields(listing)).changes.map(({ path }) => path);
+    const git = storeGit(store);
+    const asked = git.ask([...LISTED_PATCH, '--stdin', '--no-commit-id'], [`${to} ${from}`]);
+    const paths = await saveListedPatch(asked, file).catch(() => []);
+    // That git says nothing of a commit that it cannot read, just as of one with no change.
+    return paths.length > 0 ? paths : saveListedPatch(git.stream([...LISTED_PATCH, from, to]), file);
   });
+}
+
+async function saveListedPatch(output: AsyncGenerator<Buffer>, file: string): Promise<string[]> {
+  let head = Buffer.alloc(0);
+  while (!head.includes('\0\0')) {
+    const { done, value } = await output.next();
+    if (done) return [];
+    head = Buffer.concat([head, value]);
+  }
+  const patchAt = head.indexOf('\0\0') + 2;
+  async function* patch(): AsyncGenerator<Buffer> {
+    yield head.subarray(patchAt);
+    yield* output;
+  }
+  try {
+    mkdirSync(dirname(file), { recursive: true });
+    await writeFlushed([{ file, draft: `${file}.partial`, content: patch() }]);
+  } finally {
+    // Ends git, if the writing failed.
+    await output.return(undefined);
+  }
+  return parseRaw(splitFields(head.subarray(0, patchAt - 1))).changes.map(({ path }) => path);
 }
 
 export async function readPatch(store: Store, from: string, to: string): Promise<Uint8Array> {

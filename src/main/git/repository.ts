@@ -1,7 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { join, parse, relative, sep } from 'node:path';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { statIfAny } from './disk.ts';
 import { decode } from './paths.ts';
 import { Git } from './run-git.ts';
 
@@ -62,7 +63,10 @@ export async function findRepository(dir: string): Promise<{ top: string; prefix
 }
 
 /** The folder with the objects and refs, which linked worktrees share. `.git` may be a file that points there. */
-export function commonDirOf(top: string): Promise<string> {
+export async function commonDirOf(top: string): Promise<string> {
+  const usual = join(top, '.git');
+  const has = (name: string): boolean => existsSync(join(usual, name));
+  if (statIfAny(usual)?.isDirectory() && ['HEAD', 'objects', 'refs'].every(has) && !has('commondir')) return usual;
   return Git.user(top).text(['rev-parse', '--path-format=absolute', '--git-common-dir']);
 }
 

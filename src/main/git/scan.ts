@@ -2,7 +2,8 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { modeOf, readCheckedOut } from './checked-out.ts';
 import { entriesOf, inspector, isFileOrLink } from './disk.ts';
-import { onDisk, parentsOf } from './paths.ts';
+import { type Layout, layoutOf } from './layout.ts';
+import { onDisk } from './paths.ts';
 import type { Git } from './run-git.ts';
 import { privatePath, slotGit, workspaceDir } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
@@ -37,18 +38,18 @@ async function readStatus(git: Git): Promise<Scan & { repositories: string[] }> 
 }
 
 /** The answer without git, if the task made no new file: only git knows whether that is ignored. */
-function scanKnownFiles(store: Store, slot: string, start: string): Scan | undefined {
+function scanKnownFiles(store: Store, slot: string, start: string, layout: Layout): Scan | undefined {
   const dir = workspaceDir(store, slot);
   const checkedOut = readCheckedOut(store, slot, start);
   if (!checkedOut) return undefined;
-  const tracked = new Map([...checkedOut.files.keys()].map((path) => [path, MODE.none]));
-  const known = new Set([...tracked.keys()].flatMap(parentsOf));
+  const tracked = new Map<string, string>();
+  const seen = new Set<string>();
   const folders = [''];
   for (const prefix of folders) {
     for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
       const path = prefix + name;
       if (path === '.git') continue;
-      if (entry.isDirectory() && known.has(path)) {
+      if (entry.isDirectory() && layout.folders.has(path)) {
         folders.push(`${path}/`);
         continue;
       }
@@ -56,16 +57,17 @@ function scanKnownFiles(store: Store, slot: string, start: string): Scan | undef
       const comparison = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
       if (comparison === 'unknown') return undefined;
       if (comparison === 'edited') tracked.set(path, modeOf(stats));
-      else tracked.delete(path);
+      seen.add(path);
     }
   }
+  for (const path of checkedOut.entries.keys()) if (!seen.has(path)) tracked.set(path, MODE.none);
   return { tracked, untracked: [], ignored: [] };
 }
 
 /** One walk of the folder, and one more for each level of repositories that the agent made inside it. */
 export async function scanWorkspace(store: Store, slot: string, start: string): Promise<Scan> {
   try {
-    const quick = scanKnownFiles(store, slot, start);
+    const quick = scanKnownFiles(store, slot, start, await layoutOf(store, start));
     if (quick) return quick;
   } catch {
     // A file is unreadable, or went away under a task that still runs. Git has rules for both.

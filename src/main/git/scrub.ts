@@ -22,7 +22,8 @@ interface Reuse {
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own.
+ * files of folders that changed about then, or since, need a look of their own. With `checkedOut`, it gives the
+ * tracked files that stay.
  */
 export async function removeStrays(
   store: Store,
@@ -30,7 +31,7 @@ export async function removeStrays(
   layout: Layout,
   keep: string[],
   { rewritten, checkedOut }: Reuse = {},
-): Promise<void> {
+): Promise<Set<string>> {
   const dir = workspaceDir(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
   const isUsual = (mode: number, wanted: number) => !hasFileModes || (mode & 0o777) === wanted;
@@ -39,6 +40,7 @@ export async function removeStrays(
   const aboveKept = new Set(keep.flatMap(parentsOf));
 
   const strays: string[] = [];
+  const intact = new Set<string>();
   const folders = [{ prefix: '', changed: true }];
   await forEachPaced(folders, ({ prefix, changed }) => {
     for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
@@ -59,8 +61,10 @@ export async function removeStrays(
         const stats = lstatSync(onDisk(dir, path));
         const hasOddMode = entry.isFile() && !isUsual(stats.mode, usual & 0o666) && !isUsual(stats.mode, usual);
         if (hasOddMode || (checkedOut && checkedOut.compare(path, stats) !== 'untouched')) strays.push(path);
+        else if (checkedOut) intact.add(path);
       }
     }
   });
   for (const path of strays) await removeAll(dir, path);
+  return intact;
 }

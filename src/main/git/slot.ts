@@ -1,10 +1,10 @@
 // A slot is a workspace and, outside it, a private git folder with an index of the files as they were checked out.
 // Nothing in the workspace's own `.git` is trusted, since the agent may do anything to it.
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { FanfoldError } from '../../shared/problem.ts';
-import { readIfAny, statIfAny } from './disk.ts';
+import { overwrite, readIfAny, statIfAny } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
@@ -66,12 +66,14 @@ export function requireSlotState(store: Store, slot: string): SlotState {
   });
 }
 
+/** In place, because one that is cut short reads as none, and no slot holds work at that moment. */
 export function writeSlotState(store: Store, slot: string, state: SlotState): void {
-  const file = privatePath(store, slot, 'state.json');
-  writeFileSync(`${file}.new`, JSON.stringify(state));
-  renameSync(`${file}.new`, file);
+  overwrite(privatePath(store, slot, 'state.json'), Buffer.from(JSON.stringify(state)));
+  const now = new Date();
+  utimesSync(privatePath(store, slot), now, now);
 }
 
 export function clearSlotState(store: Store, slot: string): void {
-  rmSync(privatePath(store, slot, 'state.json'), { force: true });
+  const file = privatePath(store, slot, 'state.json');
+  if (statIfAny(file)?.size) overwrite(file, Buffer.from('\n'));
 }

@@ -1,9 +1,13 @@
+import { writeFlushed } from './flushed.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import { type LooseObjects, looseObjects } from './loose-objects.ts';
 import { encode } from './paths.ts';
 import { IDENTITY } from './run-git.ts';
-import type { Store } from './store.ts';
+import { pinFiles, runRefs, type Store } from './store.ts';
 import { type Blob, MODE } from './trees.ts';
+
+/** Beyond these, git is quicker, or this thread would be held up for too long. */
+export const SMALL_CHANGE = { paths: 16, bytes: 256 * 1024 };
 
 /** A path, and what it holds now. Nothing, if it is deleted. */
 type Edit = [path: string, entry: Blob | undefined];
@@ -36,10 +40,10 @@ function editFolder(objects: LooseObjects, layout: Layout, prefix: string, edits
   return entries;
 }
 
-/** Commits a few files on top of `parent` with no git process. The objects are flushed, and the commit is not pinned. */
+/** Commits a few files on top of `parent` with no git process, pinned and flushed. */
 export async function writeSmallCommit(
   store: Store,
-  { parent, message }: { parent: string; message: string },
+  { runId, parent, message }: { runId: string; parent: string; message: string },
   files: { path: string; mode: string; content: Buffer }[],
   deleted: string[],
 ): Promise<string> {
@@ -52,6 +56,6 @@ export async function writeSmallCommit(
   const who = `${IDENTITY.name} <${IDENTITY.email}> ${Math.floor(Date.now() / 1000)} +0000`;
   const text = `tree ${tree}\nparent ${parent}\nauthor ${who}\ncommitter ${who}\n\n${message}\n`;
   const commit = objects.add('commit', Buffer.from(text));
-  await objects.save();
+  await writeFlushed([...objects.files(), ...pinFiles(store, runRefs(runId), commit)]);
   return commit;
 }

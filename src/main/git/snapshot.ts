@@ -35,14 +35,17 @@ export function takeSnapshot(
     }
     await ensureStore(store);
     const { complete } = await importHistory(store);
-    const { tree: liveTree, warnings } = await readLiveTree(store);
+    const parent = complete ? head : undefined;
+    const [{ tree: liveTree, warnings }, parentTree] = await Promise.all([
+      readLiveTree(store),
+      parent && treeOf(store, parent),
+    ]);
     if (!complete) warnings.push('This is a partial clone, so tasks see the files on disk but no history.');
 
     const fromRef = base !== undefined && head;
     const tree = fromRef ? await treeAsCheckedOut(store, fromRef, liveTree) : liveTree;
-    const parent = complete ? head : undefined;
     const commit =
-      parent && tree === (await treeOf(store, parent))
+      parent && tree === parentTree
         ? parent
         : await commitTree(store, tree, parent ? [parent] : [], fromRef ? `Checkout of ${base}` : WORKING_TREE_MESSAGE);
     const notes = { refs: complete ? refs : '', excludes };

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { removeAll, writeFlushed } from './disk.ts';
+import { removeAll } from './disk.ts';
+import { type FlushedFile, writeFlushed } from './flushed.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import { temporaryFolder } from './temporary.ts';
@@ -66,13 +67,17 @@ export function applyRefs(applyId: string): string {
   return `refs/fanfold/applies/${safeName(applyId)}`;
 }
 
-/** Keeps an object from being collected. The ref never changes, so it needs no lock and no git process. */
-export async function pin(store: Store, refs: string, id: string, name = id): Promise<void> {
+/** The ref that keeps an object from being collected, unless it is there. It never changes, so it needs no lock. */
+export function pinFiles(store: Store, refs: string, id: string, name = id): FlushedFile[] {
   const file = storePath(store, refs, name);
-  if (existsSync(file)) return;
+  if (existsSync(file)) return [];
   mkdirSync(dirname(file), { recursive: true });
   // Git passes over a name that ends in `.lock`, should a crash leave it.
-  await writeFlushed(file, `${file}.${randomUUID()}.lock`, `${id}\n`);
+  return [{ file, draft: `${file}.${randomUUID()}.lock`, content: [Buffer.from(`${id}\n`)] }];
+}
+
+export async function pin(store: Store, refs: string, id: string, name?: string): Promise<void> {
+  await writeFlushed(pinFiles(store, refs, id, name));
 }
 
 /** Deletes all the refs under a name. Needs the project's lock, so any lock of git's is one that a crash left. */

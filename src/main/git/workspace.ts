@@ -8,6 +8,7 @@ import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
 import { holds } from './obstacles.ts';
 import { encode, parentsOf } from './paths.ts';
+import { restoreFiles } from './restore.ts';
 import { removeStrays } from './scrub.ts';
 import { restoreInventory } from './setup-inventory.ts';
 import { isDependencyFile } from './setup-key.ts';
@@ -65,19 +66,33 @@ async function carrySetup(
   return { ...setup, commit };
 }
 
+/** Removes what the last task left. True if the files are then those of `start`, with no need for git. */
+async function reuseFiles(
+  store: Store,
+  slot: string,
+  lastStart: string,
+  start: string,
+  keep: string[],
+): Promise<boolean> {
+  const layout = await layoutOf(store, start);
+  const checkedOut = readCheckedOut(store, slot, lastStart);
+  const intact = await removeStrays(store, slot, layout, keep, { rewritten: GIT_DIR_LAYOUT, checkedOut });
+  if (!checkedOut) return false;
+  if (start === lastStart && (await restoreFiles(store, slot, checkedOut, intact))) return true;
+  // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
+  const later = Date.now() / 1000 + 1;
+  utimesSync(privatePath(store, slot, 'index'), later, later);
+  return false;
+}
+
 /** Makes the slot hold exactly `start`. With `last`, it reuses the files of the task before. */
 async function checkOut(store: Store, slot: string, preparation: Preparation, last?: SlotState): Promise<boolean> {
   const { runId, start } = preparation;
   const dir = workspaceDir(store, slot);
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
-  if (last) {
-    const checkedOut = readCheckedOut(store, slot, last.start);
-    await removeStrays(store, slot, layout, setup?.made ?? [], { rewritten: GIT_DIR_LAYOUT, checkedOut });
-    // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
-    const later = Date.now() / 1000 + 1;
-    if (checkedOut) utimesSync(privatePath(store, slot, 'index'), later, later);
-  } else {
+  const isRestored = last && (await reuseFiles(store, slot, last.start, start, setup?.made ?? []));
+  if (!last) {
     await removeWorkspace(store, slot);
     mkdirSync(dir, { recursive: true });
     mkdirSync(privatePath(store, slot), { recursive: true });
@@ -89,7 +104,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const git = slotGit(store, slot).with({
     config: { 'checkout.workers': '0', 'checkout.thresholdForParallelism': '1000' },
   });
-  await git.run(['read-tree', '--reset', '-u', start]);
+  if (!isRestored) await git.run(['read-tree', '--reset', '-u', start]);
   writeCloneGitDir(store, slot, runId, start);
 
   if (setup && setup.commit !== start) {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
@@ -6,7 +7,7 @@ import type { Launch } from './adapter.ts';
 
 /** Short, because tools put sockets in it and a socket's path holds about 100 bytes. */
 export function newTempDir(): string {
-  return join(tmpdir(), `fanfold-${crypto.randomUUID().slice(0, 8)}`);
+  return join(tmpdir(), `fanfold-${randomUUID().slice(0, 8)}`);
 }
 
 /** The files around one launch. Disposing removes the temporary ones. */

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
@@ -76,7 +77,7 @@ async function* runProcess(
     return neverStarted({ code: 'workspace', message, next: 'Free some space, or set TMPDIR to a writable folder.' });
   }
   const env = await taskEnvironment({ PWD: cwd, ...launch.env, ...place.env });
-  const parser = adapter.createParser({ root, env, idPrefix: `${crypto.randomUUID().slice(0, 8)}:` });
+  const parser = adapter.createParser({ root, env, idPrefix: `${randomUUID().slice(0, 8)}:` });
   await parser.refresh?.();
   using firstStart = parser.converse && (await awaitFirstStart(launch.file, signal));
   if (signal.aborted) return neverStarted(CANCELLED);

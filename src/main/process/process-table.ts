@@ -58,7 +58,12 @@ function readStat(pid: number): ((field: number) => string) | undefined {
   return (field) => fields[field - 3] ?? '';
 }
 
+/** The process that starts the kernel's threads, unless this is a container, and the flag that tells. */
+const KTHREADD = 2;
+const PF_KTHREAD = 0x200000;
+
 function linuxTable(): ProcessTable {
+  const seesKernel = (Number(readStat(KTHREADD)?.(9)) & PF_KTHREAD) !== 0;
   const boot = readProc('sys/kernel/random/boot_id')?.trim() ?? '';
 
   function find(pid: number): ProcessInfo | undefined {
@@ -84,7 +89,9 @@ function linuxTable(): ProcessTable {
       for (let pass = 0; pass < 5; pass++) {
         const fresh = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !seen.has(name));
         if (fresh.length === 0) break;
-        for (const name of fresh) seen.set(name, find(Number(name)));
+        // Often most of the list. Read after the listing, since a pid can pass from one of them to a process.
+        const kernelThreads = new Set(seesKernel ? readProc(`${KTHREADD}/task/${KTHREADD}/children`)?.split(' ') : []);
+        for (const name of fresh) seen.set(name, kernelThreads.has(name) ? undefined : find(Number(name)));
       }
       return [...seen.values()].filter((info) => info !== undefined);
     },

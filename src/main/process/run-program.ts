@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { hasSessions } from './platform.ts';
-import { type Program, type Running, runFromShell, suitsShell } from './shell-pool.ts';
+import { type Program, type Running, runFromShell, suitsShell } from './run-from-shell.ts';
 
 type Input = Buffer | AsyncIterable<Buffer>;
 

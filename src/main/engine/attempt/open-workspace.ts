@@ -58,7 +58,7 @@ async function openClone(runId: string, place: ClonePlace, slot: string): Promis
   const root = workspaceDir(store, slot);
   const cwd = join(root, subfolder);
   // Git holds no empty folders.
-  await mkdir(cwd, { recursive: true });
+  if (subfolder) await mkdir(cwd, { recursive: true });
   const workspace = { root, cwd, warnings, ...LEFT_IN_PLACE };
   if (!command || keptSetup) return workspace;
 

@@ -1,11 +1,15 @@
-import { appendFileSync } from 'node:fs';
-import { type FileHandle, mkdir, open } from 'node:fs/promises';
+import { appendFile, appendFileSync, closeSync, mkdirSync, open as openWithCallback } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { messageOf } from '../../../shared/problem.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
 
 /** So little goes into the system's cache sooner than it could be handed to another thread. */
 const WRITTEN_AT_ONCE = 16 * 1024;
+
+// A plain descriptor can be closed without a turn on another thread.
+const [openDescriptor, appendLater] = [promisify(openWithCallback), promisify(appendFile)];
 
 const waiting = new Set<() => void>();
 
@@ -34,22 +38,22 @@ export function writeTranscript(
   attempt: number,
   warn: (message: string) => Promise<void>,
 ): TranscriptWriter {
-  let file: FileHandle | undefined;
+  let fd: number | undefined;
   let broken = false;
   return {
     async append(records) {
       if (broken) return;
       try {
-        if (!file) {
-          await mkdir(dirname(path), { recursive: true, mode: 0o700 });
-          file = await open(path, 'a', 0o600);
+        if (fd === undefined) {
+          mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+          fd = await openDescriptor(path, 'a', 0o600);
           const heading = toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
-          appendFileSync(file.fd, attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
+          appendFileSync(fd, attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
         }
         // As bytes, because a long string that outlives the wait stays in memory until a full collection.
         const bytes = Buffer.from(toLines(records));
-        if (bytes.length <= WRITTEN_AT_ONCE) appendFileSync(file.fd, bytes);
-        else await file.appendFile(bytes);
+        if (bytes.length <= WRITTEN_AT_ONCE) appendFileSync(fd, bytes);
+        else await appendLater(fd, bytes);
         for (const wake of waiting) wake();
       } catch (error) {
         broken = true;
@@ -57,7 +61,11 @@ export function writeTranscript(
       }
     },
     async [Symbol.asyncDispose]() {
-      await file?.close().catch(() => undefined);
+      try {
+        if (fd !== undefined) closeSync(fd);
+      } catch {
+        // Like a failed write, it is no reason to fail the task.
+      }
     },
   };
 }
