@@ -31,6 +31,16 @@ test.each(['sha1', 'sha256'])(
   },
 );
 
+test('git reads small objects of any size and any bytes', async () => {
+  const lab = openLab();
+  const sizes = [0, 1, 255, 256, 257, 3989, 3990, 3991, 70_000];
+  const { dir, commit } = await lab.task(
+    sizes.map((n) => `head -c ${n} /dev/zero | tr '\\0' '\\377' > f${n}`).join('\n'),
+  );
+  expect(lab.storeGit('fsck', '--strict', '--no-dangling')).toBe('');
+  expect(await treeOf(lab.store, commit)).toBe(lab.agent(dir, 'git add -A; git write-tree').trim());
+});
+
 test("a reused clone's .git is never written through a link to something else", async () => {
   const lab = openLab();
   const [hard, soft] = [lab.scratch.path('hard'), lab.scratch.path('soft')];

@@ -1,10 +1,19 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import type { Child } from '../../src/main/process/child.ts';
 import { currentProcess, isAlive } from '../../src/main/process/identity.ts';
-import { processTable } from '../../src/main/process/process-table.ts';
+import { type ProcessInfo, processTable } from '../../src/main/process/process-table.ts';
 import { type Supervisor, startSupervisor } from '../../src/main/process/supervisor.ts';
 import { sweepMarker } from '../../src/main/process/sweep.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';
@@ -70,6 +79,45 @@ test('a child can open its streams by name, and with no input reads /dev/null', 
   const named = supervisor.spawn(request('cat /dev/stdin > /dev/stdout; echo b > /dev/stderr', { stdin: 'a\n' }));
   expect((await textOf(named)).split('\n').sort()).toEqual(['', 'a', 'b']);
   expect(await textOf(supervisor.spawn(request('readlink /proc/self/fd/0')))).toBe('/dev/null\n');
+});
+
+test('pipes are used again, and no child gets what another printed', async () => {
+  const pipes = new Set<string>();
+  for (let round = 0; round < 20; round++) {
+    const flood = supervisor.spawn(request('yes & yes >&2'));
+    await flood.read();
+    await flood[Symbol.asyncDispose]();
+    const printed = await textOf(supervisor.spawn(request('stat -L -c "%F %i" /dev/stdout')));
+    expect(printed).toMatch(/^fifo \d+\n$/);
+    pipes.add(printed);
+  }
+  expect(pipes.size).toBeLessThan(4);
+});
+
+test('a pipe that a stray process still writes to is given to no other child', async () => {
+  const child = supervisor.spawn(request('echo $$; read go', { keepStdinOpen: true }));
+  const held = openSync(`/proc/${Number((await child.read())![0].text)}/fd/1`, 'w');
+  child.endInput();
+  await child.exit;
+  const later = Array.from({ length: 10 }, () => supervisor.spawn(request('echo own')));
+  expect(await Promise.all(later.map(textOf))).toEqual(Array(10).fill('own\n'));
+  expect(() => writeSync(held, 'stray')).toThrow('EPIPE');
+  closeSync(held);
+});
+
+test("the list of processes leaves out the kernel's threads, and nothing else", () => {
+  const inProc = () => readdirSync('/proc').map(Number).filter(Boolean);
+  const before = inProc();
+  const listed = processTable.list();
+  const lasting = inProc().flatMap((pid) => (before.includes(pid) && processTable.find(pid)) || []);
+  const isKernelThread = ({ parent, leader }: ProcessInfo) => parent === 2 && leader === 0;
+  expect(listed).toEqual(
+    expect.arrayContaining(
+      lasting.filter((info) => !isKernelThread(info)).map(({ pid }) => expect.objectContaining({ pid })),
+    ),
+  );
+  if (existsSync('/proc/2/task/2/children') && processTable.find(2)?.parent === 0)
+    expect(listed.filter(isKernelThread)).toEqual([]);
 });
 
 test('input and output also work with no temporary folder', async () => {

@@ -1,11 +1,12 @@
 import { agentsTrackedPaths, warnOfWorkLeftInGit } from './clone-git-dir.ts';
 import { commitFiles } from './commit-files.ts';
 import { explainingDiskErrors, statIfAny } from './disk.ts';
+import { noteUntouched } from './just-captured.ts';
 import { layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { isNoise } from './noise.ts';
 import { isWithin } from './paths.ts';
-import { scanWorkspace } from './scan.ts';
+import { type Scan, scanWorkspace } from './scan.ts';
 import { takeInventory } from './setup-inventory.ts';
 import { readSlotState, requireSlotState, type SlotState, workspaceDir, writeSlotState } from './slot.ts';
 import { pin, runRefs, type Store } from './store.ts';
@@ -21,8 +22,8 @@ async function commitWorkspace(
   store: Store,
   slot: string,
   { runId, start, copied, setup }: SlotState,
-): Promise<{ commit: string; ignored: string[]; warnings: string[] }> {
-  const { tracked, untracked, ignored } = await scanWorkspace(store, slot, start);
+): Promise<Pick<Scan, 'ignored' | 'untouched'> & { commit: string; warnings: string[] }> {
+  const { tracked, untracked, ignored, untouched } = await scanWorkspace(store, slot, start);
   const added = [...untracked];
   if (ignored.length > 0) {
     // `git add --force` is how an agent says that an ignored file belongs in the change.
@@ -44,6 +45,7 @@ async function commitWorkspace(
   return {
     commit: await commitFiles(store, { runId, parent: start, message: MESSAGE, dir, paths }),
     ignored,
+    untouched,
     warnings,
   };
 }
@@ -93,7 +95,9 @@ export function captureWorkspace(
       return { commit: start, warnings: ['The workspace was deleted, so there are no changes to keep.'] };
     }
 
-    const { commit: onDisk, warnings } = await commitWorkspace(store, slot, state);
+    const at = performance.now();
+    const { commit: onDisk, warnings, untouched } = await commitWorkspace(store, slot, state);
+    if (untouched) noteUntouched(store, slot, { runId, untouched, at });
     warnings.push(...(await warnOfWorkLeftInGit(store, slot, runId)));
     const afterSetup = state.setup?.commit ?? state.start;
     if (afterSetup === start && state.start === start) return { commit: onDisk, warnings };

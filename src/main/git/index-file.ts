@@ -42,6 +42,18 @@ export class IndexEntry {
     );
   }
 
+  /** Whether this is still the file that was checked out, with its mode and owner, under no other name. */
+  isSameFile(stats: Stats): boolean {
+    return (
+      stats.isFile() &&
+      stats.nlink === 1 &&
+      (stats.mode & 0o7100) === (this.#number(AT.mode) & 0o100) &&
+      stats.ino % 2 ** 32 === this.#number(AT.ino) &&
+      stats.uid === this.#number(AT.uid) &&
+      stats.gid === this.#number(AT.gid)
+    );
+  }
+
   /** Notes a file that was just written with this entry's content and mode. */
   describe({ ctimeNs, mtimeNs, dev, ino, uid, gid, size }: BigIntStats): void {
     const put = (field: number, ...values: bigint[]): void => {

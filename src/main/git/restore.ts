@@ -1,40 +1,40 @@
 // Puts back the few files that a task changed, for less than it costs to start git.
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import { blockingParent, overwrite } from './disk.ts';
-import type { IndexFile } from './index-file.ts';
+import { blockingParent, overwrite, statIfAny } from './disk.ts';
+import type { IndexEntry, IndexFile } from './index-file.ts';
+import { hashObject } from './loose-objects.ts';
 import { onDisk } from './paths.ts';
 import { privatePath, workspaceDir } from './slot.ts';
 import { SMALL_CHANGE } from './small-commit.ts';
-import { type Store, storeGit } from './store.ts';
+import type { Store } from './store.ts';
 import { MODE } from './trees.ts';
 
-/** In the order of `ids`. Nothing if one is missing. */
-async function readBlobs(store: Store, ids: string[]): Promise<Buffer[] | undefined> {
-  if (ids.length === 0) return [];
-  let output: Buffer = Buffer.alloc(0);
-  for await (const chunk of storeGit(store).ask(['cat-file', '--batch'], ids)) output = Buffer.concat([output, chunk]);
-  const blobs: Buffer[] = [];
-  for (const id of ids) {
-    const at = output.indexOf('\n') + 1;
-    const [answered, type, size] = output.toString('latin1', 0, at).split(' ');
-    if (answered !== id || type !== 'blob') return undefined;
-    blobs.push(output.subarray(at, at + Number(size)));
-    output = output.subarray(at + Number(size) + 1);
+/** The user's own file, if it still has that content, as it mostly does. */
+function originalOf(store: Store, path: string, { id, size }: IndexEntry): Buffer | undefined {
+  const stats = statIfAny(onDisk(store.top, path));
+  if (!stats?.isFile() || stats.size !== size) return undefined;
+  const content = readFileSync(onDisk(store.top, path));
+  return hashObject('blob', content, id).id === id ? content : undefined;
+}
+
+function putBack(dir: string, path: string, entry: IndexEntry, content: Buffer): void {
+  const file = onDisk(dir, path);
+  const found = statIfAny(file);
+  if (found && entry.isSameFile(found)) overwrite(file, content);
+  else {
+    if (found) unlinkSync(file);
+    else mkdirSync(onDisk(dir, posix.dirname(path)), { recursive: true });
+    writeFileSync(file, content, { flag: 'wx', mode: entry.mode === MODE.program ? 0o777 : 0o666 });
   }
-  return blobs;
+  entry.describe(lstatSync(file, { bigint: true }));
 }
 
 /**
- * Writes the files of the slot's index that are not `intact`, which must be absent, and brings the index up to date.
+ * In a workspace without strays, writes the files of its index that are not `intact`, and brings the index up to date.
  * False if that is better left to git, which then finishes whatever was begun.
  */
-export async function restoreFiles(
-  store: Store,
-  slot: string,
-  index: IndexFile,
-  intact: ReadonlySet<string>,
-): Promise<boolean> {
+export function restoreFiles(store: Store, slot: string, index: IndexFile, intact: ReadonlySet<string>): boolean {
   const dir = workspaceDir(store, slot);
   const missing = [...index.entries].filter(([path]) => !intact.has(path));
   const entries = missing.map(([, entry]) => entry);
@@ -42,17 +42,11 @@ export async function restoreFiles(
   if (entries.reduce((sum, { size }) => sum + size, 0) > SMALL_CHANGE.bytes) return false;
   if (entries.some(({ mode }) => mode !== MODE.file && mode !== MODE.program)) return false;
   try {
-    const blobs = await readBlobs(
-      store,
-      entries.map(({ id }) => id),
-    );
-    for (const [nth, [path, entry]] of missing.entries()) {
-      const content = blobs?.[nth];
+    for (const [path, entry] of missing) {
+      const content = originalOf(store, path, entry);
       // Where case is ignored, a tracked link can stand in the place of a tracked folder.
       if (!content || blockingParent(dir, path)) return false;
-      mkdirSync(onDisk(dir, posix.dirname(path)), { recursive: true });
-      writeFileSync(onDisk(dir, path), content, { flag: 'wx', mode: entry.mode === MODE.program ? 0o777 : 0o666 });
-      entry.describe(lstatSync(onDisk(dir, path), { bigint: true }));
+      putBack(dir, path, entry, content);
     }
   } catch {
     return false;

@@ -17,6 +17,8 @@ export interface Scan {
   untracked: string[];
   /** Files and whole folders. */
   ignored: string[];
+  /** The files that nothing has touched, where that is known. */
+  untouched?: Set<string>;
 }
 
 const PLACEHOLDER = '.fanfold-placeholder';
@@ -43,7 +45,7 @@ function scanKnownFiles(store: Store, slot: string, start: string, layout: Layou
   const checkedOut = readCheckedOut(store, slot, start);
   if (!checkedOut) return undefined;
   const tracked = new Map<string, string>();
-  const seen = new Set<string>();
+  const [untouched, touched] = [new Set<string>(), new Set<string>()];
   const folders = [''];
   for (const prefix of folders) {
     for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
@@ -57,11 +59,12 @@ function scanKnownFiles(store: Store, slot: string, start: string, layout: Layou
       const comparison = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
       if (comparison === 'unknown') return undefined;
       if (comparison === 'edited') tracked.set(path, modeOf(stats));
-      seen.add(path);
+      (comparison === 'untouched' ? untouched : touched).add(path);
     }
   }
-  for (const path of checkedOut.entries.keys()) if (!seen.has(path)) tracked.set(path, MODE.none);
-  return { tracked, untracked: [], ignored: [] };
+  for (const path of checkedOut.entries.keys())
+    if (!untouched.has(path) && !touched.has(path)) tracked.set(path, MODE.none);
+  return { tracked, untracked: [], ignored: [], untouched };
 }
 
 /** One walk of the folder, and one more for each level of repositories that the agent made inside it. */

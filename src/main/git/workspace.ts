@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { readCheckedOut } from './checked-out.ts';
 import { GIT_DIR_LAYOUT, writeCloneGitDir } from './clone-git-dir.ts';
 import { explainingDiskErrors, overwrite, removeAll, statIfAny } from './disk.ts';
+import { takeUntouched } from './just-captured.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
@@ -70,15 +71,17 @@ async function carrySetup(
 async function reuseFiles(
   store: Store,
   slot: string,
-  lastStart: string,
+  last: SlotState,
   start: string,
   keep: string[],
 ): Promise<boolean> {
   const layout = await layoutOf(store, start);
-  const checkedOut = readCheckedOut(store, slot, lastStart);
-  const intact = await removeStrays(store, slot, layout, keep, { rewritten: GIT_DIR_LAYOUT, checkedOut });
+  const checkedOut = readCheckedOut(store, slot, last.start);
+  const untouched = takeUntouched(store, slot, last);
+  const remains = await removeStrays(store, slot, layout, keep, { rewritten: GIT_DIR_LAYOUT, checkedOut, untouched });
   if (!checkedOut) return false;
-  if (start === lastStart && (await restoreFiles(store, slot, checkedOut, intact))) return true;
+  if (start === last.start && restoreFiles(store, slot, checkedOut, remains.intact)) return true;
+  for (const path of remains.touched) await removeAll(workspaceDir(store, slot), path);
   // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
   const later = Date.now() / 1000 + 1;
   utimesSync(privatePath(store, slot, 'index'), later, later);
@@ -91,7 +94,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const dir = workspaceDir(store, slot);
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
-  const isRestored = last && (await reuseFiles(store, slot, last.start, start, setup?.made ?? []));
+  const isRestored = last && (await reuseFiles(store, slot, last, start, setup?.made ?? []));
   if (!last) {
     await removeWorkspace(store, slot);
     mkdirSync(dir, { recursive: true });

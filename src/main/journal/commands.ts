@@ -1,6 +1,7 @@
 import type { Budget } from '../../shared/plan/plan.ts';
 import type { TaskMessage } from '../../shared/run/events.ts';
 import type { Db } from './journal.ts';
+import { prepared } from './prepared.ts';
 
 /** What another process asks of a run's owner. */
 export type RunCommand =
@@ -18,10 +19,9 @@ export function insertCommand(db: Db, runId: string, command: RunCommand): void 
 
 /** The commands after the position `after`, and the position to ask from next. */
 export function selectCommands(db: Db, runId: string, after: number): { commands: RunCommand[]; position: number } {
-  const rows = db
-    .prepare<[string, number], { number: number; body: string }>(
-      'SELECT number, body FROM commands WHERE run_id = ? AND number > ? ORDER BY number',
-    )
-    .all(runId, after);
+  const rows = prepared<[string, number], { number: number; body: string }>(
+    db,
+    'SELECT number, body FROM commands WHERE run_id = ? AND number > ? ORDER BY number',
+  ).all(runId, after);
   return { commands: rows.map((row) => JSON.parse(row.body)), position: rows.at(-1)?.number ?? after };
 }

@@ -14,11 +14,10 @@ export function selectEvents(
   after = 0,
   enough = Infinity,
 ): { events: RunEvent[]; position: number; more: boolean } {
-  const rows = db
-    .prepare<[string, number], { number: number; body: string }>(
-      'SELECT number, body FROM events WHERE run_id = ? AND number > ? ORDER BY number',
-    )
-    .iterate(runId, after);
+  const rows = prepared<[string, number], { number: number; body: string }>(
+    db,
+    'SELECT number, body FROM events WHERE run_id = ? AND number > ? ORDER BY number',
+  ).iterate(runId, after);
   const events: RunEvent[] = [];
   let [position, length] = [after, 0];
   for (const { number, body } of rows) {

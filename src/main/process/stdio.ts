@@ -13,7 +13,9 @@ const BATCH = 16;
 
 /** As much as a pipe holds. Every read is copied out of it at once. */
 const landing = Buffer.allocUnsafe(64 * 1024);
-const spare: { read: number; write: number }[] = [];
+/** A descriptor of each unused pipe, through which its ends are opened. Making a pipe costs far more than that. */
+const spare: number[] = [];
+const FOR_READING = constants.O_RDONLY | constants.O_NONBLOCK;
 
 /** What is opened here outlives its name. Nothing if there is no temporary folder, no space or no mkfifo. */
 function inTempFolder<T>(open: (folder: string) => T): T | undefined {
@@ -32,10 +34,7 @@ function inTempFolder<T>(open: (folder: string) => T): T | undefined {
 function makePipes(folder: string): void {
   const paths = Array.from({ length: BATCH }, (_, index) => join(folder, String(index)));
   execFileSync('/usr/bin/mkfifo', paths, { stdio: 'ignore' });
-  for (const path of paths) {
-    const read = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    spare.push({ read, write: openSync(path, constants.O_WRONLY) });
-  }
+  for (const path of paths) spare.push(openSync(path, FOR_READING));
 }
 
 /** A descriptor to give to a child, and to close once it has started. */
@@ -54,7 +53,22 @@ export function stockPipes(): void {
 export function openOutput(): (ChildEnd & OutputPipe) | undefined {
   stockPipes();
   const pipe = spare.pop();
-  return pipe && { ...childEnd(pipe.write), ...readEnd(pipe.read) };
+  if (pipe === undefined) return undefined;
+  const ends: number[] = [];
+  try {
+    for (const flags of [FOR_READING, constants.O_WRONLY]) ends.push(openSync(`/proc/self/fd/${pipe}`, flags));
+  } catch {
+    // An earlier child took away the permission.
+  }
+  const [read, write] = ends;
+  if (read === undefined || write === undefined) {
+    for (const fd of [pipe, ...ends]) closeSync(fd);
+    return undefined;
+  }
+  const output = readEnd(read);
+  // Only a pipe that was read to its end is empty, and has no writer left.
+  output.reader.once('close', () => (output.reader.readableEnded ? spare.push(pipe) : closeSync(pipe)));
+  return { ...childEnd(write), ...output };
 }
 
 function readEnd(fd: number): OutputPipe {

@@ -71,7 +71,7 @@ export function driveRun(
     const allowed: RunBody = isUnapproved(recorder.run) ? async () => ({ outcome: 'waiting' }) : body;
     const end = await allowed(context).catch((error): RunEnding => ({ outcome: 'failed', problem: toProblem(error) }));
     ending = true;
-    await tidyWorkspaces(engine, recorder);
+    await Promise.all([tidyWorkspaces(engine, recorder), supervisor[Symbol.asyncDispose]()]);
     await recorder.decide((run) =>
       halted && end.outcome !== 'completed'
         ? [...(halted === 'cancelled' ? cancelUnfinished(run) : []), { type: 'run.ended', outcome: halted }]

@@ -1,0 +1,104 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as fc from 'fast-check';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { captureWorkspace } from '../../src/main/git/capture.ts';
+import { changedSoFar } from '../../src/main/git/changed-so-far.ts';
+import { privatePath, requireSlotState, writeSlotState } from '../../src/main/git/slot.ts';
+import { prepareWorkspace } from '../../src/main/git/workspace.ts';
+import { fingerprint, git, writeFiles } from '../support/repo.ts';
+import { type Lab, openLab, read, runId } from './lab.ts';
+
+const { PATH } = process.env;
+const stateOf = (dir: string) => fingerprint(dir, { skip: ['index'] });
+
+/** Stops the clock by which a capture grows old. */
+function holdClock() {
+  const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  onTestFinished(() => now.mockRestore());
+  return { advance: (ms: number) => now.mockReturnValue(performance.now() + ms) };
+}
+
+async function reuseWithoutGit(lab: Lab, slot: string) {
+  vi.stubEnv('PATH', '/nowhere');
+  await prepareWorkspace(lab.store, slot, { runId, start: lab.base });
+  vi.stubEnv('PATH', PATH);
+}
+
+test.each(['sha1', 'sha256'])('a few files are put back without git in %s, and git agrees', async (hash) => {
+  const names = ['longer', 'shorter', 'gone/deep/f', 'tool', 'plain', 'linked', 'setuid', 'to-link', 'é', 'kept'];
+  const lab = openLab(Object.fromEntries(names.map((name) => [name, `${name}\n`])), [`--object-format=${hash}`]);
+  lab.user(`chmod +x tool; ln -s kept link; : > empty; echo latin > "$(printf 'caf\\351')"`);
+  const fresh = await lab.workspace();
+  const outside = lab.scratch.path('outside');
+  const { dir, slot } = await lab.task(
+    `echo more | tee -a longer empty é caf* linked setuid; : > shorter; rm -r gone; chmod -x tool; chmod +x plain
+     chmod u+s setuid; ln linked '${outside}'; ln -sf '${outside}' to-link; echo new > new`,
+  );
+
+  await reuseWithoutGit(lab, slot);
+  expect(stateOf(dir)).toEqual(stateOf(fresh.dir));
+  expect(read(lab.scratch.dir, 'outside')).toBe('linked\nmore\n');
+  // The first trusts the times in the index, and the second checks its hash.
+  expect(lab.agent(dir, 'git diff-files; git fsck --no-dangling')).toBe('');
+  const { ino, size } = statSync(join(dir, 'gone/deep/f'));
+  expect(git(dir, 'ls-files', '--debug', 'gone')).toMatch(new RegExp(`ino: ${ino % 2 ** 32}\n.*\n +size: ${size}\t`));
+  expect(statSync(privatePath(lab.store, slot, 'index')).mtimeMs).toBeLessThanOrEqual(Date.now());
+});
+
+test.each([
+  ['edited it', 'printf B > b.txt; echo >> b.txt'],
+  ['deleted it', 'rm b.txt'],
+  ['put a pipe in its place', 'rm b.txt; mkfifo b.txt'],
+])("a file is put back as the run's snapshot has it, though the user has since %s", async (_, script) => {
+  const lab = openLab();
+  const fresh = await lab.workspace();
+  const { dir, slot } = await lab.task('echo c > b.txt; echo more >> a.txt');
+  lab.user(script);
+  await lab.workspace(lab.base, slot);
+  expect(stateOf(dir)).toEqual(stateOf(fresh.dir));
+});
+
+test('whatever tasks in a row do to a slot, each starts clean and its patch has its own edits alone', async () => {
+  const paths = ['a', 'd/b', 'd/e/c'];
+  const lab = openLab(Object.fromEntries(paths.map((path) => [path, '0\n'])));
+  const fresh = stateOf((await lab.workspace()).dir);
+  holdClock();
+  // Contents of one size, written within moments of each other, are what times and sizes cannot tell apart.
+  const edits = fc.dictionary(fc.constantFrom(...paths), fc.constantFrom('0\n', '1\n', '2\n', null));
+  await fc.assert(
+    fc.asyncProperty(edits, fc.boolean(), async (files, isNew) => {
+      await prepareWorkspace(lab.store, 'slot', { runId, start: lab.base });
+      const dir = join(lab.store.dir, 'workspaces', 'slot');
+      expect(stateOf(dir)).toEqual(fresh);
+      writeFiles(dir, { ...files, ...(isNew && { 'd/new': 'new' }) });
+      const { commit } = await captureWorkspace(lab.store, 'slot', { runId, start: lab.base });
+      const changed = [...Object.keys(files).filter((path) => files[path] !== '0\n'), ...(isNew ? ['d/new'] : [])];
+      expect(lab.storeGit('diff-tree', '-r', '--name-only', lab.base, commit)).toBe(changed.sort().join('\n'));
+    }),
+    { seed: 4, numRuns: 80 },
+  );
+});
+
+test.each<[string, (lab: Lab, slot: string, clock: ReturnType<typeof holdClock>) => unknown]>([
+  ['a second has passed', (_lab, _slot, clock) => clock.advance(1000)],
+  [
+    'another run has had the slot',
+    ({ store }, slot) => writeSlotState(store, slot, { ...requireSlotState(store, slot), runId: 'other' }),
+  ],
+  [
+    'the next task was only watched, and not captured',
+    async (lab, slot) => {
+      await lab.workspace(lab.base, slot);
+      await changedSoFar(lab.store, slot);
+    },
+  ],
+])('an edit made after a capture is gone at reuse, where %s', async (_, meanwhile) => {
+  const lab = openLab();
+  const clock = holdClock();
+  const { dir, slot } = await lab.task('echo more >> a.txt');
+  await meanwhile(lab, slot, clock);
+  writeFiles(dir, { 'b.txt': 'c\n' });
+  await lab.workspace(lab.base, slot);
+  expect(read(dir, 'b.txt')).toBe('b\n');
+});
