@@ -1,11 +1,10 @@
 // The SDK's own client, on the built `fanfold mcp` of a lab.
-import { fileURLToPath } from 'node:url';
+
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { expect } from 'vitest';
 import type { Lab } from '../support/lab.ts';
-
-export const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
+import { launcher } from '../support/launcher.ts';
 
 export async function connect(lab: Lab, ...flags: string[]) {
   const transport = new StdioClientTransport({

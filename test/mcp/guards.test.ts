@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
-import { connect, launcher } from './client.ts';
+import { launcher } from '../support/launcher.ts';
+import { connect } from './client.ts';
 
 const budget = { max_tokens: 100_000 };
 

@@ -2,8 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
+import { launcher } from '../support/launcher.ts';
 import { script } from '../support/real-agents.ts';
-import { connect, launcher } from './client.ts';
+import { connect } from './client.ts';
 
 const goal = 'Add auth flow';
 

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
 import { expect } from 'vitest';
+import { launcher } from './launcher.ts';
 import { startRealAgents } from './real-agents.ts';
 import { type Files, makeRepo, writeFiles } from './repo.ts';
 import { makeScratch, type Scratch } from './scratch.ts';
 
-const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
 const shellAgent = fileURLToPath(new URL('shell-agent.sh', import.meta.url));
 
 export interface Ended {

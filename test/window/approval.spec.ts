@@ -1,11 +1,9 @@
-import { fileURLToPath } from 'node:url';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { launcher } from '../support/launcher.ts';
 import { makeRepo } from '../support/repo.ts';
 import { expect, expectAccessible, showView, test } from './support/launch.ts';
 import { catchNotifications, pane, paneButton, runStatus, taskNode } from './support/run-view.ts';
-
-const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
 
 test("a coordinator's run shows its commands and starts once approved, and its approvals are answered in their panes", async ({
   launch,

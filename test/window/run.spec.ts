@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { launcher } from '../support/launcher.ts';
 import { makeRepo } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
 import { answerMessageBoxes, expect, expectAccessible, quit, showView, test } from './support/launch.ts';
@@ -114,8 +114,7 @@ test('quitting with a live run asks first, and the run can be resumed later, als
   await showView(page, 'Run');
   await expect(runStatus(page)).toHaveText('Interrupted');
 
-  const command = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
-  const terminal = spawn(process.execPath, [command, 'resume', runId], { cwd: repo, env, stdio: 'ignore' });
+  const terminal = spawn(process.execPath, [launcher, 'resume', runId], { cwd: repo, env, stdio: 'ignore' });
   const exited = once(terminal, 'exit');
   try {
     await expect(transcript(page, 'long')).toContainText(/Attempt 2.*working on long/s);

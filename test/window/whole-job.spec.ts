@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { launcher } from '../support/launcher.ts';
 import { script, startRealAgents } from '../support/real-agents.ts';
 import { fingerprint, makeRepo, writeFiles } from '../support/repo.ts';
 import { answerFileDialogs, expect, showView, test } from './support/launch.ts';
@@ -9,7 +9,6 @@ import { connectTasks, dragInTask, runPlan, savePlan } from './support/plan-view
 import { apply, diff, result } from './support/review-view.ts';
 import { meter, runStatus, taskNode, transcript } from './support/run-view.ts';
 
-const launcher = fileURLToPath(new URL('../../bin/fanfold.js', import.meta.url));
 const lines = (first: string, last: string) => `${first}\n${'unchanged\n'.repeat(10)}${last}\n`;
 
 test('a diamond is drawn, run by the real Claude Code and Codex side by side, and applied', async ({

@@ -1,8 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
-
-const launcher = fileURLToPath(new URL('../../../bin/fanfold.js', import.meta.url));
+import { launcher } from '../../support/launcher.ts';
 
 /** Starts the `fanfold` command beside the window. `output` resolves to its stdout once it has ended. */
 export function inTerminal(args: string[], cwd: string, env: Record<string, string>) {
