@@ -85,8 +85,9 @@ test.each(['sha1', 'sha256'])(
     await lab.workspace(start, slot);
     expect(fingerprint(dir, { skip: ['index'] })).toEqual(fresh);
     expect(lab.agent(dir, 'git diff-index HEAD')).toBe('');
-    const written = (name: string) => statSync(privatePath(lab.store, slot, name)).mtimeMs;
-    expect(written('index'), 'an index from the future would hide edits').toBeLessThanOrEqual(written('state.json'));
+    const timesOf = (name: string) => statSync(privatePath(lab.store, slot, name));
+    const readyAt = timesOf('state.json').ctimeMs;
+    expect(timesOf('index').mtimeMs, 'an index from the future would hide edits').toBeLessThanOrEqual(readyAt);
     expect((await lab.task('touch kept', start, slot)).commit).toBe(start);
   },
 );

@@ -1,11 +1,12 @@
-import { statSync } from 'node:fs';
+import { closeSync, openSync, statSync, utimesSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { changedSoFar } from '../../src/main/git/changed-so-far.ts';
+import { scanWorkspace } from '../../src/main/git/scan.ts';
 import { privatePath, requireSlotState, writeSlotState } from '../../src/main/git/slot.ts';
-import { prepareWorkspace } from '../../src/main/git/workspace.ts';
+import { prepareWorkspace, removeWorkspace } from '../../src/main/git/workspace.ts';
 import { fingerprint, git, writeFiles } from '../support/repo.ts';
 import { type Lab, openLab, read, runId } from './lab.ts';
 
@@ -59,6 +60,28 @@ test.each([
   expect(stateOf(dir)).toEqual(stateOf(fresh.dir));
 });
 
+test("a service that keeps an edited file open cannot write into the next task's patch", async () => {
+  const lab = openLab();
+  let held = 0;
+  const { slot } = await lab.task((dir) => {
+    held = openSync(join(dir, 'b.txt'), 'a');
+    writeSync(held, 'early\n');
+  });
+  onTestFinished(() => closeSync(held));
+  expect((await lab.task(() => writeSync(held, 'late\n'), lab.base, slot)).paths).toEqual([]);
+});
+
+test('a capture vouches only for files that are older than the index, since a chmod could hide in that tick', async () => {
+  const lab = openLab();
+  const { slot, start } = await lab.workspace();
+  const untouchedAt = async (seconds: number) => {
+    utimesSync(privatePath(lab.store, slot, 'index'), seconds, seconds);
+    return (await scanWorkspace(lab.store, slot, start)).untouched;
+  };
+  expect(await untouchedAt(Date.now() / 1000 + 5)).toEqual(new Set(['a.txt', 'b.txt']));
+  expect(await untouchedAt(Date.now() / 1000 - 60)).toEqual(new Set());
+});
+
 test('whatever tasks in a row do to a slot, each starts clean and its patch has its own edits alone', async () => {
   const paths = ['a', 'd/b', 'd/e/c'];
   const lab = openLab(Object.fromEntries(paths.map((path) => [path, '0\n'])));
@@ -91,6 +114,13 @@ test.each<[string, (lab: Lab, slot: string, clock: ReturnType<typeof holdClock>)
     async (lab, slot) => {
       await lab.workspace(lab.base, slot);
       await changedSoFar(lab.store, slot);
+    },
+  ],
+  [
+    'the clone was made anew',
+    async (lab, slot) => {
+      await removeWorkspace(lab.store, slot);
+      await lab.workspace(lab.base, slot);
     },
   ],
 ])('an edit made after a capture is gone at reuse, where %s', async (_, meanwhile) => {

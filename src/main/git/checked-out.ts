@@ -15,8 +15,11 @@ const LARGEST_INDEX_BYTES = 100 * 1024;
 const MOST_READ_BYTES = 2 ** 20;
 
 export interface CheckedOut extends IndexFile {
-  /** `untouched` since the checkout, or else how its content compares, where that is quick and sure to tell. */
-  compare(path: string, stats: Stats): 'untouched' | 'same' | 'edited' | 'unknown';
+  /**
+   * `untouched` since the checkout, or `alike` where the times cannot prove that and only a `chmod` could be hidden.
+   * Otherwise how its content compares, where that is quick and sure to tell.
+   */
+  compare(path: string, stats: Stats): 'untouched' | 'alike' | 'same' | 'edited' | 'unknown';
 }
 
 export function modeOf(stats: Stats): string {
@@ -37,14 +40,14 @@ export function readCheckedOut(store: Store, slot: string, start: string): Check
     compare(path, stats) {
       const entry = index.entries.get(path);
       if (entry?.mode !== modeOf(stats)) return 'unknown';
-      const looksUntouched = entry.describes(stats);
+      const looksUntouched = entry.matches(stats);
       // A file written in the same tick of the clock as the index could have been edited within that tick too.
       if (looksUntouched && stats.ctimeMs < writtenMs) return 'untouched';
       if (read + stats.size > MOST_READ_BYTES) return 'unknown';
       read += stats.size;
       const content = stats.isFile() ? readFileSync(onDisk(dir, path)) : readlinkSync(onDisk(dir, path), 'buffer');
       if (hashObject('blob', content, start).id !== entry.id) return 'edited';
-      return looksUntouched ? 'untouched' : 'same';
+      return looksUntouched ? 'alike' : 'same';
     },
   };
 }

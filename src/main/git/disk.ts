@@ -80,7 +80,7 @@ export function readIfAny(file: string): string | undefined {
 }
 
 /** Makes `file` hold `content`. Making a file anew, or emptying one first, costs a file system many times as much. */
-export function overwrite(file: string | Buffer, content: Buffer): void {
+export function overwrite(file: string, content: Buffer): void {
   const fd = openSync(file, constants.O_WRONLY | constants.O_CREAT);
   try {
     writeFileSync(fd, content);

@@ -33,7 +33,7 @@ export class IndexEntry {
     return this.#number(AT.size);
   }
 
-  describes(stats: Stats): boolean {
+  matches(stats: Stats): boolean {
     return (
       stats.ctimeMs === this.#time(AT.ctime) &&
       stats.mtimeMs === this.#time(AT.mtime) &&
@@ -42,29 +42,16 @@ export class IndexEntry {
     );
   }
 
-  /** Whether this is still the file that was checked out, with its mode and owner, under no other name. */
-  isSameFile(stats: Stats): boolean {
-    return (
-      stats.isFile() &&
-      stats.nlink === 1 &&
-      (stats.mode & 0o7100) === (this.#number(AT.mode) & 0o100) &&
-      stats.ino % 2 ** 32 === this.#number(AT.ino) &&
-      stats.uid === this.#number(AT.uid) &&
-      stats.gid === this.#number(AT.gid)
-    );
-  }
-
   /** Notes a file that was just written with this entry's content and mode. */
-  describe({ ctimeNs, mtimeNs, dev, ino, uid, gid, size }: BigIntStats): void {
-    const put = (field: number, ...values: bigint[]): void => {
-      for (const [nth, value] of values.entries()) {
-        this.#index.writeUInt32BE(Number(BigInt.asUintN(32, value)), this.#at + field + 4 * nth);
-      }
+  restamp(stats: BigIntStats): void {
+    const put = (field: number, value: bigint): void => {
+      this.#index.writeUInt32BE(Number(BigInt.asUintN(32, value)), this.#at + field);
     };
-    put(AT.ctime, ctimeNs / SECOND_NS, ctimeNs % SECOND_NS);
-    put(AT.mtime, mtimeNs / SECOND_NS, mtimeNs % SECOND_NS);
-    put(AT.dev, dev, ino);
-    put(AT.uid, uid, gid, size);
+    for (const field of ['dev', 'ino', 'uid', 'gid', 'size'] as const) put(AT[field], stats[field]);
+    for (const field of ['ctime', 'mtime'] as const) {
+      put(AT[field], stats[`${field}Ns`] / SECOND_NS);
+      put(AT[field] + 4, stats[`${field}Ns`] % SECOND_NS);
+    }
   }
 
   #number(field: number): number {
@@ -78,7 +65,7 @@ export class IndexEntry {
 
 export interface IndexFile {
   entries: ReadonlyMap<string, IndexEntry>;
-  /** The file's content, with what `describe` has changed. */
+  /** The file's content, with what `restamp` has changed. */
   bytes(): Buffer;
 }
 

@@ -72,7 +72,10 @@ export async function readListedPatch(
   };
 }
 
-/** Writes the patch between two commits, whole or not at all, and returns its paths (a rename's new one). No change makes no file. */
+/**
+ * Writes the patch between two commits, whole or not at all, and returns its paths (a rename's new one).
+ * No change makes no file.
+ */
 export function writePatch(store: Store, from: string, to: string, file: string): Promise<string[]> {
   return explainingDiskErrors(async () => {
     if (from === to) return [];

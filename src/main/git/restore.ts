@@ -1,5 +1,5 @@
 // Puts back the few files that a task changed, for less than it costs to start git.
-import { lstatSync, mkdirSync, readFileSync, unlinkSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { blockingParent, overwrite, statIfAny } from './disk.ts';
 import type { IndexEntry, IndexFile } from './index-file.ts';
@@ -18,20 +18,8 @@ function originalOf(store: Store, path: string, { id, size }: IndexEntry): Buffe
   return hashObject('blob', content, id).id === id ? content : undefined;
 }
 
-function putBack(dir: string, path: string, entry: IndexEntry, content: Buffer): void {
-  const file = onDisk(dir, path);
-  const found = statIfAny(file);
-  if (found && entry.isSameFile(found)) overwrite(file, content);
-  else {
-    if (found) unlinkSync(file);
-    else mkdirSync(onDisk(dir, posix.dirname(path)), { recursive: true });
-    writeFileSync(file, content, { flag: 'wx', mode: entry.mode === MODE.program ? 0o777 : 0o666 });
-  }
-  entry.describe(lstatSync(file, { bigint: true }));
-}
-
 /**
- * In a workspace without strays, writes the files of its index that are not `intact`, and brings the index up to date.
+ * In a workspace with only its `intact` files left, writes the others, and brings the index up to date.
  * False if that is better left to git, which then finishes whatever was begun.
  */
 export function restoreFiles(store: Store, slot: string, index: IndexFile, intact: ReadonlySet<string>): boolean {
@@ -46,7 +34,9 @@ export function restoreFiles(store: Store, slot: string, index: IndexFile, intac
       const content = originalOf(store, path, entry);
       // Where case is ignored, a tracked link can stand in the place of a tracked folder.
       if (!content || blockingParent(dir, path)) return false;
-      putBack(dir, path, entry, content);
+      mkdirSync(onDisk(dir, posix.dirname(path)), { recursive: true });
+      writeFileSync(onDisk(dir, path), content, { flag: 'wx', mode: entry.mode === MODE.program ? 0o777 : 0o666 });
+      entry.restamp(lstatSync(onDisk(dir, path), { bigint: true }));
     }
   } catch {
     return false;

@@ -45,7 +45,7 @@ function scanKnownFiles(store: Store, slot: string, start: string, layout: Layou
   const checkedOut = readCheckedOut(store, slot, start);
   if (!checkedOut) return undefined;
   const tracked = new Map<string, string>();
-  const [untouched, touched] = [new Set<string>(), new Set<string>()];
+  const [untouched, others] = [new Set<string>(), new Set<string>()];
   const folders = [''];
   for (const prefix of folders) {
     for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
@@ -59,11 +59,11 @@ function scanKnownFiles(store: Store, slot: string, start: string, layout: Layou
       const comparison = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
       if (comparison === 'unknown') return undefined;
       if (comparison === 'edited') tracked.set(path, modeOf(stats));
-      (comparison === 'untouched' ? untouched : touched).add(path);
+      (comparison === 'untouched' ? untouched : others).add(path);
     }
   }
   for (const path of checkedOut.entries.keys())
-    if (!untouched.has(path) && !touched.has(path)) tracked.set(path, MODE.none);
+    if (!untouched.has(path) && !others.has(path)) tracked.set(path, MODE.none);
   return { tracked, untracked: [], ignored: [], untouched };
 }
 

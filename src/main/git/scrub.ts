@@ -14,23 +14,18 @@ const UNNOTICED_MS = 2000;
 interface Reuse {
   /** What will be written over, and so stays if it is an ordinary file or folder that has no other name. */
   rewritten?: Pick<Layout, 'files' | 'folders'>;
-  /** With this, every tracked file that stays is compared with the checkout. */
+  /** With this, every file that was touched since the checkout goes too: what touched it may still have it open. */
   checkedOut?: CheckedOut;
   /** Files that need no look, because they have just had one. */
   untouched?: ReadonlySet<string>;
-}
-
-/** The tracked files that stay, if they were compared. */
-interface Remains {
-  intact: Set<string>;
-  touched: Set<string>;
 }
 
 /**
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own.
+ * files of folders that changed about then, or since, need a look of their own. With `checkedOut`, it gives the
+ * tracked files that stay.
  */
 export async function removeStrays(
   store: Store,
@@ -38,7 +33,7 @@ export async function removeStrays(
   layout: Layout,
   keep: string[],
   { rewritten, checkedOut, untouched }: Reuse = {},
-): Promise<Remains> {
+): Promise<Set<string>> {
   const dir = workspaceDir(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
   const isUsual = (mode: number, wanted: number) => !hasFileModes || (mode & 0o777) === wanted;
@@ -47,7 +42,7 @@ export async function removeStrays(
   const aboveKept = new Set(keep.flatMap(parentsOf));
 
   const strays: string[] = [];
-  const [intact, touched] = [new Set<string>(), new Set<string>()];
+  const intact = new Set<string>();
   const folders = [{ prefix: '', changed: true }];
   await forEachPaced(folders, ({ prefix, changed }) => {
     for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
@@ -69,11 +64,12 @@ export async function removeStrays(
       } else if (checkedOut || (changed && entry.isFile())) {
         const stats = lstatSync(onDisk(dir, path));
         const hasOddMode = entry.isFile() && !isUsual(stats.mode, usual & 0o666) && !isUsual(stats.mode, usual);
-        if (hasOddMode) strays.push(path);
-        else if (checkedOut) (checkedOut.compare(path, stats) === 'untouched' ? intact : touched).add(path);
+        const comparison = checkedOut?.compare(path, stats) ?? 'untouched';
+        if (hasOddMode || (comparison !== 'untouched' && comparison !== 'alike')) strays.push(path);
+        else if (checkedOut) intact.add(path);
       }
     }
   });
   for (const path of strays) await removeAll(dir, path);
-  return { intact, touched };
+  return intact;
 }

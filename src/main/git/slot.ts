@@ -1,10 +1,10 @@
 // A slot is a workspace and, outside it, a private git folder with an index of the files as they were checked out.
 // Nothing in the workspace's own `.git` is trusted, since the agent may do anything to it.
-import { utimesSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { FanfoldError } from '../../shared/problem.ts';
-import { overwrite, readIfAny, statIfAny } from './disk.ts';
+import { readIfAny, statIfAny } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
@@ -66,14 +66,24 @@ export function requireSlotState(store: Store, slot: string): SlotState {
   });
 }
 
-/** In place, because one that is cut short reads as none, and no slot holds work at that moment. */
 export function writeSlotState(store: Store, slot: string, state: SlotState): void {
-  overwrite(privatePath(store, slot, 'state.json'), Buffer.from(JSON.stringify(state)));
-  const now = new Date();
-  utimesSync(privatePath(store, slot), now, now);
+  const file = privatePath(store, slot, 'state.json');
+  const text = JSON.stringify(state);
+  if (readIfAny(`${file}.new`) !== text) {
+    // Written over, the file could still have its old content after a power cut.
+    rmSync(`${file}.new`, { force: true });
+    writeFileSync(`${file}.new`, text);
+  }
+  renameSync(`${file}.new`, file);
 }
 
+/** Keeps the file as the next draft, since one task after another mostly has the same state. */
 export function clearSlotState(store: Store, slot: string): void {
   const file = privatePath(store, slot, 'state.json');
-  if (statIfAny(file)?.size) overwrite(file, Buffer.from('\n'));
+  try {
+    renameSync(file, `${file}.new`);
+  } catch {
+    // There is none, or the disk is too full even for that.
+    rmSync(file, { force: true });
+  }
 }

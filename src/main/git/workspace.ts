@@ -67,21 +67,24 @@ async function carrySetup(
   return { ...setup, commit };
 }
 
+/** What is known of the files that a slot's last task left. */
+interface Leftovers extends SlotState {
+  untouched?: ReadonlySet<string>;
+}
+
 /** Removes what the last task left. True if the files are then those of `start`, with no need for git. */
 async function reuseFiles(
   store: Store,
   slot: string,
-  last: SlotState,
+  last: Leftovers,
   start: string,
   keep: string[],
 ): Promise<boolean> {
-  const layout = await layoutOf(store, start);
   const checkedOut = readCheckedOut(store, slot, last.start);
-  const untouched = takeUntouched(store, slot, last);
-  const remains = await removeStrays(store, slot, layout, keep, { rewritten: GIT_DIR_LAYOUT, checkedOut, untouched });
+  const reuse = { rewritten: GIT_DIR_LAYOUT, checkedOut, untouched: last.untouched };
+  const intact = await removeStrays(store, slot, await layoutOf(store, start), keep, reuse);
   if (!checkedOut) return false;
-  if (start === last.start && restoreFiles(store, slot, checkedOut, remains.intact)) return true;
-  for (const path of remains.touched) await removeAll(workspaceDir(store, slot), path);
+  if (start === last.start && restoreFiles(store, slot, checkedOut, intact)) return true;
   // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
   const later = Date.now() / 1000 + 1;
   utimesSync(privatePath(store, slot, 'index'), later, later);
@@ -89,15 +92,16 @@ async function reuseFiles(
 }
 
 /** Makes the slot hold exactly `start`. With `last`, it reuses the files of the task before. */
-async function checkOut(store: Store, slot: string, preparation: Preparation, last?: SlotState): Promise<boolean> {
+async function checkOut(store: Store, slot: string, preparation: Preparation, last?: Leftovers): Promise<boolean> {
   const { runId, start } = preparation;
-  const dir = workspaceDir(store, slot);
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
-  const isRestored = last && (await reuseFiles(store, slot, last, start, setup?.made ?? []));
-  if (!last) {
+  let isRestored = false;
+  if (last) {
+    isRestored = await reuseFiles(store, slot, last, start, setup?.made ?? []);
+  } else {
     await removeWorkspace(store, slot);
-    mkdirSync(dir, { recursive: true });
+    mkdirSync(workspaceDir(store, slot), { recursive: true });
     mkdirSync(privatePath(store, slot), { recursive: true });
   }
 
@@ -129,10 +133,11 @@ export function prepareWorkspace(
 ): Promise<{ keptSetup: boolean }> {
   return explainingDiskErrors(async () => {
     const last = readSlotState(store, slot);
+    const untouched = takeUntouched(store, slot, last);
     clearSlotState(store, slot);
     if (last && statIfAny(workspaceDir(store, slot))?.isDirectory()) {
       // A task can leave a folder in a state that no scrub mends, and a new clone mends all of them.
-      const keptSetup = await checkOut(store, slot, preparation, last).catch(() => undefined);
+      const keptSetup = await checkOut(store, slot, preparation, { ...last, untouched }).catch(() => undefined);
       if (keptSetup !== undefined) return { keptSetup };
     }
     try {

@@ -58,12 +58,12 @@ export function openOutput(): (ChildEnd & OutputPipe) | undefined {
   try {
     for (const flags of [FOR_READING, constants.O_WRONLY]) ends.push(openSync(`/proc/self/fd/${pipe}`, flags));
   } catch {
-    // An earlier child took away the permission.
+    // An earlier child took away the permission, or descriptors have run out.
   }
   const [read, write] = ends;
   if (read === undefined || write === undefined) {
     for (const fd of [pipe, ...ends]) closeSync(fd);
-    return undefined;
+    return spare.length > 0 ? openOutput() : undefined;
   }
   const output = readEnd(read);
   // Only a pipe that was read to its end is empty, and has no writer left.

@@ -39,10 +39,10 @@ export function writeTranscript(
   warn: (message: string) => Promise<void>,
 ): TranscriptWriter {
   let fd: number | undefined;
-  let broken = false;
+  let isOver = false;
   return {
     async append(records) {
-      if (broken) return;
+      if (isOver) return;
       try {
         if (fd === undefined) {
           mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -56,11 +56,13 @@ export function writeTranscript(
         else await appendLater(fd, bytes);
         for (const wake of waiting) wake();
       } catch (error) {
-        broken = true;
+        isOver = true;
         await warn(`The transcript is incomplete, because it could not be written: ${messageOf(error)}`);
       }
     },
     async [Symbol.asyncDispose]() {
+      // The descriptor's number is given out again.
+      isOver = true;
       try {
         if (fd !== undefined) closeSync(fd);
       } catch {
