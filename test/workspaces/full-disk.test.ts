@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { type Lab, openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';
-import { mayMount, mountTmpfs, unmount } from '../support/small-disk.ts';
+import { mayMount, mountBtrfs, mountTmpfs, unmount } from '../support/small-disk.ts';
 import { clonesOf } from './support.ts';
 
 /**
- * Moves the lab's data to a disk that the shell line `fill` fills. That is a small tmpfs where the tests may mount
+ * Moves the lab's data to a disk that the shell line `fill` fills. That is a small one where the tests may mount
  * one. Elsewhere it is a git that reports a full disk when it would save a task's files.
  */
 function smallDisk(lab: Lab, mount: (dir: string) => boolean) {
@@ -65,13 +65,16 @@ test.each(disks)('on $name, the task fails clearly, and resume saves its work wi
   expect(readFileSync(join(lab.repo, 'big.bin')).equals(readFileSync(lab.path('big')))).toBe(true);
 });
 
-test.each(disks)('on $name, gc can start and frees the pool', async ({ mount }) => {
+const copyOnWrite = mayMount(mountBtrfs) ? [{ name: 'a full btrfs', mount: mountBtrfs }] : [];
+
+test.each([...disks, ...copyOnWrite])('on $name, gc can start and frees the pool', async ({ mount }) => {
   await using lab = await openLab();
   using disk = smallDisk(lab, mount);
   await lab.run([sh('a', 'echo a > a.txt')]);
   const project = join(disk.home, 'projects', readdirSync(join(disk.home, 'projects'))[0]);
   writeFiles(project, { 'workspaces/5/left-by-a-crash': Buffer.alloc(6_000_000, 1) });
-  spawnSync('sh', ['-c', disk.fill]);
+  // Btrfs finds some more room after each flush.
+  for (let round = 0; round < 4; round++) spawnSync('sh', ['-c', `${disk.fill}; sync -f "$0"`, disk.home]);
 
   const { code, json } = await lab.fanfold('gc', '--json');
   expect([code, clonesOf(disk.home)]).toEqual([0, []]);

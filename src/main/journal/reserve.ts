@@ -5,6 +5,8 @@ import { dirname } from 'node:path';
 
 const RESERVE_BYTES = 4 * 2 ** 20;
 const PORTION_BYTES = 256 * 2 ** 10;
+/** As statfs names it. It frees nothing of what was written in one piece until all of that is gone. */
+const BTRFS = 0x9123683e;
 
 /** On the disk that holds `folder`. Some file systems do not tell, and count as endless. */
 export function freeBytes(folder: string): number {
@@ -30,7 +32,7 @@ export function keepReserve(file: string): void {
 export function spendReserveIfFull(file: string): void {
   if (freeBytes(dirname(file)) >= PORTION_BYTES) return;
   const size = sizeOf(file);
-  if (size > 0) truncateSync(file, Math.max(0, size - PORTION_BYTES));
+  if (size > 0) truncateSync(file, statfsSync(file).type === BTRFS ? 0 : Math.max(0, size - PORTION_BYTES));
 }
 
 function sizeOf(file: string): number {
