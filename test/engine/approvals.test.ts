@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { launcher } from '../mcp/client.ts';
 import { type Lab, openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
+import { launcher } from '../support/launcher.ts';
 
 const gated = [
   sh('write', 'echo one > a.txt; printf schema'),

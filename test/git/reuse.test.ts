@@ -76,7 +76,7 @@ test('a capture vouches only for files that are older than the index, since a ch
   const { slot, start } = await lab.workspace();
   const untouchedAt = async (seconds: number) => {
     utimesSync(privatePath(lab.store, slot, 'index'), seconds, seconds);
-    return (await scanWorkspace(lab.store, slot, start)).untouched;
+    return (await scanWorkspace(lab.store, slot, start)).survey?.untouched;
   };
   expect(await untouchedAt(Date.now() / 1000 + 5)).toEqual(new Set(['a.txt', 'b.txt']));
   expect(await untouchedAt(Date.now() / 1000 - 60)).toEqual(new Set());

@@ -28,19 +28,27 @@ function simulate(tasks: object[]) {
     run = reduce(run, facts);
     agenda.note(run, facts);
   };
+  /** Compares the decision with that of an agenda that has looked at every task. */
+  const decide = () => {
+    const facts = agenda.decide(run);
+    const sorted = (list: any[]) => list.map(({ type, taskId }) => `${type} ${taskId}`).sort();
+    expect(sorted(facts)).toEqual(sorted(openAgenda(plan!, run).decide(run)));
+    return facts;
+  };
   return {
     record,
     run: () => run,
     started: () => [...run.tasks.values()].filter(({ stage }) => stage === 'started'),
-    /** Commits decisions until there is none, and compares each with that of an agenda that has looked at every task. */
+    /** Commits decisions until there is none. */
     settle() {
-      for (;;) {
-        const facts = agenda.decide(run);
-        const sorted = (list: any[]) => list.map(({ type, taskId }) => `${type} ${taskId}`).sort();
-        expect(sorted(facts)).toEqual(sorted(openAgenda(plan!, run).decide(run)));
-        if (facts.length === 0) return;
-        record(...facts);
-      }
+      for (let facts = decide(); facts.length > 0; facts = decide()) record(...facts);
+    },
+    /** Commits a task's end together with the next decision, which the agenda makes before it hears of that end. */
+    endAndDecide(end: any) {
+      run = reduce(run, [end]);
+      const facts: any[] = decide();
+      run = reduce(run, facts);
+      agenda.note(run, [end, ...facts]);
     },
     resume() {
       record({ type: 'run.resumed', budget: {}, agents: [], reopened: tasksToReopen(run) });
@@ -56,7 +64,12 @@ test('whatever fails, is retried or is revised, the agenda misses nothing and a 
     when: fc.constantFrom('none', 'none', 'item', 'parent'),
     required: fc.boolean(),
   });
-  const move = fc.tuple(fc.constantFrom('finish', 'finish', 'finish', 'fail', 'retry', 'revise'), fc.nat(), fc.nat(3));
+  const move = fc.tuple(
+    fc.constantFrom('finish', 'finish', 'finish', 'fail', 'retry', 'revise'),
+    fc.nat(),
+    fc.nat(3),
+    fc.boolean(),
+  );
   await fc.assert(
     fc.asyncProperty(
       fc.array(shape, { minLength: 1, maxLength: 7 }),
@@ -77,9 +90,9 @@ test('whatever fails, is retried or is revised, the agenda misses nothing and a 
             };
           }),
         );
-        const finish = (taskId: string, length: number) =>
-          sim.record({ type: 'task.finished', taskId, value: [0, 1, 2].slice(0, length) });
-        for (const [kind, pick, length] of moves) {
+        const finish = (taskId: string, length: number, end = sim.record) =>
+          end({ type: 'task.finished', taskId, value: [0, 1, 2].slice(0, length) });
+        for (const [kind, pick, length, isShared] of moves) {
           sim.settle();
           const tasks = [...sim.run().tasks.values()];
           const choices = {
@@ -90,9 +103,9 @@ test('whatever fails, is retried or is revised, the agenda misses nothing and a 
           }[kind];
           const taskId = choices[pick % choices.length]?.id;
           if (taskId === undefined) continue;
-          if (kind === 'finish') finish(taskId, length);
-          if (kind === 'fail')
-            sim.record({ type: 'task.ended', taskId, status: 'failed', problem: { code: 'command' } });
+          const end = isShared ? sim.endAndDecide : sim.record;
+          if (kind === 'finish') finish(taskId, length, end);
+          if (kind === 'fail') end({ type: 'task.ended', taskId, status: 'failed', problem: { code: 'command' } });
           if (kind === 'retry') sim.record({ type: 'tasks.reopened', taskIds: tasksToRetry(sim.run(), [taskId]) });
           if (kind === 'revise') sim.record(revisedFact(sim.run(), taskId, { id: 'm', text: 'Again' }));
         }

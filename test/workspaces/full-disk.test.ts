@@ -26,7 +26,7 @@ function smallDisk(lab: Lab, mount: (dir: string) => boolean) {
   }
   return {
     home,
-    fill: mounted ? `cat /dev/zero >> '${filler}' 2>/dev/null` : `touch '${filler}'`,
+    fill: mounted ? `dd if=/dev/zero bs=4k >> '${filler}' 2>/dev/null` : `touch '${filler}'`,
     free: () => rmSync(filler),
     [Symbol.dispose]: () => void (mounted && unmount(lab.path('disk'))),
   };

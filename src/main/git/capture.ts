@@ -1,7 +1,7 @@
 import { agentsTrackedPaths, warnOfWorkLeftInGit } from './clone-git-dir.ts';
 import { commitFiles } from './commit-files.ts';
 import { explainingDiskErrors, statIfAny } from './disk.ts';
-import { noteUntouched } from './just-captured.ts';
+import { noteCapture } from './just-captured.ts';
 import { layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { isNoise } from './noise.ts';
@@ -22,8 +22,8 @@ async function commitWorkspace(
   store: Store,
   slot: string,
   { runId, start, copied, setup }: SlotState,
-): Promise<Pick<Scan, 'ignored' | 'untouched'> & { commit: string; warnings: string[] }> {
-  const { tracked, untracked, ignored, untouched } = await scanWorkspace(store, slot, start);
+): Promise<Pick<Scan, 'ignored' | 'survey'> & { commit: string; warnings: string[] }> {
+  const { tracked, untracked, ignored, survey } = await scanWorkspace(store, slot, start);
   const added = [...untracked];
   if (ignored.length > 0) {
     // `git add --force` is how an agent says that an ignored file belongs in the change.
@@ -45,7 +45,7 @@ async function commitWorkspace(
   return {
     commit: await commitFiles(store, { runId, parent: start, message: MESSAGE, dir, paths }),
     ignored,
-    untouched,
+    survey,
     warnings,
   };
 }
@@ -96,8 +96,8 @@ export function captureWorkspace(
     }
 
     const at = performance.now();
-    const { commit: onDisk, warnings, untouched } = await commitWorkspace(store, slot, state);
-    if (untouched) noteUntouched(store, slot, { runId, untouched, at });
+    const { commit: onDisk, warnings, survey } = await commitWorkspace(store, slot, state);
+    if (survey) noteCapture(store, slot, { runId, survey, at });
     warnings.push(...(await warnOfWorkLeftInGit(store, slot, runId)));
     const afterSetup = state.setup?.commit ?? state.start;
     if (afterSetup === start && state.start === start) return { commit: onDisk, warnings };

@@ -1,8 +1,8 @@
 // Version 2 of gitformat-index, the one that git writes with our settings.
 import { hash } from 'node:crypto';
 import type { BigIntStats, Stats } from 'node:fs';
-import { hashNameOf } from './loose-objects.ts';
 import { decode } from './paths.ts';
+import { hashNameOf } from './store.ts';
 
 /** Where each field lies in an entry. A time is two numbers: seconds and nanoseconds. */
 const AT = { ctime: 0, mtime: 8, dev: 16, ino: 20, mode: 24, uid: 28, gid: 32, size: 36, id: 40 };

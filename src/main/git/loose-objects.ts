@@ -4,7 +4,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { deflateSync } from 'node:zlib';
 import type { FlushedFile } from './flushed.ts';
-import { type Store, storePath } from './store.ts';
+import { hashNameOf, type Store, storePath } from './store.ts';
 
 type ObjectType = 'blob' | 'tree' | 'commit';
 
@@ -15,11 +15,7 @@ export interface LooseObjects {
   files(): FlushedFile[];
 }
 
-/** `like` is any id in the store, whose length tells the hash function. */
-export function hashNameOf(like: string): string {
-  return like.length === 64 ? 'sha256' : 'sha1';
-}
-
+/** `like` is any id in the store. */
 export function hashObject(type: ObjectType, content: Buffer, like: string): { id: string; bytes: Buffer } {
   const bytes = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
   return { id: hash(hashNameOf(like), bytes), bytes };

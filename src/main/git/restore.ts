@@ -1,6 +1,7 @@
 // Puts back the few files that a task changed, for less than it costs to start git.
-import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, mkdirSync, open, readFileSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
+import { promisify } from 'node:util';
 import { blockingParent, overwrite, statIfAny } from './disk.ts';
 import type { IndexEntry, IndexFile } from './index-file.ts';
 import { hashObject } from './loose-objects.ts';
@@ -9,6 +10,8 @@ import { privatePath, workspaceDir } from './slot.ts';
 import { SMALL_CHANGE } from './small-commit.ts';
 import type { Store } from './store.ts';
 import { MODE } from './trees.ts';
+
+const openFile = promisify(open);
 
 /** The user's own file, if it still has that content, as it mostly does. */
 function originalOf(store: Store, path: string, { id, size }: IndexEntry): Buffer | undefined {
@@ -22,7 +25,12 @@ function originalOf(store: Store, path: string, { id, size }: IndexEntry): Buffe
  * In a workspace with only its `intact` files left, writes the others, and brings the index up to date.
  * False if that is better left to git, which then finishes whatever was begun.
  */
-export function restoreFiles(store: Store, slot: string, index: IndexFile, intact: ReadonlySet<string>): boolean {
+export async function restoreFiles(
+  store: Store,
+  slot: string,
+  index: IndexFile,
+  intact: ReadonlySet<string>,
+): Promise<boolean> {
   const dir = workspaceDir(store, slot);
   const missing = [...index.entries].filter(([path]) => !intact.has(path));
   const entries = missing.map(([, entry]) => entry);
@@ -35,8 +43,13 @@ export function restoreFiles(store: Store, slot: string, index: IndexFile, intac
       // Where case is ignored, a tracked link can stand in the place of a tracked folder.
       if (!content || blockingParent(dir, path)) return false;
       mkdirSync(onDisk(dir, posix.dirname(path)), { recursive: true });
-      writeFileSync(onDisk(dir, path), content, { flag: 'wx', mode: entry.mode === MODE.program ? 0o777 : 0o666 });
-      entry.restamp(lstatSync(onDisk(dir, path), { bigint: true }));
+      const fd = await openFile(onDisk(dir, path), 'wx', entry.mode === MODE.program ? 0o777 : 0o666);
+      try {
+        writeFileSync(fd, content);
+        entry.restamp(fstatSync(fd, { bigint: true }));
+      } finally {
+        closeSync(fd);
+      }
     }
   } catch {
     return false;

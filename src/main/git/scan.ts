@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { modeOf, readCheckedOut } from './checked-out.ts';
 import { entriesOf, inspector, isFileOrLink } from './disk.ts';
+import type { Survey } from './just-captured.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import { onDisk } from './paths.ts';
 import type { Git } from './run-git.ts';
@@ -17,8 +18,8 @@ export interface Scan {
   untracked: string[];
   /** Files and whole folders. */
   ignored: string[];
-  /** The files that nothing has touched, where that is known. */
-  untouched?: Set<string>;
+  /** Absent if git did the walk. */
+  survey?: Survey;
 }
 
 const PLACEHOLDER = '.fanfold-placeholder';
@@ -46,13 +47,13 @@ function scanKnownFiles(store: Store, slot: string, start: string, layout: Layou
   if (!checkedOut) return undefined;
   const tracked = new Map<string, string>();
   const [untouched, others] = [new Set<string>(), new Set<string>()];
-  const folders = [''];
-  for (const prefix of folders) {
-    for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
+  const listings = new Map([['', entriesOf(dir)]]);
+  for (const [prefix, entries] of listings) {
+    for (const [name, entry] of entries) {
       const path = prefix + name;
       if (path === '.git') continue;
       if (entry.isDirectory() && layout.folders.has(path)) {
-        folders.push(`${path}/`);
+        listings.set(`${path}/`, entriesOf(onDisk(dir, path)));
         continue;
       }
       const stats = lstatSync(onDisk(dir, path));
@@ -64,7 +65,7 @@ function scanKnownFiles(store: Store, slot: string, start: string, layout: Layou
   }
   for (const path of checkedOut.entries.keys())
     if (!untouched.has(path) && !others.has(path)) tracked.set(path, MODE.none);
-  return { tracked, untracked: [], ignored: [], untouched };
+  return { tracked, untracked: [], ignored: [], survey: { untouched, listings } };
 }
 
 /** One walk of the folder, and one more for each level of repositories that the agent made inside it. */

@@ -2,6 +2,7 @@ import { lstatSync, statSync } from 'node:fs';
 import { hasFileModes } from '../process/platform.ts';
 import type { CheckedOut } from './checked-out.ts';
 import { entriesOf, forEachPaced, removeAll } from './disk.ts';
+import type { Survey } from './just-captured.ts';
 import type { Layout } from './layout.ts';
 import { onDisk, parentsOf } from './paths.ts';
 import { privatePath, workspaceDir } from './slot.ts';
@@ -16,8 +17,8 @@ interface Reuse {
   rewritten?: Pick<Layout, 'files' | 'folders'>;
   /** With this, every file that was touched since the checkout goes too: what touched it may still have it open. */
   checkedOut?: CheckedOut;
-  /** Files that need no look, because they have just had one. */
-  untouched?: ReadonlySet<string>;
+  /** Stands in for a second look at what has just had one. */
+  survey?: Survey;
 }
 
 /**
@@ -32,7 +33,7 @@ export async function removeStrays(
   slot: string,
   layout: Layout,
   keep: string[],
-  { rewritten, checkedOut, untouched }: Reuse = {},
+  { rewritten, checkedOut, survey }: Reuse = {},
 ): Promise<Set<string>> {
   const dir = workspaceDir(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
@@ -45,7 +46,7 @@ export async function removeStrays(
   const intact = new Set<string>();
   const folders = [{ prefix: '', changed: true }];
   await forEachPaced(folders, ({ prefix, changed }) => {
-    for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
+    for (const [name, entry] of survey?.listings.get(prefix) ?? entriesOf(onDisk(dir, prefix))) {
       const path = prefix + name;
       if (kept.has(path)) continue;
       if (entry.isDirectory()) {
@@ -59,7 +60,7 @@ export async function removeStrays(
         if (nlink > 1 || !isUsual(mode, usual & 0o666)) strays.push(path);
       } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
         strays.push(path);
-      } else if (untouched?.has(path)) {
+      } else if (survey?.untouched.has(path)) {
         intact.add(path);
       } else if (checkedOut || (changed && entry.isFile())) {
         const stats = lstatSync(onDisk(dir, path));

@@ -1,6 +1,7 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { importHistory } from './history.ts';
+import { layoutOf } from './layout.ts';
 import { readLiveTree } from './live-tree.ts';
 import { treeOf } from './merge.ts';
 import { treeAsCheckedOut } from './ref-tree.ts';
@@ -33,7 +34,7 @@ export function takeSnapshot(
         next: 'Name a branch, a tag or a commit, or leave `base` out to start from the working tree.',
       });
     }
-    await ensureStore(store);
+    await ensureStore(store, head);
     const { complete } = await importHistory(store);
     const parent = complete ? head : undefined;
     const [{ tree: liveTree, warnings }, parentTree] = await Promise.all([
@@ -49,7 +50,12 @@ export function takeSnapshot(
         ? parent
         : await commitTree(store, tree, parent ? [parent] : [], fromRef ? `Checkout of ${base}` : WORKING_TREE_MESSAGE);
     const notes = { refs: complete ? refs : '', excludes };
-    await Promise.all([pin(store, runRefs(runId), commit), writeSourceNotes(store, runId, notes)]);
+    // The first clone needs the layout, and git can list it while these wait for the disk.
+    await Promise.all([
+      layoutOf(store, commit),
+      pin(store, runRefs(runId), commit),
+      writeSourceNotes(store, runId, notes),
+    ]);
     return { commit, warnings };
   });
 }

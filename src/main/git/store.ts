@@ -44,9 +44,15 @@ export function storeScratch(store: Store): ReturnType<typeof temporaryFolder> {
   return temporaryFolder(join(store.dir, 'tmp'));
 }
 
-export async function ensureStore(store: Store): Promise<void> {
+/** An id's length tells the hash function. */
+export function hashNameOf(id: string): string {
+  return id.length === 64 ? 'sha256' : 'sha1';
+}
+
+/** `like` is any id of the user's repository, if it has one. */
+export async function ensureStore(store: Store, like: string | undefined): Promise<void> {
   if (existsSync(storePath(store))) return;
-  const format = await Git.user(store.top).text(['rev-parse', '--show-object-format']);
+  const format = like ? hashNameOf(like) : await Git.user(store.top).text(['rev-parse', '--show-object-format']);
   // Built aside and moved into place, so that a crash never leaves half a store.
   await using scratch = storeScratch(store);
   const draft = join(scratch.dir, 'store.git');

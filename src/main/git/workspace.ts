@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readCheckedOut } from './checked-out.ts';
 import { GIT_DIR_LAYOUT, writeCloneGitDir } from './clone-git-dir.ts';
 import { explainingDiskErrors, overwrite, removeAll, statIfAny } from './disk.ts';
-import { takeUntouched } from './just-captured.ts';
+import { type Survey, takeSurvey } from './just-captured.ts';
 import { type Layout, layoutOf } from './layout.ts';
 import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
@@ -69,7 +69,7 @@ async function carrySetup(
 
 /** What is known of the files that a slot's last task left. */
 interface Leftovers extends SlotState {
-  untouched?: ReadonlySet<string>;
+  survey?: Survey;
 }
 
 /** Removes what the last task left. True if the files are then those of `start`, with no need for git. */
@@ -81,10 +81,10 @@ async function reuseFiles(
   keep: string[],
 ): Promise<boolean> {
   const checkedOut = readCheckedOut(store, slot, last.start);
-  const reuse = { rewritten: GIT_DIR_LAYOUT, checkedOut, untouched: last.untouched };
+  const reuse = { rewritten: GIT_DIR_LAYOUT, checkedOut, survey: last.survey };
   const intact = await removeStrays(store, slot, await layoutOf(store, start), keep, reuse);
   if (!checkedOut) return false;
-  if (start === last.start && restoreFiles(store, slot, checkedOut, intact)) return true;
+  if (start === last.start && (await restoreFiles(store, slot, checkedOut, intact))) return true;
   // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
   const later = Date.now() / 1000 + 1;
   utimesSync(privatePath(store, slot, 'index'), later, later);
@@ -133,11 +133,11 @@ export function prepareWorkspace(
 ): Promise<{ keptSetup: boolean }> {
   return explainingDiskErrors(async () => {
     const last = readSlotState(store, slot);
-    const untouched = takeUntouched(store, slot, last);
+    const survey = takeSurvey(store, slot, last);
     clearSlotState(store, slot);
     if (last && statIfAny(workspaceDir(store, slot))?.isDirectory()) {
       // A task can leave a folder in a state that no scrub mends, and a new clone mends all of them.
-      const keptSetup = await checkOut(store, slot, preparation, { ...last, untouched }).catch(() => undefined);
+      const keptSetup = await checkOut(store, slot, preparation, { ...last, survey }).catch(() => undefined);
       if (keptSetup !== undefined) return { keptSetup };
     }
     try {

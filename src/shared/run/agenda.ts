@@ -12,7 +12,7 @@ import type { Run, TaskState } from './state.ts';
 export interface Agenda {
   /** Takes in facts that `run` already holds. Says whether they could change a decision. */
   note(run: Run, facts: readonly RunFact[]): boolean;
-  /** Settles what needs no process, and starts what is ready, the longest remaining path first. Changes nothing. */
+  /** Settles what needs no process, and starts what is ready, the longest remaining path first. */
   decide(run: Run): RunFact[];
 }
 
@@ -92,6 +92,9 @@ export function openAgenda(plan: Plan, initial: Run): Agenda {
     },
     decide(run) {
       if (run.stopping) return [];
+      // A task may have ended earlier in the same transaction, and is noted only once that is committed.
+      const justEnded = [...started].filter((id) => run.tasks.get(id)?.stage !== 'started');
+      follow(run, justEnded);
       const tasksOf = (ids: Iterable<string>): TaskState[] => [...ids].flatMap((id) => run.tasks.get(id) ?? []);
       // A task that the budget or a rate limit holds back leaves its place to others.
       const busy = tasksOf(started).filter((task) => (waitOf(run, task)?.reason ?? 'slot') === 'slot');

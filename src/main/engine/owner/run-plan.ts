@@ -15,8 +15,9 @@ export async function runPlan(context: RunContext, plan: Plan): Promise<RunEndin
   const agenda = openAgenda(plan, recorder.run);
   const running = new Set<Promise<unknown>>();
   let changed = Promise.withResolvers<void>();
+  const wake = (): void => changed.resolve();
   using _changes = recorder.subscribe((events) => {
-    if (agenda.note(recorder.run, events)) changed.resolve();
+    if (agenda.note(recorder.run, events)) wake();
   });
 
   try {
@@ -33,13 +34,13 @@ export async function runPlan(context: RunContext, plan: Plan): Promise<RunEndin
         const work =
           task.kind === 'approval'
             ? askApproval(context, plan, task)
-            : runTask(context, task.id, () => planTaskRequest(context, plan, task));
+            : runTask(context, task.id, () => planTaskRequest(context, plan, task), wake);
         const ended = work
           // Only a journal that cannot be written gets here, and the next decision reports that.
           .catch(() => undefined)
           .finally(() => {
             running.delete(ended);
-            changed.resolve();
+            wake();
           });
         running.add(ended);
       }

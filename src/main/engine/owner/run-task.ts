@@ -8,8 +8,16 @@ import { checkedAnswer } from './checked-answer.ts';
 import type { RunContext } from './context.ts';
 import type { TaskRequest } from './task-request.ts';
 
-/** Takes a started task to its end. Its failure is recorded, not thrown; only the journal's own is. */
-export async function runTask(context: RunContext, taskId: string, prepare: () => Promise<TaskRequest>): Promise<void> {
+/**
+ * Takes a started task to its end. Its failure is recorded, not thrown; only the journal's own is.
+ * What `onEnding` decides shares a transaction with that end.
+ */
+export async function runTask(
+  context: RunContext,
+  taskId: string,
+  prepare: () => Promise<TaskRequest>,
+  onEnding?: () => void,
+): Promise<void> {
   const { recorder, taskStoppers } = context;
   const stopper = new AbortController();
   const stopped = AbortSignal.any([context.signal, stopper.signal]);
@@ -38,8 +46,9 @@ export async function runTask(context: RunContext, taskId: string, prepare: () =
         const problem = toProblem(error);
         return [{ type: 'task.ended', taskId, status: problem.code === 'cancelled' ? 'cancelled' : 'failed', problem }];
       });
-    const recorded = await recorder.decide(() => (isOvertaken() ? [] : ending));
-    if (recorded.length > 0) return crashPoint('committed', taskId);
+    const recorded = recorder.decide(() => (isOvertaken() ? [] : ending));
+    onEnding?.();
+    if ((await recorded).length > 0) return crashPoint('committed', taskId);
   }
 }
 
