@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readPatch, writePatch } from '../../src/main/git/patch.ts';
@@ -9,7 +10,8 @@ import { type Lab, openLab } from './lab.ts';
 /** The processes that wait for this store's next patch. */
 function waitingGits(lab: Lab) {
   const children = processTable.list().filter(({ parent }) => parent === process.pid);
-  const has = (pid: number, file: string, text: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8').includes(text);
+  const has = (pid: number, file: string, text: string) =>
+    spawnSync('grep', ['-qaF', '-e', text, `/proc/${pid}/${file}`]).status === 0;
   const isOurs = (pid: number) => has(pid, 'cmdline', '--stdin') && has(pid, 'environ', lab.store.dir);
   return children.map(({ pid }) => pid).filter((pid) => isRunning(pid) && isOurs(pid));
 }
