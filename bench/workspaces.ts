@@ -8,6 +8,8 @@ import { makeRepository, pathOf } from './repository.ts';
 import { type Row, ratio, type Samples } from './row.ts';
 
 const AT_ONCE = 4;
+/** A small run takes a second and varies by a tenth, so the median of only five is unsteady. */
+const SMALL_RUNS_A_ROUND = 5;
 
 const BASELINE = `
   seq 0 $(($1 - 1)) | xargs -P ${AT_ONCE} -n 1 sh -ec '
@@ -54,7 +56,7 @@ function compare(
 export const smallRepository: Row = {
   name: 'small-repo',
   async measure(dir, rounds) {
-    const { shell, first } = compare(dir, rounds, 200, 40);
+    const { shell, first } = compare(dir, rounds * SMALL_RUNS_A_ROUND, 200, 40);
     return [ratio('40 tasks on 200 files, over the shell script', 1.5, first, shell)];
   },
 };
