@@ -2,13 +2,14 @@ import { rmSync } from 'node:fs';
 import { ensureDependencies } from './dependencies.js';
 import { ensureElectron } from './electron-runtime.js';
 import { binOf, compileCache, root, run } from './shell.js';
-import { ensureElectronLibraries } from './system-packages.js';
+import { ensureBubblewrap, ensureElectronLibraries } from './system-packages.js';
 
 /** Installs whatever is missing for a build and returns the Electron runtime. */
 export async function setUp() {
   await ensureDependencies(root);
   const runtime = ensureElectron();
   await ensureElectronLibraries(runtime.executable);
+  await ensureBubblewrap();
   return runtime;
 }
 

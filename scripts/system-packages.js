@@ -17,6 +17,19 @@ export async function ensureElectronLibraries(executable) {
   if (stdout?.includes('not found')) await install(ELECTRON_LIBRARIES, 'Electron needs system libraries');
 }
 
+/** Fanfold runs without it, and says what that costs, so its absence stops nothing here. */
+export async function ensureBubblewrap() {
+  if (process.platform !== 'linux' || isOnPath('bwrap')) return;
+  await install(['bubblewrap'], 'The fence around tasks needs bubblewrap').catch((error) => say(error.message));
+}
+
+/** The tests make virtualenvs with the system's Python, and mount a file system that ignores case. */
+export async function ensureTestTools() {
+  if (process.platform !== 'linux') return;
+  if (spawnSync('/usr/bin/python3', ['-c', 'import ensurepip, fusepy']).status === 0) return;
+  await install(['python3-venv', 'python3-fusepy'], 'The tests need Python with venv and fusepy');
+}
+
 export async function ensureXvfb() {
   if (isOnPath('xvfb-run') && isOnPath('xauth')) return;
   await install(['xvfb', 'xauth'], 'There is no display, so the window needs Xvfb');

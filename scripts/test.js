@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { ensureDependencies } from './dependencies.js';
 import { build, setUp } from './prepare.js';
 import { binOf, exitStatusOf, main, root, SetupError } from './shell.js';
-import { ensureXvfb, hasDisplay } from './system-packages.js';
+import { ensureTestTools, ensureXvfb, hasDisplay } from './system-packages.js';
 
 /** @typedef {(runtime: import('./electron-runtime.js').Runtime, args: string[]) => Promise<number>} Suite */
 
@@ -40,6 +40,7 @@ await main(async () => {
   if (chosen.length === 0) throw new SetupError(`There is no test suite "${name}". Choose engine or window.`);
 
   const [runtime] = await Promise.all([setUp(), ensureDependencies(join(root, 'test', 'agents'))]);
+  await ensureTestTools();
   if (!process.argv.includes('--no-build')) await build();
   // Side by side, since the window's tests leave a core idle much of the time.
   const statuses = await Promise.all(chosen.map(([, suite]) => suite(runtime, args)));

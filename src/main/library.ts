@@ -1,8 +1,10 @@
 // What `import … from 'fanfold'` gives.
+
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { JsonObject } from '../shared/json.ts';
 import { parseCount } from '../shared/plan/count.ts';
+import { isGlob } from '../shared/plan/fields.ts';
 import { MAX_CONCURRENCY } from '../shared/plan/limits.ts';
 import type { Command } from '../shared/plan/plan.ts';
 import { FanfoldError } from '../shared/problem.ts';
@@ -40,6 +42,7 @@ export interface WorkflowOptions<Args> {
   on_rate_limit?: 'wait' | 'fail';
   base?: string;
   setup?: Command;
+  setup_inputs?: string[];
   copy?: string[];
   /** The id of an earlier run of the same function, to replay with its own `args` against its receipts. */
   resume?: string;
@@ -62,6 +65,7 @@ const Options = z.strictObject({
   on_rate_limit: z.enum(['wait', 'fail']).optional(),
   base: z.string().optional(),
   setup: z.union([z.string(), z.array(z.string()).min(1)]).optional(),
+  setup_inputs: z.array(z.string().refine(isGlob, 'must be a glob from the top of the repository')).optional(),
   copy: z.array(z.string()).optional(),
   resume: z.string().optional(),
   signal: z.instanceof(AbortSignal).optional(),

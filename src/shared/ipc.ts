@@ -111,7 +111,7 @@ export const requests = {
   'run.start': z.strictObject({ file: path, reuse: runId.optional() }),
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
   'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
-  'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000) }),
+  'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000), network: z.boolean().optional() }),
   'run.choose': z.strictObject({ runId, taskId, candidate }),
   'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
   'run.retry': z.strictObject({ runId, taskId }),

@@ -17,6 +17,7 @@ export type TaskErrorCode =
   | 'cancelled'
   | 'interrupted'
   | 'blocked'
+  | 'fence'
   | 'workspace';
 
 /** Why an action was not taken. */

@@ -1,13 +1,12 @@
 import { linkSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { treeOf } from '../../src/main/git/merge.ts';
 import { scanWorkspace } from '../../src/main/git/scan.ts';
 import { privatePath } from '../../src/main/git/slot.ts';
 import { fingerprint } from '../support/repo.ts';
 import { openLab } from './lab.ts';
 
-const { PATH } = process.env;
 const FILES = { 'a/x': '1', 'a.b': '2', 'a-/y': '3', a0: '4', 'gone/deep/z': '5', file: '6', 'folder/w': '7', ｚ: '8' };
 // Names that sort differently as a file and as a folder, and as bytes and as UTF-16.
 const EDIT = `echo more >> a/x; rm -r gone file folder; mkdir file; echo f > file/in; echo g > folder; chmod +x a0
@@ -15,7 +14,7 @@ const EDIT = `echo more >> a/x; rm -r gone file folder; mkdir file; echo f > fil
 c'; echo l > "$(printf 'caf\\351')"`;
 
 test.each(['sha1', 'sha256'])(
-  'a small change, written here, and a large one, written by git, agree in %s',
+  'a small change and a large one are saved as `git add` would save them in %s',
   async (hash) => {
     const lab = openLab(FILES, [`--object-format=${hash}`]);
     const small = await lab.task(EDIT);
@@ -59,7 +58,7 @@ test("a reused clone's .git is never written through a link to something else", 
 });
 
 test.each(['sha1', 'sha256'])(
-  'edits that keep size and time are seen without git in %s, and gone at reuse',
+  'edits that keep size and time are seen in %s, and gone at reuse',
   async (hash) => {
     const files = { same: 'aa', touched: 'bb', 'x/f': 'cc', 'y/f': 'dd', 'z/gone': 'ee', kept: 'ff' };
     const lab = openLab(files, [`--object-format=${hash}`]);
@@ -72,7 +71,6 @@ test.each(['sha1', 'sha256'])(
      mv x t; mv y x; mv t y; rm z/gone`,
     );
 
-    vi.stubEnv('PATH', '/nowhere');
     const { tracked } = await scanWorkspace(lab.store, slot, start);
     expect(Object.fromEntries(tracked)).toEqual({
       link: '120000',
@@ -81,7 +79,6 @@ test.each(['sha1', 'sha256'])(
       'y/f': '100644',
       'z/gone': '000000',
     });
-    vi.stubEnv('PATH', PATH);
     await lab.workspace(start, slot);
     expect(fingerprint(dir, { skip: ['index'] })).toEqual(fresh);
     expect(lab.agent(dir, 'git diff-index HEAD')).toBe('');

@@ -1,32 +1,16 @@
-import { closeSync, openSync, statSync, utimesSync, writeSync } from 'node:fs';
+import { closeSync, openSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
-import { changedSoFar } from '../../src/main/git/changed-so-far.ts';
-import { scanWorkspace } from '../../src/main/git/scan.ts';
-import { privatePath, requireSlotState, writeSlotState } from '../../src/main/git/slot.ts';
-import { prepareWorkspace, removeWorkspace } from '../../src/main/git/workspace.ts';
+import { privatePath } from '../../src/main/git/slot.ts';
+import { prepareWorkspace } from '../../src/main/git/workspace.ts';
 import { fingerprint, git, writeFiles } from '../support/repo.ts';
-import { type Lab, openLab, read, runId } from './lab.ts';
+import { openLab, read, runId } from './lab.ts';
 
-const { PATH } = process.env;
 const stateOf = (dir: string) => fingerprint(dir, { skip: ['index'] });
 
-/** Stops the clock by which a capture grows old. */
-function holdClock() {
-  const now = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
-  onTestFinished(() => now.mockRestore());
-  return { advance: (ms: number) => now.mockReturnValue(performance.now() + ms) };
-}
-
-async function reuseWithoutGit(lab: Lab, slot: string) {
-  vi.stubEnv('PATH', '/nowhere');
-  await prepareWorkspace(lab.store, slot, { runId, start: lab.base });
-  vi.stubEnv('PATH', PATH);
-}
-
-test.each(['sha1', 'sha256'])('a few files are put back without git in %s, and git agrees', async (hash) => {
+test.each(['sha1', 'sha256'])('edited files, modes and links are put back in %s', async (hash) => {
   const names = ['longer', 'shorter', 'gone/deep/f', 'tool', 'plain', 'linked', 'setuid', 'to-link', 'é', 'kept'];
   const lab = openLab(Object.fromEntries(names.map((name) => [name, `${name}\n`])), [`--object-format=${hash}`]);
   lab.user(`chmod +x tool; ln -s kept link; : > empty; echo latin > "$(printf 'caf\\351')"`);
@@ -37,7 +21,7 @@ test.each(['sha1', 'sha256'])('a few files are put back without git in %s, and g
      chmod u+s setuid; ln linked '${outside}'; ln -sf '${outside}' to-link; echo new > new`,
   );
 
-  await reuseWithoutGit(lab, slot);
+  await lab.workspace(lab.base, slot);
   expect(stateOf(dir)).toEqual(stateOf(fresh.dir));
   expect(read(lab.scratch.dir, 'outside')).toBe('linked\nmore\n');
   // The first trusts the times in the index, and the second checks its hash.
@@ -71,22 +55,10 @@ test("a service that keeps an edited file open cannot write into the next task's
   expect((await lab.task(() => writeSync(held, 'late\n'), lab.base, slot)).paths).toEqual([]);
 });
 
-test('a capture vouches only for files that are older than the index, since a chmod could hide in that tick', async () => {
-  const lab = openLab();
-  const { slot, start } = await lab.workspace();
-  const untouchedAt = async (seconds: number) => {
-    utimesSync(privatePath(lab.store, slot, 'index'), seconds, seconds);
-    return (await scanWorkspace(lab.store, slot, start)).survey?.untouched;
-  };
-  expect(await untouchedAt(Date.now() / 1000 + 5)).toEqual(new Set(['a.txt', 'b.txt']));
-  expect(await untouchedAt(Date.now() / 1000 - 60)).toEqual(new Set());
-});
-
 test('whatever tasks in a row do to a slot, each starts clean and its patch has its own edits alone', async () => {
   const paths = ['a', 'd/b', 'd/e/c'];
   const lab = openLab(Object.fromEntries(paths.map((path) => [path, '0\n'])));
   const fresh = stateOf((await lab.workspace()).dir);
-  holdClock();
   // Contents of one size, written within moments of each other, are what times and sizes cannot tell apart.
   const edits = fc.dictionary(fc.constantFrom(...paths), fc.constantFrom('0\n', '1\n', '2\n', null));
   await fc.assert(
@@ -103,31 +75,9 @@ test('whatever tasks in a row do to a slot, each starts clean and its patch has 
   );
 });
 
-test.each<[string, (lab: Lab, slot: string, clock: ReturnType<typeof holdClock>) => unknown]>([
-  ['a second has passed', (_lab, _slot, clock) => clock.advance(1000)],
-  [
-    'another run has had the slot',
-    ({ store }, slot) => writeSlotState(store, slot, { ...requireSlotState(store, slot), runId: 'other' }),
-  ],
-  [
-    'the next task was only watched, and not captured',
-    async (lab, slot) => {
-      await lab.workspace(lab.base, slot);
-      await changedSoFar(lab.store, slot);
-    },
-  ],
-  [
-    'the clone was made anew',
-    async (lab, slot) => {
-      await removeWorkspace(lab.store, slot);
-      await lab.workspace(lab.base, slot);
-    },
-  ],
-])('an edit made after a capture is gone at reuse, where %s', async (_, meanwhile) => {
+test('an edit made after a capture is gone at reuse', async () => {
   const lab = openLab();
-  const clock = holdClock();
   const { dir, slot } = await lab.task('echo more >> a.txt');
-  await meanwhile(lab, slot, clock);
   writeFiles(dir, { 'b.txt': 'c\n' });
   await lab.workspace(lab.base, slot);
   expect(read(dir, 'b.txt')).toBe('b\n');

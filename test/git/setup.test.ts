@@ -13,7 +13,7 @@ const SETUP = `mkdir -p node_modules/x; echo dep > node_modules/x/i.js; echo mad
 
 /** Runs a task in one pooled slot, with `SETUP` before it unless that is kept. */
 async function taskWithSetup(lab: Lab, script: string, start = lab.base) {
-  const key = await setupKey(lab.store, start, SETUP);
+  const key = await setupKey(lab.store, start, { command: SETUP, inputs: [] });
   const { keptSetup } = await prepareWorkspace(lab.store, 's', { runId, start, keepSetup: key });
   const dir = workspaceDir(lab.store, 's');
   if (!keptSetup) {
@@ -37,7 +37,7 @@ test('F8 copied files are there, are in no patch, and leave the originals alone;
   const { files, warnings } = await listCopies(lab.store, ['./.env', '.env.s*', '**/.env.local', 'certs/', 'missing']);
   expect(files).toEqual(['.env', '.env.shared', 'apps/web/.env.local', 'certs/alias', 'certs/key']);
   expect(warnings).toEqual([expect.stringContaining('missing')]);
-  expect(await copyIntoWorkspace(lab.store, slot, files)).toEqual({ warnings: [] });
+  expect(await copyIntoWorkspace(lab.store, slot, files)).toEqual({ copied: files, warnings: [] });
 
   const script = `cat ${files.join(' ')}; readlink certs/alias; for f in ${files.join(' ')}; do echo x >> $f; done`;
   expect(lab.agent(dir, `${script}; git add -f .env; rm .gitignore`)).toBe('top\nshared\nweb\nkey\nkey\nkey\n');

@@ -1,12 +1,32 @@
 import type { Engine } from '../engine/engine.ts';
+import { followMove } from '../engine/project/moved-project.ts';
 import { findRunId } from '../engine/read/read-run.ts';
 import { type CommonOptions, currentProject } from './common-options.ts';
 
-export async function resolveRun(engine: Engine, name: string, options: CommonOptions): Promise<string> {
-  return findRunId(engine, name, name === 'last' ? await currentProject(options) : undefined);
+/** The repository that `--repo` names or that we are in, with the runs that it had under another name. */
+export async function projectWithRuns(
+  engine: Engine,
+  options: CommonOptions,
+  runId?: string,
+): Promise<string | undefined> {
+  const top = await currentProject(options);
+  if (top) await followMove(engine, top, options.repo === undefined ? undefined : runId);
+  return top;
+}
+
+async function resolve(engine: Engine, name: string, options: CommonOptions, drafting?: boolean): Promise<string> {
+  if (name === 'last') return findRunId(engine, name, await projectWithRuns(engine, options), drafting);
+  const runId = await findRunId(engine, name, undefined, drafting);
+  // A run can be named from anywhere, also from a folder that git cannot open.
+  await projectWithRuns(engine, options, runId).catch(() => undefined);
+  return runId;
+}
+
+export function resolveRun(engine: Engine, name: string, options: CommonOptions): Promise<string> {
+  return resolve(engine, name, options);
 }
 
 /** For commands about a run's code. Their `last` passes over the planner's runs, which make none. */
-export async function resolveResult(engine: Engine, name: string, options: CommonOptions): Promise<string> {
-  return findRunId(engine, name, name === 'last' ? await currentProject(options) : undefined, false);
+export function resolveResult(engine: Engine, name: string, options: CommonOptions): Promise<string> {
+  return resolve(engine, name, options, false);
 }

@@ -88,7 +88,8 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
   withLimits(command('revise', "send a task's agent feedback, an answer or a change of course"))
     .argument('<RUN>', RUN)
     .argument('<TASK>')
-    .argument('<MESSAGE>')
+    .argument('[MESSAGE]')
+    .option('--network', "let the task's agent use the network from here on")
     .action(lazy(async () => (await import('./commands/run.ts')).revise));
   command('approve', 'answer an approval, or let a run that an agent has proposed start')
     .argument('<RUN>', RUN)

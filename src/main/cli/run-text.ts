@@ -10,6 +10,7 @@ import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { groupOf, itemLabel, itemsIn } from '../../shared/run/groups.ts';
 import { needsOf, openQuestions } from '../../shared/run/needs.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
+import { lacksNetwork } from '../../shared/run/revisions.ts';
 import {
   changeOf,
   isReused,
@@ -188,6 +189,9 @@ function nextSteps(run: Run): [what: string, command: string][] {
   if (isUnapproved(run)) return steps;
   const [asking] = openQuestions(run);
   if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
+  for (const task of tasks.filter((each) => lacksNetwork(run, each)).slice(0, 3)) {
+    steps.push(['Allow the network', `fanfold revise ${id} ${formatCommand([task.id])} --network`]);
+  }
   const undecided = tasks.find((task) => awaitsChoice(task) && !task.stale);
   if (undecided) {
     const which = `${id} ${formatCommand([undecided.id])}`;

@@ -3,6 +3,7 @@ import type { Args, Channel, Opened, Pushes, Replies } from '../../shared/ipc.ts
 import { FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import type { Engine } from '../engine/engine.ts';
+import { followMove } from '../engine/project/moved-project.ts';
 import { describeProject } from '../engine/project/project.ts';
 import { RunHistory } from '../engine/read/run-history.ts';
 import { LiveRuns } from './live-runs.ts';
@@ -51,6 +52,7 @@ export class Desktop {
 
   async open(folder: string): Promise<void> {
     const project = await describeProject(folder);
+    await followMove(this.engine, project.top);
     await rememberRecent(project.folder);
     await showMenu(this);
     this.#show(project);

@@ -10,9 +10,9 @@ export function runDir(home: string, runId: string): string {
   return join(home, 'runs', runId);
 }
 
-/** Inside the run's folder, since a checkout borrows the run's commits and must go with them. */
-export function checkoutsDir(home: string, runId: string): string {
-  return join(runDir(home, runId), 'checkouts');
+/** Filed under the run, since a checkout borrows the run's commits and must go with them. */
+export function checkoutsDir(work: string, runId: string): string {
+  return join(runDir(work, runId), 'checkouts');
 }
 
 export function demosDir(home: string): string {

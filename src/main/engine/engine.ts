@@ -3,10 +3,13 @@ import { join } from 'node:path';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { type Journal, openJournal } from '../journal/journal.ts';
 import { dataFolder } from './data-folder.ts';
+import { openWorkFolder } from './work-folder.ts';
 
 /** An open data folder, which every engine function takes first. */
 export interface Engine extends Disposable {
   home: string;
+  /** Holds the clones and the checkouts. As a rule it is `home`. */
+  work: string;
   journal: Journal;
 }
 
@@ -16,7 +19,7 @@ export async function openEngine(folder: string = dataFolder()): Promise<Engine>
     // Agents report real paths, and theirs are compared with ours.
     const home = await realpath(folder);
     const journal = await openJournal(join(home, 'journal.db'));
-    return { home, journal, [Symbol.dispose]: () => journal[Symbol.dispose]() };
+    return { home, work: openWorkFolder(home), journal, [Symbol.dispose]: () => journal[Symbol.dispose]() };
   } catch (cause) {
     if (cause instanceof FanfoldError) throw cause;
     throw new FanfoldError('journal', {

@@ -2,6 +2,7 @@ import type { Refusal, SelectedFile } from '../../shared/changes.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { type ApplyRecord, isOpen, type Rewrite, readRecord, readRecords, writeRecord } from './apply-record.ts';
 import { explainingDiskErrors } from './disk.ts';
+import { caseCollisions, ignoresCase } from './letter-case.ts';
 import { type LiveTree, readLiveTree } from './live-tree.ts';
 import { type MergedTree, mergeOver, mergePair } from './merge.ts';
 import { findObstacles } from './obstacles.ts';
@@ -9,7 +10,7 @@ import { takeBack } from './recover.ts';
 import { describeRewrite, type OnPoint, rewrite } from './rewrite.ts';
 import { selectChanges } from './select-changes.ts';
 import { applyRefs, pin, type Store } from './store.ts';
-import { changedPaths, commitTree, diffTrees } from './trees.ts';
+import { changedPaths, commitTree, diffTrees, listTree } from './trees.ts';
 
 /** What an apply or an undo would do. Plain JSON. */
 export interface ApplyPlan {
@@ -38,7 +39,14 @@ interface MergeRequest {
 export async function planFrom(store: Store, live: LiveTree, merged: MergedTree, reason: string): Promise<ApplyPlan> {
   const conflicted = new Set(merged.conflicts);
   const changes = (await diffTrees(store, live.tree, merged.tree)).filter(({ path }) => !conflicted.has(path));
-  const obstacles = await findObstacles(store.top, changes, [...live.sparse.keys()]);
+  const collisions = ignoresCase(store.top) ? caseCollisions((await listTree(store, merged.tree)).keys()) : [];
+  const obstacles = [
+    ...[...collisions].map(([path, other]) => ({
+      path,
+      reason: `and ${other} differ only in case, which this disk ignores`,
+    })),
+    ...(await findObstacles(store.top, changes, [...live.sparse.keys()])),
+  ];
   return {
     files: [...changes.map(({ path }) => path), ...conflicted].sort(),
     refusals: [...merged.conflicts.map((path) => ({ path, reason })), ...obstacles],

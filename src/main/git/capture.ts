@@ -1,33 +1,45 @@
-import { agentsTrackedPaths, warnOfWorkLeftInGit } from './clone-git-dir.ts';
+import { writeFileSync } from 'node:fs';
+import type { Kept } from '../../shared/run/events.ts';
+import { agentsTrackedPaths, keepAgentGit, readAgentGit } from './agent-git.ts';
 import { commitFiles } from './commit-files.ts';
 import { explainingDiskErrors, statIfAny } from './disk.ts';
-import { noteCapture } from './just-captured.ts';
+import { keepIgnoredFiles } from './ignored-files.ts';
+import { takeInventory } from './inventory.ts';
 import { layoutOf } from './layout.ts';
-import { mergeOver } from './merge.ts';
+import { mergeOver, treeOf } from './merge.ts';
+import { replayOnAnchor } from './moved-head.ts';
 import { isNoise } from './noise.ts';
-import { isWithin } from './paths.ts';
-import { type Scan, scanWorkspace } from './scan.ts';
-import { takeInventory } from './setup-inventory.ts';
-import { readSlotState, requireSlotState, type SlotState, workspaceDir, writeSlotState } from './slot.ts';
+import { isWithin, RESERVED_NAME } from './paths.ts';
+import { scanWorkspace } from './scan.ts';
+import { privatePath, readSlotState, requireSlotState, type SlotState, workspaceDir, writeSlotState } from './slot.ts';
 import { pin, runRefs, type Store } from './store.ts';
 import { type Blob, commitTree, editTree, listTree } from './trees.ts';
 
-const MESSAGE = 'Result of a task';
+export interface Capture {
+  commit: string;
+  kept?: Kept;
+  /** The files in which `commit` has markers, because the agent worked on another commit than it was given. */
+  conflicts?: string[];
+  warnings: string[];
+}
 
-/** Spellings of `.git` that some file system honours. Git refuses to check them out. */
-const RESERVED = /(^|[/\\])(\.git|git~1)[. ]*([/\\:]|$)/i;
+const MESSAGE = 'Result of a task';
+const MOVED =
+  'The agent moved to another commit. Its patch has only what it changed there, so the work that it started from stays.';
 
 /** Commits the workspace's files on the commit that was checked out, less the ignored ones and `copy`'s. */
 async function commitWorkspace(
   store: Store,
   slot: string,
-  { runId, start, copied, setup }: SlotState,
-): Promise<Pick<Scan, 'ignored' | 'survey'> & { commit: string; warnings: string[] }> {
-  const { tracked, untracked, ignored, survey } = await scanWorkspace(store, slot, start);
+  { runId, start, copied, packages, setup }: SlotState,
+): Promise<{ commit: string; ignored: string[]; known: Set<string>; warnings: string[] }> {
+  const dir = workspaceDir(store, slot);
+  const { tracked, untracked, ignored } = await scanWorkspace(store, slot, start);
+  const brought = new Set([...copied, ...packages, ...(setup?.made ?? [])]);
   const added = [...untracked];
-  if (ignored.length > 0) {
+  if (ignored.some((path) => !isWithin(brought, path))) {
     // `git add --force` is how an agent says that an ignored file belongs in the change.
-    const [layout, staged] = await Promise.all([layoutOf(store, start), agentsTrackedPaths(store, slot)]);
+    const [layout, staged] = await Promise.all([layoutOf(store, start), agentsTrackedPaths(store, dir)]);
     const roots = new Set(ignored);
     for (const path of staged) {
       if (!layout.files.has(path) && isWithin(roots, path) && !isNoise(layout, path)) added.push(path);
@@ -36,16 +48,14 @@ async function commitWorkspace(
 
   const warnings: string[] = [];
   const paths = new Map<string, string | undefined>(tracked);
-  const brought = new Set([...copied, ...(setup?.made ?? [])]);
   for (const path of added) {
-    if (RESERVED.test(path)) warnings.push(`${path} is not in the patch, because git reserves that name.`);
+    if (RESERVED_NAME.test(path)) warnings.push(`${path} is not in the patch, because git reserves that name.`);
     else if (!isWithin(brought, path)) paths.set(path, undefined);
   }
-  const dir = workspaceDir(store, slot);
   return {
     commit: await commitFiles(store, { runId, parent: start, message: MESSAGE, dir, paths }),
     ignored,
-    survey,
+    known: new Set([...brought, ...paths.keys()]),
     warnings,
   };
 }
@@ -86,7 +96,7 @@ export function captureWorkspace(
   store: Store,
   slot: string,
   { runId, start }: { runId: string; start: string },
-): Promise<{ commit: string; warnings: string[] }> {
+): Promise<Capture> {
   return explainingDiskErrors(async () => {
     const state = readSlotState(store, slot);
     // No task of this run has worked in the slot since it was last released.
@@ -95,17 +105,39 @@ export function captureWorkspace(
       return { commit: start, warnings: ['The workspace was deleted, so there are no changes to keep.'] };
     }
 
-    const at = performance.now();
-    const { commit: onDisk, warnings, survey } = await commitWorkspace(store, slot, state);
-    if (survey) noteCapture(store, slot, { runId, survey, at });
-    warnings.push(...(await warnOfWorkLeftInGit(store, slot, runId)));
-    const afterSetup = state.setup?.commit ?? state.start;
-    if (afterSetup === start && state.start === start) return { commit: onDisk, warnings };
+    const dir = workspaceDir(store, slot);
+    const anchor = state.anchor ?? state.start;
+    const [{ commit: onDisk, warnings, ...rest }, git, layout] = await Promise.all([
+      commitWorkspace(store, slot, state),
+      readAgentGit(store, dir, runId, anchor),
+      layoutOf(store, state.start),
+    ]);
+    const ignored = await keepIgnoredFiles(store, { runId, dir, layout, ...rest });
+    warnings.push(...ignored.warnings, ...(git?.warnings ?? []));
+    async function save(tree: string): Promise<string> {
+      const commit = await commitTree(store, tree, [start], MESSAGE);
+      await pin(store, runRefs(runId), commit);
+      return commit;
+    }
 
+    const afterSetup = state.setup?.commit ?? state.start;
     const own = afterSetup === state.start ? undefined : await withoutSetup(store, state.start, afterSetup, onDisk);
-    const commit = await commitTree(store, own?.tree ?? onDisk, [start], MESSAGE);
-    await pin(store, runRefs(runId), commit);
-    return { commit, warnings: [...warnings, ...(own?.warnings ?? [])] };
+    warnings.push(...(own?.warnings ?? []));
+    const files = own || state.start !== start ? await save(own?.tree ?? onDisk) : onDisk;
+    if (!git) return { commit: files, warnings, ...(ignored.commit && { kept: { ignored: ignored.commit } }) };
+
+    const replayed = git.movedTo && (await replayOnAnchor(store, { anchor, movedTo: git.movedTo, files }));
+    const isReplayed = replayed && replayed.tree !== (await treeOf(store, files));
+    if (isReplayed) warnings.push(MOVED);
+    const conflicts = replayed && replayed.conflicts.length > 0 ? replayed.conflicts : undefined;
+    // With conflicts, its session has to go on from the files that show them.
+    const keptGit = { dir: await keepAgentGit(store, dir, runId), ...(!conflicts && { left: { files, anchor } }) };
+    return {
+      commit: isReplayed ? await save(replayed.tree) : files,
+      kept: { ignored: ignored.commit, git: keptGit },
+      conflicts,
+      warnings,
+    };
   });
 }
 
@@ -121,8 +153,10 @@ export async function beginSetup(store: Store, slot: string): Promise<(key?: str
     explainingDiskErrors(async () => {
       const { commit, ignored } = await commitWorkspace(store, slot, state);
       const copied = new Set(state.copied);
-      const made = ignored.filter((path) => !copied.has(path));
-      await takeInventory(store, slot, made, copied);
+      const packages = new Set(state.packages);
+      const made = [...packages, ...ignored.filter((path) => !copied.has(path) && !isWithin(packages, path))];
+      const inventory = key ? await takeInventory(workspaceDir(store, slot), made, copied) : [];
+      writeFileSync(privatePath(store, slot, 'inventory.json'), JSON.stringify([...inventory]));
       writeSlotState(store, slot, { ...state, setup: { key, commit, made } });
     });
 }

@@ -10,12 +10,12 @@ import type { Store } from './store.ts';
 export async function changedSoFar(store: Store, slot: string): Promise<string[]> {
   const state = readSlotState(store, slot);
   if (!state || state.idle) return [];
-  const { start, copied, setup } = state;
+  const { start, copied, packages, setup } = state;
   const { tracked, untracked } = await scanWorkspace(store, slot, start);
   const bySetup =
     setup && setup.commit !== start
       ? await slotGit(store, slot).fields(['diff-tree', '-r', '-z', '--name-only', start, setup.commit])
       : [];
-  const brought = new Set([...copied, ...(setup?.made ?? []), ...bySetup]);
+  const brought = new Set([...copied, ...packages, ...(setup?.made ?? []), ...bySetup]);
   return [...tracked.keys(), ...untracked].filter((path) => !isWithin(brought, path));
 }

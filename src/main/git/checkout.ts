@@ -9,11 +9,11 @@ import { prepareWorkspace, removeWorkspace } from './workspace.ts';
 export async function checkOutTo(
   store: Store,
   dir: string,
-  { runId, commit, copies }: { runId: string; commit: string; copies: string[] },
-): Promise<{ warnings: string[] }> {
+  { runId, commit, copies, packages }: { runId: string; commit: string; copies: string[]; packages: string[] },
+): ReturnType<typeof copyIntoWorkspace> {
   const slot = `checkout-${randomUUID()}`;
   try {
-    await prepareWorkspace(store, slot, { runId, start: commit });
+    await prepareWorkspace(store, slot, { runId, start: commit, packages });
     const copied = await copyIntoWorkspace(store, slot, copies);
     await rename(workspaceDir(store, slot), dir);
     return copied;

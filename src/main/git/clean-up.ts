@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { explainingDiskErrors, namesIn, removeAll } from './disk.ts';
 import { liveIndexPath } from './live-tree.ts';
 import { fromSafeName } from './paths.ts';
+import { clonesDir } from './slot.ts';
 import { notedTips, sourceNotesPath } from './source-notes.ts';
 import { runRefs, type Store, storeGit, storePath, storeScratch, unpin } from './store.ts';
 
@@ -19,7 +20,7 @@ export function deleteRunRefs(store: Store, runId: string): Promise<void> {
 
 /** The slots that have anything on disk. */
 export function listSlots(store: Store): string[] {
-  const names = ['workspaces', 'slots'].flatMap((folder) => namesIn(join(store.dir, folder)));
+  const names = [clonesDir(store), join(store.dir, 'slots')].flatMap(namesIn);
   return [...new Set(names)].sort().map(fromSafeName);
 }
 

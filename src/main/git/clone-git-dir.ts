@@ -1,19 +1,21 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { namesIn, overwrite, readIfAny, statIfAny } from './disk.ts';
+import { overwrite, readIfAny } from './disk.ts';
 import { encode } from './paths.ts';
-import { Git, IDENTITY } from './run-git.ts';
+import { IDENTITY } from './run-git.ts';
 import { privatePath, workspaceDir } from './slot.ts';
 import { readSourceNotes } from './source-notes.ts';
 import { RAW_ATTRIBUTES, type Store, storePath } from './store.ts';
 import { copyIndex } from './temporary.ts';
 
-const BRANCH = 'fanfold-task';
-const HEAD = `ref: refs/heads/${BRANCH}\n`;
+export const BRANCH = 'fanfold-task';
+export const HEAD = `ref: refs/heads/${BRANCH}\n`;
 
 /** What `writeCloneGitDir` always writes, and so may find in place. */
 export const GIT_DIR_LAYOUT = {
-  folders: new Set(['', '/info', '/objects', '/objects/info', '/refs', '/refs/heads'].map((path) => `.git${path}`)),
+  folders: new Set(
+    ['', '/hooks', '/info', '/objects', '/objects/info', '/refs', '/refs/heads'].map((path) => `.git${path}`),
+  ),
   files: new Set(
     [
       'HEAD',
@@ -35,7 +37,6 @@ const CONFIG = `[core]
 \tautocrlf = false
 \tfsync = none
 \tfsmonitor = false
-\thooksPath = /dev/null
 \tsplitIndex = false
 [user]
 \tname = ${IDENTITY.name}
@@ -46,53 +47,26 @@ const CONFIG = `[core]
 \tgpgSign = false
 `;
 
-/** Gives a workspace its own `.git`, with no remote. Writing these few files costs less than one git process. */
-export function writeCloneGitDir(store: Store, slot: string, runId: string, start: string): void {
+// Only where the user has a folder of hooks for all repositories, since hook installers refuse to work with this set.
+const OWN_HOOKS = '[core]\n\thooksPath = .git/hooks\n';
+
+/** Gives a workspace its own `.git`, with no remote. `packages` are further ignore rules. */
+export function writeCloneGitDir(store: Store, slot: string, runId: string, start: string, packages: string): void {
   const gitDir = join(workspaceDir(store, slot), '.git');
-  const { refs, excludes } = readSourceNotes(store, runId);
+  const { refs, excludes, hasHooksPath } = readSourceNotes(store, runId);
   const shallow = readIfAny(storePath(store, 'shallow'));
   const files = {
     HEAD,
-    config: readFileSync(storePath(store, 'config'), 'utf8') + CONFIG,
+    config: readFileSync(storePath(store, 'config'), 'utf8') + CONFIG + (hasHooksPath ? OWN_HOOKS : ''),
     'info/attributes': RAW_ATTRIBUTES,
-    'info/exclude': excludes,
+    'info/exclude': excludes + packages,
     'objects/info/alternates': `${storePath(store, 'objects')}\n`,
     'packed-refs': refs.replace(new RegExp(`^\\w+ refs/heads/${BRANCH}(/.*)?\n`, 'gm'), ''),
     [`refs/heads/${BRANCH}`]: `${start}\n`,
     ...(shallow && { shallow }),
   };
-  for (const folder of ['info', 'objects/info', 'refs/heads']) mkdirSync(join(gitDir, folder), { recursive: true });
+  for (const folder of ['hooks', 'info', 'objects/info', 'refs/heads'])
+    mkdirSync(join(gitDir, folder), { recursive: true });
   for (const [name, content] of Object.entries(files)) overwrite(join(gitDir, name), encode(content));
   copyIndex(privatePath(store, slot, 'index'), join(gitDir, 'index'));
-}
-
-/** Warns of the stashes and branches that the agent made and whose work is not on disk. */
-export async function warnOfWorkLeftInGit(store: Store, slot: string, runId: string): Promise<string[]> {
-  const gitDir = join(workspaceDir(store, slot), '.git');
-  if (!statIfAny(gitDir)?.isDirectory()) return [];
-  const usual =
-    readIfAny(join(gitDir, 'HEAD')) === HEAD &&
-    namesIn(join(gitDir, 'refs', 'heads')).join() === BRANCH &&
-    !statIfAny(join(gitDir, 'refs', 'stash'));
-  if (usual) return [];
-
-  const args = ['for-each-ref', '--format=%(objectname) %(refname)', '--no-merged=HEAD', 'refs/heads', 'refs/stash'];
-  const unmerged = await Git.sealed(gitDir).text(args, { allow: [128, 129] });
-  const inherited = new Set(readSourceNotes(store, runId).refs.split('\n'));
-  return unmerged
-    .split('\n')
-    .filter((line) => line && !inherited.has(line))
-    .map((line) => line.slice(line.indexOf(' ') + 1))
-    .map((ref) => (ref === 'refs/stash' ? 'a stash' : `the branch ${ref.slice('refs/heads/'.length)}`))
-    .map((place) => `The agent left work in ${place}. Only the files in its workspace are in the patch.`);
-}
-
-/** The paths in the agent's index, or none if it is unreadable. */
-export function agentsTrackedPaths(store: Store, slot: string): Promise<string[]> {
-  const index = join(workspaceDir(store, slot), '.git', 'index');
-  if (!statIfAny(index)?.isFile()) return Promise.resolve([]);
-  return Git.sealed(storePath(store))
-    .withIndex(index)
-    .fields(['ls-files', '-z'])
-    .catch(() => []);
 }

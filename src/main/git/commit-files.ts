@@ -1,18 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, readFileSync, readlinkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { FanfoldError } from '../../shared/problem.ts';
-import { modeOf } from './checked-out.ts';
+import { isInside } from '../process/fence-rules.ts';
+import { MOST_INPUT_BYTES } from '../process/run-from-shell.ts';
 import { DISK_FULL, forEachPaced, inspector, isFileOrLink, namesIn } from './disk.ts';
-import { encode, onDisk } from './paths.ts';
+import { decode, encode, onDisk } from './paths.ts';
 import { IDENTITY } from './run-git.ts';
-import { SMALL_CHANGE, writeSmallCommit } from './small-commit.ts';
 import { runRefs, type Store, storeGit, storePath } from './store.ts';
-import { MODE } from './trees.ts';
+import { MODE, modeOf } from './trees.ts';
 
 interface FilesCommit {
   runId: string;
-  parent: string;
+  parent?: string;
   message: string;
   dir: string;
   /** The paths to take from `dir`, each with its mode if git has worked it out. Those not on disk are deleted. */
@@ -33,8 +34,11 @@ function quote(path: string): string {
   return `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 }
 
-function readWhole(dir: string, { path, isLink }: Found): Buffer {
-  return isLink ? readlinkSync(onDisk(dir, path), 'buffer') : readFileSync(onDisk(dir, path));
+function readWhole({ top }: Store, dir: string, { path, isLink }: Found): Buffer {
+  if (!isLink) return readFileSync(onDisk(dir, path));
+  // A link into the clone means the same place in the repository.
+  const target = decode(readlinkSync(onDisk(dir, path), 'buffer'));
+  return encode(isInside(dir, target) ? top + target.slice(dir.length) : target);
 }
 
 async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<Buffer> {
@@ -49,7 +53,7 @@ async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<B
 /** Commits files on top of `parent`, pinned and flushed. It reads no index, so the cost follows the change. */
 export async function commitFiles(store: Store, request: FilesCommit): Promise<string> {
   const { parent, dir, paths } = request;
-  if (paths.size === 0) return parent;
+  if (paths.size === 0 && parent) return parent;
   const inspect = inspector(dir);
   const deleted: string[] = [];
   const files: Found[] = [];
@@ -59,11 +63,7 @@ export async function commitFiles(store: Store, request: FilesCommit): Promise<s
     const mode = knownMode && knownMode !== MODE.none ? knownMode : modeOf(stats);
     files.push({ path, mode, size: stats.size, isLink: stats.isSymbolicLink() });
   });
-  const bytes = files.reduce((sum, { size }) => sum + size, 0);
-  if (paths.size > SMALL_CHANGE.paths || bytes > SMALL_CHANGE.bytes) return importFiles(store, request, files, deleted);
-
-  const contents = files.map((file) => ({ ...file, content: readWhole(dir, file) }));
-  return writeSmallCommit(store, request, contents, deleted);
+  return importFiles(store, request, files, deleted);
 }
 
 /** `fast-import` writes the blobs, the trees, the commit and the ref in one process. */
@@ -80,21 +80,24 @@ async function importFiles(
         'mark :1',
         `committer ${IDENTITY.name} <${IDENTITY.email}> now`,
         `data ${Buffer.byteLength(message) + 1}\n${message}`,
-        `from ${parent}`,
+        ...(parent ? [`from ${parent}`] : []),
         deleted.map((path) => `D ${quote(path)}\n`).join(''),
       ].join('\n'),
     );
     for (const file of files) {
       const { path, mode, size } = file;
-      const whole = size < STREAM_FROM ? readWhole(dir, file) : undefined;
+      const whole = size < STREAM_FROM ? readWhole(store, dir, file) : undefined;
       yield encode(`M ${mode} inline ${quote(path)}\ndata ${whole?.length ?? size}\n`);
       yield* whole ? [whole] : contentOf(onDisk(dir, path), size);
       yield Buffer.from('\n');
     }
     yield Buffer.from('\nget-mark :1\ndone\n');
   }
+  // Input that is whole lets git start from a shell that is waiting.
+  const isSmall = files.reduce((sum, { path, size }) => sum + path.length + size + 64, 0) < MOST_INPUT_BYTES / 2;
   try {
-    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input: script() });
+    const input = isSmall ? await buffer(script()) : script();
+    return await storeGit(store).text(['fast-import', '--quiet', '--done', '--date-format=now'], { input });
   } catch (error) {
     if (error instanceof FanfoldError && error.message === DISK_FULL) removeHalfWrittenPacks(store);
     throw error;

@@ -1,29 +1,27 @@
 import { createHash } from 'node:crypto';
-import { constants, existsSync, mkdirSync, readlinkSync } from 'node:fs';
+import { constants, existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
 import { copyFile, stat, symlink } from 'node:fs/promises';
 import { isAbsolute, join, posix } from 'node:path';
+import { isGlob } from '../../shared/plan/fields.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { blockingParent, explainingDiskErrors, removeAll, statIfAny } from './disk.ts';
+import { stampOf } from './inventory.ts';
 import { layoutOf } from './layout.ts';
-import { decode, joinFields, onDisk, parentsOf } from './paths.ts';
+import { decode, encode, globPathspecs, joinFields, onDisk, parentsOf } from './paths.ts';
 import { readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
-import { stampOf } from './setup-inventory.ts';
 import { requireSlotState, workspaceDir, writeSlotState } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
 
 const INCLUDE_FILE = '.worktreeinclude';
+const LARGEST_TEXT_BYTES = 32 * 2 ** 20;
 
 function checkedPattern(pattern: string): string {
-  const clean = posix.normalize(pattern).replace(/\/$/, '');
-  const parts = clean.split('/');
-  if (isAbsolute(pattern) || parts[0] === '..' || parts[0] === '.' || parts.includes('.git') || clean.includes('\0')) {
-    throw new FanfoldError('bad_input', {
-      message: `\`copy\` names "${pattern}", which is not a path among the repository's files.`,
-      next: 'Give a path from the top of the repository, such as apps/web/.env.local.',
-    });
-  }
-  return clean;
+  if (isGlob(pattern) && !pattern.includes('\0')) return posix.normalize(pattern).replace(/\/$/, '');
+  throw new FanfoldError('bad_input', {
+    message: `\`copy\` names "${pattern}", which is not a path among the repository's files.`,
+    next: 'Give a path from the top of the repository, such as apps/web/.env.local.',
+  });
 }
 
 /** As in other tools that read `.worktreeinclude`: ignore syntax, and only files that git also ignores. */
@@ -50,7 +48,7 @@ export function listCopies(store: Store, patterns: string[]): Promise<{ files: s
       const matches =
         statIfAny(onDisk(store.top, path))?.isDirectory() === false
           ? [path]
-          : await git.fields(['ls-files', '-z', '--cached', '--others', '--', `:(glob)${path}`, `:(glob)${path}/**`]);
+          : await git.fields(['ls-files', '-z', '--cached', '--others', '--', ...globPathspecs(path)]);
       const files = matches.filter((match) => !match.endsWith('/'));
       if (files.length === 0) warnings.push(`\`copy\` names ${pattern}, but the repository has no such file.`);
       found.push(files);
@@ -59,13 +57,28 @@ export function listCopies(store: Store, patterns: string[]): Promise<{ files: s
   });
 }
 
+/** Rewrites the paths in a text file. It becomes a new file, since the old one may be read-only. */
+export function repointFile(file: string, repoint: (text: string) => string): void {
+  const stats = statIfAny(file);
+  if (!stats?.isFile() || stats.size > LARGEST_TEXT_BYTES) return;
+  const text = decode(readFileSync(file));
+  const moved = text.includes('\0') ? text : repoint(text);
+  if (moved === text) return;
+  rmSync(file);
+  writeFileSync(file, encode(moved), { mode: stats.mode });
+}
+
 /**
  * Copies files of `listCopies` into a prepared workspace, and keeps them out of its captures.
  * Call it after every `prepareWorkspace`, and before `setup`. A file that the start has is left as it is there.
  */
-export function copyIntoWorkspace(store: Store, slot: string, files: string[]): Promise<{ warnings: string[] }> {
+export function copyIntoWorkspace(
+  store: Store,
+  slot: string,
+  files: string[],
+): Promise<{ copied: string[]; warnings: string[] }> {
   return explainingDiskErrors(async () => {
-    if (files.length === 0) return { warnings: [] };
+    if (files.length === 0) return { copied: [], warnings: [] };
     const state = requireSlotState(store, slot);
     const dir = workspaceDir(store, slot);
     const layout = await layoutOf(store, state.start);
@@ -91,7 +104,7 @@ export function copyIntoWorkspace(store: Store, slot: string, files: string[]): 
       if (staysLink) await symlink(readlinkSync(source, 'buffer'), target);
       else await copyFile(source, target, constants.COPYFILE_FICLONE);
     }
-    return { warnings };
+    return { copied: [...wanted].filter((path) => !blockingParent(dir, path)), warnings };
   });
 }
 

@@ -5,8 +5,10 @@ import type { Git } from './run-git.ts';
 import { temporaryFolder } from './temporary.ts';
 
 /** simple-git, with the environment of `git` less what names an editor, a pager or a prompt. */
-function client(dir: string, git: Git): SimpleGit {
-  const env = Object.entries(git.env).filter(([name]) => !/^(EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$/i.test(name));
+async function client(dir: string, git: Git): Promise<SimpleGit> {
+  const env = Object.entries(await git.env()).filter(
+    ([name]) => !/^(EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$/i.test(name),
+  );
   return simpleGit({
     baseDir: dir,
     allowEnvironment: env.map(([name]) => name),
@@ -41,7 +43,7 @@ export async function describeRepository(top: string): Promise<{ branch: string 
   const git = await withoutFilters(await readOnlyGit(top, scratch.dir));
   const status = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '-uall'];
   // Looking inside a submodule would run git there, with that repository's filters.
-  const printed = await client(top, git)
+  const printed = await (await client(top, git))
     .raw([...status, '--ignore-submodules=dirty'])
     .catch((cause: unknown) => {
       throw notARepository(top, cause);

@@ -107,15 +107,34 @@ export function entriesOf(folder: string | Buffer): [string, Entry][] {
   return readdirSync(folder, { withFileTypes: true, encoding: 'buffer' }).map((entry) => [decode(entry.name), entry]);
 }
 
+/** As `statIfAny` under `dir`, but on a disk that ignores case a name counts only as its folder lists it. */
+function exactStat(dir: string): (path: string) => Stats | undefined {
+  const listings = new Map<string, Set<string>>();
+  let isExact = false;
+  return (path) => {
+    const stats = statIfAny(onDisk(dir, path));
+    if (!stats || isExact) return stats;
+    const [folder, name] = [path.slice(0, path.lastIndexOf('/') + 1), path.slice(path.lastIndexOf('/') + 1)];
+    const flipped = name.replace(/[a-z]/i, (letter) => (letter < 'a' ? letter.toLowerCase() : letter.toUpperCase()));
+    if (name === '.') return stats;
+    isExact = flipped !== name && !statIfAny(onDisk(dir, folder + flipped));
+    if (isExact) return stats;
+    const listing = listings.get(folder) ?? new Set(namesIn(onDisk(dir, folder)).map((each) => each.normalize()));
+    listings.set(folder, listing);
+    return listing.has(name.normalize()) ? stats : undefined;
+  };
+}
+
 /** Looks up paths under `dir` as git does: what lies behind a link is not there. Remembers the folders it saw. */
 export function inspector(dir: string): (path: string) => Stats | undefined {
+  const stat = exactStat(dir);
   const folders = new Map<string, boolean>();
   const isFolder = (path: string): boolean => {
-    const known = folders.get(path) ?? statIfAny(onDisk(dir, path))?.isDirectory() ?? false;
+    const known = folders.get(path) ?? stat(path)?.isDirectory() ?? false;
     folders.set(path, known);
     return known;
   };
-  return (path) => (parentsOf(path).every(isFolder) ? statIfAny(onDisk(dir, path)) : undefined);
+  return (path) => (parentsOf(path).every(isFolder) ? stat(path) : undefined);
 }
 
 /** The first thing above `path` that exists and is not a folder. */

@@ -4,31 +4,28 @@ import { type Blob, MODE, parseEntry } from './trees.ts';
 
 /** The paths of a commit. */
 export interface Layout {
-  files: Set<string>;
+  files: Map<string, Blob>;
   folders: Set<string>;
-  /** What lies directly in a folder, by name. `prefix` is empty, or ends in a slash. */
-  entriesIn(prefix: string): Map<string, Blob>;
+  /** Those of its files that are links. */
+  links: string[];
 }
 
 /** Many tasks start from the same few commits. */
-const remembered = remembering<Layout>(4);
+const remembered = remembering<Layout>(8);
 
 export function layoutOf(store: Store, commit: string): Promise<Layout> {
   return remembered(commit, async () => {
-    const [files, folders] = [new Set<string>(), new Set<string>()];
-    const records = await storeGit(store).fields(['ls-tree', '-r', '-t', '-z', commit]);
-    const byFolder = Map.groupBy(records, (record) => {
-      const path = record.slice(record.indexOf('\t') + 1);
-      (record.startsWith(MODE.folder) ? folders : files).add(path);
-      return path.slice(0, path.lastIndexOf('/') + 1);
-    });
-    const entriesIn = (prefix: string): Map<string, Blob> =>
-      new Map(
-        byFolder
-          .get(prefix)
-          ?.map(parseEntry)
-          .map(([path, entry]) => [path.slice(prefix.length), entry]),
-      );
-    return { files, folders, entriesIn };
+    const layout: Layout = { files: new Map(), folders: new Set(), links: [] };
+    for (const record of await storeGit(store).fields(['ls-tree', '-r', '-t', '-z', commit])) {
+      const [path, entry] = parseEntry(record);
+      if (entry.mode === MODE.folder) layout.folders.add(path);
+      else layout.files.set(path, entry);
+      if (entry.mode === MODE.link) layout.links.push(path);
+    }
+    return layout;
   });
+}
+
+export function hasPath({ files, folders }: Layout, path: string): boolean {
+  return files.has(path) || folders.has(path);
 }

@@ -1,13 +1,15 @@
-import { existsSync, realpathSync, renameSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, renameSync, rmSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { messageOf } from '../../shared/problem.ts';
+import { hasCode, messageOf, toProblem } from '../../shared/problem.ts';
 import { forEachPaced, inspector, isFileOrLink } from './disk.ts';
-import { asIgnorePattern, joinFields } from './paths.ts';
-import { readOnlyGit } from './repository.ts';
+import { ignoresCase, speller } from './letter-case.ts';
+import { withoutPackages } from './packages.ts';
+import { asIgnorePattern, joinFields, onDisk } from './paths.ts';
+import { isLinkedWorktree, readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
 import { type Store, storeGit, storeScratch } from './store.ts';
 import { copyIndex } from './temporary.ts';
-import { type Blob, editIndex, MODE } from './trees.ts';
+import { type Blob, editIndex, MODE, modeOf, writeBlob } from './trees.ts';
 
 /** The user's working tree, as a tree in the store. */
 export interface LiveTree {
@@ -23,6 +25,8 @@ interface Listing {
   skipped: Map<string, Blob>;
   warnings: string[];
 }
+
+const JUST_WRITTEN_MS = 1000;
 
 export function liveIndexPath(store: Store): string {
   return join(store.dir, 'live.index');
@@ -56,9 +60,14 @@ async function listRepository(store: Store, prefix: string, listing: Listing): P
     else if (tag === 'S' && !prefix) listing.skipped.set(path, { mode, id });
     listing.paths.add(path);
   }
-  for (const path of untracked) {
-    if (path.endsWith('/')) nested.add(prefix + path.slice(0, -1));
-    else listing.paths.add(prefix + path);
+  const others = withoutPackages(
+    store.top,
+    untracked.map((path) => prefix + path),
+    listing.paths,
+  );
+  for (const path of others) {
+    if (!path.endsWith('/')) listing.paths.add(path);
+    else if (!isLinkedWorktree(join(store.top, path))) nested.add(path.slice(0, -1));
   }
 
   const inspect = inspector(store.top);
@@ -84,6 +93,45 @@ async function keepAvailable(git: Git, blobs: Map<string, Blob>): Promise<void> 
 }
 
 /**
+ * Git maps a file into memory, and dies if that is cut short meanwhile, as a dev server does to its output all the
+ * time. So after a failure, the files that have just been written are read here, each in whatever state it is.
+ */
+async function addFiles(store: Store, git: Git, index: string, paths: string[], triesLeft = 5): Promise<void> {
+  if (paths.length === 0) return;
+  const since = Date.now() - JUST_WRITTEN_MS;
+  try {
+    await git.run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], { input: joinFields(paths) });
+  } catch (error) {
+    const inspect = inspector(store.top);
+    const busy = new Set(paths.filter((path) => (inspect(path)?.ctimeMs ?? since) >= since));
+    if (busy.size === 0 || triesLeft === 0 || toProblem(error).code !== 'git') throw error;
+    rmSync(`${index}.lock`, { force: true });
+    await addFiles(
+      store,
+      git,
+      index,
+      paths.filter((path) => !busy.has(path)),
+      triesLeft - 1,
+    );
+    const blobs: [string, Blob | undefined][] = [];
+    for (const path of busy) blobs.push([path, await readAsItIs(store, path)]);
+    await editIndex(git, blobs);
+  }
+}
+
+async function readAsItIs(store: Store, path: string): Promise<Blob | undefined> {
+  const file = onDisk(store.top, path);
+  try {
+    const stats = lstatSync(file);
+    const content = stats.isSymbolicLink() ? readlinkSync(file, 'buffer') : readFileSync(file);
+    return { mode: modeOf(stats), id: await writeBlob(store, content) };
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR')) return undefined;
+    throw error;
+  }
+}
+
+/**
  * Reads the bytes on disk. `alsoWanted` names files to take even if they are ignored.
  * The index is ours and lasts between calls: the user's hides some edits and holds normalised blobs.
  */
@@ -103,6 +151,8 @@ export async function readLiveTree(store: Store, alsoWanted: string[] = []): Pro
     listRepository(store, '', listing),
   ]);
 
+  // The user's index may still have a name as it was spelled before.
+  if (ignoresCase(store.top)) listing.paths = new Set([...listing.paths].map(speller(store.top)));
   const inspect = inspector(store.top);
   const gone = [...known].filter((path) => !listing.paths.has(path));
   const changed: string[] = [];
@@ -119,9 +169,7 @@ export async function readLiveTree(store: Store, alsoWanted: string[] = []): Pro
   const available = new Map(sparse);
   await keepAvailable(git, available);
   await editIndex(git, [...gone.map((path): [string, undefined] => [path, undefined]), ...available]);
-  if (changed.length > 0) {
-    await git.run(['update-index', '-z', '--add', '--remove', '--replace', '--stdin'], { input: joinFields(changed) });
-  }
+  await addFiles(store, git, index, changed);
   const tree = await git.text(['write-tree']);
   if (existsSync(index)) renameSync(index, liveIndexPath(store));
   return { tree, sparse, warnings: listing.warnings };

@@ -1,11 +1,12 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { joinFields } from './paths.ts';
-import { Git } from './run-git.ts';
+import { EXACT_NAMES, Git } from './run-git.ts';
 import { type Store, storeGit, storePath, storeScratch } from './store.ts';
 import { type Blob, editIndex, listTree, writeOut } from './trees.ts';
 
 const PLAIN_INDEX = {
+  ...EXACT_NAMES,
   'core.safecrlf': 'false',
   'core.sparseCheckout': 'false',
   'core.splitIndex': 'false',

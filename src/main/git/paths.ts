@@ -1,6 +1,7 @@
 // Git's paths are bytes. Here they are strings in which a byte that is not UTF-8 is a lone surrogate,
 // so that every name survives JSON and comes back as the same bytes.
 import { isUtf8 } from 'node:buffer';
+import { posix } from 'node:path';
 
 const ESCAPE = 0xdc00;
 
@@ -60,6 +61,17 @@ export function asPathspecs(paths: readonly string[]): string[] | undefined {
   const all = specs.join(' ');
   return all.length < 16_000 && all.isWellFormed() ? specs : undefined;
 }
+
+/** Pathspecs for a glob from the top, and for all inside the folders that it matches. Git knows no `{a,b}`. */
+export function globPathspecs(glob: string): string[] {
+  const [, before, choices, after] = /^(.*?)\{([^{}]*,[^{}]*)\}(.*)$/s.exec(glob) ?? [];
+  if (choices !== undefined) return choices.split(',').flatMap((choice) => globPathspecs(before + choice + after));
+  const path = posix.normalize(glob).replace(/\/$/, '');
+  return [`:(glob)${path}`, `:(glob)${path}/**`];
+}
+
+/** Spellings of `.git` that some file system honours. Git refuses to check them out. */
+export const RESERVED_NAME = /(^|[/\\])(\.git|git~1)[. ]*([/\\:]|$)/i;
 
 /** An ignore pattern that matches only this path. */
 export function asIgnorePattern(path: string): string {

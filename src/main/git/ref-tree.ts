@@ -2,18 +2,13 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { isWithin } from './paths.ts';
 import { readOnlyGit } from './repository.ts';
 import { type Store, storeScratch } from './store.ts';
-import { type Blob, diffTrees, editTree, MODE, readBlob, writeBlob } from './trees.ts';
+import { type Blob, diffTrees, editTree, MODE, readBlob, readIndex, writeBlob } from './trees.ts';
 
 /** For each file that the user's git vouches is unedited, the blob that it was checked out from. */
 async function uneditedFiles(store: Store): Promise<Map<string, Blob>> {
   await using scratch = storeScratch(store);
   const git = await readOnlyGit(store.top, scratch.dir);
-  const files = new Map<string, Blob>();
-  for (const record of await git.fields(['ls-files', '-z', '--stage', '-v'])) {
-    const tab = record.indexOf('\t');
-    const [tag, mode = '', id = ''] = record.slice(0, tab).split(' ');
-    if (tag === 'H') files.set(record.slice(tab + 1), { mode, id });
-  }
+  const files = await readIndex(git);
   for (const path of await git.fields(['ls-files', '-z', '--modified'])) files.delete(path);
   return files;
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { join, parse, relative, sep } from 'node:path';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
-import { statIfAny } from './disk.ts';
+import { readIfAny, statIfAny } from './disk.ts';
 import { decode } from './paths.ts';
 import { Git } from './run-git.ts';
 
@@ -68,6 +68,21 @@ export async function commonDirOf(top: string): Promise<string> {
   const has = (name: string): boolean => existsSync(join(usual, name));
   if (statIfAny(usual)?.isDirectory() && ['HEAD', 'objects', 'refs'].every(has) && !has('commondir')) return usual;
   return Git.user(top).text(['rev-parse', '--path-format=absolute', '--git-common-dir']);
+}
+
+export function isLinkedWorktree(dir: string): boolean {
+  return /^gitdir: .*[\\/]worktrees[\\/][^\\/]+\s*$/.test(readIfAny(join(dir, '.git')) ?? '');
+}
+
+/** All the folders that are the user's repository: its shared `.git`, then each worktree, the main one first. */
+export async function foldersOfRepository(top: string): Promise<{ commonDir: string; worktrees: string[] }> {
+  const commonDir = await commonDirOf(top);
+  if (commonDir === join(top, '.git') && !existsSync(join(commonDir, 'worktrees')))
+    return { commonDir, worktrees: [top] };
+  const records = await Git.user(top).fields(['worktree', 'list', '--porcelain', '-z']);
+  const listed = records.flatMap((record) => /^worktree (.*)/s.exec(record)?.[1] ?? []);
+  // For a submodule, git names its `.git` as the main worktree.
+  return { commonDir, worktrees: [...listed.filter((dir) => dir !== commonDir), top] };
 }
 
 /** The user's git, with new objects sent to `scratch`: on a sparse index, even listing files writes some. */

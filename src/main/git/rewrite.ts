@@ -1,11 +1,13 @@
 // The only code that writes to the user's working tree.
-import { chmodSync, constants, mkdirSync, readFileSync, rmdirSync, statSync } from 'node:fs';
+
+import { chmodSync, constants, mkdirSync, readFileSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { open, rename, rm, symlink, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { WritePoint } from '../process/crash-point.ts';
 import type { Rewrite, Step, Version } from './apply-record.ts';
 import { blockingParent, flushFolder, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
+import { speller } from './letter-case.ts';
 import { contentsOf, holds } from './obstacles.ts';
 import { isWithin, onDisk, parentsOf } from './paths.ts';
 import { type Store, storeScratch } from './store.ts';
@@ -60,7 +62,11 @@ function changedMeanwhile(path: string): FanfoldError {
 }
 
 function makeFolder(top: string, folder: string, known: Folders): void {
-  if (statIfAny(onDisk(top, folder))) return;
+  if (statIfAny(onDisk(top, folder))) {
+    // On a disk that ignores case, it may still have its old spelling.
+    if (!inspector(top)(folder)) renameSync(onDisk(top, speller(top)(folder)), onDisk(top, folder));
+    return;
+  }
   mkdirSync(onDisk(top, folder));
   const permissions = known.get(folder);
   if (permissions !== undefined) chmodSync(onDisk(top, folder), permissions);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { FanfoldError } from '../../shared/problem.ts';
+import { pathForTools } from '../process/environment.ts';
 import { askHelper } from '../process/helper-pool.ts';
 import { hasSessions } from '../process/platform.ts';
 import { runProgram } from '../process/run-program.ts';
@@ -24,13 +25,21 @@ export const IDENTITY = { name: 'Fanfold', email: 'fanfold@localhost' };
 /** These say where git and the user's settings are. Every other `GIT_*` could point it at another repository. */
 const KEPT = new Set(['GIT_EXEC_PATH', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM']);
 
-function inheritedEnv(): Env {
+async function inheritedEnv(): Promise<Env> {
   const env: Env = {};
   for (const [name, value] of Object.entries(process.env)) {
     const dropped = name === 'ELECTRON_RUN_AS_NODE' || (name.startsWith('GIT_') && !KEPT.has(name));
     if (value !== undefined && !dropped) env[name] = value;
   }
-  return { ...env, LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1', GIT_TERMINAL_PROMPT: '0' };
+  const PATH = await pathForTools();
+  return {
+    ...env,
+    ...(PATH && { PATH }),
+    LC_ALL: 'C',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_NO_LAZY_FETCH: '1',
+    GIT_TERMINAL_PROMPT: '0',
+  };
 }
 
 /** Settings as variables, which unlike `-c` can carry any key. */
@@ -45,6 +54,9 @@ function configEnv(config: Env): Env {
 }
 
 const INERT = { 'core.fsmonitor': 'false', 'core.hooksPath': '/dev/null' };
+
+/** Else, on a disk that ignores case, git would take `Button.ts` for the `button.ts` that it knows. */
+export const EXACT_NAMES = { 'core.ignoreCase': 'false' };
 
 const SEALED = {
   GIT_CONFIG_GLOBAL: '/dev/null',
@@ -80,7 +92,7 @@ export class Git {
 
   /** In a repository of ours, blind to the user's settings. */
   static sealed(gitDir: string): Git {
-    return new Git({ cwd: gitDir, env: { ...SEALED, GIT_DIR: gitDir }, config: INERT });
+    return new Git({ cwd: gitDir, env: { ...SEALED, GIT_DIR: gitDir }, config: { ...INERT, ...EXACT_NAMES } });
   }
 
   with(options: GitOptions): Git {
@@ -101,8 +113,8 @@ export class Git {
     return this.with({ cwd: dir, env: { GIT_WORK_TREE: dir } });
   }
 
-  get env(): Env {
-    return { ...inheritedEnv(), ...this.#ownEnv };
+  async env(): Promise<Env> {
+    return { ...(await inheritedEnv()), ...this.#ownEnv };
   }
 
   get #ownEnv(): Env {
@@ -141,7 +153,7 @@ export class Git {
   async *ask(args: string[], lines: string[]): AsyncGenerator<Buffer> {
     const mark = `#${randomUUID()}`;
     const request = { text: `${[...lines, mark].join('\n')}\n`, mark, end: '\n' };
-    const answer = hasSessions && (yield* askHelper({ file: 'git', args, env: this.env }, request));
+    const answer = hasSessions && (yield* askHelper({ file: 'git', args, env: await this.env() }, request));
     if (!answer || 'failure' in answer) throw new FanfoldError('git', { message: `git ${args[0]} gave no answer.` });
   }
 
@@ -153,7 +165,7 @@ export class Git {
       file: 'git',
       args,
       cwd,
-      inherited: inheritedEnv(),
+      inherited: await inheritedEnv(),
       env: git.#ownEnv,
       input: typeof input === 'string' ? Buffer.from(input) : input,
     });

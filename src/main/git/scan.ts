@@ -1,10 +1,9 @@
-import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { modeOf, readCheckedOut } from './checked-out.ts';
-import { entriesOf, inspector, isFileOrLink } from './disk.ts';
-import type { Survey } from './just-captured.ts';
+import { inspector } from './disk.ts';
 import { type Layout, layoutOf } from './layout.ts';
-import { onDisk } from './paths.ts';
+import { folded, ignoresCase } from './letter-case.ts';
+import { isWithin, parentsOf } from './paths.ts';
+import { isLinkedWorktree } from './repository.ts';
 import type { Git } from './run-git.ts';
 import { privatePath, slotGit, workspaceDir } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
@@ -18,8 +17,6 @@ export interface Scan {
   untracked: string[];
   /** Files and whole folders. */
   ignored: string[];
-  /** Absent if git did the walk. */
-  survey?: Survey;
 }
 
 const PLACEHOLDER = '.fanfold-placeholder';
@@ -40,46 +37,33 @@ async function readStatus(git: Git): Promise<Scan & { repositories: string[] }> 
   return { ...scan, repositories };
 }
 
-/** The answer without git, if the task made no new file: only git knows whether that is ignored. */
-function scanKnownFiles(store: Store, slot: string, start: string, layout: Layout): Scan | undefined {
-  const dir = workspaceDir(store, slot);
-  const checkedOut = readCheckedOut(store, slot, start);
-  if (!checkedOut) return undefined;
-  const tracked = new Map<string, string>();
-  const [untouched, others] = [new Set<string>(), new Set<string>()];
-  const listings = new Map([['', entriesOf(dir)]]);
-  for (const [prefix, entries] of listings) {
-    for (const [name, entry] of entries) {
-      const path = prefix + name;
-      if (path === '.git') continue;
-      if (entry.isDirectory() && layout.folders.has(path)) {
-        listings.set(`${path}/`, entriesOf(onDisk(dir, path)));
-        continue;
-      }
-      const stats = lstatSync(onDisk(dir, path));
-      const comparison = isFileOrLink(stats) ? checkedOut.compare(path, stats) : 'unknown';
-      if (comparison === 'unknown') return undefined;
-      if (comparison === 'edited') tracked.set(path, modeOf(stats));
-      (comparison === 'untouched' ? untouched : others).add(path);
-    }
+/** Git finds a file under its old name too where case is ignored, so it misses that half of a rename. */
+function withCaseRenames(scan: Scan, dir: string, layout: Layout): Scan {
+  if (scan.untracked.length === 0 || !ignoresCase(dir)) return scan;
+  const inspect = inspector(dir);
+  const [files, folders] = [
+    scan.untracked,
+    scan.untracked.flatMap(parentsOf).filter((path) => !layout.folders.has(path)),
+  ];
+  const respelled = new Set([...files, ...folders].map(folded));
+  for (const path of layout.files.keys()) {
+    if (isWithin(respelled, folded(path)) && !inspect(path)) scan.tracked.set(path, MODE.none);
   }
-  for (const path of checkedOut.entries.keys())
-    if (!untouched.has(path) && !others.has(path)) tracked.set(path, MODE.none);
-  return { tracked, untracked: [], ignored: [], survey: { untouched, listings } };
+  return scan;
+}
+
+export async function scanWorkspace(store: Store, slot: string, start: string): Promise<Scan> {
+  return withCaseRenames(await scanFolder(store, slot), workspaceDir(store, slot), await layoutOf(store, start));
 }
 
 /** One walk of the folder, and one more for each level of repositories that the agent made inside it. */
-export async function scanWorkspace(store: Store, slot: string, start: string): Promise<Scan> {
-  try {
-    const quick = scanKnownFiles(store, slot, start, await layoutOf(store, start));
-    if (quick) return quick;
-  } catch {
-    // A file is unreadable, or went away under a task that still runs. Git has rules for both.
-  }
+async function scanFolder(store: Store, slot: string): Promise<Scan> {
   const inspect = inspector(workspaceDir(store, slot));
   const opened = new Set<string>();
   const unopened = ({ tracked, repositories }: Awaited<ReturnType<typeof readStatus>>) =>
-    [...repositories, ...[...tracked.keys()].filter((path) => inspect(`${path}/.git`))].filter((p) => !opened.has(p));
+    [...repositories, ...[...tracked.keys()].filter((path) => inspect(`${path}/.git`))].filter(
+      (path) => !opened.has(path) && !isLinkedWorktree(join(workspaceDir(store, slot), path)),
+    );
 
   let scan = await readStatus(slotGit(store, slot));
   if (unopened(scan).length === 0) return scan;

@@ -1,8 +1,6 @@
 import { lstatSync, statSync } from 'node:fs';
 import { hasFileModes } from '../process/platform.ts';
-import type { CheckedOut } from './checked-out.ts';
 import { entriesOf, forEachPaced, removeAll } from './disk.ts';
-import type { Survey } from './just-captured.ts';
 import type { Layout } from './layout.ts';
 import { onDisk, parentsOf } from './paths.ts';
 import { privatePath, workspaceDir } from './slot.ts';
@@ -11,30 +9,22 @@ import type { Store } from './store.ts';
 /** Git compares times in whole seconds, and a file is finished a moment after its folder changes. */
 const UNNOTICED_MS = 2000;
 
-/** For a workspace that is about to be checked out again. */
-interface Reuse {
-  /** What will be written over, and so stays if it is an ordinary file or folder that has no other name. */
-  rewritten?: Pick<Layout, 'files' | 'folders'>;
-  /** With this, every file that was touched since the checkout goes too: what touched it may still have it open. */
-  checkedOut?: CheckedOut;
-  /** Stands in for a second look at what has just had one. */
-  survey?: Survey;
-}
+/** What will be written over, and so stays if it is an ordinary file or folder that has no other name. */
+type Rewritten = Record<'files' | 'folders', ReadonlySet<string>>;
 
 /**
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own. With `checkedOut`, it gives the
- * tracked files that stay.
+ * files of folders that changed about then, or since, need a look of their own.
  */
 export async function removeStrays(
   store: Store,
   slot: string,
   layout: Layout,
   keep: string[],
-  { rewritten, checkedOut, survey }: Reuse = {},
-): Promise<Set<string>> {
+  rewritten?: Rewritten,
+): Promise<void> {
   const dir = workspaceDir(store, slot);
   const usual = statSync(privatePath(store, slot)).mode & 0o777;
   const isUsual = (mode: number, wanted: number) => !hasFileModes || (mode & 0o777) === wanted;
@@ -43,10 +33,9 @@ export async function removeStrays(
   const aboveKept = new Set(keep.flatMap(parentsOf));
 
   const strays: string[] = [];
-  const intact = new Set<string>();
   const folders = [{ prefix: '', changed: true }];
   await forEachPaced(folders, ({ prefix, changed }) => {
-    for (const [name, entry] of survey?.listings.get(prefix) ?? entriesOf(onDisk(dir, prefix))) {
+    for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
       const path = prefix + name;
       if (kept.has(path)) continue;
       if (entry.isDirectory()) {
@@ -60,17 +49,12 @@ export async function removeStrays(
         if (nlink > 1 || !isUsual(mode, usual & 0o666)) strays.push(path);
       } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
         strays.push(path);
-      } else if (survey?.untouched.has(path)) {
-        intact.add(path);
-      } else if (checkedOut || (changed && entry.isFile())) {
-        const stats = lstatSync(onDisk(dir, path));
-        const hasOddMode = entry.isFile() && !isUsual(stats.mode, usual & 0o666) && !isUsual(stats.mode, usual);
-        const comparison = checkedOut?.compare(path, stats) ?? 'untouched';
-        if (hasOddMode || (comparison !== 'untouched' && comparison !== 'alike')) strays.push(path);
-        else if (checkedOut) intact.add(path);
+      } else if (changed && entry.isFile()) {
+        const { mode, nlink } = lstatSync(onDisk(dir, path));
+        const hasOddMode = (mode & 0o7000) !== 0 || (!isUsual(mode, usual & 0o666) && !isUsual(mode, usual));
+        if (hasOddMode || nlink > 1) strays.push(path);
       }
     }
   });
   for (const path of strays) await removeAll(dir, path);
-  return intact;
 }

@@ -15,8 +15,12 @@ const SlotState = z.object({
   start: z.string(),
   /** Set while the files hold no work of a task: during setup, and in the pool. */
   idle: z.boolean().optional(),
+  /** The commit that the agent's branch began on, if its session goes on with the `.git` that it left. */
+  anchor: z.string().optional(),
   /** The files that `copy` brought. */
   copied: z.array(z.string()),
+  /** The folders that are copies of the user's packages. */
+  packages: z.array(z.string()).default([]),
   setup: z
     .object({
       key: z.string().optional(),
@@ -29,8 +33,12 @@ const SlotState = z.object({
 });
 export type SlotState = z.output<typeof SlotState>;
 
+export function clonesDir(store: Store): string {
+  return store.clones ?? join(store.dir, 'workspaces');
+}
+
 export function workspaceDir(store: Store, slot: string): string {
-  return join(store.dir, 'workspaces', safeName(slot));
+  return join(clonesDir(store), safeName(slot));
 }
 
 export function privatePath(store: Store, slot: string, name = ''): string {

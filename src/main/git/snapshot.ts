@@ -1,4 +1,5 @@
 import { FanfoldError } from '../../shared/problem.ts';
+import { replacementRefs } from './converted-files.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { importHistory } from './history.ts';
 import { layoutOf } from './layout.ts';
@@ -7,7 +8,7 @@ import { treeOf } from './merge.ts';
 import { treeAsCheckedOut } from './ref-tree.ts';
 import { listRefs, resolveCommit } from './repository.ts';
 import { IDENTITY } from './run-git.ts';
-import { readExcludes, readSourceNotes, writeSourceNotes } from './source-notes.ts';
+import { readSourceNotes, readUserSettings, writeSourceNotes } from './source-notes.ts';
 import { ensureStore, pin, runRefs, type Store, storeGit } from './store.ts';
 import { commitTree } from './trees.ts';
 
@@ -23,10 +24,10 @@ export function takeSnapshot(
 ): Promise<{ commit: string; warnings: string[] }> {
   return explainingDiskErrors(async () => {
     // Names are read before objects are taken, so that all they lead to is there.
-    const [head, refs, excludes] = await Promise.all([
+    const [head, refs, settings] = await Promise.all([
       resolveCommit(store.top, base ?? 'HEAD'),
       listRefs(store.top),
-      readExcludes(store.top),
+      readUserSettings(store.top),
     ]);
     if (base !== undefined && !head) {
       throw new FanfoldError('bad_input', {
@@ -49,7 +50,8 @@ export function takeSnapshot(
       parent && tree === parentTree
         ? parent
         : await commitTree(store, tree, parent ? [parent] : [], fromRef ? `Checkout of ${base}` : WORKING_TREE_MESSAGE);
-    const notes = { refs: complete ? refs : '', excludes };
+    const replacements = parent && commit !== parent ? await replacementRefs(store, parent, tree, refs) : '';
+    const notes = { refs: complete ? refs + replacements : '', ...settings };
     // The first clone needs the layout, and git can list it while these wait for the disk.
     await Promise.all([
       layoutOf(store, commit),

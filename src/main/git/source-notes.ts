@@ -15,6 +15,8 @@ const SourceNotes = z.object({
   refs: z.string(),
   /** The ignore rules that live outside the working tree. */
   excludes: z.string(),
+  /** The user's settings name one folder of hooks for every repository. */
+  hasHooksPath: z.boolean().optional(),
 });
 type SourceNotes = z.output<typeof SourceNotes>;
 
@@ -44,14 +46,16 @@ export function notedTips(store: Store): Set<string> {
   return new Set(files.flatMap((name) => parse(join(folderOf(store), name))?.refs.match(/^\w+/gm) ?? []));
 }
 
-export async function readExcludes(top: string): Promise<string> {
-  const [configured, commonDir] = await Promise.all([
-    Git.user(top).text(['config', '--path', 'core.excludesFile'], { allow: [1] }),
-    commonDirOf(top),
-  ]);
+export async function readUserSettings(top: string): Promise<Omit<SourceNotes, 'refs'>> {
+  const query = ['config', '--path', '--show-scope', '--get-regexp', '^core\\.(excludesfile|hookspath)$'];
+  const [settings, commonDir] = await Promise.all([Git.user(top).text(query, { allow: [1] }), commonDirOf(top)]);
+  const configured = [...settings.matchAll(/^\w+\tcore\.excludesfile (.*)$/gm)].at(-1)?.[1];
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore');
   const texts = [resolve(top, configured || usual), join(commonDir, 'info', 'exclude')].map(
     (file) => readIfAny(file) ?? '',
   );
-  return texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join('');
+  return {
+    excludes: texts.map((text) => `${text.replace(/^\uFEFF/, '')}\n`).join(''),
+    hasHooksPath: /^(global|system)\tcore\.hookspath/m.test(settings),
+  };
 }

@@ -12,6 +12,8 @@ import { temporaryFolder } from './temporary.ts';
 export interface Store {
   dir: string;
   top: string;
+  /** The folder of its clones, if that is not the usual one. */
+  clones?: string;
 }
 
 /** Outranks every `.gitattributes`, so that the store holds the bytes on disk and never a normalised form. */

@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { joinFields } from './paths.ts';
 import type { Git } from './run-git.ts';
@@ -16,6 +17,10 @@ export const MODE = {
   submodule: '160000',
   folder: '040000',
 };
+
+export function modeOf(stats: Stats): string {
+  return stats.isSymbolicLink() ? MODE.link : stats.mode & 0o100 ? MODE.program : MODE.file;
+}
 
 /** A path that differs between two trees. A side is absent where there is no file. */
 export interface Difference {
@@ -69,6 +74,17 @@ export async function listTree(store: Store, tree: string): Promise<Map<string, 
   return new Map(records.map(parseEntry));
 }
 
+/** The files in the index of `git`, less those that it was told not to look at. */
+export async function readIndex(git: Git): Promise<Map<string, Blob>> {
+  const files = new Map<string, Blob>();
+  for (const record of await git.fields(['ls-files', '-z', '--stage', '-v'])) {
+    const tab = record.indexOf('\t');
+    const [tag, mode = '', id = ''] = record.slice(0, tab).split(' ');
+    if (tag === 'H') files.set(record.slice(tab + 1), { mode, id });
+  }
+  return files;
+}
+
 /** Puts blobs at paths in the index of `git`, and removes the paths that have none. */
 export async function editIndex(git: Git, edits: Iterable<[string, Blob | undefined]>): Promise<void> {
   const removed: string[] = [];
@@ -115,10 +131,10 @@ export function writeBlob(store: Store, content: Buffer): Promise<string> {
   return storeGit(store).text(['hash-object', '-w', '--stdin'], { input: content });
 }
 
-/** Writes blobs out as files under the empty folder `dir`. */
+/** Writes blobs out as files under `dir`, over any that are there. */
 export async function writeOut(store: Store, dir: string, files: Iterable<[string, Blob]>): Promise<void> {
   await using scratch = storeScratch(store);
   const git = storeGit(store).inFolder(dir).withIndex(join(scratch.dir, 'index'));
   await editIndex(git, files);
-  await git.run(['checkout-index', '--all']);
+  await git.run(['checkout-index', '--all', '--force']);
 }

@@ -1,17 +1,16 @@
-import { mkdirSync, utimesSync } from 'node:fs';
-import { join } from 'node:path';
-import { readCheckedOut } from './checked-out.ts';
+import { mkdirSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { FanfoldError } from '../../shared/problem.ts';
 import { GIT_DIR_LAYOUT, writeCloneGitDir } from './clone-git-dir.ts';
-import { explainingDiskErrors, overwrite, removeAll, statIfAny } from './disk.ts';
-import { type Survey, takeSurvey } from './just-captured.ts';
+import { explainingDiskErrors, overwrite, readIfAny, removeAll, statIfAny } from './disk.ts';
+import { removeAdditions } from './inventory.ts';
 import { type Layout, layoutOf } from './layout.ts';
+import { caseCollisions, ignoresCase } from './letter-case.ts';
 import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
 import { holds } from './obstacles.ts';
-import { encode, parentsOf } from './paths.ts';
-import { restoreFiles } from './restore.ts';
+import { asIgnorePattern, encode, parentsOf } from './paths.ts';
 import { removeStrays } from './scrub.ts';
-import { restoreInventory } from './setup-inventory.ts';
 import { isDependencyFile } from './setup-key.ts';
 import {
   clearSlotState,
@@ -25,18 +24,38 @@ import {
 import { readSourceNotes } from './source-notes.ts';
 import { pin, runRefs, type Store, storePath, storeScratch } from './store.ts';
 import { copyIndex } from './temporary.ts';
-import { commitTree, listTree } from './trees.ts';
+import { commitTree } from './trees.ts';
 
 interface Preparation {
   runId: string;
   start: string;
   /** Keep what `setup` made in this slot, if it was recorded under the same key. */
   keepSetup?: string;
+  /** The folders that are for copies of the user's packages. They are left as they are, for `syncPackages`. */
+  packages?: string[];
+  /** See `SlotState`. */
+  anchor?: string;
+}
+
+/** Removes what the last task added to what setup made. False if it changed or removed any of that. */
+async function restoreSetup(store: Store, slot: string, made: string[]): Promise<boolean> {
+  const inventory = new Map<string, string>(JSON.parse(readIfAny(privatePath(store, slot, 'inventory.json')) ?? ''));
+  return (await removeAdditions(workspaceDir(store, slot), made, inventory)).size === 0;
+}
+
+function refuseCollisions(dir: string, { files }: Layout): void {
+  const collisions = ignoresCase(dir) ? [...caseCollisions(files.keys())] : [];
+  if (collisions.length === 0) return;
+  throw new FanfoldError('conflict', {
+    message: `${collisions.map((pair) => pair.join(' and ')).join(', ')} differ only in case, which this disk ignores.`,
+    next: 'Have one of the tasks that made them choose another name.',
+    files: collisions.flat(),
+  });
 }
 
 /** A task that changed a lock file has probably installed something, which its successor must not inherit. */
 async function changedDependencies(store: Store, slot: string, afterSetup: string): Promise<boolean> {
-  const files = [...(await listTree(store, afterSetup))].filter(([path]) => isDependencyFile(path));
+  const files = [...(await layoutOf(store, afterSetup)).files].filter(([path]) => isDependencyFile(path));
   for (const [path, blob] of files) if (!(await holds(workspaceDir(store, slot), path, blob))) return true;
   return false;
 }
@@ -57,7 +76,7 @@ async function carrySetup(
     layout.folders.has(path) || [...parentsOf(path), path].some((part) => layout.files.has(part));
   if (setup.made.some(isUnusable)) return undefined;
   if (await changedDependencies(store, slot, setup.commit)) return undefined;
-  if (!(await restoreInventory(store, slot, setup.made))) return undefined;
+  if (!(await restoreSetup(store, slot, setup.made))) return undefined;
   if (setup.commit === last.start) return { ...setup, commit: start };
 
   const { tree, conflicts } = await mergeOver(store, last.start, start, setup.commit);
@@ -67,52 +86,33 @@ async function carrySetup(
   return { ...setup, commit };
 }
 
-/** What is known of the files that a slot's last task left. */
-interface Leftovers extends SlotState {
-  survey?: Survey;
-}
-
-/** Removes what the last task left. True if the files are then those of `start`, with no need for git. */
-async function reuseFiles(
-  store: Store,
-  slot: string,
-  last: Leftovers,
-  start: string,
-  keep: string[],
-): Promise<boolean> {
-  const checkedOut = readCheckedOut(store, slot, last.start);
-  const reuse = { rewritten: GIT_DIR_LAYOUT, checkedOut, survey: last.survey };
-  const intact = await removeStrays(store, slot, await layoutOf(store, start), keep, reuse);
-  if (!checkedOut) return false;
-  if (start === last.start && (await restoreFiles(store, slot, checkedOut, intact))) return true;
-  // All that is left is known to be untouched. Git takes that on trust from an index that is a second newer.
-  const later = Date.now() / 1000 + 1;
-  utimesSync(privatePath(store, slot, 'index'), later, later);
-  return false;
-}
-
 /** Makes the slot hold exactly `start`. With `last`, it reuses the files of the task before. */
-async function checkOut(store: Store, slot: string, preparation: Preparation, last?: Leftovers): Promise<boolean> {
-  const { runId, start } = preparation;
+async function checkOut(store: Store, slot: string, preparation: Preparation, last?: SlotState): Promise<boolean> {
+  const { runId, start, anchor, packages = [] } = preparation;
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
-  let isRestored = false;
   if (last) {
-    isRestored = await reuseFiles(store, slot, last, start, setup?.made ?? []);
+    await removeStrays(store, slot, layout, setup?.made ?? packages, GIT_DIR_LAYOUT);
   } else {
     await removeWorkspace(store, slot);
     mkdirSync(workspaceDir(store, slot), { recursive: true });
     mkdirSync(privatePath(store, slot), { recursive: true });
   }
 
-  const excludes = noiseRules(layout) + readSourceNotes(store, runId).excludes;
-  const privateFiles = { commondir: `${storePath(store)}\n`, HEAD: `${start}\n`, excludes };
+  const ofPackages = packages.map((path) => `${asIgnorePattern(path)}\n`).join('');
+  const excludes = noiseRules(layout) + readSourceNotes(store, runId).excludes + ofPackages;
+  const privateFiles = {
+    commondir: `${relative(privatePath(store, slot), storePath(store))}\n`,
+    HEAD: `${start}\n`,
+    excludes,
+  };
   for (const [name, text] of Object.entries(privateFiles)) overwrite(privatePath(store, slot, name), encode(text));
   const git = slotGit(store, slot).with({
     config: { 'checkout.workers': '0', 'checkout.thresholdForParallelism': '1000' },
   });
-  if (!isRestored) await git.run(['read-tree', '--reset', '-u', start]);
-  writeCloneGitDir(store, slot, runId, start);
+  await git.run(['read-tree', '--reset', '-u', start]);
+  writeCloneGitDir(store, slot, runId, start, ofPackages);
+  refuseCollisions(workspaceDir(store, slot), layout);
 
   if (setup && setup.commit !== start) {
     // On a copy, because the slot's index must go on describing `start`.
@@ -121,7 +121,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
     copyIndex(privatePath(store, slot, 'index'), index);
     await git.withIndex(index).run(['read-tree', '--reset', '-u', setup.commit]);
   }
-  writeSlotState(store, slot, { runId, start, copied: [], setup });
+  writeSlotState(store, slot, { runId, start, anchor, copied: [], packages, setup });
   return setup !== undefined;
 }
 
@@ -133,11 +133,10 @@ export function prepareWorkspace(
 ): Promise<{ keptSetup: boolean }> {
   return explainingDiskErrors(async () => {
     const last = readSlotState(store, slot);
-    const survey = takeSurvey(store, slot, last);
     clearSlotState(store, slot);
     if (last && statIfAny(workspaceDir(store, slot))?.isDirectory()) {
       // A task can leave a folder in a state that no scrub mends, and a new clone mends all of them.
-      const keptSetup = await checkOut(store, slot, preparation, { ...last, survey }).catch(() => undefined);
+      const keptSetup = await checkOut(store, slot, preparation, last).catch(() => undefined);
       if (keptSetup !== undefined) return { keptSetup };
     }
     try {
@@ -150,14 +149,14 @@ export function prepareWorkspace(
   });
 }
 
-/** Readies a slot to wait for another run: only tracked files and what setup made stay, and nothing that was copied. */
+/** Readies a slot to wait for another run: only tracked files, packages and what setup made stay, and no copied file. */
 export async function parkWorkspace(store: Store, slot: string): Promise<void> {
   const state = readSlotState(store, slot);
   const dir = workspaceDir(store, slot);
   if (!state || !statIfAny(dir)?.isDirectory()) return removeWorkspace(store, slot);
   try {
-    const setup = state.setup?.key && (await restoreInventory(store, slot, state.setup.made)) ? state.setup : undefined;
-    await removeStrays(store, slot, await layoutOf(store, setup?.commit ?? state.start), setup?.made ?? []);
+    const setup = state.setup?.key && (await restoreSetup(store, slot, state.setup.made)) ? state.setup : undefined;
+    await removeStrays(store, slot, await layoutOf(store, setup?.commit ?? state.start), setup?.made ?? state.packages);
     writeSlotState(store, slot, { ...state, copied: [], setup, idle: true });
   } catch {
     await removeWorkspace(store, slot);

@@ -1,6 +1,9 @@
+import type { Fields } from '../../shared/json.ts';
 import type { Problem } from '../../shared/problem.ts';
+import type { Lack } from '../../shared/run/events.ts';
 import type { Spend } from '../../shared/run/spend.ts';
 import type { TranscriptEntry } from '../../shared/transcript.ts';
+import type { FenceRules } from '../process/fence-rules.ts';
 import type { CallOutcome, CallPlace } from './call.ts';
 import type { Reply } from './short-command.ts';
 
@@ -16,12 +19,30 @@ export interface Launch {
   /** Folders that the CLI makes for itself and leaves behind, empty, when it is killed. */
   litter?: string[];
   interruptFirst?: boolean;
+  /** What this CLI adds to the fence's rules. `state` stays open even inside the repository, and `open` does not. */
+  fence?: Pick<FenceRules, 'home'> & { state: string[]; open?: string[]; closed?: string[] };
+}
+
+/** What is known of a launch before its command is. */
+export interface Surroundings {
+  tempDir: string;
+  /** The task's environment, with its agent's. */
+  env: Record<string, string>;
+  isFenced: boolean;
+}
+
+export interface Warning {
+  kind: 'warning';
+  message: string;
+  lacks?: Lack;
 }
 
 /** What a line of output means, beyond its effect on the parser's progress. */
 export type Finding =
   | TranscriptEntry
-  | { kind: 'warning'; message: string }
+  | Warning
+  /** What a command printed as it failed, where the CLI has no event for that. */
+  | { kind: 'failed_output'; text: string }
   /** The CLI waits out a rate limit by itself. */
   | { kind: 'wait'; ms: number };
 
@@ -51,6 +72,8 @@ export interface Ending {
   /** The last of what it printed that was not an event. */
   tail: string;
   stderrTail: string;
+  /** Some of its output, from the first line that speaks of an error. */
+  firstError?: string;
 }
 
 export interface Parser {
@@ -96,6 +119,12 @@ export interface Adapter {
   format: 'events' | 'text';
   /** The prompt or the command, for the transcript. */
   prompt: string;
-  launch(place: CallPlace, tempDir: string): Launch;
+  /** The CLI confines its commands itself, which cannot be done inside every fence. */
+  hasSandbox?: boolean;
+  launch(place: CallPlace, surroundings: Surroundings): Launch;
+  /** Where an event holds a piece of streamed text. `between`: it can come between two pieces of one text. */
+  pieceOf?(event: Fields): { holder: Fields; key: string } | 'between' | undefined;
+  /** The cause of a tool's failure, if its output shows that the CLI's own settings were in the way. */
+  explain?(output: string): Warning | undefined;
   createParser(setting: Setting): Parser;
 }

@@ -2,8 +2,11 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import type { Problem } from '../../shared/problem.ts';
+import type { Lack } from '../../shared/run/events.ts';
 import type { Spend } from '../../shared/run/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
+import type { FenceRules } from '../process/fence-rules.ts';
+import type { Moves } from '../process/repoint.ts';
 
 export interface AgentCall {
   kind: 'agent';
@@ -40,8 +43,25 @@ export interface CallPlace {
   /** Added to the environment: FANFOLD_RUN, FANFOLD_TASK and FANFOLD_SLOT. */
   env: Record<string, string>;
   timeoutS: number;
-  /** `root` is a clone of Fanfold's, so a sandboxed agent may write to its `.git`. Never set for the user's folder. */
-  isClone?: boolean;
+  /** Present if `root` is a clone of Fanfold's. */
+  source?: CloneSource;
+  /** Absent where the call runs without a fence. */
+  fence?: Pick<FenceRules, 'readOnly' | 'writable'>;
+  /** The paths that `writable` names. */
+  opened?: string[];
+  /** The `env` of each of the run's agents, whose secrets a check may print too. */
+  secretsOf?: Record<string, string>[];
+}
+
+/** The repository that a clone was made of. */
+export interface CloneSource {
+  top: string;
+  /** Its main worktree, by which the CLIs know a project. */
+  main: string;
+  /** From the user's folders to the clone's. */
+  moves: Moves;
+  /** The repository's folders from which a Python outside it imports. */
+  pythonPath: string[];
 }
 
 export interface CallOutcome {
@@ -63,6 +83,6 @@ export type CallEvent =
   | { type: 'session'; sessionId: string }
   /** This call's spend so far. `closing`: the model has given its answer, so stopping it now saves nothing. */
   | { type: 'spend'; spend: Spend; closing: boolean }
-  | { type: 'warning'; message: string }
+  | { type: 'warning'; message: string; lacks?: Lack }
   /** Always last, and only once every process of the call is gone. */
   | { type: 'outcome'; outcome: CallOutcome };

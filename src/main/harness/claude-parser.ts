@@ -4,6 +4,7 @@ import { tokensOf } from '../../shared/run/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { AnswerBuffer, capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
+import { describeDenial, type Reason } from './claude-denials.ts';
 import { toolEntry, toolTitle } from './claude-tools.ts';
 import { ClaudeUsage } from './claude-usage.ts';
 import { contentText, countOf, listOf, parseEvent, textOf } from './event-fields.ts';
@@ -18,6 +19,8 @@ export class ClaudeParser implements Parser {
   readonly #setting: Setting;
   readonly #expectsStructure: boolean;
   readonly #usage: ClaudeUsage;
+  /** Why each tool call was denied, by its id. */
+  readonly #reasons = new Map<unknown, Reason>();
   #sessionId: string | undefined;
   #said = new AnswerBuffer();
   #answer: string | undefined;
@@ -82,6 +85,9 @@ export class ClaudeParser implements Parser {
 
   #system(event: Fields): Finding[] {
     if (event.subtype === 'init') this.#unaccounted = true;
+    if (event.subtype === 'permission_denied') {
+      this.#reasons.set(event.tool_use_id, { type: textOf(event.decision_reason_type), text: textOf(event.message) });
+    }
     if (event.subtype === 'compact_boundary') return [{ kind: 'notice', level: 'info', text: 'Context compacted.' }];
     if (event.subtype !== 'api_retry') return [];
     const ms = countOf(event.retry_delay_ms);
@@ -151,9 +157,9 @@ export class ClaudeParser implements Parser {
     this.#answer = this.#failure ? undefined : capAnswer(answer);
 
     const denials = listOf(event.permission_denials).map((value) => {
-      const { tool_name: name, tool_input: input } = fieldsOf(value);
+      const { tool_name: name, tool_input: input, tool_use_id: id } = fieldsOf(value);
       const title = headOf(toolTitle(fieldsOf(input), this.#setting.root), 200);
-      return `Claude Code was denied the tool ${textOf(name)}${title && ` (${title})`}. \`allowed_tools\` can grant it.`;
+      return describeDenial(this.#call.agent, textOf(name), title, this.#reasons.get(id));
     });
     return [...new Set(denials)].map((message) => ({ kind: 'warning', message }));
   }

@@ -1,11 +1,23 @@
 import { join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { instructionsFor } from '../../shared/agents/instructions.ts';
+import { fieldsOf } from '../../shared/json.ts';
 import type { Adapter } from './adapter.ts';
 import type { AgentCall } from './call.ts';
 import { ClaudeParser } from './claude-parser.ts';
+import { claudeFence, denyRulesForClone, instructionsAbove, localMcpServers } from './claude-settings.ts';
 import { programOf } from './generic.ts';
 import { claudeSchema, withSchema } from './schema.ts';
+
+/** Work in a worktree of its own would be in no patch. */
+const OFF = ['EnterWorktree', 'ExitWorktree'];
+/** A background task or a timer would keep the process alive after its answer, and then give another. */
+const SWITCHES = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1', CLAUDE_CODE_DISABLE_CRON: '1' };
+
+/** --tools does not limit an MCP server's tools, which the user's settings may allow. */
+function shutsOutServers({ allowed_tools: allowed }: Agent): boolean {
+  return allowed !== undefined && !allowed.some((rule) => rule.startsWith('mcp__'));
+}
 
 function permissionArgs({ allowed_tools: allowed, skip_permissions: skip }: Agent): string[] {
   const skipping = ['--dangerously-skip-permissions'];
@@ -27,14 +39,20 @@ export function claudeAdapter(call: AgentCall): Adapter {
   return {
     format: 'events',
     prompt,
-    launch({ root, cwd }, tempDir) {
-      const instructions = join(tempDir, 'instructions.txt');
-      const folders = [...(cwd === root ? [] : [root]), ...call.readable];
+    launch(place, { tempDir, env, isFenced }) {
+      const { root, cwd, opened = [] } = place;
+      const [instructions, servers] = [join(tempDir, 'instructions.txt'), join(tempDir, 'mcp.json')];
+      const folders = [...(cwd === root ? [] : [root]), ...call.readable, ...opened];
+      const hasNoServers = shutsOutServers(agent);
+      const mcpServers = hasNoServers ? {} : localMcpServers(place, env);
       return {
         file: programOf(agent),
         args: [
           ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
           ...permissionArgs(agent),
+          ...[...OFF, ...denyRulesForClone(place, env)].flatMap((rule) => ['--disallowedTools', rule]),
+          ...(hasNoServers ? ['--strict-mcp-config'] : []),
+          ...(Object.keys(mcpServers).length > 0 ? ['--mcp-config', servers] : []),
           ...folders.flatMap((folder) => ['--add-dir', folder]),
           ...['--append-system-prompt-file', instructions],
           ...(agent.model ? ['--model', agent.model] : []),
@@ -44,11 +62,23 @@ export function claudeAdapter(call: AgentCall): Adapter {
           ...agent.args,
         ],
         stdin: prompt,
-        // A background task would keep the process alive after its answer, and then give another.
-        env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1', ...agent.env },
-        files: { [instructions]: instructionsFor(agent) },
+        // Its memory is filed under the folder, and a clone's folder passes from run to run.
+        env: { ...SWITCHES, ...(place.source && { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }), ...agent.env },
+        files: {
+          [instructions]: [...instructionsAbove(place), instructionsFor(agent)].join('\n\n'),
+          [servers]: JSON.stringify({ mcpServers }),
+        },
         interruptFirst: true,
+        fence: isFenced ? claudeFence(env) : undefined,
       };
+    },
+    pieceOf({ type, event }) {
+      const holder = fieldsOf(fieldsOf(event).delta);
+      const key = ['text', 'thinking', 'partial_json'].find((name) => name in holder);
+      if (key) return { holder, key };
+      return type === 'system' || type === 'rate_limit_event' || fieldsOf(event).type === 'ping'
+        ? 'between'
+        : undefined;
     },
     createParser: (setting) => new ClaudeParser(call, setting, schema !== undefined),
   };

@@ -59,14 +59,18 @@ export class CodexParser implements Parser {
     const id = this.#threadId ?? this.#call.session?.id;
     if (!id) return [];
     const { past } = this.#setting;
+    // A command that its sandbox stopped leaves no event.
+    const failures: Finding[] = [];
     for await (const note of this.#file.readOn(id)) {
       const isEarlier = past ? note.at < past.startedAt : this.#threadId === undefined;
       if ('changes' in note) {
         if (!isEarlier) this.#edits.written(note.changes);
+      } else if ('failed' in note) {
+        if (!isEarlier) failures.push({ kind: 'failed_output', text: note.failed });
       } else if (isEarlier) this.#baseline = note.total;
       else this.#written = note.total;
     }
-    return this.#edits.paired();
+    return [...failures, ...this.#edits.paired()];
   }
 
   parse(line: string): Finding[] {

@@ -7,7 +7,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { type Fields, fieldsOf } from '../../shared/json.ts';
 import type { Spend } from '../../shared/run/spend.ts';
 import { LineSplitter } from './bounded-text.ts';
-import { countOf, parseEvent, textOf } from './event-fields.ts';
+import { contentText, countOf, parseEvent, textOf } from './event-fields.ts';
 
 export function codexHome(env: Record<string, string>): string {
   return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
@@ -39,8 +39,10 @@ async function findFile(folder: string, suffix: string, depth: number): Promise<
   return undefined;
 }
 
-/** The thread's total so far, or what one patch did to each file, by path. */
-type SessionNote = { at: number } & ({ total: Spend } | { changes: Fields });
+/** The thread's total so far, what one patch did to each file, by path, or what a command printed as it failed. */
+type SessionNote = { at: number } & ({ total: Spend } | { changes: Fields } | { failed: string });
+
+const FAILED_COMMAND = /_call_output".*exit(ed with |_| )code\W{1,4}[1-9]/i;
 
 export class CodexSessionFile {
   readonly #folder: string;
@@ -61,13 +63,15 @@ export class CodexSessionFile {
       for await (const chunk of createReadStream(this.#path, { start: this.#offset })) {
         this.#offset += chunk.length;
         for (const { text } of this.#lines.add(this.#decoder.write(chunk))) {
-          if (!text.includes('"token_count"') && !text.includes('"FileChange"')) continue;
+          const hasFailed = FAILED_COMMAND.test(text);
+          if (!hasFailed && !text.includes('"token_count"') && !text.includes('"FileChange"')) continue;
           const { timestamp, payload } = parseEvent(text);
           const usage = fieldsOf(fieldsOf(payload).info).total_token_usage;
           const item = fieldsOf(fieldsOf(payload).item);
           const at = Date.parse(textOf(timestamp));
           if (usage) yield { at, total: codexSpend(usage) };
           else if (item.type === 'FileChange') yield { at, changes: fieldsOf(item.changes) };
+          else if (hasFailed) yield { at, failed: contentText(fieldsOf(payload).output) };
         }
       }
     } catch {

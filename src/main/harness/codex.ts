@@ -1,25 +1,49 @@
 import { join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
+import { isReadOnly } from '../../shared/agents/describe.ts';
 import { instructionsFor } from '../../shared/agents/instructions.ts';
-import type { Adapter } from './adapter.ts';
+import { isRecord } from '../../shared/json.ts';
+import { isInside } from '../process/fence-rules.ts';
+import type { Adapter, Warning } from './adapter.ts';
 import type { AgentCall, CallPlace } from './call.ts';
 import { CodexParser } from './codex-parser.ts';
+import { codexHome } from './codex-session-file.ts';
+import { codexSettings } from './codex-settings.ts';
 import { programOf } from './generic.ts';
+import { packageCaches } from './package-caches.ts';
 import { codexSchema, withSchema } from './schema.ts';
 
 // Longer instructions go before the prompt, since an argument cannot hold them everywhere.
 const MAX_INSTRUCTIONS = 16_000;
 /** Codex's sandbox mounts over these in each writable folder, and makes them where they are missing. */
 const MOUNT_POINTS = ['.agents', '.aws', '.codex', '.git'];
+const NO_NETWORK =
+  /\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH)\b|(listen|connect) EPERM|could(n't| not) resolve host|failure in name resolution|network is unreachable|dial (tcp|udp).*not permitted|failed to establish a new connection|dns error/i;
 
-/** A config override. JSON's strings are TOML's, except for DEL and lone surrogates. */
-function setting(key: string, value: string | boolean): string[] {
-  const literal = JSON.stringify(typeof value === 'string' ? value.toWellFormed() : value);
-  return ['-c', `${key}=${literal.replaceAll('\x7f', '\\u007f')}`];
+/** JSON's strings are TOML's, except for DEL and lone surrogates. */
+function toml(value: unknown): string {
+  if (!isRecord(value)) {
+    return JSON.stringify(typeof value === 'string' ? value.toWellFormed() : value).replaceAll('\x7f', '\\u007f');
+  }
+  const entries = Object.entries(value).map(([key, inner]) => `${toml(key)}=${toml(inner)}`);
+  return `{${entries.join(',')}}`;
 }
 
-function writeAccess({ network = false }: Agent, { root, cwd, isClone }: CallPlace): string[] {
-  const folders = [...(cwd === root ? [] : [root]), ...(isClone ? [join(root, '.git')] : [])];
+/** A config override. A table is merged into the user's, and may have dots in its keys, which a dotted path may not. */
+function setting(key: string, value: string | boolean | object): string[] {
+  return toml(value) === '{}' ? [] : ['-c', `${key}=${toml(value)}`];
+}
+
+function writeAccess({ network = false }: Agent, place: CallPlace, env: Record<string, string>): string[] {
+  const { root, cwd, source, opened = [] } = place;
+  // A download is of little use unless its cache can be written.
+  const caches = network ? packageCaches(env).filter((path) => !/\/\.cargo\/\./.test(path)) : [];
+  const folders = [
+    ...(cwd === root ? [] : [root]),
+    ...(source ? [join(root, '.git')] : []),
+    ...caches.filter((path) => !source || !(isInside(path, source.top) || isInside(source.top, path))),
+    ...opened,
+  ];
   return [
     ...folders.flatMap((folder) => ['--add-dir', folder]),
     ...setting('sandbox_workspace_write.network_access', network),
@@ -30,17 +54,21 @@ function writeAccess({ network = false }: Agent, { root, cwd, isClone }: CallPla
 
 export function codexAdapter(call: AgentCall): Adapter {
   const { agent, session } = call;
+  const sandbox = agent.sandbox ?? 'workspace-write';
   const schema = call.schema && codexSchema(call.schema);
-  const instructions = instructionsFor(agent);
-  const fits = instructions.length <= MAX_INSTRUCTIONS;
-  const asked = schema ? call.prompt : withSchema(call.prompt, call.schema);
-  const prompt = fits ? asked : `${instructions}\n\n${asked}`;
+  const prompt = schema ? call.prompt : withSchema(call.prompt, call.schema);
   return {
     format: 'events',
     prompt,
-    launch(place, tempDir) {
-      const sandbox = agent.sandbox ?? 'workspace-write';
+    hasSandbox: sandbox !== 'danger-full-access',
+    launch(place, { tempDir, env, isFenced }) {
+      const user = codexSettings(place, env, agent.args);
+      const instructions = [user.instructions, instructionsFor(agent)].filter(Boolean).join('\n\n');
+      const fits = instructions.length <= MAX_INSTRUCTIONS;
       const schemaFile = join(tempDir, 'schema.json');
+      // What a rule allows, and what an MCP server does, happens outside Codex's sandbox.
+      const mustStayIn = isReadOnly(agent) || (place.fence !== undefined && !isFenced);
+      const servers = isReadOnly(agent) ? user.mcpServers : [];
       return {
         file: programOf(agent),
         args: [
@@ -48,7 +76,12 @@ export function codexAdapter(call: AgentCall): Adapter {
           ...setting('approval_policy', 'never'),
           // Not --disable, which a version without this feature would refuse.
           ...setting('features.unbounded_connection_retries', false),
-          ...(sandbox === 'workspace-write' ? writeAccess(agent, place) : []),
+          ...(sandbox === 'workspace-write' ? writeAccess(agent, place, env) : []),
+          ...(mustStayIn && user.hasAllowRule ? ['--ignore-rules'] : []),
+          ...setting('mcp_servers', Object.fromEntries(servers.map((name) => [name, { enabled: false }]))),
+          ...(isReadOnly(agent) ? [...setting('features.plugins', false), ...setting('features.apps', false)] : []),
+          ...setting('projects', user.projects),
+          ...setting('hooks.state', user.hookTrust),
           ...(fits ? setting('developer_instructions', instructions) : []),
           ...(agent.model ? ['-m', agent.model] : []),
           ...(schema ? ['--output-schema', schemaFile] : []),
@@ -57,11 +90,17 @@ export function codexAdapter(call: AgentCall): Adapter {
           ...(session ? ['resume', session.id] : []),
           '-',
         ],
-        stdin: prompt,
+        stdin: fits ? prompt : `${instructionsFor(agent)}\n\n${prompt}`,
         env: { ...(sandbox === 'workspace-write' && { TMPDIR: tempDir }), ...agent.env },
         files: schema ? { [schemaFile]: schema } : {},
         litter: [place.root, place.cwd].flatMap((folder) => MOUNT_POINTS.map((name) => join(folder, name))),
+        fence: { state: [codexHome(env)] },
       };
+    },
+    explain(output): Warning | undefined {
+      if (sandbox !== 'workspace-write' || agent.network || !NO_NETWORK.test(output)) return undefined;
+      const message = `A command needed the network, which is off in the sandbox of the agent "${agent.name}" unless it has \`network: true\`.`;
+      return { kind: 'warning', message, lacks: 'network' };
     },
     createParser: (setting) => new CodexParser(call, setting),
   };

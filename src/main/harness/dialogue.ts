@@ -18,6 +18,7 @@ interface Parties {
   parser: Parser;
   reader: OutputReader;
   child: Child;
+  /** As it would be started without the fence. */
   request: SpawnRequest;
   place: CallPlace;
   supervisor: Supervisor;
@@ -39,10 +40,10 @@ export function startDialogue({ parser, reader, child, request, place, superviso
     gone: once(over.signal, 'abort').then(() => {}),
     send(message) {
       const line = JSON.stringify(message);
-      reader.takeLine({ text: `{"sent":${line}}`, dropped: 0 });
+      reader.takeSent(line);
       child.write(`${line}\n`);
     },
-    note: (finding) => reader.note(finding),
+    note: (finding) => reader.noteAside(finding),
     runAside: ([file = '', ...args]) =>
       runShortCommand(supervisor, { file, args, cwd, env }, AbortSignal.any([stop, over.signal])),
   };

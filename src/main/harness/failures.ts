@@ -9,6 +9,8 @@ import type { Call } from './call.ts';
 import { retryTime } from './retry-time.ts';
 
 const MAX_WORDS = 4000;
+/** What npm prints after a usage error: a line about the command, and then all of its options. */
+const NPM_HELP = /^npm (?:error|ERR!) .*\nnpm (?:error|ERR!) ?\nnpm (?:error|ERR!) Usage:[\s\S]*/m;
 
 const ADVICE = {
   claude: {
@@ -81,9 +83,17 @@ export function lostSession(agent: Agent, words: string): Failure {
 }
 
 /** "exited with status 3", with the last of its output. */
-export function describeEnding({ code, signal, tail }: Ending): string {
+export function describeEnding({ code, signal, tail, firstError }: Ending): string {
   const how = code === null ? `was ended by ${signal ?? 'a signal'}` : `exited with status ${code}`;
-  return tail.trim() ? `${how}:\n${tail.trim()}` : `${how}.`;
+  const end = tail.replace(NPM_HELP, '').trim();
+  const cause = firstError?.replace(NPM_HELP, '').trim() ?? '';
+  // Help or a long log can push the cause out of the end, which may then even begin in the middle of that help.
+  const shown = tail.includes(firstError?.split('\n', 1)[0] ?? '')
+    ? end
+    : firstError?.includes('EUSAGE')
+      ? cause
+      : `${cause}\n…\n${end}`;
+  return shown ? `${how}:\n${shown}` : `${how}.`;
 }
 
 export function missingAgent(agent: Agent, file: string, why = 'was not found'): Problem {
@@ -105,6 +115,10 @@ export function silentFailure(agent: Agent, file: string, ending: Ending): Failu
 /** For a process that could not start, or was lost with its supervisor. */
 export function launchProblem(call: Call, file: string, { code, message }: NonNullable<Exit['failure']>): Problem {
   if (code === SUPERVISOR_LOST) return { code: 'interrupted', message, next: 'Resume the run.' };
+  if (code === 'FENCE') {
+    const next = 'Correct `writable` if it names that path, or turn the fence off with `fence: false`.';
+    return { code: 'fence', message: `The fence could not be put up: ${message}`, next };
+  }
   const why = { ENOENT: 'was not found', ENOTDIR: 'was not found', EACCES: 'is not executable' }[code];
   if (call.kind === 'command') {
     const reason = code === 'E2BIG' ? 'was given more text than a command line holds' : why;

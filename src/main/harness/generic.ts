@@ -42,7 +42,7 @@ export function genericAdapter(call: AgentCall): Adapter {
   return {
     format: 'text',
     prompt,
-    launch(place, tempDir) {
+    launch(place, { tempDir }) {
       const template = [programOf(agent), ...(agent.cmd_template?.slice(1) ?? [])];
       const promptFile = join(tempDir, 'prompt.txt');
       const values: Record<string, string> = {

@@ -1,21 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { isReadOnly } from '../../shared/agents/describe.ts';
 import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
 import { NO_SPEND, priced } from '../../shared/run/spend.ts';
 import { taskEnvironment } from '../process/environment.ts';
 import { type Exit, SUPERVISOR_LOST } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';
-import type { Adapter, Failure } from './adapter.ts';
+import type { Adapter, Failure, Warning } from './adapter.ts';
 import { adapterFor } from './adapters.ts';
 import type { Call, CallEvent, CallOutcome, CallPlace } from './call.ts';
+import { cloneEnvironment } from './clone-environment.ts';
 import { startDeadline } from './deadline.ts';
 import { startDialogue } from './dialogue.ts';
 import { boundEntry } from './entries.ts';
 import { launchProblem } from './failures.ts';
+import { behindFence, FENCE_ADVICE, failureToStart, fenceFor, refusedWriteIn } from './fenced-launch.ts';
 import { awaitFirstStart } from './first-start.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
 import { OutputReader } from './output-reader.ts';
+import { Masker, type Secrets, secretsIn } from './secrets.ts';
 
 const REFRESH_MS = 250;
 const CANCELLED: Problem = { code: 'cancelled', message: 'Stopped before it finished.' };
@@ -46,19 +50,32 @@ export async function* runCall(
   signal: AbortSignal,
 ): AsyncGenerator<CallEvent> {
   const adapter = adapterFor(call);
-  const entry = boundEntry({ kind: 'prompt', text: adapter.prompt });
+  const ownEnv = call.kind === 'agent' ? call.agent.env : {};
+  const inherited = await taskEnvironment();
+  const secrets = secretsIn(inherited, [ownEnv, ...(place.secretsOf ?? [])]);
+  const entry = boundEntry({ kind: 'prompt', text: new Masker(secrets).mask(adapter.prompt) });
   yield { type: 'transcript', records: [{ at: Date.now(), type: 'entry', entry }] };
 
-  const { code, outcome } = yield* runProcess(call, adapter, place, supervisor, signal);
+  const { code, outcome } = yield* runProcess(
+    { call, adapter, place, env: { ...inherited, ...ownEnv }, secrets },
+    supervisor,
+    signal,
+  );
   const answer = outcome.problem ? {} : { answer: outcome.text };
   yield { type: 'transcript', records: [{ at: Date.now(), type: 'exit', code, ...answer }] };
   yield { type: 'outcome', outcome };
 }
 
+interface Prepared {
+  call: Call;
+  adapter: Adapter;
+  place: CallPlace;
+  env: Record<string, string>;
+  secrets: Secrets;
+}
+
 async function* runProcess(
-  call: Call,
-  adapter: Adapter,
-  place: CallPlace,
+  { call, adapter, place, env: userEnv, secrets }: Prepared,
   supervisor: Supervisor,
   signal: AbortSignal,
 ): AsyncGenerator<CallEvent, Result> {
@@ -68,7 +85,9 @@ async function* runProcess(
     return neverStarted({ code: 'workspace', message: `The folder ${cwd} does not exist.`, next });
   }
   const tempDir = newTempDir();
-  const launch = adapter.launch(place, tempDir);
+  const { fence, warning } = await fenceFor(adapter, place);
+  if (warning) yield { type: 'warning', message: warning };
+  const launch = adapter.launch(place, { tempDir, env: userEnv, isFenced: fence !== undefined });
   await using files = launchFiles(launch, tempDir);
   try {
     await files.write();
@@ -76,7 +95,8 @@ async function* runProcess(
     const message = `A temporary file could not be written: ${messageOf(error)}`;
     return neverStarted({ code: 'workspace', message, next: 'Free some space, or set TMPDIR to a writable folder.' });
   }
-  const env = await taskEnvironment({ PWD: cwd, ...launch.env, ...place.env });
+  const given = { ...userEnv, ...launch.env };
+  const env = { ...(place.source ? cloneEnvironment(given, place.source) : given), PWD: cwd, ...place.env };
   const parser = adapter.createParser({ root, env, idPrefix: `${randomUUID().slice(0, 8)}:` });
   await parser.refresh?.();
   using firstStart = parser.converse && (await awaitFirstStart(launch.file, signal));
@@ -88,7 +108,10 @@ async function* runProcess(
   const keepStdinOpen = parser.converse !== undefined;
   const request = { file, args, cwd, env, stdin, keepStdinOpen, marker, interruptFirst, tempDir };
   // A dialogue ends its process itself, after it has asked for the turn to be cancelled.
-  await using child = supervisor.spawn(request, keepStdinOpen ? undefined : stop);
+  await using child = supervisor.spawn(
+    { ...request, ...(fence && behindFence(fence, launch, place, tempDir)) },
+    keepStdinOpen ? undefined : stop,
+  );
   let timedOut = false;
   using deadline = startDeadline(
     place.timeoutS * 1000,
@@ -100,12 +123,19 @@ async function* runProcess(
   );
 
   const price = call.kind === 'agent' ? call.agent.price : undefined;
-  const reader = new OutputReader({ format: adapter.format, parser, price, onWait: deadline.extend });
+  const isHeldIn = fence !== undefined || (adapter.hasSandbox && place.fence !== undefined);
+  function explain(output: string): Warning | undefined {
+    // To a read-only agent, a refused write is no surprise.
+    const line = isHeldIn && !(call.kind === 'agent' && isReadOnly(call.agent)) && refusedWriteIn(output);
+    if (!line) return adapter.explain?.(output);
+    return { kind: 'warning', message: `The fence refused a write (${line}). ${FENCE_ADVICE}` };
+  }
+  const reader = new OutputReader({ adapter, parser, price, secrets, explain, onWait: deadline.extend });
   await using dialogue = keepStdinOpen
     ? startDialogue({ parser, reader, child, request, place, supervisor, stop })
     : undefined;
   const refresh = async (): Promise<void> => {
-    for (const finding of (await parser.refresh?.()) ?? []) reader.note(finding);
+    for (const finding of (await parser.refresh?.()) ?? []) reader.noteAside(finding);
   };
   const patienceMs = parser.refresh || dialogue ? REFRESH_MS : undefined;
   for (let batch = await child.read(patienceMs); batch; batch = await child.read(patienceMs)) {
@@ -123,8 +153,8 @@ async function* runProcess(
   await refresh();
   if (exit.survivors.length > 0) reader.note({ kind: 'warning', message: survivorsWarning(exit) });
   yield* reader.drain();
-  if (exit.failure && exit.failure.code !== SUPERVISOR_LOST)
-    return neverStarted(launchProblem(call, file, exit.failure));
+  const unstarted = exit.failure ?? (fence && failureToStart(exit, file, reader.tail));
+  if (unstarted && unstarted.code !== SUPERVISOR_LOST) return neverStarted(launchProblem(call, file, unstarted));
 
   function findFailure(): Failure | undefined {
     const { answered, failure, astray } = parser.progress();
@@ -132,7 +162,12 @@ async function* runProcess(
     if (astray) return failure;
     if (exit.failure) return { problem: launchProblem(call, file, exit.failure) };
     if (stopped) return { problem: timedOut ? timeoutProblem(place.timeoutS) : CANCELLED };
-    return failure ?? parser.judge({ ...exit, tail: reader.tail, stderrTail: reader.stderrTail });
+    const { tail, stderrTail, firstError } = reader;
+    const judged = failure ?? parser.judge({ ...exit, tail, stderrTail, firstError });
+    const isFences = judged && fence && refusedWriteIn(`${firstError}\n${tail}`);
+    return isFences
+      ? { ...judged, problem: { ...judged.problem, next: `The fence refused a write. ${FENCE_ADVICE}` } }
+      : judged;
   }
   const failure = findFailure();
   const { text, sessionId, spend } = parser.progress();

@@ -38,4 +38,6 @@ export const MIGRATIONS: readonly string[] = [
   `,
   // No table changes. Format 2 has kinds of event and of leaf that a reader of format 1 would misread.
   '',
+  // No table changes. A reader of format 2 would lose track of a moved repository, and of what a result keeps.
+  '',
 ];

@@ -36,3 +36,16 @@ export function selectRunIds(
 export function deleteRun(db: Db, id: string): void {
   db.prepare('DELETE FROM runs WHERE id = ?').run(id);
 }
+
+export function selectProjects(db: Db): string[] {
+  return db.prepare<[], string>('SELECT DISTINCT project FROM runs').pluck().all();
+}
+
+/** Gives the ids of the runs that it moved. */
+export function moveProject(db: Db, from: string, to: string): string[] {
+  db.prepare('UPDATE OR REPLACE intents SET project = ? WHERE project = ?').run(to, from);
+  return db
+    .prepare<[string, string], string>('UPDATE runs SET project = ? WHERE project = ? RETURNING id')
+    .pluck()
+    .all(to, from);
+}

@@ -67,7 +67,7 @@ export async function validateGivenPlan(
       ? { text: (await readTextFile(await planPath(project, given.file ?? ''))).text, isAsGiven: true, repairs: [] }
       : repairPlan(given.plan, { maxTasks, goal });
   const loaded = await loadPlanText(text, GIVEN, { home: engine.home, top: project.top, args, maxTasks });
-  const { plan, ownAgents, waves, stuck } = loaded;
+  const { plan, waves, stuck } = loaded;
   const errorsFirst = loaded.problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
   const view = {
     valid: plan !== undefined,
@@ -83,7 +83,7 @@ export async function validateGivenPlan(
       MOST_LINES,
     ),
     stuck: bounded(stuck, MOST_LINES),
-    needs_approval: plan && !allowCommands ? bounded(reasonsToAsk(plan, ownAgents), MOST_LINES) : [],
+    needs_approval: plan && !allowCommands ? bounded(reasonsToAsk(plan, loaded), MOST_LINES) : [],
   };
   return { view, text };
 }

@@ -4,6 +4,7 @@ import { describeProblem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { type Engine, openEngine } from '../engine/engine.ts';
+import { followMove } from '../engine/project/moved-project.ts';
 import { locateProject } from '../engine/project/project.ts';
 
 export interface ServerOptions {
@@ -50,6 +51,7 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
         // For each call: a host also starts its servers where there is no repository, and keeps them for days.
         const project = await locateProject(dir);
         using engine = await openEngine();
+        await followMove(engine, project.top);
         const text = JSON.stringify(await run(args as z.output<Input>, { engine, project, allowCommands, signal }));
         return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
       } catch (error) {

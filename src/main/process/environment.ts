@@ -1,6 +1,6 @@
 import { access, constants, stat } from 'node:fs/promises';
 import { basename, delimiter, isAbsolute, resolve } from 'node:path';
-import { askLoginPath } from './login-path.ts';
+import { askLoginShell } from './login-shell.ts';
 import { executableNames, loginShell, variableName } from './platform.ts';
 
 const WITHHELD = [
@@ -46,24 +46,52 @@ function withoutNpmFolders(folders: string[]): string[] {
   return folders.filter((folder, index) => index > end || (index < end && basename(folder) !== '.bin'));
 }
 
-const loginPaths = new Map<string, Promise<string[]>>();
+/** They describe the shell that was asked, and would mislead any other process. */
+const OF_THAT_SHELL = /^(SHLVL|PS\d|PROMPT\w*|TERM\w*|COLORTERM|COLUMNS|LINES|GPG_TTY|TTY|BASH_FUNC_.*)$/;
+/** All that a program gets as its PATH when the desktop starts it. */
+const SYSTEM_FOLDER = /^(\/usr(\/local)?)?\/(s?bin|games)$|^\/snap\/bin$/;
 
-function loginPath(env: Record<string, string>): Promise<string[]> {
+const loginAnswers = new Map<string, Promise<Record<string, string>>>();
+
+function loginVariables(env: Record<string, string>): Promise<Record<string, string>> {
   const shell = loginShell();
-  if (!shell) return Promise.resolve([]);
+  if (!shell) return Promise.resolve({});
   const key = `${shell}\0${env.HOME}`;
-  const path = loginPaths.get(key) ?? askLoginPath(shell, env);
-  loginPaths.set(key, path);
-  return path;
+  const answer = loginAnswers.get(key) ?? askLoginShell(shell, env);
+  loginAnswers.set(key, answer);
+  return answer;
+}
+
+const foldersOf = (path: string | undefined): string[] => (path ? path.split(delimiter) : []);
+
+/** A terminal's PATH is in the order that the person wants. Any other has the system's tools ahead of theirs. */
+function isOfTerminal({ TERM, PATH }: NodeJS.ProcessEnv): boolean {
+  return TERM !== undefined && !foldersOf(PATH).every((folder) => SYSTEM_FOLDER.test(folder));
 }
 
 /** What an agent or a command gets: the user's environment, with `extra` on top. */
 export async function taskEnvironment(extra: Record<string, string> = {}): Promise<Record<string, string>> {
   const env = inheritedEnvironment();
-  const added = (await loginPath(env)).filter((folder) => isAbsolute(folder));
-  const folders = new Set([...(env.PATH ? env.PATH.split(delimiter) : []), ...added]);
+  const login = await loginVariables(env);
+  const own = foldersOf(env.PATH);
+  const firstOfSystem = isOfTerminal(env) ? -1 : own.findIndex((folder) => SYSTEM_FOLDER.test(folder));
+  const added = foldersOf(login.PATH).filter((folder) => isAbsolute(folder));
+  const folders = new Set(own.toSpliced(firstOfSystem === -1 ? own.length : firstOfSystem, 0, ...added));
   if (folders.size > 0) env.PATH = [...folders].join(delimiter);
-  return { ...env, ...extra };
+  const missing = Object.entries(login).filter(
+    ([name]) => name !== 'PATH' && ![...WITHHELD, OF_THAT_SHELL].some((pattern) => pattern.test(name)),
+  );
+  return { ...Object.fromEntries(missing), ...env, ...extra };
+}
+
+let toolPath: { key: string; path: Promise<string | undefined> } | undefined;
+
+/** The PATH for Fanfold's own git and its helpers, such as git-lfs. From a terminal, no shell needs to be asked. */
+export async function pathForTools(): Promise<string | undefined> {
+  if (!loginShell() || isOfTerminal(process.env)) return process.env.PATH;
+  const key = [loginShell(), process.env.HOME, process.env.PATH].join('\0');
+  if (toolPath?.key !== key) toolPath = { key, path: taskEnvironment().then(({ PATH }) => PATH) };
+  return toolPath.path;
 }
 
 async function isExecutable(path: string): Promise<boolean> {

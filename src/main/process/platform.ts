@@ -28,6 +28,13 @@ export const canReadMarkers = !isWindows;
 /** Whether a child whose output is a socket can open /dev/stdout. */
 export const canReopenSockets = !isLinux;
 
+/** What keeps a task's writes inside its clone. */
+export const fenceProgram = isLinux ? 'bwrap' : process.platform === 'darwin' ? '/usr/bin/sandbox-exec' : undefined;
+
+/** Options with which `cp` shares a file's blocks where the disk can. The copy belongs to whoever makes it. */
+export const copyOptions =
+  process.platform === 'darwin' ? ['-RPpc'] : ['-RP', '--preserve=mode,timestamps', '--reflink=auto'];
+
 export function shellCommand(command: string): { file: string; args: string[] } {
   if (hasSystemShell) return { file: '/bin/sh', args: ['-c', command] };
   // Git for Windows brings one, and commands are written for it.

@@ -14,6 +14,8 @@ export interface SpawnRequest {
   marker: string;
   /** A stop begins with SIGINT to the child alone, for a program that reports its spend only then. */
   interruptFirst?: boolean;
+  /** `file` only starts the real child and waits for it, so that SIGINT is for the child of `file`. */
+  isWrapper?: boolean;
   /** A folder that the owner removes afterwards. If the owner dies first, the supervisor does. */
   tempDir?: string;
 }

@@ -6,7 +6,7 @@ import { askHelper } from './helper-pool.ts';
 import { hasSystemShell } from './platform.ts';
 
 /** Input travels inside the command, at up to four characters a byte. */
-const MOST_INPUT_BYTES = 128 * 1024;
+export const MOST_INPUT_BYTES = 128 * 1024;
 
 export interface Program {
   file: string;

@@ -11,6 +11,23 @@ export function runProgram({ input, ...rest }: Omit<Program, 'input'> & { input?
   return whole && suitsShell(whole) ? runFromShell(whole) : runDirectly(rest, input);
 }
 
+/** For a small tool of the system, such as `cp`. Throws what it said, unless its status is 0 or one to `allow`. */
+export async function runTool(file: string, args: string[], cwd: string, allow: number[] = []): Promise<Buffer> {
+  const running = runProgram({
+    file,
+    args,
+    cwd,
+    inherited: { PATH: `/usr/bin:/bin:${process.env.PATH}`, LC_ALL: 'C' },
+    env: {},
+  });
+  const chunks: Buffer[] = [];
+  for (let step = await running.next(); ; step = await running.next()) {
+    if (!step.done) chunks.push(step.value);
+    else if ([0, ...allow].includes(step.value.status)) return Buffer.concat(chunks);
+    else throw new Error(step.value.stderr.trim().slice(0, 1000) || `${file} exited with status ${step.value.status}`);
+  }
+}
+
 async function* runDirectly({ file, args, cwd, inherited, env }: Program, input: Input | undefined): Running {
   // Most commands never get here, and so are spared loading it.
   const { execa } = await import('execa');

@@ -8,7 +8,7 @@ import { MARKER_VARIABLE, processTable } from './process-table.ts';
 import type { Exit, Report, SpawnRequest } from './protocol.ts';
 import { startChild } from './start-child.ts';
 import { openInput, openOutput } from './stdio.ts';
-import { endFamily, type Family, newFamily, traceFamily } from './sweep.ts';
+import { endFamily, type Family, newFamily, send, traceFamily } from './sweep.ts';
 
 const DRAIN_MS = 1000;
 const INTERRUPT_MS = 2000;
@@ -69,8 +69,9 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     const stopped = (await Promise.race([exited, stopRequest.promise])) === 'stop';
     if (stopped && request.interruptFirst) {
       // Its descendants are noted first, since its exit cuts their ancestry.
-      traceFamily(family, processTable.list());
-      child.kill('SIGINT');
+      const members = traceFamily(family, processTable.list());
+      const wrapped = request.isWrapper && members.find(({ parent }) => parent === pid);
+      send(wrapped ? wrapped.pid : pid, 'SIGINT');
       await Promise.race([exited, sleep(INTERRUPT_MS)]);
     }
     const survivors = await endFamily(family);

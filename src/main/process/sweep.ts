@@ -55,7 +55,7 @@ function findFamily(family: Family): { alive: ProcessInfo[]; unsettled: boolean 
 }
 
 /** False if the process belongs to another user. */
-function send(pid: number, signal: NodeJS.Signals): boolean {
+export function send(pid: number, signal: NodeJS.Signals): boolean {
   try {
     return process.kill(pid, signal);
   } catch (error) {

@@ -86,6 +86,21 @@ const SECTIONS: Record<string, FieldLook[]> = {
       unset: 'Edits and runs',
       width: 3,
     },
+    {
+      field: 'fence',
+      label: 'Fence',
+      hint: 'Keeps its writes out of your repository.',
+      choices: { true: 'On', false: 'Off (dangerous)' },
+      unset: 'On',
+      width: 3,
+    },
+    {
+      field: 'writable',
+      label: 'Also writable',
+      hint: 'One path per line, such as ~/.config/tool.',
+      lines: 'code',
+      width: 3,
+    },
   ],
   Limits: [
     { field: 'reserve_tokens', label: 'Reserved tokens', hint: 'Held before each call.', width: 2 },

@@ -23,8 +23,8 @@ export interface Edits {
 
 export const NO_EDITS: Edits = { texts: {}, env: {}, dropped: [] };
 
-const LISTS: readonly string[] = ['allowed_tools', 'cmd_template', 'args'];
-const FLAGS: readonly string[] = ['network', 'skip_permissions', 'read_only'];
+const LISTS: readonly string[] = ['allowed_tools', 'cmd_template', 'args', 'writable'];
+const FLAGS: readonly string[] = ['network', 'skip_permissions', 'read_only', 'fence'];
 const TEXTS: readonly string[] = ['model', 'bin', 'system_prompt'];
 
 function isPricePart(field: string): field is PricePart {

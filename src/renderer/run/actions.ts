@@ -1,3 +1,4 @@
+import { NETWORK_ALLOWED } from '../../shared/run/revisions.ts';
 import { request } from '../state/bridge.ts';
 import { runAgain } from '../state/run-again.ts';
 import { toast, toastError } from '../ui/toast.tsx';
@@ -12,6 +13,12 @@ export async function stop(runId: string, taskId?: string): Promise<void> {
 export async function retry(runId: string, taskId: string): Promise<void> {
   await runAgain('run.retry', { runId, taskId }).catch((error: unknown) =>
     toastError(`Could not retry ${taskId}`, error),
+  );
+}
+
+export async function allowNetwork(runId: string, taskId: string): Promise<void> {
+  await runAgain('run.revise', { runId, taskId, message: NETWORK_ALLOWED, network: true }).catch((error: unknown) =>
+    toastError(`Could not go on with ${taskId}`, error),
   );
 }
 

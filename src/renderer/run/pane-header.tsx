@@ -127,21 +127,24 @@ function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
   const rivals = task.choice ? undefined : task.candidates;
   const agents = run.info.agents.filter(({ name }) => (rivals ?? [task]).some(({ agent }) => agent === name));
   const agent = rivals ? undefined : agents[0];
-  const danger = agents.some(({ skip_permissions }) => skip_permissions)
-    ? 'skips permissions'
-    : agents.some(({ sandbox }) => sandbox === 'danger-full-access') && 'full access';
+  const fenced = task.agent ? agents : task.approval ? [] : [run.info.settings];
+  const dangers = [
+    agents.some(({ skip_permissions }) => skip_permissions) && 'skips permissions',
+    agents.some(({ sandbox }) => sandbox === 'danger-full-access') && 'full access',
+    task.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
+  ].filter((danger) => danger !== false);
   const name = rivals ? `best of ${rivals.length}` : task.agent;
   return (
     <>
       <Chip title={agent?.name}>
         {agent && agent.harness !== 'generic' ? agent.harness : (name ?? (task.approval ? 'approval' : 'command'))}
       </Chip>
-      {danger && (
-        <Chip tone="warn">
+      {dangers.map((danger) => (
+        <Chip key={danger} tone="warn">
           <TriangleAlert className="size-3" />
           {danger}
         </Chip>
-      )}
+      ))}
       {isReused(run, task) && <Chip title={`Taken over from run ${run.info.reuses}, at no cost`}>reused</Chip>}
       {task.isolation === 'none' && <Chip tone="warn">in place</Chip>}
     </>

@@ -1,9 +1,17 @@
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
+import { lacksNetwork, reviseRefusal } from '../../shared/run/revisions.ts';
 import type { Run } from '../../shared/run/state.ts';
+import { Button } from '../ui/button.tsx';
+import { allowNetwork } from './actions.ts';
 
-export function RunWarnings({ run: { problem, warnings } }: { run: Run }): ReactNode {
+export function RunWarnings({ run }: { run: Run }): ReactNode {
+  const { problem, warnings } = run;
+  const canGrant = (taskId = ''): boolean => {
+    const task = run.tasks.get(taskId);
+    return task !== undefined && lacksNetwork(run, task) && !reviseRefusal(run, task);
+  };
   if (!problem && warnings.length === 0) return null;
   return (
     <section
@@ -18,10 +26,15 @@ export function RunWarnings({ run: { problem, warnings } }: { run: Run }): React
           {describeProblem(problem)}
         </p>
       )}
-      {warnings.map(({ message, taskId }) => (
+      {warnings.map(({ message, taskId, lacks }) => (
         <p key={`${taskId} ${message}`} className="flex gap-2 py-0.5">
           <TriangleAlert className="mt-0.5 text-warn" />
           {taskId ? `${taskId}: ${message}` : message}
+          {lacks && taskId && canGrant(taskId) && (
+            <Button size="small" className="ml-auto shrink-0" onClick={() => allowNetwork(run.info.id, taskId)}>
+              Allow the network and go on
+            </Button>
+          )}
         </p>
       ))}
     </section>

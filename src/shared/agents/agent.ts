@@ -28,6 +28,13 @@ export interface Agent {
   allowed_tools?: string[];
   skip_permissions?: boolean;
   read_only?: boolean;
+  /** With what the top of the plan and of the user's config say. */
+  fence?: boolean;
+  writable?: string[];
+  /** The user's own config turns its fence off, so it may also run on a machine that has none. */
+  fenceWaived?: true;
+  /** What its leaves' ids are made from, where its permissions have changed since those were first made. */
+  identity?: object;
   cmd_template?: string[];
   env: Record<string, string>;
   args: string[];

@@ -1,7 +1,7 @@
 import type { Agent } from './agent.ts';
 
 /** An Agent or a PublicAgent. */
-type Permissions = Pick<Agent, 'harness' | 'sandbox' | 'allowed_tools' | 'skip_permissions' | 'read_only'> & {
+type Permissions = Pick<Agent, 'harness' | 'sandbox' | 'allowed_tools' | 'skip_permissions' | 'read_only' | 'fence'> & {
   args?: string[];
   cmd_template?: string[];
 };
@@ -31,14 +31,16 @@ export function agentWarnings(agent: Permissions & { name: string }): string[] {
     agent.skip_permissions && 'no permission checks (skip_permissions)',
     argument && `its safeguards off (${argument})`,
   ];
-  return settings
-    .filter(Boolean)
-    .map((setting) => `The agent "${agent.name}" runs with ${setting}: it can change anything that you can.`);
+  const isFenced = agent.fence !== false;
+  const reach = isFenced ? 'only the fence holds it back' : 'it can change anything that you can';
+  const warnings = settings.filter(Boolean).map((setting) => `${setting}: ${reach}`);
+  if (!isFenced) warnings.push('no fence (fence: false): nothing but its own CLI keeps it out of your repository');
+  return warnings.map((warning) => `The agent "${agent.name}" runs with ${warning}.`);
 }
 
 /** "codex · workspace-write" */
 export function describeAgent(agent: Permissions & Pick<Agent, 'model'>): string {
-  return [agent.harness, agent.model, accessOf(agent)].filter(Boolean).join(' · ');
+  return [agent.harness, agent.model, accessOf(agent), agent.fence === false && 'no fence'].filter(Boolean).join(' · ');
 }
 
 function accessOf(agent: Permissions): string | undefined {

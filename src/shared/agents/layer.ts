@@ -19,6 +19,7 @@ import {
 } from '../plan/fields.ts';
 import type { SourceNode } from '../plan/source.ts';
 import type { Price } from './agent.ts';
+import { FENCE_KEYS, type FenceSettings } from './fence.ts';
 
 export const AGENT_KEYS = {
   harness: field(oneOf('codex', 'claude', 'acp', 'generic'), 'Which kind of CLI it is.'),
@@ -32,6 +33,7 @@ export const AGENT_KEYS = {
   allowed_tools: field(words, 'The tools that Claude Code has, and may use without asking.'),
   skip_permissions: field(flag, 'Turns off Claude Code’s permission checks.'),
   read_only: field(flag, 'Refuses an ACP agent every edit and command that it asks for.'),
+  ...FENCE_KEYS,
   cmd_template: field(
     {
       schema: argv.schema.pipe(z.array(z.string()).min(1)),
@@ -65,8 +67,10 @@ export interface AgentEntry {
 }
 
 /** Plain JSON, so that it can cross to the window. */
-export interface AgentLayer {
+export interface AgentLayer extends FenceSettings {
   file?: string;
+  /** It is the user's own config, which no repository and no plan can write. */
+  isUsers?: true;
   agents: AgentEntry[];
 }
 

@@ -3,6 +3,7 @@ import { type Report, reportTo } from '../plan/fields.ts';
 import { DEFAULT_TIMEOUT_S, type PlanProblem } from '../plan/plan.ts';
 import { type Agent, type Harness, needsCmdTemplate } from './agent.ts';
 import { isReadOnly } from './describe.ts';
+import { mergeFence } from './fence.ts';
 import type { AgentEntry, AgentLayer, AgentSettings } from './layer.ts';
 
 export interface Installed {
@@ -75,8 +76,26 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
       fix: `Add one, such as ${settings.harness === 'acp' ? '[opencode, acp]' : '[my-agent, "{prompt}"]'}.`,
     });
   }
-  const agents = [...merged].map(([name, settings]) => withDefaults(name, settings));
+  const agents = [...merged].map(([name, settings]) => withDefaults(name, withFence(name, settings, layers)));
   return { agents, broken: [...lastEntry.keys()].filter((name) => !merged.has(name)), problems };
+}
+
+/** An agent's own keys come after those at the top of the files. */
+function withFence(
+  name: string,
+  { fence, writable, ...settings }: Settings,
+  layers: readonly AgentLayer[],
+): Settings & Pick<Agent, 'fenceWaived'> {
+  const merged = mergeFence([...layers, { fence, writable }]);
+  const users = layers.find(({ isUsers }) => isUsers);
+  const byUser = users?.agents.find((entry) => entry.name === name)?.settings.fence ?? users?.fence;
+  const isInsistedOn = !('fence' in merged) && [...layers, { fence }].some((layer) => layer.fence);
+  return {
+    ...settings,
+    ...merged,
+    ...(isInsistedOn && { fence: true }),
+    ...(merged.fence === false && byUser === false && { fenceWaived: true }),
+  };
 }
 
 function applyEntry(
@@ -123,13 +142,15 @@ function applyEntry(
 
 /** A model, a path, arguments and prices belong to one CLI. Being read-only belongs to the agent. */
 function moveToHarness(settings: Settings, harness: Harness): Settings {
-  const { system_prompt, reserve_tokens, timeout_s, max_parallel, env } = settings;
+  const { system_prompt, reserve_tokens, timeout_s, max_parallel, env, fence, writable } = settings;
   return {
     system_prompt,
     reserve_tokens,
     timeout_s,
     max_parallel,
     env,
+    fence,
+    writable,
     ...(isReadOnly(settings) ? readOnly(harness) : { harness }),
   };
 }

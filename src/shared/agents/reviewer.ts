@@ -3,6 +3,7 @@ import type { Plan } from '../plan/plan.ts';
 import type { Run } from '../run/state.ts';
 import { type Agent, agentNamed } from './agent.ts';
 import { isReadOnly } from './describe.ts';
+import type { AgentLayer } from './layer.ts';
 import { type Installed, readOnly, resolveAgents } from './resolve.ts';
 
 /** An Agent or a PublicAgent. */
@@ -25,11 +26,16 @@ export function defaultReviewer<Known extends Permissions>(
 }
 
 /** Adds a reviewer on each installed CLI that no agent uses, so that there is another vendor to ask. */
-export function withSpareReviewers(agents: readonly Agent[], installed: Installed): Agent[] {
+export function withSpareReviewers(
+  agents: readonly Agent[],
+  installed: Installed,
+  layers: readonly AgentLayer[],
+): Agent[] {
+  const topKeys = layers.map((layer) => ({ ...layer, agents: [] }));
   const spares = (['codex', 'claude'] as const).flatMap((cli) => {
     const name = `${cli}-reviewer`;
     if (!installed[cli] || agents.some((agent) => agent.harness === cli || agent.name === name)) return [];
-    const builtIn = resolveAgents([], { codex: cli === 'codex', claude: cli === 'claude' }).agents;
+    const builtIn = resolveAgents(topKeys, { codex: cli === 'codex', claude: cli === 'claude' }).agents;
     return builtIn.flatMap((agent) => (agent.name === DEFAULT_REVIEWER ? { ...agent, name } : []));
   });
   return [...agents, ...spares];

@@ -57,6 +57,17 @@ export const words: Field<string[]> = {
   schema: z.union([z.array(argument), argument.transform((one) => [one])]),
   expects: 'a list of names, such as [a, b]',
 };
+/** It stays among the repository's files, and closes the brackets that it opens. */
+export function isGlob(pattern: string): boolean {
+  const parts = pattern.split('/').filter((part) => part !== '' && part !== '.');
+  const leaves = /^([\\/~!]|[A-Za-z]:[\\/])/.test(pattern) || parts.includes('..') || parts.includes('.git');
+  const unclosed = /[[{]/.test(pattern.replace(/\\.|\[[^\]]+\]/g, '').replace(/\{[^{}]*\}/g, ''));
+  return pattern.trim() !== '' && parts.length > 0 && !leaves && !unclosed;
+}
+export const globs: Field<string[]> = {
+  schema: words.schema.pipe(z.array(z.string().refine(isGlob))),
+  expects: 'a list of paths or globs from the top of the repository, such as [.env, "prisma/**"]',
+};
 export const command: Field<string | string[]> = {
   schema: z.union([argument, z.array(argument)]),
   expects: 'a command for the shell, or a list of arguments',

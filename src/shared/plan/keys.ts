@@ -1,8 +1,9 @@
 // Every key of a plan. The validator and the editor's hints both come from here.
 import { z } from 'zod';
+import { FENCE_KEYS } from '../agents/fence.ts';
 import { candidates, MAX_RETRIES, review } from './checks.ts';
 import { loneTemplate, readCondition } from './fan-out.ts';
-import { command, count, dollars, field, flag, map, oneOf, seconds, text, word, words } from './fields.ts';
+import { command, count, dollars, field, flag, globs, map, oneOf, seconds, text, word, words } from './fields.ts';
 import { MAX_CONCURRENCY } from './limits.ts';
 
 export const ID_PATTERN = /^[\p{L}\p{N}_-][\p{L}\p{M}\p{N}_-]*$/u;
@@ -19,7 +20,9 @@ export const PLAN_KEYS = {
   on_rate_limit: field(oneOf('wait', 'fail'), 'What a task does when its agent meets a rate limit.'),
   base: field(word, 'A git ref to start from, instead of the working tree.'),
   setup: field(command, 'Prepares each clone. What it writes is in no patch.'),
-  copy: field(words, 'Ignored files to bring into each clone.'),
+  setup_inputs: field(globs, 'The files that `setup` depends on, besides manifests and lock files.'),
+  copy: field(globs, 'Ignored files to bring into each clone.'),
+  ...FENCE_KEYS,
   context_limit: field(count(0), 'How many characters of each dependency’s text go into a prompt.'),
   agents: field(map, 'Agents for this plan, over those of the config files.'),
   tasks: field({ schema: z.array(z.unknown()), expects: 'a list of tasks, each starting with "- id:"' }, 'The tasks.'),

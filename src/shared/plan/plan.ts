@@ -1,3 +1,4 @@
+import type { FenceSettings } from '../agents/fence.ts';
 import type { Json, JsonObject } from '../json.ts';
 
 export type Isolation = 'worktree' | 'none';
@@ -55,14 +56,15 @@ export interface ApprovalTask extends TaskBase {
 
 export type Task = AgentTask | CommandTask | ApprovalTask;
 
-/** What a run needs besides its tasks. A script's run has these too. */
-export interface RunSettings {
+/** What a run needs besides its tasks. A script's run has these too. The fence's are those for commands. */
+export interface RunSettings extends FenceSettings {
   budget: Budget;
   concurrency: number;
   on_rate_limit: 'wait' | 'fail';
   /** A ref to start from. Without it, a snapshot of the working tree. */
   base?: string;
   setup?: Command;
+  setup_inputs?: string[];
   copy: string[];
 }
 

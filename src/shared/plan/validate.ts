@@ -1,4 +1,5 @@
 import type { Agent } from '../agents/agent.ts';
+import { COMMANDS_UNFENCED, type FenceSettings, mergeFence } from '../agents/fence.ts';
 import type { AgentLayer } from '../agents/layer.ts';
 import { type Installed, resolveAgents } from '../agents/resolve.ts';
 import { withSpareReviewers } from '../agents/reviewer.ts';
@@ -6,7 +7,7 @@ import { computeWaves } from '../graph/schedule.ts';
 import { type Json, type JsonObject, parseJson } from '../json.ts';
 import { withCheckDefaults } from './checks.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
-import { reportTo } from './fields.ts';
+import { type Report, reportTo } from './fields.ts';
 import { readModelPlan } from './model-plan.ts';
 import {
   DEFAULT_AGENT,
@@ -77,9 +78,11 @@ export function inspectPlan(
   if (!repaired || source.root?.entries?.has('agents')) source.problems.forEach(report);
   const root = repaired ?? source.root;
   const draft = root && readDraft(root, report, repaired !== undefined);
-  const resolved = resolveAgents([...layers, { file, agents: draft?.agents ?? [] }], installed);
+  const { fence, writable } = draft?.settings ?? {};
+  const allLayers = [...layers, { file, agents: draft?.agents ?? [], fence, writable }];
+  const resolved = resolveAgents(allLayers, installed);
   if (draft?.tasks.some(({ values: { review } }) => review && review.agent === undefined)) {
-    resolved.agents = withSpareReviewers(resolved.agents, installed);
+    resolved.agents = withSpareReviewers(resolved.agents, installed, allLayers);
   }
   const args = withOverrides(draft?.args ?? {}, options.args ?? {});
   const { waves, stuck } = computeWaves(draft?.tasks ?? []);
@@ -87,6 +90,7 @@ export function inspectPlan(
   if (draft) {
     validateDependencies(draft.tasks, stuck, report);
     validateAgents(draft, resolved, options.top, report);
+    validateWorkspace(draft, mergeFence(allLayers), report);
     for (const task of draft.tasks) validateChecks(task, report);
     const usedArgs = validateTemplates(draft, args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
@@ -105,7 +109,7 @@ export function inspectPlan(
   const problems = [...Map.groupBy(all, (problem) => problem.file).values()].flatMap((group) =>
     group.sort((a, b) => a.line - b.line),
   );
-  const plan = draft && !problems.some(isError) ? toPlan(draft, args) : undefined;
+  const plan = draft && !problems.some(isError) ? { ...toPlan(draft, args), ...mergeFence(allLayers) } : undefined;
   return {
     plan,
     agents: resolved.agents,
@@ -115,6 +119,16 @@ export function inspectPlan(
     draft,
     modelWritten: repaired !== undefined,
   };
+}
+
+function validateWorkspace({ settings, tasks, node }: Draft, { fence }: FenceSettings, report: Report): void {
+  const warn = (key: string, message: string, fix: string): void =>
+    report({ severity: 'warning', line: lineOf(node, key), message, fix });
+  const hasCommands = settings.setup || tasks.some(({ kind, values }) => kind === 'command' || values.verify);
+  if (fence === false && hasCommands) warn('fence', COMMANDS_UNFENCED, 'Name what they need under `writable` instead.');
+  if (settings.setup_inputs && !settings.setup) {
+    warn('setup_inputs', '`setup_inputs` has no effect without `setup`.', 'Add the `setup` command, or remove it.');
+  }
 }
 
 /** An override is text, unless it replaces a list or a map and is JSON. */
@@ -128,7 +142,7 @@ function withOverrides(defaults: JsonObject, overrides: Record<string, string>):
 }
 
 function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): Plan {
-  const { version: _version, base, setup, ...rest } = settings;
+  const { version: _version, fence: _fence, writable: _writable, base, setup, ...rest } = settings;
   return {
     concurrency: DEFAULT_CONCURRENCY,
     context_limit: DEFAULT_CONTEXT_LIMIT,

@@ -1,4 +1,5 @@
 import type { PublicAgent } from '../agents/agent.ts';
+import type { FenceSettings } from '../agents/fence.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Budget, Isolation, Plan, RunSettings } from '../plan/plan.ts';
 import type { PlannedCommand } from '../plan/stored.ts';
@@ -57,6 +58,8 @@ export interface TaskMessage {
   text: string;
   /** The one candidate that it is for. Otherwise it is for all. */
   candidate?: number;
+  /** From here on, the task's agent may use the network. */
+  network?: true;
 }
 
 export interface LeafInfo {
@@ -97,7 +100,24 @@ export interface Change {
   files: string[];
   /** Relative to the run's folder, or empty when nothing changed. */
   patch: string;
+  kept?: Kept;
 }
+
+/** What an attempt left that belongs in no patch. Each is a commit in the store. */
+export interface Kept {
+  /** Holds the new ignored files. */
+  ignored?: string;
+  /** Present if the agent left stashes or branches, or moved to another commit. */
+  git?: {
+    /** Holds the files of its `.git`. */
+    dir: string;
+    /** Its files as they were on disk, and the commit that its branch began on. */
+    left?: { files: string; anchor: string };
+  };
+}
+
+/** Something that a task lacked, and that a person can grant in one step. */
+export type Lack = 'network';
 
 export interface ReviewVerdict {
   accepted: boolean;
@@ -141,11 +161,13 @@ export type RunFact =
   /** Nothing of the run starts before a person has approved these. */
   | { type: 'run.proposed'; commands: ProposedCommand[] }
   | { type: 'run.decided'; approved: boolean }
-  | { type: 'run.resumed'; budget: Budget; agents: PublicAgent[]; reopened: string[] }
+  | { type: 'run.resumed'; budget: Budget; agents: PublicAgent[]; reopened: string[]; fence?: FenceSettings }
   | { type: 'run.raised'; budget: Budget }
   /** Another process found that its owner had died, perhaps long ago. */
   | { type: 'run.orphaned' }
-  | { type: 'run.warned'; message: string; taskId?: string }
+  | { type: 'run.warned'; message: string; taskId?: string; lacks?: Lack }
+  /** The repository's folder has another name now. */
+  | { type: 'run.moved'; from: string; to: string }
   | { type: 'run.stopping' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
   /** `commits` are the tasks' results that it brought in full: none, if only some files or hunks were chosen. */

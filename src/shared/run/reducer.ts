@@ -1,3 +1,5 @@
+import type { FenceSettings } from '../agents/fence.ts';
+import type { RunSettings } from '../plan/plan.ts';
 import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import { isOfChecks } from './checks.ts';
 import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
@@ -76,7 +78,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       for (const id of event.reopened) setTask(run, id, { ...REOPENED, listed: undefined });
       return {
         ...touched,
-        info: { ...run.info, agents: event.agents },
+        info: { ...run.info, agents: event.agents, settings: withFence(run.info.settings, event.fence) },
         status: 'running',
         spells: [...endSpell(run, run.updatedAt), { from: at }],
         budget: event.budget,
@@ -89,10 +91,12 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     case 'run.orphaned':
       return { spells: endSpell(run, run.updatedAt) };
     case 'run.warned': {
-      const { message, taskId } = event;
+      const { message, taskId, lacks } = event;
       const known = run.warnings.some((warning) => warning.message === message && warning.taskId === taskId);
-      return known ? touched : { ...touched, warnings: [...run.warnings, { message, taskId }] };
+      return known ? touched : { ...touched, warnings: [...run.warnings, { message, taskId, lacks }] };
     }
+    case 'run.moved':
+      return moved(run, event);
     case 'run.stopping':
       return { ...touched, stopping: true };
     case 'run.ended':
@@ -249,6 +253,24 @@ const REOPENED: Partial<TaskState> = {
   skipReason: undefined,
 };
 
+function withFence(settings: RunSettings, now: FenceSettings | undefined): RunSettings {
+  return now ? { ...settings, fence: now.fence, writable: now.writable } : settings;
+}
+
+function moved(run: MutableRun, { from, to }: { from: string; to: string }): Partial<Run> {
+  const move = (path: string): string =>
+    path.startsWith(from) && /^([\\/]|$)/.test(path.slice(from.length)) ? to + path.slice(from.length) : path;
+  for (const { id, start } of run.leaves.values()) {
+    if (start?.project === from) setLeaf(run, id, () => ({ start: { ...start, project: to } }));
+  }
+  const { project, folder, source } = run.info;
+  const file = source.file && move(source.file);
+  return {
+    info: { ...run.info, project: move(project), folder: move(folder), source: { ...source, file } },
+    bases: new Map([...run.bases].map(([top, commit]) => [top === from ? to : top, commit])),
+  };
+}
+
 function endSpell({ spells }: Run, at: number): Run['spells'] {
   return spells.map(({ from, to = at }) => ({ from, to }));
 }
@@ -268,10 +290,10 @@ function withLatest(run: MutableRun, leafIds: readonly string[], leaf: LeafInfo)
   const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
   const origin = leaf.origin ?? leaf.id;
   const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
-  const moved = isReplay
+  const latest = isReplay
     ? leafIds.filter((id) => originOf(id) === origin)
     : [...overtaken(run, leafIds, leaf), leaf.id];
-  return [...leafIds.filter((id) => !moved.includes(id)), ...moved];
+  return [...leafIds.filter((id) => !latest.includes(id)), ...latest];
 }
 
 /**

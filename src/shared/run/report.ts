@@ -165,7 +165,12 @@ function warningsOf(run: Run): RunReport['warnings'] {
     ),
     ...(run.problem ? [coded(null, run.problem)] : []),
     ...describeOvershoot(run).map((message) => coded(null, { code: 'budget', message })),
-    ...run.warnings.map(({ taskId, message }) => ({ task: taskId ?? null, error: message })),
+    ...run.warnings.map(({ taskId, message, lacks }) => ({
+      task: taskId ?? null,
+      error: lacks
+        ? `${message} \`fanfold revise ${run.info.id} ${taskId} --network\` allows it and goes on.`
+        : message,
+    })),
   ];
 }
 

@@ -85,3 +85,14 @@ export function afterNewResult(run: Run, taskId: string): { stale: string[]; reo
     reopened: idsWhere((task) => task.id === ownGroup || (task.stage === 'skipped' && cutsOff(task))),
   };
 }
+
+/** The message that goes with allowing the network, if the person has nothing to add. */
+export const NETWORK_ALLOWED = 'You may use the network now. Do what needed it, and finish the task.';
+
+/** Whether a command of the task's agent failed for want of the network, which it has not been given since. */
+export function lacksNetwork(run: Run, task: TaskState): boolean {
+  const hasIt =
+    task.messages.some(({ network }) => network) ||
+    run.info.agents.some(({ name, network }) => name === task.agent && network);
+  return !hasIt && run.warnings.some(({ taskId, lacks }) => taskId === task.id && lacks === 'network');
+}

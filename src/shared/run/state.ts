@@ -5,6 +5,7 @@ import type {
   CandidateChoice,
   CandidateOutcome,
   Change,
+  Lack,
   LeafInfo,
   ProposedCommand,
   ReviewVerdict,
@@ -126,7 +127,7 @@ export interface Run {
   settledSpend: Spend;
   /** Agents that hit a rate limit. */
   holds: ReadonlyMap<string, { until: number; reason: string }>;
-  warnings: readonly { message: string; taskId?: string }[];
+  warnings: readonly { message: string; taskId?: string; lacks?: Lack }[];
   applies: readonly Applied[];
   /** Present if a person has to approve the run as a whole. `approved` is absent until they have answered. */
   proposal?: { commands: readonly ProposedCommand[]; approved?: boolean };

@@ -1,6 +1,7 @@
 import { type Json, parseJson } from '../../../shared/json.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { NETWORK_ALLOWED } from '../../../shared/run/revisions.ts';
 import { resumeRun } from '../../engine/control/resume-run.ts';
 import { reviseRun } from '../../engine/control/revise-run.ts';
 import { startPlanRun } from '../../engine/control/start-run.ts';
@@ -59,13 +60,20 @@ export async function resume(name: string, options: LimitOptions & { fresh?: boo
   );
 }
 
-export async function revise(name: string, taskId: string, message: string, options: LimitOptions): Promise<number> {
+export async function revise(
+  name: string,
+  taskId: string,
+  typed: string | undefined,
+  options: LimitOptions & { network?: boolean },
+): Promise<number> {
+  const { network } = options;
+  const message = typed ?? (network ? NETWORK_ALLOWED : '');
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
   // A script prints nothing before its process has started, by which time the progress view is up.
   let relay: (text: string) => void = () => {};
   const onOutput = (text: string): void => relay(text);
-  const handle = await reviseRun(engine, runId, { taskId, message, budget: budgetOf(options), onOutput });
+  const handle = await reviseRun(engine, runId, { taskId, message, network, budget: budgetOf(options), onOutput });
   if (!handle) {
     note(harmless(`${taskId} has the message. Follow it with \`fanfold logs ${runId} ${taskId} -f\`.\n`));
     printRun(engine, await readRun(engine, runId), options);

@@ -3,14 +3,15 @@ import type { RunSummary } from '../../../shared/run/summary.ts';
 import { oneLine } from '../../../shared/text.ts';
 import { openEngine } from '../../engine/engine.ts';
 import { listRuns } from '../../engine/read/read-run.ts';
-import { type CommonOptions, currentProject } from '../common-options.ts';
+import type { CommonOptions } from '../common-options.ts';
 import { EXIT } from '../exit-status.ts';
+import { projectWithRuns } from '../find-run.ts';
 import { statusLabel } from '../run-text.ts';
 import { print, printJson, style, table } from '../terminal.ts';
 
 export async function runs(options: CommonOptions & { all?: boolean; limit: number }): Promise<number> {
   using engine = await openEngine();
-  const project = options.all ? undefined : await currentProject(options);
+  const project = options.all ? undefined : await projectWithRuns(engine, options);
   const found = await listRuns(engine, { project, limit: options.limit });
   if (options.json) {
     printJson(found.map(toJson));

@@ -7,6 +7,7 @@ import { loadConfig } from '../../engine/agents/config.ts';
 import { schemaProblem } from '../../engine/answer-schema.ts';
 import { plannedCommands } from '../../engine/consent/plan-commands.ts';
 import { commandsToGoOn } from '../../engine/consent/resume-commands.ts';
+import { WAIVER, waiveFence } from '../../engine/consent/waive-fence.ts';
 import { acceptCommands, keepUnsaved } from '../../engine/plans/editor-state.ts';
 import { listPlans, readStoredPlan, savePlan } from '../../engine/plans/plan-storage.ts';
 import { watchPlans } from '../../engine/plans/plan-watch.ts';
@@ -73,6 +74,7 @@ export const planHandlers: Handlers<'plan'> = {
   },
 
   async 'plan.accept'({ fingerprints }, { engine, project }) {
+    if (fingerprints.includes(WAIVER)) await waiveFence(engine.home, project.top);
     acceptCommands(engine.home, project, fingerprints);
   },
 };

@@ -1,4 +1,5 @@
 import { commandsOfRun } from '../../engine/consent/plan-commands.ts';
+import { waiverQuestion } from '../../engine/consent/waive-fence.ts';
 import { draftingStatus, latestDrafting } from '../../engine/planner/drafting-status.ts';
 import { projectFacts } from '../../engine/planner/project-facts.ts';
 import { findPlanner, startPlanner } from '../../engine/planner/start-planner.ts';
@@ -9,7 +10,7 @@ export const plannerHandlers: Handlers<'planner'> = {
 
   async 'planner.commands'({ agent: name }, { engine, project }) {
     const { agent } = await findPlanner(engine.home, project.top, name);
-    return commandsOfRun(engine.home, project, [agent]);
+    return [...(await waiverQuestion([agent])), ...(await commandsOfRun(engine.home, project, [agent]))];
   },
 
   async 'planner.start'(options, { engine, project, liveRuns }) {

@@ -2,20 +2,24 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
-import { type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
+import { FENCE_KEYS, type FenceSettings, mergeFence } from '../../../shared/agents/fence.ts';
+import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { field, map, readFields, reportTo } from '../../../shared/plan/fields.ts';
 import type { PlanProblem } from '../../../shared/plan/plan.ts';
-import { readSource } from '../../../shared/plan/source.ts';
+import { readSource, type SourceNode } from '../../../shared/plan/source.ts';
 import type { Config } from '../../../shared/plan/validate.ts';
 import { toProblem } from '../../../shared/problem.ts';
 import type { Scope } from '../../../shared/scope.ts';
+import { nearestWord } from '../../../shared/text.ts';
 import { findExecutable } from '../../process/environment.ts';
 import { isMissing, readTextFile } from '../text-file.ts';
 
 export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
-const CONFIG_KEYS = { agents: field(map, 'Agents, by name.') };
+const CONFIG_KEYS = { agents: field(map, 'Agents, by name.'), ...FENCE_KEYS };
+const BUILT_IN = resolveAgents([], { codex: false, claude: false }).agents.map(({ name }) => name);
+const TELLING_KEYS = Object.keys(AGENT_KEYS);
 const UNQUOTED_FAULT = {
   message: 'Not valid YAML or JSON.',
   fix: 'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.',
@@ -51,10 +55,10 @@ export async function loadConfig(home: string, top: string | undefined): Promise
 export async function loadAgents(
   home: string,
   top: string | undefined,
-): Promise<{ agents: Agent[]; problems: PlanProblem[] }> {
+): Promise<{ agents: Agent[]; fence: FenceSettings; problems: PlanProblem[] }> {
   const config = await loadConfig(home, top);
   const { agents, problems } = resolveAgents(config.layers, config.installed);
-  return { agents, problems: [...config.problems, ...problems] };
+  return { agents, fence: mergeFence(config.layers), problems: [...config.problems, ...problems] };
 }
 
 /** The problems of one config file. A project's is read over the user's, which may declare what it only adjusts. */
@@ -84,6 +88,9 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
     report({ line: 1, message, fix: next });
   }
   const { root, problems: faults } = readSource(text);
+  // A list of steps, or YAML that only its own tool can read.
+  if (scope === 'project' && !/\bagents\b/.test(text) && (faults.length > 0 || !root?.entries))
+    return { layer: { file, agents: [] }, problems };
   // The parser quotes what it could not read, which may be a variable's value.
   for (const fault of faults) report(root || !/\benv\b/.test(text) ? fault : { line: fault.line, ...UNQUOTED_FAULT });
   if (root && root.value !== null && !root.entries) {
@@ -91,12 +98,32 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
   }
   // The other sections of a project's file belong to other tools.
   const entries = new Map([...(root?.entries ?? [])].filter(([key]) => scope === 'user' || key === 'agents'));
-  readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
-  const agents = readAgents(entries.get('agents'), report).map((entry) => ({
+  const section = entries.get('agents');
+  if (scope === 'project' && section && isAnotherTools(section)) {
+    const message = '`agents` here declares no agent, so the file is taken for another tool’s and is not read.';
+    report({
+      severity: 'warning',
+      line: section.line,
+      message,
+      fix: 'If it is for Fanfold, write `NAME: { harness: … }` under it.',
+    });
+    return { layer: { file, agents: [] }, problems };
+  }
+  const { fence, writable } = readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
+  const agents = readAgents(section, report).map((entry) => ({
     ...entry,
     settings: resolveBin(entry.settings, dirname(file)),
   }));
-  return { layer: { file, agents }, problems };
+  return { layer: { file, agents, ...(scope === 'user' && { isUsers: true, fence, writable }) }, problems };
+}
+
+/** Other tools use the same file name, and some have an `agents` of their own. One of ours has some key of an agent. */
+function isAnotherTools({ value, entries, items }: SourceNode): boolean {
+  const isOurs = (name: string, { entries: keys }: SourceNode): boolean =>
+    BUILT_IN.includes(name) ||
+    [...(keys?.keys() ?? [])].some((key) => TELLING_KEYS.includes(key) || nearestWord(key, ['harness']));
+  if (items) return !items.some((item) => isOurs('', item));
+  return entries ? entries.size > 0 && ![...entries].some(([name, node]) => isOurs(name, node)) : value !== null;
 }
 
 /** The file that is read for that scope or, if there is none, the one to make. */

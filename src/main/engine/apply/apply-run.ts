@@ -1,5 +1,6 @@
 import type { SelectedFile } from '../../../shared/changes.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { refuseTaskOfRun } from '../control/inside-run.ts';
 import type { Engine } from '../engine.ts';
 import { lockProject, storeOf } from '../project/project-store.ts';
 import { readRun } from '../read/read-run.ts';
@@ -46,6 +47,7 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
       next: 'Add --branch NAME, or leave it out.',
     });
   }
+  await refuseTaskOfRun(engine, 'apply a result');
   const settled = await readSettledRun(engine, runId);
   refuseUndecided(settled, named);
   const selection = selectTasks(engine, settled, named);

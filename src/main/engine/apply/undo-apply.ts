@@ -4,7 +4,9 @@ import type { Run } from '../../../shared/run/state.ts';
 import { listApplies } from '../../git/recover.ts';
 import { planUndo, writeUndo } from '../../git/undo.ts';
 import { crashPoint } from '../../process/crash-point.ts';
+import { refuseTaskOfRun } from '../control/inside-run.ts';
 import type { Engine } from '../engine.ts';
+import { followMove } from '../project/moved-project.ts';
 import { lockProject, storeOf } from '../project/project-store.ts';
 import { readRun } from '../read/read-run.ts';
 import { refusal } from './refusal.ts';
@@ -28,6 +30,8 @@ export interface UndoOutcome {
 
 /** Takes the latest apply back out of a working tree. Throws `conflict` with the files if that would lose an edit. */
 export async function undoApply(engine: Engine, project: string, options: UndoOptions = {}): Promise<UndoOutcome> {
+  await refuseTaskOfRun(engine, 'undo an apply');
+  await followMove(engine, project);
   const store = storeOf(engine, project);
   using _lock = await lockProject(store);
   await settleApplies(engine, store, options.onRecovery);

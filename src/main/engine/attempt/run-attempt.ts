@@ -1,13 +1,17 @@
+import { isReadOnly } from '../../../shared/agents/describe.ts';
+import type { FenceSettings } from '../../../shared/agents/fence.ts';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
-import { captureWorkspace } from '../../git/capture.ts';
+import { type Capture, captureWorkspace } from '../../git/capture.ts';
 import type { Store } from '../../git/store.ts';
-import type { Call, CallEvent, CallOutcome } from '../../harness/call.ts';
+import type { Call, CallEvent, CallOutcome, CallPlace } from '../../harness/call.ts';
+import { refusalWithoutFence } from '../../harness/fenced-launch.ts';
 import { runCall } from '../../harness/run-call.ts';
 import type { Supervisor } from '../../process/supervisor.ts';
 import { pointAtClone } from './clone-paths.ts';
+import { fencePlace } from './fence-place.ts';
 import { type AttemptPlace, openWorkspace } from './open-workspace.ts';
-import { notice, runSetup, toldOfSetup } from './run-setup.ts';
+import { installFailed, notice, runSetup, setupFailed, toldOfSetup } from './run-setup.ts';
 
 /** Plain JSON, so that an attempt need not run in the process that asked for it. */
 export interface AttemptSpec {
@@ -18,6 +22,8 @@ export interface AttemptSpec {
   call: Call;
   place: AttemptPlace;
   timeoutS: number;
+  /** The fence for commands and `setup`. An agent has its own. */
+  commands: FenceSettings;
   /** Its files are ones that the agent is there to mend or judge, so it starts even if `setup` fails on them. */
   despiteSetup?: boolean;
 }
@@ -26,9 +32,12 @@ export interface AttemptSpec {
 export interface AttemptHost {
   supervisor: Supervisor;
   slot: number;
+  /** The folders that the fence keeps tasks from writing to. */
+  closed: string[];
+  secretsOf: CallPlace['secretsOf'];
 }
 
-export interface AttemptEnd {
+export interface AttemptEnd extends Pick<Capture, 'kept' | 'conflicts'> {
   outcome: CallOutcome;
   /** The workspace as it was left. */
   commit?: string;
@@ -50,19 +59,37 @@ export async function* runAttempt(
 ): AsyncGenerator<AttemptEvent> {
   const { runId, place } = spec;
   const slot = String(host.slot);
-  await using workspace = await openWorkspace(runId, place, slot);
-  const { root, cwd, setupDue } = workspace;
+  const refusal = place.kind === 'in_place' ? undefined : await refusalWithoutFence(spec.call);
+  if (refusal) return yield neverLaunched(refusal);
+  await using workspace = await openWorkspace(runId, place, slot, spec.call);
+  const { root, cwd, source, shared = [], setupDue } = workspace;
   const env = { FANFOLD_RUN: runId, FANFOLD_TASK: spec.label, FANFOLD_SLOT: slot };
-  const callPlace = { root, cwd, marker: spec.marker, env, timeoutS: spec.timeoutS, isClone: place.kind === 'clone' };
+  const common = { root, cwd, source, marker: spec.marker, env, timeoutS: spec.timeoutS, secretsOf: host.secretsOf };
+  function placeFor(settings: FenceSettings): CallPlace {
+    if (place.kind !== 'in_place') return { ...common, ...fencePlace(settings, [...host.closed, ...shared], [root]) };
+    // In place, only an agent that is to change nothing can be kept out of the folder.
+    const onlyReads = spec.call.kind === 'agent' && isReadOnly(spec.call.agent);
+    return {
+      ...common,
+      ...fencePlace(onlyReads ? settings : { ...settings, fence: false }, [...host.closed, root], []),
+    };
+  }
   for (const message of workspace.warnings) yield { type: 'warning', message };
 
   let asked = spec.call;
-  if (setupDue) {
-    const problem = yield* runSetup(setupDue.command, callPlace, host.supervisor, signal, lossOfSetup(spec));
+  if (setupDue && place.kind === 'clone') {
+    const failure = yield* runSetup(setupDue.command, placeFor(spec.commands), host.supervisor, signal);
+    const problem =
+      failure?.code === 'setup'
+        ? place.setup
+          ? setupFailed(failure, lossOfSetup(spec))
+          : installFailed(failure, place.discard)
+        : failure;
     if (problem) {
-      if (problem.code !== 'setup' || !spec.despiteSetup || asked.kind !== 'agent') return yield neverLaunched(problem);
+      const goesOn = place.setup ? spec.despiteSetup : !place.discard;
+      if (problem.code !== 'setup' || !goesOn) return yield neverLaunched(problem);
       yield { type: 'warning', message: problem.message };
-      asked = toldOfSetup(asked, setupDue.command, problem);
+      if (asked.kind === 'agent') asked = toldOfSetup(asked, setupDue.command, problem);
     }
     await setupDue.record(!problem);
   } else if (place.kind === 'clone' && place.setup) {
@@ -73,7 +100,12 @@ export async function* runAttempt(
   const { call, warnings } = place.kind === 'clone' ? pointAtClone(asked, place.store, root) : { call: asked };
   for (const message of warnings ?? []) yield { type: 'warning', message };
   yield { type: 'launching', workspace: cwd };
-  for await (const event of runCall(call, callPlace, host.supervisor, signal)) {
+  for await (const event of runCall(
+    call,
+    placeFor(call.kind === 'agent' ? call.agent : spec.commands),
+    host.supervisor,
+    signal,
+  )) {
     if (event.type !== 'outcome') {
       yield event;
       continue;
@@ -82,14 +114,15 @@ export async function* runAttempt(
     yield { type: 'outcome', outcome };
     if (place.kind !== 'clone' || place.discard) return yield { type: 'ended', outcome };
     const { warnings, ...end } = await capture(place.store, slot, { runId, start: place.from });
-    for (const message of warnings) yield { type: 'warning', message };
+    // Its session goes on with all that it left, and the last capture tells what is still to tell.
+    if (outcome.problem?.code !== 'rate_limit') for (const message of warnings) yield { type: 'warning', message };
     yield { type: 'ended', outcome, ...end };
   }
 }
 
-function lossOfSetup({ place, despiteSetup }: AttemptSpec): string | undefined {
+function lossOfSetup({ place, despiteSetup }: AttemptSpec): string {
   if (despiteSetup) return 'the agent starts without that';
-  return place.kind === 'clone' && place.discard ? 'the result could not be checked' : undefined;
+  return place.kind === 'clone' && place.discard ? 'the result could not be checked' : 'the task did not start';
 }
 
 function neverLaunched(problem: Problem): AttemptEvent {

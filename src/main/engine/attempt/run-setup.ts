@@ -16,7 +16,6 @@ export async function* runSetup(
   place: CallPlace,
   supervisor: Supervisor,
   signal: AbortSignal,
-  consequence = 'the task did not start',
 ): AsyncGenerator<CallEvent, Problem | undefined> {
   const began = performance.now();
   let problem: Problem | undefined;
@@ -29,10 +28,23 @@ export async function* runSetup(
   const took = formatDuration(performance.now() - began);
   yield notice(problem ? 'error' : 'info', `Setup ${problem ? 'ended unfinished after' : 'took'} ${took}.`);
   if (!problem || problem.code === 'cancelled') return problem;
+  return { ...problem, code: 'setup' };
+}
+
+export function setupFailed({ message, next }: Problem, consequence: string): Problem {
   return {
     code: 'setup',
-    message: `The workspace could not be set up, so ${consequence}. ${problem.message}`,
-    next: 'Resume the run to try again. If the `setup` command itself is wrong, correct it and start a new run.',
+    message: `The workspace could not be set up, so ${consequence}. ${message}`,
+    next: `${next ?? ''} Resume the run to try again. If the \`setup\` command itself is wrong, correct it and start a new run.`.trim(),
+  };
+}
+
+export function installFailed({ message, next }: Problem, isCheck = false): Problem {
+  const consequence = isCheck ? 'so it could not be checked' : 'so this ran without that';
+  return {
+    code: 'setup',
+    message: `The packages could not be installed for the changed code, ${consequence}. ${message}`,
+    next,
   };
 }
 

@@ -2,6 +2,7 @@
 
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { agentWarnings } from '../../../shared/agents/describe.ts';
+import { COMMANDS_UNFENCED, type FenceSettings } from '../../../shared/agents/fence.ts';
 import { agentsCalledBy } from '../../../shared/agents/reviewer.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { type Command, isError, type Plan, type Task } from '../../../shared/plan/plan.ts';
@@ -14,6 +15,7 @@ import { acceptedCommands } from '../plans/editor-state.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
 import { planPath } from '../project/project-paths.ts';
 import { commandLine, commandsBySettingsFile, type FoundCommand } from './settings-commands.ts';
+import { waiverQuestion } from './waive-fence.ts';
 
 export async function plannedCommands(home: string, project: Project, file: string): Promise<PlannedCommand[]> {
   const { plan, agents, problems } = await loadPlanFile(await planPath(project, file), { home, top: project.top });
@@ -25,7 +27,10 @@ export async function plannedCommands(home: string, project: Project, file: stri
     });
   }
   const used = agentsCalledBy(plan, agents);
-  return commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]]);
+  return [
+    ...(await waiverQuestion(used)),
+    ...(await commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]])),
+  ];
 }
 
 /** What these agents would execute by their own and the project's settings, after the plan's `own` commands. */
@@ -49,7 +54,12 @@ export async function commandsOfRun(
   );
 }
 
-export function commandsOfPlan({ setup, tasks, args, base }: Plan): FoundCommand[] {
+export function commandsOfFence({ fence, writable }: FenceSettings): FoundCommand[] {
+  if (fence === false) return [{ purpose: 'fence', command: `# ${COMMANDS_UNFENCED}` }];
+  return writable ? [{ purpose: 'writable', command: `# Commands may also write to ${writable.join(', ')}` }] : [];
+}
+
+export function commandsOfPlan({ setup, tasks, args, base, fence, writable }: Plan): FoundCommand[] {
   const found: FoundCommand[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
     const add = (name: string, command: Command): void => {
@@ -63,6 +73,7 @@ export function commandsOfPlan({ setup, tasks, args, base }: Plan): FoundCommand
     if (task.kind === 'command') add(task.id, task.run);
     if (task.verify) add(`verify of ${task.id}`, task.verify);
   }
+  if (found.length > 0) found.push(...commandsOfFence({ fence, writable }));
   if (base && tasks.some(({ kind }) => kind === 'agent')) {
     found.push({
       purpose: 'base',
@@ -84,7 +95,10 @@ export function valueNotes(args: Plan['args'], { for_each: list }: Task, text: C
 
 export function commandsOfAgent(agent: Agent): FoundCommand[] {
   const { name, harness, bin, cmd_template, args, env } = agent;
-  const warnings = agentWarnings(agent).map((warning) => `\n# ${warning}`);
+  const opened = agent.writable ? [`It may also write to ${agent.writable.join(', ')}`] : [];
+  // The person has said that themselves, for every project.
+  const shown = agent.fenceWaived ? { ...agent, fence: undefined } : agent;
+  const warnings = [...agentWarnings(shown), ...opened].map((warning) => `\n# ${warning}`);
   if (!bin && !cmd_template && args.length + Object.keys(env).length + warnings.length === 0) return [];
   const [program = harness, ...rest] = cmd_template ?? [];
   return [

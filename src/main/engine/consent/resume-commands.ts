@@ -1,18 +1,24 @@
 // What going on with a run would execute that the run did not start with.
+
 import { readFile } from 'node:fs/promises';
 import { relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../../shared/agents/agent.ts';
+import { mergeFence } from '../../../shared/agents/fence.ts';
 import { agentsCalledBy } from '../../../shared/agents/reviewer.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import type { Project } from '../../../shared/project.ts';
 import type { Run } from '../../../shared/run/state.ts';
-import { agentsToResumeWith } from '../control/resume-agents.ts';
+import { settingsToResumeWith } from '../control/resume-agents.ts';
 import type { Engine } from '../engine.ts';
 import { hashOf } from '../hash.ts';
 import { acceptedCommands } from '../plans/editor-state.ts';
-import { commandsOfAgent, commandsOfRun } from './plan-commands.ts';
+import { commandsOfAgent, commandsOfFence, commandsOfRun } from './plan-commands.ts';
 import type { FoundCommand } from './settings-commands.ts';
+import { waiverQuestion } from './waive-fence.ts';
+
+const FENCE = 'The fence';
 
 /**
  * A plan's own commands are stored with its run, and its clones start from its snapshot. That leaves its agents, a
@@ -27,7 +33,7 @@ export async function commandsToGoOn(
   // Its owner goes on with what it has.
   if (run.status === 'running' && !isRedo) return [];
   const { source, agents: before } = run.info;
-  const agents = await agentsToResumeWith(engine, run);
+  const { agents, fence } = await settingsToResumeWith(engine, run);
   const called = source.kind === 'plan' ? agentsCalledBy(source.plan, agents) : agents;
   const used = agents.filter((agent) => called.includes(agent) || (isRedo && agent.name === DEFAULT_AGENT));
 
@@ -42,11 +48,17 @@ export async function commandsToGoOn(
 
   const readsTree = isRedo || [...run.tasks.values()].some(({ agent, isolation }) => agent && isolation === 'none');
   const script = await changedScript(project, run);
-  const commands = await commandsOfRun(engine.home, project, used, script);
-  return commands.flatMap((each) => {
+  const isAsBefore = isDeepStrictEqual(fence, mergeFence([run.info.settings]));
+  const commands = await commandsOfRun(engine.home, project, used, [
+    ...script,
+    [FENCE, isAsBefore ? [] : commandsOfFence(fence)],
+  ]);
+  const asked = commands.flatMap((each) => {
+    if (each.source === FENCE) return each;
     if (each.source !== 'Agents') return readsTree || script.length > 0 ? each : [];
     return { ...each, accepted: each.accepted || unchanged.some(({ name }) => name === each.purpose) };
   });
+  return [...(await waiverQuestion(used)), ...asked];
 }
 
 async function changedScript({ folder }: Project, { info: { source } }: Run): Promise<[string, FoundCommand[]][]> {

@@ -1,9 +1,9 @@
-// A task must not start work that its run's budget does not count, nor answer for a person.
+// A task must not start work that its run's budget does not count, nor act for a person.
 import { FanfoldError } from '../../../shared/problem.ts';
 import { selectRunIds } from '../../journal/runs.ts';
 import { enclosingAttempt } from '../../process/enclosing-attempt.ts';
-import { MARKER_VARIABLE } from '../../process/process-table.ts';
 import type { Engine } from '../engine.ts';
+import { scriptMarkerOf } from '../owner/markers.ts';
 import { readRun } from '../read/read-run.ts';
 
 /** For what no task may do, be it an agent's or a command. `act` completes "it cannot …". */
@@ -11,16 +11,26 @@ export function refuseInsideRun(act: string): void {
   if (process.env.FANFOLD_RUN || enclosingAttempt()) throw refusal(act);
 }
 
-/** A command that a person put in a plan may use Fanfold, and so may a test that has a data folder of its own. */
-export async function refuseAgentOfRun(engine: Engine): Promise<void> {
-  const [runId, leafPrefix] = process.env[MARKER_VARIABLE]?.split('-') ?? [];
-  if (!runId || !leafPrefix) return;
+/** The run of this data folder that this process works for, and the start of its leaf's id. A script is no task. */
+async function enclosingTask(engine: Engine): Promise<{ runId: string; leafPrefix: string } | undefined> {
+  const [runId, leafPrefix] = enclosingAttempt()?.split('-') ?? [];
+  if (!runId || !leafPrefix || enclosingAttempt() === scriptMarkerOf(runId)) return undefined;
   const known = await engine.journal.read((db) => selectRunIds(db, { prefix: runId }));
-  if (!known.includes(runId)) return;
-  const { leaves } = await readRun(engine, runId);
-  if ([...leaves.values()].some(({ id, agent }) => agent && id.startsWith(leafPrefix))) {
-    throw refusal('start or resume a run');
-  }
+  return known.includes(runId) ? { runId, leafPrefix } : undefined;
+}
+
+/** The same, but a test that has a data folder of its own may do it there. */
+export async function refuseTaskOfRun(engine: Engine, act: string): Promise<void> {
+  if (await enclosingTask(engine)) throw refusal(act);
+}
+
+/** A command that a person put in a plan may start a run of its own, if no fence is in its way. */
+export async function refuseAgentOfRun(engine: Engine): Promise<void> {
+  const task = await enclosingTask(engine);
+  if (!task) return;
+  const { leaves } = await readRun(engine, task.runId);
+  if ([...leaves.values()].some(({ id, agent }) => agent && id.startsWith(task.leafPrefix)))
+    throw refusal('start a run');
 }
 
 function refusal(act: string): FanfoldError {

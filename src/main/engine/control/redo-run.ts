@@ -12,7 +12,7 @@ import type { Engine } from '../engine.ts';
 import type { RunHandle } from '../owner/drive-run.ts';
 import { lockProject } from '../project/project-store.ts';
 import { combinedRange, readSettledRun, type Selection, selectTasks } from '../results/results.ts';
-import { agentsToResumeWith } from './resume-agents.ts';
+import { settingsToResumeWith } from './resume-agents.ts';
 import { launchPlan, newRunId } from './start-run.ts';
 
 const SHOWN_OF_A_TEXT = 4000;
@@ -27,7 +27,7 @@ export async function redoOnCurrentTree(engine: Engine, runId: string, taskIds: 
   if (!selection)
     throw new FanfoldError('refused', { message: 'There is nothing to redo: those tasks changed no file.' });
   const { from, to } = await mergedResult(run, selection);
-  const agents = await agentsToResumeWith(engine, run);
+  const { agents, fence } = await settingsToResumeWith(engine, run);
   const writers = agents.filter((agent) => !isReadOnly(agent)).map(({ name }) => name);
   const author = selection.tasks.findLast(({ task }) => writers.includes(task.agent ?? ''))?.task.agent;
 
@@ -46,7 +46,13 @@ export async function redoOnCurrentTree(engine: Engine, runId: string, taskIds: 
     required: true,
   };
   const { source, name, project, folder } = run.info;
-  const settings = { ...run.info.settings, budget: run.budget, base: undefined };
+  const settings = {
+    ...run.info.settings,
+    fence: fence.fence,
+    writable: fence.writable,
+    budget: run.budget,
+    base: undefined,
+  };
   const plan: Plan = {
     ...settings,
     args: { change: selection.tasks.map((each) => describeChange(run, each.task)).join('\n\n') },

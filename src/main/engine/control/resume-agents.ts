@@ -1,17 +1,24 @@
 import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
+import { type FenceSettings, mergeFence } from '../../../shared/agents/fence.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { tokensOf } from '../../../shared/run/spend.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { loadAgents } from '../agents/config.ts';
 import type { Engine } from '../engine.ts';
+import { knownAs } from '../owner/leaf-request.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
 
 /**
  * An agent that has spent nothing in this run is taken as configured now, so that a wrong setting can be
- * mended. One that has keeps all that decides its answers, or its finished leaves would not be found.
+ * mended. One that has keeps all that decides its answers, or its finished leaves would not be found, but takes what
+ * it is allowed to do now.
  */
-export async function agentsToResumeWith(engine: Engine, run: Run, byCoordinator = false): Promise<Agent[]> {
+export async function settingsToResumeWith(
+  engine: Engine,
+  run: Run,
+  byCoordinator = false,
+): Promise<{ agents: Agent[]; fence: FenceSettings }> {
   const { source, project: top, agents: stored, coordinator } = run.info;
   const loaded =
     source.kind === 'plan' && source.file
@@ -22,7 +29,8 @@ export async function agentsToResumeWith(engine: Engine, run: Run, byCoordinator
   // Otherwise an edit of the file would bring in programs that no person has approved.
   const isVouchedFor = coordinator ? coordinator.planDigest === loaded?.digest : !byCoordinator;
   const planned = isVouchedFor ? loaded : undefined;
-  const current = new Map((planned ?? (await loadAgents(engine.home, top))).agents.map((agent) => [agent.name, agent]));
+  const config = await loadAgents(engine.home, top);
+  const current = new Map((planned ?? config).agents.map((agent) => [agent.name, agent]));
   // Without the plan file, its own layer of settings is known only from the journal.
   const complete = source.kind === 'script' || run.info.drafting !== undefined || planned?.plan !== undefined;
   const used = new Set(
@@ -37,12 +45,18 @@ export async function agentsToResumeWith(engine: Engine, run: Run, byCoordinator
     if (complete && now && !used.has(was.name)) continue;
     if (complete && now?.harness === was.harness) {
       const { bin, env, timeout_s, reserve_tokens, max_parallel, price } = now;
-      current.set(was.name, { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price });
+      const { network, allowed_tools, skip_permissions, fence, writable, fenceWaived } = now;
+      const access = { network, allowed_tools, skip_permissions, fence, writable, fenceWaived };
+      current.set(
+        was.name,
+        knownAs(was, { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price, ...access }),
+      );
     } else {
       current.set(was.name, { ...was, env: lookUpEnv(was, now, needed.has(was.name)) });
     }
   }
-  return [...current.values()];
+  const fence = planned?.plan ?? (complete ? config.fence : run.info.settings);
+  return { agents: [...current.values()], fence: mergeFence([fence]) };
 }
 
 /** A plan whose args have no default is valid only with them. */

@@ -16,8 +16,8 @@ import { recover } from '../owner/recover.ts';
 import { runPlan } from '../owner/run-plan.ts';
 import { findTask } from '../read/read-run.ts';
 import { type ScriptOptions, scriptBody } from '../script/run-script.ts';
-import { refuseAgentOfRun } from './inside-run.ts';
-import { agentsToResumeWith } from './resume-agents.ts';
+import { refuseTaskOfRun } from './inside-run.ts';
+import { settingsToResumeWith } from './resume-agents.ts';
 
 export interface ResumeOptions extends ScriptOptions {
   /** Replaces the limits that it names. */
@@ -37,7 +37,7 @@ export interface ResumeOptions extends ScriptOptions {
 
 /** Goes on with a run that was interrupted, stopped or failed. Nothing that finished runs again. */
 export async function resumeRun(engine: Engine, runId: string, options: ResumeOptions = {}): Promise<RunHandle> {
-  await refuseAgentOfRun(engine);
+  await refuseTaskOfRun(engine, 'resume a run');
   const recorder = await takeRun(engine, runId);
   if ('ownerPid' in recorder) throw ownedElsewhere(runId, recorder.ownerPid);
   try {
@@ -47,8 +47,11 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
     const { source } = recorder.run.info;
     const body: RunBody =
       source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
-    const agents = await agentsToResumeWith(engine, recorder.run, options.byCoordinator);
-    await recorder.record({ type: 'run.resumed', budget, agents: agents.map(withoutSecrets), reopened }, ...facts);
+    const { agents, fence } = await settingsToResumeWith(engine, recorder.run, options.byCoordinator);
+    await recorder.record(
+      { type: 'run.resumed', budget, agents: agents.map(withoutSecrets), reopened, fence },
+      ...facts,
+    );
     return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);
   } catch (error) {
     await recorder[Symbol.asyncDispose]();

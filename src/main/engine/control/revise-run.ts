@@ -7,12 +7,15 @@ import type { Engine } from '../engine.ts';
 import type { RunHandle } from '../owner/drive-run.ts';
 import { findTask, watchRun } from '../read/read-run.ts';
 import type { ScriptOptions } from '../script/run-script.ts';
+import { refuseTaskOfRun } from './inside-run.ts';
 import { resumeRun } from './resume-run.ts';
 import { raiseBudget } from './steer-run.ts';
 
 interface ReviseOptions extends ScriptOptions {
   taskId: string;
   message: string;
+  /** Lets this task's agent use the network from here on. */
+  network?: boolean;
   /** Replaces the limits that it names. */
   budget?: Budget;
 }
@@ -22,11 +25,12 @@ interface ReviseOptions extends ScriptOptions {
  * there. Otherwise this process takes the run over, and gets its handle.
  */
 export async function reviseRun(engine: Engine, runId: string, options: ReviseOptions): Promise<RunHandle | undefined> {
-  const { taskId, message: text, ...resumeOptions } = options;
+  await refuseTaskOfRun(engine, 'revise a task');
+  const { taskId, message: text, network, ...resumeOptions } = options;
   if (text.trim() === '') {
     throw new FanfoldError('bad_input', { message: 'The message is empty.', next: 'Say what the agent should do.' });
   }
-  const message = { id: randomUUID(), text };
+  const message = { id: randomUUID(), text, ...(network && { network }) };
   const limits = Object.values(options.budget ?? {}).some((limit) => limit !== undefined) ? options.budget : undefined;
   let sent = false;
   for await (const run of watchRun(engine, runId)) {

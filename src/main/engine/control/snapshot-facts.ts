@@ -3,6 +3,7 @@ import { listCopies } from '../../git/copy.ts';
 import { takeSnapshot } from '../../git/snapshot.ts';
 import { settleApplies } from '../apply/settle.ts';
 import type { Engine } from '../engine.ts';
+import { noteRepository } from '../project/moved-project.ts';
 import { storeOf } from '../project/project-store.ts';
 
 /** Keeps a run from starting on half an apply. The caller holds the project's lock. */
@@ -19,6 +20,7 @@ export async function snapshotFacts(engine: Engine, info: RunInfo, project: stri
   const copies = await listCopies(store, info.settings.copy);
   const recovered = await recoveryFacts(engine, project);
   const { commit, warnings } = await takeSnapshot(store, { runId: info.id, base: info.settings.base });
+  noteRepository(store);
   return [
     { type: 'run.snapshotted', project, commit },
     ...recovered,

@@ -4,6 +4,7 @@ import { type Agent, withoutSecrets } from '../../../shared/agents/agent.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../../shared/plan/plan.ts';
 import { mergeBudget } from '../../../shared/run/budget.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../../shared/run/events.ts';
+import { findFence } from '../../process/fence.ts';
 import { admit, type Coordinator } from '../coordinator/guards.ts';
 import type { Engine } from '../engine.ts';
 import { driveRun, type RunHandle } from '../owner/drive-run.ts';
@@ -12,9 +13,11 @@ import { recoverAbandoned } from '../owner/recover.ts';
 import { runPlan } from '../owner/run-plan.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
 import { invalidPlan } from '../plans/plan-problems.ts';
+import { followMove } from '../project/moved-project.ts';
 import { locateProject } from '../project/project.ts';
 import { lockProject, storeOf } from '../project/project-store.ts';
-import { inheritFacts, type Reuse } from '../reuse/inherit.ts';
+import { readRun } from '../read/read-run.ts';
+import { agentsToReuseWith, inheritFacts, type Reuse } from '../reuse/inherit.ts';
 import { recoveryFacts, snapshotFacts } from './snapshot-facts.ts';
 
 /** What the person who starts a run may set over the plan's own values. */
@@ -39,8 +42,9 @@ export async function startPlanRun(engine: Engine, options: PlanRunOptions): Pro
   const file = resolve(options.file);
   const { args, maxTasks, coordinator, reuse } = options;
   const loaded = await loadPlanFile(file, { home: engine.home, top, args, maxTasks });
-  const { plan, agents, problems } = loaded;
+  const { plan, problems } = loaded;
   if (!plan) throw invalidPlan(file, problems);
+  const agents = reuse ? agentsToReuseWith(await readRun(engine, reuse.runId), loaded.agents) : loaded.agents;
 
   const info: RunInfo = {
     id: newRunId(),
@@ -72,6 +76,9 @@ interface Launch {
 export async function launchPlan(engine: Engine, { info, plan, agents, warnings, reuse }: Launch): Promise<RunHandle> {
   const top = info.project;
   const facts: RunFact[] = [{ type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) }, ...warnings];
+  // Tried while the snapshot is taken.
+  void findFence();
+  await followMove(engine, top);
   await recoverAbandoned(engine);
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   using _lock = await lockProject(storeOf(engine, top));
@@ -88,14 +95,17 @@ export function newRunId(): string {
 }
 
 function settingsOf(plan: Plan, over: RunOverrides): RunSettings {
-  const { budget, concurrency, on_rate_limit, base, setup, copy } = plan;
+  const { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, fence, writable } = plan;
   return {
     budget: mergeBudget(budget, over.budget),
     concurrency: over.concurrency ?? concurrency,
     on_rate_limit,
     base,
     setup,
+    setup_inputs,
     copy,
+    fence,
+    writable,
   };
 }
 

@@ -1,4 +1,5 @@
 // Changes to a run that whoever owns it carries out.
+
 import { formatUsd, withCommas } from '../../../shared/format.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../../shared/problem.ts';
@@ -7,9 +8,11 @@ import type { Run } from '../../../shared/run/state.ts';
 import { insertCommand } from '../../journal/commands.ts';
 import type { Engine } from '../engine.ts';
 import { findTask, readRun, watchRun } from '../read/read-run.ts';
+import { refuseTaskOfRun } from './inside-run.ts';
 
 /** Raises the limits of a live run, and resolves once its owner has. Tasks that the budget had failed run again. */
 export async function raiseBudget(engine: Engine, runId: string, budget: Budget): Promise<void> {
+  await refuseTaskOfRun(engine, 'raise a budget');
   const before = await readRun(engine, runId);
   checkHigher('token', before.budget.max_tokens, budget.max_tokens, withCommas);
   checkHigher('cost', before.budget.max_usd, budget.max_usd, formatUsd);
@@ -40,6 +43,7 @@ function checkHigher(
 
 /** Has the owner of a live run retry a task. False if the run has no owner, so that it has to be resumed for that. */
 export async function retryInLiveRun(engine: Engine, runId: string, taskId: string): Promise<boolean> {
+  await refuseTaskOfRun(engine, 'retry a task');
   let asked: { endedAt?: number } | undefined;
   for await (const run of watchRun(engine, runId)) {
     const task = findTask(run, taskId);

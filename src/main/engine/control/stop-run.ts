@@ -7,9 +7,11 @@ import { takeRun } from '../owner/recorder.ts';
 import { recover } from '../owner/recover.ts';
 import { tidyWorkspaces } from '../owner/tidy-workspaces.ts';
 import { findTask, readRun, watchRun } from '../read/read-run.ts';
+import { refuseTaskOfRun } from './inside-run.ts';
 
 /** Stops a run or one task, whoever owns it, and resolves once its processes are gone. */
 export async function stopRun(engine: Engine, runId: string, taskId?: string): Promise<Run> {
+  await refuseTaskOfRun(engine, 'stop a run');
   if (taskId !== undefined) findTask(await readRun(engine, runId), taskId);
   for (;;) {
     const taken = await takeRun(engine, runId);

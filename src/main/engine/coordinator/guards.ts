@@ -7,7 +7,7 @@ import type { Budget, Plan, Task } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/events.ts';
 import { listNames } from '../../../shared/text.ts';
-import { commandsOfPlan, commandsOfRun, valueNotes } from '../consent/plan-commands.ts';
+import { commandsOfFence, commandsOfPlan, commandsOfRun, valueNotes } from '../consent/plan-commands.ts';
 import type { LoadedPlan } from '../plans/plan-file.ts';
 import { describeProject } from '../project/project.ts';
 
@@ -18,7 +18,10 @@ export interface Coordinator {
 }
 
 /** Why a person has to approve this plan first. Empty if it only gives prompts to the person's own agents, in clones. */
-export function reasonsToAsk({ setup, tasks }: Plan, ownAgents: readonly string[]): string[] {
+export function reasonsToAsk(
+  { setup, tasks }: Plan,
+  { ownAgents, opensFence }: Pick<LoadedPlan, 'ownAgents' | 'opensFence'>,
+): string[] {
   const named = (what: string, names: readonly string[]): string[] =>
     names.length > 0 ? [`${what}: ${listNames(names)}`] : [];
   const ids = (test: (task: Task) => unknown): string[] => tasks.filter(test).map(({ id }) => id);
@@ -33,6 +36,7 @@ export function reasonsToAsk({ setup, tasks }: Plan, ownAgents: readonly string[
       ids(({ isolation }) => isolation === 'none'),
     ),
     ...named('agents of its own', ownAgents),
+    ...(opensFence ? ['`fence` or `writable`'] : []),
   ];
 }
 
@@ -59,7 +63,7 @@ export async function admit(
   const { plan, agents, ownAgents } = loaded;
   const used = agentsCalledBy(plan, agents);
   requireBudget(settings.budget, used);
-  if (allowCommands || reasonsToAsk(plan, ownAgents).length === 0) return [];
+  if (allowCommands || reasonsToAsk(plan, loaded).length === 0) return [];
 
   const source = relative(folder, loaded.file);
   const inPlace = plan.tasks.flatMap((task) =>
@@ -80,7 +84,17 @@ export async function admit(
     home,
     await describeProject(folder),
     [...new Set([...used, ...own])],
-    [[source, [...commandsOfPlan(plan), ...inPlace, ...definitions]]],
+    [
+      [
+        source,
+        [
+          ...commandsOfPlan(plan),
+          ...(loaded.opensFence && commandsOfPlan(plan).length === 0 ? commandsOfFence(plan) : []),
+          ...inPlace,
+          ...definitions,
+        ],
+      ],
+    ],
   );
   const commands = planned.map(({ source, purpose, command }): ProposedCommand => ({ source, purpose, command }));
   return [{ type: 'run.proposed', commands }];

@@ -10,6 +10,7 @@ import { selectRunIds } from '../../journal/runs.ts';
 import { selectSlots } from '../../journal/slots.ts';
 import { isAlive } from '../../process/identity.ts';
 import { type OnRecovery, settleApplies } from '../apply/settle.ts';
+import { refuseTaskOfRun } from '../control/inside-run.ts';
 import { demosDir, projectDir } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 import { recoverAbandoned } from '../owner/recover.ts';
@@ -55,6 +56,7 @@ export async function collectGarbage(engine: Engine, options: GcOptions): Promis
   const noting = (step: Promise<void>): Promise<unknown> =>
     step.catch((error) => outcome.problems.push(describeProblem(toProblem(error))));
 
+  await refuseTaskOfRun(engine, 'remove runs or clones');
   await noting(recoverAbandoned(engine));
   const projects = new Set<string>();
   for (const id of await engine.journal.read((db) => selectRunIds(db, {}))) {
@@ -67,9 +69,10 @@ export async function collectGarbage(engine: Engine, options: GcOptions): Promis
     await noting(collect());
   }
   const known = new Map([...projects].map((top) => [projectDir(engine.home, top), top]));
-  for (const { dir } of listStores(engine)) {
+  for (const store of listStores(engine)) {
+    const { dir } = store;
     if (gc.project !== undefined && dir !== projectDir(engine.home, gc.project)) continue;
-    await noting(collectStore(gc, { dir, top: known.get(dir) ?? '' }));
+    await noting(collectStore(gc, { ...store, top: known.get(dir) ?? '' }));
   }
   if (gc.project === undefined) await noting(collectDemos(gc));
   return { ...outcome, live: [...new Set(outcome.live)] };
@@ -122,7 +125,9 @@ async function collectStore({ engine, outcome, onRecovery }: Collection, store: 
   outcome.live.push(...live);
   if (live.length > 0) return;
 
-  const before = await diskUse(store.dir);
+  const used = async (): Promise<number> =>
+    (await diskUse(store.dir)) + (store.clones ? await diskUse(store.clones) : 0);
+  const before = await used();
   try {
     for (const slot of listSlots(store).filter((each) => !slots.has(each))) {
       await removeWorkspace(store, slot);
@@ -130,7 +135,7 @@ async function collectStore({ engine, outcome, onRecovery }: Collection, store: 
     }
     await compactStore(store);
   } finally {
-    outcome.bytes += Math.max(0, before - (await diskUse(store.dir)));
+    outcome.bytes += Math.max(0, before - (await used()));
   }
 }
 

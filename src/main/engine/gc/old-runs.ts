@@ -49,7 +49,10 @@ export async function removeRun(engine: Engine, run: Run): Promise<number | unde
     for (const { applyId } of listApplies(store)) if (runIdOf(applyId) === id) await forgetApply(store, applyId);
     await deleteRunRefs(store, id);
   }
-  const bytes = await diskUse(runDir(engine.home, id));
-  await removeAll(runDir(engine.home, id));
+  let bytes = 0;
+  for (const dir of new Set([runDir(engine.home, id), runDir(engine.work, id)])) {
+    bytes += await diskUse(dir);
+    await removeAll(dir);
+  }
   return bytes;
 }

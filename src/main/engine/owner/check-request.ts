@@ -45,7 +45,7 @@ export async function checkRequest<Kind extends Check>(
   const { leaf, label } = request;
   const place =
     request.place.kind === 'clone'
-      ? { ...request.place, from: change?.commit ?? request.place.from, discard: true }
+      ? { ...request.place, from: change?.commit ?? request.place.from, after: undefined, discard: true }
       : request.place;
   const agent = call.kind === 'agent' ? call.agent : undefined;
   const id = leafIdentity({

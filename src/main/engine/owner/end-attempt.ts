@@ -42,7 +42,7 @@ export async function saveWork(
   engine: Engine,
   run: Run,
   leafId: string,
-  { commit, unsaved }: Omit<AttemptEnd, 'outcome'>,
+  { commit, kept, conflicts, unsaved }: Omit<AttemptEnd, 'outcome'>,
 ): Promise<{ change?: Change; conflict?: Problem; unsaved?: Problem }> {
   const { leaf, attempt, number } = latestAttempt(run, leafId);
   if (unsaved) return { unsaved: keptIn(attempt, unsaved) };
@@ -51,8 +51,10 @@ export async function saveWork(
   const patch = patchPath(leafId, number);
   try {
     return {
-      change: await saveChange(engine, run.info.id, leaf.start, commit, patch),
-      conflict: markersLeft(await filesWithMarkers(store, commit, leaf.start.conflicts ?? [])),
+      change: { ...(await saveChange(engine, run.info.id, leaf.start, commit, patch)), kept },
+      conflict: conflicts
+        ? overwrote(conflicts)
+        : markersLeft(await filesWithMarkers(store, commit, leaf.start.conflicts ?? [])),
     };
   } catch (error) {
     return { unsaved: keptIn(attempt, toProblem(error)) };
@@ -64,6 +66,15 @@ function keptIn({ workspace }: Attempt, { message }: Problem): Problem {
     code: 'workspace',
     message: `Its changes could not be saved, and are kept in ${workspace}. ${message}`,
     next: 'Mend that (`fanfold gc` frees space) and resume the run, which saves them with no new call. `resume --fresh` gives them up.',
+  };
+}
+
+function overwrote(files: string[]): Problem {
+  return {
+    code: 'conflict',
+    message: `The agent moved to another commit, and what it did there conflicts with the work that it started from, in ${files.join(', ')}.`,
+    next: 'Its work is kept, with conflict markers. Have it resolve them with `fanfold revise`, or resume the run to start it over.',
+    files,
   };
 }
 

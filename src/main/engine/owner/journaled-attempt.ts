@@ -1,6 +1,7 @@
+import { mergeFence } from '../../../shared/agents/fence.ts';
 import { FanfoldError, toProblem } from '../../../shared/problem.ts';
 import { crossedLimit } from '../../../shared/run/admission.ts';
-import type { RunFact } from '../../../shared/run/events.ts';
+import type { Lack, RunFact } from '../../../shared/run/events.ts';
 import { spendOf } from '../../../shared/run/select.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import type { Call, CallOutcome } from '../../harness/call.ts';
@@ -10,6 +11,7 @@ import { transcriptFile } from '../data-folder.ts';
 import { writeTranscript } from '../transcript/transcript-writer.ts';
 import type { RunContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
+import { closedFolders } from './local-projects.ts';
 import { markerOf } from './markers.ts';
 import { latestAttempt } from './past-attempts.ts';
 
@@ -18,14 +20,15 @@ const MOST_WARNINGS = 50;
 
 /** Runs the attempt that the gate has just reserved, and journals what it reports as it arrives. */
 export async function journaledAttempt(
-  { engine, recorder, supervisor }: RunContext,
+  context: RunContext,
   { leaf, label, call, place, timeoutS }: LeafRequest,
   taskSignal: AbortSignal,
 ): Promise<AttemptEnd> {
+  const { engine, recorder, supervisor, agents } = context;
   const runId = recorder.run.info.id;
   const { attempt, number } = latestAttempt(recorder.run, leaf.id);
-  const warn = (message: string): Promise<void> =>
-    recorder.record({ type: 'run.warned', message, taskId: leaf.taskId });
+  const warn = (message: string, lacks?: Lack): Promise<void> =>
+    recorder.record({ type: 'run.warned', message, taskId: leaf.taskId, lacks });
   await using transcript = writeTranscript(transcriptFile(engine.home, runId, leaf.id), number, warn);
 
   const overBudget = new AbortController();
@@ -46,13 +49,20 @@ export async function journaledAttempt(
     call: capped(call, recorder.run),
     place,
     timeoutS,
+    commands: mergeFence([recorder.run.info.settings]),
     despiteSetup: call.kind === 'agent' && isUnproven,
   };
   let warnings = 0;
   let end: AttemptEnd = { outcome: { text: '' } };
   try {
     crashPoint('reserved', label);
-    for await (const event of runAttempt(spec, { supervisor, slot: attempt.slot }, signal)) {
+    const host = {
+      supervisor,
+      slot: attempt.slot,
+      closed: await closedFolders(context),
+      secretsOf: agents.map(({ env }) => env),
+    };
+    for await (const event of runAttempt(spec, host, signal)) {
       switch (event.type) {
         case 'launching':
           await recorder.record({ type: 'attempt.launched', leafId: leaf.id, workspace: event.workspace, from });
@@ -70,7 +80,7 @@ export async function journaledAttempt(
           crashPoint('mid-stream', label);
           break;
         case 'warning':
-          if (++warnings <= MOST_WARNINGS) await warn(event.message);
+          if (++warnings <= MOST_WARNINGS) await warn(event.message, event.lacks);
           break;
         case 'outcome':
           end = { outcome: event.outcome };

@@ -42,6 +42,7 @@ export function leafIdentity({ label, call, also, setup, continuesLeaf, startTre
 
 /** The settings that decide an agent's answers. */
 export function agentIdentity(agent: Omit<Agent, 'env'>): object {
+  if (agent.identity) return agent.identity;
   const { harness, model, system_prompt, sandbox, network, allowed_tools, skip_permissions, cmd_template, args } =
     agent;
   return {
@@ -56,4 +57,9 @@ export function agentIdentity(agent: Omit<Agent, 'env'>): object {
     args,
     read_only: agent.read_only,
   };
+}
+
+/** `now`, with the leaf ids that `was` had, so that granting it something pays for no finished work again. */
+export function knownAs(was: Omit<Agent, 'env'>, now: Agent): Agent {
+  return hashOf(agentIdentity(was)) === hashOf(agentIdentity(now)) ? now : { ...now, identity: agentIdentity(was) };
 }

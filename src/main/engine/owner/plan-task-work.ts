@@ -7,6 +7,7 @@ import { DEFAULT_REVIEWER } from '../../../shared/plan/checks.ts';
 import type { AgentTask, CommandTask, Plan, Task } from '../../../shared/plan/plan.ts';
 import { taskPrompt } from '../../../shared/plan/task-prompt.ts';
 import { expandCommand, referencesIn, type TemplateScope } from '../../../shared/plan/template.ts';
+import { plannedTask } from '../../../shared/run/groups.ts';
 import { dependencyTexts, scopeOf, sourcesOf } from '../../../shared/run/inputs.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
 import { changeOf } from '../../../shared/run/select.ts';
@@ -102,8 +103,19 @@ async function saveText(dir: string, text: string): Promise<string> {
 
 async function sessionToContinue({ recorder }: RunContext, task: AgentTask): Promise<TaskWork['continues']> {
   if (!task.continue) return undefined;
-  const receipt = receiptOf(recorder.run, findTask(recorder.run, task.continue));
-  if (receipt?.session_id) return { sessionId: receipt.session_id, receipt };
+  const { run } = recorder;
+  const earlier = findTask(run, task.continue);
+  const [receipt, planned] = [receiptOf(run, earlier), plannedTask(run, earlier)];
+  if (receipt?.session_id) {
+    const asked = planned?.kind === 'agent' ? [planned.prompt, ...earlier.messages.map(({ text }) => text)] : [];
+    const told = [
+      'You have worked on this before, and that work is in place. You were asked:',
+      ...asked,
+      `Your last answer was:\n${receipt.text}`,
+      'Now:',
+    ];
+    return { sessionId: receipt.session_id, receipt, change: changeOf(run, earlier), told: told.join('\n\n') };
+  }
   const message = `${task.continue} left no session to continue, so this task began a new one.`;
   await recorder.record({ type: 'run.warned', message, taskId: task.id });
   return undefined;

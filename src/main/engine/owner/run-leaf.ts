@@ -49,6 +49,10 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
     startOver = Boolean(cutShort && end.outcome.sessionLost);
     const { promptWithoutSession: prompt, ...rest } = request;
     if (end.outcome.sessionLost && !cutShort && prompt && call.kind === 'agent') {
+      const message =
+        'Its agent could not continue the session, so a new one was told of the task and its last answer.';
+      if (request.leaf.purpose === 'task')
+        await recorder.record({ type: 'run.warned', message, taskId: request.leaf.taskId });
       return runLeaf(
         context,
         { ...rest, call: { ...call, prompt }, leaf: { ...rest.leaf, continues: undefined } },

@@ -3,7 +3,7 @@ import type { Agent } from '../../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import { DEFAULT_TIMEOUT_S } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { LeafInfo } from '../../../shared/run/events.ts';
+import type { Change, LeafInfo } from '../../../shared/run/events.ts';
 import type { Receipt } from '../../../shared/run/report.ts';
 import { replayChange, treeOf } from '../../git/merge.ts';
 import type { Call } from '../../harness/call.ts';
@@ -14,8 +14,8 @@ import { combineCode } from '../results/task-code.ts';
 import type { Contest } from './best-of.ts';
 import type { Checks } from './checked-answer.ts';
 import type { RunContext } from './context.ts';
-import { copiesFor } from './copies.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';
+import { localProjectOf } from './local-projects.ts';
 
 /** What a plan's task and a script's call have in common, once their text is final. */
 export interface TaskWork {
@@ -27,7 +27,8 @@ export interface TaskWork {
   identity?: { label?: string; prompt?: string; also?: Json[] };
   project: string;
   folder: string;
-  continues?: { sessionId: string; receipt?: Receipt };
+  /** `told` is what a new session has to know, should the CLI have lost that one. */
+  continues?: { sessionId: string; receipt?: Receipt; change?: Change; told?: string };
   accepts?: JsonObject;
   reserveTokens?: number;
   timeoutS?: number;
@@ -42,7 +43,8 @@ export interface TaskRequest extends LeafRequest {
 }
 
 /** Merges the dependencies' code and asks for the task's main leaf. */
-export async function taskRequest({ engine, recorder }: RunContext, work: TaskWork): Promise<TaskRequest> {
+export async function taskRequest(context: RunContext, work: TaskWork): Promise<TaskRequest> {
+  const { engine, recorder } = context;
   const { taskId, label, project, folder, identity = {} } = work;
   const { run } = recorder;
   const task = findTask(run, taskId);
@@ -60,8 +62,9 @@ export async function taskRequest({ engine, recorder }: RunContext, work: TaskWo
     if (conflicts.length > 0) call = toldToResolve(call, task.dependsOn, conflicts);
     start = { project, commit, ...(conflicts.length > 0 && { conflicts }) };
     startTree = await treeOf(store, from);
-    const copies = await copiesFor(recorder, store);
-    place = { kind: 'clone', store, folder, from, copies, setup: run.info.settings.setup };
+    const { setup, setup_inputs: setupInputs } = run.info.settings;
+    const local = await localProjectOf(context, store);
+    place = { kind: 'clone', store, folder, from, after: work.continues?.change, local, setup, setupInputs };
   }
 
   function requestFor(call: Call, also: Json[] = [], candidate?: number): LeafRequest {
@@ -78,6 +81,8 @@ export async function taskRequest({ engine, recorder }: RunContext, work: TaskWo
       leaf: { id, taskId, purpose: 'task', agent: agent?.name, candidate, start, continues: work.continues?.sessionId },
       label,
       call,
+      promptWithoutSession:
+        call.kind === 'agent' && work.continues?.told ? `${work.continues.told}\n\n${call.prompt}` : undefined,
       place,
       accepts: work.accepts,
       reserveTokens: work.reserveTokens ?? agent?.reserve_tokens ?? 0,

@@ -2,6 +2,7 @@ import { describeCommand } from '../../../shared/plan/command-line.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import { headOf, tailOf } from '../../harness/bounded-text.ts';
+import { FENCE_ADVICE } from '../../harness/fenced-launch.ts';
 import { afterSetup } from '../attempt/run-setup.ts';
 import { transcriptFile } from '../data-folder.ts';
 import { attemptRecords } from '../transcript/transcript.ts';
@@ -48,7 +49,11 @@ export async function verifyWork(
   return {
     leafId,
     isOfSetup,
-    problem: { code: 'verify', message: `\`${shown}\` did not pass. ${problem.message}`, next },
+    problem: {
+      code: 'verify',
+      message: `\`${shown}\` did not pass. ${problem.message}`,
+      next: problem.next?.includes(FENCE_ADVICE) ? `The fence refused a write. ${FENCE_ADVICE} ${next}` : next,
+    },
     async feedback() {
       const output = await outputOf(context, leafId);
       const [ending = ''] = problem.message.split('\n', 1);

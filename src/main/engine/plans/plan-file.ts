@@ -19,6 +19,8 @@ export interface LoadedPlan extends ValidatedPlan {
   digest: string;
   /** The agents that it defines or adjusts. */
   ownAgents: string[];
+  /** It has `fence: false` or `writable` at its top. */
+  opensFence: boolean;
 }
 
 /** Reads a plan and checks it against the config files, whose problems are included. */
@@ -44,5 +46,6 @@ export async function loadPlanText(text: string, file: string, options: PlanFile
     stuck,
     digest: digest(text),
     ownAgents: draft?.agents.map(({ name }) => name) ?? [],
+    opensFence: draft?.settings.fence === false || draft?.settings.writable !== undefined,
   };
 }

@@ -1,5 +1,5 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Run } from '../../../shared/run/state.ts';
 import { namesIn } from '../../git/disk.ts';
 import type { Store } from '../../git/store.ts';
@@ -7,8 +7,12 @@ import { lockFile } from '../../journal/file-lock.ts';
 import { projectDir } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
 
+function storeAt({ home, work }: Engine, dir: string, top: string): Store {
+  return { dir, top, ...(work !== home && { clones: join(work, 'workspaces', basename(dir)) }) };
+}
+
 export function storeOf(engine: Engine, top: string): Store {
-  return { dir: projectDir(engine.home, top), top };
+  return storeAt(engine, projectDir(engine.home, top), top);
 }
 
 /** The one lock that snapshot, apply, undo, recovery and gc take for a project. */
@@ -22,7 +26,7 @@ export function listStores(engine: Engine): Store[] {
   const projects = join(engine.home, 'projects');
   return namesIn(projects)
     .filter((name) => /^[0-9a-f]{16}$/.test(name))
-    .map((name) => ({ dir: join(projects, name), top: '' }));
+    .map((name) => storeAt(engine, join(projects, name), ''));
 }
 
 /** Sorted, which is the order to take their locks in. */

@@ -2,17 +2,30 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { receiptOf } from '../../../shared/run/report.ts';
-import type { Run } from '../../../shared/run/state.ts';
+import { changeOf } from '../../../shared/run/select.ts';
+import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { listNames } from '../../../shared/text.ts';
 import { checkOutTo } from '../../git/checkout.ts';
-import { listCopies } from '../../git/copy.ts';
+import { repointFile } from '../../git/copy.ts';
+import { restoreIgnoredFiles } from '../../git/ignored-files.ts';
+import { layoutOf } from '../../git/layout.ts';
+import { repointLinks } from '../../git/links.ts';
+import { copyPackages } from '../../git/package-copy.ts';
+import type { PackageFolder } from '../../git/packages.ts';
+import { foldersOfRepository } from '../../git/repository.ts';
+import type { CloneSource } from '../../harness/call.ts';
+import { repointer } from '../../process/repoint.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
+import { changedManifests } from '../attempt/changed-manifests.ts';
+import { fencePlace } from '../attempt/fence-place.ts';
+import { cloneSource, copiesBeside, packagesFor, readLocalProject } from '../attempt/local-project.ts';
 import { runSetup } from '../attempt/run-setup.ts';
 import { checkoutsDir } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
-import { lockProject } from '../project/project-store.ts';
+import { lockProject, storeOf } from '../project/project-store.ts';
 import { findTask } from '../read/read-run.ts';
-import { asSeenWith, combinedRange, readSettledRun, selectTasks } from './results.ts';
+import { asSeenWith, combinedRange, readSettledRun, selectTasks, tasksInResult } from './results.ts';
+import { baseOf, startOf } from './task-code.ts';
 
 export interface Checkout {
   /** The opened folder's counterpart in the new clone. */
@@ -22,7 +35,7 @@ export interface Checkout {
   warnings: string[];
 }
 
-/** Makes a folder that holds a result, with `copy` and `setup` done, to try before applying. */
+/** Makes a folder that holds a result, with the packages, `copy` and `setup` of a task's clone, to try before applying. */
 export async function checkoutRun(
   engine: Engine,
   runId: string,
@@ -30,35 +43,59 @@ export async function checkoutRun(
   { candidate, onOutput = () => {} }: { candidate?: number; onOutput?: (text: string) => void } = {},
 ): Promise<Checkout> {
   const run = asSeenWith(await readSettledRun(engine, runId), taskIds, candidate);
+  const tasks = tasksInResult(run, taskIds);
+  const ignored = tasks.flatMap((task) => changeOf(run, task)?.kept?.ignored ?? []);
   const selection = selectTasks(engine, run, taskIds);
-  if (!selection) {
+  if (!selection && ignored.length === 0) {
     throw new FanfoldError('refused', {
       message: `There is nothing to try: ${taskIds.length > 0 ? listNames(taskIds) : 'the finished tasks'} changed no file.`,
       next: `\`fanfold status ${runId}\` shows which tasks did.`,
     });
   }
-  const { store } = selection;
-  const { setup, copy } = run.info.settings;
-  const parent = checkoutsDir(engine.home, runId);
+  const store = selection?.store ?? storeOf(engine, run.info.project);
+  const base = baseOf(run, store.top);
+  const { settings } = run.info;
+  const parent = checkoutsDir(engine.work, runId);
   await mkdir(parent, { recursive: true, mode: 0o700 });
-  const root = join(await mkdtemp(join(parent, '/')), basename(store.top));
+  const root = join(await mkdtemp(join(parent, '/')), basename(store.top).replace(/\s/g, '-'));
   const warnings: string[] = [];
-  {
+
+  async function checkOut(): Promise<{ commit: string; packages: PackageFolder[]; source: CloneSource }> {
     using _lock = await lockProject(store);
-    const [{ to: commit, conflicts }, { files: copies }] = await Promise.all([
-      combinedRange(run, selection),
-      listCopies(store, copy),
+    const [{ to: commit, conflicts }, local] = await Promise.all([
+      selection ? combinedRange(run, selection) : { to: base, conflicts: [] },
+      readLocalProject(engine, store, base, settings),
     ]);
     if (conflicts.length > 0) warnings.push(`The tasks conflict, so there are markers in ${listNames(conflicts)}.`);
-    warnings.push(...(await checkOutTo(store, root, { runId, commit, copies })).warnings);
+    const packages = await packagesFor(store, local, commit, settings.setup !== undefined);
+    const source = cloneSource(store, local, packages, root);
+    const copies = [...copiesBeside(local, packages), ...local.settings];
+    const made = await checkOutTo(store, root, { runId, commit, copies, packages: packages.map(({ path }) => path) });
+    warnings.push(...made.warnings);
+    for (const path of made.copied)
+      if (!local.settings.includes(path)) repointFile(join(root, path), repointer(source.moves));
+    await repointLinks(store.top, root, await layoutOf(store, commit));
+    // A later task's file wins over an earlier one's.
+    const isHere = (task: TaskState): boolean => startOf(run, task)?.project === store.top;
+    for (const task of tasks.filter(isHere).reverse())
+      await restoreIgnoredFiles(store, root, changeOf(run, task)?.kept?.ignored);
+    return { commit, packages, source };
   }
+  const { commit, packages, source } = await checkOut();
+  for (const folder of packages) await copyPackages(store.top, root, folder, source.moves);
   const dir = join(root, store.top === run.info.project ? relative(store.top, run.info.folder) : '');
   await mkdir(dir, { recursive: true });
 
+  const { setup } = settings;
+  const changed = setup || packages.length === 0 ? [] : await changedManifests(store, base, commit);
+  if (changed.length > 0)
+    warnings.push(`${listNames(changed)} changed, and this folder has copies of your packages. Install in it first.`);
   if (setup) {
     await using supervisor = startSupervisor();
     const marker = `${runId}-checkout-${basename(join(root, '..'))}`;
-    const place = { root, cwd: dir, marker, env: { FANFOLD_RUN: runId }, timeoutS: 0, isClone: true };
+    const { commonDir, worktrees } = await foldersOfRepository(store.top);
+    const fence = fencePlace(settings, [engine.home, engine.work, commonDir, ...worktrees], [root]);
+    const place = { root, cwd: dir, source, marker, env: { FANFOLD_RUN: runId }, timeoutS: 0, ...fence };
     for await (const event of runSetup(setup, place, supervisor, new AbortController().signal)) {
       for (const record of event.type === 'transcript' ? event.records : []) {
         const entry = record.type === 'entry' ? record.entry : undefined;
@@ -68,7 +105,7 @@ export async function checkoutRun(
       }
     }
   }
-  const [only, ...others] = taskIds.length > 0 ? taskIds : selection.tasks.map(({ task }) => task.id);
+  const [only, ...others] = taskIds.length > 0 ? taskIds : (selection?.tasks ?? []).map(({ task }) => task.id);
   return {
     dir,
     resume: only !== undefined && others.length === 0 ? resumeCommand(run, only, dir) : undefined,

@@ -50,17 +50,23 @@ export function asSeenWith(run: Run, named: readonly string[], candidate: number
   });
 }
 
-/** With none named, every finished task. One that is named counts even if it did not finish. Absent if no file changed. */
-export function selectTasks(engine: Engine, run: Run, named: readonly string[]): Selection | undefined {
+/** With none named, every finished task. One that is named counts even if it did not finish. Dependencies come first. */
+export function tasksInResult(run: Run, named: readonly string[]): TaskState[] {
   const picked = new Set(named.map((id) => findTask(run, id)));
   const ancestors = ancestorIds(run, named);
+  return inDependencyOrder(run).filter(
+    (task) => picked.has(task) || (task.stage === 'done' && (picked.size === 0 || ancestors.has(task.id))),
+  );
+}
+
+/** Absent if no file changed. */
+export function selectTasks(engine: Engine, run: Run, named: readonly string[]): Selection | undefined {
   const applied = new Set(run.applies.flatMap(({ undone, commits }) => (undone ? [] : commits)));
-  const tasks = inDependencyOrder(run).flatMap((task) => {
-    const wanted = picked.has(task) || (task.stage === 'done' && (picked.size === 0 || ancestors.has(task.id)));
+  const tasks = tasksInResult(run, named).flatMap((task) => {
     const [start, change] = [startOf(run, task), changeOf(run, task)];
     // A revision that drops every edit still has to take the place of the result that was applied.
     const wasApplied = attemptsOf(run, task).some((each) => each.change?.patch && applied.has(each.change.commit));
-    return wanted && start && change && (change.patch || wasApplied)
+    return start && change && (change.patch || wasApplied)
       ? { task, project: start.project, start: start.commit, commit: change.commit }
       : [];
   });

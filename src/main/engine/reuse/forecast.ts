@@ -16,7 +16,7 @@ import type { Engine } from '../engine.ts';
 import { agentIdentity } from '../owner/leaf-request.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
 import { invalidPlan } from '../plans/plan-problems.ts';
-import { checkReusable } from './inherit.ts';
+import { agentsToReuseWith, checkReusable, gainsNetwork } from './inherit.ts';
 
 type Prediction = Omit<TaskForecast, 'id'>;
 type Keys = Partial<Omit<AgentTask, 'kind'> & { run: Command; approval: string }>;
@@ -38,7 +38,11 @@ export async function forecastReuse({ home }: Engine, earlier: Run, file: string
   checkReusable(earlier, top);
   const { plan, agents, problems } = await loadPlanFile(file, { home, top });
   if (!plan) throw invalidPlan(file, problems);
-  return { runId, createdAt: earlier.createdAt, tasks: forecastTasks(earlier, plan, agents) };
+  return {
+    runId,
+    createdAt: earlier.createdAt,
+    tasks: forecastTasks(earlier, plan, agentsToReuseWith(earlier, agents)),
+  };
 }
 
 export function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]): TaskForecast[] {
@@ -91,6 +95,7 @@ function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Tas
   const work = changed(WORK_KEYS);
   if (work) return willRun(`Its ${work === 'run' ? 'command' : work} changed`);
   if (!isSame(identityOf(earlierAgents, was.agent), identityOf(agents, now.agent))) return willRun('Its agent changed');
+  if (gainsNetwork(earlier, state, agents)) return willRun('It may use the network now');
   if (task.isolation === 'worktree' && !isSame(source.plan.setup, plan.setup)) return willRun('The setup changed');
   const check = changed(CHECK_KEYS);
   if (check) return now[check] ? willRun(`Its ${check} changed; its work is kept`) : mayRun(`Its ${check} is gone`);

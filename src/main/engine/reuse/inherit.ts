@@ -1,6 +1,8 @@
 // The start of a run that reuses an earlier one.
+import type { Agent } from '../../../shared/agents/agent.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { type RunFact, type RunInfo, runWarning } from '../../../shared/run/events.ts';
+import { lacksNetwork } from '../../../shared/run/revisions.ts';
 import { leavesOf } from '../../../shared/run/select.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Leaf, Run, TaskState } from '../../../shared/run/state.ts';
@@ -10,6 +12,8 @@ import { pin, runRefs, type Store } from '../../git/store.ts';
 import { commitTree } from '../../git/trees.ts';
 import { transcriptFile } from '../data-folder.ts';
 import type { Engine } from '../engine.ts';
+import { hashOf } from '../hash.ts';
+import { agentIdentity, knownAs } from '../owner/leaf-request.ts';
 import { finishedAttempt, sessionSpend } from '../owner/past-attempts.ts';
 import { storeOf } from '../project/project-store.ts';
 import { readRun } from '../read/read-run.ts';
@@ -50,6 +54,29 @@ export function checkReusable(earlier: Run, project: string): void {
   }
 }
 
+/** An agent that differs from the earlier run's only in its network is the same agent, and keeps its finished work. */
+export function agentsToReuseWith({ info }: Run, agents: readonly Agent[]): Agent[] {
+  const apartFromNetwork = (agent: Omit<Agent, 'env'>): string =>
+    hashOf(agentIdentity({ ...agent, network: undefined, identity: undefined }));
+  return agents.map((now) => {
+    const was = info.agents.find(({ name }) => name === now.name);
+    return was && apartFromNetwork(was) === apartFromNetwork(now) ? knownAs(was, now) : now;
+  });
+}
+
+/** What lacked the network, and may use it now, is not worth taking over. */
+export function gainsNetwork(
+  earlier: Run,
+  task: TaskState | undefined,
+  agents: readonly Omit<Agent, 'env'>[],
+): boolean {
+  return (
+    task !== undefined &&
+    lacksNetwork(earlier, task) &&
+    agents.some(({ name, network }) => name === task.agent && network)
+  );
+}
+
 /**
  * Hands the earlier run's finished leaves to the run `info`, and unless it is to `rebase`, its bases too.
  * The caller holds the locks of `projects`, the repositories that the new run may work in.
@@ -62,14 +89,14 @@ export async function inheritFacts(
 ): Promise<RunFact[]> {
   const earlier = await readRun(engine, runId);
   checkReusable(earlier, info.project);
-  const { offers } = await bequeath(engine, earlier, info.id);
+  const { offers } = await bequeath(engine, earlier, info);
   // A plan that names another `base` asks for other files.
   const keepsBases = !rebase && earlier.info.settings.base === info.settings.base;
   const facts: RunFact[] = [];
   for (const [project, commit] of earlier.bases) {
     if (!projects.includes(project)) continue;
     const store = storeOf(engine, project);
-    const commits = offers.flatMap((offer) => (offer.leaf.start?.project === project && offer.commit) || []);
+    const commits = offers.flatMap((offer) => (offer.leaf.start?.project === project ? commitsOf(offer) : []));
     await keep(store, info.id, [...new Set(commits)]);
     if (!keepsBases) continue;
     await shareSnapshot(store, { runId: info.id, from: runId, commit });
@@ -83,11 +110,13 @@ export async function inheritFacts(
   return facts;
 }
 
-async function bequeath({ home }: Engine, earlier: Run, heirId: string): Promise<Inheritance> {
+async function bequeath({ home }: Engine, earlier: Run, { id: heirId, agents }: RunInfo): Promise<Inheritance> {
   const { id, reuses } = earlier.info;
   // A run that did not get to its end has yet to take over some of what it was offered.
   const unclaimed = reuses && earlier.status !== 'completed' ? await readInheritance(home, id) : undefined;
-  const own = [...earlier.leaves.values()].flatMap((leaf) => offerOf(earlier, leaf) ?? []);
+  const own = [...earlier.leaves.values()]
+    .filter(({ taskId }) => !gainsNetwork(earlier, earlier.tasks.get(taskId), agents))
+    .flatMap((leaf) => offerOf(earlier, leaf) ?? []);
   const older = (unclaimed?.offers ?? []).filter(({ leaf }) => !finishedAttempt(earlier.leaves.get(leaf.id)));
   for (const [offers, fileOf] of [
     [own, transcriptFile],
@@ -114,6 +143,7 @@ function offerOf(run: Run, leaf: Leaf): Offer | undefined {
       return { sessionId, workspace, problem, text: attempt === last ? text : undefined };
     }),
     commit: last.change?.commit,
+    kept: last.change?.kept,
     sessionSpend: last.sessionId ? sessionSpend(run, last.sessionId) : NO_SPEND,
     verdict,
     lapsed,
@@ -128,6 +158,10 @@ function guidanceOf(run: Run, task: TaskState): Guidance | undefined {
     candidates?.map(({ leafId }) => leafId) ?? leaves.slice(-1).map(({ origin, id }) => origin ?? id);
   const leafIds = leaves.flatMap(({ origin, id }) => (firstLeafIds.includes(origin ?? id) ? id : []));
   return { firstLeafIds, leafIds, asked: askedOf(run, task), messages, candidates, choice };
+}
+
+function commitsOf({ commit, kept }: Offer): string[] {
+  return [commit, kept?.ignored, kept?.git?.dir, kept?.git?.left?.files].filter((id) => id !== undefined);
 }
 
 /** A pin for each would wait for the disk each time, so they become the parents of a few commits that are pinned. */

@@ -3,7 +3,7 @@
 import { copyFile, link, mkdir, readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import type { CandidateChoice, LeafInfo, ReusedLeaf, TaskMessage } from '../../../shared/run/events.ts';
+import type { CandidateChoice, Kept, LeafInfo, ReusedLeaf, TaskMessage } from '../../../shared/run/events.ts';
 import { plannedTask } from '../../../shared/run/groups.ts';
 import type { Candidate, Run, TaskState } from '../../../shared/run/state.ts';
 import { runDir, transcriptFile } from '../data-folder.ts';
@@ -13,6 +13,7 @@ export interface Offer extends ReusedLeaf {
   leaf: LeafInfo;
   /** The code that it left. */
   commit?: string;
+  kept?: Kept;
 }
 
 /** What a person did for a task. */

@@ -39,8 +39,9 @@ export async function takeOverFacts(context: RunContext, leaf: LeafInfo): Promis
   if (!offer || recorder.run.leaves.get(leaf.id)?.attempts.length) return [];
   const runId = recorder.run.info.id;
   await shareTranscript(offeredTranscript(engine.home, runId, leaf.id), transcriptFile(engine.home, runId, leaf.id));
-  const { leaf: _earlier, commit: _commit, ...reused } = offer;
-  return [{ type: 'leaf.reused', leafId: leaf.id, change: await changeOn(context, leaf, offer), ...reused }];
+  const { leaf: _earlier, commit: _commit, kept, ...reused } = offer;
+  const change = await changeOn(context, leaf, offer);
+  return [{ type: 'leaf.reused', leafId: leaf.id, change: change && { ...change, kept }, ...reused }];
 }
 
 /** The same tree on the new start. That start has the files of the old one, but perhaps another history. */

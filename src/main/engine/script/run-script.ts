@@ -15,10 +15,11 @@ import { driveRun, type RunBody, type RunEnding, type RunHandle } from '../owner
 import { createRun, type Recorder } from '../owner/recorder.ts';
 import { recoverAbandoned } from '../owner/recover.ts';
 import { invalidPlan } from '../plans/plan-problems.ts';
+import { followMove } from '../project/moved-project.ts';
 import { locateFolder } from '../project/project.ts';
 import { lockProject, projectsOf, storeOf } from '../project/project-store.ts';
 import { readRun } from '../read/read-run.ts';
-import { inheritFacts, type Reuse } from '../reuse/inherit.ts';
+import { agentsToReuseWith, inheritFacts, type Reuse } from '../reuse/inherit.ts';
 import { openScriptCalls, type ScriptCalls } from './script-calls.ts';
 import { scriptProblem } from './script-problem.ts';
 import { playScriptFile } from './script-process.ts';
@@ -52,8 +53,10 @@ export async function startScriptRun(engine: Engine, options: ScriptRunOptions):
   const { top, folder } = await locateFolder(options.folder);
   const file = options.file && resolve(options.file);
   const player = await playerFor(file, options);
-  const { agents, problems } = await loadAgents(engine.home, top);
+  const { agents: configured, fence, problems } = await loadAgents(engine.home, top);
   if (problems.some(isError)) throw invalidPlan(top, problems);
+  await followMove(engine, top);
+  const agents = options.reuse ? agentsToReuseWith(await readRun(engine, options.reuse.runId), configured) : configured;
 
   const { budget = {}, concurrency = DEFAULT_CONCURRENCY, on_rate_limit = 'wait', base, setup, copy = [] } = options;
   const source = { kind: 'script', file, args: options.args, hash: player.hash } as const;
@@ -63,7 +66,7 @@ export async function startScriptRun(engine: Engine, options: ScriptRunOptions):
     project: top,
     folder,
     source,
-    settings: { budget, concurrency, on_rate_limit, base, setup, copy },
+    settings: { budget, concurrency, on_rate_limit, base, setup, setup_inputs: options.setup_inputs, copy, ...fence },
     agents: agents.map(withoutSecrets),
     reuses: options.reuse?.runId,
   };

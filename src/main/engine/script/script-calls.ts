@@ -6,7 +6,7 @@ import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { type RunFact, runWarning, type TaskInfo } from '../../../shared/run/events.ts';
 import { type Receipt, receiptOf } from '../../../shared/run/report.ts';
-import { attemptsOf } from '../../../shared/run/select.ts';
+import { attemptsOf, changeOf } from '../../../shared/run/select.ts';
 import type { Run, TaskState } from '../../../shared/run/state.ts';
 import { snapshotFacts } from '../control/snapshot-facts.ts';
 import { hashOf } from '../hash.ts';
@@ -84,7 +84,7 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
           identity: { label: `${hash}#${call.occurrence}` },
           project,
           folder,
-          continues: sessionId ? { sessionId } : undefined,
+          continues: sessionId ? { sessionId, change: previous && changeOf(recorder.run, previous) } : undefined,
           reserveTokens: options.reserve_tokens,
           timeoutS: options.timeout,
         });

@@ -2,11 +2,14 @@ import { appendFile, appendFileSync, closeSync, mkdirSync, open as openWithCallb
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
+import { withCommas } from '../../../shared/format.ts';
 import { messageOf } from '../../../shared/problem.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
 
 /** So little goes into the system's cache sooner than it could be handed to another thread. */
 const WRITTEN_AT_ONCE = 16 * 1024;
+/** Of one attempt, the start and the end that are kept. A command in a loop would fill the disk. */
+const [START_BYTES, END_BYTES] = [64 * 2 ** 20, 4 * 2 ** 20];
 
 // A plain descriptor can be closed without a turn on another thread.
 const [openDescriptor, appendLater] = [promisify(openWithCallback), promisify(appendFile)];
@@ -40,6 +43,24 @@ export function writeTranscript(
 ): TranscriptWriter {
   let fd: number | undefined;
   let isOver = false;
+  let written = 0;
+  const end = { pieces: [] as Buffer[], bytes: 0, dropped: 0 };
+
+  function holdForTheEnd(bytes: Buffer, file: number): void {
+    if (end.pieces.length === 0)
+      appendFileSync(
+        file,
+        noticeLine('This transcript has reached 64 MiB. Its last 4 MiB will follow when the attempt ends.'),
+      );
+    end.pieces.push(bytes);
+    end.bytes += bytes.length;
+    for (let [first] = end.pieces; first && end.bytes - first.length >= END_BYTES; [first] = end.pieces) {
+      end.pieces.shift();
+      end.bytes -= first.length;
+      end.dropped += first.length;
+    }
+  }
+
   return {
     async append(records) {
       if (isOver) return;
@@ -52,8 +73,10 @@ export function writeTranscript(
         }
         // As bytes, because a long string that outlives the wait stays in memory until a full collection.
         const bytes = Buffer.from(toLines(records));
-        if (bytes.length <= WRITTEN_AT_ONCE) appendFileSync(fd, bytes);
+        if (written >= START_BYTES) holdForTheEnd(bytes, fd);
+        else if (bytes.length <= WRITTEN_AT_ONCE) appendFileSync(fd, bytes);
         else await appendLater(fd, bytes);
+        written += bytes.length;
         for (const wake of waiting) wake();
       } catch (error) {
         isOver = true;
@@ -63,13 +86,23 @@ export function writeTranscript(
     async [Symbol.asyncDispose]() {
       // The descriptor's number is given out again.
       isOver = true;
+      if (fd === undefined) return;
       try {
-        if (fd !== undefined) closeSync(fd);
+        try {
+          if (end.dropped > 0) appendFileSync(fd, noticeLine(`${withCommas(end.dropped)} bytes are left out here.`));
+          if (end.pieces.length > 0) appendFileSync(fd, Buffer.concat(end.pieces));
+        } finally {
+          closeSync(fd);
+        }
       } catch {
         // Like a failed write, it is no reason to fail the task.
       }
     },
   };
+}
+
+function noticeLine(text: string): string {
+  return toLines([{ at: Date.now(), type: 'entry', entry: { kind: 'notice', level: 'warning', text } }]);
 }
 
 function toLines(records: TranscriptRecord[]): string {

@@ -15,7 +15,9 @@ export function openCodeEnvironment({ env, read_only: isReadOnly }: Agent): Reco
   // Otherwise one refused tool ends its turn, with no answer.
   const config = JSON.stringify({ experimental: { continue_loop_on_deny: true } });
   // By default it asks for nothing. "ask" would hang it, since a subagent's question never reaches the client.
-  const permission = JSON.stringify({ ...parseEvent(given.OPENCODE_PERMISSION ?? ''), edit: 'deny', bash: 'deny' });
+  // The tools of an MCP server are named SERVER_TOOL. So are two of its own permissions, which keep their defaults.
+  const denied = { '*_*': 'deny', external_directory: 'ask', doom_loop: 'ask', edit: 'deny', bash: 'deny' };
+  const permission = JSON.stringify({ ...parseEvent(given.OPENCODE_PERMISSION ?? ''), ...denied });
   return {
     OPENCODE_CONFIG_CONTENT: given.OPENCODE_CONFIG_CONTENT ?? config,
     ...(isReadOnly && { OPENCODE_PERMISSION: permission }),

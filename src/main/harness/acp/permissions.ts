@@ -9,11 +9,12 @@ import { changesFiles, isUnavailable, type Tool, titleOf } from './tools.ts';
 const HARMLESS_KINDS = new Set(['read', 'search', 'think', 'fetch']);
 
 /** The warning with which a tool is refused, or nothing if it may run. */
-export function refusalOf(tool: Tool, agent: Agent, { root, cwd }: CallPlace): string | undefined {
+export function refusalOf(tool: Tool, agent: Agent, { root, cwd, opened = [] }: CallPlace): string | undefined {
   const what = changesFiles(tool) ? 'an edit' : tool.kind === 'execute' ? 'a command' : 'a tool';
   const refused = `Agent "${agent.name}" was refused ${what} (${headOf(titleOf(tool, root), 200)})`;
   if (agent.read_only && !HARMLESS_KINDS.has(tool.kind)) return `${refused}, because it is read-only.`;
-  const isOutside = (path: string): boolean => isAbsolute(shownPath(resolve(cwd, path), root));
+  const isOutside = (path: string): boolean =>
+    [root, ...opened].every((folder) => isAbsolute(shownPath(resolve(cwd, path), folder)));
   return changesFiles(tool) && tool.paths.some(isOutside) ? `${refused} outside its workspace.` : undefined;
 }
 

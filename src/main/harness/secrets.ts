@@ -1,0 +1,87 @@
+// Masks secret values in what a process prints, before anything stores it.
+import { existsSync } from 'node:fs';
+import { escapeRegExp } from '../../shared/plan/repository-path.ts';
+
+const SHORTEST = 8;
+const SECRET_NAME = /(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|(?<![A-Z])(AUTH|PAT|PWD|DSN))(?![A-Z])/i;
+/** A word or a number. Masking `postgres` or `true` would garble every line that has it. */
+const ORDINARY = /^([a-z]{1,11}|[A-Z][a-z]{1,10}|[a-z]+(\.[A-Za-z]+)+|[\d.]{1,15})$/;
+const PATH = /^[~.]{0,2}\/[\w .@/-]*$/;
+/** A long run of letters and digits in which they keep changing places, as in no name. */
+const RANDOM = /[A-Za-z\d]{16,}/g;
+const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
+
+/** Names by value. */
+export type Secrets = ReadonlyMap<string, string>;
+
+function looksRandom(value: string): boolean {
+  return (value.match(RANDOM) ?? []).some((run) => (run.match(/\d+|[a-z]+|[A-Z][a-z]*/g) ?? []).length >= 6);
+}
+
+/** An inherited variable is told by its name. One that was given to an agent can also be told by its value. */
+export function secretsIn(inherited: Record<string, string>, given: readonly Record<string, string>[]): Secrets {
+  const secrets = new Map<string, string>();
+  for (const [index, variables] of [inherited, ...given].entries()) {
+    for (const [name, whole] of Object.entries(variables)) {
+      const value = whole.trim();
+      const isSecret = SECRET_NAME.test(name) || (index > 0 && looksRandom(value));
+      const parts = [
+        isSecret ? value : '',
+        PASSWORD_IN_URL.exec(value)?.[1] ?? '',
+        /^Bearer (.*)/.exec(value)?.[1] ?? '',
+      ];
+      for (const part of parts) {
+        const isPath = PATH.test(part) && (existsSync(part) || !looksRandom(part));
+        if (part.length >= SHORTEST && !ORDINARY.test(part) && !isPath) secrets.set(part, name);
+      }
+    }
+  }
+  return secrets;
+}
+
+/** For one stream of text, which may break anywhere. */
+export class Masker {
+  readonly #masks = new Map<string, string>();
+  readonly #pattern: RegExp;
+  #held = '';
+
+  constructor(secrets: Secrets) {
+    const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+    for (const [value, name] of secrets) {
+      // A CLI prints events as JSON, and a tool's output inside one may be JSON again.
+      for (const form of [value, inJson(value), inJson(inJson(value))])
+        this.#masks.set(form, `[${inJson(name)} masked]`);
+    }
+    const longestFirst = [...this.#masks.keys()].sort((a, b) => b.length - a.length);
+    this.#pattern = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
+  }
+
+  /** For a text that is whole. */
+  mask(text: string): string {
+    return this.#masks.size === 0 ? text : text.replace(this.#pattern, (found) => this.#masks.get(found) ?? '');
+  }
+
+  /** What is safe to pass on so far. An end that may be the start of a secret waits for the next piece. */
+  add(piece: string): string {
+    if (this.#masks.size === 0) return piece;
+    const text = this.#held + piece;
+    let cut = text.length;
+    for (const form of this.#masks.keys()) {
+      let at = text.indexOf(form.charAt(0), Math.max(0, text.length - form.length + 1));
+      while (at !== -1 && at < cut && !form.startsWith(text.slice(at))) at = text.indexOf(form.charAt(0), at + 1);
+      if (at !== -1) cut = Math.min(cut, at);
+    }
+    // A whole secret may end in what looks like the start of another.
+    for (const { index, 0: found } of cut < text.length ? text.matchAll(this.#pattern) : []) {
+      if (index < cut && index + found.length > cut) cut = index + found.length;
+    }
+    this.#held = text.slice(cut);
+    return this.mask(text.slice(0, cut));
+  }
+
+  flush(): string {
+    const rest = this.mask(this.#held);
+    this.#held = '';
+    return rest;
+  }
+}
