@@ -9,11 +9,12 @@ import { planEditor } from './plan-editor.ts';
 import { longFile, manyFiles } from './review.ts';
 import type { Row } from './row.ts';
 import { gigabyte, longTranscript, manyAgents } from './run-view.ts';
-import { largeRepository, smallRepository } from './workspaces.ts';
+import { largeRepository, realProject, smallRepository } from './workspaces.ts';
 
 const ROWS: Row[] = [
   smallRepository,
   largeRepository,
+  realProject,
   taskGraph,
   manyTasks,
   manyResults,

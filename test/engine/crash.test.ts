@@ -80,7 +80,8 @@ test('F16: after kill -9 of the owner, status says interrupted, a new run is not
 test('F16: stop works on a run whose owner and supervisor were both killed, and ends what they left', async () => {
   await using lab = await openLab();
   const run = lab.startRun([
-    sh('slow', 'echo $PPID > "$LAB/supervisor"; mark started; sleep 300'),
+    // Its parent is the fence.
+    sh('slow', 'cut -d " " -f 4 /proc/$PPID/stat > "$LAB/supervisor"; mark started; sleep 300'),
     sh('next', 'true', { depends_on: 'slow' }),
   ]);
   await lab.awaitMark('started');

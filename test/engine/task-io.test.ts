@@ -174,7 +174,10 @@ test('the values of env reach the agent, and no file in the data folder', async 
 test('a transcript that cannot be written is a warning, not a failure', async () => {
   await using lab = await openLab();
   const block = 'rm -r "$FANFOLD_HOME/runs/$FANFOLD_RUN/agents"; touch "$FANFOLD_HOME/runs/$FANFOLD_RUN/agents"';
-  const { json } = await lab.run([sh('blocks', block), sh('a', 'echo fine', { depends_on: 'blocks' })]);
+  const { json } = await lab.run({
+    writable: [join(lab.home, 'runs')],
+    tasks: [sh('blocks', block), sh('a', 'echo fine', { depends_on: 'blocks' })],
+  });
   expect([json.status, taskOf(json, 'a').receipt.text.trim()]).toEqual(['completed', 'fine']);
   expect(json.warnings).toEqual([{ task: 'a', error: expect.stringContaining('transcript') }]);
 });

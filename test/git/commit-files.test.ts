@@ -57,37 +57,34 @@ test("a reused clone's .git is never written through a link to something else", 
   expect(fingerprint(dir, { skip: ['index'] })).toEqual(fingerprint(fresh.dir, { skip: ['index'] }));
 });
 
-test.each(['sha1', 'sha256'])(
-  'edits that keep size and time are seen in %s, and gone at reuse',
-  async (hash) => {
-    const files = { same: 'aa', touched: 'bb', 'x/f': 'cc', 'y/f': 'dd', 'z/gone': 'ee', kept: 'ff' };
-    const lab = openLab(files, [`--object-format=${hash}`]);
-    lab.user('ln -s same link');
-    const { dir, slot, start } = await lab.workspace();
-    const fresh = fingerprint(dir, { skip: ['index'] });
-    lab.agent(
-      dir,
-      `cp -p same ../time; printf AA > same; touch -r ../time same; touch touched; ln -sf kept link
+test.each(['sha1', 'sha256'])('edits that keep size and time are seen in %s, and gone at reuse', async (hash) => {
+  const files = { same: 'aa', touched: 'bb', 'x/f': 'cc', 'y/f': 'dd', 'z/gone': 'ee', kept: 'ff' };
+  const lab = openLab(files, [`--object-format=${hash}`]);
+  lab.user('ln -s same link');
+  const { dir, slot, start } = await lab.workspace();
+  const fresh = fingerprint(dir, { skip: ['index'] });
+  lab.agent(
+    dir,
+    `cp -p same ../time; printf AA > same; touch -r ../time same; touch touched; ln -sf kept link
      mv x t; mv y x; mv t y; rm z/gone`,
-    );
+  );
 
-    const { tracked } = await scanWorkspace(lab.store, slot, start);
-    expect(Object.fromEntries(tracked)).toEqual({
-      link: '120000',
-      same: '100644',
-      'x/f': '100644',
-      'y/f': '100644',
-      'z/gone': '000000',
-    });
-    await lab.workspace(start, slot);
-    expect(fingerprint(dir, { skip: ['index'] })).toEqual(fresh);
-    expect(lab.agent(dir, 'git diff-index HEAD')).toBe('');
-    const timesOf = (name: string) => statSync(privatePath(lab.store, slot, name));
-    const readyAt = timesOf('state.json').ctimeMs;
-    expect(timesOf('index').mtimeMs, 'an index from the future would hide edits').toBeLessThanOrEqual(readyAt);
-    expect((await lab.task('touch kept', start, slot)).commit).toBe(start);
-  },
-);
+  const { tracked } = await scanWorkspace(lab.store, slot, start);
+  expect(Object.fromEntries(tracked)).toEqual({
+    link: '120000',
+    same: '100644',
+    'x/f': '100644',
+    'y/f': '100644',
+    'z/gone': '000000',
+  });
+  await lab.workspace(start, slot);
+  expect(fingerprint(dir, { skip: ['index'] })).toEqual(fresh);
+  expect(lab.agent(dir, 'git diff-index HEAD')).toBe('');
+  const timesOf = (name: string) => statSync(privatePath(lab.store, slot, name));
+  const readyAt = timesOf('state.json').ctimeMs;
+  expect(timesOf('index').mtimeMs, 'an index from the future would hide edits').toBeLessThanOrEqual(readyAt);
+  expect((await lab.task('touch kept', start, slot)).commit).toBe(start);
+});
 
 test("a file that is named like one of Electron's archives is a file", async () => {
   const lab = openLab({ 'old.asar': 'old' });

@@ -52,7 +52,9 @@ describe.each(['claude', 'codex'] as const)('the real %s', (harness) => {
       { say: 'Né 東京 🙂', usage: { input: 700, cacheRead: 3_000_000, output: 90, reasoning: 40 } },
     ];
     const system_prompt = 'Say "ahoy"\n\\ \x7f 🙂';
-    const one = await run(call(script(steps), {}, { system_prompt }), first, { isClone: true });
+    const one = await run(call(script(steps), {}, { system_prompt }), first, {
+      source: { top: second, main: second, moves: [], pythonPath: [] },
+    });
     expect(one.problem).toBeUndefined();
     expect(one).toMatchObject({ text: 'Né 東京 🙂', spend: tokens(3_001_700, 140, 3_000_000), warnings: [] });
     expect(one.spend?.unpriced).toBe(harness === 'codex' ? true : undefined);

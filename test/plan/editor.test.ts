@@ -156,7 +156,10 @@ concurrency: 2
 on_rate_limit: fail
 base: main
 setup: npm ci
+setup_inputs: [schema/**]
 copy: [.env]
+fence: true
+writable: [~/.tool]
 context_limit: 500
 agents:
   big: { harness: claude, reserve_tokens: 100k } # the costly one

@@ -33,7 +33,7 @@ test('F3: an agent and its interpreter are found in a folder that only a chatty 
   const call = agentCall({ cmd_template: ['my-agent'] });
   expect((await run(call, scratch.dir)).text).toBe('found\n');
   expect(await probeAgent(call.agent, supervisor)).toEqual({ ok: true, path: scratch.path('tools', 'my-agent') });
-  expect((await taskEnvironment({})).PATH).toBe(`${PATH}:${scratch.path('tools')}`);
+  expect((await taskEnvironment({})).PATH).toBe(`${scratch.path('tools')}:${PATH}`);
   expect(readFileSync(scratch.path('count'), 'utf8')).toBe('asked\n');
 });
 

@@ -1,12 +1,12 @@
 // A scratch repository and data folder, and the built `fanfold` command in a cleared environment.
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
 import { expect } from 'vitest';
 import { launcher } from './launcher.ts';
-import { startRealAgents } from './real-agents.ts';
+import { type Step, script, startRealAgents } from './real-agents.ts';
 import { type Files, makeRepo, writeFiles } from './repo.ts';
 import { makeScratch, type Scratch } from './scratch.ts';
 
@@ -26,6 +26,14 @@ export type Lab = Awaited<ReturnType<typeof openLab>>;
 /** A task for the agent `sh`, which runs this shell line. */
 export const sh = (id: string, line: string, more: object = {}) => ({ id, agent: 'sh', prompt: `SH ${line}`, ...more });
 export const taskOf = (report: any, id: string) => report.tasks.find((task: any) => task.id === id);
+/** A task for a real CLI, whose model plays these steps. */
+export const scripted = (id: string, agent: string, steps: Step[], more: object = {}) => ({
+  id,
+  agent,
+  prompt: script(steps),
+  ...more,
+});
+export const warningsOf = (report: any): string => report.warnings.map((warning: any) => warning.error).join('\n');
 export const statusesOf = (report: any) => Object.fromEntries(report.tasks.map((task: any) => [task.id, task.status]));
 
 /** With `real`, the agents `claude`, `codex` and `opencode` are the pinned CLIs on the scripted model. */
@@ -36,7 +44,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
   for (const dir of ['prompts', 'marks', 'user', 'tmp']) mkdirSync(scratch.path(dir));
   // No built-in agent may ever resolve to a CLI of this machine.
   const absent = { bin: scratch.path('absent') };
-  const config = {
+  const config: Record<string, object> = {
     coder: absent,
     reviewer: absent,
     planner: absent,
@@ -121,6 +129,13 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     startRun: (content: object, ...args: string[]) => start(['run', plan(content), '--json', ...args]),
     resume: (...args: string[]) => fanfold('resume', 'last', '--json', ...args),
     status: async () => (await fanfold('status', 'last', '--json')).json,
+    /** Runs a shell line as the user would, in their repository. */
+    shell: (line: string) => execFileSync('sh', ['-ec', line], { cwd: repo, env, stdio: 'pipe' }).toString().trim(),
+    /** Adds top-level keys to the user's config, and settings to its agents. */
+    configure({ agents = {}, ...keys }: any): void {
+      for (const name of Object.keys(agents)) config[name] = { ...config[name], ...agents[name] };
+      writeFiles(home, { 'config.yaml': JSON.stringify({ ...keys, agents: config }) });
+    },
     read: (path: string) => readFileSync(join(repo, path), 'utf8'),
     patchOf: (report: any, id: string) =>
       readFileSync(join(report.run_dir, taskOf(report, id).receipt.patch.patch), 'utf8'),
@@ -129,6 +144,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     launches: () =>
       existsSync(scratch.path('launches')) ? readFileSync(scratch.path('launches'), 'utf8').trim().split('\n') : [],
     requests: () => agents!.requests(),
+    modelSaw: (text: string) => JSON.stringify(agents!.requests().map(({ body }) => body)).includes(text),
     mark: (name: string) => writeFileSync(scratch.path('marks', name), ''),
     awaitMark: (name: string) =>
       expect.poll(() => existsSync(scratch.path('marks', name)), { message: name }).toBe(true),

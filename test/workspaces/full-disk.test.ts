@@ -86,7 +86,7 @@ test('while a patch cannot be written its slot is held against other runs, until
   const patches = '"$FANFOLD_HOME/runs/$FANFOLD_RUN/artifacts"';
   const script = `echo a > a.txt; if [ -e ${patches} ]; then rm ${patches}; else touch ${patches}; fi`;
   const slotOfNewRun = async () => (await lab.run([sh('b', 'echo $FANFOLD_SLOT')])).json.tasks[0].receipt.text.trim();
-  const { json } = await lab.run([sh('a', script)]);
+  const { json } = await lab.run({ writable: [join(lab.home, 'runs')], tasks: [sh('a', script)] });
   expect(taskOf(json, 'a').error.code).toBe('workspace');
 
   expect(await slotOfNewRun()).toBe('1');

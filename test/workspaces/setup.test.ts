@@ -93,7 +93,8 @@ test('stop ends a setup, and a crash never takes its output or its files for the
 test('what setup made is kept across tasks and runs, until the command, a lock file or a copied file changes', async () => {
   await using lab = await openAwkwardLab(project);
   writeFiles(lab.repo, { '.env': 'A=1\n' });
-  const run = async (tasks: object[], setup = INSTALL) => (await lab.run({ setup, copy: ['.env'], tasks })).json;
+  const run = async (tasks: object[], setup = INSTALL) =>
+    (await lab.run({ setup, setup_inputs: ['package-lock.json'], copy: ['.env'], tasks })).json;
 
   const report = await run(
     chain(

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { isReadOnly } from '../../shared/agents/describe.ts';
@@ -37,7 +38,7 @@ function setting(key: string, value: string | boolean | object): string[] {
 function writeAccess({ network = false }: Agent, place: CallPlace, env: Record<string, string>): string[] {
   const { root, cwd, source, opened = [] } = place;
   // A download is of little use unless its cache can be written.
-  const caches = network ? packageCaches(env).filter((path) => !/\/\.cargo\/\./.test(path)) : [];
+  const caches = network ? packageCaches(env) : [];
   const folders = [
     ...(cwd === root ? [] : [root]),
     ...(source ? [join(root, '.git')] : []),
@@ -45,7 +46,8 @@ function writeAccess({ network = false }: Agent, place: CallPlace, env: Record<s
     ...opened,
   ];
   return [
-    ...folders.flatMap((folder) => ['--add-dir', folder]),
+    // Given a file, its sandbox runs no command at all.
+    ...folders.flatMap((path) => (statSync(path, { throwIfNoEntry: false })?.isFile() ? [] : ['--add-dir', path])),
     ...setting('sandbox_workspace_write.network_access', network),
     // The user's repository and other clones may lie in /tmp. The call gets a TMPDIR of its own instead.
     ...setting('sandbox_workspace_write.exclude_slash_tmp', true),

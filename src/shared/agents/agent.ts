@@ -55,3 +55,10 @@ export function agentNamed<Known extends { name: string }>(agents: readonly Know
   const known = agents.map((each) => each.name);
   throw new RouterError(name, known);
 }
+
+/** Keys of an agent, a plan and the user's config alike. */
+export interface FenceSettings {
+  fence?: boolean;
+  /** Absolute, or starting with `~`. */
+  writable?: string[];
+}

@@ -18,8 +18,8 @@ import {
   words,
 } from '../plan/fields.ts';
 import type { SourceNode } from '../plan/source.ts';
-import type { Price } from './agent.ts';
-import { FENCE_KEYS, type FenceSettings } from './fence.ts';
+import type { FenceSettings, Price } from './agent.ts';
+import { FENCE_KEYS } from './fence.ts';
 
 export const AGENT_KEYS = {
   harness: field(oneOf('codex', 'claude', 'acp', 'generic'), 'Which kind of CLI it is.'),

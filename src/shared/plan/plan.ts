@@ -1,4 +1,4 @@
-import type { FenceSettings } from '../agents/fence.ts';
+import type { FenceSettings } from '../agents/agent.ts';
 import type { Json, JsonObject } from '../json.ts';
 
 export type Isolation = 'worktree' | 'none';

@@ -1,5 +1,5 @@
-import type { Agent } from '../agents/agent.ts';
-import { COMMANDS_UNFENCED, type FenceSettings, mergeFence } from '../agents/fence.ts';
+import type { Agent, FenceSettings } from '../agents/agent.ts';
+import { COMMANDS_UNFENCED, mergeFence } from '../agents/fence.ts';
 import type { AgentLayer } from '../agents/layer.ts';
 import { type Installed, resolveAgents } from '../agents/resolve.ts';
 import { withSpareReviewers } from '../agents/reviewer.ts';

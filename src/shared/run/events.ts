@@ -1,5 +1,4 @@
-import type { PublicAgent } from '../agents/agent.ts';
-import type { FenceSettings } from '../agents/fence.ts';
+import type { FenceSettings, PublicAgent } from '../agents/agent.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Budget, Isolation, Plan, RunSettings } from '../plan/plan.ts';
 import type { PlannedCommand } from '../plan/stored.ts';

@@ -1,4 +1,4 @@
-import type { FenceSettings } from '../agents/fence.ts';
+import type { FenceSettings } from '../agents/agent.ts';
 import type { RunSettings } from '../plan/plan.ts';
 import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import { isOfChecks } from './checks.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Agent } from '../../../shared/agents/agent.ts';
-import { FENCE_KEYS, type FenceSettings, mergeFence } from '../../../shared/agents/fence.ts';
+import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
+import { FENCE_KEYS, mergeFence } from '../../../shared/agents/fence.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { field, map, readFields, reportTo } from '../../../shared/plan/fields.ts';
@@ -19,7 +19,7 @@ export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
 const CONFIG_KEYS = { agents: field(map, 'Agents, by name.'), ...FENCE_KEYS };
 const BUILT_IN = resolveAgents([], { codex: false, claude: false }).agents.map(({ name }) => name);
-const TELLING_KEYS = Object.keys(AGENT_KEYS);
+const COMMON_KEYS = ['model', 'system_prompt', 'env', 'args', 'timeout_s'];
 const UNQUOTED_FAULT = {
   message: 'Not valid YAML or JSON.',
   fix: 'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.',
@@ -117,11 +117,14 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
   return { layer: { file, agents, ...(scope === 'user' && { isUsers: true, fence, writable }) }, problems };
 }
 
-/** Other tools use the same file name, and some have an `agents` of their own. One of ours has some key of an agent. */
+/** Other tools use the same file name, and some have an `agents` of their own, with a `model` and more. */
 function isAnotherTools({ value, entries, items }: SourceNode): boolean {
-  const isOurs = (name: string, { entries: keys }: SourceNode): boolean =>
-    BUILT_IN.includes(name) ||
-    [...(keys?.keys() ?? [])].some((key) => TELLING_KEYS.includes(key) || nearestWord(key, ['harness']));
+  function isOurs(name: string, node: SourceNode): boolean {
+    const keys = [...(node.entries?.keys() ?? [])];
+    const known = keys.flatMap((key) => (key in AGENT_KEYS ? key : (nearestWord(key, Object.keys(AGENT_KEYS)) ?? [])));
+    if (BUILT_IN.includes(name)) return keys.length === 0 || known.length > 0;
+    return known.some((key) => !COMMON_KEYS.includes(key)) || (keys.length > 0 && known.length === keys.length);
+  }
   if (items) return !items.some((item) => isOurs('', item));
   return entries ? entries.size > 0 && ![...entries].some(([name, node]) => isOurs(name, node)) : value !== null;
 }

@@ -1,6 +1,6 @@
-import type { Agent } from '../../../shared/agents/agent.ts';
+import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../../shared/agents/describe.ts';
-import { COMMANDS_UNFENCED, type FenceSettings } from '../../../shared/agents/fence.ts';
+import { COMMANDS_UNFENCED } from '../../../shared/agents/fence.ts';
 import { toProblem } from '../../../shared/problem.ts';
 import { listNames } from '../../../shared/text.ts';
 import { gitVersion } from '../../git/repository.ts';

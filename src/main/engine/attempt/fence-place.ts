@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { FenceSettings } from '../../../shared/agents/fence.ts';
+import type { FenceSettings } from '../../../shared/agents/agent.ts';
 import type { CallPlace } from '../../harness/call.ts';
 import { makeIfPossible } from '../../harness/package-caches.ts';
 import { realPathIfAny } from '../../process/fence-rules.ts';

@@ -1,5 +1,5 @@
+import type { FenceSettings } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
-import type { FenceSettings } from '../../../shared/agents/fence.ts';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import { type Capture, captureWorkspace } from '../../git/capture.ts';

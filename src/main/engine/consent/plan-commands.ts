@@ -1,8 +1,8 @@
 // What running a plan would execute, to show a person before it does.
 
-import type { Agent } from '../../../shared/agents/agent.ts';
+import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { agentWarnings } from '../../../shared/agents/describe.ts';
-import { COMMANDS_UNFENCED, type FenceSettings } from '../../../shared/agents/fence.ts';
+import { COMMANDS_UNFENCED } from '../../../shared/agents/fence.ts';
 import { agentsCalledBy } from '../../../shared/agents/reviewer.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { type Command, isError, type Plan, type Task } from '../../../shared/plan/plan.ts';

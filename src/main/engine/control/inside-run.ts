@@ -1,5 +1,7 @@
 // A task must not start work that its run's budget does not count, nor act for a person.
+import { access, constants } from 'node:fs/promises';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { FENCE_ADVICE } from '../../harness/fenced-launch.ts';
 import { selectRunIds } from '../../journal/runs.ts';
 import { enclosingAttempt } from '../../process/enclosing-attempt.ts';
 import type { Engine } from '../engine.ts';
@@ -30,7 +32,11 @@ export async function refuseAgentOfRun(engine: Engine): Promise<void> {
   if (!task) return;
   const { leaves } = await readRun(engine, task.runId);
   if ([...leaves.values()].some(({ id, agent }) => agent && id.startsWith(task.leafPrefix)))
-    throw refusal('start a run');
+    throw refusal('start or resume a run');
+  await access(engine.home, constants.W_OK).catch(() => {
+    const message = 'This process is part of a task in a Fanfold run, and its fence closes the data folder.';
+    throw new FanfoldError('fence', { message, next: `Give it a FANFOLD_HOME of its own. ${FENCE_ADVICE}` });
+  });
 }
 
 function refusal(act: string): FanfoldError {

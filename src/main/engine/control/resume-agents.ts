@@ -1,5 +1,5 @@
-import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
-import { type FenceSettings, mergeFence } from '../../../shared/agents/fence.ts';
+import type { Agent, FenceSettings, PublicAgent } from '../../../shared/agents/agent.ts';
+import { mergeFence } from '../../../shared/agents/fence.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { tokensOf } from '../../../shared/run/spend.ts';

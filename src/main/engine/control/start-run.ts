@@ -18,6 +18,7 @@ import { locateProject } from '../project/project.ts';
 import { lockProject, storeOf } from '../project/project-store.ts';
 import { readRun } from '../read/read-run.ts';
 import { agentsToReuseWith, inheritFacts, type Reuse } from '../reuse/inherit.ts';
+import { refuseAgentOfRun } from './inside-run.ts';
 import { recoveryFacts, snapshotFacts } from './snapshot-facts.ts';
 
 /** What the person who starts a run may set over the plan's own values. */
@@ -76,6 +77,7 @@ interface Launch {
 export async function launchPlan(engine: Engine, { info, plan, agents, warnings, reuse }: Launch): Promise<RunHandle> {
   const top = info.project;
   const facts: RunFact[] = [{ type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) }, ...warnings];
+  await refuseAgentOfRun(engine);
   // Tried while the snapshot is taken.
   void findFence();
   await followMove(engine, top);
