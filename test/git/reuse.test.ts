@@ -1,4 +1,4 @@
-import { closeSync, openSync, statSync, writeSync } from 'node:fs';
+import { closeSync, openSync, statSync, utimesSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
@@ -81,4 +81,25 @@ test('an edit made after a capture is gone at reuse', async () => {
   writeFiles(dir, { 'b.txt': 'c\n' });
   await lab.workspace(lab.base, slot);
   expect(read(dir, 'b.txt')).toBe('b\n');
+});
+
+test('what is added to a folder that long held nothing else is gone at reuse', async () => {
+  const lab = openLab({ 'd/e/a': 'a\n' });
+  const { dir, slot } = await lab.workspace();
+  const fresh = stateOf(dir);
+  for (const script of [
+    'true',
+    'true',
+    'touch d/e/new',
+    'mkdir -p d/e/.git',
+    'chmod 700 d/e',
+    'rm d/e/a; mkfifo d/e/a',
+  ]) {
+    lab.agent(dir, script);
+    // As if the folders were a minute older than the checkout.
+    const later = new Date(Date.now() + 60_000);
+    utimesSync(privatePath(lab.store, slot, 'index'), later, later);
+    await lab.workspace(lab.base, slot);
+    expect(stateOf(dir), script).toEqual(fresh);
+  }
 });

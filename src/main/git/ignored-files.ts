@@ -3,12 +3,12 @@
 import { posix } from 'node:path';
 import { listNames } from '../../shared/text.ts';
 import { commitFiles } from './commit-files.ts';
+import { isDependencyFile } from './dependency-files.ts';
 import { blockingParent, isFileOrLink, statIfAny } from './disk.ts';
 import { walk } from './inventory.ts';
 import type { Layout } from './layout.ts';
 import { isNoise } from './noise.ts';
 import { isWithin, onDisk, parentsOf, RESERVED_NAME } from './paths.ts';
-import { isDependencyFile } from './setup-key.ts';
 import type { Store } from './store.ts';
 import { listTree, writeOut } from './trees.ts';
 

@@ -1,3 +1,4 @@
+import { isDependencyFile } from './dependency-files.ts';
 import { remembering } from './remember.ts';
 import { type Store, storeGit } from './store.ts';
 import { type Blob, MODE, parseEntry } from './trees.ts';
@@ -8,6 +9,8 @@ export interface Layout {
   folders: Set<string>;
   /** Those of its files that are links. */
   links: string[];
+  /** Those that are manifests or lock files. */
+  manifests: Map<string, Blob>;
 }
 
 /** Many tasks start from the same few commits. */
@@ -15,12 +18,13 @@ const remembered = remembering<Layout>(8);
 
 export function layoutOf(store: Store, commit: string): Promise<Layout> {
   return remembered(commit, async () => {
-    const layout: Layout = { files: new Map(), folders: new Set(), links: [] };
+    const layout: Layout = { files: new Map(), folders: new Set(), links: [], manifests: new Map() };
     for (const record of await storeGit(store).fields(['ls-tree', '-r', '-t', '-z', commit])) {
       const [path, entry] = parseEntry(record);
       if (entry.mode === MODE.folder) layout.folders.add(path);
       else layout.files.set(path, entry);
       if (entry.mode === MODE.link) layout.links.push(path);
+      if (entry.mode !== MODE.folder && isDependencyFile(path)) layout.manifests.set(path, entry);
     }
     return layout;
   });

@@ -12,6 +12,13 @@ const UNNOTICED_MS = 2000;
 /** What will be written over, and so stays if it is an ordinary file or folder that has no other name. */
 type Rewritten = Record<'files' | 'folders', ReadonlySet<string>>;
 
+/** One that held only tracked files and these folders. While its time stays the same, it needs no new listing. */
+interface TidyFolder {
+  ctimeMs: number;
+  folders: string[];
+}
+const tidyFolders = new WeakMap<Layout, Map<string, TidyFolder>>();
+
 /**
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
@@ -32,22 +39,36 @@ export async function removeStrays(
   const kept = new Set(keep);
   const aboveKept = new Set(keep.flatMap(parentsOf));
 
+  const tidy = tidyFolders.get(layout) ?? new Map<string, TidyFolder>();
+  tidyFolders.set(layout, tidy);
+
   const strays: string[] = [];
-  const folders = [{ prefix: '', changed: true }];
-  await forEachPaced(folders, ({ prefix, changed }) => {
+  const folders = [{ prefix: '', ctimeMs: recent }];
+  function visitFolder(path: string): void {
+    if (kept.has(path)) return;
+    const { mode, ctimeMs } = lstatSync(onDisk(dir, path));
+    const belongs =
+      aboveKept.has(path) || ((layout.folders.has(path) || rewritten?.folders.has(path)) && isUsual(mode, usual));
+    if (belongs) folders.push({ prefix: `${path}/`, ctimeMs });
+    else strays.push(path);
+  }
+  await forEachPaced(folders, ({ prefix, ctimeMs }) => {
+    const changed = ctimeMs >= recent;
+    const known = tidy.get(`${dir}/${prefix}`);
+    if (!changed && known?.ctimeMs === ctimeMs) return known.folders.forEach(visitFolder);
+
+    const inner: string[] = [];
+    let isTidy = !changed;
     for (const [name, entry] of entriesOf(onDisk(dir, prefix))) {
       const path = prefix + name;
-      if (kept.has(path)) continue;
-      if (entry.isDirectory()) {
-        const { mode, ctimeMs } = lstatSync(onDisk(dir, path));
-        const belongs =
-          aboveKept.has(path) || ((layout.folders.has(path) || rewritten?.folders.has(path)) && isUsual(mode, usual));
-        if (belongs) folders.push({ prefix: `${path}/`, changed: ctimeMs >= recent });
-        else strays.push(path);
-      } else if (rewritten?.files.has(path) && entry.isFile()) {
+      const isTracked = layout.files.has(path) && (entry.isFile() || entry.isSymbolicLink());
+      isTidy &&= isTracked || entry.isDirectory();
+      if (entry.isDirectory()) inner.push(path);
+      else if (kept.has(path)) continue;
+      else if (rewritten?.files.has(path) && entry.isFile()) {
         const { mode, nlink } = lstatSync(onDisk(dir, path));
         if (nlink > 1 || !isUsual(mode, usual & 0o666)) strays.push(path);
-      } else if (!layout.files.has(path) || !(entry.isFile() || entry.isSymbolicLink())) {
+      } else if (!isTracked) {
         strays.push(path);
       } else if (changed && entry.isFile()) {
         const { mode, nlink } = lstatSync(onDisk(dir, path));
@@ -55,6 +76,8 @@ export async function removeStrays(
         if (hasOddMode || nlink > 1) strays.push(path);
       }
     }
+    inner.forEach(visitFolder);
+    if (isTidy) tidy.set(`${dir}/${prefix}`, { ctimeMs, folders: inner });
   });
   for (const path of strays) await removeAll(dir, path);
 }

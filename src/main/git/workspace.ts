@@ -11,7 +11,6 @@ import { noiseRules } from './noise.ts';
 import { holds } from './obstacles.ts';
 import { asIgnorePattern, encode, parentsOf } from './paths.ts';
 import { removeStrays } from './scrub.ts';
-import { isDependencyFile } from './setup-key.ts';
 import {
   clearSlotState,
   privatePath,
@@ -55,8 +54,8 @@ function refuseCollisions(dir: string, { files }: Layout): void {
 
 /** A task that changed a lock file has probably installed something, which its successor must not inherit. */
 async function changedDependencies(store: Store, slot: string, afterSetup: string): Promise<boolean> {
-  const files = [...(await layoutOf(store, afterSetup)).files].filter(([path]) => isDependencyFile(path));
-  for (const [path, blob] of files) if (!(await holds(workspaceDir(store, slot), path, blob))) return true;
+  const { manifests } = await layoutOf(store, afterSetup);
+  for (const [path, blob] of manifests) if (!(await holds(workspaceDir(store, slot), path, blob))) return true;
   return false;
 }
 

@@ -5,7 +5,6 @@ import { parse as parseToml } from 'smol-toml';
 import { fieldsOf } from '../../../shared/json.ts';
 import { layoutOf } from '../../git/layout.ts';
 import { holds } from '../../git/obstacles.ts';
-import { isDependencyFile } from '../../git/setup-key.ts';
 import type { Store } from '../../git/store.ts';
 import { readBlob } from '../../git/trees.ts';
 
@@ -37,8 +36,7 @@ function installedPart(path: string, bytes: Buffer): unknown {
 export async function changedManifests(store: Store, base: string, commit: string): Promise<string[]> {
   const [before, now] = await Promise.all([layoutOf(store, base), layoutOf(store, commit)]);
   const changed: string[] = [];
-  for (const [path, blob] of now.files) {
-    if (!isDependencyFile(path)) continue;
+  for (const [path, blob] of now.manifests) {
     const old = before.files.get(path);
     if (old?.id === blob.id && (await holds(store.top, path, blob))) continue;
     const others = [
