@@ -140,3 +140,11 @@ test('a checkout of a result has packages of its own', async () => {
   const { dir } = (await lab.fanfold('checkout', 'last', 'a', '--json')).json;
   expect(readFileSync(join(dir, 'node_modules/pad/index.js'), 'utf8')).toBe(`${dir}\n`);
 });
+
+test('a lock file that the project ignores comes with the packages, and is no work to warn of', async () => {
+  await using lab = await openLab({ files: { 'Cargo.toml': '', '.gitignore': '*.lock\n' } });
+  writeFiles(lab.repo, { 'Cargo.lock': 'pinned\n' });
+  const verify = 'test "$(cat Cargo.lock)" = pinned';
+  const { json: report } = await lab.run([sh('a', `${verify} && echo x | tee Cargo.lock uv.lock a.txt`, { verify })]);
+  expect([verdicts(report), warningsOf(report)]).toEqual([[true], '']);
+});

@@ -21,7 +21,7 @@ const CACHE_OR_OUTPUT = new RegExp(
     '\\..*cache.*|\\.(next|nuxt|output|svelte-kit|astro|angular|docusaurus|expo|vite|nx|build|cxx|dart_tool|terraform)',
     '\\.(nox|hypothesis|benchmarks|eggs|coverage(\\..*)?|pnpm-store|yarn|pnp\\..*|bundle|wireit|husky|stack-work)',
     'htmlcov|test-results|playwright-report|storybook-static|cmake-build-.*|bazel-.*|DerivedData|(coverage|junit)\\.xml|lcov\\.info',
-    '.*\\.(log|py[cod]|o|obj|a|so|dylib|dll|exe|class|beam|map|tsbuildinfo|egg-info|profraw|gc(da|no)|pid|swp|tmp)',
+    '.*\\.(log|py[cod]|o|obj|a|so|dylib|dll|exe|class|beam|map|tsbuildinfo|egg-info|profraw|gc(da|no)|pid|swp|tmp|lock)|.*-lock\\.(json|yaml)',
   ].join('|')})$`,
 );
 /** Source folders have these names too, so they count only at the top of a package. */

@@ -24,6 +24,12 @@ const BESIDE = new Map([
   ['.yarn', ['yarn.lock']],
   ['deps', ['mix.exs']],
   ['Pods', ['Podfile']],
+  // A library often ignores its lock file, which still says what is installed.
+  ['Cargo.lock', ['Cargo.toml']],
+  ['Gemfile.lock', ['Gemfile']],
+  ['composer.lock', ['composer.json']],
+  ['package-lock.json', ['package.json']],
+  ['uv.lock', ['pyproject.toml']],
 ]);
 const BY_PATH = /(^|\/)(vendor\/bundle|\.yarn\/(cache|unplugged|install-state\.gz))$/;
 
