@@ -32,6 +32,8 @@ test('on a machine with no fence the window asks once, and then shows that there
   await showView(page, 'Plan');
   await run.click();
   await expect(runStatus(page)).toHaveText('Completed');
+  await showView(page, 'Agents');
+  await expect(page.getByLabel('Fence', { exact: true })).toContainText('Default: Off');
 });
 
 test('a task that lacked the network goes on with it at one click', async ({ open, scratch }) => {

@@ -86,8 +86,8 @@ function layerOf(agents: readonly Pick<Declaration, 'name' | 'keys'>[]): AgentLa
 }
 
 /** Every usable agent as saved. They have no `env`, whose values the page never sees. */
-export function savedAgents({ files, installed }: AgentsListing): Agent[] {
-  return resolveAgents([layerOf(files.user.agents), layerOf(files.project.agents)], installed).agents;
+export function savedAgents({ files, fence, installed }: AgentsListing): Agent[] {
+  return resolveAgents([{ ...layerOf(files.user.agents), ...fence }, layerOf(files.project.agents)], installed).agents;
 }
 
 /** The agent as it would be with `keys` as its entry in the scope's file. `upTo` leaves out the later file. */
@@ -103,7 +103,9 @@ export function agentWith(
     const entry = each === scope ? keys : declarationIn(listing, each, name)?.keys;
     return entry ? [layerOf([{ name, keys: entry }])] : [];
   });
-  return resolveAgents(layers, listing.installed).agents.find((agent) => agent.name === name);
+  return resolveAgents([{ agents: [], ...listing.fence }, ...layers], listing.installed).agents.find(
+    (agent) => agent.name === name,
+  );
 }
 
 /** A change of harness clears the other harnesses' keys, and keeps a read-only agent read-only. */

@@ -3,6 +3,7 @@ import type { JsonObject } from '../json.ts';
 import type { PlanProblem } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
 import type { Scope } from '../scope.ts';
+import type { FenceSettings } from './agent.ts';
 import type { Installed } from './resolve.ts';
 
 /** One agent's entry in one file. */
@@ -26,6 +27,8 @@ export interface ConfigListing {
 
 export interface AgentsListing {
   files: Record<Scope, ConfigListing>;
+  /** What the top of the user's config says for every agent. */
+  fence: FenceSettings;
   installed: Installed;
   problems: PlanProblem[];
 }

@@ -1,3 +1,4 @@
+import { mergeFence } from '../../../shared/agents/fence.ts';
 import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
 import type { AgentsListing, ConfigListing, Declaration } from '../../../shared/agents/listing.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
@@ -12,7 +13,12 @@ export async function listAgents(home: string, top: string): Promise<AgentsListi
     listFile(configPath(home, top, 'user')),
     listFile(configPath(home, top, 'project')),
   ]);
-  return { files: { user, project }, installed, problems: [...problems, ...resolveAgents(layers, installed).problems] };
+  return {
+    files: { user, project },
+    fence: mergeFence(layers),
+    installed,
+    problems: [...problems, ...resolveAgents(layers, installed).problems],
+  };
 }
 
 async function listFile(path: string): Promise<ConfigListing> {
