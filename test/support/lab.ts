@@ -144,6 +144,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     launches: () =>
       existsSync(scratch.path('launches')) ? readFileSync(scratch.path('launches'), 'utf8').trim().split('\n') : [],
     requests: () => agents!.requests(),
+    served: () => agents!.served(),
     modelSaw: (text: string) => JSON.stringify(agents!.requests().map(({ body }) => body)).includes(text),
     mark: (name: string) => writeFileSync(scratch.path('marks', name), ''),
     awaitMark: (name: string) =>

@@ -21,7 +21,9 @@ export interface RealAgents {
   /** A whole environment: pass it instead of this process's. Its PATH has the pinned CLIs, `node` and the system's tools. */
   env: Record<string, string>;
   /** What the model has been asked so far, oldest first. */
-  requests(): { path: string; step: Step; body: any }[];
+  requests(): { path: string; step: Step; auth: string; body: any }[];
+  /** The replies that it has completed. */
+  served(): { step: Step; usage: Record<string, number> }[];
   close(): Promise<void>;
 }
 
@@ -110,12 +112,19 @@ function prepareOpencode(home: string, port: string): void {
   symlinkSync(ripgrep, join(tools, 'rg'));
 }
 
+// The last piece is empty, or a line that is still being written.
+const recordsIn = (file: string) =>
+  readFileSync(file, 'utf8')
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+
 export async function startRealAgents(): Promise<RealAgents> {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-agents-')));
   // TMPDIR sits beside HOME: Codex warns when its home is inside the temporary folder.
   const [home, temp, bin, log] = ['home', 'tmp', 'bin', 'requests.jsonl'].map((name) => join(scratch, name));
   for (const dir of [join(home, '.codex'), temp, bin]) mkdirSync(dir, { recursive: true });
-  writeFileSync(log, '');
+  for (const file of [log, `${log}.served`]) writeFileSync(file, '');
 
   const node = process.env.FANFOLD_TEST_NODE ?? process.execPath;
   const claude = pathOf('../agents/node_modules/.bin/claude');
@@ -162,12 +171,8 @@ export async function startRealAgents(): Promise<RealAgents> {
       // Should OpenCode try an install all the same, it fails without leaving this machine.
       npm_config_offline: 'true',
     },
-    // The last piece is empty, or a line that is still being written.
-    requests: () =>
-      readFileSync(log, 'utf8')
-        .split('\n')
-        .slice(0, -1)
-        .map((line) => JSON.parse(line)),
+    requests: () => recordsIn(log),
+    served: () => recordsIn(`${log}.served`),
     async close() {
       server.kill();
       await exited;

@@ -23,7 +23,8 @@ const tidyFolders = new WeakMap<Layout, Map<string, TidyFolder>>();
  * Removes from a workspace all that is neither in `layout` nor in `keep`, never following a link, and all whose
  * permissions are not those of a checkout. Git would miss a `.git` in a tracked folder, a folder in the place of
  * a tracked file, and a `chmod` in the same second as the checkout. It does notice any later one, so only the
- * files of folders that changed about then, or since, need a look of their own.
+ * files of folders that changed about then, or since, need a look of their own. They get it only before a
+ * checkout, which is when `rewritten` is given.
  */
 export async function removeStrays(
   store: Store,
@@ -70,7 +71,7 @@ export async function removeStrays(
         if (nlink > 1 || !isUsual(mode, usual & 0o666)) strays.push(path);
       } else if (!isTracked) {
         strays.push(path);
-      } else if (changed && entry.isFile()) {
+      } else if (rewritten && changed && entry.isFile()) {
         const { mode, nlink } = lstatSync(onDisk(dir, path));
         const hasOddMode = (mode & 0o7000) !== 0 || (!isUsual(mode, usual & 0o666) && !isUsual(mode, usual));
         if (hasOddMode || nlink > 1) strays.push(path);

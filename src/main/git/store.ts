@@ -76,7 +76,7 @@ export function applyRefs(applyId: string): string {
 }
 
 /** The ref that keeps an object from being collected, unless it is there. It never changes, so it needs no lock. */
-export function pinFiles(store: Store, refs: string, id: string, name = id): FlushedFile[] {
+function pinFiles(store: Store, refs: string, id: string, name = id): FlushedFile[] {
   const file = storePath(store, refs, name);
   if (existsSync(file)) return [];
   mkdirSync(dirname(file), { recursive: true });

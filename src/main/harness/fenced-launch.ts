@@ -29,7 +29,7 @@ export async function refusalWithoutFence(call: Call): Promise<Problem | undefin
   };
 }
 
-export function describeMissingFence({ why, remedy }: NoFence): string {
+function describeMissingFence({ why, remedy }: NoFence): string {
   return `Tasks run with no fence, so they can write to your repository: ${why}. ${remedy}`;
 }
 
