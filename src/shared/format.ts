@@ -29,11 +29,13 @@ export function formatSpentTokens(spend: Spend): string {
 }
 
 export function formatCost(spend: Spend): string {
-  return spend.unpriced ? formatPartlyPriced(spend.usd) : formatUsd(spend.usd);
+  if (!spend.unpriced) return formatSpentUsd(spend);
+  return spend.usd > 0 ? `${formatSpentUsd(spend)}, some not priced` : 'not priced';
 }
 
-export function formatPartlyPriced(usd: number): string {
-  return usd > 0 ? `${formatUsd(usd)}, some not priced` : 'not priced';
+export function formatSpentUsd({ usd, estimated, usd_estimated }: Spend): string {
+  if (usd === 0 || !(estimated || usd_estimated)) return formatUsd(usd);
+  return `~$${usd < 0.005 ? usd.toPrecision(1) : usd.toFixed(2)}`;
 }
 
 /** 0.4 s, 58 s, 4:12, 1:02:33 */

@@ -6,6 +6,7 @@ export type TaskErrorCode =
   | 'agent_error'
   | 'auth'
   | 'rate_limit'
+  | 'outage'
   | 'schema'
   | 'verify'
   | 'review'

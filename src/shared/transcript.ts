@@ -9,7 +9,8 @@ export type TranscriptEntry = { omitted?: number } & (
   | { kind: 'thinking'; text: string }
   /** `title` is the command, the path or the query. A later entry with the same `id` replaces it. */
   | { kind: 'tool'; id: string; action: ToolAction; name: string; title: string; detail?: string }
-  | { kind: 'tool_result'; id: string; ok: boolean; text: string; exitCode?: number }
+  /** `isCutOff`: the call ended first, so the tool may not have run, or only in part. */
+  | { kind: 'tool_result'; id: string; ok: boolean; text: string; exitCode?: number; isCutOff?: true }
   /** A piece of what a command or a generic agent printed. Neighbouring pieces join. */
   | { kind: 'output'; stream: 'stdout' | 'stderr'; text: string }
   | { kind: 'notice'; level: 'info' | 'warning' | 'error'; text: string }
@@ -21,7 +22,8 @@ export type ToolAction = 'run' | 'edit' | 'read' | 'search' | 'other';
 /** A line of a leaf's transcript file. */
 export type TranscriptRecord = { at: number } & (
   | { type: 'attempt'; number: number }
-  | { type: 'entry'; entry: TranscriptEntry }
+  /** The prompt's has `stateFolder`, where the CLI writes its usage, for recovery to find. */
+  | { type: 'entry'; entry: TranscriptEntry; stateFolder?: string }
   /** A line that a CLI printed as an event, exactly. */
   | { type: 'raw'; text: string }
   /** The process ended. `answer` is there if it succeeded. */

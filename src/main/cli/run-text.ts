@@ -6,31 +6,37 @@ import { describeProblem } from '../../shared/problem.ts';
 import { awaitsApproval, isUnapproved, openApprovals } from '../../shared/run/approvals.ts';
 import { describeEvidence, evidenceOf, taskActivity } from '../../shared/run/checks.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
-import { costOf, describeCost } from '../../shared/run/cost.ts';
+import { costOf, describeCost, describePayers } from '../../shared/run/cost.ts';
 import { groupOf, itemLabel, itemsIn } from '../../shared/run/groups.ts';
 import { needsOf, openQuestions } from '../../shared/run/needs.ts';
 import { describeOvershoot, describeWait } from '../../shared/run/report.ts';
 import { lacksNetwork } from '../../shared/run/revisions.ts';
 import {
+  changedNothing,
   changeOf,
   isReused,
+  needsResume,
   spendOf,
   type TaskStatus,
   taskSpend,
   taskStatus,
   tokenMeter,
   waitOf,
+  workersOf,
 } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
 import { summarize } from '../../shared/run/summary.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
+import { taskTime } from '../../shared/run/timeline.ts';
 import { abbreviate, listNames, oneLine } from '../../shared/text.ts';
 import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
 import { type Paint, type Tone, table } from './terminal.ts';
 
-const LOOKS: Record<TaskStatus | RunStatus, [mark: string, tone: Tone]> = {
+type Shown = TaskStatus | RunStatus | 'stale' | 'needs a resume';
+
+const LOOKS: Record<Shown, [mark: string, tone: Tone]> = {
   pending: ['·', 'dim'],
   waiting: ['…', 'yellow'],
   running: ['●', 'blue'],
@@ -40,13 +46,15 @@ const LOOKS: Record<TaskStatus | RunStatus, [mark: string, tone: Tone]> = {
   skipped: ['-', 'dim'],
   cancelled: ['■', 'yellow'],
   interrupted: ['!', 'yellow'],
+  stale: ['!', 'yellow'],
+  'needs a resume': ['!', 'yellow'],
 };
 
 const LONGEST_LABEL = 32;
 /** Of a longer list, a report shows only the items that need a look. */
 const MOST_ITEMS_LISTED = 100;
 
-export function statusLabel(status: TaskStatus | RunStatus, paint: Paint): string {
+export function statusLabel(status: Shown, paint: Paint): string {
   const [mark, tone] = LOOKS[status];
   return paint(tone, `${mark} ${status}`);
 }
@@ -55,10 +63,14 @@ export function statusLabel(status: TaskStatus | RunStatus, paint: Paint): strin
 export function taskFacts(run: Run, task: TaskState): string[] {
   const spend = taskSpend(run, task);
   const change = task.stage === 'started' || awaitsChoice(task) ? undefined : changeOf(run, task);
-  const files = change?.files.length ? plural(change.files.length, 'file') : '';
+  const files = change?.files.length
+    ? plural(change.files.length, 'file')
+    : changedNothing(run, task)
+      ? 'no changes'
+      : '';
   // A group keeps its start while its run is at rest.
-  const until = task.endedAt ?? (run.status === 'running' ? Date.now() : run.updatedAt);
-  const time = task.startedAt ? formatDuration(until - task.startedAt) : '';
+  const taken = taskTime(run, task, run.status === 'running' ? Date.now() : run.updatedAt);
+  const time = taken === undefined ? '' : formatDuration(taken);
   return [
     task.stage === 'done' && isReused(run, task) ? 'reused' : time,
     tokensOf(spend) > 0 ? formatSpentTokens(spend) : '',
@@ -69,11 +81,11 @@ export function taskFacts(run: Run, task: TaskState): string[] {
 
 function reasonOf(run: Run, task: TaskState): string {
   const wait = waitOf(run, task);
-  if (wait?.reason === 'rate_limit') {
+  if (wait && 'until' in wait) {
     return `until ${new Date(wait.until).toLocaleString()}. ${describeWait(run, task, wait)}`;
   }
   if (task.question) return task.approval ? 'needs your approval' : 'has a question';
-  if (task.stale && task.stage === 'done') return 'stale';
+  if (task.stale && task.stage === 'done') return 'a task before it was revised';
   if (task.skipReason !== undefined) return task.skipReason;
   if (task.itemIds?.length) return tallyOf(run, itemsIn(run, task));
   if (task.forEach && task.stage === 'done') return 'no items';
@@ -112,14 +124,19 @@ function failuresOf(tasks: TaskState[]): [title: string, text: string][] {
   });
 }
 
+function workerOf(run: Run, task: TaskState): string | undefined {
+  const others = workersOf(run, task).flatMap(({ agent }) => (agent === task.agent ? [] : agent));
+  return task.agent && [task.agent, ...others].join(' → ');
+}
+
 export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] {
   const rows = tasks.map((task) => [
-    statusLabel(taskStatus(run, task), paint),
+    statusLabel(task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task), paint),
     task.group === undefined ? paint('bold', task.id) : paint('plain', `  ${task.id}`),
     paint(
       'dim',
       shortLabel(task) ??
-        (!task.choice && task.candidates ? `best of ${task.candidates.length}` : task.agent) ??
+        (!task.choice && task.candidates ? `best of ${task.candidates.length}` : workerOf(run, task)) ??
         (task.approval ? 'approval' : 'command'),
     ),
     ...taskFacts(run, task).map((fact) => paint('plain', fact)),
@@ -149,14 +166,16 @@ export function runReport(run: Run, paint: Paint): string[] {
   const entry = (tone: Tone, title: string, text: string): string =>
     `${paint(tone, `${title}:`)} ${paint('plain', text.replaceAll('\n', '\n  '))}`;
   const sections = [
-    [`${paint('bold', name)}  ${statusLabel(run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`],
+    [
+      `${paint('bold', name)}  ${statusLabel(needsResume(run) ? 'needs a resume' : run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`,
+    ],
     taskTable(
       run,
       tasks.filter((task) => isWorthARow(run, task)),
       paint,
     ),
     ...tasks.map((task) => candidateLines(run, task, paint)),
-    [spendLine(run)],
+    [spendLine(run), ...describePayers(costOf(run)).map((payer) => paint('dim', `Paid by ${payer}`))],
     awaitsApproval(run) ? proposalLines(run, paint) : [],
     [
       ...failuresOf(tasks).map(([title, text]) => entry('red', title, text)),

@@ -51,8 +51,9 @@ function wordsFor({ run, heldAgent, asker, isProposal }: RunNews): { title: stri
     return { title: `${name}: ${asker} ${need}`, body: 'It waits for your answer.' };
   }
   if (heldAgent !== undefined) {
-    const left = (run.holds.get(heldAgent)?.until ?? 0) - Date.now();
-    return { title: `${name}: ${heldAgent} hit a rate limit`, body: `Its tasks go on in ${formatDuration(left)}.` };
+    const { until = 0, code } = run.holds.get(heldAgent) ?? {};
+    const title = `${name}: ${heldAgent} ${code === 'outage' ? 'met an outage' : 'hit a rate limit'}`;
+    return { title, body: `Its tasks go on in ${formatDuration(until - Date.now())}.` };
   }
   const patches = unapplied > 0 ? `, ${plural(unapplied, 'patch', 'patches')} to review` : '';
   const title = `${name} ${status === 'interrupted' ? 'was interrupted' : status}`;

@@ -1,10 +1,11 @@
 import type { Fields } from '../../shared/json.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { Lack } from '../../shared/run/events.ts';
-import type { Spend } from '../../shared/run/spend.ts';
+import type { ModelCost, Payer, Spend } from '../../shared/run/spend.ts';
 import type { TranscriptEntry } from '../../shared/transcript.ts';
 import type { FenceRules } from '../process/fence-rules.ts';
 import type { CallOutcome, CallPlace } from './call.ts';
+import type { Pricer } from './prices.ts';
 import type { Reply } from './short-command.ts';
 
 /** How to start a call. */
@@ -19,6 +20,8 @@ export interface Launch {
   /** Folders that the CLI makes for itself and leaves behind, empty, when it is killed. */
   litter?: string[];
   interruptFirst?: boolean;
+  /** Where that is known beforehand. */
+  payer?: Payer;
   /** What this CLI adds to the fence's rules. `state` stays open even inside the repository, and `open` does not. */
   fence?: Pick<FenceRules, 'home'> & { state: string[]; open?: string[]; closed?: string[] };
 }
@@ -43,7 +46,7 @@ export type Finding =
   | Warning
   /** What a command printed as it failed, where the CLI has no event for that. */
   | { kind: 'failed_output'; text: string }
-  /** The CLI waits out a rate limit by itself. */
+  /** The CLI waits out a rate limit or an outage by itself. */
   | { kind: 'wait'; ms: number };
 
 /** What is known of a call at any moment. */
@@ -55,15 +58,20 @@ export interface Progress {
   /** The model has given its answer, though the CLI may not have said so yet. */
   closing: boolean;
   sessionId?: string;
-  /** Not priced yet. Absent if a model may have been called and no usage is known. */
+  /** Absent if a model may have been called and no usage is known. */
   spend?: Spend;
+  costs?: ModelCost[];
+  payer?: Payer;
   /** The CLI has said that it failed. */
   failure?: Failure;
   /** The CLI is doing something other than what was asked, and must be stopped. */
   astray?: boolean;
 }
 
-export type Failure = { problem: Problem } & Pick<CallOutcome, 'retryAt' | 'sessionLost'>;
+export type Failure = { problem: Problem } & Pick<
+  CallOutcome,
+  'retryAt' | 'sessionLost' | 'sessionRefused' | 'isOwnLimit'
+>;
 
 /** How a process ended by itself. */
 export interface Ending {
@@ -110,6 +118,8 @@ export interface Setting {
   env: Record<string, string>;
   /** Sets this call's entry ids apart from those of earlier attempts in the same transcript. */
   idPrefix: string;
+  price: Pricer;
+  stateFolder: string;
   /** For a call of the past: when it began, and the length of its prompt. */
   past?: { startedAt: number; promptLength: number };
 }
@@ -121,6 +131,8 @@ export interface Adapter {
   prompt: string;
   /** The CLI confines its commands itself, which cannot be done inside every fence. */
   hasSandbox?: boolean;
+  /** Where the CLI keeps its sessions. */
+  stateFolder?(env: Record<string, string>): string;
   launch(place: CallPlace, surroundings: Surroundings): Launch;
   /** Where an event holds a piece of streamed text. `between`: it can come between two pieces of one text. */
   pieceOf?(event: Fields): { holder: Fields; key: string } | 'between' | undefined;

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../shared/json.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { Lack } from '../../shared/run/events.ts';
-import type { Spend } from '../../shared/run/spend.ts';
+import type { ModelCost, Payer, Spend } from '../../shared/run/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { FenceRules } from '../process/fence-rules.ts';
 import type { Moves } from '../process/repoint.ts';
@@ -18,8 +18,10 @@ export interface AgentCall {
   session?: { id: string; spent: Spend };
   /** Folders outside the workspace that hold files which the prompt names. */
   readable: string[];
-  /** Dollars after which a CLI that knows its cost stops by itself, with `budget`. Claude tells its cost only at the end. */
+  /** Dollars after which a CLI that knows its cost stops by itself, with `budget`, before its next request. */
   maxUsd?: number;
+  /** For pricing a model that the catalogue lacks. */
+  earlierCosts?: ModelCost[];
   /** For an ACP agent: stops short of the prompt, and answers with the agent's version. */
   dryRun?: true;
 }
@@ -70,12 +72,19 @@ export interface CallOutcome {
   /** Absent on success. `cancelled` when the signal ended the call. */
   problem?: Problem;
   sessionId?: string;
-  /** This call's own, priced. Absent when a model may have been called and no usage can be found. */
+  /** This call's own, priced. Absent when a model has replied and no usage can be found. */
   spend?: Spend;
+  costs?: ModelCost[];
   /** With `rate_limit`: when the CLI says that the limit lifts, in milliseconds since 1970. */
   retryAt?: number;
   /** The CLI does not know the session that it was asked to continue. */
   sessionLost?: true;
+  /** The provider refuses what the session holds. */
+  sessionRefused?: true;
+  /** With `budget`: the limit was one in the agent's own arguments. */
+  isOwnLimit?: true;
+  /** With `outage`: the provider did serve it before that. */
+  gotOn?: true;
 }
 
 export type CallEvent =
@@ -84,5 +93,8 @@ export type CallEvent =
   /** This call's spend so far. `closing`: the model has given its answer, so stopping it now saves nothing. */
   | { type: 'spend'; spend: Spend; closing: boolean }
   | { type: 'warning'; message: string; lacks?: Lack }
+  | { type: 'payer'; payer: Payer }
+  /** It has succeeded, and some of its processes are still there. */
+  | { type: 'answered'; outcome: CallOutcome }
   /** Always last, and only once every process of the call is gone. */
   | { type: 'outcome'; outcome: CallOutcome };

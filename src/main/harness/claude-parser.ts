@@ -1,15 +1,18 @@
 import { formatDuration } from '../../shared/format.ts';
 import { type Fields, fieldsOf } from '../../shared/json.ts';
-import { tokensOf } from '../../shared/run/spend.ts';
+import { type Payer, tokensOf } from '../../shared/run/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { AnswerBuffer, capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
 import { describeDenial, type Reason } from './claude-denials.ts';
+import { ClaudeSubagents } from './claude-subagents.ts';
 import { toolEntry, toolTitle } from './claude-tools.ts';
 import { ClaudeUsage } from './claude-usage.ts';
 import { contentText, countOf, listOf, parseEvent, textOf } from './event-fields.ts';
-import { agentFailure, kindOf, lostSession, silentFailure } from './failures.ts';
+import { kindOf } from './failure-kinds.ts';
+import { apiFailure, hollowAnswer, lostSession, silentFailure } from './failures.ts';
 import { programOf } from './generic.ts';
+import { claudePayer } from './payers.ts';
 
 const UNKNOWN_SESSION = /No conversation found|does not match any session/;
 
@@ -19,10 +22,17 @@ export class ClaudeParser implements Parser {
   readonly #setting: Setting;
   readonly #expectsStructure: boolean;
   readonly #usage: ClaudeUsage;
+  readonly #subagents: ClaudeSubagents;
+  readonly #startedAt = Date.now();
   /** Why each tool call was denied, by its id. */
   readonly #reasons = new Map<unknown, Reason>();
   #sessionId: string | undefined;
   #said = new AnswerBuffer();
+  /** The parts of an answer that the output limit cut off, and that the next message goes on from. */
+  #continued = '';
+  #hasModelSpoken = false;
+  #isSettled = false;
+  #payer: Payer | undefined;
   #answer: string | undefined;
   #structured: string | undefined;
   #failure: Failure | undefined;
@@ -37,8 +47,19 @@ export class ClaudeParser implements Parser {
     this.#call = call;
     this.#setting = setting;
     this.#expectsStructure = expectsStructure;
-    this.#usage = new ClaudeUsage(call.session !== undefined);
+    this.#usage = new ClaudeUsage(setting.price, call.session !== undefined);
+    this.#subagents = new ClaudeSubagents(setting.stateFolder);
     this.#unaccounted = setting.past !== undefined;
+  }
+
+  async refresh(): Promise<Finding[]> {
+    // A result counts them all.
+    if (!this.#sessionId || this.#isSettled) return [];
+    const since = this.#setting.past?.startedAt ?? this.#startedAt;
+    for await (const { at, message } of this.#subagents.readOn(this.#sessionId)) {
+      if (at >= since) this.#usage.note(message, Boolean(message.stop_reason));
+    }
+    return [];
   }
 
   parse(line: string): Finding[] {
@@ -73,6 +94,8 @@ export class ClaudeParser implements Parser {
       closing: this.#closing || this.#answer !== undefined,
       sessionId: this.#sessionId,
       spend: this.#unaccounted && tokensOf(spend) === 0 ? undefined : spend,
+      costs: this.#usage.costs,
+      payer: this.#payer,
       failure: this.#failure,
     };
   }
@@ -84,33 +107,45 @@ export class ClaudeParser implements Parser {
   }
 
   #system(event: Fields): Finding[] {
-    if (event.subtype === 'init') this.#unaccounted = true;
+    if (event.subtype === 'init') {
+      this.#unaccounted = true;
+      if (event.apiKeySource) this.#payer = claudePayer(textOf(event.apiKeySource), this.#setting.env);
+    }
+    if (event.subtype === 'task_started' && event.subagent_type) this.#subagents.started(textOf(event.task_id));
     if (event.subtype === 'permission_denied') {
       this.#reasons.set(event.tool_use_id, { type: textOf(event.decision_reason_type), text: textOf(event.message) });
     }
-    if (event.subtype === 'compact_boundary') return [{ kind: 'notice', level: 'info', text: 'Context compacted.' }];
+    if (event.subtype === 'compact_boundary') {
+      this.#usage.compacted(countOf(fieldsOf(event.compact_metadata).pre_tokens));
+      return [{ kind: 'notice', level: 'info', text: 'Context compacted.' }];
+    }
     if (event.subtype !== 'api_retry') return [];
     const ms = countOf(event.retry_delay_ms);
     const status = countOf(event.error_status);
     const text = `The request failed (${status || textOf(event.error)}). Trying again in ${formatDuration(ms)}.`;
     const notice: Finding = { kind: 'notice', level: 'warning', text };
     if (status > 0) this.#unaccounted = false;
-    return status === 429 || status === 529 ? [notice, { kind: 'wait', ms }] : [notice];
+    return status === 429 || status >= 500 ? [notice, { kind: 'wait', ms }] : [notice];
   }
 
   #enter(id: string): void {
-    if (id !== this.#message.id) this.#message = { id, begun: 0, finished: 0, givesStructure: false };
+    if (id === this.#message.id) return;
+    // After a finished answer, as when a hook asks for more, the next one stands alone.
+    if (this.#closing) this.#continued = '';
+    this.#message = { id, begun: 0, finished: 0, givesStructure: false };
   }
 
   #stream(event: Fields): Finding[] {
     const delta = fieldsOf(event.delta);
     if (event.type === 'message_start') {
-      const { id, usage } = fieldsOf(event.message);
-      this.#enter(textOf(id));
-      this.#usage.begin(textOf(id), usage);
+      this.#enter(textOf(fieldsOf(event.message).id));
+      this.#usage.note(fieldsOf(event.message), false);
       this.#closing = false;
     } else if (event.type === 'message_delta') {
-      this.#usage.complete(this.#message.id, event.usage);
+      this.#usage.note({ id: this.#message.id, usage: event.usage }, true);
+      const own = this.#message.begun > 0 ? this.#said.toString() : '';
+      if (delta.stop_reason === 'max_tokens') this.#continued = capAnswer(this.#continued + own);
+      else if (delta.stop_reason !== 'end_turn') this.#continued = '';
       this.#closing = delta.stop_reason === 'end_turn' || this.#message.givesStructure;
     } else if (event.type === 'content_block_start') {
       const { type, name } = fieldsOf(event.content_block);
@@ -128,7 +163,8 @@ export class ClaudeParser implements Parser {
 
   #assistant(message: Fields, isMainAgent: boolean): Finding[] {
     const id = textOf(message.id);
-    this.#usage.begin(id, message.usage);
+    this.#usage.note(message, false);
+    this.#hasModelSpoken ||= message.model !== '<synthetic>';
     if (isMainAgent) this.#enter(id);
     return listOf(message.content).flatMap((value): Finding[] => {
       const block = fieldsOf(value);
@@ -145,6 +181,7 @@ export class ClaudeParser implements Parser {
 
   #result(event: Fields): Finding[] {
     this.#usage.settle(event);
+    this.#isSettled = true;
     const wasStopped = textOf(event.terminal_reason).startsWith('aborted');
     // A stop can cut off a request before its first byte; any other result accounts for all requests.
     this.#unaccounted = wasStopped;
@@ -152,8 +189,9 @@ export class ClaudeParser implements Parser {
     if (event.structured_output !== undefined && event.structured_output !== null) {
       this.#structured = JSON.stringify(event.structured_output);
     }
+    const last = textOf(event.result) || this.#said.toString();
+    const answer = this.#structured ?? (last.startsWith(this.#continued) ? last : this.#continued + last);
     this.#failure = this.#failureIn(event);
-    const answer = this.#structured ?? (textOf(event.result) || this.#said.toString());
     this.#answer = this.#failure ? undefined : capAnswer(answer);
 
     const denials = listOf(event.permission_denials).map((value) => {
@@ -169,6 +207,15 @@ export class ClaudeParser implements Parser {
     const subtype = textOf(result.subtype);
     const words = listOf(result.errors).map(textOf).join('\n') || textOf(result.result) || subtype;
     const failed = result.is_error === true || subtype.startsWith('error');
+    if (!failed && tokensOf(this.#usage.total()) === 0) {
+      const isUncounted = result.usage === undefined && result.num_turns !== 0;
+      const hollow = hollowAnswer(
+        agent,
+        words.replace(/\s*Original prompt:.*/s, ''),
+        this.#hasModelSpoken || isUncounted,
+      );
+      if (hollow) return hollow;
+    }
     // Prose that holds JSON may still be valid, which the caller checks.
     const onlyProse = !failed && this.#expectsStructure && !this.#structured && !words.includes('{');
     if (onlyProse || subtype === 'error_max_structured_output_retries') {
@@ -179,15 +226,20 @@ export class ClaudeParser implements Parser {
     if (!failed) return undefined;
     if (subtype === 'error_max_budget_usd') {
       const message = `Agent "${agent.name}" stopped: ${words}`;
-      return { problem: { code: 'budget', message, next: 'Raise the limit and resume.' } };
+      const isOwn = agent.args.some((arg) => arg.startsWith('--max-budget-usd'));
+      return {
+        problem: { code: 'budget', message, next: 'Raise the limit and resume.' },
+        ...(isOwn && { isOwnLimit: true }),
+      };
     }
     if (result.startup_failure_reason === 'resume_target_not_found' || UNKNOWN_SESSION.test(words)) {
       return lostSession(agent, words);
     }
-    const status = result.api_error_status;
-    const kind = status === 429 ? 'rate_limit' : status === 401 || status === 403 ? 'auth' : kindOf(words);
+    const status = countOf(result.api_error_status);
+    const said = status > 0 ? `status ${status} ${words}` : words;
+    const kind = status === 403 ? 'auth' : kindOf(said, status > 0 || result.terminal_reason === 'api_error');
     const retryAt = kind === 'rate_limit' ? this.#limitLiftsAt : undefined;
-    return { ...agentFailure(agent, words, kind), ...(retryAt && { retryAt }) };
+    return { ...apiFailure(agent, words, said, kind), ...(retryAt && { retryAt }) };
   }
 }
 

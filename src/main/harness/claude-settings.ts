@@ -24,7 +24,7 @@ export function mayRunCommands(agent: Omit<Agent, 'env'>): boolean {
   return !isReadOnly(agent) && (!tools || tools.some((rule) => /^(Bash|PowerShell|Monitor|default)\b/.test(rule)));
 }
 
-function configFolder(env: Env): string {
+export function configFolder(env: Env): string {
   return env.CLAUDE_CONFIG_DIR || join(homeIn(env), '.claude');
 }
 

@@ -1,110 +1,132 @@
 import { type Fields, fieldsOf } from '../../shared/json.ts';
-import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
-import { countOf } from './event-fields.ts';
+import { type ModelCost, NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
+import { countOf, textOf } from './event-fields.ts';
+import type { Pricer, Use } from './prices.ts';
 
-/** More than can be under way at once, subagents included. */
-const MESSAGES_KEPT = 32;
+/** More than can be under way at once, subagents included, or be reported again a moment later. */
+const MESSAGES_KEPT = 256;
 
 interface Message {
   usage: Fields;
-  complete: boolean;
+  model: string;
+
+  spend: Spend;
 }
 
 /** Anthropic counts cache reads and writes apart from the input. */
-function apiSpend(usage: Fields): Spend {
-  const cached = countOf(usage.cache_read_input_tokens);
+function tokensIn(input: unknown, written: unknown, read: unknown, output: unknown): Spend {
   return {
-    input_tokens: countOf(usage.input_tokens) + countOf(usage.cache_creation_input_tokens) + cached,
-    cached_input_tokens: cached,
-    output_tokens: countOf(usage.output_tokens),
+    input_tokens: countOf(input) + countOf(written) + countOf(read),
+    cached_input_tokens: countOf(read),
+    output_tokens: countOf(output),
     usd: 0,
-    unpriced: true,
   };
 }
 
-function messageSpend({ usage, complete }: Message): Spend[] {
-  const spend = apiSpend(usage);
-  return tokensOf(spend) > 0 ? [{ ...spend, ...(!complete && { estimated: true }) }] : [];
-}
-
-function modelsSpend(byModel: unknown): Spend {
-  const spends = Object.values(fieldsOf(byModel)).map((value): Spend => {
-    const model = fieldsOf(value);
-    const cached = countOf(model.cacheReadInputTokens);
-    const usd = countOf(model.costUSD);
-    return {
-      input_tokens: countOf(model.inputTokens) + countOf(model.cacheCreationInputTokens) + cached,
-      cached_input_tokens: cached,
-      output_tokens: countOf(model.outputTokens),
-      usd,
-      ...(usd === 0 && { unpriced: true }),
-    };
+function costsIn(byModel: unknown): ModelCost[] {
+  return Object.entries(fieldsOf(byModel)).flatMap(([model, value]) => {
+    const {
+      inputTokens,
+      cacheCreationInputTokens: written,
+      cacheReadInputTokens,
+      outputTokens,
+      costUSD,
+    } = fieldsOf(value);
+    const spend = { ...tokensIn(inputTokens, written, cacheReadInputTokens, outputTokens), usd: countOf(costUSD) };
+    // The stream names a model without the size of its context.
+    return tokensOf(spend) > 0 ? { model: model.replace(/\[.*/, ''), spend, cacheWrites: countOf(written) } : [];
   });
-  return sumSpend(spends.filter((spend) => tokensOf(spend) > 0));
 }
 
 /** Adds up one invocation's usage: from each model call as it streams, until a result gives the full figures. */
 export class ClaudeUsage {
+  /** What its results said that each model cost. */
+  readonly costs: ModelCost[] = [];
+  readonly #price: Pricer;
+  readonly #resumed: boolean;
   #settled = NO_SPEND;
   readonly #messages = new Map<string, Message>();
   /** The streamed messages that have been dropped from `#messages`. */
   #earlier = NO_SPEND;
+  /** A guess at the calls that summarised the context, which only a result counts. */
+  #compactions = NO_SPEND;
+  #model = '';
   /** Asked for after every piece of output, though few of them change it. */
   #total: Spend | undefined;
-  readonly #resumed: boolean;
 
-  constructor(resumed: boolean) {
+  constructor(price: Pricer, resumed: boolean) {
+    this.#price = price;
     this.#resumed = resumed;
   }
 
-  /** The output count is a placeholder here, and the same message may be reported several times. */
-  begin(id: string, usage: unknown): void {
+  /** Until it is complete its output count is a placeholder. The same message may be reported several times. */
+  note({ id: rawId, model: named, usage: reported }: Fields, isComplete: boolean): void {
+    const [id, known] = [textOf(rawId), this.#messages.get(textOf(rawId))];
+    if (known && !isComplete) return;
+    const counts = Object.entries(fieldsOf(reported)).filter(([, count]) => countOf(count) > 0);
+    const [usage, model] = [{ ...known?.usage, ...Object.fromEntries(counts) }, known?.model ?? textOf(named)];
+    const spend = this.#priced(usage, { model });
+    const isGuess = !isComplete && tokensOf(spend) > 0;
+    this.#messages.set(id, { usage, model, spend: isGuess ? { ...spend, estimated: true } : spend });
+    this.#model ||= model;
     this.#total = undefined;
-    if (!this.#messages.has(id)) this.#messages.set(id, { usage: fieldsOf(usage), complete: false });
     for (const [oldest, message] of this.#messages) {
       if (this.#messages.size <= MESSAGES_KEPT) break;
-      this.#earlier = sumSpend([this.#earlier, ...messageSpend(message)]);
+      this.#earlier = sumSpend([this.#earlier, message.spend]);
       this.#messages.delete(oldest);
     }
   }
 
-  complete(id: string, usage: unknown): void {
+  /** It read the whole context, as a rule from the cache. */
+  compacted(tokens: number): void {
+    const read = this.#priced({ cache_read_input_tokens: tokens }, { model: this.#model });
+    this.#compactions = sumSpend([this.#compactions, { ...read, estimated: true }]);
     this.#total = undefined;
-    const counts = Object.entries(fieldsOf(usage)).filter(([, count]) => countOf(count) > 0);
-    this.#messages.set(id, {
-      usage: { ...this.#messages.get(id)?.usage, ...Object.fromEntries(counts) },
-      complete: true,
-    });
   }
 
   settle(result: Fields): void {
-    this.#total = undefined;
-    const reported = this.#reportedBy(result);
-    const streamed = this.#streamed();
+    const [reported, streamed] = [this.#reportedBy(result), this.#streamed()];
     // A call that was cut off in mid-answer is paid for, but is in no result.
-    const cutOff = streamed.input_tokens > reported.input_tokens;
-    const spend = cutOff ? { ...streamed, usd: reported.usd } : reported;
-    if (tokensOf(spend) > 0) this.#settled = sumSpend([this.#settled, spend]);
+    const beyond = (count: `${string}_tokens` & keyof Spend): number => Math.max(0, streamed[count] - reported[count]);
+    const input_tokens = beyond('input_tokens');
+    const cutOff: Spend = {
+      input_tokens,
+      cached_input_tokens: Math.min(input_tokens, beyond('cached_input_tokens')),
+      output_tokens: beyond('output_tokens'),
+      usd: 0,
+      ...(streamed.estimated && { estimated: true }),
+    };
+    const rest = input_tokens > 0 ? this.#price(cutOff, { model: this.#model, isTotal: true }) : NO_SPEND;
+    this.#settled = sumSpend([this.#settled, reported, rest]);
     this.#messages.clear();
-    this.#earlier = NO_SPEND;
+    [this.#earlier, this.#compactions, this.#total] = [NO_SPEND, NO_SPEND, undefined];
   }
 
   total(): Spend {
-    this.#total ??= sumSpend([this.#settled, this.#streamed()]);
+    this.#total ??= sumSpend([this.#settled, this.#compactions, this.#streamed()]);
     return this.#total;
   }
 
+  #priced(usage: Fields, use: Use): Spend {
+    const { input_tokens, cache_creation_input_tokens: written, cache_read_input_tokens, output_tokens } = usage;
+    const tokens = tokensIn(input_tokens, written, cache_read_input_tokens, output_tokens);
+    return this.#price(tokens, { ...use, cacheWrites: countOf(written) });
+  }
+
   #streamed(): Spend {
-    return sumSpend([this.#earlier, ...[...this.#messages.values()].flatMap(messageSpend)]);
+    return sumSpend([this.#earlier, ...Array.from(this.#messages.values(), ({ spend }) => spend)]);
   }
 
   #reportedBy(result: Fields): Spend {
-    if (result.model_usage_since_last_result) return modelsSpend(result.model_usage_since_last_result);
     // Without that field, the figures with a cost may cover the whole session.
-    if (this.#resumed || tokensOf(this.#settled) > 0) return apiSpend(fieldsOf(result.usage));
-    if (result.modelUsage) return modelsSpend(result.modelUsage);
-    const { unpriced: _, ...counts } = apiSpend(fieldsOf(result.usage));
-    const usd = countOf(result.total_cost_usd);
-    return usd > 0 ? { ...counts, usd } : { ...counts, unpriced: true };
+    const isFirst = !this.#resumed && tokensOf(this.#settled) === 0;
+    const byModel = result.model_usage_since_last_result ?? (isFirst ? result.modelUsage : undefined);
+    if (!byModel) {
+      const usd = isFirst ? countOf(result.total_cost_usd) : 0;
+      return this.#priced(fieldsOf(result.usage), { model: this.#model, usd, isTotal: true });
+    }
+    const costs = costsIn(byModel);
+    this.costs.push(...costs.filter(({ spend }) => spend.usd > 0));
+    return sumSpend(costs.map(({ spend, ...use }) => this.#price(spend, { ...use, usd: spend.usd, isTotal: true })));
   }
 }

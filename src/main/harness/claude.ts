@@ -5,8 +5,9 @@ import { fieldsOf } from '../../shared/json.ts';
 import type { Adapter } from './adapter.ts';
 import type { AgentCall } from './call.ts';
 import { ClaudeParser } from './claude-parser.ts';
-import { claudeFence, denyRulesForClone, instructionsAbove, localMcpServers } from './claude-settings.ts';
+import { claudeFence, configFolder, denyRulesForClone, instructionsAbove, localMcpServers } from './claude-settings.ts';
 import { programOf } from './generic.ts';
+import { withoutDeclinedKey } from './payers.ts';
 import { claudeSchema, withSchema } from './schema.ts';
 
 /** Work in a worktree of its own would be in no patch. */
@@ -39,6 +40,7 @@ export function claudeAdapter(call: AgentCall): Adapter {
   return {
     format: 'events',
     prompt,
+    stateFolder: configFolder,
     launch(place, { tempDir, env, isFenced }) {
       const { root, cwd, opened = [] } = place;
       const [instructions, servers] = [join(tempDir, 'instructions.txt'), join(tempDir, 'mcp.json')];
@@ -57,13 +59,19 @@ export function claudeAdapter(call: AgentCall): Adapter {
           ...['--append-system-prompt-file', instructions],
           ...(agent.model ? ['--model', agent.model] : []),
           ...(schema ? ['--json-schema', schema] : []),
-          ...(maxUsd ? ['--max-budget-usd', String(maxUsd)] : []),
+          // With a `price`, its own idea of the cost is not the run's.
+          ...(maxUsd && !agent.price ? ['--max-budget-usd', String(maxUsd)] : []),
           ...(session ? ['--resume', session.id] : []),
           ...agent.args,
         ],
         stdin: prompt,
         // Its memory is filed under the folder, and a clone's folder passes from run to run.
-        env: { ...SWITCHES, ...(place.source && { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }), ...agent.env },
+        env: {
+          ...SWITCHES,
+          ...(place.source && { CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1' }),
+          ...withoutDeclinedKey(env, agent.env),
+          ...agent.env,
+        },
         files: {
           [instructions]: [...instructionsAbove(place), instructionsFor(agent)].join('\n\n'),
           [servers]: JSON.stringify({ mcpServers }),

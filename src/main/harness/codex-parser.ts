@@ -5,9 +5,11 @@ import { capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
 import { CodexEdits } from './codex-edits.ts';
 import { itemEntries } from './codex-items.ts';
-import { CodexSessionFile, codexSpend } from './codex-session-file.ts';
+import { CodexSessionFiles, codexSpend } from './codex-session-file.ts';
+import { CodexUsage } from './codex-usage.ts';
 import { parseEvent, textOf } from './event-fields.ts';
-import { agentFailure, kindOf, lostSession, silentFailure } from './failures.ts';
+import { kindOf } from './failure-kinds.ts';
+import { agentFailure, apiFailure, hollowAnswer, lostSession, silentFailure } from './failures.ts';
 import { programOf } from './generic.ts';
 import { waitIn } from './retry-time.ts';
 
@@ -16,22 +18,16 @@ function wordsOf(message: unknown): string {
   return textOf(fieldsOf(parseEvent(textOf(message)).error).message) || textOf(message);
 }
 
-function spentSince(baseline: Spend, total: Spend): Spend {
-  // A total below the baseline cannot include it: this Codex counts each invocation alone.
-  if (total.input_tokens < baseline.input_tokens) return total;
-  return {
-    ...total,
-    input_tokens: total.input_tokens - baseline.input_tokens,
-    cached_input_tokens: Math.max(0, total.cached_input_tokens - baseline.cached_input_tokens),
-    output_tokens: Math.max(0, total.output_tokens - baseline.output_tokens),
-  };
-}
+/** How a command's output begins when the sandbox around it could not be set up. */
+const NO_SANDBOX =
+  /(?:^|Output:\n|"output":")((?:bwrap|sandbox-exec): [^\n"]+|[^\n]*(?:linux-sandbox|[Ll]andlock)[^\n]*(?:panicked|error|failed)[^\n]*)/;
 
 /** Reads `codex exec --json`. */
 export class CodexParser implements Parser {
   readonly #call: AgentCall;
   readonly #setting: Setting;
-  readonly #file: CodexSessionFile;
+  readonly #files: CodexSessionFiles;
+  #usage: CodexUsage;
   readonly #edits: CodexEdits;
   #threadId: string | undefined;
   #text = '';
@@ -42,17 +38,17 @@ export class CodexParser implements Parser {
   #modelSpoke = false;
   /** The API turned the request down, or was never reached. */
   #refused = false;
-  /** The thread's totals: before this call, as last written to its file, and as printed at the end. */
-  #baseline: Spend;
-  #written: Spend | undefined;
-  #printed: Spend | undefined;
+  #sandboxFault: string | undefined;
+  #hasRunCommand = false;
+  /** The last thing that Codex warned of. */
+  #remark = '';
 
   constructor(call: AgentCall, setting: Setting) {
     this.#call = call;
     this.#setting = setting;
-    this.#file = new CodexSessionFile(setting.env);
+    this.#files = new CodexSessionFiles(setting.stateFolder);
     this.#edits = new CodexEdits(setting.root);
-    this.#baseline = call.session?.spent ?? NO_SPEND;
+    this.#usage = new CodexUsage(setting.price, call.session?.spent ?? NO_SPEND);
   }
 
   async refresh(): Promise<Finding[]> {
@@ -61,14 +57,15 @@ export class CodexParser implements Parser {
     const { past } = this.#setting;
     // A command that its sandbox stopped leaves no event.
     const failures: Finding[] = [];
-    for await (const note of this.#file.readOn(id)) {
+    for await (const note of this.#files.readOn(id)) {
       const isEarlier = past ? note.at < past.startedAt : this.#threadId === undefined;
-      if ('changes' in note) {
-        if (!isEarlier) this.#edits.written(note.changes);
-      } else if ('failed' in note) {
-        if (!isEarlier) failures.push({ kind: 'failed_output', text: note.failed });
-      } else if (isEarlier) this.#baseline = note.total;
-      else this.#written = note.total;
+      this.#usage.note(note, isEarlier);
+      if (isEarlier) continue;
+      if ('changes' in note) this.#edits.written(note.changes);
+      if ('failed' in note) {
+        this.#noteCommand(note.failed);
+        failures.push({ kind: 'failed_output', text: note.failed });
+      }
     }
     return [...failures, ...this.#edits.paired()];
   }
@@ -92,15 +89,13 @@ export class CodexParser implements Parser {
       }
       case 'turn.completed':
         this.#completed = true;
-        if (event.usage) this.#printed = codexSpend(event.usage);
+        if (event.usage) this.#usage.printed(codexSpend(event.usage));
         return [];
       case 'turn.failed': {
         const message = textOf(fieldsOf(event.error).message);
-        const kind = kindOf(message);
-        this.#failure ??= agentFailure(this.#call.agent, wordsOf(message), kind);
+        this.#failure ??= apiFailure(this.#call.agent, wordsOf(message), message);
         this.#refused =
-          kind !== 'agent_error' ||
-          /invalid_request_error|status:? [45]\d\d|error sending request|connection failed/i.test(message);
+          this.#failure.problem.code !== 'agent_error' || /invalid_request_error|status:? 4\d\d/i.test(message);
         return [];
       }
       default:
@@ -109,13 +104,15 @@ export class CodexParser implements Parser {
   }
 
   progress(): Progress {
+    const spend = this.#spend();
+    const failure = this.#failure ?? (this.#completed ? this.#faultOfTurn(spend) : undefined);
     return {
       text: this.#text,
-      answered: this.#completed && !this.#failure,
+      answered: this.#completed && !failure,
       closing: this.#closing || this.#completed,
       sessionId: this.#astray ? undefined : this.#threadId,
-      spend: this.#spend(),
-      failure: this.#failure,
+      spend,
+      failure,
       astray: this.#astray,
     };
   }
@@ -131,7 +128,7 @@ export class CodexParser implements Parser {
     this.#threadId = threadId;
     if (!session || session.id === threadId) return;
     this.#astray = true;
-    this.#baseline = NO_SPEND;
+    this.#usage = new CodexUsage(this.#setting.price, NO_SPEND);
     this.#failure = lostSession(agent, `Codex does not know the session ${session.id}, and began another.`);
   }
 
@@ -142,6 +139,8 @@ export class CodexParser implements Parser {
       // A remark between tool calls looks like the answer, until the next item shows that it was not.
       if (item.type !== 'todo_list') this.#closing = item.type === 'agent_message';
     }
+    if (item.type === 'error' && !/^Model metadata/.test(textOf(item.message))) this.#remark = textOf(item.message);
+    if (item.type === 'command_execution' && completed) this.#noteCommand(textOf(item.aggregated_output));
     if (item.type === 'agent_message') this.#text = capAnswer(textOf(item.text));
     const entries = itemEntries(item, idPrefix + textOf(item.id), completed, root);
     const [tool] = entries;
@@ -153,11 +152,30 @@ export class CodexParser implements Parser {
     ];
   }
 
+  #noteCommand(output: string): void {
+    const fault = NO_SANDBOX.exec(output)?.[1];
+    if (fault) this.#sandboxFault = fault;
+    else this.#hasRunCommand = true;
+  }
+
   #spend(): Spend | undefined {
-    const total = this.#printed ?? this.#written;
-    const own = total && spentSince(this.#baseline, total);
-    if (own && tokensOf(own) > 0) return own;
     const neverBegan = this.#threadId === undefined && !this.#setting.past;
-    return this.#printed || (!this.#modelSpoke && (neverBegan || this.#refused)) ? NO_SPEND : undefined;
+    // After a failure, its file has every reply that was completed.
+    const wasServedNothing = this.#failure
+      ? this.#files.isFound || (this.#refused && !this.#modelSpoke)
+      : neverBegan && !this.#modelSpoke;
+    return this.#usage.total() ?? (wasServedNothing ? NO_SPEND : undefined);
+  }
+
+  /** Why a turn that was completed is no answer. */
+  #faultOfTurn(spend: Spend | undefined): Failure | undefined {
+    const { agent } = this.#call;
+    if (this.#sandboxFault && !this.#hasRunCommand) {
+      const { problem } = agentFailure(agent, `its sandbox could run no command: ${this.#sandboxFault}`, 'agent_error');
+      const next = 'Allow user namespaces on this machine, as its sandbox needs, or use another agent.';
+      return { problem: { ...problem, next } };
+    }
+    if (spend && tokensOf(spend) > 0) return undefined;
+    return hollowAnswer(agent, this.#text || this.#remark, this.#modelSpoke);
   }
 }

@@ -1,13 +1,12 @@
-// Codex prints usage only when a turn succeeds. Its session file has the running total after every model call.
-import { createReadStream } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+// Codex prints usage only when a turn succeeds, and never its subagents'. Each thread's file has every model call.
+import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
-import { StringDecoder } from 'node:string_decoder';
+import { dirname, join } from 'node:path';
 import { type Fields, fieldsOf } from '../../shared/json.ts';
 import type { Spend } from '../../shared/run/spend.ts';
-import { LineSplitter } from './bounded-text.ts';
 import { contentText, countOf, parseEvent, textOf } from './event-fields.ts';
+import { FollowedFile } from './followed-file.ts';
+import type { Use } from './prices.ts';
 
 export function codexHome(env: Record<string, string>): string {
   return env.CODEX_HOME || join(env.HOME || homedir(), '.codex');
@@ -21,61 +20,108 @@ export function codexSpend(value: unknown): Spend {
     cached_input_tokens: countOf(usage.cached_input_tokens),
     output_tokens: countOf(usage.output_tokens),
     usd: 0,
-    unpriced: true,
   };
 }
 
-/** Looks through the year, month and day folders, newest first. */
-async function findFile(folder: string, suffix: string, depth: number): Promise<string | undefined> {
-  const names = await readdir(folder).catch(() => []);
-  if (depth === 0) {
-    const name = names.find((name) => name.endsWith(suffix));
-    return name && join(folder, name);
+/** The files under the year, month and day folders, newest first, back to the folder `since`. */
+function* sessionFiles(folder: string, since = '', depth = 3): Generator<string> {
+  let names: string[];
+  try {
+    names = readdirSync(folder).sort().reverse();
+  } catch {
+    return;
   }
-  for (const name of names.sort().reverse()) {
-    const path = await findFile(join(folder, name), suffix, depth - 1);
-    if (path) return path;
+  for (const path of names.map((name) => join(folder, name))) {
+    if (depth === 0) yield path;
+    else if (path >= since.slice(0, path.length)) yield* sessionFiles(path, since, depth - 1);
   }
-  return undefined;
 }
 
-/** The thread's total so far, what one patch did to each file, by path, or what a command printed as it failed. */
-type SessionNote = { at: number } & ({ total: Spend } | { changes: Fields } | { failed: string });
+export type SessionNote = { at: number } & (
+  | { call: Spend; use: Use }
+  /** The main thread's total so far. It comes late, and is all that an older Codex writes. */
+  | { total: Spend }
+  | { model: string }
+  /** What one patch did to each file, by path. */
+  | { changes: Fields }
+  /** What a command printed as it failed. */
+  | { failed: string }
+);
 
 const FAILED_COMMAND = /_call_output".*exit(ed with |_| )code\W{1,4}[1-9]/i;
+const WORTH_PARSING = /"(token_usage_record|token_count|turn_context|FileChange)"/;
 
-export class CodexSessionFile {
+function noteIn(line: string): SessionNote | undefined {
+  const hasFailed = FAILED_COMMAND.test(line);
+  if (!hasFailed && !WORTH_PARSING.test(line)) return undefined;
+  const event = parseEvent(line);
+  const [at, payload] = [Date.parse(textOf(event.timestamp)), fieldsOf(event.payload)];
+  const [model, item, total] = [
+    textOf(payload.model),
+    fieldsOf(payload.item),
+    fieldsOf(payload.info).total_token_usage,
+  ];
+  if (event.type === 'token_usage_record') {
+    const cacheWrites = countOf(fieldsOf(payload.usage).cache_write_input_tokens);
+    return { at, call: codexSpend(payload.usage), use: { model, cacheWrites } };
+  }
+  if (event.type === 'turn_context') return { at, model };
+  if (total) return { at, total: codexSpend(total) };
+  if (item.type === 'FileChange') return { at, changes: fieldsOf(item.changes) };
+  return hasFailed ? { at, failed: contentText(payload.output) } : undefined;
+}
+
+/** The files of one session: its main thread's, and those of its subagents at any depth. */
+export class CodexSessionFiles {
   readonly #folder: string;
-  readonly #lines = new LineSplitter();
-  readonly #decoder = new StringDecoder();
-  #path: string | undefined;
-  #offset = 0;
+  #main: { path: string; file: FollowedFile } | undefined;
+  readonly #subagents = new Map<string, FollowedFile>();
+  /** The files that are known to be of this session or of another. */
+  readonly #sorted = new Set<string>();
 
-  constructor(env: Record<string, string>) {
-    this.#folder = join(codexHome(env), 'sessions');
+  constructor(home: string) {
+    this.#folder = join(home, 'sessions');
   }
 
-  /** What has been written since the last read. Nothing if the file cannot be found or read. */
-  async *readOn(threadId: string): AsyncGenerator<SessionNote> {
-    this.#path ??= await findFile(this.#folder, `-${threadId}.jsonl`, 3);
-    if (!this.#path) return;
-    try {
-      for await (const chunk of createReadStream(this.#path, { start: this.#offset })) {
-        this.#offset += chunk.length;
-        for (const { text } of this.#lines.add(this.#decoder.write(chunk))) {
-          const hasFailed = FAILED_COMMAND.test(text);
-          if (!hasFailed && !text.includes('"token_count"') && !text.includes('"FileChange"')) continue;
-          const { timestamp, payload } = parseEvent(text);
-          const usage = fieldsOf(fieldsOf(payload).info).total_token_usage;
-          const item = fieldsOf(fieldsOf(payload).item);
-          const at = Date.parse(textOf(timestamp));
-          if (usage) yield { at, total: codexSpend(usage) };
-          else if (item.type === 'FileChange') yield { at, changes: fieldsOf(item.changes) };
-          else if (hasFailed) yield { at, failed: contentText(fieldsOf(payload).output) };
-        }
+  get isFound(): boolean {
+    return this.#main !== undefined;
+  }
+
+  /** What has been written since the last read. Of a subagent, only its model calls. */
+  async *readOn(sessionId: string): AsyncGenerator<SessionNote> {
+    const path = this.#main?.path ?? this.#find(sessionId);
+    if (!path) return;
+    this.#main ??= { path, file: new FollowedFile(path) };
+    for await (const line of this.#main.file.readOn()) {
+      const note = noteIn(line);
+      if (note) yield note;
+    }
+    await this.#findSubagents(sessionId, dirname(path));
+    for (const [threadId, file] of this.#subagents) {
+      for await (const line of file.readOn()) {
+        // A fork may begin with its parent's history.
+        const note = line.includes(threadId) ? noteIn(line) : undefined;
+        if (note && 'call' in note) yield note;
       }
-    } catch {
-      // The usage then comes from the final event alone.
+    }
+  }
+
+  #find(sessionId: string): string | undefined {
+    for (const path of sessionFiles(this.#folder)) if (path.endsWith(`-${sessionId}.jsonl`)) return path;
+    return undefined;
+  }
+
+  async #findSubagents(sessionId: string, firstDay: string): Promise<void> {
+    for (const path of sessionFiles(this.#folder, firstDay)) {
+      // Ids begin with the time, so a subagent's is greater.
+      const threadId = /([\da-f-]{36})\.jsonl$/.exec(path)?.[1] ?? '';
+      if (threadId <= sessionId || this.#sorted.has(path)) continue;
+      for await (const first of new FollowedFile(path).readOn()) {
+        this.#sorted.add(path);
+        const isOurs = fieldsOf(parseEvent(first).payload).session_id === sessionId;
+        if (isOurs) this.#subagents.set(threadId, new FollowedFile(path));
+        break;
+      }
     }
   }
 }

@@ -18,6 +18,7 @@ interface CodexSettings {
   /** The hooks of the repository that the user has trusted, by their keys in the clone. */
   hookTrust: Fields;
   instructions: string;
+  provider: string;
   mcpServers: string[];
   /** A saved rule lets some command run outside the sandbox. */
   hasAllowRule: boolean;
@@ -40,7 +41,7 @@ function profileIn(args: string[]): string | undefined {
 }
 
 export function codexSettings(
-  { root, cwd, source }: CallPlace,
+  { root, cwd, source }: Pick<CallPlace, 'root' | 'cwd' | 'source'>,
   env: Record<string, string>,
   args: string[],
 ): CodexSettings {
@@ -67,6 +68,11 @@ export function codexSettings(
     ),
     hookTrust: Object.fromEntries(hookTrust.map(([key, state]) => [repoint(key), state])),
     instructions: textOf(layers.findLast((layer) => layer.developer_instructions)?.developer_instructions),
+    provider:
+      /(?:^|\n)(?:--config=)?model_provider\s*=\s*["']?([\w.-]+)/.exec(args.join('\n'))?.[1] ??
+      (args.includes('--oss')
+        ? 'oss'
+        : textOf(own.findLast((layer) => layer.model_provider)?.model_provider) || 'openai'),
     mcpServers: [...new Set(layers.flatMap((layer) => Object.keys(fieldsOf(layer.mcp_servers))))],
     hasAllowRule: ['/etc/codex', home, ...folders.map((folder) => join(folder, '.codex'))].some((folder) =>
       allowsAny(join(folder, 'rules')),

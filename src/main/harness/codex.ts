@@ -12,6 +12,7 @@ import { codexHome } from './codex-session-file.ts';
 import { codexSettings } from './codex-settings.ts';
 import { programOf } from './generic.ts';
 import { packageCaches } from './package-caches.ts';
+import { codexPayer } from './payers.ts';
 import { codexSchema, withSchema } from './schema.ts';
 
 // Longer instructions go before the prompt, since an argument cannot hold them everywhere.
@@ -63,6 +64,7 @@ export function codexAdapter(call: AgentCall): Adapter {
     format: 'events',
     prompt,
     hasSandbox: sandbox !== 'danger-full-access',
+    stateFolder: codexHome,
     launch(place, { tempDir, env, isFenced }) {
       const user = codexSettings(place, env, agent.args);
       const instructions = [user.instructions, instructionsFor(agent)].filter(Boolean).join('\n\n');
@@ -96,6 +98,7 @@ export function codexAdapter(call: AgentCall): Adapter {
         env: { ...(sandbox === 'workspace-write' && { TMPDIR: tempDir }), ...agent.env },
         files: schema ? { [schemaFile]: schema } : {},
         litter: [place.root, place.cwd].flatMap((folder) => MOUNT_POINTS.map((name) => join(folder, name))),
+        payer: codexPayer(user.provider, env),
         fence: { state: [codexHome(env)] },
       };
     },

@@ -19,7 +19,10 @@ export function commandAdapter({ command }: CommandCall): Adapter {
     createParser: () =>
       plainOutputParser({
         spend: () => NO_SPEND,
-        failure: (ending) => ({ problem: { code: 'command', message: `The command ${describeEnding(ending)}` } }),
+        failure: (ending) =>
+          ending.code === 0
+            ? undefined
+            : { problem: { code: 'command', message: `The command ${describeEnding(ending)}` } },
       }),
   };
 }

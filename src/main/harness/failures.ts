@@ -6,6 +6,7 @@ import { SUPERVISOR_LOST } from '../process/protocol.ts';
 import type { Ending, Failure } from './adapter.ts';
 import { headOf } from './bounded-text.ts';
 import type { Call } from './call.ts';
+import { type Kind, kindOf, kindOfNotice, refusesConversation } from './failure-kinds.ts';
 import { retryTime } from './retry-time.ts';
 
 const MAX_WORDS = 4000;
@@ -31,32 +32,6 @@ const ADVICE = {
   },
 };
 
-const STATUS = '(?:status|http|error|code)(?: code)?\\W{1,3}';
-const RATE_LIMIT = new RegExp(
-  [
-    `${STATUS}429\\b`,
-    'too many requests',
-    'rate[ _-]?limited\\b|rate_limit_error|insufficient_quota|resource_exhausted',
-    '(?:rate[ _-]?limit|usage[ _]limit|quota)\\b.{0,40}\\b(?:exceeded|reached|hit|spent|exhausted|used up|resets?|try again|retry)',
-    'rate_limit_exceeded|usage_limit_reached',
-    "(?:exceed(?:ed)?|reached|hit|spent|exhausted|out of) (?:[\\w'’]+ ){0,3}(?:rate[ -]?limit|usage limit|quota)",
-    'hit your (?:\\w+ )?limit',
-  ].join('|'),
-  'i',
-);
-const AUTH = new RegExp(
-  `${STATUS}401\\b|401 unauthorized|not logged in|(?:invalid|incorrect|missing)[ _-](?:x-)?api[ _-]key|api key (?:is )?(?:not valid|invalid|missing)|failed to authenticate|authentication[ _](?:failed|error)|(?:log|sign) in again|please run /login|missing environment variable`,
-  'i',
-);
-
-type Kind = 'auth' | 'rate_limit' | 'agent_error';
-
-export function kindOf(words: string): Kind {
-  // "Disk quota exceeded" is the file system's.
-  if (RATE_LIMIT.test(words.replace(/dis[kc] quota/gi, ''))) return 'rate_limit';
-  return AUTH.test(words) ? 'auth' : 'agent_error';
-}
-
 export function agentFailure(agent: Agent, said: string, kind: Kind = kindOf(said)): Failure {
   const words = headOf(said.trim(), MAX_WORDS);
   const who = `Agent "${agent.name}"`;
@@ -64,6 +39,14 @@ export function agentFailure(agent: Agent, said: string, kind: Kind = kindOf(sai
     case 'auth': {
       const next = ADVICE[agent.harness].logIn;
       return { problem: { code: kind, message: `${who} could not authenticate: ${words}`, next } };
+    }
+    case 'billing': {
+      const next = 'Add credit to that account, or log in to another.';
+      return { problem: { code: 'auth', message: `${who} has no credit left: ${words}`, next } };
+    }
+    case 'outage': {
+      const next = 'Resume the run once the provider is back. Its work so far is kept.';
+      return { problem: { code: kind, message: `${who} got no reply from its provider: ${words}`, next } };
     }
     case 'rate_limit': {
       const retryAt = retryTime(words, Date.now());
@@ -75,6 +58,21 @@ export function agentFailure(agent: Agent, said: string, kind: Kind = kindOf(sai
       return { problem: { code: kind, message: `${who} failed: ${words}`, next } };
     }
   }
+}
+
+/** For a request to the model that failed. `said` may have more than the `words` that are shown. */
+export function apiFailure(agent: Agent, words: string, said: string, kind: Kind = kindOf(said, true)): Failure {
+  const isRefused = kind === 'agent_error' && refusesConversation(said);
+  return { ...agentFailure(agent, words, kind), ...(isRefused && { sessionRefused: true }) };
+}
+
+/** For a success in which no tokens were used. */
+export function hollowAnswer(agent: Agent, answer: string, hasModelSpoken: boolean): Failure | undefined {
+  const kind = kindOfNotice(answer.trim());
+  if (kind) return agentFailure(agent, answer, kind);
+  if (hasModelSpoken) return undefined;
+  const { problem } = agentFailure(agent, `no model was called. ${answer}`, 'agent_error');
+  return { problem: { ...problem, next: 'Check the hooks and settings of its CLI, then resume the run.' } };
 }
 
 export function lostSession(agent: Agent, words: string): Failure {

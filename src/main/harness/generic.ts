@@ -5,7 +5,8 @@ import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
 import type { Adapter, Ending, Failure } from './adapter.ts';
 import { tailOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';
-import { agentFailure, describeEnding, kindOf, silentFailure } from './failures.ts';
+import { kindOf } from './failure-kinds.ts';
+import { agentFailure, describeEnding, hollowAnswer, silentFailure } from './failures.ts';
 import { plainOutputParser } from './plain-output.ts';
 import { withSchema } from './schema.ts';
 
@@ -18,7 +19,7 @@ export function programOf(agent: Agent): string {
 
 function estimate(promptLength: number, answerLength: number): Spend {
   const tokens = { input_tokens: Math.ceil(promptLength / 4), output_tokens: Math.ceil(answerLength / 4) };
-  return { ...NO_SPEND, ...tokens, estimated: true, unpriced: true };
+  return { ...NO_SPEND, ...tokens, estimated: true };
 }
 
 function failureOf(agent: Agent, prompt: string, ending: Ending): Failure {
@@ -62,14 +63,16 @@ export function genericAdapter(call: AgentCall): Adapter {
         ...(uses('prompt_file') && { files: { [promptFile]: prompt } }),
       };
     },
-    createParser({ past }) {
+    createParser({ past, price }) {
       // A replay learns the prompt's length as it reads.
       const sentLength = (): number => instructions.length + (past?.promptLength ?? prompt.length);
       let refused = false;
       return plainOutputParser({
-        spend: (stdout) => (refused ? NO_SPEND : estimate(sentLength(), stdout.length)),
+        spend: (stdout) => (refused ? NO_SPEND : price(estimate(sentLength(), stdout.length))),
         failure(ending, stdout) {
-          const failure = failureOf(agent, prompt, ending);
+          const failure =
+            ending.code === 0 ? hollowAnswer(agent, stdout.toString(), true) : failureOf(agent, prompt, ending);
+          if (!failure) return undefined;
           const saidOnlyThat = !stdout.toString().trim().includes('\n');
           refused = failure.problem.code !== 'agent_error' && saidOnlyThat;
           return failure;

@@ -1,15 +1,18 @@
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, parse } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
+import type { Fields } from '../../shared/json.ts';
 import type { Problem } from '../../shared/problem.ts';
+import type { Payer } from '../../shared/run/spend.ts';
 import { findExecutable, taskEnvironment } from '../process/environment.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { AgentCall, CallOutcome } from './call.ts';
-import { codexHome } from './codex-session-file.ts';
-import { parseEvent } from './event-fields.ts';
+import { codexSettings } from './codex-settings.ts';
+import { parseEvent, textOf } from './event-fields.ts';
 import { agentFailure, describeEnding, missingAgent } from './failures.ts';
 import { programOf } from './generic.ts';
+import { claudePayer, codexPayer, withoutDeclinedKey } from './payers.ts';
 import { runCall } from './run-call.ts';
 import { type Reply, runShortCommand } from './short-command.ts';
 
@@ -18,24 +21,38 @@ export interface AgentHealth {
   path?: string;
   version?: string;
   problem?: Problem;
+  payer?: Payer;
+  warning?: string;
 }
 
 const PATIENCE_MS = 30_000;
 
-type Ask = (...args: string[]) => Promise<Reply>;
+type Ask = (args: string[], env?: Record<string, string>) => Promise<Reply>;
 
-async function isClaudeLoggedOut(ask: Ask): Promise<boolean> {
-  return parseEvent((await ask('auth', 'status', '--json')).stdout).loggedIn === false;
+/** Nothing if it is logged out. */
+type LogIn = Pick<AgentHealth, 'payer' | 'warning'> | undefined;
+
+async function claudeLogIn(ask: Ask, agent: Agent, env: Record<string, string>): Promise<LogIn> {
+  const status = async (more: Record<string, string>): Promise<Fields> =>
+    parseEvent((await ask(['auth', 'status', '--json'], more)).stdout);
+  const { loggedIn, apiKeySource } = await status(withoutDeclinedKey(env, agent.env));
+  if (!loggedIn) return loggedIn === false ? undefined : {};
+  const payer = claudePayer(textOf(apiKeySource), env);
+  const hidesSubscription =
+    apiKeySource === 'ANTHROPIC_API_KEY' &&
+    !agent.env.ANTHROPIC_API_KEY &&
+    (await status({ ANTHROPIC_API_KEY: '' })).authMethod === 'claude.ai';
+  const warning =
+    'ANTHROPIC_API_KEY is billed instead of your Claude subscription. To use that, unset it, or decline it under /config in Claude Code.';
+  return { payer, ...(hidesSubscription && { warning }) };
 }
 
-async function isCodexLoggedOut(ask: Ask, { args }: Agent, env: Record<string, string>): Promise<boolean> {
+async function codexLogIn(ask: Ask, { args }: Agent, env: Record<string, string>): Promise<LogIn> {
+  const { provider } = codexSettings({ root: '/', cwd: '/' }, env, args);
+  const payer = codexPayer(provider, env);
   // `login status` knows only of OpenAI's own log-in, which a key or another provider makes needless.
-  const config = await readFile(join(codexHome(env), 'config.toml'), 'utf8').catch(() => '');
-  const hasOtherProvider =
-    /^\s*model_provider\s*=\s*["'](?!openai["'])/m.test(config) ||
-    args.some((arg) => /^(--oss|--profile|-p$)|model_provider\s*=/.test(arg));
-  if (env.CODEX_API_KEY || hasOtherProvider) return false;
-  return /not logged in/i.test((await ask('login', 'status')).tail);
+  if (env.CODEX_API_KEY || provider !== 'openai') return { payer };
+  return /not logged in/i.test((await ask(['login', 'status'])).tail) ? undefined : { payer };
 }
 
 /** An ACP agent says whether it is logged in, and which models it has, only when a session is opened. */
@@ -72,16 +89,20 @@ export async function probeAgent(agent: Agent, supervisor: Supervisor): Promise<
   if (agent.harness === 'generic') return { ok: true, path };
   if (agent.harness === 'acp') return { path, ...(await openSession({ ...agent, bin: path }, supervisor)) };
 
-  const ask: Ask = (...args) =>
-    runShortCommand(supervisor, { file: path, args, cwd: parse(path).root, env }, AbortSignal.timeout(PATIENCE_MS));
-  const reply = await ask('--version');
+  const ask: Ask = (args, more) =>
+    runShortCommand(
+      supervisor,
+      { file: path, args, cwd: parse(path).root, env: { ...env, ...more } },
+      AbortSignal.timeout(PATIENCE_MS),
+    );
+  const reply = await ask(['--version']);
   if (reply.code !== 0) {
     const how = reply.stopped ? 'did not answer.' : describeEnding({ ...reply, stderrTail: '' });
     const message = `\`${path} --version\` ${reply.failure ? `could not run: ${reply.failure.message}` : how}`;
     return { ok: false, path, problem: { ...missingAgent(agent, program), message } };
   }
   const found = { path, version: /\d+\.\d+\.\d+\S*/.exec(reply.stdout)?.[0] };
-  const isLoggedOut = agent.harness === 'claude' ? isClaudeLoggedOut : isCodexLoggedOut;
-  if (!(await isLoggedOut(ask, agent, env))) return { ok: true, ...found };
+  const logIn = await (agent.harness === 'claude' ? claudeLogIn : codexLogIn)(ask, agent, env);
+  if (logIn) return { ok: true, ...found, ...logIn };
   return { ok: false, ...found, problem: agentFailure(agent, 'it is not logged in.', 'auth').problem };
 }

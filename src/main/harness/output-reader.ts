@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Price } from '../../shared/agents/agent.ts';
 import { plural } from '../../shared/format.ts';
-import { priced, tokensOf } from '../../shared/run/spend.ts';
+import { type Payer, tokensOf } from '../../shared/run/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { Output } from '../process/child.ts';
 import type { Adapter, Finding, Parser, Warning } from './adapter.ts';
@@ -10,6 +9,7 @@ import type { CallEvent } from './call.ts';
 import { boundEntry } from './entries.ts';
 import { Masker, type Secrets } from './secrets.ts';
 import { StreamedText } from './streamed-text.ts';
+import { isFromModel } from './unanswered.ts';
 
 const MAX_PIECE = 16_000;
 const MAX_TAIL = 3000;
@@ -23,7 +23,6 @@ interface ReaderOptions {
   /** Gets what a tool printed as it failed. */
   explain(output: string): Warning | undefined;
   parser: Parser;
-  price: Price | undefined;
   onWait(ms: number): void;
 }
 
@@ -32,6 +31,10 @@ export class OutputReader {
   tail = '';
   stderrTail = '';
   firstError: string | undefined;
+  hasModelSpoken = false;
+  hasToolRun = false;
+  readonly #openTools = new Set<string>();
+  #toldPayer: Payer | undefined;
   readonly #options: ReaderOptions;
   readonly #lines = new LineSplitter();
   readonly #maskers: Record<Output['stream'], Masker>;
@@ -77,6 +80,12 @@ export class OutputReader {
     for (const text of this.#streamed?.flush() ?? []) this.#takeLine({ text, dropped: 0 });
   }
 
+  /** Marks the commands and edits that the model asked for and that got no result. */
+  cutOffTools(): void {
+    const text = 'Cut off: the call ended before this had finished.';
+    for (const id of this.#openTools) this.note({ kind: 'tool_result', id, ok: false, text, isCutOff: true });
+  }
+
   /** For what did not come through the process's output, and so has not been masked. */
   noteAside(finding: Finding): void {
     this.note(JSON.parse(this.#maskers.stdout.mask(JSON.stringify(finding))));
@@ -98,7 +107,13 @@ export class OutputReader {
       this.note({ kind: 'notice', level: 'warning', text: finding.message });
     } else {
       this.#records.push({ at: Date.now(), type: 'entry', entry: boundEntry(finding) });
-      if (finding.kind === 'tool_result' && !finding.ok) this.#explain(finding.text);
+      this.hasModelSpoken ||= isFromModel(finding);
+      if (finding.kind === 'tool' && (finding.action === 'run' || finding.action === 'edit'))
+        this.#openTools.add(finding.id);
+      if (finding.kind !== 'tool_result') return;
+      this.#openTools.delete(finding.id);
+      this.hasToolRun ||= !finding.isCutOff;
+      if (!finding.ok) this.#explain(finding.text);
     }
   }
 
@@ -112,12 +127,14 @@ export class OutputReader {
   /** What has happened since the last time. */
   drain(): CallEvent[] {
     const events: CallEvent[] = this.#records.length > 0 ? [{ type: 'transcript', records: this.#records }] : [];
-    const { sessionId, spend, closing } = this.#options.parser.progress();
+    const { sessionId, spend, closing, payer } = this.#options.parser.progress();
+    if (payer && payer !== this.#toldPayer) events.push({ type: 'payer', payer });
+    this.#toldPayer = payer;
     if (sessionId && sessionId !== this.#toldSession) events.push({ type: 'session', sessionId });
     this.#toldSession = sessionId;
     // An estimate from characters is no reason to stop a call, so only reported usage is live.
     if (spend && tokensOf(spend) > 0 && this.#options.adapter.format === 'events') {
-      const event: CallEvent = { type: 'spend', spend: priced(spend, this.#options.price), closing };
+      const event: CallEvent = { type: 'spend', spend, closing };
       if (!isDeepStrictEqual(event, this.#toldSpend)) events.push(event);
       this.#toldSpend = event;
     }

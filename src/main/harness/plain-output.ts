@@ -4,8 +4,8 @@ import { AnswerBuffer } from './bounded-text.ts';
 
 interface PlainOutputRules {
   spend(stdout: AnswerBuffer): Spend;
-  /** Why the program failed, given that its exit status is not 0. */
-  failure(ending: Ending, stdout: AnswerBuffer): Failure;
+  /** Why the program failed, if it did. */
+  failure(ending: Ending, stdout: AnswerBuffer): Failure | undefined;
 }
 
 /** For a program whose stdout is its answer, and whose exit status says whether it succeeded. */
@@ -24,6 +24,6 @@ export function plainOutputParser({ spend, failure }: PlainOutputRules): Parser 
       closing: false,
       spend: spend(stdout),
     }),
-    judge: (ending) => (ending.code === 0 ? undefined : failure(ending, stdout)),
+    judge: (ending) => failure(ending, stdout),
   };
 }

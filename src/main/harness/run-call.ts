@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { isReadOnly } from '../../shared/agents/describe.ts';
 import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
-import { NO_SPEND, priced } from '../../shared/run/spend.ts';
+import { NO_SPEND } from '../../shared/run/spend.ts';
 import { taskEnvironment } from '../process/environment.ts';
 import { type Exit, SUPERVISOR_LOST } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';
@@ -19,9 +19,14 @@ import { behindFence, FENCE_ADVICE, failureToStart, fenceFor, refusedWriteIn } f
 import { awaitFirstStart } from './first-start.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
 import { OutputReader } from './output-reader.ts';
+import { pricerOfCall } from './prices.ts';
 import { Masker, type Secrets, secretsIn } from './secrets.ts';
+import { promptCharge } from './unanswered.ts';
 
-const REFRESH_MS = 250;
+/** How often the files that hold a CLI's usage are read, which is how late a limit can be seen to be crossed. */
+const REFRESH_MS = 100;
+/** How long a CLI that has answered gets to save its session and exit. */
+const GRACE_MS = 3000;
 const CANCELLED: Problem = { code: 'cancelled', message: 'Stopped before it finished.' };
 
 interface Result {
@@ -53,14 +58,12 @@ export async function* runCall(
   const ownEnv = call.kind === 'agent' ? call.agent.env : {};
   const inherited = await taskEnvironment();
   const secrets = secretsIn(inherited, [ownEnv, ...(place.secretsOf ?? [])]);
+  const env = { ...inherited, ...ownEnv };
+  const stateFolder = adapter.stateFolder?.(env);
   const entry = boundEntry({ kind: 'prompt', text: new Masker(secrets).mask(adapter.prompt) });
-  yield { type: 'transcript', records: [{ at: Date.now(), type: 'entry', entry }] };
+  yield { type: 'transcript', records: [{ at: Date.now(), type: 'entry', entry, stateFolder }] };
 
-  const { code, outcome } = yield* runProcess(
-    { call, adapter, place, env: { ...inherited, ...ownEnv }, secrets },
-    supervisor,
-    signal,
-  );
+  const { code, outcome } = yield* runProcess({ call, adapter, place, env, secrets }, supervisor, signal);
   const answer = outcome.problem ? {} : { answer: outcome.text };
   yield { type: 'transcript', records: [{ at: Date.now(), type: 'exit', code, ...answer }] };
   yield { type: 'outcome', outcome };
@@ -97,7 +100,9 @@ async function* runProcess(
   }
   const given = { ...userEnv, ...launch.env };
   const env = { ...(place.source ? cloneEnvironment(given, place.source) : given), PWD: cwd, ...place.env };
-  const parser = adapter.createParser({ root, env, idPrefix: `${randomUUID().slice(0, 8)}:` });
+  const [price, stateFolder] = [await pricerOfCall(call), adapter.stateFolder?.(env) ?? ''];
+  const parser = adapter.createParser({ root, env, price, stateFolder, idPrefix: `${randomUUID().slice(0, 8)}:` });
+  if (launch.payer) yield { type: 'payer', payer: launch.payer };
   await parser.refresh?.();
   using firstStart = parser.converse && (await awaitFirstStart(launch.file, signal));
   if (signal.aborted) return neverStarted(CANCELLED);
@@ -122,7 +127,6 @@ async function* runProcess(
     },
   );
 
-  const price = call.kind === 'agent' ? call.agent.price : undefined;
   const isHeldIn = fence !== undefined || (adapter.hasSandbox && place.fence !== undefined);
   function explain(output: string): Warning | undefined {
     // To a read-only agent, a refused write is no surprise.
@@ -130,20 +134,45 @@ async function* runProcess(
     if (!line) return adapter.explain?.(output);
     return { kind: 'warning', message: `The fence refused a write (${line}). ${FENCE_ADVICE}` };
   }
-  const reader = new OutputReader({ adapter, parser, price, secrets, explain, onWait: deadline.extend });
+  const reader = new OutputReader({ adapter, parser, secrets, explain, onWait: deadline.extend });
   await using dialogue = keepStdinOpen
     ? startDialogue({ parser, reader, child, request, place, supervisor, stop })
     : undefined;
   const refresh = async (): Promise<void> => {
     for (const finding of (await parser.refresh?.()) ?? []) reader.noteAside(finding);
   };
-  const patienceMs = parser.refresh || dialogue ? REFRESH_MS : undefined;
-  for (let batch = await child.read(patienceMs); batch; batch = await child.read(patienceMs)) {
+  function outcomeOf(failure: Failure | undefined): CallOutcome {
+    const { text, sessionId, costs, ...progress } = parser.progress();
+    const spend = progress.spend ?? (reader.hasModelSpoken ? undefined : promptCharge(adapter.prompt.length, price));
+    return {
+      text,
+      ...failure,
+      ...(failure?.problem.code === 'outage' && reader.hasToolRun && { gotOn: true }),
+      ...(sessionId && !failure?.sessionLost && { sessionId }),
+      ...(spend && { spend }),
+      ...(costs?.length && { costs }),
+    };
+  }
+  /** A plain program has answered once it has exited, though what it started may take seconds to end. */
+  function hasAnswered(isQuiet: boolean): boolean {
+    if (adapter.format === 'events') return parser.progress().answered;
+    if (!isQuiet || !child.hasSucceeded) return false;
+    reader.end();
+    return !parser.judge({ code: 0, tail: '', stderrTail: '' });
+  }
+  let answeredAt: number | undefined;
+  for (let batch = await child.read(REFRESH_MS); batch; batch = await child.read(REFRESH_MS)) {
     for (const output of batch) reader.take(output);
     if (firstStart && batch.some(({ stream }) => stream === 'stdout')) firstStart[Symbol.dispose]();
     await refresh();
     if (adapter.format === 'events' && parser.progress().astray) own.abort();
+    const isAnswer = answeredAt === undefined && hasAnswered(batch.length === 0);
     yield* reader.drain();
+    if (isAnswer) {
+      answeredAt = performance.now();
+      yield { type: 'answered', outcome: outcomeOf(undefined) };
+    }
+    if (answeredAt !== undefined && performance.now() - answeredAt > GRACE_MS) own.abort();
   }
   const exit = await child.exit;
   const stopped = exit.stopped || (dialogue !== undefined && stop.aborted);
@@ -151,6 +180,7 @@ async function* runProcess(
   reader.end();
   await dialogue?.hangUp();
   await refresh();
+  if (!parser.progress().answered) reader.cutOffTools();
   if (exit.survivors.length > 0) reader.note({ kind: 'warning', message: survivorsWarning(exit) });
   yield* reader.drain();
   const unstarted = exit.failure ?? (fence && failureToStart(exit, file, reader.tail));
@@ -169,13 +199,5 @@ async function* runProcess(
       ? { ...judged, problem: { ...judged.problem, next: `The fence refused a write. ${FENCE_ADVICE}` } }
       : judged;
   }
-  const failure = findFailure();
-  const { text, sessionId, spend } = parser.progress();
-  const outcome: CallOutcome = {
-    text,
-    ...failure,
-    ...(sessionId && !failure?.sessionLost && { sessionId }),
-    ...(spend && { spend: priced(spend, price) }),
-  };
-  return { code: exit.code, outcome };
+  return { code: exit.code, outcome: outcomeOf(findFailure()) };
 }

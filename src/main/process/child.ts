@@ -18,6 +18,8 @@ export interface Output {
 export interface Child extends AsyncIterable<Output>, AsyncDisposable {
   /** Absent until it has started. */
   readonly pid: number | undefined;
+  /** It has exited with 0, and `exit` still waits for what it started. */
+  readonly hasSucceeded: boolean;
   /**
    * The output since the last read: `[]` if none came within `patienceMs`, `undefined` after the end.
    * A child whose output is not read blocks.
@@ -40,6 +42,7 @@ export function openChild(
   let queue: Output[] = [];
   let queuedBytes = 0;
   let ended = false;
+  let hasSucceeded = false;
   let wake = (): void => {};
 
   function enqueue(stream: StreamName, text: string): void {
@@ -53,7 +56,9 @@ export function openChild(
       pid = report.pid;
       return;
     }
-    if (report.type === 'output') {
+    if (report.type === 'succeeded') {
+      hasSucceeded = true;
+    } else if (report.type === 'output') {
       queuedBytes += report.data.length;
       notePassedOutput(report.data.length);
       enqueue(report.stream, decoders[report.stream].write(report.data));
@@ -86,6 +91,9 @@ export function openChild(
   const child: Child = {
     get pid() {
       return pid;
+    },
+    get hasSucceeded() {
+      return hasSucceeded;
     },
     read,
     write: (text) => send({ id, type: 'write', text }),

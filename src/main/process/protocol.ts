@@ -48,5 +48,7 @@ export type Order = { id: number } & (
 export type Report = { id: number } & (
   | { type: 'started'; pid: number }
   | { type: 'output'; stream: StreamName; data: Uint8Array }
+  /** It has exited with 0, and what it started is slow to end. */
+  | { type: 'succeeded' }
   | { type: 'ended'; exit: Exit }
 );

@@ -11,6 +11,7 @@ import { openInput, openOutput } from './stdio.ts';
 import { endFamily, type Family, newFamily, send, traceFamily } from './sweep.ts';
 
 const DRAIN_MS = 1000;
+const SLOW_END_MS = 100;
 const INTERRUPT_MS = 2000;
 
 export interface Job {
@@ -74,7 +75,9 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
       send(wrapped ? wrapped.pid : pid, 'SIGINT');
       await Promise.race([exited, sleep(INTERRUPT_MS)]);
     }
+    const slow = !stopped && child.exitCode === 0 && setTimeout(report, SLOW_END_MS, { id, type: 'succeeded' });
     const survivors = await endFamily(family);
+    if (slow) clearTimeout(slow);
 
     output.drain();
     await Promise.race([Promise.all([drained, exited]), sleep(DRAIN_MS).then(() => afterPendingReads())]);

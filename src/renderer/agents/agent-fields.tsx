@@ -30,6 +30,7 @@ interface FieldLook {
 }
 
 const WIDTHS = { 2: 'col-span-2', 3: 'col-span-3', 6: 'col-span-6' };
+const LIST_PRICE = 'The model’s list price';
 const SANDBOXES = ['read-only', 'workspace-write', 'danger-full-access'];
 
 const SECTIONS: Record<string, FieldLook[]> = {
@@ -106,11 +107,18 @@ const SECTIONS: Record<string, FieldLook[]> = {
     { field: 'reserve_tokens', label: 'Reserved tokens', hint: 'Held before each call.', width: 2 },
     { field: 'timeout_s', label: 'Timeout', hint: 'Seconds, for one attempt.', width: 2 },
     { field: 'max_parallel', label: 'Most at once', unset: 'No limit', width: 2 },
+    {
+      field: 'fallback',
+      label: 'Fallback',
+      hint: 'The agent that takes over during a long quota or outage. Your code then goes to its provider.',
+      unset: 'None',
+      width: 6,
+    },
   ],
   'Price, in dollars per million tokens': [
-    { field: 'input', label: 'Input', unset: 'Not priced', width: 2 },
+    { field: 'input', label: 'Input', unset: LIST_PRICE, width: 2 },
     { field: 'cached_input', label: 'Cached input', unset: 'As input', width: 2 },
-    { field: 'output', label: 'Output', unset: 'Not priced', width: 2 },
+    { field: 'output', label: 'Output', unset: LIST_PRICE, width: 2 },
   ],
 };
 
@@ -143,17 +151,13 @@ export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProp
   const isShown = ({ field }: FieldLook): boolean => bind(field).text !== '' || !foreignKeys(harness).includes(field);
   return Object.entries(SECTIONS).map(([title, looks]) => {
     const shown = looks.filter(isShown);
-    const isOwnCost = harness === 'claude' && title.startsWith('Price');
-    if (shown.length === 0 || (isOwnCost && shown.every(({ field }) => bind(field).text === ''))) return null;
+    if (shown.length === 0) return null;
     return (
       <FormSection key={title} title={title}>
         <div className="grid grid-cols-6 gap-x-3 gap-y-3.5">
           {shown.map((look) => (
             <div key={look.field} className={WIDTHS[look.width]}>
-              <KeyField
-                look={harness === 'acp' && look.field === 'cmd_template' ? { ...look, hint: COMMAND_HINTS.acp } : look}
-                {...bind(look.field)}
-              />
+              <KeyField look={lookFor(look, harness)} {...bind(look.field)} />
             </div>
           ))}
         </div>
@@ -161,6 +165,11 @@ export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProp
       </FormSection>
     );
   });
+}
+
+function lookFor(look: FieldLook, harness: Harness | undefined): FieldLook {
+  if (harness === 'acp' && look.field === 'cmd_template') return { ...look, hint: COMMAND_HINTS.acp };
+  return harness === 'generic' && look.unset === LIST_PRICE ? { ...look, unset: 'Not priced' } : look;
 }
 
 function KeyField({ look, text, inherited, overriddenBy, set }: FieldBinding & { look: FieldLook }): ReactNode {

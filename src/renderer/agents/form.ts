@@ -25,7 +25,7 @@ export const NO_EDITS: Edits = { texts: {}, env: {}, dropped: [] };
 
 const LISTS: readonly string[] = ['allowed_tools', 'cmd_template', 'args', 'writable'];
 const FLAGS: readonly string[] = ['network', 'skip_permissions', 'read_only', 'fence'];
-const TEXTS: readonly string[] = ['model', 'bin', 'system_prompt'];
+const TEXTS: readonly string[] = ['model', 'bin', 'system_prompt', 'fallback'];
 
 function isPricePart(field: string): field is PricePart {
   return PRICE_PARTS.some((part) => part === field);

@@ -40,6 +40,10 @@ export function HealthCard({ agent: { name, harness } }: { agent: Agent }): Reac
             {harness === 'generic' && report.path && ' · found, but not tried'}
           </p>
         )}
+        {report?.status === 'ready' && report.payer && (
+          <p>{`Paid by ${report.payer.name}.${report.payer.isSubscription ? ' Its dollars are shown at API prices.' : ''}`}</p>
+        )}
+        {report?.status === 'ready' && report.warning && <p className="text-warn">{report.warning}</p>}
         {report?.status === 'faulty' && (
           <>
             <p className="text-ink">{report.problem.message}</p>

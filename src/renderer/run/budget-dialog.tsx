@@ -52,7 +52,10 @@ export function BudgetDialog({ run, purpose, onClose }: BudgetDialogProps): Reac
     setBusy(true);
     try {
       const args = { runId: run.info.id, budget: { max_tokens, max_usd } };
-      await (purpose === 'resume' ? runAgain('run.resume', args) : request('run.raise', args));
+      if (isRaise) await request('run.raise', args);
+      const isStarved =
+        run.status !== 'running' && [...run.tasks.values()].some((task) => task.problem?.code === 'budget');
+      if (!isRaise || isStarved) await runAgain('run.resume', args);
       onClose();
     } catch (error) {
       setProblem(toProblem(error));
@@ -100,7 +103,12 @@ export function BudgetDialog({ run, purpose, onClose }: BudgetDialogProps): Reac
           )}
         </Field>
       </div>
-      {problem && <ProblemNotice title={failure} problem={problem} />}
+      {problem && (
+        <ProblemNotice
+          title={failure}
+          problem={problem.code === 'budget' ? { ...problem, next: 'Enter a higher limit.' } : problem}
+        />
+      )}
     </Dialog>
   );
 }

@@ -1,10 +1,18 @@
-import { formatDuration, formatSpentTokens, formatTokens, plural } from '../../shared/format.ts';
+import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
 import { awaitsApproval } from '../../shared/run/approvals.ts';
 import { taskActivity } from '../../shared/run/checks.ts';
 import { awaitsChoice } from '../../shared/run/contest.ts';
 import type { Wait } from '../../shared/run/events.ts';
 import { inputIdsOf } from '../../shared/run/groups.ts';
-import { changeOf, isReused, taskSpend, tokenMeter, waitingLeafOf, waitOf } from '../../shared/run/select.ts';
+import {
+  changedNothing,
+  changeOf,
+  isReused,
+  taskSpend,
+  tokenMeter,
+  waitingLeafOf,
+  waitOf,
+} from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { taskTime } from '../../shared/run/timeline.ts';
@@ -28,7 +36,7 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
     activity && activity.charAt(0).toUpperCase() + activity.slice(1),
     task.stage === 'done' && isReused(run, task) ? 'No cost' : timeTaken(run, task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),
-    files > 0 && plural(files, 'file'),
+    changedNothing(run, task) ? 'no changes' : files > 0 && plural(files, 'file'),
   ];
   return facts.filter(Boolean).join(' · ');
 }
@@ -58,8 +66,11 @@ function describeWait(run: Run, task: TaskState, wait: Wait, now: number): strin
     case 'session':
       return 'Its session is in use';
     case 'budget':
+      if (wait.needs_usd) return `Needs ${formatUsd(wait.needs_usd)} of the budget`;
       return `Needs ${formatTokens(wait.needs)}, ${formatTokens(tokenMeter(run).free ?? 0)} free`;
     case 'rate_limit':
       return `Rate limit, ${formatDuration(wait.until - now)} left`;
+    case 'outage':
+      return `Outage, next try in ${formatDuration(wait.until - now)}`;
   }
 }

@@ -5,7 +5,7 @@ import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { fellShort } from '../../shared/run/decide.ts';
 import { itemLabel } from '../../shared/run/groups.ts';
 import { retryRefusal } from '../../shared/run/retry.ts';
-import { attemptsOf, isReused, leavesOf, taskSpend, taskStatus } from '../../shared/run/select.ts';
+import { attemptsOf, changedNothing, isReused, leavesOf, taskSpend, workersOf } from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -14,7 +14,7 @@ import { Meter } from '../ui/meter.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { retry, stop } from './actions.ts';
 import { timeTaken } from './describe-task.ts';
-import { Status } from './status.tsx';
+import { Status, shownStatus } from './status.tsx';
 
 export interface PaneProps {
   run: Run;
@@ -54,7 +54,7 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
             {label}
           </span>
         )}
-        <Status status={taskStatus(run, task)} />
+        <Status status={shownStatus(run, task)} />
         <span className="ml-1 shrink-0 text-muted text-sm tabular-nums @max-sm:hidden">{time}</span>
         <span className="min-w-1 grow" />
         {(isStarted || (task.stage === 'pending' && run.status === 'running')) && (
@@ -125,7 +125,11 @@ function RetryButton({ run, task, onRetry }: Pick<PaneProps, 'run' | 'task'> & {
 /** Who does the task, with a warning if nothing holds it back. */
 function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
   const rivals = task.choice ? undefined : task.candidates;
-  const agents = run.info.agents.filter(({ name }) => (rivals ?? [task]).some(({ agent }) => agent === name));
+  const workers = rivals ? [] : workersOf(run, task);
+  const standIn = workers.findLast(({ agent }) => agent !== task.agent);
+  const agents = run.info.agents.filter(({ name }) =>
+    (rivals ?? [standIn ?? task]).some(({ agent }) => agent === name),
+  );
   const agent = rivals ? undefined : agents[0];
   const fenced = task.agent ? agents : task.approval ? [] : [run.info.settings];
   const dangers = [
@@ -133,12 +137,18 @@ function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
     agents.some(({ sandbox }) => sandbox === 'danger-full-access') && 'full access',
     task.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
   ].filter((danger) => danger !== false);
-  const name = rivals ? `best of ${rivals.length}` : task.agent;
+  const name = rivals ? `best of ${rivals.length}` : (standIn ?? task).agent;
   return (
     <>
       <Chip title={agent?.name}>
         {agent && agent.harness !== 'generic' ? agent.harness : (name ?? (task.approval ? 'approval' : 'command'))}
       </Chip>
+      {standIn && (
+        <Chip tone="warn" title={workers.map(({ agent, spend }) => `${agent}: ${formatSpentTokens(spend)}`).join(', ')}>
+          {`${standIn.agent} for ${task.agent}`}
+        </Chip>
+      )}
+      {changedNothing(run, task) && <Chip tone="warn">no changes</Chip>}
       {dangers.map((danger) => (
         <Chip key={danger} tone="warn">
           <TriangleAlert className="size-3" />

@@ -2,6 +2,7 @@ import { GitCompareArrows, Play, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { isUnapproved } from '../../shared/run/approvals.ts';
 import { tasksToReopen } from '../../shared/run/decide.ts';
+import { needsOf } from '../../shared/run/needs.ts';
 import { changeOf } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { navigate } from '../state/navigation.ts';
@@ -14,12 +15,9 @@ export function RunActions({ run }: { run: Run }): ReactNode {
   const [asking, setAsking] = useState<BudgetPurpose>();
   const tasks = [...run.tasks.values()];
   const isLive = run.status === 'running';
-  // A task that only waits for an answer is not helped by a resume.
-  const isWorthResuming = (id: string): boolean => run.tasks.get(id)?.stage !== 'pending';
-  const canResume =
-    !isLive &&
-    !isUnapproved(run) &&
-    (tasksToReopen(run).some(isWorthResuming) || !['completed', 'waiting'].includes(run.status));
+  const canResume = !isLive && !isUnapproved(run) && (run.status !== 'completed' || tasksToReopen(run).length > 0);
+  const waitsForPerson = needsOf(run).some(({ task }) => task);
+  const canStop = isLive || waitsForPerson || (!isUnapproved(run) && ['waiting', 'interrupted'].includes(run.status));
   const hasLimit = run.budget.max_tokens !== undefined || run.budget.max_usd !== undefined;
   const hasChanges = tasks.some((task) => changeOf(run, task)?.patch);
   return (
@@ -30,15 +28,15 @@ export function RunActions({ run }: { run: Run }): ReactNode {
           icon={GitCompareArrows}
           onClick={() => navigate({ view: 'review' })}
         >
-          <span className={isLive && hasLimit ? 'max-xl:sr-only' : undefined}>Review changes</span>
+          <span className={canStop && hasLimit ? 'max-xl:sr-only' : undefined}>Review changes</span>
         </Button>
       )}
-      {isLive && hasLimit && (
+      {hasLimit && !isUnapproved(run) && (
         <Button disabled={run.stopping} onClick={() => setAsking('raise')}>
           Raise budget
         </Button>
       )}
-      {isLive && (
+      {canStop && (
         <Button variant="danger" disabled={run.stopping} onClick={() => stop(run.info.id)}>
           <Square className="size-3 fill-current" />
           Stop run
@@ -46,7 +44,7 @@ export function RunActions({ run }: { run: Run }): ReactNode {
       )}
       {canResume && (
         <Button
-          variant={run.status === 'completed' ? 'default' : 'primary'}
+          variant={run.status === 'completed' || waitsForPerson ? 'default' : 'primary'}
           icon={Play}
           onClick={() => setAsking('resume')}
         >

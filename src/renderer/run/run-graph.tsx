@@ -151,18 +151,19 @@ function TaskNode({ id }: NodeProps): ReactNode {
     const task = run?.tasks.get(id);
     return run && task ? describeTask(run, task, now, files) : '';
   });
-  const reused = useShownRun(({ run }) => {
+  const shown = useShownRun(({ run }) => {
     const task = run?.tasks.get(id);
-    return status === 'done' && run && task ? isReused(run, task) : false;
+    if (status !== 'done' || !run || !task) return status;
+    return task.stale ? 'stale' : isReused(run, task) ? 'reused' : status;
   });
   const isOpened = use(Controls).opened.includes(id);
   return (
     <NodeCard
       title={id}
       width={TASK_SIZE.width}
-      tone={reused ? 'neutral' : STATUSES[status].tone}
+      tone={STATUSES[shown].tone}
       selected={isOpened}
-      badge={<Status status={reused ? 'reused' : status} />}
+      badge={<Status status={shown} />}
     >
       <p className="truncate text-muted text-sm tabular-nums" title={line}>
         {line}

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { formatDuration, formatTokens, formatUsd } from '../../shared/format.ts';
-import { costOf } from '../../shared/run/cost.ts';
+import { formatDuration, formatSpentUsd, formatTokens, formatUsd } from '../../shared/format.ts';
+import { costOf, describePayers, priceBasis } from '../../shared/run/cost.ts';
 import { countedTasks } from '../../shared/run/groups.ts';
-import { isReused, spendOf, tokenMeter } from '../../shared/run/select.ts';
+import { isReused, needsResume, reservedOf, spendOf, tokenMeter } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import { tallyOf } from '../../shared/run/tally.ts';
 import { workedTime } from '../../shared/run/timeline.ts';
@@ -30,7 +30,7 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }):
             {run.info.name}
           </h2>
           <span role="status" className="flex">
-            <Status status={run.status}>{run.stopping ? 'Stopping' : undefined}</Status>
+            <Status status={needsResume(run) ? 'outdated' : run.status}>{run.stopping ? 'Stopping' : undefined}</Status>
           </span>
         </div>
         <p className="truncate text-muted text-sm tabular-nums" title={facts}>
@@ -68,17 +68,29 @@ function TokenGauge({ run }: { run: Run }): ReactNode {
 }
 
 function CostGauge({ run }: { run: Run }): ReactNode {
-  const { usd, unpriced, due } = costOf(run);
+  const cost = costOf(run);
+  const { spend, unpriced } = cost;
   const limit = run.budget.max_usd;
-  const isKnown = unpriced.length + due.length === 0;
+  const reserved = limit === undefined ? 0 : reservedOf(run).usd;
   const facts = [
-    (usd > 0 || isKnown) && `${formatUsd(usd)} spent`,
-    due.length > 0 && `${due.join(', ')} priced when done`,
+    (spend.usd > 0 || unpriced.length === 0) && `${formatSpentUsd(spend)}${priceBasis(cost) || ' spent'}`,
     unpriced.length > 0 && `${unpriced.join(', ')} not priced`,
+    reserved > 0 && `${formatUsd(reserved)} reserved`,
     // What is free is unknown while some of the cost is.
-    isKnown && limit !== undefined && `${formatUsd(Math.max(0, limit - usd))} free`,
+    unpriced.length === 0 && limit !== undefined && `${formatUsd(Math.max(0, limit - spend.usd - reserved))} free`,
+    ...describePayers(cost).map((payer) => `paid by ${payer}`),
   ];
-  return <Gauge label="Cost" facts={facts} spent={usd} limit={limit} format={formatUsd} share={4} />;
+  return (
+    <Gauge
+      label="Cost"
+      facts={facts}
+      spent={spend.usd}
+      reserved={reserved}
+      limit={limit}
+      format={formatUsd}
+      share={4}
+    />
+  );
 }
 
 interface GaugeProps {

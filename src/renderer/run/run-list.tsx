@@ -43,7 +43,7 @@ export function RunList(): ReactNode {
                   {run.name}
                 </span>
                 <span className="flex gap-1 text-muted text-sm">
-                  <Status status={run.status}>{resultOf(run)}</Status>
+                  <Status status={run.needsResume ? 'outdated' : run.status}>{resultOf(run)}</Status>
                   <span className="truncate">· {formatAge(now - run.createdAt)}</span>
                 </span>
               </SidebarItem>
@@ -61,6 +61,6 @@ export function RunList(): ReactNode {
 }
 
 function resultOf(run: RunSummary): string | undefined {
-  if (run.status !== 'completed' || run.patches === 0) return undefined;
+  if (run.status !== 'completed' || run.needsResume || run.patches === 0) return undefined;
   return run.unapplied === 0 ? 'Applied' : plural(run.unapplied, 'patch', 'patches');
 }

@@ -3,7 +3,6 @@ import { Zap } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
 import { countedTasks, itemLabel } from '../../shared/run/groups.ts';
-import { taskStatus } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import {
   type Activity,
@@ -15,7 +14,7 @@ import {
 } from '../../shared/run/timeline.ts';
 import { classes } from '../ui/classes.ts';
 import { useNow } from '../ui/use-now.ts';
-import { Status } from './status.tsx';
+import { Status, shownStatus } from './status.tsx';
 
 const ROW_PX = 26;
 const COLUMNS = 'grid grid-cols-[14rem_1fr_3.5rem] items-center gap-3 px-4';
@@ -102,7 +101,7 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
                         {task.id}
                         {label && <span className="font-normal text-muted"> {label}</span>}
                       </span>
-                      <Status status={taskStatus(run, task)} />
+                      <Status status={shownStatus(run, task)} />
                     </>
                   ) : (
                     <span className="truncate pl-8 text-muted">

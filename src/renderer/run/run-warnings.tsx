@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
 import { lacksNetwork, reviseRefusal } from '../../shared/run/revisions.ts';
 import type { Run } from '../../shared/run/state.ts';
+import { adviceFor } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { allowNetwork } from './actions.ts';
 
@@ -23,7 +24,7 @@ export function RunWarnings({ run }: { run: Run }): ReactNode {
       {problem && (
         <p className="flex gap-2 whitespace-pre-wrap py-0.5">
           <CircleX className="mt-0.5 text-bad" />
-          {describeProblem(problem)}
+          {describeProblem({ ...problem, next: adviceFor(problem) })}
         </p>
       )}
       {warnings.map(({ message, taskId, lacks }) => (

@@ -11,12 +11,12 @@ import {
   X,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { TaskStatus } from '../../shared/run/select.ts';
-import type { RunStatus } from '../../shared/run/state.ts';
+import { type TaskStatus, taskStatus } from '../../shared/run/select.ts';
+import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
 import { classes } from '../ui/classes.ts';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 
-type Shown = TaskStatus | RunStatus | 'reused';
+type Shown = TaskStatus | RunStatus | 'reused' | 'stale' | 'outdated';
 
 export const STATUSES: Record<Shown, { label: string; tone: Tone; icon: LucideIcon }> = {
   pending: { label: 'Pending', tone: 'neutral', icon: CircleDashed },
@@ -24,12 +24,18 @@ export const STATUSES: Record<Shown, { label: string; tone: Tone; icon: LucideIc
   running: { label: 'Running', tone: 'active', icon: Circle },
   done: { label: 'Done', tone: 'good', icon: Check },
   reused: { label: 'Reused', tone: 'neutral', icon: History },
+  stale: { label: 'Stale', tone: 'warn', icon: History },
+  outdated: { label: 'Needs a resume', tone: 'warn', icon: History },
   completed: { label: 'Completed', tone: 'good', icon: Check },
   failed: { label: 'Failed', tone: 'bad', icon: X },
   skipped: { label: 'Skipped', tone: 'neutral', icon: SkipForward },
   cancelled: { label: 'Stopped', tone: 'warn', icon: Ban },
   interrupted: { label: 'Interrupted', tone: 'warn', icon: CirclePause },
 };
+
+export function shownStatus(run: Run, task: TaskState): TaskStatus | 'stale' {
+  return task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task);
+}
 
 /** A status as an icon, a word and a colour. `children` replaces the word. */
 export function Status({ status, children }: { status: Shown; children?: string }): ReactNode {

@@ -1,7 +1,8 @@
 import { Braces, Copy, Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { awaitsChoice } from '../../shared/run/contest.ts';
-import { isCheck, leavesOf, taskStatus } from '../../shared/run/select.ts';
+import { reasonOfHold } from '../../shared/run/report.ts';
+import { isCheck, leavesOf, taskStatus, waitOf } from '../../shared/run/select.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
@@ -33,6 +34,8 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
   // Once its checks have passed, what matters is the answer.
   const hasPassed = status === 'done' || awaitsChoice(task);
   const latest = leaves.findLast((leaf) => (hasPassed ? !isCheck(leaf) : !picked || leaf.purpose !== 'judge'));
+  const wait = waitOf(run, task);
+  const said = task.question ?? (wait && 'until' in wait && reasonOfHold(run, wait.until));
   const leafIds = leaves.map(({ id }) => id);
   const parts = partsOf(leaves);
 
@@ -153,7 +156,7 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
       {leafId && status === 'waiting' && !awaitsChoice(task) && (
         <div className="shrink-0 p-3 pt-1">
           <Notice tone="warn" title={task.question ? 'The agent asks' : describeTask(run, task, now)}>
-            {task.question && <p className="max-h-24 overflow-y-auto text-ink">{task.question}</p>}
+            {said && <p className="max-h-24 overflow-y-auto text-ink">{said}</p>}
           </Notice>
         </div>
       )}

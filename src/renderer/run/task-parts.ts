@@ -28,7 +28,8 @@ export function partsOf(leaves: readonly Leaf[]): Part[] {
       const isAnother = (index === 0 && !leaf.repairs) || purpose === 'task' || purpose === 'repair';
       const count = (counts.get(name) ?? 0) + (isAnother ? 1 : 0);
       counts.set(name, count);
-      const by = purpose === 'review' || purpose === 'judge' ? ` by ${agent}` : '';
+      const isNamed = purpose === 'review' || purpose === 'judge' || leaf.attempts.some((each) => each.agent);
+      const by = isNamed ? ` by ${attempt.agent ?? agent}` : '';
       const label = `${name} ${count}${by} (${outcomeOf(leaf, attempt)})`;
       return { key: `${leafId} ${index}`, leafId, attempt: index + 1, label };
     }),

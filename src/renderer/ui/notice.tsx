@@ -1,6 +1,7 @@
 import { Check, CircleX, Info, LoaderCircle, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Problem } from '../../shared/problem.ts';
+import { adviceFor } from './advice.ts';
 import { classes } from './classes.ts';
 import { TONE_BORDER, TONE_TEXT, type Tone } from './tone.ts';
 
@@ -41,7 +42,7 @@ export function ProblemNotice({ title, problem }: { title: string; problem: Prob
           ))}
         </ul>
       )}
-      {problem.next && <p>{problem.next}</p>}
+      {problem.next && <p>{adviceFor(problem)}</p>}
     </Notice>
   );
 }

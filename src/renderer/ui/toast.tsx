@@ -2,6 +2,7 @@ import { Toast } from '@base-ui/react/toast';
 import { Check, CircleX, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeProblem, toProblem } from '../../shared/problem.ts';
+import { adviceFor } from './advice.ts';
 
 const manager = Toast.createToastManager();
 
@@ -12,7 +13,13 @@ export function toast(title: string, description?: string): void {
 
 /** Says that something was not done, and why. It stays longer, since there is more to read. */
 export function toastError(title: string, error: unknown): void {
-  manager.add({ title, description: describeProblem(toProblem(error)), type: 'error', timeout: 15_000 });
+  const problem = toProblem(error);
+  manager.add({
+    title,
+    description: describeProblem({ ...problem, next: adviceFor(problem) }),
+    type: 'error',
+    timeout: 15_000,
+  });
 }
 
 export function Toasts(): ReactNode {

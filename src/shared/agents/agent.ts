@@ -40,6 +40,7 @@ export interface Agent {
   args: string[];
   max_parallel?: number;
   price?: Price;
+  fallback?: string;
 }
 
 /** What may be stored or shown: the values of `env` are often secrets. */

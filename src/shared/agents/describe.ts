@@ -1,3 +1,5 @@
+import type { Budget } from '../plan/plan.ts';
+import { FanfoldError } from '../problem.ts';
 import type { Agent } from './agent.ts';
 
 /** An Agent or a PublicAgent. */
@@ -53,17 +55,21 @@ function accessOf(agent: Permissions): string | undefined {
   return agent.allowed_tools?.join(', ') ?? 'edits and runs';
 }
 
-/** Claude Code reports its own cost. */
+/** Only of a generic agent is it unknown what its tokens cost. */
 export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
-  return agent.harness === 'claude' || agent.price !== undefined;
+  return agent.harness !== 'generic' || agent.price !== undefined;
 }
 
-export function unpricedWarnings(budget: { max_usd?: number }, agents: readonly Agent[]): string[] {
+export function unpricedWarnings(budget: Budget, agents: readonly Agent[]): string[] {
   return agents
     .filter((agent) => budget.max_usd !== undefined && !isPriced(agent))
-    .map(({ name, harness }) =>
-      harness === 'acp'
-        ? `The agent "${name}" has no \`price\`, so \`max_usd\` limits it only if it reports its cost.`
-        : `The agent "${name}" is not priced, so \`max_usd\` does not limit it.`,
-    );
+    .map(({ name }) => `The agent "${name}" has no \`price\`, so \`max_usd\` does not limit it.`);
+}
+
+export const UNPRICED_ADVICE = 'Give the agent a `price`, such as { input: 3, output: 15 }, or set `max_tokens` too.';
+
+/** Throws if the budget has a limit, and nothing would hold these agents to it. */
+export function refuseUnlimited(budget: Budget, agents: readonly Agent[]): void {
+  const message = budget.max_tokens === undefined && unpricedWarnings(budget, agents).join(' ');
+  if (message) throw new FanfoldError('bad_input', { message, next: UNPRICED_ADVICE });
 }

@@ -44,7 +44,8 @@ export const AGENT_KEYS = {
   env: field(map, 'Extra environment variables. Their values are never stored.'),
   args: field(argv, 'Extra arguments.'),
   max_parallel: field(count(1), 'The most attempts of this agent at once.'),
-  price: field(map, 'Dollars per million tokens, for a CLI that reports no cost.'),
+  price: field(map, 'Dollars per million tokens. It wins over the catalogue and the CLI’s own figure.'),
+  fallback: field(word, 'The agent that takes over when this one would wait long for a quota or an outage.'),
 };
 
 export const PRICE_KEYS = {

@@ -2,6 +2,7 @@
 import type { JsonObject } from '../json.ts';
 import type { PlanProblem } from '../plan/plan.ts';
 import type { Problem } from '../problem.ts';
+import type { Payer } from '../run/spend.ts';
 import type { Scope } from '../scope.ts';
 import type { FenceSettings } from './agent.ts';
 import type { Installed } from './resolve.ts';
@@ -40,7 +41,7 @@ export interface AgentChanges {
 }
 
 export type HealthReport =
-  | { status: 'ready'; path?: string; version?: string }
+  | { status: 'ready'; path?: string; version?: string; payer?: Payer; warning?: string }
   | { status: 'faulty'; problem: Problem }
   /** The check would run something that the repository chose, so it waits to be asked for. */
   | { status: 'held'; command: string; fingerprint: string };

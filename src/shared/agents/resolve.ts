@@ -1,8 +1,10 @@
 // Merges the layers of agent settings over the built-in agents.
 import { type Report, reportTo } from '../plan/fields.ts';
 import { DEFAULT_TIMEOUT_S, type PlanProblem } from '../plan/plan.ts';
+import { nearestWord } from '../text.ts';
 import { type Agent, type Harness, needsCmdTemplate } from './agent.ts';
 import { isReadOnly } from './describe.ts';
+import { fallbacksOf } from './fallback.ts';
 import { mergeFence } from './fence.ts';
 import type { AgentEntry, AgentLayer, AgentSettings } from './layer.ts';
 
@@ -77,7 +79,33 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
     });
   }
   const agents = [...merged].map(([name, settings]) => withDefaults(name, withFence(name, settings, layers)));
-  return { agents, broken: [...lastEntry.keys()].filter((name) => !merged.has(name)), problems };
+  const broken = [...lastEntry.keys()].filter((name) => !merged.has(name));
+  for (const agent of agents) {
+    const fault = faultOfFallback(agent, agents, broken);
+    const isSetBy = ({ name, settings }: AgentEntry): boolean => name === agent.name && settings.fallback !== undefined;
+    const layer = fault && layers.findLast((each) => each.agents.some(isSetBy));
+    if (layer) reportTo(problems, layer.file)({ line: layer.agents.find(isSetBy)?.keyLines.fallback ?? 1, ...fault });
+  }
+  return { agents, broken, problems };
+}
+
+function faultOfFallback(
+  agent: Agent,
+  agents: Agent[],
+  broken: string[],
+): Pick<PlanProblem, 'message' | 'fix'> | undefined {
+  const { name, fallback } = agent;
+  if (fallback === undefined || broken.includes(fallback)) return undefined;
+  const names = agents.map((each) => each.name);
+  if (!names.includes(fallback)) {
+    const nearest = nearestWord(fallback, names);
+    const fix = nearest ? `Did you mean "${nearest}"?` : `Declare it, or name one of ${names.join(', ')}.`;
+    return { message: `The \`fallback\` of "${name}" is "${fallback}", and there is no such agent.`, fix };
+  }
+  const line = [agent, ...fallbacksOf(agent, agents)];
+  if (line.at(-1)?.fallback !== name) return undefined;
+  const round = [...line.map((each) => each.name), name].join(' → ');
+  return { message: `The \`fallback\` of "${name}" leads back to it: ${round}.`, fix: 'Remove one of those.' };
 }
 
 /** An agent's own keys come after those at the top of the files. */
@@ -142,7 +170,7 @@ function applyEntry(
 
 /** A model, a path, arguments and prices belong to one CLI. Being read-only belongs to the agent. */
 function moveToHarness(settings: Settings, harness: Harness): Settings {
-  const { system_prompt, reserve_tokens, timeout_s, max_parallel, env, fence, writable } = settings;
+  const { system_prompt, reserve_tokens, timeout_s, max_parallel, env, fence, writable, fallback } = settings;
   return {
     system_prompt,
     reserve_tokens,
@@ -151,6 +179,7 @@ function moveToHarness(settings: Settings, harness: Harness): Settings {
     env,
     fence,
     writable,
+    fallback,
     ...(isReadOnly(settings) ? readOnly(harness) : { harness }),
   };
 }

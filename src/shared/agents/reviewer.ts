@@ -3,6 +3,7 @@ import type { Plan } from '../plan/plan.ts';
 import type { Run } from '../run/state.ts';
 import { type Agent, agentNamed } from './agent.ts';
 import { isReadOnly } from './describe.ts';
+import { withFallbacks } from './fallback.ts';
 import type { AgentLayer } from './layer.ts';
 import { type Installed, readOnly, resolveAgents } from './resolve.ts';
 
@@ -51,7 +52,10 @@ export function agentsCalledBy<Known extends Permissions>({ tasks }: Plan, agent
       return [...authors, ...reviewers, judgeAgentOf(task)];
     }),
   );
-  return agents.filter(({ name }) => called.has(name));
+  return withFallbacks(
+    agents.filter(({ name }) => called.has(name)),
+    agents,
+  );
 }
 
 /** The same for a run, whose script names its agents only as it calls them. */
@@ -61,9 +65,12 @@ export function agentsOfRun<Known extends Permissions>(
 ): Known[] {
   if (source.kind === 'plan') return agentsCalledBy(source.plan, agents);
   const named = new Set([...tasks.values()].map(({ agent }) => agent));
-  return agents.filter(({ name }) => named.has(name));
+  return withFallbacks(
+    agents.filter(({ name }) => named.has(name)),
+    agents,
+  );
 }
 
-function restricted<Known extends Permissions>(agent: Known): Known {
+export function restricted<Known extends Permissions>(agent: Known): Known {
   return isReadOnly(agent) ? agent : { ...agent, skip_permissions: undefined, ...readOnly(agent.harness) };
 }

@@ -1,6 +1,7 @@
 // Validates what tasks ask of their agents: names, sessions, safety and money.
 import type { Agent } from '../agents/agent.ts';
-import { agentWarnings, isReadOnly, unpricedWarnings } from '../agents/describe.ts';
+import { agentWarnings, isReadOnly, UNPRICED_ADVICE, unpricedWarnings } from '../agents/describe.ts';
+import { fallbacksOf } from '../agents/fallback.ts';
 import type { ResolvedAgents } from '../agents/resolve.ts';
 import { defaultReviewer } from '../agents/reviewer.ts';
 import { RouterError } from '../problem.ts';
@@ -31,7 +32,12 @@ function agentsNamedBy({ kind, values }: DraftTask, agents: readonly Agent[]): M
   return named;
 }
 
-export function validateAgents(draft: Draft, resolved: ResolvedAgents, top: string | undefined, report: Report): void {
+export function validateAgents(
+  draft: Draft,
+  resolved: ResolvedAgents,
+  { top, maxTokens }: { top?: string; maxTokens?: number },
+  report: Report,
+): void {
   const names = new Map(draft.tasks.map((task) => [task.id, agentNameOf(task)]));
   const agents = new Map(resolved.agents.map((agent) => [agent.name, agent]));
   const agentOf = (id: string): Agent | undefined => agents.get(names.get(id) ?? '');
@@ -47,9 +53,10 @@ export function validateAgents(draft: Draft, resolved: ResolvedAgents, top: stri
         const nearest = nearestWord(name, agents.keys());
         report({ line: lineOf(node, key), task: id, message, fix: nearest ? `Did you mean "${nearest}"?` : next });
       }
-      if (agent && !used.has(agent)) {
-        used.add(agent);
-        for (const message of agentWarnings(agent)) warn(key, message, 'Remove that setting unless the task needs it.');
+      for (const each of agent ? [agent, ...fallbacksOf(agent, resolved.agents)] : []) {
+        if (used.has(each)) continue;
+        used.add(each);
+        for (const message of agentWarnings(each)) warn(key, message, 'Remove that setting unless the task needs it.');
       }
     }
     const agent = agentOf(id);
@@ -67,8 +74,8 @@ export function validateAgents(draft: Draft, resolved: ResolvedAgents, top: stri
     }
   }
   for (const message of unpricedWarnings(draft.budget, [...used])) {
-    const fix = 'Give the agent a `price`, or set `max_tokens`.';
-    report({ severity: 'warning', line: lineOf(draft.node, 'budget'), message, fix });
+    const severity = (draft.budget.max_tokens ?? maxTokens) === undefined ? 'error' : 'warning';
+    report({ severity, line: lineOf(draft.node, 'budget'), message, fix: UNPRICED_ADVICE });
   }
   validateSessions(draft.tasks, agents, report);
 }

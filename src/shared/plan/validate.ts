@@ -41,6 +41,8 @@ export interface ValidateOptions extends Partial<Config> {
   args?: Record<string, string>;
   /** How many tasks to keep of a plan that a model wrote. */
   maxTasks?: number;
+  /** A limit in tokens that the run gets from elsewhere. */
+  maxTokens?: number;
 }
 
 export interface ValidatedPlan {
@@ -89,7 +91,7 @@ export function inspectPlan(
 
   if (draft) {
     validateDependencies(draft.tasks, stuck, report);
-    validateAgents(draft, resolved, options.top, report);
+    validateAgents(draft, resolved, options, report);
     validateWorkspace(draft, mergeFence(allLayers), report);
     for (const task of draft.tasks) validateChecks(task, report);
     const usedArgs = validateTemplates(draft, args, report);

@@ -1,112 +1,101 @@
 // The rules of the gate that every attempt passes before it launches.
-import { formatUsd, withCommas } from '../format.ts';
 import type { Problem } from '../problem.ts';
 import type { Wait } from './events.ts';
-import { attemptsInFlight, spendOf, tokenMeter } from './select.ts';
-import { type Spend, tokensOf } from './spend.ts';
+import { budgetRefusal } from './limits.ts';
+import { agentOf, attemptsInFlight, reservedOf, spendOf } from './select.ts';
+import { NO_SPEND, type Spend, sumSpend, tokensOf } from './spend.ts';
 import type { Run } from './state.ts';
+
+/** So much of each limit. */
+export interface Amount {
+  tokens: number;
+  usd: number;
+}
+
+interface ModelTicket {
+  agent: string;
+  /** The least that it reserves. The dollars are a guess, for an agent with no history. */
+  least: Amount;
+  maxParallel?: number;
+  sessionId?: string;
+  /** It leaves the queue rather than wait long for its agent's provider. */
+  hasFallback?: boolean;
+}
 
 /** A leaf's request to launch. */
 export interface Ticket {
   leafId: string;
   /** Absent for a command, which costs no tokens. */
-  model?: { agent: string; reserveTokens: number; maxParallel?: number; sessionId?: string };
+  model?: ModelTicket;
 }
 
 export type Admission =
-  { kind: 'admit'; tokens: number } | { kind: 'wait'; wait: Wait } | { kind: 'refuse'; problem: Problem };
+  { kind: 'admit'; reserves: Amount } | { kind: 'wait'; wait: Wait } | { kind: 'refuse'; problem: Problem };
+
+const NOTHING: Amount = { tokens: 0, usd: 0 };
+
+/** What a call will probably take to finish, given a `typical` task of its agent and what its leaf has `spent`. */
+function needOf({ least }: ModelTicket, typical: Amount, spent: Spend): Amount {
+  const tokens = Math.max(least.tokens, typical.tokens - tokensOf(spent));
+  return { tokens, usd: typical.usd > 0 && typical.tokens > 0 ? (tokens * typical.usd) / typical.tokens : least.usd };
+}
 
 /** Takes the tickets in order, each against the room that those before it left. */
 export function admitTickets(
   run: Run,
   tickets: readonly Ticket[],
-  medianSpend: (agent: string) => number,
+  typical: (agent: string) => Amount,
   now: number,
 ): Admission[] {
-  const flying = attemptsInFlight(run).map(({ leaf, attempt }) => ({ agent: leaf.agent, session: attempt.sessionId }));
-  const { max_tokens: maxTokens = Infinity } = run.budget;
-  const spend = spendOf(run);
-  let { spent, reserved } = tokenMeter(run);
+  const inFlight = attemptsInFlight(run);
+  const flying = inFlight.map(({ leaf, attempt }) => ({ agent: agentOf(leaf, attempt), session: attempt.sessionId }));
+  const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
+  const [spend, reserved] = [spendOf(run), reservedOf(run)];
+  const free = { tokens: maxTokens - tokensOf(spend) - reserved.tokens, usd: maxUsd - spend.usd - reserved.usd };
+  // A CLI's own figure may yet come in below the guess.
+  const mayFall = inFlight.some(({ attempt }) => attempt.spend.usd_estimated);
+  const wait = (wait: Wait): Admission => ({ kind: 'wait', wait });
 
-  const admit = ({ model }: Ticket): Admission => {
-    const wait = (wait: Wait): Admission => ({ kind: 'wait', wait });
-    let tokens = 0;
-    if (model) {
-      const problem = refusalAt(run, spend, model.reserveTokens);
-      if (problem) return { kind: 'refuse', problem };
-      const until = run.holds.get(model.agent)?.until ?? 0;
-      if (until > now) return wait({ reason: 'rate_limit', until });
-      if (model.sessionId && flying.some(({ session }) => session === model.sessionId)) {
-        return wait({ reason: 'session' });
-      }
-      if (flying.filter(({ agent }) => agent === model.agent).length >= (model.maxParallel ?? Infinity)) {
-        return wait({ reason: 'max_parallel' });
-      }
-      // Alone, a call needs only its floor, so a call that can fit never waits for ever.
-      const alone = flying.every(({ agent }) => agent === undefined);
-      tokens = alone ? model.reserveTokens : Math.max(model.reserveTokens, medianSpend(model.agent));
-      if (spent + reserved + tokens > maxTokens) return wait({ reason: 'budget', needs: tokens });
+  function obstacleFor(model: ModelTicket): Admission | undefined {
+    const problem =
+      run.stoppedAgents.get(model.agent) ??
+      budgetRefusal(run, model.least.tokens, mayFall ? { ...spend, usd: 0 } : spend);
+    if (problem) return { kind: 'refuse', problem };
+    const hold = run.holds.get(model.agent);
+    if (hold && hold.until > now) {
+      const { code = 'rate_limit', until, reason: message, isLong } = hold;
+      return isLong && model.hasFallback
+        ? { kind: 'refuse', problem: { code, message } }
+        : wait({ reason: code, until });
+    }
+    if (model.sessionId && flying.some(({ session }) => session === model.sessionId))
+      return wait({ reason: 'session' });
+    const parallel = flying.filter(({ agent }) => agent === model.agent).length;
+    return parallel >= (model.maxParallel ?? Infinity) ? wait({ reason: 'max_parallel' }) : undefined;
+  }
+
+  function admit({ leafId, model }: Ticket, takesWhatIsLeft: boolean): Admission {
+    const obstacle = model && obstacleFor(model);
+    if (obstacle) return obstacle;
+    const spent = model ? sumSpend(run.leaves.get(leafId)?.attempts.map(({ spend }) => spend) ?? []) : NO_SPEND;
+    const need = model ? needOf(model, typical(model.agent), spent) : NOTHING;
+    if (model && !takesWhatIsLeft) {
+      if (need.tokens > free.tokens) return wait({ reason: 'budget', needs: need.tokens });
+      if (need.usd > free.usd) return wait({ reason: 'budget', needs: need.tokens, needs_usd: need.usd });
     }
     if (flying.length >= run.info.settings.concurrency) return wait({ reason: 'slot' });
     flying.push({ agent: model?.agent, session: model?.sessionId });
-    reserved += tokens;
-    return { kind: 'admit', tokens };
-  };
-  return tickets.map(admit);
-}
-
-/** By how much the run has passed its limits. */
-export function overshootOf(run: Run): { tokens: number; usd: number } {
-  const spend = spendOf(run);
-  const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
-  return {
-    tokens: Math.max(0, tokensOf(spend) - maxTokens),
-    usd: Math.max(0, Number((spend.usd - maxUsd).toFixed(9))),
-  };
-}
-
-/** The reason to stop every agent, once a limit is crossed. */
-export function crossedLimit(run: Run): Problem | undefined {
-  const over = overshootOf(run);
-  if (over.tokens > 0) {
-    const message = `The run passed its limit of ${withCommas(run.budget.max_tokens ?? 0)} tokens.`;
-    return { code: 'budget', message, next: raise(run, '--max-tokens') };
+    const reserves = model
+      ? { tokens: Math.min(need.tokens, free.tokens), usd: Math.min(need.usd, free.usd) }
+      : NOTHING;
+    free.tokens -= reserves.tokens;
+    free.usd -= reserves.usd;
+    return { kind: 'admit', reserves };
   }
-  if (over.usd > 0) {
-    const message = `The run passed its limit of ${formatUsd(run.budget.max_usd ?? 0)}.`;
-    return { code: 'budget', message, next: raise(run, '--max-usd') };
-  }
-  return undefined;
-}
 
-/** Why a call with this reservation can never start, if it cannot. */
-export function budgetRefusal(run: Run, reserveTokens: number): Problem | undefined {
-  return refusalAt(run, spendOf(run), reserveTokens);
-}
-
-function refusalAt(run: Run, spend: Spend, reserveTokens: number): Problem | undefined {
-  const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
-  if (tokensOf(spend) + reserveTokens > maxTokens) return noRoom(run, reserveTokens, tokensOf(spend), maxTokens);
-  return spend.usd >= maxUsd ? noMoney(run, spend.usd, maxUsd) : undefined;
-}
-
-function noRoom(run: Run, needs: number, spent: number, limit: number): Problem {
-  const left = withCommas(Math.max(0, limit - spent));
-  return {
-    code: 'budget',
-    message: `Not started: the call reserves ${withCommas(needs)} tokens, and ${left} of the run's ${withCommas(limit)} are left.`,
-    next: raise(run, '--max-tokens'),
-  };
-}
-
-function noMoney(run: Run, usd: number, limit: number): Problem {
-  return {
-    code: 'budget',
-    message: `Not started: the run has cost ${formatUsd(usd)} of its ${formatUsd(limit)}.`,
-    next: raise(run, '--max-usd'),
-  };
-}
-
-function raise(run: Run, flag: string): string {
-  return `Raise the limit to go on: fanfold resume ${run.info.id} ${flag} N`;
+  // First those that the budget can finish. Then, so that none waits for ever, one alone may try with what is left.
+  const admissions = tickets.map((ticket) => admit(ticket, false));
+  const first = admissions.findIndex((each) => each.kind === 'wait' && each.wait.reason === 'budget');
+  const ticket = flying.every(({ agent }) => agent === undefined) ? tickets[first] : undefined;
+  return ticket ? admissions.with(first, admit(ticket, true)) : admissions;
 }

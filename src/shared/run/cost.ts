@@ -1,32 +1,43 @@
-import { formatPartlyPriced, formatUsd } from '../format.ts';
-import { sumSpend } from './spend.ts';
+import { formatCost } from '../format.ts';
+import { agentOf } from './select.ts';
+import { type Payer, type Spend, sumSpend } from './spend.ts';
 import type { Leaf, Run } from './state.ts';
 
-/** The dollars known so far, and the agents whose tokens are not in them. */
+/** The dollars of some leaves, and whose they are. */
 export interface Cost {
-  usd: number;
+  spend: Spend;
+  /** The agents whose tokens are not in them. */
   unpriced: string[];
-  /** These tell their cost when their call ends. */
-  due: string[];
+  payers: { agent: string; payer: Payer }[];
 }
 
 export function costOf(run: Run, leaves: readonly Leaf[] = [...run.leaves.values()]): Cost {
-  const [unpriced, due] = [new Set<string>(), new Set<string>()];
-  for (const { agent = '', attempts } of leaves) {
-    for (const { spend, endedAt } of attempts) {
-      if (!spend.unpriced) continue;
-      const isLive = endedAt === undefined && run.status === 'running';
-      const tellsLater = run.info.agents.some(({ name, harness }) => name === agent && harness === 'claude');
-      (isLive && tellsLater ? due : unpriced).add(agent);
+  const [agents, unpriced] = [new Set<string>(), new Set<string>()];
+  for (const leaf of leaves) {
+    for (const attempt of leaf.attempts) {
+      const agent = agentOf(leaf, attempt) ?? '';
+      agents.add(agent);
+      if (attempt.spend.unpriced) unpriced.add(agent);
     }
   }
-  const { usd } = sumSpend(leaves.flatMap(({ attempts }) => attempts.map(({ spend }) => spend)));
-  return { usd, unpriced: [...unpriced], due: [...due] };
+  return {
+    spend: sumSpend(leaves.flatMap(({ attempts }) => attempts.map(({ spend }) => spend))),
+    unpriced: [...unpriced],
+    payers: [...run.payers].flatMap(([agent, payer]) => (agents.has(agent) ? { agent, payer } : [])),
+  };
 }
 
-/** $1.21, or what is missing from it. */
-export function describeCost({ usd, unpriced, due }: Cost): string {
-  if (unpriced.length > 0) return formatPartlyPriced(usd);
-  if (due.length > 0) return usd > 0 ? `${formatUsd(usd)} so far` : 'cost to come';
-  return formatUsd(usd);
+/** What follows an amount that a subscription covers, wholly or in part. */
+export function priceBasis({ payers }: Cost): string {
+  return payers.some(({ payer }) => payer.isSubscription) ? ' at API prices' : '';
+}
+
+export function describeCost(cost: Cost): string {
+  return formatCost(cost.spend) + priceBasis(cost);
+}
+
+/** "your Claude subscription (coder, reviewer)", one for each payer. */
+export function describePayers({ payers }: Cost): string[] {
+  const byName = Map.groupBy(payers, ({ payer }) => payer.name);
+  return [...byName].map(([name, same]) => `${name} (${same.map(({ agent }) => agent).join(', ')})`);
 }

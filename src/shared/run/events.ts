@@ -4,7 +4,7 @@ import type { Budget, Isolation, Plan, RunSettings } from '../plan/plan.ts';
 import type { PlannedCommand } from '../plan/stored.ts';
 import type { Drafting } from '../planner/drafting.ts';
 import type { Problem } from '../problem.ts';
-import type { Spend } from './spend.ts';
+import type { ModelCost, Payer, Spend } from './spend.ts';
 
 /** Where a run's tasks come from. */
 export type RunSource =
@@ -89,8 +89,20 @@ export interface LeafInfo {
 /** Why a leaf has not started. */
 export type Wait =
   | { reason: 'slot' | 'max_parallel' | 'session' }
-  | { reason: 'budget'; needs: number }
-  | { reason: 'rate_limit'; until: number };
+  /** `needs_usd` is there if it is the dollars that are short. */
+  | { reason: 'budget'; needs: number; needs_usd?: number }
+  | { reason: 'rate_limit' | 'outage'; until: number };
+
+/** No call of an agent is launched until then. */
+export interface Hold {
+  until: number;
+  /** In the provider's words. */
+  reason: string;
+  /** Absent in journals before format 3, where it was always a rate limit. */
+  code?: 'rate_limit' | 'outage';
+  /** Long enough for a `fallback` to take over. */
+  isLong?: true;
+}
 
 /** The code that an isolated attempt left behind. */
 export interface Change {
@@ -144,7 +156,7 @@ export interface CandidateChoice {
 /** What a leaf brings along from an earlier run. */
 export interface ReusedLeaf {
   /** All of them, because its transcript numbers them. The last one finished it. */
-  attempts: { sessionId?: string; workspace?: string; text?: string; problem?: Problem }[];
+  attempts: { agent?: string; sessionId?: string; workspace?: string; text?: string; problem?: Problem }[];
   /** What its session had spent by the end of that run, which a CLI's running total includes. */
   sessionSpend: Spend;
   verdict?: ReviewVerdict;
@@ -180,7 +192,10 @@ export type RunFact =
       branch?: string;
     }
   | { type: 'run.undone'; applyId: string }
-  | { type: 'agent.held'; agent: string; until: number; reason: string }
+  | ({ type: 'agent.held'; agent: string } & Hold)
+  /** It is not launched again until a person has the run, or a task, go on. */
+  | { type: 'agent.stopped'; agent: string; problem: Problem }
+  | { type: 'agent.billed'; agent: string; payer: Payer }
   | { type: 'tasks.added'; tasks: TaskInfo[] }
   | { type: 'tasks.reopened'; taskIds: string[] }
   | { type: 'task.started'; taskId: string }
@@ -201,7 +216,16 @@ export type RunFact =
   | { type: 'leaf.requested'; leaf: LeafInfo }
   | ({ type: 'leaf.reused'; leafId: string; change?: Change } & ReusedLeaf)
   | { type: 'leaf.waiting'; leafId: string; wait: Wait }
-  | { type: 'attempt.reserved'; leafId: string; tokens: number; slot: number; sessionId?: string }
+  /** `agent` is there if it is not the leaf's own, but one that has taken over. */
+  | {
+      type: 'attempt.reserved';
+      leafId: string;
+      tokens: number;
+      usd?: number;
+      slot: number;
+      sessionId?: string;
+      agent?: string;
+    }
   | { type: 'attempt.launched'; leafId: string; workspace: string; from?: string }
   /** Its processes are gone, and its work is yet to be captured. */
   | { type: 'attempt.exited'; leafId: string }
@@ -212,6 +236,7 @@ export type RunFact =
       type: 'attempt.ended';
       leafId: string;
       spend: Spend;
+      costs?: ModelCost[];
       problem?: Problem;
       partialText?: string;
       change?: Change;

@@ -56,6 +56,8 @@ function emptyRun(info: RunInfo, at: number): Run {
     inFlight: new Set(),
     settledSpend: NO_SPEND,
     holds: new Map(),
+    stoppedAgents: new Map(),
+    payers: new Map(),
     warnings: [],
     applies: [],
   };
@@ -83,11 +85,13 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
         spells: [...endSpell(run, run.updatedAt), { from: at }],
         budget: event.budget,
         holds: new Map(),
+        stoppedAgents: new Map(),
         problem: undefined,
         result: undefined,
       };
     case 'run.raised':
-      return { ...touched, budget: event.budget };
+      // The run may have ended long ago.
+      return { ...(run.status === 'running' && touched), budget: event.budget };
     case 'run.orphaned':
       return { spells: endSpell(run, run.updatedAt) };
     case 'run.warned': {
@@ -120,14 +124,20 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     }
     case 'run.undone':
       return { applies: run.applies.map((each) => (each.id === event.applyId ? { ...each, undone: true } : each)) };
-    case 'agent.held':
-      return { ...touched, holds: new Map(run.holds).set(event.agent, { until: event.until, reason: event.reason }) };
+    case 'agent.held': {
+      const { type: _type, at: _at, agent, ...hold } = event;
+      return { ...touched, holds: new Map(run.holds).set(agent, hold) };
+    }
+    case 'agent.stopped':
+      return { ...touched, stoppedAgents: new Map(run.stoppedAgents).set(event.agent, event.problem) };
+    case 'agent.billed':
+      return { ...touched, payers: new Map(run.payers).set(event.agent, event.payer) };
     case 'tasks.added':
       for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [], messages: [] });
       return touched;
     case 'tasks.reopened':
       for (const id of event.taskIds) setTask(run, id, REOPENED);
-      return touched;
+      return { ...touched, stoppedAgents: new Map() };
     case 'task.started':
       setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at, stale: undefined });
       return touched;
@@ -138,7 +148,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       }));
       for (const id of event.stale) setTask(run, id, { stale: true });
       for (const id of event.reopened) setTask(run, id, REOPENED);
-      return touched;
+      return { ...touched, stoppedAgents: new Map() };
     }
     case 'task.expanded': {
       const group = run.tasks.get(event.taskId);
@@ -201,8 +211,8 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       setLeaf(run, event.leafId, () => ({ wait: event.wait }));
       return touched;
     case 'attempt.reserved': {
-      const { tokens: reservedTokens, slot, sessionId } = event;
-      const attempt = { reservedAt: at, reservedTokens, slot, sessionId, spend: NO_SPEND };
+      const { tokens: reservedTokens, usd: reservedUsd, slot, sessionId, agent } = event;
+      const attempt = { reservedAt: at, reservedTokens, reservedUsd, slot, sessionId, agent, spend: NO_SPEND };
       setLeaf(run, event.leafId, (leaf) => ({
         wait: undefined,
         attempts: [...leaf.attempts, { ...attempt, queuedAt: queuedSince(leaf) }],

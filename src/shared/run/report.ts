@@ -3,22 +3,26 @@ import { formatUsd, withCommas } from '../format.ts';
 import type { Json } from '../json.ts';
 import type { Budget } from '../plan/plan.ts';
 import { describeProblem, type Problem } from '../problem.ts';
-import { overshootOf } from './admission.ts';
 import { type Evidence, evidenceOf, taskActivity } from './checks.ts';
 import { awaitsChoice, type CandidateReport, candidatesOf } from './contest.ts';
 import type { CandidateChoice, ProposedCommand, Wait } from './events.ts';
+import { overshootOf } from './limits.ts';
 import {
+  agentOf,
+  changedNothing,
   changeOf,
   isReused,
+  needsResume,
+  reservedOf,
   spendOf,
   type TaskStatus,
   taskSpend,
   taskStatus,
   textOf,
-  tokenMeter,
   waitingLeafOf,
   waitOf,
   workAttemptsOf,
+  workersOf,
   workOf,
 } from './select.ts';
 import type { Spend } from './spend.ts';
@@ -34,7 +38,7 @@ export interface Receipt<Value = Json> {
   /** Where it ran. A clone is gone, or in other use, once its task has ended. */
   workspace: string;
   leaf_id: string;
-  /** Null for a command. */
+  /** The one that did the last of the work. Null for a command. */
   agent: string | null;
   /** Of all its attempts, repairs, checks and candidates. */
   spend: Spend;
@@ -48,6 +52,10 @@ export interface TaskReport extends Evidence {
   /** Also for a task that ran and did not finish: its partial text and patch, and what it cost. */
   receipt: Receipt | null;
   waiting?: (Wait | { reason: 'question' | 'approval' | 'choice' }) & { message: string };
+  /** Its agent may write, and changed nothing. */
+  no_changes?: true;
+  /** If a `fallback` took over: each agent that worked on it, in order. */
+  worked_by?: { agent: string; spend: Spend }[];
   /** A task before it was revised. `resume` runs it again. */
   stale?: true;
   /** Why it was skipped, if its `when` was false. */
@@ -69,7 +77,11 @@ export interface RunReport {
   name: string;
   status: RunStatus;
   spend: Spend;
-  budget: Budget & { reserved_tokens: number; over_tokens: number; over_usd: number };
+  budget: Budget & { reserved_tokens: number; reserved_usd: number; over_tokens: number; over_usd: number };
+  /** Whose account each agent's calls went to, where its CLI tells. A subscription's dollars are at API prices. */
+  payers: { agent: string; payer: string; subscription: boolean }[];
+  /** Some task is stale. */
+  needs_resume?: true;
   warnings: { task: string | null; error: string }[];
   /** What a script threw, or why the engine could not go on. */
   error: Problem | null;
@@ -94,13 +106,14 @@ export function receiptOf(run: Run, task: TaskState): Receipt | null {
     patch: task.isolation === 'none' ? null : { changed: patch !== '', files, patch },
     workspace: work.flatMap(({ attempts }) => attempts).findLast((attempt) => attempt.workspace)?.workspace ?? '',
     leaf_id: leaf.id,
-    agent: task.agent ?? null,
+    agent: ended.at(-1)?.agent ?? task.agent ?? null,
     spend: taskSpend(run, task),
   };
 }
 
 export function describeWait(run: Run, task: TaskState, wait: Wait): string {
-  const agent = waitingLeafOf(run, task)?.agent ?? task.agent;
+  const leaf = waitingLeafOf(run, task);
+  const agent = leaf ? agentOf(leaf, leaf.attempts.at(-1)) : task.agent;
   switch (wait.reason) {
     case 'slot':
       return 'Waiting for a free slot';
@@ -109,21 +122,39 @@ export function describeWait(run: Run, task: TaskState, wait: Wait): string {
     case 'session':
       return 'Waiting for its session to be free';
     case 'budget':
-      return `Waiting for budget: needs ${withCommas(wait.needs)} tokens`;
+      return `Waiting for budget: needs ${wait.needs_usd ? formatUsd(wait.needs_usd) : `${withCommas(wait.needs)} tokens`}`;
     case 'rate_limit':
-      return `Rate limit on ${agent}: ${run.holds.get(agent ?? '')?.reason ?? 'held'}`;
+    case 'outage':
+      return `${wait.reason === 'outage' ? 'Outage' : 'Rate limit'} on ${agent}: ${reasonOfHold(run, wait.until)}`;
   }
 }
 
+/** What the provider said, for a task that waits until then. */
+export function reasonOfHold(run: Run, until: number): string {
+  return [...run.holds.values()].find((hold) => hold.until === until)?.reason ?? 'held';
+}
+
 export function reportOf(run: Run, runDir: string): RunReport {
-  const over = overshootOf(run);
+  const [over, reserved] = [overshootOf(run), reservedOf(run)];
   return {
     run_id: run.info.id,
     run_dir: runDir,
     name: run.info.name,
     status: run.status,
     spend: spendOf(run),
-    budget: { ...run.budget, reserved_tokens: tokenMeter(run).reserved, over_tokens: over.tokens, over_usd: over.usd },
+    budget: {
+      ...run.budget,
+      reserved_tokens: reserved.tokens,
+      reserved_usd: reserved.usd,
+      over_tokens: over.tokens,
+      over_usd: over.usd,
+    },
+    payers: [...run.payers].map(([agent, { name, isSubscription = false }]) => ({
+      agent,
+      payer: name,
+      subscription: isSubscription,
+    })),
+    ...(needsResume(run) && { needs_resume: true }),
     warnings: warningsOf(run),
     error: run.problem ?? null,
     ...(run.info.source.kind === 'script' && { result: run.result ?? null }),
@@ -133,7 +164,7 @@ export function reportOf(run: Run, runDir: string): RunReport {
 }
 
 export function taskReportOf(run: Run, task: TaskState): TaskReport {
-  const [wait, activity] = [waitOf(run, task), taskActivity(run, task)];
+  const [wait, activity, workers] = [waitOf(run, task), taskActivity(run, task), workersOf(run, task)];
   return {
     id: task.id,
     status: taskStatus(run, task),
@@ -143,6 +174,8 @@ export function taskReportOf(run: Run, task: TaskState): TaskReport {
     ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
     ...(task.question && { waiting: { reason: task.approval ? 'approval' : 'question', message: task.question } }),
     ...(awaitsChoice(task) && { waiting: { reason: 'choice', message: 'Waiting for a person to choose a candidate' } }),
+    ...(changedNothing(run, task) && { no_changes: true }),
+    ...(workers.length > 0 && { worked_by: workers }),
     ...(task.stale && { stale: true }),
     ...(task.skipReason !== undefined && { skip_reason: task.skipReason }),
     ...(task.forEach && { items: task.itemIds ?? [] }),

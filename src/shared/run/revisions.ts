@@ -1,10 +1,10 @@
 // Messages from a person to a task's agent: feedback, an answer or a change of course.
 import { descendantsOf } from '../graph/relations.ts';
 import { type Problem, refused } from '../problem.ts';
-import { budgetRefusal } from './admission.ts';
 import { cutsOff, graphOf, inputsOf } from './decide.ts';
 import type { Change, RunFact, TaskMessage } from './events.ts';
-import { groupOf, plannedTask } from './groups.ts';
+import { groupOf } from './groups.ts';
+import { budgetRefusal, leastTokensOf } from './limits.ts';
 import { workOf } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
@@ -38,12 +38,6 @@ export function revisionsOf(run: Run, task: TaskState): Revision[] {
   return revisions;
 }
 
-/** The question in an answer whose last line is `BLOCKED: …`, with or without Markdown's emphasis. */
-export function questionIn(answer: string): string | undefined {
-  const lastLine = answer.trimEnd().split('\n').at(-1) ?? '';
-  return /^[\s*_`]*BLOCKED[*_]*:[\s*_]*(\S.*)/.exec(lastLine)?.[1];
-}
-
 /** Why the task's agent cannot be sent a message as things stand, if it cannot. */
 export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   const agent = run.info.agents.find(({ name }) => name === task.agent);
@@ -52,7 +46,9 @@ export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   if (!agent) return refused(`${task.id} is a command, so it has no agent to take a message.`);
   if (task.forEach) return refused(`${task.id} has an agent for each item.`, `Name one, such as "${task.id}[0]".`);
   if (run.stopping) return refused('The run is stopping.', 'Send the message once it has.');
-  if (task.stage === 'started') return undefined;
+  // Refused here, since a message that failed at the gate would stop an agent at work, or fail a finished task.
+  const noRoom = budgetRefusal(run, leastTokensOf(run, task) ?? 0);
+  if (task.stage === 'started') return noRoom;
   if (run.status === 'running' && run.info.source.kind === 'script') {
     return refused('The script has already been told how this call ended.', 'Send the message once the run has ended.');
   }
@@ -61,9 +57,7 @@ export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   if (task.skipReason !== undefined) return refused(`${task.id} was skipped. ${task.skipReason}`);
   const missing = inputsOf(run, task).find(cutsOff);
   if (missing) return refused(`${task.id} needs ${missing.id}, which is not done.`, 'Resume the run first.');
-  // Refused here, since a revision that failed at the gate would leave a finished task reading as failed.
-  const own = plannedTask(run, task);
-  return budgetRefusal(run, (own?.kind === 'agent' ? own.reserve_tokens : undefined) ?? agent.reserve_tokens);
+  return noRoom;
 }
 
 /** Once a candidate has won, a message is for it alone. */

@@ -1,3 +1,4 @@
+import { isReadOnly } from '../agents/describe.ts';
 import { afterChoice, shownCandidate } from './candidates.ts';
 import type { Change, LeafInfo, Wait } from './events.ts';
 import { itemsIn, membersOf } from './groups.ts';
@@ -32,6 +33,33 @@ export function workAttemptsOf(run: Run, task: TaskState): Attempt[] {
 
 export function attemptsOf(run: Run, task: TaskState): Attempt[] {
   return leavesOf(run, task).flatMap((leaf) => leaf.attempts);
+}
+
+export function agentOf(leaf: LeafInfo, attempt: Attempt | undefined): string | undefined {
+  return attempt?.agent ?? leaf.agent;
+}
+
+/** Who worked on the task, in order, and what each spent. Empty unless one took over from another. */
+export function workersOf(run: Run, task: TaskState): { agent: string; spend: Spend }[] {
+  const attempts = workAttemptsOf(run, task);
+  if (!attempts.some(({ agent }) => agent)) return [];
+  const byAgent = Map.groupBy(
+    workOf(run, task).flatMap((leaf) => leaf.attempts.map((attempt) => ({ agent: agentOf(leaf, attempt), attempt }))),
+    ({ agent = '' }) => agent,
+  );
+  return [...byAgent].map(([agent, own]) => ({ agent, spend: sumSpend(own.map(({ attempt }) => attempt.spend)) }));
+}
+
+/** Its agent may write, has finished, and left the files as they were. */
+export function changedNothing(run: Run, task: TaskState): boolean {
+  const agent = run.info.agents.find(({ name }) => name === task.agent);
+  const mayWrite = agent && !isReadOnly(agent) && task.isolation === 'worktree' && !task.forEach && !run.info.drafting;
+  return Boolean(mayWrite) && task.stage === 'done' && !changeOf(run, task)?.files.length;
+}
+
+/** Some task's result rests on one that has been revised since. */
+export function needsResume(run: Run): boolean {
+  return (run.status === 'waiting' || run.status === 'completed') && [...run.tasks.values()].some(({ stale }) => stale);
 }
 
 export function attemptsInFlight(run: Run): { leaf: Leaf; attempt: Attempt }[] {
@@ -98,15 +126,19 @@ export function spendOf(run: Run): Spend {
   return sumSpend([run.settledSpend, ...attemptsInFlight(run).map(({ attempt }) => attempt.spend)]);
 }
 
-/** Tokens spent, held for calls in flight, and free. A reservation shrinks as its call spends. */
-export function tokenMeter(run: Run): { spent: number; reserved: number; free: number | undefined } {
-  const spent = tokensOf(spendOf(run));
-  let reserved = 0;
-  if (run.status === 'running') {
-    for (const { attempt } of attemptsInFlight(run)) {
-      reserved += Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend));
-    }
+/** What is held for the calls in flight. A reservation shrinks as its call spends. */
+export function reservedOf(run: Run): { tokens: number; usd: number } {
+  const reserved = { tokens: 0, usd: 0 };
+  for (const { attempt } of run.status === 'running' ? attemptsInFlight(run) : []) {
+    reserved.tokens += Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend));
+    reserved.usd += Math.max(0, (attempt.reservedUsd ?? 0) - attempt.spend.usd);
   }
+  return reserved;
+}
+
+/** Tokens spent, held for calls in flight, and free. */
+export function tokenMeter(run: Run): { spent: number; reserved: number; free: number | undefined } {
+  const [spent, reserved] = [tokensOf(spendOf(run)), reservedOf(run).tokens];
   const limit = run.budget.max_tokens;
   return { spent, reserved, free: limit === undefined ? undefined : Math.max(0, limit - spent - reserved) };
 }

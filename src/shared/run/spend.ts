@@ -8,8 +8,25 @@ export interface Spend {
   usd: number;
   /** Some of the tokens are a guess, because the CLI reported none. */
   estimated?: true;
+  /** Some of the dollars are a guess, because the model's price is not known. */
+  usd_estimated?: true;
   /** Some of the tokens have no known cost and count as $0. */
   unpriced?: true;
+}
+
+/** What a CLI said that some calls of one model cost. */
+export interface ModelCost {
+  model: string;
+  spend: Spend;
+  cacheWrites: number;
+}
+
+/** Whose account an agent's calls go to. */
+export interface Payer {
+  /** Such as "your Claude subscription". */
+  name: string;
+  /** Then nobody is billed the dollars, which are what the API would have cost. */
+  isSubscription?: true;
 }
 
 export const NO_SPEND: Spend = { input_tokens: 0, cached_input_tokens: 0, output_tokens: 0, usd: 0 };
@@ -27,15 +44,16 @@ export function sumSpend(spends: Iterable<Spend>): Spend {
     total.output_tokens += spend.output_tokens;
     total.usd += spend.usd;
     if (spend.estimated) total.estimated = true;
+    if (spend.usd_estimated) total.usd_estimated = true;
     if (spend.unpriced) total.unpriced = true;
   }
   return { ...total, usd: roundUsd(total.usd) };
 }
 
-/** Gives a cost to tokens that came without one. */
+/** The tokens at an agent's own price. */
 export function priced(spend: Spend, price: Price | undefined): Spend {
-  if (!spend.unpriced || !price) return spend;
-  const { unpriced: _, ...counts } = spend;
+  if (!price) return tokensOf(spend) > 0 ? { ...spend, unpriced: true } : spend;
+  const { unpriced: _, usd_estimated: _guess, ...counts } = spend;
   const uncached = spend.input_tokens - spend.cached_input_tokens;
   const perMillion =
     uncached * price.input + spend.cached_input_tokens * price.cached_input + spend.output_tokens * price.output;

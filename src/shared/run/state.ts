@@ -5,6 +5,7 @@ import type {
   CandidateChoice,
   CandidateOutcome,
   Change,
+  Hold,
   Lack,
   LeafInfo,
   ProposedCommand,
@@ -15,7 +16,7 @@ import type {
   TaskMessage,
   Wait,
 } from './events.ts';
-import type { Spend } from './spend.ts';
+import type { Payer, Spend } from './spend.ts';
 
 export type RunStatus = RunOutcome | 'running';
 
@@ -25,6 +26,9 @@ export interface Attempt {
   queuedAt: number;
   reservedAt: number;
   reservedTokens: number;
+  reservedUsd?: number;
+  /** The agent that had taken over from the leaf's own. */
+  agent?: string;
   slot: number;
   launchedAt?: number;
   workspace?: string;
@@ -125,8 +129,11 @@ export interface Run {
   inFlight: ReadonlySet<string>;
   /** What ended attempts spent; `spendOf` adds those in flight. */
   settledSpend: Spend;
-  /** Agents that hit a rate limit. */
-  holds: ReadonlyMap<string, { until: number; reason: string }>;
+  /** Agents that met a rate limit or an outage. */
+  holds: ReadonlyMap<string, Hold>;
+  /** Agents that are logged out or have no credit. */
+  stoppedAgents: ReadonlyMap<string, Problem>;
+  payers: ReadonlyMap<string, Payer>;
   warnings: readonly { message: string; taskId?: string; lacks?: Lack }[];
   applies: readonly Applied[];
   /** Present if a person has to approve the run as a whole. `approved` is absent until they have answered. */

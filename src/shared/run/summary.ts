@@ -1,5 +1,5 @@
 import { countedTasks } from './groups.ts';
-import { changeOf, spendOf } from './select.ts';
+import { changeOf, needsResume, spendOf } from './select.ts';
 import type { Spend } from './spend.ts';
 import type { Run, RunStatus, TaskState } from './state.ts';
 
@@ -11,6 +11,7 @@ export interface RunSummary {
   /** The plan that it ran as written. */
   planFile?: string;
   status: RunStatus;
+  needsResume?: true;
   createdAt: number;
   updatedAt: number;
   tasks: number;
@@ -43,6 +44,7 @@ export function summarize(run: Run): RunSummary {
     project: run.info.project,
     planFile: source.kind === 'plan' && !carries ? source.file : undefined,
     status: run.status,
+    ...(needsResume(run) && { needsResume: true }),
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
     tasks: tasks.length,

@@ -1,7 +1,8 @@
 import { type TaskStatus, taskStatus } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
-const WORDS: [TaskStatus, string][] = [
+const WORDS: [TaskStatus | 'stale', string][] = [
+  ['stale', 'stale'],
   ['running', 'running'],
   ['waiting', 'waiting'],
   ['failed', 'failed'],
@@ -11,7 +12,9 @@ const WORDS: [TaskStatus, string][] = [
 
 /** How some tasks stand, as in "57 of 60 done · 2 running · 1 failed". */
 export function tallyOf(run: Run, tasks: readonly TaskState[]): string {
-  const byStatus = Map.groupBy(tasks, (task) => taskStatus(run, task));
+  const byStatus = Map.groupBy(tasks, (task) =>
+    task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task),
+  );
   const others = WORDS.flatMap(([status, word]) =>
     byStatus.has(status) ? `${byStatus.get(status)?.length} ${word}` : [],
   );

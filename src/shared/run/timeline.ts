@@ -1,4 +1,5 @@
 // Where a run's time went. Times are milliseconds of work: the gap before a resume does not count.
+import { membersOf } from './groups.ts';
 import { attemptsOf, leavesOf, queuedSince } from './select.ts';
 import type { Leaf, Run, TaskState } from './state.ts';
 
@@ -15,9 +16,21 @@ export function workedTime(run: Run, at: number): number {
   return run.spells.reduce((sum, { from, to = at }) => sum + Math.max(0, Math.min(to, at) - from), 0);
 }
 
-/** How long a task has taken. Like the run's own time, it leaves out a pause before a resume or an answer. */
-export function taskTime(run: Run, { startedAt, endedAt }: TaskState, now: number): number | undefined {
-  return startedAt === undefined ? undefined : workedTime(run, endedAt ?? now) - workedTime(run, startedAt);
+/** How long a task has taken, over the same attempts as its tokens. It leaves out a pause before a resume or an answer. */
+export function taskTime(run: Run, task: TaskState, now: number): number | undefined {
+  const { startedAt, endedAt = now } = task;
+  const spans = membersOf(run, task)
+    .flatMap((each) => attemptsOf(run, each))
+    .map((attempt) => ({ from: attempt.reservedAt, to: attempt.endedAt ?? now }))
+    .concat(startedAt === undefined ? [] : { from: startedAt, to: endedAt })
+    .sort((a, b) => a.from - b.from);
+  // Candidates and items work at the same time, and that counts once.
+  let [total, reached] = [0, 0];
+  for (const { from, to } of spans) {
+    total += Math.max(0, workedTime(run, to) - workedTime(run, Math.max(from, reached)));
+    reached = Math.max(reached, to);
+  }
+  return spans.length > 0 ? total : undefined;
 }
 
 /** A row of the timeline. */

@@ -1,6 +1,7 @@
-import type { TaskStatus } from './select.ts';
+import { agentOf, type TaskStatus } from './select.ts';
 import { type Spend, sumSpend } from './spend.ts';
 import type { Leaf, Run } from './state.ts';
+import { workedTime } from './timeline.ts';
 
 /** One leaf, as `fanfold trace --json` prints it. The field names are public. */
 export interface TraceRow {
@@ -30,11 +31,14 @@ export function traceOf(run: Run, now: number): TraceRow[] {
     candidate: leaf.candidate ?? null,
     accepted: leaf.verdict?.accepted ?? null,
     phase: run.tasks.get(leaf.taskId)?.phase ?? null,
-    agent: leaf.agent ?? null,
+    agent: agentOf(leaf, leaf.attempts.at(-1)) ?? null,
     session_id: leaf.attempts.findLast(({ sessionId }) => sessionId)?.sessionId ?? null,
     status: leafStatus(run, leaf),
     attempts: leaf.attempts.length,
-    duration_ms: leaf.attempts.reduce((sum, { reservedAt, endedAt = until }) => sum + endedAt - reservedAt, 0),
+    duration_ms: leaf.attempts.reduce(
+      (sum, { reservedAt, endedAt = until }) => sum + workedTime(run, endedAt) - workedTime(run, reservedAt),
+      0,
+    ),
     spend: sumSpend(leaf.attempts.map(({ spend }) => spend)),
     files: leaf.attempts.findLast(({ change }) => change)?.change?.files ?? [],
   }));

@@ -28,7 +28,7 @@ export async function runs(options: CommonOptions & { all?: boolean; limit: numb
   const rows = found.map((run) => [
     run.id,
     paint('plain', oneLine(run.name)),
-    statusLabel(run.status, paint),
+    statusLabel(run.needsResume ? 'needs a resume' : run.status, paint),
     `${run.done}/${run.tasks}`,
     `${formatSpentTokens(run.spend)}, ${formatCost(run.spend)}`,
     formatAge(Date.now() - run.createdAt),

@@ -1,3 +1,4 @@
+import { withFallbacks } from '../../../shared/agents/fallback.ts';
 import { commandsOfRun } from '../../engine/consent/plan-commands.ts';
 import { waiverQuestion } from '../../engine/consent/waive-fence.ts';
 import { draftingStatus, latestDrafting } from '../../engine/planner/drafting-status.ts';
@@ -9,8 +10,9 @@ export const plannerHandlers: Handlers<'planner'> = {
   'planner.facts': (_args, { project }) => projectFacts(project.folder),
 
   async 'planner.commands'({ agent: name }, { engine, project }) {
-    const { agent } = await findPlanner(engine.home, project.top, name);
-    return [...(await waiverQuestion([agent])), ...(await commandsOfRun(engine.home, project, [agent]))];
+    const { agent, agents } = await findPlanner(engine.home, project.top, name);
+    const used = withFallbacks([agent], agents);
+    return [...(await waiverQuestion(used)), ...(await commandsOfRun(engine.home, project, used))];
   },
 
   async 'planner.start'(options, { engine, project, liveRuns }) {

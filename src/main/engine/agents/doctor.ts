@@ -24,13 +24,15 @@ export async function diagnose(home: string, top: string | undefined): Promise<D
   await using supervisor = startSupervisor();
   const diagnoseAgent = async (agent: Agent): Promise<Diagnosis[]> => {
     const name = `agent ${agent.name}`;
-    const { path, version, problem } = await probeAgent(agent, supervisor);
-    const found = [describeAgent(agent), version, path].filter(Boolean).join(' · ');
+    const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor);
+    const found = [describeAgent(agent), version, path, payer && `paid by ${payer.name}`].filter(Boolean).join(' · ');
     return [
       problem
         ? { name, status: 'error', message: problem.message, fix: problem.next }
         : { name, status: 'ok', message: found },
-      ...agentWarnings(agent).map((message): Diagnosis => ({ name, status: 'warning', message })),
+      ...[...agentWarnings(agent), ...(warning ? [warning] : [])].map(
+        (message): Diagnosis => ({ name, status: 'warning', message }),
+      ),
     ];
   };
   return [

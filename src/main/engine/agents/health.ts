@@ -36,6 +36,6 @@ export async function agentHealth(home: string, top: string, name: string, allow
   }
 
   await using supervisor = startSupervisor();
-  const { path, version, problem } = await probeAgent(agent, supervisor);
-  return problem ? { status: 'faulty', problem } : { status: 'ready', path, version };
+  const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor);
+  return problem ? { status: 'faulty', problem } : { status: 'ready', path, version, payer, warning };
 }

@@ -32,7 +32,7 @@ function declarationOf(name: string, { entries }: SourceNode): Declaration {
   const isKnown = (key: string): boolean => Object.hasOwn(AGENT_KEYS, key);
   // In a text or a list of arguments, `1.10` is not `1.1`.
   const isText = (key: string, { items }: SourceNode): boolean =>
-    items !== undefined || ['model', 'bin', 'system_prompt'].includes(key);
+    items !== undefined || ['model', 'bin', 'system_prompt', 'fallback'].includes(key);
   // `{ KEY=secret }` is a slip that puts the value in the name.
   const nameOnly = (key: string): string => key.replace(/=.*/s, '');
   return {

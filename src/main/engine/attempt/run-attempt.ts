@@ -1,6 +1,6 @@
 import type { FenceSettings } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
-import { type Problem, toProblem } from '../../../shared/problem.ts';
+import { messageOf, type Problem, toProblem } from '../../../shared/problem.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import { type Capture, captureWorkspace } from '../../git/capture.ts';
 import type { Store } from '../../git/store.ts';
@@ -100,23 +100,29 @@ export async function* runAttempt(
   const { call, warnings } = place.kind === 'clone' ? pointAtClone(asked, place.store, root) : { call: asked };
   for (const message of warnings ?? []) yield { type: 'warning', message };
   yield { type: 'launching', workspace: cwd };
-  for await (const event of runCall(
-    call,
-    placeFor(call.kind === 'agent' ? call.agent : spec.commands),
-    host.supervisor,
-    signal,
-  )) {
-    if (event.type !== 'outcome') {
-      yield event;
-      continue;
+  const callPlace = placeFor(call.kind === 'agent' ? call.agent : spec.commands);
+  const outcome = settleOutcome(yield* untilOutcome(runCall(call, callPlace, host.supervisor, signal)));
+  yield { type: 'outcome', outcome };
+  if (place.kind !== 'clone' || place.discard) return yield { type: 'ended', outcome };
+  const { warnings: ofCapture, ...end } = await capture(place.store, slot, { runId, start: place.from });
+  // Its session goes on with all that it left, and the last capture tells what is still to tell.
+  const goesOn = outcome.problem?.code === 'rate_limit' || outcome.problem?.code === 'outage';
+  if (!goesOn) for (const message of ofCapture) yield { type: 'warning', message };
+  yield { type: 'ended', outcome, ...end };
+}
+
+/** A fault of Fanfold's own in reading a CLI ends the call, and must not cost its work too. */
+async function* untilOutcome(events: AsyncIterable<CallEvent>): AsyncGenerator<CallEvent, CallOutcome> {
+  let outcome: CallOutcome = { text: '' };
+  try {
+    for await (const event of events) {
+      if (event.type === 'outcome' || event.type === 'answered') outcome = event.outcome;
+      if (event.type !== 'outcome') yield event;
     }
-    const outcome = settleOutcome(event.outcome);
-    yield { type: 'outcome', outcome };
-    if (place.kind !== 'clone' || place.discard) return yield { type: 'ended', outcome };
-    const { warnings, ...end } = await capture(place.store, slot, { runId, start: place.from });
-    // Its session goes on with all that it left, and the last capture tells what is still to tell.
-    if (outcome.problem?.code !== 'rate_limit') for (const message of warnings) yield { type: 'warning', message };
-    yield { type: 'ended', outcome, ...end };
+    return outcome;
+  } catch (error) {
+    const message = `Fanfold could not follow the call, and ended it: ${messageOf(error)}`;
+    return { ...outcome, problem: { code: 'interrupted', message, next: 'Its work is kept. Resume the run.' } };
   }
 }
 

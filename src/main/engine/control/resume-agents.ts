@@ -34,8 +34,11 @@ export async function settingsToResumeWith(
   // Without the plan file, its own layer of settings is known only from the journal.
   const complete = source.kind === 'script' || run.info.drafting !== undefined || planned?.plan !== undefined;
   const used = new Set(
-    [...run.leaves.values()].flatMap(({ agent, attempts }) =>
-      attempts.some(({ spend, problem }) => tokensOf(spend) > 0 || !problem) ? [agent] : [],
+    [...run.leaves.values()].flatMap((leaf) =>
+      // The leaf's id is made from its own agent, whoever did the work.
+      leaf.attempts.flatMap(({ agent, spend, problem }) =>
+        tokensOf(spend) > 0 || !problem ? [leaf.agent, agent] : [],
+      ),
     ),
   );
   const needed = new Set([...run.tasks.values()].flatMap(({ stage, agent }) => (stage === 'done' ? [] : [agent])));
@@ -44,12 +47,12 @@ export async function settingsToResumeWith(
     const now = current.get(was.name);
     if (complete && now && !used.has(was.name)) continue;
     if (complete && now?.harness === was.harness) {
-      const { bin, env, timeout_s, reserve_tokens, max_parallel, price } = now;
+      const { bin, env, timeout_s, reserve_tokens, max_parallel, price, fallback } = now;
       const { network, allowed_tools, skip_permissions, fence, writable, fenceWaived } = now;
       const access = { network, allowed_tools, skip_permissions, fence, writable, fenceWaived };
       current.set(
         was.name,
-        knownAs(was, { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price, ...access }),
+        knownAs(was, { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price, fallback, ...access }),
       );
     } else {
       current.set(was.name, { ...was, env: lookUpEnv(was, now, needed.has(was.name)) });

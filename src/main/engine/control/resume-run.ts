@@ -1,4 +1,6 @@
 import { withoutSecrets } from '../../../shared/agents/agent.ts';
+import { refuseUnlimited } from '../../../shared/agents/describe.ts';
+import { agentsOfRun } from '../../../shared/agents/reviewer.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { fromProblem } from '../../../shared/problem.ts';
 import { type ApprovalAnswer, answeredFact, answerRefusal, unapprovedRefusal } from '../../../shared/run/approvals.ts';
@@ -6,6 +8,7 @@ import { mergeBudget } from '../../../shared/run/budget.ts';
 import { chooseRefusal, chosenFacts } from '../../../shared/run/contest.ts';
 import { tasksToReopen } from '../../../shared/run/decide.ts';
 import type { RunFact, TaskMessage } from '../../../shared/run/events.ts';
+import { exhaustedRefusal } from '../../../shared/run/resume.ts';
 import { retryRefusal, tasksToRetry } from '../../../shared/run/retry.ts';
 import { revisedFact, reviseRefusal } from '../../../shared/run/revisions.ts';
 import type { Run } from '../../../shared/run/state.ts';
@@ -48,10 +51,11 @@ export async function resumeRun(engine: Engine, runId: string, options: ResumeOp
     const body: RunBody =
       source.kind === 'plan' ? (context) => runPlan(context, source.plan) : await scriptBody(source, options);
     const { agents, fence } = await settingsToResumeWith(engine, recorder.run, options.byCoordinator);
-    await recorder.record(
-      { type: 'run.resumed', budget, agents: agents.map(withoutSecrets), reopened, fence },
-      ...facts,
-    );
+    if (options.budget?.max_usd !== undefined) refuseUnlimited(budget, agentsOfRun(recorder.run, agents));
+    const resumed = { ...recorder.run, budget, info: { ...recorder.run.info, agents: agents.map(withoutSecrets) } };
+    const exhausted = facts.length === 0 && exhaustedRefusal(resumed, reopened);
+    if (exhausted) throw fromProblem(exhausted);
+    await recorder.record({ type: 'run.resumed', budget, agents: resumed.info.agents, reopened, fence }, ...facts);
     return driveRun(engine, recorder, { agents, fresh: options.fresh ?? false }, body);
   } catch (error) {
     await recorder[Symbol.asyncDispose]();

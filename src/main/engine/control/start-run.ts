@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { basename, extname, resolve } from 'node:path';
 import { type Agent, withoutSecrets } from '../../../shared/agents/agent.ts';
+import { refuseUnlimited } from '../../../shared/agents/describe.ts';
+import { agentsCalledBy } from '../../../shared/agents/reviewer.ts';
 import type { Budget, Plan, RunSettings, Task } from '../../../shared/plan/plan.ts';
 import { mergeBudget } from '../../../shared/run/budget.ts';
 import type { RunFact, RunInfo, TaskInfo } from '../../../shared/run/events.ts';
@@ -42,7 +44,13 @@ export async function startPlanRun(engine: Engine, options: PlanRunOptions): Pro
   const { top, folder } = await locateProject(options.folder);
   const file = resolve(options.file);
   const { args, maxTasks, coordinator, reuse } = options;
-  const loaded = await loadPlanFile(file, { home: engine.home, top, args, maxTasks });
+  const loaded = await loadPlanFile(file, {
+    home: engine.home,
+    top,
+    args,
+    maxTasks,
+    maxTokens: options.budget?.max_tokens,
+  });
   const { plan, problems } = loaded;
   if (!plan) throw invalidPlan(file, problems);
   const agents = reuse ? agentsToReuseWith(await readRun(engine, reuse.runId), loaded.agents) : loaded.agents;
@@ -76,6 +84,7 @@ interface Launch {
 /** Journals a run of a checked plan, and starts it. */
 export async function launchPlan(engine: Engine, { info, plan, agents, warnings, reuse }: Launch): Promise<RunHandle> {
   const top = info.project;
+  refuseUnlimited(info.settings.budget, agentsCalledBy(plan, agents));
   const facts: RunFact[] = [{ type: 'tasks.added', tasks: plan.tasks.map(taskInfoOf) }, ...warnings];
   await refuseAgentOfRun(engine);
   // Tried while the snapshot is taken.

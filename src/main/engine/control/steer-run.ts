@@ -3,14 +3,17 @@
 import { formatUsd, withCommas } from '../../../shared/format.ts';
 import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../../shared/problem.ts';
+import { higherOf } from '../../../shared/run/budget.ts';
 import { retryRefusal } from '../../../shared/run/retry.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { insertCommand } from '../../journal/commands.ts';
 import type { Engine } from '../engine.ts';
+import { ownedElsewhere, takeRun } from '../owner/recorder.ts';
+import { recover } from '../owner/recover.ts';
 import { findTask, readRun, watchRun } from '../read/read-run.ts';
 import { refuseTaskOfRun } from './inside-run.ts';
 
-/** Raises the limits of a live run, and resolves once its owner has. Tasks that the budget had failed run again. */
+/** Raises a run's limits, and resolves once that is on record. In a live run, tasks that the budget had failed run again. */
 export async function raiseBudget(engine: Engine, runId: string, budget: Budget): Promise<void> {
   await refuseTaskOfRun(engine, 'raise a budget');
   const before = await readRun(engine, runId);
@@ -22,7 +25,11 @@ export async function raiseBudget(engine: Engine, runId: string, budget: Budget)
     await engine.journal.write((db) => insertCommand(db, runId, { type: 'raise', budget }));
     for await (const run of watchRun(engine, runId)) if (covers(run)) return;
   }
-  throw new FanfoldError('refused', { message: 'The run has ended.', next: 'Resume it with the higher limit.' });
+  const taken = await takeRun(engine, runId);
+  if ('ownerPid' in taken) throw ownedElsewhere(runId, taken.ownerPid);
+  await using recorder = taken;
+  await recover(engine, recorder);
+  await recorder.decide((run) => [{ type: 'run.raised', budget: higherOf(run.budget, budget) }]);
 }
 
 function checkHigher(

@@ -121,7 +121,7 @@ async function measure(
 /** A cause that a person can lift, such as the budget, comes before a failed check, which only more tokens can mend. */
 function problemOf(entries: readonly Entry[]): Problem {
   const failures = entries.flatMap(({ candidate, outcome: { problem } }) => (problem ? { candidate, ...problem } : []));
-  const liftable = failures.find(({ code }) => code === 'budget' || code === 'rate_limit');
+  const liftable = failures.find(({ code }) => ['budget', 'rate_limit', 'outage', 'auth'].includes(code));
   const main = liftable ?? failures.find(isOfChecks) ?? failures[0];
   if (!main) throw new Error('A task has no candidates.');
   const { candidate, ...problem } = main;

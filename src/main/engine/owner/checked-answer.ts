@@ -2,7 +2,7 @@ import type { Json } from '../../../shared/json.ts';
 import type { AgentTask, Command } from '../../../shared/plan/plan.ts';
 import { fromProblem } from '../../../shared/problem.ts';
 import type { TaskMessage } from '../../../shared/run/events.ts';
-import { questionIn } from '../../../shared/run/revisions.ts';
+import { questionIn } from '../../../shared/run/question.ts';
 import type { Setback, Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
 import type { RunContext } from './context.ts';

@@ -46,7 +46,7 @@ function repairId({ leaf }: LeafRequest, number: number): string {
 }
 
 function repairRequest(
-  { promptWithoutSession: _, ...request }: LeafRequest & { call: AgentCall },
+  request: LeafRequest & { call: AgentCall },
   answered: Attempt,
   last: Attempt,
   error: string,
@@ -62,20 +62,21 @@ function repairRequest(
     continues: last.sessionId,
     repairs: leaf.id,
   } as const;
+  const restate = [
+    'Restate the answer below as JSON that fits the schema. Do no other work, and reply with the JSON alone.',
+    `The last try was refused: ${error}.`,
+    `The answer:\n${answered.text}`,
+  ].join('\n\n');
   if (!last.sessionId) {
-    const prompt = [
-      'Restate the answer below as JSON that fits the schema. Do no other work, and reply with the JSON alone.',
-      `The last try was refused: ${error}.`,
-      `The answer:\n${answered.text}`,
-    ].join('\n\n');
     const repair = { ...leaf, ...identity, start: undefined };
-    return { ...request, leaf: repair, call: { ...call, prompt, readable: [] }, place: { kind: 'empty' } };
+    return { ...request, leaf: repair, call: { ...call, prompt: restate, readable: [] }, place: { kind: 'empty' } };
   }
   const prompt = `Your answer does not fit the required schema: ${error}.\n\nThe work is done, so change no files. Reply with the corrected JSON alone.`;
   return {
     ...request,
     leaf: { ...leaf, ...identity },
     call: { ...call, prompt },
+    promptWithoutSession: restate,
     place: onTopOf(place, last.change),
   };
 }

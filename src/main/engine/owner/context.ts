@@ -3,12 +3,14 @@ import type { Supervisor } from '../../process/supervisor.ts';
 import type { Engine } from '../engine.ts';
 import type { Gate } from './gate.ts';
 import type { Recorder } from './recorder.ts';
+import type { SpendHistory } from './spend-history.ts';
 
 /** What the owner of a live run has at hand. */
 export interface RunContext {
   engine: Engine;
   recorder: Recorder;
   gate: Gate;
+  history: SpendHistory;
   supervisor: Supervisor;
   /** With the values of their `env`, which the journal never holds. */
   agents: readonly Agent[];

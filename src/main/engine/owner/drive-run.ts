@@ -62,8 +62,18 @@ export function driveRun(
     await using _lease = recorder;
     await mkdir(runDir(engine.home, id), { recursive: true, mode: 0o700 });
     await using supervisor = startSupervisor();
-    using gate = openGate(recorder, await loadSpendHistory(engine, project));
-    const context: RunContext = { engine, recorder, gate, supervisor, ...options, signal, taskStoppers: new Map() };
+    const history = await loadSpendHistory(engine, project);
+    using gate = openGate(recorder, history);
+    const context: RunContext = {
+      engine,
+      recorder,
+      gate,
+      history,
+      supervisor,
+      ...options,
+      signal,
+      taskStoppers: new Map(),
+    };
     await using _commands = obeyCommands(context, halt);
 
     await warnOfUnpriced(context);

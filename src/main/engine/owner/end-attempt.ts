@@ -1,8 +1,10 @@
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Change, RunFact } from '../../../shared/run/events.ts';
-import { NO_SPEND, priced, type Spend, tokensOf } from '../../../shared/run/spend.ts';
+import { agentOf } from '../../../shared/run/select.ts';
+import { NO_SPEND, type Spend, tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import { filesWithMarkers } from '../../git/merge.ts';
+import { pricerFor } from '../../harness/prices.ts';
 import { releaseSlot } from '../../journal/slots.ts';
 import type { AttemptEnd } from '../attempt/run-attempt.ts';
 import { patchPath } from '../data-folder.ts';
@@ -26,13 +28,17 @@ export async function endAttempt(
   const { leaf, attempt } = latestAttempt(recorder.run, leafId);
   const { change, conflict, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
   const problem = outcome.problem ?? conflict ?? unsaved;
-  const spend = chargeFor(recorder.run, leaf, attempt, outcome.spend);
+  const spend = await chargeFor(recorder.run, leaf, attempt, outcome.spend);
   const partialText = attempt.answeredAt ? undefined : outcome.text;
   const hidden: RunFact[] =
     unsaved && problem !== unsaved ? [{ type: 'run.warned', message: unsaved.message, taskId: leaf.taskId }] : [];
   await recorder.decide((run, db) => {
     if (!unsaved) releaseSlot(db, run.info.id, attempt.slot);
-    return [...also, ...hidden, { type: 'attempt.ended', leafId, spend, problem, partialText, change, unsaved }];
+    return [
+      ...also,
+      ...hidden,
+      { type: 'attempt.ended', leafId, spend, costs: outcome.costs, problem, partialText, change, unsaved },
+    ];
   });
   return problem;
 }
@@ -88,10 +94,14 @@ function markersLeft(files: string[]): Problem | undefined {
   };
 }
 
-function chargeFor(run: Run, leaf: Leaf, attempt: Attempt, reported: Spend | undefined): Spend {
-  if (tokensOf(attempt.spend) > tokensOf(reported ?? NO_SPEND)) return attempt.spend;
+async function chargeFor(run: Run, leaf: Leaf, attempt: Attempt, reported: Spend | undefined): Promise<Spend> {
+  // A guess gives way to a report, even a lower one.
+  const isCorrected = attempt.spend.estimated && reported && !reported.estimated && tokensOf(reported) > 0;
+  if (tokensOf(attempt.spend) > tokensOf(reported ?? NO_SPEND) && !isCorrected) return attempt.spend;
   if (reported) return reported;
-  if (!attempt.launchedAt || !leaf.agent) return NO_SPEND;
-  const { price } = run.info.agents.find(({ name }) => name === leaf.agent) ?? {};
-  return priced({ ...NO_SPEND, input_tokens: attempt.reservedTokens, estimated: true, unpriced: true }, price);
+  const agent = run.info.agents.find(({ name }) => name === agentOf(leaf, attempt));
+  if (!attempt.launchedAt || !agent) return NO_SPEND;
+  // A model has replied, and nothing tells how much that took.
+  const input_tokens = Math.min(attempt.reservedTokens, agent.reserve_tokens);
+  return (await pricerFor(agent))({ ...NO_SPEND, input_tokens, estimated: true }, { isTotal: true });
 }

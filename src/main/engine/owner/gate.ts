@@ -19,7 +19,7 @@ const WORTH_ANOTHER_LOOK: readonly RunFact['type'][] = [
 
 /** The queue before the budget and the slots. The rules are in `admitTickets`. */
 export interface Gate extends Disposable {
-  /** Resolves to the slot once the reservation is committed. Throws `budget` if the call can never fit. */
+  /** Resolves to the slot once the reservation is committed. Throws the reason if the call cannot be launched. */
   enter(ticket: Ticket, signal: AbortSignal): Promise<number>;
 }
 
@@ -38,7 +38,7 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
     const waiters = [...queue].filter(({ ticket }) => run.leaves.has(ticket.leafId));
     const now = Date.now();
     const tickets = waiters.map(({ ticket }) => ticket);
-    const admissions = admitTickets(run, tickets, history.median, now);
+    const admissions = admitTickets(run, tickets, history.typical, now);
     clearTimeout(holdTimer);
     const lifts = [...run.holds.values()].map(({ until }) => until - now).filter((left) => left > 0);
     if (lifts.length > 0) holdTimer = setTimeout(reconsider, Math.min(HOLD_CHECK_MS, ...lifts));
@@ -58,7 +58,8 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
       }
       const slot = claimLowestSlot(db, run.info.id);
       settled.set(waiter, slot);
-      return [{ type: 'attempt.reserved', leafId, tokens: admission.tokens, slot, sessionId: model?.sessionId }];
+      const agent = model?.agent === run.leaves.get(leafId)?.agent ? undefined : model?.agent;
+      return [{ type: 'attempt.reserved', leafId, ...admission.reserves, slot, sessionId: model?.sessionId, agent }];
     });
   }
 

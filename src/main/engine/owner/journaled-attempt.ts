@@ -1,9 +1,8 @@
 import { mergeFence } from '../../../shared/agents/fence.ts';
 import { FanfoldError, toProblem } from '../../../shared/problem.ts';
-import { crossedLimit } from '../../../shared/run/admission.ts';
 import type { Lack, RunFact } from '../../../shared/run/events.ts';
+import { crossedLimit } from '../../../shared/run/limits.ts';
 import { spendOf } from '../../../shared/run/select.ts';
-import type { Run } from '../../../shared/run/state.ts';
 import type { Call, CallOutcome } from '../../harness/call.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import { type AttemptEnd, runAttempt } from '../attempt/run-attempt.ts';
@@ -46,7 +45,7 @@ export async function journaledAttempt(
     runId,
     label,
     marker: markerOf(runId, leaf.id, number),
-    call: capped(call, recorder.run),
+    call: withMoney(call, context),
     place,
     timeoutS,
     commands: mergeFence([recorder.run.info.settings]),
@@ -79,6 +78,15 @@ export async function journaledAttempt(
           await recorder.jot({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
           crashPoint('mid-stream', label);
           break;
+        case 'payer':
+          if (call.kind === 'agent' && recorder.run.payers.get(call.agent.name)?.name !== event.payer.name) {
+            await recorder.record({ type: 'agent.billed', agent: call.agent.name, payer: event.payer });
+          }
+          break;
+        case 'answered':
+          closing = true;
+          await recorder.record(...outcomeFacts(leaf.id, event.outcome));
+          break;
         case 'warning':
           if (++warnings <= MOST_WARNINGS) await warn(event.message, event.lacks);
           break;
@@ -100,10 +108,11 @@ export async function journaledAttempt(
   return stopped ? { ...end, outcome: { ...end.outcome, problem: toProblem(signal.reason) } } : end;
 }
 
-/** A CLI that tells its cost only at the end has to watch the limit itself. */
-function capped(call: Call, run: Run): Call {
-  const limit = run.budget.max_usd;
-  return call.kind === 'agent' && limit !== undefined ? { ...call, maxUsd: limit - spendOf(run).usd } : call;
+/** A CLI that watches its own cost stops before its next request, which is sooner than Fanfold can stop it. */
+function withMoney(call: Call, { recorder: { run }, history }: RunContext): Call {
+  if (call.kind !== 'agent') return call;
+  const left = (run.budget.max_usd ?? 0) - spendOf(run).usd;
+  return { ...call, earlierCosts: history.costs(), maxUsd: left > 0 ? left : undefined };
 }
 
 export function outcomeFacts(leafId: string, { sessionId, spend, problem, text }: CallOutcome): RunFact[] {

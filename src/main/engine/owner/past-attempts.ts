@@ -5,7 +5,15 @@ import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../../shared/run/sp
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 
 /** Endings that were Fanfold's doing or the provider's. The session is sound, so it is continued. */
-const CUT_SHORT: readonly ErrorCode[] = ['timeout', 'budget', 'cancelled', 'rate_limit'];
+const CUT_SHORT: readonly ErrorCode[] = [
+  'timeout',
+  'budget',
+  'cancelled',
+  'interrupted',
+  'rate_limit',
+  'outage',
+  'auth',
+];
 
 /** A `verify` that ran and failed has finished too: that is its result. */
 export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
@@ -20,15 +28,12 @@ export function lastAtWork(leaf: Leaf | undefined): Attempt | undefined {
 
 /** Until the model has replied once, the session may not hold the leaf's prompt. */
 export function hasReplied(leaf: Leaf | undefined, sessionId: string | undefined): boolean {
-  const replies = leaf?.attempts.filter(
-    ({ answeredAt, spend }) => answeredAt || (!spend.estimated && tokensOf(spend) > 0),
-  );
+  const replies = leaf?.attempts.filter(({ answeredAt, spend }) => answeredAt || spend.output_tokens > 0);
   return sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId);
 }
 
-export function continuable(leaf: Leaf | undefined): Attempt | undefined {
-  const attempt = lastAtWork(leaf);
-  return attempt?.sessionId && attempt.problem && CUT_SHORT.includes(attempt.problem.code) ? attempt : undefined;
+export function wasCutShort(attempt: Attempt | undefined): boolean {
+  return attempt?.problem !== undefined && CUT_SHORT.includes(attempt.problem.code);
 }
 
 /** It never reached a model, as after a resume in a shell with no API key, so the session is as it was. */

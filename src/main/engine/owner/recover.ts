@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Problem } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
-import { isCheck, unsavedAttempts } from '../../../shared/run/select.ts';
+import { agentOf, isCheck, unsavedAttempts } from '../../../shared/run/select.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
 import { workspaceDir } from '../../git/slot.ts';
@@ -21,6 +21,7 @@ import { outcomeFacts } from './journaled-attempt.ts';
 import { markerOf, scriptMarkerOf } from './markers.ts';
 import { latestAttempt, sessionSpend } from './past-attempts.ts';
 import { type Recorder, takeRun } from './recorder.ts';
+import { loadSpendHistory } from './spend-history.ts';
 import { releaseIdleSlots, tidyWorkspaces } from './tidy-workspaces.ts';
 
 const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while this was running.' };
@@ -65,7 +66,8 @@ async function recoverAttempt(engine: Engine, recorder: Recorder, leafId: string
   const outcome = await lastKnownOutcome(engine, recorder.run, leafId);
   if (!attempt.answeredAt) await recorder.record(...outcomeFacts(leafId, outcome));
   const { warnings, ...captured } = await captureLatest(engine, recorder.run, leafId);
-  const problem = outcome.problem ?? (isWorkspaceGone(engine, leaf, attempt) ? GONE : undefined);
+  // Its session must not be told that its work is in place.
+  const problem = isWorkspaceGone(engine, leaf, attempt) ? GONE : outcome.problem;
   await endAttempt(engine, recorder, leafId, { outcome: { ...outcome, problem }, ...captured }, warnings);
 }
 
@@ -103,11 +105,12 @@ async function lastKnownOutcome(engine: Engine, run: Run, leafId: string): Promi
   // What it spent was journaled with its answer.
   if (attempt.answeredAt) return { text: attempt.text ?? '' };
 
-  const agent = run.info.agents.find(({ name }) => name === leaf.agent);
+  const agent = run.info.agents.find(({ name }) => name === agentOf(leaf, attempt));
   const { sessionId } = attempt;
   const session = sessionId ? { id: sessionId, spent: sessionSpend(run, sessionId) } : undefined;
+  const earlierCosts = agent && (await loadSpendHistory(engine, run.info.project)).costs();
   const call: Call = agent
-    ? { kind: 'agent', agent: { ...agent, env: {} }, prompt: '', session, readable: [] }
+    ? { kind: 'agent', agent: { ...agent, env: {} }, prompt: '', session, readable: [], earlierCosts }
     : { kind: 'command', command: [] };
   const outcome = settleOutcome(
     await replayCall(call, afterSetup(attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number))),

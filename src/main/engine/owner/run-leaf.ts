@@ -1,91 +1,149 @@
-import { fromProblem } from '../../../shared/problem.ts';
+// One leaf, to its end. A call that was turned away or cut short is never an answer and, where a wait, a new session or
+// another agent can mend it, no failure either: the leaf goes back to the gate with its work so far.
+import type { Agent } from '../../../shared/agents/agent.ts';
+import { fromProblem, type Problem, toProblem } from '../../../shared/problem.ts';
+import type { Ticket } from '../../../shared/run/admission.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
+import { holdFor, isPastWaiting, type Streak } from '../../../shared/run/holds.ts';
+import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Attempt, Run } from '../../../shared/run/state.ts';
 import type { CallOutcome } from '../../harness/call.ts';
-import { onTopOf } from '../attempt/open-workspace.ts';
+import { pricerFor } from '../../harness/prices.ts';
 import { takeOverFacts } from '../reuse/take-over.ts';
 import type { RunContext } from './context.ts';
 import { endAttempt } from './end-attempt.ts';
 import { journaledAttempt } from './journaled-attempt.ts';
 import type { LeafRequest } from './leaf-request.ts';
-import { continuable, finishedAttempt, hasReplied, latestAttempt, sessionSpend } from './past-attempts.ts';
-
-const CONTINUE_PROMPT =
-  'You were interrupted. Your work so far is in place. Go on from where you stopped, and finish the task.';
-const FIRST_HOLD_MS = 30_000;
-const LONGEST_HOLD_MS = 15 * 60_000;
+import { type AgentRequest, agentAtWork, lineOfAgents, nextLaunch, type Start } from './next-launch.ts';
+import { finishedAttempt } from './past-attempts.ts';
 
 /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
   const { engine, recorder, gate } = context;
-  const leafId = request.leaf.id;
-  const takenOver = await takeOverFacts(context, request.leaf);
-  const requested = recorder.record({ type: 'leaf.requested', leaf: request.leaf }, ...takenOver);
+  const { call, leaf } = request;
+  const takenOver = await takeOverFacts(context, leaf);
+  const requested = recorder.record({ type: 'leaf.requested', leaf }, ...takenOver);
   // A leaf with no past goes straight to the gate, whose answer then shares this transaction, or its failure.
-  if (takenOver.length > 0 || recorder.run.leaves.has(leafId)) await requested;
+  if (takenOver.length > 0 || recorder.run.leaves.has(leaf.id)) await requested;
   else requested.catch(() => undefined);
-  let startOver = context.fresh;
+
+  const past = recorder.run.leaves.get(leaf.id);
+  const onRecord = finishedAttempt(past);
+  if (onRecord) return onRecord;
+  // Recovery has just failed to save that work, and a new call would pay for it twice.
+  const unsaved = past?.attempts.at(-1)?.unsaved;
+  if (unsaved && !context.fresh) throw fromProblem(unsaved);
+  if (call.kind === 'agent') return runAgent(context, { ...request, call }, signal);
+
+  await gate.enter({ leafId: leaf.id }, signal);
+  const problem = await endAttempt(engine, recorder, leaf.id, await journaledAttempt(context, request, signal));
+  const finished = finishedAttempt(recorder.run.leaves.get(leaf.id));
+  if (finished) return finished;
+  throw fromProblem(problem ?? { code: 'internal', message: 'The command neither finished nor failed.' });
+}
+
+async function runAgent(context: RunContext, request: AgentRequest, signal: AbortSignal): Promise<Attempt> {
+  const { engine, recorder, gate } = context;
+  const { id: leafId, taskId } = request.leaf;
+  const warn = (message: string): Promise<void> => recorder.record({ type: 'run.warned', message, taskId });
+  const line = lineOfAgents(request.call.agent, context.agents);
+  let start: Start = context.fresh && recorder.run.leaves.get(leafId)?.attempts.length ? 'afresh' : 'usual';
+  const atWork = start === 'usual' && line.length > 1 ? agentAtWork(recorder.run, request) : undefined;
+  let agent = line.find(({ name }) => name === atWork) ?? request.call.agent;
+  let streak: Streak | undefined;
+  let wasReplaced = false;
+  /** Why its last attempt was stopped, which says more than the gate's refusal of the next. */
+  let overBudget: Problem | undefined;
+
+  async function handOver(to: Agent, { message }: Problem): Promise<void> {
+    await warn(`"${to.name}" took over from "${agent.name}". ${message}`);
+    [agent, start, streak] = [to, start === 'afresh' ? start : 'new_session', undefined];
+  }
+
   for (;;) {
+    const fallback = line[line.indexOf(agent) + 1];
+    const ticket = await ticketFor(context, nextLaunch(recorder.run, request, agent, start), fallback !== undefined);
+    try {
+      await gate.enter(ticket, signal);
+    } catch (error) {
+      const refusal = toProblem(error);
+      if (!fallback || !isProvidersFault(refusal))
+        throw refusal.code === 'budget' && overBudget ? fromProblem(overBudget) : error;
+      await handOver(fallback, refusal);
+      continue;
+    }
+    // Again, since its session may have been in use while it waited.
+    const launch = nextLaunch(recorder.run, request, agent, start);
+    const end = await journaledAttempt(context, launch, signal);
+    const { outcome } = end;
+    streak = nextStreak(streak, outcome);
+    const hold = streak && holdOf(recorder.run, agent, streak, outcome);
+    const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : stopOf(agent, outcome));
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));
     if (finished) return finished;
-    // Recovery has just failed to save that work, and a new call would pay for it twice.
     const unsaved = recorder.run.leaves.get(leafId)?.attempts.at(-1)?.unsaved;
-    if (unsaved && !startOver) throw fromProblem(unsaved);
+    if (unsaved) throw fromProblem(problem ?? unsaved);
 
-    const cutShort = startOver ? undefined : continuable(recorder.run.leaves.get(leafId));
-    const sessionId = cutShort?.sessionId ?? request.leaf.continues;
-    const { call, reserveTokens } = request;
-    const model =
-      call.kind === 'agent'
-        ? { agent: call.agent.name, reserveTokens, maxParallel: call.agent.max_parallel, sessionId }
-        : undefined;
-    await gate.enter({ leafId, model }, signal);
-
-    const { budget } = recorder.run;
-    const end = await journaledAttempt(context, inSession(recorder.run, request, sessionId, cutShort), signal);
-    const hold = model && holdFor(recorder.run, leafId, model.agent, end.outcome);
-    const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : []);
-    if (finishedAttempt(recorder.run.leaves.get(leafId))) continue;
-    startOver = Boolean(cutShort && end.outcome.sessionLost);
-    const { promptWithoutSession: prompt, ...rest } = request;
-    if (end.outcome.sessionLost && !cutShort && prompt && call.kind === 'agent') {
-      const message =
-        'Its agent could not continue the session, so a new one was told of the task and its last answer.';
-      if (request.leaf.purpose === 'task')
-        await recorder.record({ type: 'run.warned', message, taskId: request.leaf.taskId });
-      return runLeaf(
-        context,
-        { ...rest, call: { ...call, prompt }, leaf: { ...rest.leaf, continues: undefined } },
-        signal,
+    start = 'usual';
+    // The limit may have been raised meanwhile, or have been crossed only by a guess that the CLI has now put right.
+    overBudget = problem?.code === 'budget' && !outcome.isOwnLimit ? problem : undefined;
+    if (!problem || hold || overBudget) continue;
+    if (fallback && isProvidersFault(problem)) {
+      await handOver(fallback, problem);
+    } else if (!wasReplaced && needsNewSession(launch, outcome)) {
+      [wasReplaced, start] = [true, 'new_session'];
+      await warn(
+        `Its agent could not continue the session, so a new one was given the task and its work. ${problem.message}`,
       );
-    }
-    // A CLI that watches its own cost knows only the limit that it was launched with.
-    const wasRaised = problem?.code === 'budget' && recorder.run.budget !== budget;
-    if (problem && !hold && !startOver && !wasRaised) throw fromProblem(problem);
+    } else throw fromProblem(problem);
   }
 }
 
-function inSession(run: Run, request: LeafRequest, id: string | undefined, cutShort: Attempt | undefined): LeafRequest {
-  const { call, place, leaf } = request;
-  if (call.kind !== 'agent' || !id) return request;
-  const session = { id, spent: sessionSpend(run, id) };
-  if (!cutShort) return { ...request, call: { ...call, session } };
-  const heard = hasReplied(run.leaves.get(leaf.id), id);
+async function ticketFor(
+  { recorder, history }: RunContext,
+  { leaf, call: { agent, session }, reserveTokens: tokens }: AgentRequest,
+  hasFallback: boolean,
+): Promise<Ticket> {
+  const price = recorder.run.budget.max_usd === undefined ? undefined : await pricerFor(agent, history.costs());
+  const usd = price?.({ ...NO_SPEND, input_tokens: tokens }, { isTotal: true }).usd ?? 0;
+  const { name, max_parallel: maxParallel } = agent;
   return {
-    ...request,
-    call: { ...call, session, prompt: heard ? CONTINUE_PROMPT : call.prompt },
-    place: onTopOf(place, cutShort.change),
+    leafId: leaf.id,
+    model: { agent: name, least: { tokens, usd }, maxParallel, sessionId: session?.id, hasFallback },
   };
 }
 
-/** A rate limit is never an answer: the agent is held, and the leaf goes back to the gate. */
-function holdFor(run: Run, leafId: string, agent: string, { problem, retryAt }: CallOutcome): RunFact | undefined {
-  if (problem?.code !== 'rate_limit' || run.info.settings.on_rate_limit === 'fail') return undefined;
-  const { leaf } = latestAttempt(run, leafId);
-  const earlier = leaf.attempts.filter((attempt) => attempt.problem?.code === 'rate_limit').length;
-  const backoff = (firstMs: number): number => Date.now() + Math.min(firstMs * 2 ** earlier, LONGEST_HOLD_MS);
-  // A CLI that keeps naming a time already past must not be called in a tight loop.
-  const until = retryAt === undefined ? backoff(FIRST_HOLD_MS) : Math.max(retryAt, backoff(500));
+function isProvidersFault({ code }: Problem): boolean {
+  return code === 'rate_limit' || code === 'outage';
+}
+
+function nextStreak(streak: Streak | undefined, { problem, gotOn }: CallOutcome): Streak | undefined {
+  const code = problem?.code;
+  if (code !== 'rate_limit' && code !== 'outage') return undefined;
+  return streak?.code === code && !gotOn
+    ? { ...streak, earlier: streak.earlier + 1 }
+    : { code, earlier: 0, since: Date.now() };
+}
+
+/** Nothing if the task is not to wait. */
+function holdOf(run: Run, { name: agent }: Agent, streak: Streak, outcome: CallOutcome): RunFact | undefined {
+  const isToFail = streak.code === 'rate_limit' && run.info.settings.on_rate_limit === 'fail';
+  if (isToFail || isPastWaiting(streak, outcome.sessionId !== undefined)) return undefined;
+  const hold = holdFor(streak, outcome.problem?.message ?? '', outcome.retryAt, Date.now());
   const held = run.holds.get(agent);
-  return { type: 'agent.held', agent, ...(held && held.until > until ? held : { until, reason: problem.message }) };
+  return { type: 'agent.held', agent, ...(held && held.until > hold.until ? held : hold) };
+}
+
+/** Every further launch would meet the same log-in or the same empty account. */
+function stopOf({ name: agent }: Agent, { problem }: CallOutcome): RunFact[] {
+  return problem?.code === 'auth'
+    ? [{ type: 'agent.stopped', agent, problem: { ...problem, message: `Not started. ${problem.message}` } }]
+    : [];
+}
+
+function needsNewSession({ leaf, call, promptWithoutSession }: AgentRequest, outcome: CallOutcome): boolean {
+  // A session that a script named is all that its prompt refers to.
+  if (outcome.sessionLost) return promptWithoutSession !== undefined || call.session?.id !== leaf.continues;
+  // One that was refused at its very first request would be refused again.
+  return outcome.sessionRefused === true && (call.session !== undefined || (outcome.spend?.output_tokens ?? 0) > 0);
 }

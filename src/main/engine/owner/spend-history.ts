@@ -1,42 +1,62 @@
+import type { Amount } from '../../../shared/run/admission.ts';
 import type { RunEvent } from '../../../shared/run/events.ts';
-import { tokensOf } from '../../../shared/run/spend.ts';
+import { type ModelCost, NO_SPEND, type Spend, sumSpend, tokensOf } from '../../../shared/run/spend.ts';
 import { selectRecentEvents } from '../../journal/events.ts';
 import type { Engine } from '../engine.ts';
 
-const EVENTS_READ = 2000;
+const EVENTS_READ = 3000;
 const SAMPLES_KEPT = 51;
 
-/** What each agent's recent tasks in a project have cost. */
+/** What recent tasks in a project have cost. */
 export interface SpendHistory {
   add(events: readonly RunEvent[]): void;
-  median(agent: string): number;
+  /** The median of the agent's finished tasks. Zero if it has none. */
+  typical(agent: string): Amount;
+  /** What the CLIs said that their latest calls of each model cost. */
+  costs(): ModelCost[];
+}
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
+}
+
+function addSample<Sample>(samples: Map<string, Sample[]>, key: string, sample: Sample): void {
+  samples.set(key, [...(samples.get(key) ?? []), sample].slice(-SAMPLES_KEPT));
 }
 
 export async function loadSpendHistory(engine: Engine, project: string): Promise<SpendHistory> {
-  const agentOfLeaf = new Map<string, string>();
-  const samples = new Map<string, number[]>();
+  /** By leaf. A task that waited or was resumed has cost all of its attempts. */
+  const unfinished = new Map<string, { agent: string; spend: Spend }>();
+  const tasks = new Map<string, Spend[]>();
+  const costs = new Map<string, ModelCost[]>();
   const history: SpendHistory = {
     add(events) {
       for (const event of events) {
-        // Repairs and failures are cheap, and would make a whole task look so.
+        if (event.type === 'run.created') unfinished.clear();
+        // Repairs and checks are cheap, and would make a whole task look so.
         if (event.type === 'leaf.requested' && event.leaf.agent && event.leaf.purpose === 'task') {
-          agentOfLeaf.set(event.leaf.id, event.leaf.agent);
+          unfinished.set(event.leaf.id, unfinished.get(event.leaf.id) ?? { agent: event.leaf.agent, spend: NO_SPEND });
         }
-        if (event.type !== 'attempt.ended' || event.problem) continue;
-        const agent = agentOfLeaf.get(event.leafId);
-        if (agent) samples.set(agent, [...(samples.get(agent) ?? []), tokensOf(event.spend)].slice(-SAMPLES_KEPT));
+        if (event.type === 'attempt.reserved' && event.agent) unfinished.delete(event.leafId);
+        if (event.type !== 'attempt.ended') continue;
+        for (const cost of event.costs ?? []) addSample(costs, cost.model, cost);
+        const leaf = unfinished.get(event.leafId);
+        if (!leaf) continue;
+        leaf.spend = sumSpend([leaf.spend, event.spend]);
+        if (event.problem) continue;
+        addSample(tasks, leaf.agent, leaf.spend);
+        unfinished.delete(event.leafId);
       }
     },
-    median(agent) {
-      const sorted = samples.get(agent)?.toSorted((a, b) => a - b) ?? [];
-      const middle = (sorted.length - 1) / 2;
-      return Math.ceil(((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2);
+    typical(agent) {
+      const spends = tasks.get(agent) ?? [];
+      return { tokens: Math.ceil(median(spends.map(tokensOf))), usd: median(spends.map(({ usd }) => usd)) };
     },
+    costs: () => [...costs.values()].flat(),
   };
-  history.add(
-    await engine.journal.read((db) =>
-      selectRecentEvents(db, project, ['leaf.requested', 'attempt.ended'], EVENTS_READ),
-    ),
-  );
+  const types: RunEvent['type'][] = ['run.created', 'leaf.requested', 'attempt.reserved', 'attempt.ended'];
+  history.add(await engine.journal.read((db) => selectRecentEvents(db, project, types, EVENTS_READ)));
   return history;
 }

@@ -12,6 +12,7 @@ export interface PlanFileOptions {
   top?: string;
   args?: Record<string, string>;
   maxTasks?: number;
+  maxTokens?: number;
 }
 
 export interface LoadedPlan extends ValidatedPlan {
@@ -30,11 +31,11 @@ export async function loadPlanFile(file: string, options: PlanFileOptions): Prom
 
 /** The same for a text that may not be in `file` yet. */
 export async function loadPlanText(text: string, file: string, options: PlanFileOptions): Promise<LoadedPlan> {
-  const { home, top, args, maxTasks } = options;
+  const { home, top, args, maxTasks, maxTokens } = options;
   const config = await loadConfig(home, top);
   const { plan, agents, problems, waves, stuck, draft } = inspectPlan(
     readSource(text),
-    { ...config, file, top, args, maxTasks },
+    { ...config, file, top, args, maxTasks, maxTokens },
     schemaProblem,
   );
   const folder = top ?? dirname(resolve(file));

@@ -139,8 +139,8 @@ function offerOf(run: Run, leaf: Leaf): Offer | undefined {
   return {
     leaf: info,
     attempts: attempts.map((attempt) => {
-      const { sessionId, workspace, text, problem } = attempt;
-      return { sessionId, workspace, problem, text: attempt === last ? text : undefined };
+      const { agent, sessionId, workspace, text, problem } = attempt;
+      return { agent, sessionId, workspace, problem, text: attempt === last ? text : undefined };
     }),
     commit: last.change?.commit,
     kept: last.change?.kept,

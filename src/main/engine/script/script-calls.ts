@@ -1,7 +1,8 @@
 // The engine's side of `wf.code`.
 import { resolve } from 'node:path';
 import { agentNamed } from '../../../shared/agents/agent.ts';
-import { agentWarnings, unpricedWarnings } from '../../../shared/agents/describe.ts';
+import { agentWarnings, refuseUnlimited, unpricedWarnings } from '../../../shared/agents/describe.ts';
+import { withFallbacks } from '../../../shared/agents/fallback.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { type RunFact, runWarning, type TaskInfo } from '../../../shared/run/events.ts';
@@ -68,10 +69,12 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
 
     const stage = recorder.run.tasks.get(id)?.stage;
     if (stage === undefined || stage === 'pending') {
+      const called = withFallbacks([agent], context.agents);
+      refuseUnlimited(recorder.run.budget, called);
       const info: TaskInfo = { id, agent: agent.name, phase, dependsOn, isolation, required, call };
       await recorder.record(
         ...(stage ? [] : [{ type: 'tasks.added', tasks: [info] } satisfies RunFact]),
-        ...[...agentWarnings(agent), ...unpricedWarnings(recorder.run.budget, [agent])].map(runWarning),
+        ...[...called.flatMap(agentWarnings), ...unpricedWarnings(recorder.run.budget, called)].map(runWarning),
         { type: 'task.started', taskId: id },
       );
       await runTask(context, id, async () => {

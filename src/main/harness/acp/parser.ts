@@ -3,9 +3,11 @@ import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend } from '../../../shared/run/spend.ts';
 import type { Channel, Ending, Failure, Finding, Parser, Progress, Setting } from '../adapter.ts';
 import type { AgentCall } from '../call.ts';
-import { parseEvent, textOf } from '../event-fields.ts';
-import { agentFailure, kindOf, lostSession, silentFailure } from '../failures.ts';
+import { listOf, parseEvent, textOf } from '../event-fields.ts';
+import { kindOf } from '../failure-kinds.ts';
+import { agentFailure, apiFailure, hollowAnswer, lostSession, silentFailure } from '../failures.ts';
 import { programOf } from '../generic.ts';
+import type { Pricer } from '../prices.ts';
 import { OPENCODE } from './opencode.ts';
 import { TurnUpdates } from './updates.ts';
 import { AcpUsage } from './usage.ts';
@@ -22,6 +24,8 @@ const UNFINISHED = new Map([
 export class AcpParser implements Parser {
   readonly #call: AgentCall;
   readonly #isPast: boolean;
+  readonly #price: Pricer;
+  #model: string | undefined;
   readonly #usage: AcpUsage;
   readonly #updates: TurnUpdates;
   /** The client's requests that await an answer, by id. */
@@ -31,12 +35,13 @@ export class AcpParser implements Parser {
   #canContinue = false;
   #sessionId: string | undefined;
   /** Until the prompt is sent, updates are the history of a session that is being loaded. */
-  #stage: 'opening' | 'prompted' | 'cancelled' | 'failed' | 'answered' = 'opening';
+  #stage: 'opening' | 'prompted' | 'cancelled' | 'failed' | 'hollow' | 'answered' = 'opening';
   #failure: Failure | undefined;
 
   constructor(call: AgentCall, setting: Setting) {
     this.#call = call;
     this.#isPast = setting.past !== undefined;
+    this.#price = setting.price;
     this.#usage = new AcpUsage(call.session?.spent.usd ?? 0);
     this.#updates = new TurnUpdates(call.agent, setting, this.#usage);
   }
@@ -82,6 +87,7 @@ export class AcpParser implements Parser {
 
   progress(): Progress {
     const answered = this.#stage === 'answered';
+    const spend = this.#spend();
     const said = this.#call.dryRun ? textOf(this.#agentInfo.version) : this.#updates.said;
     return {
       get text() {
@@ -91,7 +97,8 @@ export class AcpParser implements Parser {
       closing: answered,
       // A session that cannot be continued is as good as none.
       sessionId: this.#canContinue ? this.#sessionId : undefined,
-      spend: this.#spend(),
+      spend:
+        spend && this.#price(spend, { model: this.#call.agent.model ?? this.#model, usd: spend.usd, isTotal: true }),
       failure: this.#failure,
       astray: this.#failure !== undefined,
     };
@@ -105,7 +112,8 @@ export class AcpParser implements Parser {
   #spend(): Spend | undefined {
     // A crash may have come before the prompt's record was written.
     if (this.#stage === 'opening') return this.#isPast && this.#sessionId ? undefined : NO_SPEND;
-    if (this.#stage === 'failed' && !this.#usage.hasCalledModel) return this.#usage.total(false) ?? NO_SPEND;
+    if (this.#stage === 'hollow' || (this.#stage === 'failed' && !this.#usage.hasCalledModel))
+      return this.#usage.total(false) ?? NO_SPEND;
     return this.#usage.total(this.#stage === 'answered');
   }
 
@@ -136,14 +144,23 @@ export class AcpParser implements Parser {
     }
     if (method === 'session/new') this.#sessionId = textOf(result.sessionId) || undefined;
     if (method === 'session/load' || method === 'session/resume') this.#sessionId = textOf(sessionId);
+    const option = listOf(result.configOptions)
+      .map(fieldsOf)
+      .find(({ category, id }) => (category ?? id) === 'model');
+    this.#model = textOf(option?.currentValue ?? fieldsOf(result.models).currentModelId) || this.#model;
     if (method !== 'session/prompt') return [];
 
     this.#usage.settle(fieldsOf(result.usage), this.#agentInfo.name === OPENCODE);
     const reason = textOf(result.stopReason);
     // Some agents end a cancelled turn as they end any other, so its text may be half an answer.
     if (this.#stage === 'cancelled') return this.#updates.endPassage();
-    if (reason === 'end_turn') this.#stage = 'answered';
-    else {
+    if (reason === 'end_turn') {
+      const { hasCalledModel, hasReported } = this.#usage;
+      this.#failure = hasReported
+        ? undefined
+        : hollowAnswer(this.#call.agent, this.#updates.said.toString(), hasCalledModel);
+      this.#stage = this.#failure ? 'hollow' : 'answered';
+    } else {
       const words = UNFINISHED.get(reason) ?? `it ended its turn with the reason "${reason}".`;
       this.#failure = agentFailure(this.#call.agent, words, 'agent_error');
     }
@@ -156,10 +173,10 @@ export class AcpParser implements Parser {
     const details = textOf(data) || textOf(fieldsOf(data).details) || textOf(fieldsOf(data).message);
     const words = [textOf(message), details].filter(Boolean).join(': ') || `error ${code}`;
     // The code may be an HTTP status. The words go first, since -32000 also serves as JSON-RPC's code for any server error.
-    const said = kindOf(`error ${code} ${words}`);
+    const said = kindOf(`error ${code} ${words}`, method === 'session/prompt');
     const kind = said === 'agent_error' && code === AUTH_REQUIRED ? 'auth' : said;
     const isLost = kind === 'agent_error' && (method === 'session/load' || method === 'session/resume');
-    this.#failure = isLost ? lostSession(agent, words) : agentFailure(agent, words, kind);
+    this.#failure = isLost ? lostSession(agent, words) : apiFailure(agent, words, words, kind);
     if (this.#stage === 'prompted') this.#stage = 'failed';
     return this.#updates.endPassage();
   }

@@ -43,6 +43,10 @@ export class AcpUsage {
     return this.#calls > 0;
   }
 
+  get hasReported(): boolean {
+    return this.#reported !== undefined;
+  }
+
   notePrompt(characters: number): void {
     this.#length += characters;
   }
@@ -97,8 +101,7 @@ export class AcpUsage {
   total(isOver: boolean): Spend | undefined {
     const usd = this.#ownUsd();
     if (!isOver && !this.#reported && this.#unseen === undefined && usd === 0) return undefined;
-    // OpenCode reports $0 for a model whose price it does not know.
-    return sumSpend([{ ...(this.#reported ?? this.#estimate()), usd, ...(usd === 0 && { unpriced: true }) }]);
+    return sumSpend([{ ...(this.#reported ?? this.#estimate()), usd }]);
   }
 
   #ownUsd(): number {

@@ -109,7 +109,9 @@ function ToolCard({ row, isLive, isOpen, onOpen }: Folding & { row: ToolRow; isL
   const count = (sign: string): number => diff?.split('\n').filter((line) => line.startsWith(sign)).length ?? 0;
 
   let note: ReactNode = diff && <LineCounts added={count('+')} removed={count('-')} />;
-  if (hasFailed)
+  // After a crash, a command has no result at all.
+  if (result ? result.isCutOff : !isLive && action === 'run') note = <span className="text-warn">cut off</span>;
+  else if (hasFailed)
     note = <span className="text-bad">{result.exitCode ? `failed, exit ${result.exitCode}` : 'failed'}</span>;
   else if (!result && isLive) note = <span className="text-link">running</span>;
 

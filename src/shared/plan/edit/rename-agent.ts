@@ -5,13 +5,17 @@ import type { Source, SourceNode } from '../source.ts';
 import { changeTasks, tasksOf } from './edits.ts';
 import { rewrite } from './rewrite.ts';
 
-/** In the `agents:` section, if it has that agent. */
+/** In the `agents:` section: its entry, and each `fallback` that names it. */
 export function renameDeclaration(source: Source, from: string, to: string): Source {
   const whole = source.root?.value;
   const declared = source.root?.entries?.get('agents')?.entries;
-  if (!isRecord(whole) || !declared?.has(from)) return source;
+  const fallsBack = ({ entries }: SourceNode): boolean => entries?.get('fallback')?.spelled === from;
+  if (!isRecord(whole) || !declared || !(declared.has(from) || [...declared.values()].some(fallsBack))) return source;
   if (declared.has(to)) throw new FanfoldError('bad_input', { message: `It has an agent called "${to}" already.` });
-  const agents = [...declared].map(([name, { value }]) => [name === from ? to : name, value]);
+  const agents = [...declared].map(([name, node]) => [
+    name === from ? to : name,
+    fallsBack(node) && isRecord(node.value) ? { ...node.value, fallback: to } : node.value,
+  ]);
   return rewrite(source, { ...whole, agents: Object.fromEntries(agents) });
 }
 

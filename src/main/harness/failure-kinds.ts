@@ -1,0 +1,67 @@
+// Tells from a CLI's prose what kind of failure it met.
+import { retryTime } from './retry-time.ts';
+
+/** `billing`: the account is empty, which no wait mends. */
+export type Kind = 'auth' | 'billing' | 'rate_limit' | 'outage' | 'agent_error';
+
+const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 'i');
+
+const STATUS = '(?:status|http|error|code)(?: code)?\\W{1,3}';
+const BILLING = anyOf(
+  `${STATUS}402\\b|payment required|billing_error|insufficient[ _](?:quota|credits?|balance|funds)`,
+  'credit balance is too low|out of credits|check your plan and billing',
+);
+const RATE_LIMIT = anyOf(
+  `${STATUS}429\\b`,
+  'too many requests',
+  'rate[ _-]?limited\\b|rate_limit_error|insufficient_quota|resource_exhausted',
+  '(?:rate[ _-]?limit|usage[ _]limit|quota)\\b.{0,40}\\b(?:exceeded|reached|hit|spent|exhausted|used up|resets?|try again|retry)',
+  'rate_limit_exceeded|usage_limit_reached',
+  "(?:exceed(?:ed)?|reached|hit|spent|exhausted|out of) (?:[\\w'’]+ ){0,3}(?:rate[ -]?limit|usage limit|quota)",
+  'hit your (?:\\w+ )?limit|(?:hour|daily|weekly|session) limit reached|out of extra usage',
+);
+const AUTH = anyOf(
+  `${STATUS}401\\b|401 unauthorized|not logged in|failed to authenticate|authentication[ _](?:failed|error)`,
+  '(?:invalid|incorrect|missing)[ _-](?:x-)?api[ _-]key|api key (?:is )?(?:not valid|invalid|missing)',
+  '(?:log|sign) in again|please run /login|missing environment variable|(?:oauth|access|refresh) token (?:has )?expired',
+);
+/** What only a model's provider says. */
+const OUTAGE = anyOf(
+  'overloaded|at capacity|experiencing high demand|stream disconnected|api error\\W{1,3}5\\d\\d\\b',
+  '\\b5\\d\\d\\W{1,3}(?:service unavailable|bad gateway|gateway time|internal server)',
+);
+/** What any program might say of any server. It counts where the words are known to be about the model's API. */
+const CONNECTION = anyOf(
+  `${STATUS}5\\d\\d\\b|service unavailable|bad gateway|gateway time|internal server error|\\bserver_error`,
+  'error sending request|(?:unable|failed) to connect|connection (?:error|failed|reset|refused|closed|dropped|lost)',
+  'socket (?:hang up|connection was closed)|request timed out|\\bE(?:CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN)\\b',
+  'an error occurred while processing your request|stream (?:closed|ended) (?:before|unexpectedly)',
+);
+const REFUSED_CONVERSATION = anyOf(
+  `${STATUS}4(?:00|13)\\b|invalid_request_error|context[ _](?:length|window)|prompt is too long`,
+);
+/** How such a notice begins, and no answer does. */
+const NOTICE =
+  /^\W*(?:(?:api )?error\W+)?(?:you(?:['’]ve| have|['’]re)? (?:hit|reached|exceeded|out of)|(?:claude(?: ai)? |5-hour |weekly |daily |session )?(?:usage |rate )?limit (?:reached|exceeded)|quota (?:exceeded|exhausted)|(?:your )?credit balance is|not logged in|invalid api key)/i;
+const LONGEST_NOTICE = 400;
+
+/** `isOfApi`: the CLI gave these words as the reason why a request to the model failed. */
+export function kindOf(words: string, isOfApi = false): Kind {
+  // Some providers mention billing in a rate limit too, and then say when it lifts.
+  if (BILLING.test(words) && retryTime(words, Date.now()) === undefined) return 'billing';
+  // "Disk quota exceeded" is the file system's.
+  if (RATE_LIMIT.test(words.replace(/dis[kc] quota/gi, ''))) return 'rate_limit';
+  if (AUTH.test(words)) return 'auth';
+  return OUTAGE.test(words) || (isOfApi && CONNECTION.test(words)) ? 'outage' : 'agent_error';
+}
+
+/** Whether the API refused what the session holds, so that asking again in it would fail in the same way. */
+export function refusesConversation(words: string): boolean {
+  return REFUSED_CONVERSATION.test(words);
+}
+
+/** The kind of failure that an answer stands for, given that no model is known to have written it. */
+export function kindOfNotice(answer: string): Kind | undefined {
+  const kind = answer.length <= LONGEST_NOTICE && NOTICE.test(answer) ? kindOf(answer) : 'agent_error';
+  return kind === 'agent_error' ? undefined : kind;
+}
