@@ -20,6 +20,8 @@ test.each(readdirSync(archives))('what was stored in %s reads the same, and its 
   await using lab = await unpack(join(archives, name));
   const { stored } = lab;
   const { killed, script, asking, checked, applied } = stored.runIds;
+  // A release warned that Codex had no price. It has one now.
+  stored.readBack.validated.problems = [];
   expect(await readBack(lab, stored.runIds)).toMatchObject(stored.readBack);
 
   expect(lab.read('api.txt')).toBe('kept\nmore\n');

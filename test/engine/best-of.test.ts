@@ -202,7 +202,7 @@ test('a reused choice stands only while it passes, and no other candidate keeps 
     agents: doing({ idle: 'true', one: 'touch one', two: 'touch two', three: 'touch three' }),
     tasks: [{ id: 'fix', prompt: 'Go.', best_of: ['idle', 'one', 'two', 'three'], verify, judge: 'me' }],
   });
-  const first = (await lab.run(plan('true'), '--max-usd', '5')).json;
+  const first = (await lab.run(plan('true'), '--max-usd', '5', '--max-tokens', '5M')).json;
   expect(first.warnings.filter(({ error }: any) => error.includes('not priced'))).toHaveLength(4);
   expect((await lab.fanfold('gc', '--older-than', '0', '--json')).json.freed.runs).toEqual([]);
   await lab.fanfold('choose', 'last', 'fix', 'one');

@@ -48,14 +48,17 @@ test('raising the limit on resume runs only what the budget had refused', async 
     b: 'failed',
     c: 'skipped',
   });
-  expect((await lab.resume()).json.warnings[0].error).toMatch(/^budget/);
+  const events = lab.events().length;
+  const refused = await lab.fanfold('resume', 'last');
+  expect([refused.code === 0, lab.events().length]).toEqual([false, events]);
+  expect(refused.stderr).toMatch(/at least 1,900 tokens.*--max-tokens/s);
 
   const { code, json } = await lab.resume('--max-tokens', '5k');
   expect([code, json.warnings, json.spend.input_tokens]).toEqual([0, [], 2700]);
   expect(lab.launches()).toEqual(['a', 'b', 'c']);
 });
 
-test('beside another call, an agent reserves its median spend in the project', async () => {
+test('an agent reserves its median spend in the project', async () => {
   await using lab = await openLab();
   await lab.run([spends('a', 4000), spends('b', 5000), spends('c', 90_000)]);
   const earlier = lab.events().length;
@@ -64,12 +67,14 @@ test('beside another call, an agent reserves its median spend in the project', a
     .events()
     .slice(earlier)
     .filter(({ type }) => type === 'attempt.reserved');
-  expect(reserved.map(({ tokens }) => tokens)).toEqual([1000, 5000]);
+  expect(reserved.map(({ tokens }) => tokens)).toEqual([5000, 5000]);
 });
 
-test('a killed call that reported no usage is charged its reservation, marked as estimated', async () => {
+test('a killed call whose model had replied, and that reported no usage, is charged its reservation, marked as estimated', async () => {
   await using lab = await openLab();
-  const { json } = await lab.run([sh('a', 'thread; kill -9 $$', { agent: 'fake', reserve_tokens: 7000 })]);
+  const { json } = await lab.run([
+    sh('a', 'thread; answer half 0 | head -n 1; kill -9 $$', { agent: 'fake', reserve_tokens: 7000 }),
+  ]);
   expect(json.spend).toMatchObject({ input_tokens: 7000, estimated: true });
 });
 
@@ -81,18 +86,22 @@ test('max_usd gates on the cost so far, and an unpriced agent is warned about', 
     spends('b', 2000, { depends_on: 'a' }),
     sh('unpriced', 'true', { required: false }),
   ];
-  const { json } = await lab.run({ agents, tasks, budget: { max_usd: 2 } });
+  const { json } = await lab.run({ agents, tasks, budget: { max_usd: 2, max_tokens: 1e6 } });
   expect(json.spend.usd).toBe(2);
   expect(json.warnings[0]).toEqual({ task: 'b', error: expect.stringMatching(/^budget.*--max-usd/) });
   expect(json.warnings.at(-1).error).toMatch(/"sh".*price/);
   expect((await lab.resume('--max-usd', '10')).json).toMatchObject({ status: 'completed', spend: { usd: 4 } });
 });
 
-test('--max-usd warns once of each unpriced agent in use, in a plan and in a script', async () => {
+test('an unpriced agent is warned of once beside a limit in tokens, and refused without, in a plan and a script', async () => {
   await using lab = await openLab();
   const flow = lab.write('flow.mjs', `export default (wf) => wf.code('Hi', { agent: 'sh' })`);
   for (const file of [lab.plan([sh('a', 'true'), sh('b', 'true')]), flow]) {
-    const { json } = await lab.fanfold('run', file, '--max-usd', '1', '--json');
+    const launched = lab.launches();
+    const refused = await lab.fanfold('run', file, '--max-usd', '1');
+    expect([refused.code === 0, lab.launches()]).toEqual([false, launched]);
+    expect(refused.stdout + refused.stderr).toMatch(/"sh" is not priced.*`price`/s);
+    const { json } = await lab.fanfold('run', file, '--max-usd', '1', '--max-tokens', '1M', '--json');
     expect(json.warnings).toEqual([{ task: null, error: expect.stringMatching(/"sh" is not priced/) }]);
   }
 });

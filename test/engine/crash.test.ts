@@ -6,7 +6,8 @@ import { fingerprint, makeRepo } from '../support/repo.ts';
 const POINTS = ['reserved', 'spawned', 'mid-stream', 'answered', 'captured', 'committed'];
 const steps = [
   { run: 'echo agent >> log.txt; setsid sleep 300 >/dev/null 2>&1 </dev/null &' },
-  { run: 'echo again >> log.txt', delay: 1500 },
+  // A crash can come between a reply and its command, which a model would see and make up for.
+  { run: 'grep -q agent log.txt || echo agent >> log.txt; echo again >> log.txt', delay: 1500 },
   { say: 'Done.' },
 ];
 const planFor = (agent: string) => [
@@ -44,7 +45,8 @@ test.each([
   const { input_tokens } = taskOf(json, 'work').receipt.spend;
   if (point === 'spawned' || point === 'mid-stream') {
     // What the lost attempt spent is counted too.
-    expect(input_tokens).toBeGreaterThanOrEqual(point === 'mid-stream' ? 4000 : 3000);
+    expect(input_tokens).toBeGreaterThanOrEqual(3000);
+    if (point === 'mid-stream') expect(lab.served().filter(({ step }) => step.run === steps[0].run)).toHaveLength(1);
   } else {
     expect([lab.requests().length, input_tokens]).toEqual([steps.length, 3000]);
   }

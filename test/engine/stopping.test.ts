@@ -109,7 +109,7 @@ const LOST =
 test.each([
   ['continues its session', [], ':', 'new\nresumed\n', 2],
   ['starts over with --fresh', ['--fresh'], ':', 'new\nnew\n', 1],
-  ['starts over if the CLI has lost the session', [], LOST, 'new\nresumed\nnew\n', 1],
+  ['goes on in a new session if the CLI has lost its own', [], LOST, 'new\nresumed\nnew\n', 2],
 ])('a task that timed out %s', async (_, flags, onResume, calls, lines) => {
   await using lab = await openLab();
   expect((await lab.run(resumable(lab, onResume))).json.warnings[0].error).toMatch(/^timeout/);

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { adapterFor } from '../../src/main/harness/adapters.ts';
+import { pricerFor } from '../../src/main/harness/prices.ts';
 import { jsonCandidates } from '../../src/shared/plan/recover-json.ts';
 import { expandText } from '../../src/shared/plan/template.ts';
 import { FanfoldError } from '../../src/shared/problem.ts';
@@ -96,8 +97,15 @@ test.each(['claude', 'codex', 'acp'] as const)(
         arbitrary: fc.tuple(recorded, fc.nat(), fc.constantFrom(...oddValues)).map((each) => withOddValue(...each)),
       },
     );
+    const price = await pricerFor({ harness });
     const property = fc.property(fc.array(line, { minLength: 8, maxLength: 20 }), (stream) => {
-      const parser = adapterFor(agentCall({ harness }, 'Go.')).createParser({ root: '/clone', env: {}, idPrefix: '1' });
+      const parser = adapterFor(agentCall({ harness }, 'Go.')).createParser({
+        root: '/clone',
+        env: {},
+        idPrefix: '1',
+        price,
+        stateFolder: '/absent',
+      });
       // An ACP agent's updates count only after the handshake and the prompt.
       for (const each of [...(harness === 'acp' ? lines.slice(0, 5) : []), ...stream]) parser.parse(each);
       parser.judge({ code: 1, tail: '', stderrTail: '' });

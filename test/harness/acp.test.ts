@@ -70,7 +70,7 @@ test('a turn reads like any other transcript, and its last message is the answer
     scripted({}, { system_prompt: 'Be brief.' }),
     { schema: { type: 'object' } },
   );
-  expect(result).toMatchObject({ text: 'All done.', warnings: [], spend: { estimated: true, unpriced: true } });
+  expect(result).toMatchObject({ text: 'All done.', warnings: [], spend: { estimated: true, usd_estimated: true } });
   expect(result.problem).toBeUndefined();
   expect(result.entries.slice(1)).toMatchObject([
     { kind: 'tool', title: 'Plan', detail: '[x] Look\n[ ] Fix' },
@@ -103,7 +103,7 @@ test('F5, F6, F7: a 300 KB prompt, text byte by byte, a 20 MB line and no last n
   // The script comes last, so it is played only if the whole prompt arrives.
   const result = await run(agentCall(scripted(), script(steps, '東'.repeat(100_000))), scratch.dir);
   expect([result.problem, result.text]).toEqual([undefined, 'né 東京 🙂']);
-  expect(result.spend).toEqual({ ...NO_SPEND, input_tokens: 500, output_tokens: 100, unpriced: true });
+  expect(result.spend).toEqual({ ...NO_SPEND, input_tokens: 500, output_tokens: 100, usd: 0.01, usd_estimated: true });
   expect(result.entries[1]?.omitted).toBe(19_900_000);
   expect(result.entries.at(-1)).toMatchObject({ kind: 'message', text: 'né 東京 🙂' });
 });

@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { LineSplitter, piecesOf } from '../../src/main/harness/bounded-text.ts';
 import { toolEntry } from '../../src/main/harness/claude-tools.ts';
 import { startDeadline } from '../../src/main/harness/deadline.ts';
-import { kindOf } from '../../src/main/harness/failures.ts';
+import { kindOf } from '../../src/main/harness/failure-kinds.ts';
 import { retryTime } from '../../src/main/harness/retry-time.ts';
 import { claudeSchema, codexSchema } from '../../src/main/harness/schema.ts';
 

@@ -57,7 +57,7 @@ describe.each(['claude', 'codex'] as const)('the real %s', (harness) => {
     });
     expect(one.problem).toBeUndefined();
     expect(one).toMatchObject({ text: 'Né 東京 🙂', spend: tokens(3_001_700, 140, 3_000_000), warnings: [] });
-    expect(one.spend?.unpriced).toBe(harness === 'codex' ? true : undefined);
+    expect(one.spend?.usd_estimated).toBe(harness === 'codex' ? true : undefined);
     expect(commitCount(first)).toBe(1);
     expect(one.entries).toContainEqual(expect.objectContaining({ kind: 'tool', action: 'run', title: steps[0].run }));
     expect(one.events).toContainEqual({ type: 'session', sessionId: one.sessionId });
@@ -183,7 +183,8 @@ describe.each(['claude', 'codex'] as const)('the real %s', (harness) => {
       harness === 'claude' ? '@anthropic-ai/claude-code' : '@openai/codex'
     ];
     const bin = real[harness];
-    expect(await probeAgent(agentOf({ harness, bin }), supervisor)).toEqual({ ok: true, path: bin, version });
+    const payer = { name: expect.stringContaining(harness === 'claude' ? 'ANTHROPIC_API_KEY' : '"scripted"') };
+    expect(await probeAgent(agentOf({ harness, bin }), supervisor)).toEqual({ ok: true, path: bin, version, payer });
     const env = { HOME: folder(), ANTHROPIC_API_KEY: '' };
     const loggedOut = await probeAgent(agentOf({ harness, bin, env }), supervisor);
     expect(loggedOut).toMatchObject({ ok: false, version, problem: { code: 'auth' } });
@@ -260,7 +261,7 @@ describe('the real Claude Code', () => {
     process.kill(Number(readFileSync(join(dir, 'pid'), 'utf8')), 'SIGKILL');
     expect(await running).toMatchObject({
       problem: { code: 'agent_error', message: expect.stringContaining('SIGKILL') },
-      spend: { input_tokens: 1000, unpriced: true },
+      spend: { input_tokens: 1000, usd_estimated: true },
     });
     const next = await run(call(script([{ say: 'Back.' }]), { session }), dir);
     expect(next).toMatchObject({ text: 'Back.', spend: { ...tokens(1000, 50), usd: first.spend?.usd } });
@@ -304,7 +305,7 @@ describe('the real Codex', () => {
     await ended.close();
     const args = ['-c', `model_providers.scripted.base_url="${ended.env.ANTHROPIC_BASE_URL}/v1"`];
     const result = await run(call('Go.', { args }), folder());
-    expect(result.problem?.code).toBe('agent_error');
+    expect(result.problem?.code).toBe('outage');
     expect(result.spend, result.problem?.message).toEqual(NO_SPEND);
   });
 });

@@ -25,9 +25,10 @@ const spend = (input_tokens: number, output_tokens: number, usd = 0, cached_inpu
   output_tokens,
   usd,
 });
-const unpriced = (input: number, output: number, cached = 0) => ({
-  ...spend(input, output, 0, cached),
-  unpriced: true,
+/** At the highest current rates of either vendor: $10, $1 if cached, and $50 a million. */
+const guessed = (input: number, output: number, cached = 0) => ({
+  ...spend(input, output, ((input - cached) * 10 + cached + output * 50) / 1e6, cached),
+  usd_estimated: true,
 });
 const schema = { type: 'object', required: ['verdict'] };
 const verdict = '{"verdict":"pass"}';
@@ -38,7 +39,7 @@ const cases: Record<string, [number, object, object]> = {
   'claude-auth-error': [1, {}, { text: '', code: 'auth', spend: spend(0, 0) }],
   'claude-budget-stop': [1, {}, { text: '', code: 'budget', spend: spend(2000, 100, 0.01) }],
   'claude-edit': [0, {}, { text: 'Created hello.txt.', spend: spend(3500, 150, 0.01606, 300) }],
-  'claude-killed': [143, {}, { text: '', code: 'agent_error', spend: { ...unpriced(1000, 1), estimated: true } }],
+  'claude-killed': [143, {}, { text: '', code: 'agent_error', spend: { ...guessed(1000, 1), estimated: true } }],
   'claude-permission-denied': [0, {}, { text: 'Done.', spend: spend(2000, 100, 0.01) }],
   'claude-rate-limit': [1, {}, { text: '', code: 'rate_limit', spend: spend(0, 0) }],
   'claude-resume': [
@@ -52,15 +53,15 @@ const cases: Record<string, [number, object, object]> = {
   'claude-two-results': [0, { schema }, { text: verdict, spend: spend(4000, 200, 0.02) }],
   'claude-unknown-session': [1, {}, { text: '', code: 'agent_error', spend: spend(0, 0), sessionLost: true }],
   'codex-auth-error': [1, {}, { text: '', code: 'auth', spend: spend(0, 0) }],
-  'codex-edit': [0, {}, { text: 'Created hello.txt.', spend: unpriced(3300, 150, 300) }],
+  'codex-edit': [0, {}, { text: 'Created hello.txt.', spend: guessed(3300, 150, 300) }],
   'codex-killed': [1, {}, { text: '', code: 'agent_error' }],
   'codex-resume': [
     0,
     { session: { id: thread, spent: spend(3300, 150, 0, 300) } },
-    { text: 'Second answer.', spend: unpriced(1000, 50) },
+    { text: 'Second answer.', spend: guessed(1000, 50) },
   ],
   'codex-schema-rejected': [1, { schema }, { text: '', code: 'agent_error', spend: spend(0, 0) }],
-  'codex-structured': [0, { schema }, { text: verdict, spend: unpriced(1000, 50) }],
+  'codex-structured': [0, { schema }, { text: verdict, spend: guessed(1000, 50) }],
   'codex-usage-limit': [1, {}, { text: '', code: 'rate_limit', retryAt: new Date(2030, 2, 17, 17, 46).getTime() }],
 };
 
@@ -97,12 +98,12 @@ test('both CLIs read alike in the transcript, with paths as in the repository', 
   }
 });
 
-test('a price gives Codex a cost, and does not replace the one that Claude reports', async () => {
+test('a price gives Codex a cost, and wins over the one that Claude reports', async () => {
   const price = { input: 10, cached_input: 1, output: 100 };
   expect((await run(playing('codex', cat('codex-edit'), {}, { price }), scratch.dir)).spend).toEqual(
     spend(3300, 150, 0.0453, 300),
   );
-  expect((await run(playing('claude', cat('claude-edit'), {}, { price }), scratch.dir)).spend?.usd).toBe(0.01606);
+  expect((await run(playing('claude', cat('claude-edit'), {}, { price }), scratch.dir)).spend?.usd).toBe(0.0473);
 });
 
 test.each(['claude', 'codex'])('a stop after the final result of %s is still a success', async (harness) => {
@@ -153,7 +154,7 @@ test('F7: a 20 MB event, then a final event with no newline', async () => {
   expect([result.text, result.problem, result.spend]).toEqual([
     'Created hello.txt.',
     undefined,
-    unpriced(3300, 150, 300),
+    guessed(3300, 150, 300),
   ]);
   expect(result.raw[0] === line).toBe(true);
   const folded = result.entries.find((entry) => entry.kind === 'tool_result')!;

@@ -181,7 +181,7 @@ test.each([
   ],
   [
     'an unpriced agent',
-    `budget: { max_usd: 1 }\n${tasks(a, 'id: b, prompt: x, agent: reviewer')}`,
+    `budget: { max_usd: 1, max_tokens: 1M }\nagents: { coder: { harness: generic, cmd_template: [x] } }\n${tasks(a, 'id: b, prompt: x, agent: reviewer')}`,
     /warning: The agent "coder" is not priced/,
   ],
   ['too much concurrency', `concurrency: 65\n${tasks(a)}`, /limit of 64/],

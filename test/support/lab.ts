@@ -159,6 +159,12 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
         db.close();
       }
     },
+    /** Takes events of this type out of the journal. */
+    forget(type: string): void {
+      const db = new Database(join(env.FANFOLD_HOME, 'journal.db'));
+      db.prepare('DELETE FROM events WHERE type = ?').run(type);
+      db.close();
+    },
     async [Symbol.asyncDispose]() {
       for (const child of children.keys()) child.kill('SIGKILL');
       await Promise.all(children.values());

@@ -151,7 +151,7 @@ agents:
 
   await press('Allow the network');
   await page.getByLabel('Sandbox', { exact: true }).selectOption('danger-full-access');
-  await expect(page.getByText('it can change anything that you can')).toBeVisible();
+  await expect(page.getByText('only the fence holds it back')).toBeVisible();
   await page.getByLabel('Reserved tokens').fill('lots');
   await expect(page.getByText('Must be a whole number')).toBeVisible();
   await page.getByLabel('Reserved tokens').fill('40k');

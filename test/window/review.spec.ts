@@ -41,8 +41,10 @@ test('a conflict names its file and changes nothing, and the result applies once
   expect(git(repo, 'show', 'raise:limit.txt')).toBe('limit: 2');
   await expect(page.getByRole('region', { name: 'Applied so far' })).toContainText('2 files to raise');
 
+  // The new branch has set off a check too, which may see the file either way. So the button is looked for first.
+  const checkAgain = await page.getByRole('button', { name: 'Check again' }).elementHandle();
   writeFiles(repo, { 'limit.txt': 'limit: 1\n' });
-  await page.getByRole('button', { name: 'Check again' }).click();
+  await checkAgain!.evaluate((button: HTMLElement) => button.click());
   await apply(page);
   expect(readFileSync(join(repo, 'limit.txt'), 'utf8')).toBe('limit: 2\n');
   await expect(result(page, 'raise')).toContainText('applied');

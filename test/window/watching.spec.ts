@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { formatTokens, formatUsd } from '../../src/shared/format.ts';
+import { formatCost, formatTokens } from '../../src/shared/format.ts';
 import { script, startRealAgents } from '../support/real-agents.ts';
 import { makeRepo } from '../support/repo.ts';
 import { expect, expectAccessible, quit, showView, test } from './support/launch.ts';
@@ -61,7 +61,7 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
         /k tokens, .*, [\d.]+k reserved/,
       );
     }
-    await expect(meter(page, 'Cost')).toContainText('claude priced when done');
+    await expect(meter(page, 'Cost')).toContainText(/~\$[\d.]+ spent · \$[\d.]+ reserved.*paid by the API key/);
     await expectAccessible(page);
     for (let open = 4; open > 0; open--)
       await page.getByRole('log').getByRole('button', { expanded: true }).first().click();
@@ -79,7 +79,7 @@ test('the real Claude Code and Codex are watched at once, and their run looks th
     await expect(meter(page, 'Tokens')).toHaveText('Tokens8.4k spent · 91.6k free100k');
     for (const { id, receipt } of status.tasks) {
       await expect(pane(page, id)).toContainText(
-        `${formatTokens(tokensOf(receipt.spend))} tokens · ${formatUsd(receipt.spend.usd)}`,
+        `${formatTokens(tokensOf(receipt.spend))} tokens · ${formatCost(receipt.spend)}`,
       );
       await expect(transcript(page, id)).toContainText(`${id} is done.`);
     }

@@ -42,7 +42,7 @@ const REFUSED_CONVERSATION = anyOf(
 );
 /** How such a notice begins, and no answer does. */
 const NOTICE =
-  /^\W*(?:(?:api )?error\W+)?(?:you(?:['’]ve| have|['’]re)? (?:hit|reached|exceeded|out of)|(?:claude(?: ai)? |5-hour |weekly |daily |session )?(?:usage |rate )?limit (?:reached|exceeded)|quota (?:exceeded|exhausted)|(?:your )?credit balance is|not logged in|invalid api key)/i;
+  /^\W*(?:(?:api )?error\W+)?(?:you(?:['’]ve| have|['’]re)? (?:hit|reached|exceeded|out of)|(?:claude(?: ai)? |5-hour |weekly |daily |session )?(?:usage |rate )?(?:limit|quota) (?:reached|exceeded|exhausted)(?! (?:is|was|means|errors?)\b)|(?:your )?credit balance is|not logged in|invalid api key)/i;
 const LONGEST_NOTICE = 400;
 
 /** `isOfApi`: the CLI gave these words as the reason why a request to the model failed. */

@@ -34,7 +34,8 @@ export async function replayCall(call: Call, records: AsyncIterable<TranscriptRe
   await parser.refresh?.();
 
   const { text, answered, sessionId, failure, costs, ...progress } = parser.progress();
-  const spend = progress.spend ?? (hasModelSpoken ? undefined : promptCharge(past.promptLength, price));
+  const spend =
+    progress.spend ?? (hasModelSpoken || past.promptLength === 0 ? undefined : promptCharge(past.promptLength, price));
   const outcome: CallOutcome = {
     text: answer ?? text,
     ...(failure?.sessionLost ? { sessionLost: true } : sessionId && { sessionId }),

@@ -46,6 +46,7 @@ interface Given {
   file?: string;
   args?: Record<string, string>;
   max_tasks: number;
+  max_tokens?: number;
   goal?: string;
   name?: string;
 }
@@ -61,12 +62,12 @@ export async function validateGivenPlan(
   { engine, project, allowCommands }: ToolContext,
 ): Promise<{ view: z.infer<typeof PlanView>; text: string }> {
   oneOfPlanAndFile(given);
-  const { args, max_tasks: maxTasks, goal } = given;
+  const { args, max_tasks: maxTasks, max_tokens: maxTokens, goal } = given;
   const { text, isAsGiven, repairs } =
     given.plan === undefined
       ? { text: (await readTextFile(await planPath(project, given.file ?? ''))).text, isAsGiven: true, repairs: [] }
       : repairPlan(given.plan, { maxTasks, goal });
-  const loaded = await loadPlanText(text, GIVEN, { home: engine.home, top: project.top, args, maxTasks });
+  const loaded = await loadPlanText(text, GIVEN, { home: engine.home, top: project.top, args, maxTasks, maxTokens });
   const { plan, waves, stuck } = loaded;
   const errorsFirst = loaded.problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
   const view = {

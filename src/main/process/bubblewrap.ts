@@ -4,8 +4,9 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { accessByPath, ancestorsOf, type FenceRules, isInside } from './fence-rules.ts';
 
-/** What root needs to install packages, and Codex for its sandbox. With the right to mount, it could undo the fence. */
-const KEPT_BY_ROOT = 'CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETUID'.split(' ');
+/** What root needs to install packages and to give up rights, and Codex for its sandbox. With the right to mount, it could undo the fence. */
+const KEPT_BY_ROOT =
+  'CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID'.split(' ');
 /** To other users root's files look like nobody's inside the fence, and ssh refuses to start if it includes one. */
 const SSH_SETTINGS = '/etc/ssh/ssh_config.d';
 

@@ -1,5 +1,5 @@
 /** The moments of a task's life between which a crash leaves different things behind. */
-type CrashPoint = 'reserved' | 'spawned' | 'mid-stream' | 'answered' | 'captured' | 'committed';
+type CrashPoint = 'reserved' | 'spawned' | 'mid-stream' | 'lingering' | 'answered' | 'captured' | 'committed';
 /** The same within an apply or an undo. These name a file, or the whole `repository`, in place of a task. */
 export type WritePoint = 'journaled' | 'deleted' | 'drafted' | 'renamed' | 'written';
 

@@ -37,7 +37,8 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   // A reservation is a floor, so passing it is no fault.
   const reserved = attempts.reduce((sum, each) => sum + Math.max(0, each.reservedTokens - tokensOf(each.spend)), 0);
   const time = timeTaken(run, task, now);
-  const used = spent > 0 ? [formatSpentTokens(spend), describeCost(costOf(run, leavesOf(run, task)))] : [];
+  const cost = costOf(run, leavesOf(run, task));
+  const used = spent > 0 ? [formatSpentTokens(spend), describeCost(cost)] : [];
   const held = reserved > 0 ? [`${formatTokens(reserved)} reserved`] : [];
   const figures = [...used, ...held];
   const label = itemLabel(task);
@@ -81,6 +82,9 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
           {used.join(' · ')}
           {held.length > 0 && (
             <span className={spent > 0 ? '@max-md:hidden' : undefined}>{`${spent > 0 ? ' · ' : ''}${held}`}</span>
+          )}
+          {cost.payers.length > 0 && (
+            <span className="@max-xl:hidden">{` · paid by ${[...new Set(cost.payers.map(({ payer }) => payer.name))].join(' and ')}`}</span>
           )}
         </span>
         {children}

@@ -63,7 +63,7 @@ export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
 export function unpricedWarnings(budget: Budget, agents: readonly Agent[]): string[] {
   return agents
     .filter((agent) => budget.max_usd !== undefined && !isPriced(agent))
-    .map(({ name }) => `The agent "${name}" has no \`price\`, so \`max_usd\` does not limit it.`);
+    .map(({ name }) => `The agent "${name}" is not priced, so \`max_usd\` does not limit it.`);
 }
 
 export const UNPRICED_ADVICE = 'Give the agent a `price`, such as { input: 3, output: 15 }, or set `max_tokens` too.';

@@ -102,9 +102,7 @@ export function planOutcome(run: Run): RunOutcome {
   if (obstacles.some(({ stage }) => stage === 'failed')) return 'failed';
   if (obstacles.length > 0) return 'cancelled';
   // For an answer, or for the resume that runs a stale dependency again.
-  return tasks.some(({ stage, stale }) => stage === 'blocked' || stage === 'pending' || (stage === 'done' && stale))
-    ? 'waiting'
-    : 'completed';
+  return tasks.some(({ stage }) => stage === 'blocked' || stage === 'pending') ? 'waiting' : 'completed';
 }
 
 /** It does no work, and what depends on it builds on what came before it. */

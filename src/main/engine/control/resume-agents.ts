@@ -22,9 +22,13 @@ export async function settingsToResumeWith(
   const { source, project: top, agents: stored, coordinator } = run.info;
   const loaded =
     source.kind === 'plan' && source.file
-      ? await loadPlanFile(source.file, { home: engine.home, top, args: asTyped(source.plan.args) }).catch(
-          () => undefined,
-        )
+      ? // The run has its own budget by now, so the file's is no reason to pass over its agents.
+        await loadPlanFile(source.file, {
+          home: engine.home,
+          top,
+          args: asTyped(source.plan.args),
+          maxTokens: Infinity,
+        }).catch(() => undefined)
       : undefined;
   // Otherwise an edit of the file would bring in programs that no person has approved.
   const isVouchedFor = coordinator ? coordinator.planDigest === loaded?.digest : !byCoordinator;

@@ -86,6 +86,7 @@ export async function journaledAttempt(
         case 'answered':
           closing = true;
           await recorder.record(...outcomeFacts(leaf.id, event.outcome));
+          crashPoint('lingering', label);
           break;
         case 'warning':
           if (++warnings <= MOST_WARNINGS) await warn(event.message, event.lacks);

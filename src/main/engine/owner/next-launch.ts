@@ -12,7 +12,7 @@ import type { LeafRequest } from './leaf-request.ts';
 import { hasReplied, lastAtWork, sessionSpend, wasCutShort } from './past-attempts.ts';
 
 const CONTINUE_PROMPT =
-  'You were interrupted. Your work so far is in place. Go on from where you stopped, and finish the task.';
+  'You were interrupted. Your work so far is in place, but your last command or edit may not have been carried out. Go on from where you stopped, and finish the task.';
 const BEGUN_ELSEWHERE =
   'This was begun in another session, which could not go on. Its work so far is in place: look at it first, and finish the task.';
 const MOST_QUOTED = 8000;
@@ -61,7 +61,7 @@ export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, start:
     if (sessionId !== undefined && sessionId === continues) return call.prompt;
     const attempts = keepsWork ? (leaf?.attempts ?? []) : [];
     const said = attempts.findLast(({ text }) => text?.trim())?.text?.trim();
-    const hasBegun = said || attempts.some(({ change, spend }) => change?.files.length || spend.output_tokens > 0);
+    const hasBegun = said || attempts.some(({ change, from }) => change?.files.length && change.commit !== from);
     return [
       (continues && promptWithoutSession) || call.prompt,
       ...(hasBegun ? [BEGUN_ELSEWHERE] : []),

@@ -74,9 +74,10 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     }
     // Again, since its session may have been in use while it waited.
     const launch = nextLaunch(recorder.run, request, agent, start);
+    const began = Date.now();
     const end = await journaledAttempt(context, launch, signal);
     const { outcome } = end;
-    streak = nextStreak(streak, outcome);
+    streak = nextStreak(streak, outcome, began);
     const hold = streak && holdOf(recorder.run, agent, streak, outcome);
     const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : stopOf(agent, outcome));
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));
@@ -117,12 +118,16 @@ function isProvidersFault({ code }: Problem): boolean {
   return code === 'rate_limit' || code === 'outage';
 }
 
-function nextStreak(streak: Streak | undefined, { problem, gotOn }: CallOutcome): Streak | undefined {
+function nextStreak(
+  streak: Streak | undefined,
+  { problem, gotOn, sessionId }: CallOutcome,
+  began: number,
+): Streak | undefined {
   const code = problem?.code;
   if (code !== 'rate_limit' && code !== 'outage') return undefined;
-  return streak?.code === code && !gotOn
-    ? { ...streak, earlier: streak.earlier + 1 }
-    : { code, earlier: 0, since: Date.now() };
+  if (streak?.code === code && !gotOn) return { ...streak, earlier: streak.earlier + 1 };
+  // A CLI that got nowhere has spent its time on retries of its own.
+  return { code, earlier: 0, since: code === 'outage' && sessionId && !gotOn ? began : Date.now() };
 }
 
 /** Nothing if the task is not to wait. */
