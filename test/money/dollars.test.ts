@@ -142,6 +142,19 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
   });
 });
 
+test('Codex is stopped after a remark too, though its later tools print nothing', async () => {
+  await using lab = await openLab({ real: true });
+  const plan = {
+    tool: 'update_plan',
+    input: { plan: [{ step: 'Look', status: 'pending' }] },
+    delay: 1500,
+    usage: { input: 40_000 },
+  };
+  const steps = [{ ...plan, remark: 'Let me plan.' }, { ...plan, repeat: 9 }, ok];
+  const { json: report } = await lab.run({ budget: { max_tokens: 50_000 }, tasks: [scripted('a', 'codex', steps)] });
+  expect([taskOf(report, 'a').error?.code, report.spend.input_tokens]).toEqual(['budget', 80_000]);
+});
+
 test('a limit that only a guess has crossed stops nothing for good', async () => {
   await using lab = await openLab({ real: true });
   const steps = [{ run: 'sleep 1', repeat: 4, delay: 500, usage: { input: 20_000, output: 1000 } }, ok];

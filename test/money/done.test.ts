@@ -1,6 +1,7 @@
 // What it takes for a task to read as done.
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { kindOfNotice } from '../../src/main/harness/failure-kinds.ts';
 import { questionIn } from '../../src/shared/run/question.ts';
 import { openLab, scripted, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';
@@ -21,6 +22,15 @@ test.each([
   ['> BLOCKED: I need the key.\nPlease add it to .env.', 'I need the key.\nPlease add it to .env.'],
   ['`BLOCKED: A or B?`\n**A)** Fast\n**B)** Safe', 'A or B?\n**A)** Fast\n**B)** Safe'],
   ['```\nBLOCKED: Which?\n```', 'Which?'],
+  ['BLOCKED: Which?\n\nDone so far: the schema.', 'Which?\nDone so far: the schema.'],
+  ['BLOCKED: No password is set.\n\nNo files were changed.', 'No password is set.\nNo files were changed.'],
+  ['BLOCKED: Which?\nI have resolved the rest; tell me.', 'Which?\nI have resolved the rest; tell me.'],
+  ['**Blocked:** Which?', 'Which?'],
+  ['I cannot go on. BLOCKED: Which?', 'Which?'],
+  ['All done.\n\nBLOCKED: none - all tests pass', undefined],
+  ['BLOCKED: No blockers.', undefined],
+  ['The states:\n- BLOCKED: waits on another ticket\n- DONE: closed', undefined],
+  ['Blocked: users now get a 403.', undefined],
   ['DONE: the parser\nBLOCKED: none', undefined],
   ['The log has:\n```\nBLOCKED: why?\n```\nThat is fixed.', undefined],
   ['BLOCKED: Which port?\nNever mind, I went with 80.', undefined],
@@ -70,6 +80,24 @@ test('an answer that was continued past the output limit is whole', async () => 
   const steps = [cut('Let me look'), { run: 'true' }, cut('One, '), cut('two, '), { say: 'three.' }];
   expect(taskOf((await lab.run([scripted('a', 'claude', steps)])).json, 'a').receipt.text).toBe('One, two, three.');
 });
+
+test('Codex does not go on past the output limit, so its half of an answer is a failure', async () => {
+  await using lab = await openLab({ real: true });
+  lab.configure({ agents: { codex: { args: ['-c', 'model_providers.scripted.stream_max_retries=2'] } } });
+  const sse = { type: 'response.incomplete', response: { incomplete_details: { reason: 'max_output_tokens' } } };
+  const { json: report } = await lab.run([scripted('a', 'codex', [{ say: 'One, ', sse }, { say: 'two.' }])]);
+  expect([lab.requests().length, taskOf(report, 'a').error.next]).toEqual([1, expect.stringMatching(/shorter answer/)]);
+});
+
+test.each([
+  ["You've hit your limit · resets 3pm", 'rate_limit'],
+  ['Claude AI usage limit reached|1900000000', 'rate_limit'],
+  ['Invalid API key · Please run /login', 'auth'],
+  ['Credit balance is too low', 'billing'],
+  ['Invalid API key requests now return 401.', undefined],
+  ['Not logged in users are redirected.', undefined],
+  ['Rate limit exceeded responses now return 429.', undefined],
+])('the answer %j stands for %s', (answer, kind) => expect(kindOfNotice(answer)).toBe(kind));
 
 test('a quota notice in place of an answer is a rate limit, from any kind of agent', async () => {
   await using lab = await openLab();

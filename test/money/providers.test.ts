@@ -1,7 +1,7 @@
 // What a provider does wrong, with the pinned CLIs. Their own retries are low, to stand for a fault that outlasts them.
 import { describe, expect, test } from 'vitest';
 import { kindOf } from '../../src/main/harness/failure-kinds.ts';
-import { holdFor, isPastWaiting } from '../../src/shared/run/holds.ts';
+import { extended, holdFor, isPastWaiting } from '../../src/shared/run/holds.ts';
 import { type Lab, openLab, scripted, sh, statusesOf, taskOf, warningsOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
@@ -18,17 +18,26 @@ test.each([
   ['Quota exceeded. Check your plan and billing details.', 'billing'],
   ['You exceeded your current quota, please check your plan and billing details. Please retry in 34s.', 'rate_limit'],
   ['OAuth token has expired.', 'auth'],
+  ['error: call of overloaded f(int) is ambiguous', 'agent_error'],
   ['expected status 200, got status 500', 'agent_error'],
   ['connect ECONNREFUSED 127.0.0.1:5432', 'agent_error'],
 ])('%j from any program is %s', (words, kind) => expect(kindOf(words)).toBe(kind));
 
+test.each([
+  ['API Error: terminated', 'outage'],
+  ['API Error: Stream idle timeout - partial response received', 'outage'],
+  ['unexpected status 403 Forbidden', 'auth'],
+  ['400 This organization has been disabled.', 'auth'],
+])('%j from the API is %s', (words, kind) => expect(kindOf(words, true)).toBe(kind));
+
 test('the waits for an outage double, are long after three minutes, and end after half an hour', () => {
   const [waits, long]: number[][] = [[], []];
-  for (let now = 0; !isPastWaiting({ code: 'outage', earlier: waits.length, since: 0 }, true); ) {
-    const hold = holdFor({ code: 'outage', earlier: waits.length, since: 0 }, '', undefined, now);
-    waits.push((hold.until - now) / 1000);
-    if (hold.isLong) long.push(hold.until / 1000);
-    now = hold.until;
+  for (let streak = extended(undefined, 'outage', 0); !isPastWaiting(streak, true); ) {
+    const { until, isLong } = holdFor(streak, '', undefined, 0);
+    waits.push(until / 1000);
+    if (isLong) long.push((streak.waitedMs + until) / 1000);
+    // A rate limit in between does not begin the count again.
+    streak = extended(extended(streak, 'rate_limit', until), 'outage', 0);
   }
   expect(waits.slice(0, 8)).toEqual([2, 4, 8, 16, 32, 64, 120, 120]);
   expect([long[0], long.at(-1)]).toEqual([246, 1806]);
@@ -106,6 +115,17 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
     expect(lab.patchOf(report, 'a')).toMatch(/@@\n\+x\n\+x\n$/);
   });
 
+  test('keeps the work for the new session, also if the budget holds that up until a resume', async () => {
+    await using lab = await openLab({ real: true });
+    const steps = [{ ...work, usage: { input: 80_000 } }, refused];
+    const { json: first } = await lab.run([scripted('a', agent, steps)], '--max-tokens', '100k');
+    expect(taskOf(first, 'a').error.code).toBe('budget');
+    const { json: report } = await lab.resume('--max-tokens', '120k');
+    expect(lab.modelSaw('begun in another session')).toBe(true);
+    expect(lab.events().findLast(({ type }) => type === 'attempt.launched').from).toBe(attempts(lab)[0].change.commit);
+    expect(taskOf(report, 'a').receipt.patch.files).toEqual(['work.txt']);
+  });
+
   test('replaces it only once, and --fresh leaves it without asking', async () => {
     await using lab = await openLab({ real: true });
     await lab.run([scripted('a', agent, [ok])]);
@@ -114,6 +134,14 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
     const launches = lab.events().filter(({ type }) => type === 'attempt.reserved');
     expect(launches.map(({ sessionId }) => sessionId !== undefined)).toEqual([false, true, false, false]);
   });
+});
+
+test('--fresh leaves the session also for the retry of a failed verify', async () => {
+  await using lab = await openLab();
+  await lab.run([sh('a', 'thread; touch x; answer ok 5', { agent: 'fake', verify: 'false', retries: 1 })]);
+  await lab.resume('--fresh');
+  const launches = lab.events().filter(({ type, tokens }) => type === 'attempt.reserved' && tokens > 0);
+  expect(launches.slice(0, 3).map(({ sessionId }) => sessionId !== undefined)).toEqual([false, true, false]);
 });
 
 describe('a fallback', () => {
@@ -157,6 +185,28 @@ describe('a fallback', () => {
         .body.tools.map(({ name }: any) => name)
         .filter((name: string) => /^(Bash|Edit|Write|Read)$/.test(name)),
     ).toEqual(['Read']);
+  });
+
+  test('serves a script, a schema repair and a reused run, and is counted after a crash', async () => {
+    await using lab = await openLab({ real: true });
+    lab.configure({ agents: { spent: { harness: 'generic', cmd_template: ['sh', '-c', spent], fallback: 'codex' } } });
+    const steps = [{ run: 'echo x >> work.txt' }, { say: 'Prose.' }, { say: { n: 1 } }];
+    const call = { agent: 'spent', isolation: 'worktree', label: 'a', schema: { type: 'object', required: ['n'] } };
+    const flow = lab.write(
+      'flow.mjs',
+      `export default (wf) => wf.code(${JSON.stringify(script(steps))}, ${JSON.stringify(call)})`,
+    );
+    await lab.start(['run', flow], { env: { FANFOLD_TEST_CRASH_AT: 'lingering:a' } }).ended;
+    const { json: report } = await lab.resume();
+    expect(report.result).toMatchObject({
+      value: { n: 1 },
+      agent: 'codex',
+      patch: { files: ['half.txt', 'work.txt'] },
+    });
+    expect([lab.served().length, taskOf(report, 'a').worked_by[1].spend.input_tokens]).toEqual([3, 3000]);
+
+    const { json: reused } = await lab.fanfold('run', flow, '--reuse', 'last', '--json');
+    expect([reused.result.agent, reused.spend.usd, lab.served().length]).toEqual(['codex', 0, 3]);
   });
 
   test('is not called for a short wait', async () => {

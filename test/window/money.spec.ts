@@ -3,12 +3,6 @@ import { expect, expectAccessible, test } from './support/launch.ts';
 import { meter, pane, runStatus, startPlan, taskNode, transcript } from './support/run-view.ts';
 import { genericAgent, openGate, writeProgram } from './support/scripted-agent.ts';
 
-const shot = async (page, name) => {
-  for (const colorScheme of ['light', 'dark']) {
-    await page.emulateMedia({ colorScheme });
-    await page.waitForTimeout(400);
-    await page.screenshot({ path: `/tmp/x/${name}-${colorScheme}.png` });
-  }
 const button = (page, name: string) => page.getByRole('button', { name, exact: true });
 const send = async (page, task: string, text: string) => {
   await page.getByRole('textbox', { name: `Message to ${task}` }).fill(text);

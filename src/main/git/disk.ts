@@ -32,7 +32,7 @@ export const DISK_FULL = 'The disk is full.';
 /** A checkout gives no reason for a write that failed, so there the disk is asked. */
 export function tellsOfFullDisk(gitSaid: string, folder: string): boolean {
   if (/No space left on device|quota exceeded|Out of diskspace/i.test(gitSaid)) return true;
-  if (!gitSaid.includes('unable to write file')) return false;
+  if (!/(unable to|couldn't|could not) write/.test(gitSaid)) return false;
   const { bavail, bsize } = statfsSync(folder);
   return bavail * bsize < NEARLY_FULL_BYTES;
 }

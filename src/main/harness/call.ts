@@ -83,7 +83,7 @@ export interface CallOutcome {
   sessionRefused?: true;
   /** With `budget`: the limit was one in the agent's own arguments. */
   isOwnLimit?: true;
-  /** With `outage`: the provider did serve it before that. */
+  /** With a failure: the model had got a tool to run before that. */
   gotOn?: true;
 }
 

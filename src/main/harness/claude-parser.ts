@@ -237,7 +237,7 @@ export class ClaudeParser implements Parser {
     }
     const status = countOf(result.api_error_status);
     const said = status > 0 ? `status ${status} ${words}` : words;
-    const kind = status === 403 ? 'auth' : kindOf(said, status > 0 || result.terminal_reason === 'api_error');
+    const kind = kindOf(said, status > 0 || result.terminal_reason === 'api_error');
     const retryAt = kind === 'rate_limit' ? this.#limitLiftsAt : undefined;
     return { ...apiFailure(agent, words, said, kind), ...(retryAt && { retryAt }) };
   }

@@ -32,6 +32,7 @@ export class CodexParser implements Parser {
   #threadId: string | undefined;
   #text = '';
   #closing = false;
+  #callsTool = false;
   #completed = false;
   #failure: Failure | undefined;
   #astray = false;
@@ -61,6 +62,7 @@ export class CodexParser implements Parser {
       const isEarlier = past ? note.at < past.startedAt : this.#threadId === undefined;
       this.#usage.note(note, isEarlier);
       if (isEarlier) continue;
+      if ('callsTool' in note) this.#callsTool = note.callsTool;
       if ('changes' in note) this.#edits.written(note.changes);
       if ('failed' in note) {
         this.#noteCommand(note.failed);
@@ -94,6 +96,8 @@ export class CodexParser implements Parser {
       case 'turn.failed': {
         const message = textOf(fieldsOf(event.error).message);
         this.#failure ??= apiFailure(this.#call.agent, wordsOf(message), message);
+        if (message.includes('max_output_tokens'))
+          this.#failure.problem.next = 'Ask for a shorter answer, or split the task.';
         this.#refused =
           this.#failure.problem.code !== 'agent_error' || /invalid_request_error|status:? 4\d\d/i.test(message);
         return [];
@@ -109,7 +113,7 @@ export class CodexParser implements Parser {
     return {
       text: this.#text,
       answered: this.#completed && !failure,
-      closing: this.#closing || this.#completed,
+      closing: (this.#closing && !this.#callsTool) || this.#completed,
       sessionId: this.#astray ? undefined : this.#threadId,
       spend,
       failure,

@@ -42,6 +42,8 @@ export type SessionNote = { at: number } & (
   /** The main thread's total so far. It comes late, and is all that an older Codex writes. */
   | { total: Spend }
   | { model: string }
+  /** Whether the last that the model wrote was a call of a tool. Some tools print no event. */
+  | { callsTool: boolean }
   /** What one patch did to each file, by path. */
   | { changes: Fields }
   /** What a command printed as it failed. */
@@ -49,9 +51,12 @@ export type SessionNote = { at: number } & (
 );
 
 const FAILED_COMMAND = /_call_output".*exit(ed with |_| )code\W{1,4}[1-9]/i;
+const WRITTEN_BY_MODEL = /"response_item","payload":\{"type":"(?:(\w+_call)"|message".*"role":"assistant")/;
 const WORTH_PARSING = /"(token_usage_record|token_count|turn_context|FileChange)"/;
 
 function noteIn(line: string): SessionNote | undefined {
+  const written = WRITTEN_BY_MODEL.exec(line.slice(0, 300));
+  if (written) return { at: Number.POSITIVE_INFINITY, callsTool: written[1] !== undefined };
   const hasFailed = FAILED_COMMAND.test(line);
   if (!hasFailed && !WORTH_PARSING.test(line)) return undefined;
   const event = parseEvent(line);

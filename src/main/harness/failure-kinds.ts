@@ -9,7 +9,7 @@ const anyOf = (...patterns: string[]): RegExp => new RegExp(patterns.join('|'), 
 const STATUS = '(?:status|http|error|code)(?: code)?\\W{1,3}';
 const BILLING = anyOf(
   `${STATUS}402\\b|payment required|billing_error|insufficient[ _](?:quota|credits?|balance|funds)`,
-  'credit balance is too low|out of credits|check your plan and billing',
+  'credit balance is too low|out of credits|check your plan and billing|billing hard limit',
 );
 const RATE_LIMIT = anyOf(
   `${STATUS}429\\b`,
@@ -25,9 +25,13 @@ const AUTH = anyOf(
   '(?:invalid|incorrect|missing)[ _-](?:x-)?api[ _-]key|api key (?:is )?(?:not valid|invalid|missing)',
   '(?:log|sign) in again|please run /login|missing environment variable|(?:oauth|access|refresh) token (?:has )?expired',
 );
+const FORBIDDEN = anyOf(
+  `${STATUS}403\\b`,
+  '(?:account|organi[sz]ation) (?:has been|is|was) (?:disabled|deactivated|suspended)',
+);
 /** What only a model's provider says. */
 const OUTAGE = anyOf(
-  'overloaded|at capacity|experiencing high demand|stream disconnected|api error\\W{1,3}5\\d\\d\\b',
+  'overloaded_error|(?:\\b(?:is|are|currently|error|529)\\W+|^\\W*)overloaded\\b|at capacity|experiencing high demand|stream disconnected|api error\\W{1,3}5\\d\\d\\b',
   '\\b5\\d\\d\\W{1,3}(?:service unavailable|bad gateway|gateway time|internal server)',
 );
 /** What any program might say of any server. It counts where the words are known to be about the model's API. */
@@ -35,14 +39,21 @@ const CONNECTION = anyOf(
   `${STATUS}5\\d\\d\\b|service unavailable|bad gateway|gateway time|internal server error|\\bserver_error`,
   'error sending request|(?:unable|failed) to connect|connection (?:error|failed|reset|refused|closed|dropped|lost)',
   'socket (?:hang up|connection was closed)|request timed out|\\bE(?:CONNRESET|CONNREFUSED|TIMEDOUT|NOTFOUND|AI_AGAIN)\\b',
+  'overloaded|fetch failed|error: terminated|idle timeout|premature close|network error',
   'an error occurred while processing your request|stream (?:closed|ended) (?:before|unexpectedly)',
 );
 const REFUSED_CONVERSATION = anyOf(
   `${STATUS}4(?:00|13)\\b|invalid_request_error|context[ _](?:length|window)|prompt is too long`,
 );
-/** How such a notice begins, and no answer does. */
-const NOTICE =
-  /^\W*(?:(?:api )?error\W+)?(?:you(?:['’]ve| have|['’]re)? (?:hit|reached|exceeded|out of)|(?:claude(?: ai)? |5-hour |weekly |daily |session )?(?:usage |rate )?(?:limit|quota) (?:reached|exceeded|exhausted)(?! (?:is|was|means|errors?)\b)|(?:your )?credit balance is|not logged in|invalid api key)/i;
+const NOTICE_OPENINGS = [
+  "you(?:['’]ve| have|['’]re)? (?:hit|reached|exceeded|out of) (?:[\\w-]+ ){0,3}(?:limit|quota|usage|credits)",
+  '(?:claude(?: ai)? |5-hour |weekly |daily |session )?(?:usage |rate )?(?:limit|quota) (?:reached|exceeded|exhausted)',
+  '(?:your )?credit balance is too low|not logged in|invalid api key',
+];
+/** A notice begins with a whole sentence of that kind. An answer about such things goes on with more words. */
+const NOTICE = anyOf(
+  `^\\W*(?:(?:api )?error\\W+)?(?:${NOTICE_OPENINGS.join('|')})(?=\\s*(?:$|[^\\w\\s]|(?:for|until|resets?|try|please|to access)\\b)|\\n)`,
+);
 const LONGEST_NOTICE = 400;
 
 /** `isOfApi`: the CLI gave these words as the reason why a request to the model failed. */
@@ -51,7 +62,7 @@ export function kindOf(words: string, isOfApi = false): Kind {
   if (BILLING.test(words) && retryTime(words, Date.now()) === undefined) return 'billing';
   // "Disk quota exceeded" is the file system's.
   if (RATE_LIMIT.test(words.replace(/dis[kc] quota/gi, ''))) return 'rate_limit';
-  if (AUTH.test(words)) return 'auth';
+  if (AUTH.test(words) || (isOfApi && FORBIDDEN.test(words))) return 'auth';
   return OUTAGE.test(words) || (isOfApi && CONNECTION.test(words)) ? 'outage' : 'agent_error';
 }
 

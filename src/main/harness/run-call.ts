@@ -147,7 +147,7 @@ async function* runProcess(
     return {
       text,
       ...failure,
-      ...(failure?.problem.code === 'outage' && reader.hasToolRun && { gotOn: true }),
+      ...(failure && reader.hasToolRun && { gotOn: true }),
       ...(sessionId && !failure?.sessionLost && { sessionId }),
       ...(spend && { spend }),
       ...(costs?.length && { costs }),

@@ -230,6 +230,8 @@ export type RunFact =
   /** Its processes are gone, and its work is yet to be captured. */
   | { type: 'attempt.exited'; leafId: string }
   | { type: 'attempt.session'; leafId: string; sessionId: string }
+  /** The session of the leaf's latest attempt is lost, or refused. Its work goes on in a new one. */
+  | { type: 'session.abandoned'; leafId: string }
   | { type: 'attempt.spent'; leafId: string; spend: Spend }
   | { type: 'attempt.answered'; leafId: string; text: string }
   | {

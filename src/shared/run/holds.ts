@@ -11,29 +11,37 @@ const MOST_OUTAGE_WAITS = { withSession: 20, withoutSession: 4 };
 /** A wait that lasts longer in all goes to the agent's `fallback`. */
 const LONG_WAIT_MS = 3 * MINUTE;
 
-/** A leaf's calls that were turned away, one after another. */
+type Fault = keyof typeof BACKOFF_MS;
+
+/** A leaf's calls that were turned away one after another, with no progress in between. */
 export interface Streak {
-  code: 'rate_limit' | 'outage';
-  /** Those before the latest. */
-  earlier: number;
-  /** When the first was. */
-  since: number;
+  /** Of the latest. */
+  code: Fault;
+  /** How many of each kind came before that. */
+  earlier: Record<Fault, number>;
+  waitedMs: number;
+}
+
+export function extended(streak: Streak | undefined, code: Fault, waitedMs: number): Streak {
+  if (!streak) return { code, earlier: { rate_limit: 0, outage: 0 }, waitedMs };
+  const earlier = { ...streak.earlier, [streak.code]: streak.earlier[streak.code] + 1 };
+  return { code, earlier, waitedMs: streak.waitedMs + waitedMs };
 }
 
 export function isPastWaiting({ code, earlier }: Streak, hasSession: boolean): boolean {
-  return code === 'outage' && earlier >= MOST_OUTAGE_WAITS[hasSession ? 'withSession' : 'withoutSession'];
+  return code === 'outage' && earlier.outage >= MOST_OUTAGE_WAITS[hasSession ? 'withSession' : 'withoutSession'];
 }
 
 /** `retryAt` is when the CLI says that the limit lifts. */
 export function holdFor(
-  { code, earlier, since }: Streak,
+  { code, earlier, waitedMs }: Streak,
   reason: string,
   retryAt: number | undefined,
   now: number,
 ): Hold {
   const { first, longest } = BACKOFF_MS[code];
-  const backoff = (firstMs: number): number => now + Math.min(firstMs * 2 ** earlier, longest);
+  const backoff = (firstMs: number): number => now + Math.min(firstMs * 2 ** earlier[code], longest);
   // A CLI that keeps naming a time already past must not be called in a tight loop.
   const until = retryAt === undefined ? backoff(first) : Math.max(retryAt, backoff(500));
-  return { code, until, reason, ...(until - since > LONG_WAIT_MS && { isLong: true }) };
+  return { code, until, reason, ...(waitedMs + until - now > LONG_WAIT_MS && { isLong: true }) };
 }

@@ -229,6 +229,9 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     case 'attempt.session':
       setAttempt(run, event.leafId, { sessionId: event.sessionId });
       return touched;
+    case 'session.abandoned':
+      setAttempt(run, event.leafId, { isSessionOver: true });
+      return touched;
     case 'attempt.spent':
       setAttempt(run, event.leafId, { spend: event.spend });
       return touched;

@@ -102,7 +102,7 @@ export function receiptOf(run: Run, task: TaskState): Receipt | null {
   return {
     value: task.value === undefined ? text : task.value,
     text,
-    session_id: ended.findLast((attempt) => attempt.sessionId)?.sessionId ?? null,
+    session_id: ended.findLast(({ sessionId, agent }) => sessionId && agent === ended.at(-1)?.agent)?.sessionId ?? null,
     patch: task.isolation === 'none' ? null : { changed: patch !== '', files, patch },
     workspace: work.flatMap(({ attempts }) => attempts).findLast((attempt) => attempt.workspace)?.workspace ?? '',
     leaf_id: leaf.id,

@@ -35,6 +35,7 @@ export interface Attempt {
   /** The commit that its workspace held at launch. */
   from?: string;
   sessionId?: string;
+  isSessionOver?: true;
   /** So far, or in all once it has ended. */
   spend: Spend;
   exitedAt?: number;

@@ -1,5 +1,6 @@
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Change, RunFact } from '../../../shared/run/events.ts';
+import { leastTokensOf } from '../../../shared/run/limits.ts';
 import { agentOf } from '../../../shared/run/select.ts';
 import { NO_SPEND, type Spend, tokensOf } from '../../../shared/run/spend.ts';
 import type { Attempt, Leaf, Run } from '../../../shared/run/state.ts';
@@ -102,6 +103,8 @@ async function chargeFor(run: Run, leaf: Leaf, attempt: Attempt, reported: Spend
   const agent = run.info.agents.find(({ name }) => name === agentOf(leaf, attempt));
   if (!attempt.launchedAt || !agent) return NO_SPEND;
   // A model has replied, and nothing tells how much that took.
-  const input_tokens = Math.min(attempt.reservedTokens, agent.reserve_tokens);
+  const task = run.tasks.get(leaf.taskId);
+  const least = (task?.agent === agent.name ? leastTokensOf(run, task) : undefined) ?? agent.reserve_tokens;
+  const input_tokens = Math.min(attempt.reservedTokens, least);
   return (await pricerFor(agent))({ ...NO_SPEND, input_tokens, estimated: true }, { isTotal: true });
 }

@@ -3,7 +3,7 @@ import type { Agent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import { fallbacksOf } from '../../../shared/agents/fallback.ts';
 import { restricted } from '../../../shared/agents/reviewer.ts';
-import { agentOf } from '../../../shared/run/select.ts';
+import { agentOf, attemptsOf, isCheck } from '../../../shared/run/select.ts';
 import type { Run } from '../../../shared/run/state.ts';
 import { tailOf } from '../../harness/bounded-text.ts';
 import type { AgentCall } from '../../harness/call.ts';
@@ -39,14 +39,22 @@ function standInOf(run: Run, sessionId: string | undefined): string | undefined 
 /** A task stays with the agent that has taken it over, since the session is that one's. */
 export function agentAtWork(run: Run, { leaf: { id, continues } }: LeafRequest): string | undefined {
   const last = lastAtWork(run.leaves.get(id));
-  return wasCutShort(last) ? last?.agent : standInOf(run, continues);
+  return wasCutShort(last) || last?.isSessionOver ? last?.agent : standInOf(run, continues);
 }
 
-export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, start: Start): AgentRequest {
+/** Whether the leaf, or the session of its own task that it continues, is from before the latest resume. */
+export function wasBegunBefore(run: Run, { leaf: { id, taskId, continues } }: LeafRequest): boolean {
+  const [task, resumedAt] = [run.tasks.get(taskId), run.spells.at(-1)?.from ?? 0];
+  const ofSession = task && continues ? attemptsOf(run, task).filter(({ sessionId }) => sessionId === continues) : [];
+  return [...(run.leaves.get(id)?.attempts ?? []), ...ofSession].some(({ reservedAt }) => reservedAt < resumedAt);
+}
+
+export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked: Start): AgentRequest {
   const { call, place, promptWithoutSession } = request;
   const { continues } = request.leaf;
   const leaf = run.leaves.get(request.leaf.id);
   const last = lastAtWork(leaf);
+  const start = asked === 'usual' && last?.isSessionOver ? 'new_session' : asked;
   const earlier = start === 'new_session' || (start === 'usual' && wasCutShort(last)) ? last : undefined;
 
   const wanted = start === 'usual' ? (earlier ? earlier.sessionId : continues) : undefined;
@@ -68,10 +76,13 @@ export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, start:
       ...(said ? [`The last that it said was:\n${tailOf(said, MOST_QUOTED)}`] : []),
     ].join('\n\n');
   }
+  // What a person granted to the task goes to whoever does it.
+  const hasNetwork =
+    !isCheck(request.leaf) && run.tasks.get(request.leaf.taskId)?.messages.some(({ network }) => network);
   const session = sessionId === undefined ? undefined : { id: sessionId, spent: sessionSpend(run, sessionId) };
   return {
     ...request,
-    call: { ...call, agent, session, prompt: prompt() },
+    call: { ...call, agent: hasNetwork ? { ...agent, network: true } : agent, session, prompt: prompt() },
     place: onTopOf(place, keepsWork ? leaf?.attempts.findLast(({ change }) => change)?.change : undefined),
   };
 }

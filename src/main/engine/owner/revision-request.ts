@@ -37,7 +37,6 @@ export function revisionRequest(run: Run, first: LeafRequest, messages: readonly
   const heard = rounds.findLastIndex((round) => round.some(isHeard));
   const sessionId = lastAtWork(rounds[heard]?.findLast(isHeard))?.sessionId;
 
-  const agent = messages.some(({ network }) => network) ? { ...call.agent, network: true } : call.agent;
   const texts = messages.map(({ text }) => text);
   const fromScratch = [
     call.prompt,
@@ -56,7 +55,7 @@ export function revisionRequest(run: Run, first: LeafRequest, messages: readonly
       messageId: latest.id,
       continues: sessionId ?? leaf.continues,
     },
-    call: { ...call, agent, prompt: sessionId ? texts.slice(heard).join('\n\n') : fromScratch },
+    call: { ...call, prompt: sessionId ? texts.slice(heard).join('\n\n') : fromScratch },
     promptWithoutSession: fromScratch,
     place: onTopOf(place, change),
   };

@@ -4,7 +4,7 @@ import type { Agent } from '../../../shared/agents/agent.ts';
 import { fromProblem, type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Ticket } from '../../../shared/run/admission.ts';
 import type { RunFact } from '../../../shared/run/events.ts';
-import { holdFor, isPastWaiting, type Streak } from '../../../shared/run/holds.ts';
+import { extended, holdFor, isPastWaiting, type Streak } from '../../../shared/run/holds.ts';
 import { NO_SPEND } from '../../../shared/run/spend.ts';
 import type { Attempt, Run } from '../../../shared/run/state.ts';
 import type { CallOutcome } from '../../harness/call.ts';
@@ -14,8 +14,8 @@ import type { RunContext } from './context.ts';
 import { endAttempt } from './end-attempt.ts';
 import { journaledAttempt } from './journaled-attempt.ts';
 import type { LeafRequest } from './leaf-request.ts';
-import { type AgentRequest, agentAtWork, lineOfAgents, nextLaunch, type Start } from './next-launch.ts';
-import { finishedAttempt } from './past-attempts.ts';
+import { type AgentRequest, agentAtWork, lineOfAgents, nextLaunch, type Start, wasBegunBefore } from './next-launch.ts';
+import { finishedAttempt, latestAttempt } from './past-attempts.ts';
 
 /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
@@ -47,7 +47,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
   const { id: leafId, taskId } = request.leaf;
   const warn = (message: string): Promise<void> => recorder.record({ type: 'run.warned', message, taskId });
   const line = lineOfAgents(request.call.agent, context.agents);
-  let start: Start = context.fresh && recorder.run.leaves.get(leafId)?.attempts.length ? 'afresh' : 'usual';
+  let start: Start = context.fresh && wasBegunBefore(recorder.run, request) ? 'afresh' : 'usual';
   const atWork = start === 'usual' && line.length > 1 ? agentAtWork(recorder.run, request) : undefined;
   let agent = line.find(({ name }) => name === atWork) ?? request.call.agent;
   let streak: Streak | undefined;
@@ -74,12 +74,16 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     }
     // Again, since its session may have been in use while it waited.
     const launch = nextLaunch(recorder.run, request, agent, start);
-    const began = Date.now();
     const end = await journaledAttempt(context, launch, signal);
     const { outcome } = end;
-    streak = nextStreak(streak, outcome, began);
+    streak = nextStreak(streak, outcome, latestAttempt(recorder.run, leafId).attempt);
     const hold = streak && holdOf(recorder.run, agent, streak, outcome);
-    const problem = await endAttempt(engine, recorder, leafId, end, hold ? [hold] : stopOf(agent, outcome));
+    const isSessionOver = needsNewSession(launch, outcome);
+    const also: RunFact[] = [
+      ...(hold ? [hold] : stopOf(agent, outcome)),
+      ...(isSessionOver ? [{ type: 'session.abandoned', leafId } as const] : []),
+    ];
+    const problem = await endAttempt(engine, recorder, leafId, end, also);
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));
     if (finished) return finished;
     const unsaved = recorder.run.leaves.get(leafId)?.attempts.at(-1)?.unsaved;
@@ -91,8 +95,8 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     if (!problem || hold || overBudget) continue;
     if (fallback && isProvidersFault(problem)) {
       await handOver(fallback, problem);
-    } else if (!wasReplaced && needsNewSession(launch, outcome)) {
-      [wasReplaced, start] = [true, 'new_session'];
+    } else if (!wasReplaced && isSessionOver) {
+      wasReplaced = true;
       await warn(
         `Its agent could not continue the session, so a new one was given the task and its work. ${problem.message}`,
       );
@@ -118,16 +122,13 @@ function isProvidersFault({ code }: Problem): boolean {
   return code === 'rate_limit' || code === 'outage';
 }
 
-function nextStreak(
-  streak: Streak | undefined,
-  { problem, gotOn, sessionId }: CallOutcome,
-  began: number,
-): Streak | undefined {
-  const code = problem?.code;
-  if (code !== 'rate_limit' && code !== 'outage') return undefined;
-  if (streak?.code === code && !gotOn) return { ...streak, earlier: streak.earlier + 1 };
-  // A CLI that got nowhere has spent its time on retries of its own.
-  return { code, earlier: 0, since: code === 'outage' && sessionId && !gotOn ? began : Date.now() };
+function nextStreak(streak: Streak | undefined, outcome: CallOutcome, attempt: Attempt): Streak | undefined {
+  const { problem, gotOn, sessionId } = outcome;
+  if (problem?.code !== 'rate_limit' && problem?.code !== 'outage') return undefined;
+  if (gotOn) return extended(undefined, problem.code, 0);
+  // A CLI that got nowhere has spent its time on retries of its own. Of a generic agent that is not known.
+  const until = sessionId === undefined ? attempt.reservedAt : Date.now();
+  return extended(streak, problem.code, until - (streak ? attempt.queuedAt : attempt.reservedAt));
 }
 
 /** Nothing if the task is not to wait. */
