@@ -164,26 +164,53 @@ test('a limit that only a guess has crossed stops nothing for good', async () =>
   expect(lab.events().filter(({ type }) => type === 'attempt.ended')).toHaveLength(2);
 });
 
-test('a message that the budget cannot pay for is refused, and the agent works on', async () => {
-  await using lab = await openLab({ real: true });
-  const steps = [
-    { run: 'touch $LAB/marks/busy; until [ -e $LAB/marks/go ]; do sleep 0.1; done', usage: { input: 76_000 } },
-    ok,
-  ];
-  const run = lab.startRun({ budget: { max_tokens: 100_000 }, tasks: [scripted('a', 'claude', steps)] });
-  await lab.awaitMark('busy');
-  await expect.poll(async () => (await lab.status()).spend.input_tokens).toBe(76_000);
-  expect((await lab.fanfold('revise', 'last', 'a', 'Stop.')).stderr).toMatch(/at least 106,05\d tokens/);
-  lab.mark('go');
-  expect(taskOf((await run.ended).json, 'a')).toMatchObject({ status: 'done', receipt: { text: 'Done.' } });
-});
+test.each(['claude', 'codex'])(
+  'a message that the budget cannot pay for is refused, and %s works on',
+  async (agent) => {
+    await using lab = await openLab({ real: true });
+    const steps = [
+      { run: 'touch $LAB/marks/busy; until [ -e $LAB/marks/go ]; do sleep 0.1; done', usage: { input: 76_000 } },
+      ok,
+    ];
+    const run = lab.startRun({
+      budget: { max_tokens: 100_000 },
+      writable: [lab.path('marks')],
+      tasks: [scripted('a', agent, steps)],
+    });
+    await lab.awaitMark('busy');
+    await expect.poll(async () => (await lab.status()).spend.input_tokens).toBe(76_000);
+    expect((await lab.fanfold('revise', 'last', 'a', 'Stop.')).stderr).toMatch(/at least 106,05\d tokens/);
+    lab.mark('go');
+    expect(taskOf((await run.ended).json, 'a')).toMatchObject({ status: 'done', receipt: { text: 'Done.' } });
+  },
+);
 
-test('a command that the limit in dollars cuts off is marked', async () => {
+test('a command that Claude Code drops at the limit in dollars is marked', async () => {
   await using lab = await openLab({ real: true });
   const steps = [{ run: 'sleep 30; touch late', usage: { input: 100_000 } }, ok];
   await lab.run({ budget: { max_usd: 0.1 }, tasks: [scripted('a', 'claude', steps)] });
   expect((await lab.fanfold('logs', 'last', 'a')).stdout).toMatch(/touch late.*Cut off/s);
 });
+
+test.each(['claude', 'codex'])(
+  'so is one of %s that is running when another agent crosses that limit',
+  async (agent) => {
+    await using lab = await openLab({ real: true });
+    const run = lab.startRun({
+      budget: { max_usd: 1 },
+      agents: { fake: { price: { input: 10, output: 0 } } },
+      tasks: [
+        scripted('a', agent, [{ run: 'sleep 600' }, ok]),
+        sh('b', 'thread; await busy; answer ok 200000', { agent: 'fake' }),
+      ],
+    });
+    const logs = async () => (await lab.fanfold('logs', 'last', 'a')).stdout;
+    await expect.poll(logs).toContain('$ sleep 600');
+    lab.mark('busy');
+    expect(taskOf((await run.ended).json, 'a').error.code).toBe('budget');
+    expect(await logs()).toMatch(/\$ sleep 600.*Cut off/s);
+  },
+);
 
 test('doctor and the run say who pays, and a key that was declined is not used', async () => {
   await using lab = await openLab({ real: true });

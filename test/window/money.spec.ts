@@ -1,5 +1,6 @@
-import { makeRepo } from '../support/repo.ts';
-import { expect, expectAccessible, test } from './support/launch.ts';
+import { readFileSync } from 'node:fs';
+import { makeRepo, writeFiles } from '../support/repo.ts';
+import { expect, expectAccessible, showView, test } from './support/launch.ts';
 import { meter, pane, runStatus, startPlan, taskNode, transcript } from './support/run-view.ts';
 import { genericAgent, openGate, writeProgram } from './support/scripted-agent.ts';
 
@@ -111,4 +112,25 @@ test('the view says who took over, why a task waits, and that a stale task needs
   await expect(runStatus(page)).toHaveText('Needs a resume');
   await expect(page.getByRole('region', { name: 'Run summary' })).toContainText('1 of 2 done · 1 stale');
   await expect(taskNode(page, 'b').getByText('Stale', { exact: true })).toBeVisible();
+});
+
+test('the Agents page says who pays, and takes a fallback that leads somewhere', async ({ launch, scratch }) => {
+  const status =
+    "{ loggedIn: true, ...(process.env.ANTHROPIC_API_KEY ? { apiKeySource: 'ANTHROPIC_API_KEY' } : { authMethod: 'claude.ai' }) }";
+  const bin = writeProgram(scratch, 'claude', `await emit(${status});`);
+  writeFiles(scratch.path('data'), { 'config.yaml': `agents:\n  coder: { harness: claude, bin: ${bin} }\n` });
+  const { page } = await launch({ folder: makeRepo(scratch.path('repo')), env: { ANTHROPIC_API_KEY: 'dummy' } });
+  await showView(page, 'Agents');
+  await expect(page.getByRole('region', { name: 'Health' })).toContainText(
+    /Paid by the API key.*instead of your Claude subscription/,
+  );
+  const saved = () => readFileSync(scratch.path('data', 'config.yaml'), 'utf8');
+
+  await page.getByLabel('Fallback').fill('coder');
+  await button(page, 'Save').click();
+  await expect(page.getByText(/leads back to it/).first()).toBeVisible();
+  expect(saved()).not.toContain('fallback');
+  await page.getByLabel('Fallback').fill('reviewer');
+  await button(page, 'Save').click();
+  await expect.poll(saved).toContain('fallback: reviewer');
 });

@@ -15,6 +15,7 @@ const MAX_PIECE = 16_000;
 const MAX_TAIL = 3000;
 const MAX_ERROR = 1200;
 const MOST_EXPLAINED = 3;
+const CUT_OFF = 'Cut off: the call ended before this had finished.';
 const ERROR_WORD = /\b(error|fatal)\b|ERR!/i;
 
 interface ReaderOptions {
@@ -24,6 +25,7 @@ interface ReaderOptions {
   explain(output: string): Warning | undefined;
   parser: Parser;
   onWait(ms: number): void;
+  stop: AbortSignal;
 }
 
 /** Feeds a call's output to its parser, and gathers the events that follow from it. */
@@ -82,8 +84,7 @@ export class OutputReader {
 
   /** Marks the commands and edits that the model asked for and that got no result. */
   cutOffTools(): void {
-    const text = 'Cut off: the call ended before this had finished.';
-    for (const id of this.#openTools) this.note({ kind: 'tool_result', id, ok: false, text, isCutOff: true });
+    for (const id of this.#openTools) this.note({ kind: 'tool_result', id, ok: false, text: CUT_OFF, isCutOff: true });
   }
 
   /** For what did not come through the process's output, and so has not been masked. */
@@ -101,6 +102,9 @@ export class OutputReader {
       this.#options.onWait(finding.ms);
     } else if (finding.kind === 'failed_output') {
       this.#explain(finding.text);
+    } else if (finding.kind === 'tool_result' && !finding.ok && !finding.isCutOff && this.#options.stop.aborted) {
+      // The CLI reports a command that the stop has killed as one that failed.
+      this.note({ ...finding, text: `${finding.text}\n${CUT_OFF}`.trim(), isCutOff: true });
     } else if (finding.kind === 'warning') {
       const { kind: _, ...warning } = finding;
       this.#warnings.push({ type: 'warning', ...warning });

@@ -134,7 +134,7 @@ async function* runProcess(
     if (!line) return adapter.explain?.(output);
     return { kind: 'warning', message: `The fence refused a write (${line}). ${FENCE_ADVICE}` };
   }
-  const reader = new OutputReader({ adapter, parser, secrets, explain, onWait: deadline.extend });
+  const reader = new OutputReader({ adapter, parser, secrets, explain, onWait: deadline.extend, stop });
   await using dialogue = keepStdinOpen
     ? startDialogue({ parser, reader, child, request, place, supervisor, stop })
     : undefined;
