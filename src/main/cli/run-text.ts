@@ -16,10 +16,10 @@ import {
   changeOf,
   isReused,
   needsResume,
+  shownStatus,
   spendOf,
   type TaskStatus,
   taskSpend,
-  taskStatus,
   tokenMeter,
   waitOf,
   workersOf,
@@ -131,7 +131,7 @@ function workerOf(run: Run, task: TaskState): string | undefined {
 
 export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] {
   const rows = tasks.map((task) => [
-    statusLabel(task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task), paint),
+    statusLabel(shownStatus(run, task), paint),
     task.group === undefined ? paint('bold', task.id) : paint('plain', `  ${task.id}`),
     paint(
       'dim',

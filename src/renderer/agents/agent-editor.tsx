@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { type Agent, needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
 import type { AgentsListing } from '../../shared/agents/listing.ts';
+import { BUILT_IN } from '../../shared/agents/resolve.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
@@ -27,7 +28,7 @@ import {
 } from './form.ts';
 import { HealthCard } from './health.tsx';
 import { ConfigProblems, Warnings } from './notices.tsx';
-import { BUILT_IN, fileName, placesOf, SCOPE_LABELS } from './places.ts';
+import { fileName, placesOf, SCOPE_LABELS } from './places.ts';
 import { RenameDialog } from './rename-dialog.tsx';
 import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
 

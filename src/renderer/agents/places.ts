@@ -1,10 +1,9 @@
 import type { AgentsListing } from '../../shared/agents/listing.ts';
-import { resolveAgents } from '../../shared/agents/resolve.ts';
+import { BUILT_IN } from '../../shared/agents/resolve.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
 import { declarationIn } from './form.ts';
 
 export const SCOPE_LABELS: Record<Scope, string> = { user: 'Only me', project: 'This project' };
-export const BUILT_IN = resolveAgents([], { codex: false, claude: false }).agents.map(({ name }) => name);
 
 export function fileName({ files }: AgentsListing, scope: Scope): string {
   return files[scope].path.replace(/^.*[\\/]/, '');

@@ -5,7 +5,15 @@ import { costOf, describeCost } from '../../shared/run/cost.ts';
 import { fellShort } from '../../shared/run/decide.ts';
 import { itemLabel } from '../../shared/run/groups.ts';
 import { retryRefusal } from '../../shared/run/retry.ts';
-import { attemptsOf, changedNothing, isReused, leavesOf, taskSpend, workersOf } from '../../shared/run/select.ts';
+import {
+  attemptsOf,
+  changedNothing,
+  isReused,
+  leavesOf,
+  shownStatus,
+  taskSpend,
+  workersOf,
+} from '../../shared/run/select.ts';
 import { tokensOf } from '../../shared/run/spend.ts';
 import type { Run, TaskState } from '../../shared/run/state.ts';
 import { Button, IconButton } from '../ui/button.tsx';
@@ -14,7 +22,7 @@ import { Meter } from '../ui/meter.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { retry, stop } from './actions.ts';
 import { timeTaken } from './describe-task.ts';
-import { Status, shownStatus } from './status.tsx';
+import { Status } from './status.tsx';
 
 export interface PaneProps {
   run: Run;

@@ -3,6 +3,7 @@ import { Zap } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
 import { countedTasks, itemLabel } from '../../shared/run/groups.ts';
+import { shownStatus } from '../../shared/run/select.ts';
 import type { Run } from '../../shared/run/state.ts';
 import {
   type Activity,
@@ -14,7 +15,7 @@ import {
 } from '../../shared/run/timeline.ts';
 import { classes } from '../ui/classes.ts';
 import { useNow } from '../ui/use-now.ts';
-import { Status, shownStatus } from './status.tsx';
+import { Status } from './status.tsx';
 
 const ROW_PX = 26;
 const COLUMNS = 'grid grid-cols-[14rem_1fr_3.5rem] items-center gap-3 px-4';

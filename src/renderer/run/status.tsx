@@ -11,8 +11,8 @@ import {
   X,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type TaskStatus, taskStatus } from '../../shared/run/select.ts';
-import type { Run, RunStatus, TaskState } from '../../shared/run/state.ts';
+import type { TaskStatus } from '../../shared/run/select.ts';
+import type { RunStatus } from '../../shared/run/state.ts';
 import { classes } from '../ui/classes.ts';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 
@@ -32,10 +32,6 @@ export const STATUSES: Record<Shown, { label: string; tone: Tone; icon: LucideIc
   cancelled: { label: 'Stopped', tone: 'warn', icon: Ban },
   interrupted: { label: 'Interrupted', tone: 'warn', icon: CirclePause },
 };
-
-export function shownStatus(run: Run, task: TaskState): TaskStatus | 'stale' {
-  return task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task);
-}
 
 /** A status as an icon, a word and a colour. `children` replaces the word. */
 export function Status({ status, children }: { status: Shown; children?: string }): ReactNode {

@@ -53,6 +53,8 @@ function builtIns({ codex, claude }: Installed): Map<string, Settings> {
   ]);
 }
 
+export const BUILT_IN = [...builtIns({ codex: false, claude: false }).keys()];
+
 export function resolveAgents(layers: readonly AgentLayer[], installed: Installed): ResolvedAgents {
   const merged = builtIns(installed);
   const problems: PlanProblem[] = [];

@@ -102,6 +102,11 @@ export function taskStatus(run: Run, task: TaskState): TaskStatus {
   return waitOf(run, task) ? 'waiting' : 'running';
 }
 
+/** As a person is shown it: a result that is out of date must not look done. */
+export function shownStatus(run: Run, task: TaskState): TaskStatus | 'stale' {
+  return task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task);
+}
+
 /** The task's code as it stands: its result, or its partial work if it is not done. */
 export function changeOf(run: Run, task: TaskState): Change | undefined {
   return workAttemptsOf(run, task).findLast((attempt) => attempt.change)?.change;

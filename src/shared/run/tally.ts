@@ -1,4 +1,4 @@
-import { type TaskStatus, taskStatus } from './select.ts';
+import { shownStatus, type TaskStatus } from './select.ts';
 import type { Run, TaskState } from './state.ts';
 
 const WORDS: [TaskStatus | 'stale', string][] = [
@@ -12,9 +12,7 @@ const WORDS: [TaskStatus | 'stale', string][] = [
 
 /** How some tasks stand, as in "57 of 60 done · 2 running · 1 failed". */
 export function tallyOf(run: Run, tasks: readonly TaskState[]): string {
-  const byStatus = Map.groupBy(tasks, (task) =>
-    task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task),
-  );
+  const byStatus = Map.groupBy(tasks, (task) => shownStatus(run, task));
   const others = WORDS.flatMap(([status, word]) =>
     byStatus.has(status) ? `${byStatus.get(status)?.length} ${word}` : [],
   );

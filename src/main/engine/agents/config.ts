@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { FENCE_KEYS, mergeFence } from '../../../shared/agents/fence.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
-import { resolveAgents } from '../../../shared/agents/resolve.ts';
+import { BUILT_IN, resolveAgents } from '../../../shared/agents/resolve.ts';
 import { field, map, readFields, reportTo } from '../../../shared/plan/fields.ts';
 import type { PlanProblem } from '../../../shared/plan/plan.ts';
 import { readSource, type SourceNode } from '../../../shared/plan/source.ts';
@@ -18,7 +18,6 @@ import { isMissing, readTextFile } from '../text-file.ts';
 export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
 const CONFIG_KEYS = { agents: field(map, 'Agents, by name.'), ...FENCE_KEYS };
-const BUILT_IN = resolveAgents([], { codex: false, claude: false }).agents.map(({ name }) => name);
 const COMMON_KEYS = ['model', 'system_prompt', 'env', 'args', 'timeout_s'];
 const UNQUOTED_FAULT = {
   message: 'Not valid YAML or JSON.',

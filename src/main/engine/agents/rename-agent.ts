@@ -1,5 +1,5 @@
 import type { Renamed } from '../../../shared/agents/listing.ts';
-import { resolveAgents } from '../../../shared/agents/resolve.ts';
+import { BUILT_IN } from '../../../shared/agents/resolve.ts';
 import { PLAIN_JUDGES } from '../../../shared/plan/checks.ts';
 import { renameAgentInPlan, renameDeclaration } from '../../../shared/plan/edit/rename-agent.ts';
 import { ID_PATTERN } from '../../../shared/plan/keys.ts';
@@ -13,12 +13,11 @@ import { prepareEdit } from './edit-agent.ts';
 
 /** In each config file that declares it, and then in the project's plans. */
 export async function renameAgent(home: string, project: Project, from: string, to: string): Promise<Renamed> {
-  const { layers, installed } = await loadConfig(home, project.top);
-  const builtIn = resolveAgents([], installed).agents.map(({ name }) => name);
+  const { layers } = await loadConfig(home, project.top);
   const declaring = layers.filter(({ agents }) => agents.some(({ name }) => name === from));
-  const taken = [...builtIn, ...layers.flatMap(({ agents }) => agents.map(({ name }) => name))];
+  const taken = [...BUILT_IN, ...layers.flatMap(({ agents }) => agents.map(({ name }) => name))];
   const refusal = [
-    builtIn.includes(from) && `"${from}" is built in, and keeps its name.`,
+    BUILT_IN.includes(from) && `"${from}" is built in, and keeps its name.`,
     declaring.length === 0 && `No config file has an agent called "${from}".`,
     !ID_PATTERN.test(to) && 'Use only letters, digits, - and _.',
     taken.includes(to) && `There is an agent called "${to}" already.`,

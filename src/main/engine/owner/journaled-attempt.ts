@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { mergeFence } from '../../../shared/agents/fence.ts';
 import { FanfoldError, toProblem } from '../../../shared/problem.ts';
 import type { Lack, RunFact } from '../../../shared/run/events.ts';
@@ -52,6 +53,7 @@ export async function journaledAttempt(
     despiteSetup: call.kind === 'agent' && isUnproven,
   };
   let warnings = 0;
+  let early: CallOutcome | undefined;
   let end: AttemptEnd = { outcome: { text: '' } };
   try {
     crashPoint('reserved', label);
@@ -86,6 +88,7 @@ export async function journaledAttempt(
         case 'answered':
           closing = true;
           await recorder.record(...outcomeFacts(leaf.id, event.outcome));
+          early = event.outcome;
           crashPoint('lingering', label);
           break;
         case 'warning':
@@ -93,7 +96,11 @@ export async function journaledAttempt(
           break;
         case 'outcome':
           end = { outcome: event.outcome };
-          await recorder.record({ type: 'attempt.exited', leafId: leaf.id }, ...outcomeFacts(leaf.id, event.outcome));
+          // An answer can be a megabyte, and as a rule it is on record already.
+          await recorder.record(
+            { type: 'attempt.exited', leafId: leaf.id },
+            ...(isDeepStrictEqual(early, event.outcome) ? [] : outcomeFacts(leaf.id, event.outcome)),
+          );
           crashPoint('answered', label);
           break;
         case 'ended':
