@@ -1,7 +1,6 @@
 import tailwindcss from '@tailwindcss/vite';
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'electron-vite';
-import { chunkGroups } from './scripts/chunks.ts';
 
 // The bundles hold other people's code, so their notices go along.
 const license = { fileName: 'LICENSES.md' };
@@ -17,13 +16,12 @@ export default defineConfig({
       rolldownOptions: {
         external: ['better-sqlite3'],
         preserveEntrySignatures: 'strict',
-        output: { codeSplitting: { groups: chunkGroups } },
         input: {
           desktop: 'src/main/desktop/main.ts',
           cli: 'src/main/cli/main.ts',
-          library: 'src/main/library.ts',
-          'script-host': 'src/main/engine/script/host-main.ts',
-          'detached-owner': 'src/main/engine/detached/owner-main.ts',
+          library: 'src/main/library/index.ts',
+          'script-host': 'src/main/owner/script/host-main.ts',
+          'detached-owner': 'src/main/owner/owner-main.ts',
           supervisor: 'src/main/process/supervisor-main.ts',
         },
       },

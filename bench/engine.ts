@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AS_NODE } from '../src/main/process/own-runtime.ts';
 import { computeWaves } from '../src/shared/graph/schedule.ts';
-import type { RunReport } from '../src/shared/run/report.ts';
+import type { RunReport } from '../src/shared/run/views/report.ts';
 import { timed, timedFanfold } from './processes.ts';
 import { makeRepository, pathOf } from './repository.ts';
 import { describe, median, milliseconds, type Row, ratio, type Samples } from './row.ts';

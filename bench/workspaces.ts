@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { RunReport } from '../src/shared/run/report.ts';
+import type { RunReport } from '../src/shared/run/views/report.ts';
 import { timed, timedFanfold } from './processes.ts';
 import { makeRepository } from './repository.ts';
 import { type Row, ratio, type Samples } from './row.ts';

@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer } from 'electron';
-import type { Bridge } from '../shared/ipc.ts';
+import type { Bridge } from '../shared/window/ipc.ts';
 
 const bridge: Bridge = {
   request: (channel, args) => ipcRenderer.invoke('request', channel, args),

@@ -1,5 +1,5 @@
 // How figures read, in the window and at the terminal alike.
-import type { Spend } from './run/spend.ts';
+import type { Spend } from './spend.ts';
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${withCommas(count)} ${count === 1 ? noun : many}`;

@@ -103,3 +103,8 @@ export function refused(message: string, next?: string): Problem {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** The work was done, and `verify` or `review` did not pass it. */
+export function isOfChecks({ code }: Problem): boolean {
+  return code === 'verify' || code === 'review';
+}

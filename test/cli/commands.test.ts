@@ -81,7 +81,7 @@ test('runs and `last` keep to the repository, newest first', async () => {
   expect((await lab.status()).name).toBe('two');
 });
 
-test('C1: binary files make the round trip, through apply and through diff on a pipe', async () => {
+test('binary files make the round trip, through apply and through diff on a pipe', async () => {
   await using lab = await openLab({ files: { 'old.bin': Uint8Array.of(0, 1, 2, 255), 'latin.txt': 'a\n' } });
   const line = String.raw`printf '\000\376' >> old.bin; printf '\211PNG\000' > new.bin; printf '\351\r\n' >> latin.txt`;
   const { json } = await lab.run([sh('a', line)]);
@@ -96,7 +96,7 @@ test('C1: binary files make the round trip, through apply and through diff on a 
   expect(fingerprint(lab.repo, { skip: ['.git'] })).toEqual(fingerprint(lab.path('copy'), { skip: ['.git'] }));
 });
 
-test('A1: apply lands unstaged beside the user’s later commits and edits, and does nothing the second time', async () => {
+test('apply lands unstaged beside the user’s later commits and edits, and does nothing the second time', async () => {
   await using lab = await openLab({ files: { 'agent.txt': '1\n', 'staged.txt': '1\n', 'edited.txt': '1\n' } });
   await lab.run([sh('a', 'echo 2 > agent.txt')]);
   commitFiles(lab.repo, { 'committed.txt': 'new\n' });

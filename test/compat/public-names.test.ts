@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../src/main/cli/program.ts';
-import * as library from '../../src/main/library.ts';
+import * as library from '../../src/main/library/index.ts';
 import { connect } from '../mcp/client.ts';
 import { openLab, sh } from '../support/lab.ts';
 
@@ -32,7 +32,9 @@ function fieldsOf(value: unknown, at: string): string[] {
 }
 
 test('exports, types and error codes', async () => {
-  const types = sourceOf('src/main/library.ts').matchAll(/^export (?:type \{(.*)\}|\{(.*type .*)\}|interface (\w+))/gm);
+  const types = sourceOf('src/main/library/index.ts').matchAll(
+    /^export (?:type \{(.*)\}|\{(.*type .*)\}|interface (\w+))/gm,
+  );
   const typeNames = [...types].flatMap((match) => match.slice(1).join('').replaceAll('type ', '').match(/\w+/g) ?? []);
   await expectPinned('exports', [...Object.keys(library), ...typeNames]);
   await expectPinned('error-codes', sourceOf('src/shared/problem.ts').match(/(?<=\| ')\w+(?=')/g) ?? []);

@@ -70,7 +70,7 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
   });
 });
 
-test('F14: a continued task costs the difference of the running total, with cached input not added again', async () => {
+test('a continued task costs the difference of the running total, with cached input not added again', async () => {
   await using lab = await openLab();
   const { json } = await lab.run([
     sh('first', 'thread 7; answer one 2000 1500', { agent: 'fake' }),

@@ -52,7 +52,7 @@ test.each([
   }
 });
 
-test('F16: after kill -9 of the owner, status says interrupted, a new run is not blocked, and resume works', async () => {
+test('after kill -9 of the owner, status says interrupted, a new run is not blocked, and resume works', async () => {
   await using lab = await openLab();
   const run = lab.startRun([
     sh('done', 'echo 1 >> a'),
@@ -79,7 +79,7 @@ test('F16: after kill -9 of the owner, status says interrupted, a new run is not
   expect(lab.launches()).toEqual(['done', 'slow', 'new', 'slow']);
 });
 
-test('F16: stop works on a run whose owner and supervisor were both killed, and ends what they left', async () => {
+test('stop works on a run whose owner and supervisor were both killed, and ends what they left', async () => {
   await using lab = await openLab();
   const run = lab.startRun([
     // Its parent is the fence.

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openLab, sh, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
-test('F15: a spent quota holds that agent, with the reason and the time, while other agents go on', async () => {
+test('a spent quota holds that agent, with the reason and the time, while other agents go on', async () => {
   await using lab = await openLab();
   const quota = 'for n in 1 2 3 4; do mkdir "$LAB/call-$n" 2>/dev/null && { touch $FANFOLD_TASK; exit 0; }; done';
   const line = `[ -e "$LAB/marks/lifted" ] && exit 0; ${quota}; echo "Quota exceeded. Try again in 1 hour." >&2; exit 1`;

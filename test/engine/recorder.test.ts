@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
-import { openEngine } from '../../src/main/engine/engine.ts';
-import { createRun } from '../../src/main/engine/owner/recorder.ts';
-import { readRun } from '../../src/main/engine/read/read-run.ts';
+import { createRun } from '../../src/main/journal/recorder.ts';
 import { claimSlot, selectSlots } from '../../src/main/journal/slots.ts';
+import { readRun } from '../../src/main/reading/read-run.ts';
+import { openEngine } from '../../src/main/storage/engine.ts';
 import { makeScratch } from '../support/scratch.ts';
 
 const info: any = { id: 'run', project: '/project', settings: { budget: {} } };

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { commandsToGoOn } from '../../src/main/engine/consent/resume-commands.ts';
-import { openEngine } from '../../src/main/engine/engine.ts';
-import { acceptCommands } from '../../src/main/engine/plans/editor-state.ts';
-import { describeProject } from '../../src/main/engine/project/project.ts';
-import { readRun } from '../../src/main/engine/read/read-run.ts';
+import { commandsToGoOn } from '../../src/main/project/consent/resume-commands.ts';
+import { acceptCommands } from '../../src/main/project/plans/editor-state.ts';
+import { describeProject } from '../../src/main/project/repository/project.ts';
+import { readRun } from '../../src/main/reading/read-run.ts';
+import { openEngine } from '../../src/main/storage/engine.ts';
 import { openLab } from '../support/lab.ts';
 
 test('going on with a run asks only about what has changed since it started', async () => {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { forecastTasks } from '../../src/main/engine/reuse/forecast.ts';
+import { forecastTasks } from '../../src/main/project/runs/forecast.ts';
 import { validatePlan } from '../../src/shared/plan/validate.ts';
-import { reduce } from '../../src/shared/run/reducer.ts';
+import { reduce } from '../../src/shared/run/model/reducer.ts';
 import { twentyTasks } from '../support/jobs.ts';
 import { type Lab, openLab, sh, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';

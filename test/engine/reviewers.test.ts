@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { defaultReviewer } from '../../src/shared/agents/reviewer.ts';
+import { defaultReviewer } from '../../src/shared/plan/reviewers.ts';
 import { validatePlan } from '../../src/shared/plan/validate.ts';
 import { openLab, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';

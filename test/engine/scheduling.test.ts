@@ -6,7 +6,7 @@ import { fingerprint, git, writeFiles } from '../support/repo.ts';
 
 const twentyLines = Array.from({ length: 20 }, (_, index) => `line ${index + 1}\n`).join('');
 
-test('G1: in a chain, a task sees its dependency’s edit, its patch has only its own, and applying it brings both', async () => {
+test('in a chain, a task sees its dependency’s edit, its patch has only its own, and applying it brings both', async () => {
   await using lab = await openLab({ files: { 'a.txt': 'a\n' } });
   writeFiles(lab.repo, { 'a.txt': 'uncommitted\n', 'untracked.txt': 'new\n' });
   const before = fingerprint(lab.repo);
@@ -28,7 +28,7 @@ test('G1: in a chain, a task sees its dependency’s edit, its patch has only it
   expect(existsSync(join(lab.repo, 'c.txt'))).toBe(false);
 });
 
-test('G2: in a diamond, the last task sees both branches’ edits of one file, and git applies each patch in turn', async () => {
+test('in a diamond, the last task sees both branches’ edits of one file, and git applies each patch in turn', async () => {
   await using lab = await openLab({ files: { 'f.txt': twentyLines } });
   const { json } = await lab.run([
     sh('top', 'echo top > top.txt'),

@@ -5,7 +5,7 @@ import Database from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { openLab, sh } from '../support/lab.ts';
 
-test('F13: chatty runs share a new data folder, through a three-second write lock, with nothing lost', async () => {
+test('chatty runs share a new data folder, through a three-second write lock, with nothing lost', async () => {
   await using lab = await openLab();
   renameSync(join(lab.home, 'config.yaml'), join(lab.repo, '.flow.yaml'));
   const home = lab.path('new');

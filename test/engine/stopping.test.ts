@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
-test('F1: stop from another terminal ends an agent that ignores SIGTERM and its detached child, then says cancelled', async () => {
+test('stop from another terminal ends an agent that ignores SIGTERM and its detached child, then says cancelled', async () => {
   await using lab = await openLab();
   const loop = 'while :; do echo tick >> "$LAB/ticks"; sleep 0.05; done';
   const run = lab.startRun([

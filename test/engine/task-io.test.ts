@@ -11,7 +11,7 @@ const transcriptOf = (report: any, id: string) =>
     'utf8',
   );
 
-test('F2: a background child that holds stdout neither delays the answer nor survives', async () => {
+test('a background child that holds stdout neither delays the answer nor survives', async () => {
   await using lab = await openLab();
   const { json } = await lab.run([sh('a', 'sleep 300 & echo the whole answer')]);
   expect(taskOf(json, 'a')).toMatchObject({
@@ -21,7 +21,7 @@ test('F2: a background child that holds stdout neither delays the answer nor sur
   expect(lab.strays()).toEqual([]);
 });
 
-test('F4: agents and commands get the user’s environment and their own names, and nothing of Fanfold’s runtime', async () => {
+test('agents and commands get the user’s environment and their own names, and nothing of Fanfold’s runtime', async () => {
   await using lab = await openLab();
   const plan = lab.plan([sh('agent', 'env'), { id: 'command', run: ['env'] }]);
   const env = { MINE: 'kept', GIT_DIR: '/nowhere', CLAUDECODE: '1' };
@@ -51,7 +51,7 @@ test('F4: agents and commands get the user’s environment and their own names, 
   expect(json.tasks).toHaveLength(2);
 });
 
-test('F3: a CLI and its interpreter that only the interactive shell adds are found, by a run and by doctor', async () => {
+test('a CLI and its interpreter that only the interactive shell adds are found, by a run and by doctor', async () => {
   await using lab = await openLab();
   const tools = lab.path('tools');
   mkdirSync(tools);
@@ -78,7 +78,7 @@ test('F3: a CLI and its interpreter that only the interactive shell adds are fou
   });
 });
 
-test('F5: a 300 KB prompt arrives whole at each harness, and an argument that cannot hold it suggests {prompt_file}', async () => {
+test('a 300 KB prompt arrives whole at each harness, and an argument that cannot hold it suggests {prompt_file}', async () => {
   await using lab = await openLab({ real: true });
   const text = `BEGIN ${'long prompt '.repeat(25_000)}END`;
   const agents = {
@@ -95,7 +95,7 @@ test('F5: a 300 KB prompt arrives whole at each harness, and an argument that ca
   expect(json.warnings).toEqual([{ task: 'argument', error: expect.stringContaining('{prompt_file}') }]);
 });
 
-test('F6: text written one byte at a time is whole in the answer, the transcript and the logs', async () => {
+test('text written one byte at a time is whole in the answer, the transcript and the logs', async () => {
   await using lab = await openLab();
   const text = 'né 東京 🙂';
   const bytes = [...Buffer.from(text)].map((byte) => byte.toString(8)).join(' ');
@@ -106,7 +106,7 @@ test('F6: text written one byte at a time is whole in the answer, the transcript
   expect((await lab.fanfold('logs', 'last', 'a')).stdout).toContain(`\n${text}\n`);
 });
 
-test('F7: after a 20 MB event, a last event with no newline still gives the answer and the usage', async () => {
+test('after a 20 MB event, a last event with no newline still gives the answer and the usage', async () => {
   await using lab = await openLab();
   const item = {
     id: 'big',

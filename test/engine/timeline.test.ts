@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { taskTime } from '../../src/shared/run/timeline.ts';
+import { taskTime } from '../../src/shared/run/views/timeline.ts';
 
 test('a task’s time leaves out the pause in which its run waited for a person', () => {
   const run: any = { spells: [{ from: 1000, to: 8000 }, { from: 60_000 }], leaves: new Map() };

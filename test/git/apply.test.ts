@@ -10,7 +10,7 @@ import { contents, lines, openLab, read } from './lab.ts';
 const edit = { 'a.txt': lines({ 2: 'agent' }) };
 const permissions = (dir: string, path: string) => (statSync(join(dir, path)).mode & 0o777).toString(8);
 
-test("A1 an apply lands unstaged beside the user's commits, staged files and edits", async () => {
+test("an apply lands unstaged beside the user's commits, staged files and edits", async () => {
   const lab = openLab();
   const { commit } = await lab.task(edit);
   lab.user('echo 1 > c; git add c; git commit -qm c; echo 1 > staged; git add staged; echo mine > b.txt');
@@ -19,7 +19,7 @@ test("A1 an apply lands unstaged beside the user's commits, staged files and edi
   expect(lab.user('git status --porcelain')).toBe(' M a.txt\n M b.txt\nA  staged\n');
 });
 
-test("A2 the user's edit to other lines of the same file is kept", async () => {
+test("the user's edit to other lines of the same file is kept", async () => {
   const lab = openLab();
   const { commit } = await lab.task(edit);
   writeFiles(lab.top, { 'a.txt': lines({ 18: 'mine' }) });
@@ -27,7 +27,7 @@ test("A2 the user's edit to other lines of the same file is kept", async () => {
   expect(read(lab.top, 'a.txt')).toBe(lines({ 2: 'agent', 18: 'mine' }));
 });
 
-test('A3 F11 an edit to the same line, or a deletion, refuses it all, and the work can still go to a branch', async () => {
+test('an edit to the same line, or a deletion, refuses it all, and the work can still go to a branch', async () => {
   const lab = openLab();
   const { commit } = await lab.task({ ...edit, 'b.txt': 'clean\n' });
   for (const mine of [lines({ 2: 'mine' }), null]) {
@@ -39,7 +39,7 @@ test('A3 F11 an edit to the same line, or a deletion, refuses it all, and the wo
   expect(lab.user('git show result:a.txt')).toBe(edit['a.txt']);
 });
 
-test('A4 an untracked or ignored file where the agent adds one is refused, unless it is the same', async () => {
+test('an untracked or ignored file where the agent adds one is refused, unless it is the same', async () => {
   const lab = openLab();
   const { commit } = await lab.task({ '.env': 'agent\n', 'new.txt': 'agent\n', 'cache/x': 'x\n' });
   writeFiles(lab.top, { '.gitignore': '.env\ncache\n', '.env': 'secret\n', 'new.txt': 'mine\n', cache: 'a file\n' });
@@ -56,7 +56,7 @@ test('an apply never writes through a link that stands where it needs a folder',
   expect(fingerprint(lab.scratch.path('outside'))).toEqual({});
 });
 
-test('A5 an ignored file survives the deletion of its folder, and bars replacing that folder', async () => {
+test('an ignored file survives the deletion of its folder, and bars replacing that folder', async () => {
   const lab = openLab({ '.gitignore': '*.log\n', 'dir/a': 'a\n', 'dir/keep.log': 'mine\n' });
   const [refusal] = await lab.expectRefused((await lab.task('rm -r dir; echo file > dir')).commit, ['dir']);
   expect(refusal!.reason).toContain('dir/keep.log');
@@ -64,7 +64,7 @@ test('A5 an ignored file survives the deletion of its folder, and bars replacing
   expect(Object.keys(contents(lab.top))).toEqual(['.gitignore', 'dir/keep.log']);
 });
 
-test('A6 a second apply writes nothing, unless the first was reverted by hand', async () => {
+test('a second apply writes nothing, unless the first was reverted by hand', async () => {
   const lab = openLab();
   const { commit } = await lab.task(edit);
   await lab.apply(commit);
@@ -75,7 +75,7 @@ test('A6 a second apply writes nothing, unless the first was reverted by hand', 
   expect((await lab.apply(commit, { alreadyApplied: [commit] })).files).toEqual(['a.txt']);
 });
 
-test("A7 a dependent task that rewrites its applied dependency's line wins", async () => {
+test("a dependent task that rewrites its applied dependency's line wins", async () => {
   const lab = openLab();
   const a = await lab.task(edit);
   const b = await lab.task({ 'a.txt': lines({ 2: 'dependent' }) }, a.commit);
@@ -84,7 +84,7 @@ test("A7 a dependent task that rewrites its applied dependency's line wins", asy
   expect(read(lab.top, 'a.txt')).toBe(lines({ 2: 'dependent' }));
 });
 
-test('A8 one file, then one hunk, then everything: each time only that part', async () => {
+test('one file, then one hunk, then everything: each time only that part', async () => {
   const lab = openLab();
   const whole = lines({ 1: 'top\r@@ -1 +1 @@\nextra', 20: 'end' }).trimEnd();
   const { commit, dir } = await lab.task({ 'a.txt': whole, 'b.txt': 'new\n', 'c.txt': 'c\n' });
@@ -119,7 +119,7 @@ test('a revision replaces the applied result, and takes back what it dropped', a
   expect([read(lab.top, 'a.txt'), read(lab.top, 'b.txt')]).toEqual([lines({ 2: 'revised' }), 'mine\n']);
 });
 
-test('A10 an apply keeps private permissions, and an undo restores every mode and folder', async () => {
+test('an apply keeps private permissions, and an undo restores every mode and folder', async () => {
   const lab = openLab({
     secret: 's\n',
     tool: 't\n',
@@ -142,7 +142,7 @@ test('A10 an apply keeps private permissions, and an undo restores every mode an
   await expect(lab.undo(applyId)).rejects.toMatchObject({ code: 'not_found' });
 });
 
-test('A11 an undo keeps later edits to other lines and later permissions, and refuses to lose an edit', async () => {
+test('an undo keeps later edits to other lines and later permissions, and refuses to lose an edit', async () => {
   const lab = openLab();
   const { applyId } = await lab.apply((await lab.task({ ...edit, 'b.txt': 'new\n' })).commit);
   writeFiles(lab.top, { 'a.txt': lines({ 2: 'mine' }) });
@@ -169,7 +169,7 @@ test.each(['planned', 'drafted'])('a save made once a file is %s is kept, and no
   expect(listApplies(lab.store)).toEqual([]);
 });
 
-test("A13 a result applies after the user deletes the run's branch and prunes", async () => {
+test("a result applies after the user deletes the run's branch and prunes", async () => {
   const lab = openLab();
   lab.user('git switch -qc work; echo work > b.txt; git commit -qam work; git gc -q');
   const { commit } = await lab.task(edit);

@@ -3,7 +3,7 @@ import { mergeCommits } from '../../src/main/git/merge.ts';
 import { commitFiles, fingerprint, writeFiles } from '../support/repo.ts';
 import { lines, openLab, runId } from './lab.ts';
 
-test("A9 a branch has one commit a task on a moved HEAD, in the user's name, without the user's edits", async () => {
+test("a branch has one commit a task on a moved HEAD, in the user's name, without the user's edits", async () => {
   const lab = openLab();
   writeFiles(lab.top, { 'a.txt': lines({ 10: 'uncommitted' }) });
   const a = await lab.task({ 'a.txt': lines({ 2: 'a', 10: 'uncommitted' }) });
@@ -19,7 +19,7 @@ test("A9 a branch has one commit a task on a moved HEAD, in the user's name, wit
   expect(lab.user('git show result:a.txt')).toBe(lines({ 2: 'b' }));
 });
 
-test('A9 a name that is taken or impossible is refused, and nothing is written', async () => {
+test('a name that is taken or impossible is refused, and nothing is written', async () => {
   const lab = openLab();
   const { commit } = await lab.task({ 'b.txt': 'new\n' });
   lab.user('git branch team/x');
@@ -34,7 +34,7 @@ test('A9 a name that is taken or impossible is refused, and nothing is written',
   expect(fingerprint(lab.top)).toEqual(before);
 });
 
-test('A9 a change that builds on uncommitted work is refused until that work may be committed first', async () => {
+test('a change that builds on uncommitted work is refused until that work may be committed first', async () => {
   const lab = openLab();
   writeFiles(lab.top, { untracked: 'mine\n', 'b.txt': null });
   const { commit } = await lab.task('echo agent >> untracked');
@@ -59,7 +59,7 @@ test('a conflict with a later commit is not blamed on uncommitted work', async (
   });
 });
 
-test('C4 on a branch a CRLF edit is one line, whether the repository stores LF or CRLF', async () => {
+test('on a branch a CRLF edit is one line, whether the repository stores LF or CRLF', async () => {
   const crlf = (replaced = {}) => lines(replaced, '\r\n');
   const lab = openLab({ '.gitattributes': '*.bat text eol=crlf\n', 'run.bat': crlf(), 'stored.txt': crlf() });
   await lab.branch([(await lab.task({ 'run.bat': crlf({ 5: 'x' }), 'stored.txt': crlf({ 5: 'x' }) })).commit]);

@@ -10,7 +10,7 @@ import { contents, lines, openLab, read, runId } from './lab.ts';
 
 const binary = (seed: number, length = 300) => Uint8Array.from({ length }, (_, at) => (at * seed) % 256);
 
-test('C1 an edited and an added binary file make the round trip', async () => {
+test('an edited and an added binary file make the round trip', async () => {
   const lab = openLab({ 'old.png': binary(3) });
   const large = Buffer.concat(Array.from({ length: 9000 }, (_, at) => Buffer.from(`\0${Math.sin(at)}`)));
   const { changes, commit } = await lab.roundTrip({ 'old.png': binary(5), 'new.png': large });
@@ -21,7 +21,7 @@ test('C1 an edited and an added binary file make the round trip', async () => {
   expect(large.equals(await readBlob(lab.store, `${commit}:new.png`))).toBe(true);
 });
 
-test('C2 a rename with an edit shows as a rename, beside a deletion', async () => {
+test('a rename with an edit shows as a rename, beside a deletion', async () => {
   const lab = openLab();
   const task = await lab.roundTrip({ 'a.txt': null, 'a/moved.txt': lines({ 3: 'new' }), 'b.txt': null });
   expect(task.changes).toMatchObject([
@@ -33,7 +33,7 @@ test('C2 a rename with an edit shows as a rename, beside a deletion', async () =
   expect(patch).toContain('--- a/b.txt\n+++ /dev/null');
 });
 
-test('C3 an executable bit, a dangling link and a file turned into a link make the round trip', async () => {
+test('an executable bit, a dangling link and a file turned into a link make the round trip', async () => {
   const { changes } = await openLab().roundTrip('chmod +x a.txt; ln -s nowhere dangling; ln -sf a.txt b.txt');
   expect(changes.map(({ path, newMode }) => `${path} ${newMode}`)).toEqual([
     'a.txt 100755',
@@ -42,7 +42,7 @@ test('C3 an executable bit, a dangling link and a file turned into a link make t
   ]);
 });
 
-test('C4 CRLF and mixed line endings keep their bytes, and the diff is one line', async () => {
+test('CRLF and mixed line endings keep their bytes, and the diff is one line', async () => {
   const lab = openLab({ '.gitattributes': '*.bat text eol=crlf\n', 'run.bat': lines({}, '\r\n') });
   const task = await lab.roundTrip({ 'run.bat': lines({ 5: 'new' }, '\r\n'), 'mixed.txt': 'a\r\nb\nc\r\n' });
   expect(task.changes[1]).toMatchObject({ path: 'run.bat', additions: 1, deletions: 1 });
@@ -50,14 +50,14 @@ test('C4 CRLF and mixed line endings keep their bytes, and the diff is one line'
   expect(contents(lab.top)).toEqual(contents(task.dir));
 });
 
-test('C5 odd encodings, empty files and a missing last newline make the round trip; an empty folder is left out', async () => {
+test('odd encodings, empty files and a missing last newline make the round trip; an empty folder is left out', async () => {
   const { paths } = await openLab().roundTrip(
     `printf 'caf\\351\\n' > latin1; printf '\\377\\376h\\000i\\000' > utf16; : > empty; : > a.txt; printf b > b.txt; mkdir hollow`,
   );
   expect(paths).toEqual(['a.txt', 'b.txt', 'empty', 'latin1', 'utf16']);
 });
 
-test('C6 commits on two branches, staged files and untracked files are all in one patch', async () => {
+test('commits on two branches, staged files and untracked files are all in one patch', async () => {
   const { paths, warnings } = await openLab().roundTrip(`
     echo 1 > first; git add .; git commit -qm first; git switch -qc other
     echo 2 > second; git add .; git commit -qm second
@@ -66,7 +66,7 @@ test('C6 commits on two branches, staged files and untracked files are all in on
   expect(warnings).toEqual([]);
 });
 
-test('C7 work left in a stash or on another branch is named in a warning', async () => {
+test('work left in a stash or on another branch is named in a warning', async () => {
   const lab = openLab();
   lab.user('git switch -qc unmerged; git commit -q --allow-empty -m mine; git switch -q main');
   const { paths, warnings } = await lab.task(`
@@ -79,12 +79,12 @@ test('C7 work left in a stash or on another branch is named in a warning', async
 test.each([
   ['deletes .git', 'rm -rf .git'],
   ['leaves a lock and a corrupt index', 'echo junk > .git/index; : > .git/index.lock; echo junk > .git/HEAD'],
-])('C8 the work is kept when the agent %s', async (_, wreck) => {
+])('the work is kept when the agent %s', async (_, wreck) => {
   const { paths } = await openLab().roundTrip(`echo new > b.txt; echo x > x.global; ${wreck}`);
   expect(paths).toEqual(['b.txt']);
 });
 
-test('C9 repositories that the agent makes become plain files, under the outer ignore rules', async () => {
+test('repositories that the agent makes become plain files, under the outer ignore rules', async () => {
   const lab = openLab({ '.gitignore': '*.log\n', was: 'a file\n' });
   const commit = 'git -c user.name=a -c user.email=a@b -c core.hooksPath=/dev/null -c commit.gpgSign=false';
   const { changes } = await lab.roundTrip(`
@@ -99,7 +99,7 @@ test('C9 repositories that the agent makes become plain files, under the outer i
   ]);
 });
 
-test('C10 new ignore rules hide no tracked edit and no forced file', async () => {
+test('new ignore rules hide no tracked edit and no forced file', async () => {
   const { paths } = await openLab().roundTrip(`
     printf 'b.txt\\n*.log\\nout/\\n' > .gitignore; echo new > b.txt; mkdir out
     echo 1 > forced.log; echo 1 > out/forced; git add -f forced.log out/forced
@@ -107,21 +107,21 @@ test('C10 new ignore rules hide no tracked edit and no forced file', async () =>
   expect(paths).toEqual(['.gitignore', 'b.txt', 'forced.log', 'out/forced']);
 });
 
-test('C11 build noise is dropped even if committed, but a tracked fixture of that name is kept', async () => {
+test('build noise is dropped even if committed, but a tracked fixture of that name is kept', async () => {
   const { paths } = await openLab({ 'fixtures/node_modules/old.js': 'old\n' }).roundTrip(`
     mkdir -p node_modules/x src/__pycache__; echo 1 > node_modules/x/i.js; echo 2 > src/__pycache__/m.pyc
     echo 3 > fixtures/node_modules/old.js; echo 4 > fixtures/node_modules/new.js; git add -A; git commit -qm all`);
   expect(paths).toEqual(['fixtures/node_modules/new.js', 'fixtures/node_modules/old.js']);
 });
 
-test('C12 a patch has the usual prefixes, no colour and no converted text, whatever the configuration', async () => {
+test('a patch has the usual prefixes, no colour and no converted text, whatever the configuration', async () => {
   const { patch } = await openLab().roundTrip({ 'b.txt': 'new\n' });
   expect(patch.replace(/^index .*\n/m, '')).toBe(
     'diff --git a/b.txt b/b.txt\n--- a/b.txt\n+++ b/b.txt\n@@ -1 +1 @@\n-b\n+new\n',
   );
 });
 
-test('C13 a file becomes a folder, and folders become a file and a link', async () => {
+test('a file becomes a folder, and folders become a file and a link', async () => {
   const lab = openLab({ file: 'file\n', 'one/deep/x': 'x\n', 'two/y': 'y\n' });
   const task = await lab.roundTrip(
     'rm -r file one; mkdir file; echo in > file/in; echo one > one; mv two ../outside; ln -s ../outside two',
@@ -129,7 +129,7 @@ test('C13 a file becomes a folder, and folders become a file and a link', async 
   expect(task.applied).toEqual(contents(task.dir));
 });
 
-test('C14 a same-size edit straight after checkout is captured, and no edit gives no patch', async () => {
+test('a same-size edit straight after checkout is captured, and no edit gives no patch', async () => {
   const lab = openLab();
   for (const letter of 'cde') {
     expect((await lab.task({ 'b.txt': `${letter}\n` }, undefined, 'pooled')).patch).toContain(`+${letter}`);

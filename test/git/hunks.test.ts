@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readFileDiffs } from '../../src/main/engine/review/file-diffs.ts';
+import { readFileDiffs } from '../../src/main/landing/review/file-diffs.ts';
 import { parseDiff, rowsOf } from '../../src/renderer/review/lines.ts';
 import { selectedParts } from '../../src/renderer/review/selection.ts';
 import { writeFiles } from '../support/repo.ts';

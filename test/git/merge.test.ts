@@ -4,7 +4,7 @@ import { compactStore } from '../../src/main/git/clean-up.ts';
 import { filesWithMarkers, mergeCommits, treeOf } from '../../src/main/git/merge.ts';
 import { contents, type Edit, lines, openLab, read, runId } from './lab.ts';
 
-test("G1 in a chain, the second task sees the first one's edit, has only its own patch, and applies both", async () => {
+test("in a chain, the second task sees the first one's edit, has only its own patch, and applies both", async () => {
   const lab = openLab();
   const a = await lab.task({ 'a.txt': 'from a\n' });
   const start = await mergeCommits(lab.store, runId, [a.commit]);
@@ -15,7 +15,7 @@ test("G1 in a chain, the second task sees the first one's edit, has only its own
   expect([read(lab.top, 'a.txt'), read(lab.top, 'b.txt')]).toEqual(['from a\n', 'from a\n']);
 });
 
-test('G2 in a diamond, the last task sees distant edits to one file and has only its own patch', async () => {
+test('in a diamond, the last task sees distant edits to one file and has only its own patch', async () => {
   const lab = openLab();
   const a = await lab.task({ 'new.txt': 'a\n' });
   const b = await lab.task({ 'a.txt': lines({ 2: 'b' }) }, a.commit);
@@ -33,7 +33,7 @@ test('G2 in a diamond, the last task sees distant edits to one file and has only
   expect(contents(lab.top)).toEqual(contents(d.dir));
 });
 
-test('G3 every kind of clash between dependencies is named, and markers are found until resolved', async () => {
+test('every kind of clash between dependencies is named, and markers are found until resolved', async () => {
   const lab = openLab({ same: lines(), adjacent: lines(), edited: 'e\n', binary: '\0a' });
   const left = await lab.task({
     ...{ same: lines({ 5: 'left' }), adjacent: lines({ 5: 'left' }), edited: 'left\n' },
@@ -53,7 +53,7 @@ test('G3 every kind of clash between dependencies is named, and markers are foun
   expect(all).toEqual({ commit: partly.commit, conflicts: [] });
 });
 
-test('G4 an edit follows a moved folder, and a file added to it keeps its path', async () => {
+test('an edit follows a moved folder, and a file added to it keeps its path', async () => {
   const lab = openLab({ 'old/a.txt': lines(), 'old/b.txt': 'b\n' });
   const commits = [];
   for (const edit of ['mv old new', { 'old/a.txt': lines({ 1: 'edit' }) }, { 'old/c.txt': 'c\n' }, 'true']) {

@@ -26,7 +26,7 @@ async function killWriter(lab: Lab, job: object) {
   expect(signal, stderr).toBe('SIGKILL');
 }
 
-test('A12 an apply killed at any point is taken back whole, with no temporary file left', async () => {
+test('an apply killed at any point is taken back whole, with no temporary file left', async () => {
   const { lab, commit } = await openApply();
   const before = fingerprint(lab.top);
   const plan = await lab.plan(commit);
@@ -41,7 +41,7 @@ test('A12 an apply killed at any point is taken back whole, with no temporary fi
   expect(listApplies(lab.store)).toEqual([]);
 });
 
-test('A12 a file that the user edits after the crash is kept and named', async () => {
+test('a file that the user edits after the crash is kept and named', async () => {
   const { lab, commit } = await openApply();
   await killWriter(lab, { plan: await lab.plan(commit), applyId: 'x', dieAt: 'renamed folder' });
   writeFiles(lab.top, { edited: 'mine\n' });

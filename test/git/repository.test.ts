@@ -13,7 +13,7 @@ function putGitOnPath(lab: Lab, script?: string) {
   vi.stubEnv('PATH', bin);
 }
 
-test('W6 a subfolder, even through a link, leads to the whole repository and a prefix', async () => {
+test('a subfolder, even through a link, leads to the whole repository and a prefix', async () => {
   const lab = openLab({ 'apps/web/a.txt': 'a\n', 'top.txt': 'top\n' });
   vi.stubEnv('EDITOR', 'vi');
   vi.stubEnv('PAGER', 'less');

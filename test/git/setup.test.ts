@@ -27,7 +27,7 @@ async function taskWithSetup(lab: Lab, script: string, start = lab.base) {
   return { commit, warnings, keptSetup, output, paths: lab.storeGit('diff', '--name-only', start, commit) };
 }
 
-test('F8 copied files are there, are in no patch, and leave the originals alone; a missing one warns', async () => {
+test('copied files are there, are in no patch, and leave the originals alone; a missing one warns', async () => {
   const lab = openLab({ '.gitignore': '.env*\ncerts\n', 'apps/web/index.js': '' });
   lab.user(`
     echo top > .env; echo web > apps/web/.env.local; echo no > apps/.env; mkdir certs; echo key > certs/key

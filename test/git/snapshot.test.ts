@@ -30,7 +30,7 @@ function addFilter(lab: Lab) {
     git config filter.caps.smudge 'tr A-Z a-z'; git config filter.caps.required true; git add .; git commit -qm big`);
 }
 
-test('W1 a workspace matches a dirty disk, less ignored files, and the patch has only the edit', async () => {
+test('a workspace matches a dirty disk, less ignored files, and the patch has only the edit', async () => {
   const lab = openLab({ 'a.txt': lines(), staged: '1\n', deleted: '1\n', 'tracked.log': '1\n' });
   lab.user(`
     git tag -a v1 -m v1; git branch fanfold-task/x; git remote add origin /home
@@ -53,7 +53,7 @@ test('a clean tree starts from HEAD itself, and a later snapshot follows the dis
   }
 });
 
-test('W2 a repository with no commits has a base with no parent, and can get a branch', async () => {
+test('a repository with no commits has a base with no parent, and can get a branch', async () => {
   const lab = openLab(null);
   const { commit } = await lab.roundTrip({ 'first.txt': '1\n' });
   expect(lab.storeGit('log', '--format=%P', lab.base)).toBe('');
@@ -68,14 +68,14 @@ test.each([
     `git switch -qc side; echo side > b.txt; git commit -qam side; git switch -q main
      echo main > b.txt; git commit -qam main; git merge side || : > .git/index.lock; grep -q '<<<' b.txt`,
   ],
-])('W3 %s makes the round trip', async (_, script) => {
+])('%s makes the round trip', async (_, script) => {
   const lab = openLab();
   lab.user(script);
   const { dir } = await lab.roundTrip(edit);
   expect(read(dir, 'b.txt')).toBe(read(lab.top, 'b.txt'));
 });
 
-test('W4 a shallow clone gives a sound workspace and a branch, and its history once it is deepened', async () => {
+test('a shallow clone gives a sound workspace and a branch, and its history once it is deepened', async () => {
   const lab = openLab();
   commitFiles(lab.top, { 'b.txt': '2\n' }, 'Second');
   openClone(lab, '--depth=1');
@@ -87,7 +87,7 @@ test('W4 a shallow clone gives a sound workspace and a branch, and its history o
   expect(lab.agent((await lab.workspace(await lab.snapshot())).dir, 'git log --format=%s')).toBe('Second\nStart\n');
 });
 
-test("W5 a linked worktree gives its own files, and the main one's .git is untouched", async () => {
+test("a linked worktree gives its own files, and the main one's .git is untouched", async () => {
   const lab = openLab();
   const main = lab.top;
   lab.user('git worktree add -q ../linked; echo linked > ../linked/b.txt');
@@ -97,7 +97,7 @@ test("W5 a linked worktree gives its own files, and the main one's .git is untou
   expect(fingerprint(main)).toEqual(before);
 });
 
-test('W7 F9 a dirty submodule and a nested repository are plain files; only a change inside the submodule bars a branch', async () => {
+test('a dirty submodule and a nested repository are plain files; only a change inside the submodule bars a branch', async () => {
   const lab = openLab();
   addSubmodule(lab);
   makeRepo(join(lab.top, 'nested'), { 'n.txt': 'n\n' });
@@ -111,7 +111,7 @@ test('W7 F9 a dirty submodule and a nested repository are plain files; only a ch
   expect(lab.user('git diff --name-only main result')).toBe('a.txt\nnested/n.txt\n');
 });
 
-test('F9 a submodule that is not checked out is named in a warning, and no patch removes it', async () => {
+test('a submodule that is not checked out is named in a warning, and no patch removes it', async () => {
   const lab = openLab();
   addSubmodule(lab);
   lab.user('git submodule -q deinit sub');
@@ -122,7 +122,7 @@ test('F9 a submodule that is not checked out is named in a warning, and no patch
   expect(lab.user('git diff --name-only main result')).toBe('a.txt\n');
 });
 
-test('W8 with a required filter the agent sees real content, and a branch holds the cleaned blob', async () => {
+test('with a required filter the agent sees real content, and a branch holds the cleaned blob', async () => {
   const lab = openLab();
   addFilter(lab);
   const { dir, commit } = await lab.roundTrip('echo more >> data.big');
@@ -131,7 +131,7 @@ test('W8 with a required filter the agent sees real content, and a branch holds 
   expect(lab.user('git cat-file blob result:data.big')).toBe('REAL CONTENT\nMORE\n');
 });
 
-test('W9 a sparse checkout gives a complete workspace; a change outside it goes only to a branch', async () => {
+test('a sparse checkout gives a complete workspace; a change outside it goes only to a branch', async () => {
   const lab = openLab({ 'in/a.txt': 'a\n', 'out/b.txt': 'b\n' });
   lab.user('git sparse-checkout set --cone --sparse-index in; echo staged > in/a.txt; git add in');
   const inside = await lab.roundTrip('cat out/b.txt >> in/a.txt');
@@ -145,7 +145,7 @@ test('W9 a sparse checkout gives a complete workspace; a change outside it goes 
   expect(lab.user('git diff --name-only main result')).toBe('out/b.txt\nout/c.txt\n');
 });
 
-test('W10 F12 odd names make the round trip, and each is in the patch', async () => {
+test('odd names make the round trip, and each is in the patch', async () => {
   const lab = openLab();
   const names = ['-rf', '[id].ts', 'i.ts', 'say "hi"\\', 'new\nline', ':(top)x', ' 資料/résumé 1.md', 'tab\t'];
   const write = (dir: string, text: string) => {
@@ -163,7 +163,7 @@ test('W10 F12 odd names make the round trip, and each is in the patch', async ()
   expect(Object.keys(contents(dir))).toEqual(['a.txt', 'b.txt']);
 });
 
-test('W11 the store keeps borrowed objects after the lender loses them', async () => {
+test('the store keeps borrowed objects after the lender loses them', async () => {
   const lab = openLab();
   lab.user('git gc -q');
   commitFiles(lab.top, { 'b.txt': 'second\n' });
@@ -177,7 +177,7 @@ test('W11 the store keeps borrowed objects after the lender loses them', async (
 test.each([
   ['whole', [], ['a.txt', 'out/b.txt']],
   ['sparse', ['--sparse'], ['a.txt']],
-])('W12 a %s partial clone gives the files on disk, no history and no branch', async (_, options, files) => {
+])('a %s partial clone gives the files on disk, no history and no branch', async (_, options, files) => {
   const lab = openLab({ 'a.txt': 'old\n', 'out/b.txt': 'b\n' });
   commitFiles(lab.top, { 'a.txt': lines() });
   rmSync(openClone(lab, '--filter=blob:none', ...options), { recursive: true });
@@ -189,14 +189,14 @@ test.each([
   await expect(lab.snapshot('HEAD^')).rejects.toMatchObject({ code: 'git' });
 });
 
-test('W13 the agent sees edits hidden by assume-unchanged and skip-worktree, unless the base is a ref', async () => {
+test('the agent sees edits hidden by assume-unchanged and skip-worktree, unless the base is a ref', async () => {
   const lab = openLab();
   lab.user('git update-index --assume-unchanged a.txt; git update-index --skip-worktree b.txt; echo x | tee ?.txt');
   expect(contents((await lab.workspace()).dir)).toEqual(contents(lab.top));
   expect(await lab.snapshot('HEAD')).toBe(git(lab.top, 'rev-parse', 'HEAD'));
 });
 
-test('W14 a SHA-256 repository makes the round trip', async () => {
+test('a SHA-256 repository makes the round trip', async () => {
   const lab = openLab(undefined, ['--object-format=sha256']);
   expect((await lab.roundTrip('echo x > b.txt; git commit -qam x')).commit).toHaveLength(64);
 });

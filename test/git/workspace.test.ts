@@ -11,7 +11,7 @@ import { prepareWorkspace, removeWorkspace } from '../../src/main/git/workspace.
 import { fingerprint, writeFiles } from '../support/repo.ts';
 import { contents, openLab, read, runId } from './lab.ts';
 
-test('G5 a reused slot equals a new workspace, whatever the last task did, and nothing outside is touched', async () => {
+test('a reused slot equals a new workspace, whatever the last task did, and nothing outside is touched', async () => {
   const files = ['same', 'locked', 'swapped', 'linked/x', 'nested/y', 'private/z', 'pipe', 'dropped'];
   const lab = openLab({ '.gitignore': '*.log\n', ...Object.fromEntries(files.map((path) => [path, `${path}\n`])) });
   const next = await lab.task({ added: 'added\n', dropped: null });

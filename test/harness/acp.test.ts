@@ -6,7 +6,7 @@ import type { AgentCall, CallEvent } from '../../src/main/harness/call.ts';
 import { probeAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';
-import { NO_SPEND } from '../../src/shared/run/spend.ts';
+import { NO_SPEND } from '../../src/shared/spend.ts';
 import { openLab } from '../support/lab.ts';
 import { type Step, script } from '../support/real-agents.ts';
 import { makeScratch } from '../support/scratch.ts';
@@ -93,7 +93,7 @@ test('a turn reads like any other transcript, and its last message is the answer
   expect(result.records.at(-1)).toMatchObject({ type: 'exit', code: 0 });
 });
 
-test('F5, F6, F7: a 300 KB prompt, text byte by byte, a 20 MB line and no last newline', async () => {
+test('a 300 KB prompt, text byte by byte, a 20 MB line and no last newline', async () => {
   const steps = [
     { say: 'x', times: 20_000_000 },
     update('tool_call', { toolCallId: 'a', status: 'completed' }),

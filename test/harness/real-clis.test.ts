@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { probeAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
-import { NO_SPEND } from '../../src/shared/run/spend.ts';
+import { NO_SPEND } from '../../src/shared/spend.ts';
 import { useEnvironment } from '../process/processes.ts';
 import { type RealAgents, script, startRealAgents } from '../support/real-agents.ts';
 import { makeScratch } from '../support/scratch.ts';
@@ -45,7 +45,7 @@ describe.each(['claude', 'codex'] as const)('the real %s', (harness) => {
   const call = (prompt: string, rest = {}, settings = {}) =>
     agentCall({ harness, bin: real[harness], ...settings }, prompt, rest);
 
-  test('works and commits, counts three million cached tokens, and continues in another folder (F14)', async () => {
+  test('works and commits, counts three million cached tokens, and continues in another folder', async () => {
     const [first, second] = [repository(), repository()];
     const steps = [
       { run: `echo one > a.txt && ${commit}` },
@@ -75,7 +75,7 @@ describe.each(['claude', 'codex'] as const)('the real %s', (harness) => {
     expect(JSON.stringify(lastRequest())).toContain(second);
   });
 
-  test('F5: takes a 300 KB prompt that starts like a command, in a folder that is no repository', async () => {
+  test('takes a 300 KB prompt that starts like a command, in a folder that is no repository', async () => {
     const filler = 'word '.repeat(60_000).trim();
     const result = await run(call(script([{ say: 'Read.' }], `/cost --help ${filler}`)), folder());
     expect(result).toMatchObject({ text: 'Read.', spend: tokens(1000, 50) });

@@ -141,7 +141,7 @@ test('a replay of a call that printed nothing yet does not claim that it was fre
   }
 });
 
-test('F7: a 20 MB event, then a final event with no newline', async () => {
+test('a 20 MB event, then a final event with no newline', async () => {
   const item = {
     id: 'big',
     type: 'command_execution',

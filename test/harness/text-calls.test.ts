@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { afterEach, beforeEach, describe, expect, test } from 'vitest';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
-import { NO_SPEND } from '../../src/shared/run/spend.ts';
+import { NO_SPEND } from '../../src/shared/spend.ts';
 import { isRunning, node, useEnvironment } from '../process/processes.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';
 import { agentCall, inOrder, printed, run } from './calls.ts';
@@ -103,7 +103,7 @@ describe('a generic agent', () => {
     expect(untold.text).toBe('Be brief.\n\nGo.');
   });
 
-  test('F5: a 300 KB prompt arrives whole by stdin or file, and an argument is refused with the fix', async () => {
+  test('a 300 KB prompt arrives whole by stdin or file, and an argument is refused with the fix', async () => {
     const prompt = 'né 🙂 '.repeat(40_000);
     expect((await run(agentCall({ cmd_template: ['cat'] }, prompt), scratch.dir)).text).toBe(prompt);
 
@@ -124,7 +124,7 @@ describe('a generic agent', () => {
     expect([result.text, result.problem]).toEqual(['fine\n', undefined]);
   });
 
-  test('F6: text written one byte at a time arrives exactly', async () => {
+  test('text written one byte at a time arrives exactly', async () => {
     const source = `(async () => { for (const byte of Buffer.from('né 東京 🙂')) {
       fs.writeSync(1, Buffer.of(byte)); await new Promise((go) => setTimeout(go, 15)); } })()`;
     const { text, entries } = await run(agentCall({ cmd_template: [node, '-e', source] }), scratch.dir);
@@ -132,13 +132,13 @@ describe('a generic agent', () => {
     expect(entries.map((entry) => (entry.kind === 'output' ? entry.text : '')).join('')).toBe(text);
   });
 
-  test('F2: a background child that holds stdout is ended when the agent exits', async () => {
+  test('a background child that holds stdout is ended when the agent exits', async () => {
     const result = await run(shellAgent('sleep 300 & echo $! > pid; echo the answer'), scratch.dir);
     expect([result.text, result.problem]).toEqual(['the answer\n', undefined]);
     expect(isRunning(Number(readFileSync(scratch.path('pid'), 'utf8')))).toBe(false);
   });
 
-  test('F1: one that ignores SIGTERM and has a detached child is cancelled only once both are gone', async () => {
+  test('one that ignores SIGTERM and has a detached child is cancelled only once both are gone', async () => {
     writeFileSync(scratch.path('loop'), 'trap "" TERM; echo $$ >> pids; echo "$1"; while :; do sleep 1; done');
     const script = 'trap "" TERM; echo $$ >> pids; (setsid sh loop partial &); while :; do sleep 1; done';
     const result = await run(shellAgent(script), scratch.dir, { stopAt: printed('partial') });
@@ -147,7 +147,7 @@ describe('a generic agent', () => {
     expect(pids.map(isRunning)).toEqual([false, false]);
   });
 
-  test('F15: a spent quota is a rate limit with a time, and costs nothing', async () => {
+  test('a spent quota is a rate limit with a time, and costs nothing', async () => {
     const before = Date.now();
     const result = await run(shellAgent('echo "Your quota is spent for the next hour." >&2; exit 1'), scratch.dir);
     expect(result.problem).toMatchObject({ code: 'rate_limit', message: expect.stringContaining('quota is spent') });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { repairPlan } from '../../src/main/engine/coordinator/written-plan.ts';
+import { repairPlan } from '../../src/main/project/chat/written-plan.ts';
 
 const repair = (given: string | object, maxTasks = 12) => {
   const { text, repairs } = repairPlan(given, { maxTasks });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { pricerFor } from '../../src/main/harness/prices.ts';
-import { NO_SPEND } from '../../src/shared/run/spend.ts';
+import { NO_SPEND } from '../../src/shared/spend.ts';
 import { type Lab, openLab, scripted, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 import { writeFiles } from '../support/repo.ts';

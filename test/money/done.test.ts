@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { kindOfNotice } from '../../src/main/harness/failure-kinds.ts';
-import { questionIn } from '../../src/shared/run/question.ts';
+import { questionIn } from '../../src/shared/run/rules/question.ts';
 import { openLab, scripted, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';
 

@@ -1,15 +1,15 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { runReport } from '../../src/main/cli/run-text.ts';
+import { runReport } from '../../src/main/cli/output/run-text.ts';
 import { whyFalse } from '../../src/shared/plan/fan-out.ts';
 import { readableShell } from '../../src/shared/plan/shell.ts';
 import { expandCommand } from '../../src/shared/plan/template.ts';
 import { validatePlan } from '../../src/shared/plan/validate.ts';
-import { openAgenda } from '../../src/shared/run/agenda.ts';
-import { hasEnded, planOutcome, tasksToReopen } from '../../src/shared/run/decide.ts';
-import { reduce } from '../../src/shared/run/reducer.ts';
-import { retryRefusal, tasksToRetry } from '../../src/shared/run/retry.ts';
-import { revisedFact } from '../../src/shared/run/revisions.ts';
+import { reduce } from '../../src/shared/run/model/reducer.ts';
+import { openAgenda } from '../../src/shared/run/rules/agenda.ts';
+import { retryRefusal, tasksToRetry } from '../../src/shared/run/rules/retry.ts';
+import { revisedFact } from '../../src/shared/run/rules/revisions.ts';
+import { hasEnded, planOutcome, tasksToReopen } from '../../src/shared/run/rules/schedule.ts';
 
 /** A run that needs no process: the test says how each started task ends. */
 function simulate(tasks: object[]) {

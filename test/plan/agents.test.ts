@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { describeAgent, isReadOnly } from '../../src/shared/agents/describe.ts';
 import { readAgents, withoutEnvValues } from '../../src/shared/agents/layer.ts';
 import { resolveAgents } from '../../src/shared/agents/resolve.ts';
-import { reportTo } from '../../src/shared/plan/fields.ts';
-import { readSource } from '../../src/shared/plan/source.ts';
+import { reportTo } from '../../src/shared/yaml/fields.ts';
+import { readSource } from '../../src/shared/yaml/source.ts';
 
 function resolve(texts, installed = { codex: true, claude: true }) {
   const read = [];

@@ -14,8 +14,8 @@ import {
   setSectionKeys,
   setTaskKeys,
 } from '../../src/shared/plan/edit/edits.ts';
-import { readSource } from '../../src/shared/plan/source.ts';
 import { inspectPlan } from '../../src/shared/plan/validate.ts';
+import { readSource } from '../../src/shared/yaml/source.ts';
 
 const commented = `# top
 name: 'Rate limits'   # title

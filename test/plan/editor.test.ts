@@ -2,19 +2,19 @@
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { edit, redo, select, show, typeText, undo, useEditor } from '../../src/renderer/plan/editor.ts';
 import * as graph from '../../src/renderer/plan/graph-edits.ts';
 import { nodesOf } from '../../src/renderer/plan/graph-elements.ts';
 import { itemsText, readItems } from '../../src/renderer/plan/items-text.ts';
+import { edit, redo, select, show, typeText, undo, useEditor } from '../../src/renderer/plan/store/editor.ts';
 import { pasteTasks } from '../../src/shared/plan/edit/clipboard.ts';
 import { disconnect, removeTasks, renameTask, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
 import { renameAgentInPlan } from '../../src/shared/plan/edit/rename-agent.ts';
 import { PLAN_KEYS, TASK_KEYS } from '../../src/shared/plan/keys.ts';
 import { reservedTokens } from '../../src/shared/plan/reserved.ts';
-import { readSource } from '../../src/shared/plan/source.ts';
 import { previewPrompt } from '../../src/shared/plan/task-prompt.ts';
 import { templateCompletions } from '../../src/shared/plan/template-completions.ts';
 import { inspectPlan } from '../../src/shared/plan/validate.ts';
+import { readSource } from '../../src/shared/yaml/source.ts';
 
 vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}) }));
 vi.mock('../../src/renderer/ui/toast.tsx', () => ({

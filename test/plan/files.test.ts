@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { loadAgents } from '../../src/main/engine/agents/config.ts';
-import { agentHealth } from '../../src/main/engine/agents/health.ts';
-import { plannedCommands } from '../../src/main/engine/consent/plan-commands.ts';
-import { acceptCommands, keepUnsaved } from '../../src/main/engine/plans/editor-state.ts';
-import { loadPlanFile } from '../../src/main/engine/plans/plan-file.ts';
-import { listPlans, savePlan } from '../../src/main/engine/plans/plan-storage.ts';
-import { readTextFile } from '../../src/main/engine/text-file.ts';
+import { loadAgents } from '../../src/main/project/agents/config.ts';
+import { agentHealth } from '../../src/main/project/agents/health.ts';
+import { plannedCommands } from '../../src/main/project/consent/plan-commands.ts';
+import { acceptCommands, keepUnsaved } from '../../src/main/project/plans/editor-state.ts';
+import { loadPlanFile } from '../../src/main/project/plans/plan-file.ts';
+import { listPlans, savePlan } from '../../src/main/project/plans/plan-storage.ts';
+import { readTextFile } from '../../src/main/storage/text-file.ts';
 import { writeFiles } from '../support/repo.ts';
 import { makeScratch, type Scratch } from '../support/scratch.ts';
 

@@ -1,6 +1,5 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { buildDepContext, isCut } from '../../src/shared/graph/dep-context.ts';
 import {
   ancestorsOf,
   ancestorTest,
@@ -9,6 +8,7 @@ import {
   findCycles,
 } from '../../src/shared/graph/relations.ts';
 import { computeWaves, criticalPath, pickRunnable, remainingPathLengths } from '../../src/shared/graph/schedule.ts';
+import { buildDepContext, isCut } from '../../src/shared/plan/dep-context.ts';
 import { sanitizePlan } from '../../src/shared/plan/sanitize.ts';
 
 const seeded = { seed: 7, numRuns: 400 };

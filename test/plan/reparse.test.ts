@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { placeTasks, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
-import { retype } from '../../src/shared/plan/offsets.ts';
-import { readSource, treeOf } from '../../src/shared/plan/source.ts';
+import { retype } from '../../src/shared/yaml/offsets.ts';
+import { readSource, treeOf } from '../../src/shared/yaml/source.ts';
 
 const plan = `# top
 name: Limits

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { parseCount } from '../../src/shared/plan/count.ts';
 import { jsonCandidates } from '../../src/shared/plan/recover-json.ts';
 import { expandCommand, expandText, referencesIn } from '../../src/shared/plan/template.ts';
+import { parseCount } from '../../src/shared/yaml/count.ts';
 import { makeScratch } from '../support/scratch.ts';
 
 const scope = {

@@ -1,8 +1,8 @@
 import { readFileSync, statSync, symlinkSync } from 'node:fs';
 import { test as base, expect } from 'vitest';
-import { loadAgents } from '../../src/main/engine/agents/config.ts';
-import { editAgent } from '../../src/main/engine/agents/edit-agent.ts';
-import { listAgents } from '../../src/main/engine/agents/list-agents.ts';
+import { loadAgents } from '../../src/main/project/agents/config.ts';
+import { editAgent } from '../../src/main/project/agents/edit-agent.ts';
+import { listAgents } from '../../src/main/project/agents/list-agents.ts';
 import { writeFiles } from '../support/repo.ts';
 import { makeScratch } from '../support/scratch.ts';
 

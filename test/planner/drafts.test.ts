@@ -1,14 +1,14 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mendTasks } from '../../src/main/engine/planner/mend-tasks.ts';
-import { projectFacts } from '../../src/main/engine/planner/project-facts.ts';
+import { mendTasks } from '../../src/main/project/planner/mend-tasks.ts';
+import { projectFacts } from '../../src/main/project/planner/project-facts.ts';
 import { withoutSecrets } from '../../src/shared/agents/agent.ts';
 import { isReadOnly } from '../../src/shared/agents/describe.ts';
 import { resolveAgents } from '../../src/shared/agents/resolve.ts';
-import { readSource } from '../../src/shared/plan/source.ts';
 import { validatePlan } from '../../src/shared/plan/validate.ts';
 import { fillPlanTemplate, PLAN_TEMPLATES } from '../../src/shared/planner/plan-templates.ts';
 import { tidyYaml } from '../../src/shared/planner/tidy-yaml.ts';
+import { readSource } from '../../src/shared/yaml/source.ts';
 import { makeRepo } from '../support/repo.ts';
 import { makeScratch } from '../support/scratch.ts';
 

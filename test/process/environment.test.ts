@@ -25,7 +25,7 @@ function useShell(rc: string) {
   useEnvironment({ PATH, HOME: scratch.dir, SHELL: scratch.path('bash') });
 }
 
-test('F3: an agent and its interpreter are found in a folder that only a chatty rc file adds', async () => {
+test('an agent and its interpreter are found in a folder that only a chatty rc file adds', async () => {
   useShell('printf "Welcome! PATH=/nowhere"; echo asked >> ~/count; PATH="$HOME/tools:$PATH"');
   symlinkSync(node, scratch.path('tools', 'my-node'));
   writeFileSync(scratch.path('tools', 'my-agent'), '#!/usr/bin/env my-node\nconsole.log("found")', { mode: 0o755 });
@@ -37,7 +37,7 @@ test('F3: an agent and its interpreter are found in a folder that only a chatty 
   expect(readFileSync(scratch.path('count'), 'utf8')).toBe('asked\n');
 });
 
-test('F3: an rc file that hangs is given up on and ended', async () => {
+test('an rc file that hangs is given up on and ended', async () => {
   useShell(`sh -c 'echo $$ > ~/pid.new; mv ~/pid.new ~/pid; exec sleep 300'`);
   const { setTimeout: realTimeout } = globalThis;
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
@@ -54,7 +54,7 @@ test.each(['/no/such/shell', '/bin/false'])('the shell %s leaves the inherited P
   expect((await taskEnvironment({})).PATH).toBe(PATH);
 });
 
-test("F4: a task sees the user's settings and nothing of Fanfold's runtime, git's state or a parent agent", async () => {
+test("a task sees the user's settings and nothing of Fanfold's runtime, git's state or a parent agent", async () => {
   const named = (names: string) => Object.fromEntries(names.split(/\s+/).map((name) => [name, '1']));
   const kept = named(`ANTHROPIC_API_KEY CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK CODEX_HOME GIT_SSH_COMMAND
     GIT_AUTHOR_NAME ELECTRON_MIRROR npm_config_registry FANFOLD_HOME`);

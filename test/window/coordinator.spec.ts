@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { jsonLines, recordsOf } from '../coordination/transcripts.ts';
+import { jsonLines, recordsOf } from '../compaction/transcripts.ts';
 import { makeRepo, writeFiles } from '../support/repo.ts';
 import { expect, expectAccessible, showView, test } from './support/launch.ts';
 

@@ -3,7 +3,7 @@ import { expect, expectAccessible, test } from './support/launch.ts';
 import { meter, pane, runStatus, startPlan, taskNode, transcript } from './support/run-view.ts';
 import { genericAgent, openGate, writeProgram } from './support/scripted-agent.ts';
 
-test('F6: text written one byte at a time shows exactly in the live pane', async ({ open, scratch }) => {
+test('text written one byte at a time shows exactly in the live pane', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
   const { page } = await open(repo);
   const coder = genericAgent(
@@ -26,7 +26,7 @@ test('F6: text written one byte at a time shows exactly in the live pane', async
   await expect(meter(page, 'Cost')).toContainText('coder not priced');
 });
 
-test('F7: a 20 MB event is folded, and the final event without a newline still counts', async ({ open, scratch }) => {
+test('a 20 MB event is folded, and the final event without a newline still counts', async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
   const { page } = await open(repo);
   const bin = writeProgram(

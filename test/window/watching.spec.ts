@@ -171,7 +171,7 @@ test('HTML, a remote image, a script link and control codes from an agent stay h
   }
 });
 
-test('F18: two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', async ({
+test('two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', async ({
   open,
   scratch,
 }) => {

@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applyRun } from '../../src/main/engine/apply/apply-run.ts';
-import { openEngine } from '../../src/main/engine/engine.ts';
+import { applyRun } from '../../src/main/landing/apply/apply-run.ts';
+import { openEngine } from '../../src/main/storage/engine.ts';
 import { type Lab, openLab, sh, taskOf } from '../support/lab.ts';
 import { fingerprint, git, writeFiles } from '../support/repo.ts';
 import { numbered, openAwkwardLab } from './support.ts';
@@ -13,7 +13,7 @@ const killedAt = async (lab: Lab, point: string, ...args: string[]) =>
 const threeFiles = { 'a.txt': 'a\n', 'b.txt': 'b\n', 'c.txt': 'c\n' };
 const editAll = [sh('edit', 'echo new | tee a.txt b.txt > c.txt')];
 
-test('F11: an apply onto a rewritten line is refused, and the work survives gc and goes to a branch', async () => {
+test('an apply onto a rewritten line is refused, and the work survives gc and goes to a branch', async () => {
   await using lab = await openAwkwardLab({ 'f.txt': numbered() });
   const { json } = await lab.run([sh('edit', "sed -i 's/^line 5$/agent/' f.txt; echo new > clean.txt")]);
   writeFiles(lab.repo, { 'f.txt': numbered().replace('line 5\n', 'mine\n') });
@@ -31,7 +31,7 @@ test('F11: an apply onto a rewritten line is refused, and the work survives gc a
   expect(existsSync(lab.path('user', 'git-ran.log'))).toBe(false);
 });
 
-test('F12: CRLF, a PNG and odd names are readable and apply byte for byte, and undo is exact', async () => {
+test('CRLF, a PNG and odd names are readable and apply byte for byte, and undo is exact', async () => {
   await using lab = await openAwkwardLab({ 'crlf.txt': 'one\r\ntwo\r\nthree\r\n' });
   chmodSync(join(lab.repo, 'crlf.txt'), 0o600);
   const before = fingerprint(lab.repo);

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openEngine } from '../../src/main/engine/engine.ts';
-import { readSettledRun } from '../../src/main/engine/results/results.ts';
+import { readSettledRun } from '../../src/main/landing/results/results.ts';
+import { openEngine } from '../../src/main/storage/engine.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { git, makeRepo, writeFiles } from '../support/repo.ts';
 import { clonesOf, linesOf, openAwkwardLab } from './support.ts';
@@ -37,7 +37,7 @@ test('the pool keeps eight clones of a wide run, and none that has been idle for
   expect(clonesOf(lab.home)).toHaveLength(2);
 });
 
-test('F19: with thirty tasks of 20 MB, disk use follows the concurrency, and gc keeps unapplied patches', async () => {
+test('with thirty tasks of 20 MB, disk use follows the concurrency, and gc keeps unapplied patches', async () => {
   await using lab = await openLab({ files: { '.gitignore': 'build\n' } });
   const build = 'mkdir build; head -c 20000000 /dev/zero > build/$FANFOLD_TASK; echo x > $FANFOLD_TASK.txt';
   const measure = 'du -sm "$FANFOLD_HOME/projects" 2>/dev/null | cut -f1 >> "$LAB/sizes"';
@@ -96,7 +96,7 @@ test('gc removes an old demo, whose scripted patches are nobody’s work', async
   expect(readdirSync(join(lab.home, 'demos'))).toEqual([]);
 });
 
-test('F10: after a kill and an emptied temp folder, gc saves the partial patch first, and the finished one applies', async () => {
+test('after a kill and an emptied temp folder, gc saves the partial patch first, and the finished one applies', async () => {
   await using lab = await openAwkwardLab();
   const running = lab.startRun([
     sh('done', 'echo done > done.txt'),
@@ -113,7 +113,7 @@ test('F10: after a kill and an emptied temp folder, gc saves the partial patch f
   expect((await lab.fanfold('apply', 'last', '--json')).json.files).toEqual(['done.txt']);
 });
 
-test('F17: another process that opens the data, then gc and resume, leave a live run and its clone alone', async () => {
+test('another process that opens the data, then gc and resume, leave a live run and its clone alone', async () => {
   await using lab = await openLab();
   const running = lab.startRun([sh('slow', 'echo one > a.txt; mark began; await go; echo two >> a.txt')]);
   await lab.awaitMark('began');

@@ -13,7 +13,7 @@ const chain = (...lines: [string, string][]) =>
   lines.map(([id, line], index) => sh(id, line, index > 0 ? { depends_on: lines[index - 1][0] } : {}));
 const textOf = (report: any, id: string) => taskOf(report, id).receipt.text.trim();
 
-test('F8: copied files are there for setup and the agent, stay out of the patch and the pool, and a missing one warns', async () => {
+test('copied files are there for setup and the agent, stay out of the patch and the pool, and a missing one warns', async () => {
   await using lab = await openAwkwardLab({ ...project, 'apps/web/index.js': '', '.worktreeinclude': '.env.test\n' });
   writeFiles(lab.repo, { '.env': 'top\n', 'apps/web/.env.local': 'web\n', '.env.test': 'test\n', '.env.other': 'no' });
   const before = fingerprint(lab.repo);
@@ -41,7 +41,7 @@ test('a copy pattern that leaves the repository is refused before a run exists',
   expect(lab.events()).toEqual([]);
 });
 
-test('F4: setup has the task’s environment and the args, prints to the transcript, and is outside the timeout', async () => {
+test('setup has the task’s environment and the args, prints to the transcript, and is outside the timeout', async () => {
   await using lab = await openLab({ files: { 'app/a.txt': 'a\n' } });
   const plan = {
     args: { word: 'two words; false' },
@@ -161,7 +161,7 @@ test('with `base`, tasks start from that ref, and their change applies to the tr
   expect([unknown.code, unknown.stderr]).toEqual([2, expect.stringContaining('"v2" names no commit')]);
 });
 
-test('F9: a task reads a checked-out submodule, and its patch does not remove it', async () => {
+test('a task reads a checked-out submodule, and its patch does not remove it', async () => {
   await using lab = await openAwkwardLab();
   git(lab.repo, 'clone', '-q', '.', lab.path('library'));
   commitFiles(lab.path('library'), { 'lib.txt': 'inside\n' });

@@ -1,6 +1,6 @@
 // Parsers for commander's options.
 import { InvalidArgumentError } from 'commander';
-import { parseCount } from '../../shared/plan/count.ts';
+import { parseCount } from '../../shared/yaml/count.ts';
 
 export function count(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { HOSTS } from '../../shared/coordination.ts';
+import { HOSTS } from '../../shared/compaction.ts';
 import { SCOPES } from '../../shared/scope.ts';
 
 export function addHookCommands(program: Command, setStatus: (status: number) => void): void {

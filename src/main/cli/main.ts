@@ -1,9 +1,10 @@
 import { CommanderError } from 'commander';
 import { type ErrorCode, type Problem, toProblem } from '../../shared/problem.ts';
-import { warmUp } from '../engine/warm-up.ts';
-import { EXIT } from './exit-status.ts';
-import { createProgram, type Launcher } from './program.ts';
-import { noteProblem, printJson } from './terminal.ts';
+import { warmUp } from '../client/warm-up.ts';
+import type { Launcher } from './commands/open.ts';
+import { EXIT } from './output/exit-status.ts';
+import { noteProblem, printJson } from './output/terminal.ts';
+import { createProgram } from './program.ts';
 
 const BAD_INPUT: readonly ErrorCode[] = ['bad_input', 'invalid_plan', 'unknown_agent', 'not_a_repository', 'not_found'];
 

@@ -1,16 +1,12 @@
 // The command line's grammar. Each command's code is loaded only when it runs, which keeps start-up short.
+
 import { Command } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
-
-import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY, MAX_TASKS } from '../../shared/plan/limits.ts';
 import { PLANNER_AGENT } from '../../shared/planner/drafting.ts';
+import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY, MAX_TASKS } from '../../shared/yaml/limits.ts';
 import { count, days, dollars, keyValue, repeated } from './arguments.ts';
+import type { Launcher } from './commands/open.ts';
 import { addHookCommands } from './hook-commands.ts';
-
-/** What bin/fanfold.js knows and the bundle does not. */
-export interface Launcher {
-  findElectron(): Promise<string>;
-}
 
 const RUN = 'an id, the start of one, or "last"';
 const DEFAULT_GC_DAYS = 30;

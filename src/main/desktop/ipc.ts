@@ -1,10 +1,10 @@
 import { type IpcMainInvokeEvent, ipcMain } from 'electron';
 import { z } from 'zod';
-import { type Channel, type Reply, requests } from '../../shared/ipc.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
-import { checkRun } from './confine.ts';
-import type { Desktop, Handlers } from './desktop.ts';
+import { type Channel, type Reply, requests } from '../../shared/window/ipc.ts';
 import { agentsHandlers } from './handlers/agents.ts';
+import { checkRun } from './handlers/confine.ts';
+import type { Desktop, Handlers } from './handlers/desktop.ts';
 import { hostsHandlers } from './handlers/hosts.ts';
 import { planHandlers } from './handlers/plan.ts';
 import { plannerHandlers } from './handlers/planner.ts';

@@ -1,8 +1,8 @@
 import { type BrowserWindow, dialog, powerSaveBlocker } from 'electron';
 import { plural } from '../../shared/format.ts';
 import { describeProblem, toProblem } from '../../shared/problem.ts';
-import { STOP_SIGNALS } from '../engine/control/stop-signals.ts';
-import type { RunHandle } from '../engine/owner/drive-run.ts';
+import { STOP_SIGNALS } from '../client/stop-signals.ts';
+import type { RunHandle } from '../owner/drive-run.ts';
 
 /** The runs that this process owns. While there are any, the machine stays awake and quitting asks first. */
 export class LiveRuns {

@@ -1,5 +1,5 @@
 import { Menu, type MenuItemConstructorOptions, nativeTheme } from 'electron';
-import { type MenuCommand, type Pushes, THEMES, type Theme } from '../../shared/ipc.ts';
+import { type MenuCommand, type Pushes, THEMES, type Theme } from '../../shared/window/ipc.ts';
 import { readRecent } from './recent.ts';
 import { setTheme } from './window-state.ts';
 

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Notification } from 'electron';
 import { formatDuration, plural } from '../../shared/format.ts';
-import { summarize } from '../../shared/run/summary.ts';
-import { type RunNews, runNews } from '../engine/read/run-news.ts';
-import type { Desktop } from './desktop.ts';
+import { summarize } from '../../shared/run/views/summary.ts';
+import { type RunNews, runNews } from '../reading/run-news.ts';
+import type { Desktop } from './handlers/desktop.ts';
 
 /** A rate limit tends to come back, and once is enough to hear of it. */
 const QUIET_AFTER_HOLD_MS = 15 * 60_000;

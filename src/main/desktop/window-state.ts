@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { app, type BrowserWindow, nativeTheme, screen } from 'electron';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { THEMES, type Theme } from '../../shared/ipc.ts';
+import { THEMES, type Theme } from '../../shared/window/ipc.ts';
 
 const WindowState = z.object({
   theme: z.enum(THEMES).optional(),

@@ -1,6 +1,6 @@
 // What an agent did with git in its clone, beyond committing on the branch that it was given.
 import { dirname, join, relative } from 'node:path';
-import type { Kept } from '../../shared/run/events.ts';
+import type { Kept } from '../../shared/run/model/events.ts';
 import { BRANCH, HEAD } from './clone-git-dir.ts';
 import { commitFiles } from './commit-files.ts';
 import { namesIn, readIfAny, statIfAny } from './disk.ts';

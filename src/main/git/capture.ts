@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import type { Kept } from '../../shared/run/events.ts';
+import type { Kept } from '../../shared/run/model/events.ts';
 import { agentsTrackedPaths, keepAgentGit, readAgentGit } from './agent-git.ts';
 import { commitFiles } from './commit-files.ts';
 import { explainingDiskErrors, statIfAny } from './disk.ts';

@@ -1,7 +1,7 @@
 import type { Fields } from '../../shared/json.ts';
 import type { Problem } from '../../shared/problem.ts';
-import type { Lack } from '../../shared/run/events.ts';
-import type { ModelCost, Payer, Spend } from '../../shared/run/spend.ts';
+import type { Lack } from '../../shared/run/model/events.ts';
+import type { ModelCost, Payer, Spend } from '../../shared/spend.ts';
 import type { TranscriptEntry } from '../../shared/transcript.ts';
 import type { FenceRules } from '../process/fence-rules.ts';
 import type { CallOutcome, CallPlace } from './call.ts';

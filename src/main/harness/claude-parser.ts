@@ -1,6 +1,6 @@
 import { formatDuration } from '../../shared/format.ts';
 import { type Fields, fieldsOf } from '../../shared/json.ts';
-import { type Payer, tokensOf } from '../../shared/run/spend.ts';
+import { type Payer, tokensOf } from '../../shared/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { AnswerBuffer, capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';

@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf } from '../../shared/json.ts';
-import { type ModelCost, NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
+import { type ModelCost, NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/spend.ts';
 import { countOf, textOf } from './event-fields.ts';
 import type { Pricer, Use } from './prices.ts';
 

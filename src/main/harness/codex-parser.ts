@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf } from '../../shared/json.ts';
-import { NO_SPEND, type Spend, tokensOf } from '../../shared/run/spend.ts';
+import { NO_SPEND, type Spend, tokensOf } from '../../shared/spend.ts';
 import type { Ending, Failure, Finding, Parser, Progress, Setting } from './adapter.ts';
 import { capAnswer, headOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';

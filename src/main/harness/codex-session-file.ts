@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { type Fields, fieldsOf } from '../../shared/json.ts';
-import type { Spend } from '../../shared/run/spend.ts';
+import type { Spend } from '../../shared/spend.ts';
 import { contentText, countOf, parseEvent, textOf } from './event-fields.ts';
 import { FollowedFile } from './followed-file.ts';
 import type { Use } from './prices.ts';

@@ -1,4 +1,4 @@
-import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
+import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../shared/spend.ts';
 import type { SessionNote } from './codex-session-file.ts';
 import type { Pricer } from './prices.ts';
 

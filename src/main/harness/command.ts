@@ -1,6 +1,6 @@
 import { readableShell } from '../../shared/plan/shell.ts';
-import { NO_SPEND } from '../../shared/run/spend.ts';
 import { quoted } from '../../shared/shell-words.ts';
+import { NO_SPEND } from '../../shared/spend.ts';
 import { shellCommand } from '../process/platform.ts';
 import type { Adapter } from './adapter.ts';
 import type { CommandCall } from './call.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Agent, needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { instructionsFor, takesInstructions } from '../../shared/agents/instructions.ts';
-import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
+import { NO_SPEND, type Spend } from '../../shared/spend.ts';
 import type { Adapter, Ending, Failure } from './adapter.ts';
 import { tailOf } from './bounded-text.ts';
 import type { AgentCall } from './call.ts';

@@ -4,7 +4,7 @@ import { join, parse } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import type { Fields } from '../../shared/json.ts';
 import type { Problem } from '../../shared/problem.ts';
-import type { Payer } from '../../shared/run/spend.ts';
+import type { Payer } from '../../shared/spend.ts';
 import { findExecutable, taskEnvironment } from '../process/environment.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { AgentCall, CallOutcome } from './call.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { plural } from '../../shared/format.ts';
-import { type Payer, tokensOf } from '../../shared/run/spend.ts';
+import { type Payer, tokensOf } from '../../shared/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { Output } from '../process/child.ts';
 import type { Adapter, Finding, Parser, Warning } from './adapter.ts';

@@ -1,7 +1,7 @@
 // Whose account a CLI's calls go to.
 import { join } from 'node:path';
 import { fieldsOf } from '../../shared/json.ts';
-import type { Payer } from '../../shared/run/spend.ts';
+import type { Payer } from '../../shared/spend.ts';
 import { codexHome } from './codex-session-file.ts';
 import { listOf } from './event-fields.ts';
 import { homeIn } from './package-caches.ts';

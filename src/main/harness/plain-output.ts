@@ -1,4 +1,4 @@
-import type { Spend } from '../../shared/run/spend.ts';
+import type { Spend } from '../../shared/spend.ts';
 import type { Ending, Failure, Parser } from './adapter.ts';
 import { AnswerBuffer } from './bounded-text.ts';
 

@@ -1,6 +1,6 @@
 // What tokens cost. An agent's own `price` comes first, then the CLI's own figure, then the bundled catalogue.
 import type { Agent } from '../../shared/agents/agent.ts';
-import { type ModelCost, priced, type Spend, sumSpend, tokensOf } from '../../shared/run/spend.ts';
+import { type ModelCost, priced, type Spend, sumSpend, tokensOf } from '../../shared/spend.ts';
 
 import type { Call } from './call.ts';
 

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { isReadOnly } from '../../shared/agents/describe.ts';
 import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
-import { NO_SPEND } from '../../shared/run/spend.ts';
+import { NO_SPEND } from '../../shared/spend.ts';
 import { taskEnvironment } from '../process/environment.ts';
 import { type Exit, SUPERVISOR_LOST } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';

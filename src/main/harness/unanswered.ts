@@ -1,4 +1,4 @@
-import { NO_SPEND, type Spend } from '../../shared/run/spend.ts';
+import { NO_SPEND, type Spend } from '../../shared/spend.ts';
 import type { Finding } from './adapter.ts';
 import type { Pricer } from './prices.ts';
 

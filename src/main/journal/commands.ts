@@ -1,5 +1,5 @@
-import type { Budget } from '../../shared/plan/plan.ts';
-import type { TaskMessage } from '../../shared/run/events.ts';
+import type { TaskMessage } from '../../shared/run/model/events.ts';
+import type { Budget } from '../../shared/spend.ts';
 import type { Db } from './journal.ts';
 import { prepared } from './prepared.ts';
 

@@ -1,4 +1,4 @@
-import type { RunEvent } from '../../shared/run/events.ts';
+import type { RunEvent } from '../../shared/run/model/events.ts';
 import type { Db } from './journal.ts';
 import { prepared } from './prepared.ts';
 

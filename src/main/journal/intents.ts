@@ -1,6 +1,6 @@
 // A write to the user's repository cannot share a transaction with the facts that tell of it. So they wait
 // here while it is under way, one set a project, under the project's lock.
-import type { RunFact } from '../../shared/run/events.ts';
+import type { RunFact } from '../../shared/run/model/events.ts';
 import type { Db } from './journal.ts';
 
 export interface Intent {

@@ -1,15 +1,16 @@
 // The plan in a tool's arguments, and what a coordinator is told of it.
+
 import { z } from 'zod';
-import { agentsCalledBy } from '../../shared/agents/reviewer.ts';
-import { DEFAULT_MAX_TASKS, MAX_TASKS } from '../../shared/plan/limits.ts';
-import type { PlanProblem } from '../../shared/plan/plan.ts';
+import { agentsCalledBy } from '../../shared/plan/reviewers.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { abbreviate, listNames } from '../../shared/text.ts';
-import { reasonsToAsk } from '../engine/coordinator/guards.ts';
-import { keepPlan, repairPlan } from '../engine/coordinator/written-plan.ts';
-import { loadPlanText } from '../engine/plans/plan-file.ts';
-import { planPath } from '../engine/project/project-paths.ts';
-import { readTextFile } from '../engine/text-file.ts';
+import type { PlanProblem } from '../../shared/yaml/finding.ts';
+import { DEFAULT_MAX_TASKS, MAX_TASKS } from '../../shared/yaml/limits.ts';
+import { reasonsToAsk } from '../project/chat/guards.ts';
+import { keepPlan, repairPlan } from '../project/chat/written-plan.ts';
+import { loadPlanText } from '../project/plans/plan-file.ts';
+import { planPath } from '../project/repository/project-paths.ts';
+import { readTextFile } from '../storage/text-file.ts';
 import { bounded, type ToolContext } from './tool.ts';
 
 const MOST_LINES = 25;

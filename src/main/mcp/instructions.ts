@@ -1,7 +1,7 @@
 // What `fanfold_decompose` teaches a coordinator.
 import type { Agent } from '../../shared/agents/agent.ts';
 import { GENERATED_CONTEXT_LIMIT } from '../../shared/planner/tidy-yaml.ts';
-import { planningRules, TOKEN_ALLOWANCE } from '../engine/planner/request.ts';
+import { planningRules, TOKEN_ALLOWANCE } from '../project/planner/request.ts';
 
 interface Facts {
   maxTasks: number;

@@ -1,15 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { hasEnded } from '../../shared/run/decide.ts';
-import { itemsIn } from '../../shared/run/groups.ts';
-import { resultOf } from '../../shared/run/inputs.ts';
-import { type TaskReport, taskReportOf } from '../../shared/run/report.ts';
-import { changeOf, taskSpend } from '../../shared/run/select.ts';
-import { tokensOf } from '../../shared/run/spend.ts';
+import { itemsIn } from '../../shared/run/model/groups.ts';
+import { changeOf, taskSpend } from '../../shared/run/model/select.ts';
+import { resultOf } from '../../shared/run/rules/inputs.ts';
+import { hasEnded } from '../../shared/run/rules/schedule.ts';
+import { type TaskReport, taskReportOf } from '../../shared/run/views/report.ts';
+import { tokensOf } from '../../shared/spend.ts';
 import { abbreviate, firstCharacters } from '../../shared/text.ts';
-import { runDir } from '../engine/data-folder.ts';
-import { findTask } from '../engine/read/read-run.ts';
+import { findTask } from '../reading/read-run.ts';
+import { runDir } from '../storage/data-folder.ts';
 import { coded, findRun, RUN_ID, shortGoal, TaskView, viewTask } from './run-view.ts';
 import { bounded, defineTool, READS } from './tool.ts';
 

@@ -2,16 +2,16 @@
 
 import { relative } from 'node:path';
 import { z } from 'zod';
-import { MAX_CONCURRENCY } from '../../shared/plan/limits.ts';
 import { FanfoldError } from '../../shared/problem.ts';
-import { needsOf } from '../../shared/run/needs.ts';
+import { needsOf } from '../../shared/run/views/needs.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { refuseInsideRun } from '../engine/control/inside-run.ts';
-import { stopRun } from '../engine/control/stop-run.ts';
-import { resumeForCoordinator } from '../engine/coordinator/resume.ts';
-import { handOver } from '../engine/detached/hand-over.ts';
-import { planPath } from '../engine/project/project-paths.ts';
-import { listRuns, readRun } from '../engine/read/read-run.ts';
+import { MAX_CONCURRENCY } from '../../shared/yaml/limits.ts';
+import { handOver } from '../client/hand-over.ts';
+import { refuseInsideRun } from '../client/inside-run.ts';
+import { resumeForCoordinator } from '../owner/resume-for-chat.ts';
+import { stopRun } from '../owner/stop-run.ts';
+import { planPath } from '../project/repository/project-paths.ts';
+import { listRuns, readRun } from '../reading/read-run.ts';
 import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
 import { agentsOf, findRun, RUN_ID, RunStatus, RunView, shortGoal, viewRun } from './run-view.ts';
 import { defineTool, READS, SPENDS, type Tool } from './tool.ts';

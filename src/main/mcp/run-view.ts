@@ -3,16 +3,16 @@
 import { z } from 'zod';
 import { plural } from '../../shared/format.ts';
 import { describeProblem, FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
-import { isUnapproved } from '../../shared/run/approvals.ts';
-import { countedTasks, itemLabel, itemsIn } from '../../shared/run/groups.ts';
-import { needsOf } from '../../shared/run/needs.ts';
-import { reportOf, type TaskReport } from '../../shared/run/report.ts';
-import { goalOf, type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
-import { summarize } from '../../shared/run/summary.ts';
-import { tallyOf } from '../../shared/run/tally.ts';
+import { countedTasks, itemLabel, itemsIn } from '../../shared/run/model/groups.ts';
+import { goalOf, type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { isUnapproved } from '../../shared/run/rules/approvals.ts';
+import { needsOf } from '../../shared/run/views/needs.ts';
+import { reportOf, type TaskReport } from '../../shared/run/views/report.ts';
+import { summarize } from '../../shared/run/views/summary.ts';
+import { tallyOf } from '../../shared/run/views/tally.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { findRunId, findTask, readRun } from '../engine/read/read-run.ts';
+import { findRunId, findTask, readRun } from '../reading/read-run.ts';
 import { bounded, type ToolContext } from './tool.ts';
 
 const TASKS_A_PAGE = 40;

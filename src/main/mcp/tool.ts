@@ -3,9 +3,9 @@ import type { z } from 'zod';
 import { describeProblem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { type Engine, openEngine } from '../engine/engine.ts';
-import { followMove } from '../engine/project/moved-project.ts';
-import { locateProject } from '../engine/project/project.ts';
+import { followMove } from '../project/repository/moved-project.ts';
+import { locateProject } from '../project/repository/project.ts';
+import { type Engine, openEngine } from '../storage/engine.ts';
 
 export interface ServerOptions {
   /** In the repository that the server works on. */

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { waitForNews } from '../engine/coordinator/wait.ts';
+import { waitForNews } from '../reading/wait.ts';
 import { findRun, RUN_ID, RunView, viewRun } from './run-view.ts';
 import { defineTool, READS } from './tool.ts';
 

@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import { needsCmdTemplate } from '../../shared/agents/agent.ts';
-import type { AgentsListing } from '../../shared/agents/listing.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { ID_PATTERN } from '../../shared/plan/keys.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
+import type { AgentsListing } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';

@@ -1,9 +1,9 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
 import { type Agent, needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
-import type { AgentsListing } from '../../shared/agents/listing.ts';
 import { BUILT_IN } from '../../shared/agents/resolve.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
+import type { AgentsListing } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
 import { Button, TextButton } from '../ui/button.tsx';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Confidence, type Detection, HOST_NAMES } from '../../shared/coordination.ts';
+import { type Confidence, type Detection, HOST_NAMES } from '../../shared/compaction.ts';
 import { formatAge } from '../../shared/format.ts';
 import type { Answer } from '../state/use-answer.ts';
 import { Chip } from '../ui/chip.tsx';

@@ -1,8 +1,8 @@
 // The page never has a saved value, so a variable can be set, replaced or removed, but not read.
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { AgentChanges } from '../../shared/agents/listing.ts';
 import type { Scope } from '../../shared/scope.ts';
+import type { AgentChanges } from '../../shared/window/agents.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Input } from '../ui/inputs.tsx';
 import { FormSection } from './agent-fields.tsx';

@@ -1,12 +1,12 @@
 // An agent's entry in one file as a form: a text for each field, and what those texts would change.
 import type { Agent } from '../../shared/agents/agent.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
-import type { AgentChanges, AgentsListing, Declaration } from '../../shared/agents/listing.ts';
 import { foreignKeys, resolveAgents } from '../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
-import { readValue } from '../../shared/plan/fields.ts';
-import { readSource } from '../../shared/plan/source.ts';
 import type { Scope } from '../../shared/scope.ts';
+import type { AgentChanges, AgentsListing, Declaration } from '../../shared/window/agents.ts';
+import { readValue } from '../../shared/yaml/fields.ts';
+import { readSource } from '../../shared/yaml/source.ts';
 
 const PRICE_PARTS = ['input', 'cached_input', 'output'] as const;
 type PricePart = (typeof PRICE_PARTS)[number];

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { HOST_NAMES, type HostState } from '../../shared/coordination.ts';
+import { HOST_NAMES, type HostState } from '../../shared/compaction.ts';
 import { describeProblem } from '../../shared/problem.ts';
 import type { Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { AgentsListing } from '../../shared/agents/listing.ts';
+import type { AgentsListing } from '../../shared/window/agents.ts';
 import { Notice } from '../ui/notice.tsx';
 
 export function Warnings({ warnings }: { warnings: string[] }): ReactNode {

@@ -1,6 +1,6 @@
-import type { AgentsListing } from '../../shared/agents/listing.ts';
 import { BUILT_IN } from '../../shared/agents/resolve.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
+import type { AgentsListing } from '../../shared/window/agents.ts';
 import { declarationIn } from './form.ts';
 
 export const SCOPE_LABELS: Record<Scope, string> = { user: 'Only me', project: 'This project' };

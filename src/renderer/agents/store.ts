@@ -1,8 +1,8 @@
 // The page's state outlives the view, so that a look at the plan loses no edit.
 import { create } from 'zustand';
-import type { AgentsListing, HealthReport } from '../../shared/agents/listing.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
 import type { Scope } from '../../shared/scope.ts';
+import type { AgentsListing, HealthReport } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
 import { useOpened } from '../state/project.ts';
 import { type Edits, savedAgents } from './form.ts';

@@ -1,7 +1,7 @@
 // All that the command palette offers.
-import { THEMES } from '../../shared/ipc.ts';
-import { useEditor } from '../plan/editor.ts';
-import { openPlan, stemOf } from '../plan/files.ts';
+import { THEMES } from '../../shared/window/ipc.ts';
+import { useEditor } from '../plan/store/editor.ts';
+import { openPlan, stemOf } from '../plan/store/files.ts';
 import { request } from '../state/bridge.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { isRecord, type Json } from '../../shared/json.ts';
 import { DEFAULT_REVIEW_ROUNDS, DEFAULT_REVIEWER, MAX_REVIEW_ROUNDS } from '../../shared/plan/checks.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
-import { count } from '../../shared/plan/fields.ts';
+import { count } from '../../shared/yaml/fields.ts';
 import { Field, Input, Select } from '../ui/inputs.tsx';
 import { type BindTask, CommandKey, faultOf, spelledText, TextKey, useTyping } from './key-fields.tsx';
 

@@ -2,7 +2,7 @@
 import { Annotation, EditorState, type Extension } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { type ReactNode, type RefObject, useEffectEvent, useLayoutEffect, useRef } from 'react';
-import { difference, retype, withPlainBreaks } from '../../shared/plan/offsets.ts';
+import { difference, retype, withPlainBreaks } from '../../shared/yaml/offsets.ts';
 
 interface CodeEditorProps {
   value: string;

@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { toastError } from '../ui/toast.tsx';
-import { revert, save, saveCopy } from './files.ts';
+import { revert, save, saveCopy } from './store/files.ts';
 
 const TITLE = 'The file has changed on disk';
 

@@ -2,8 +2,8 @@
 import { useReactFlow, useReactFlowStoreApi } from '@xyflow/react';
 import { flushSync } from 'react-dom';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
-import { useEditor } from './editor.ts';
 import { NODE_SIZE, positionsOf } from './positions.ts';
+import { useEditor } from './store/editor.ts';
 
 /** Up to this many tasks, all of them stay readable when fitted. */
 const MOST_TO_FIT = 24;

@@ -8,8 +8,8 @@ import { BODY_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
 import { toast, toastError } from '../ui/toast.tsx';
-import { applyEdit, edit, select, useEditor } from './editor.ts';
 import { clearOf, isMostlyUnplaced, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
+import { applyEdit, edit, select, useEditor } from './store/editor.ts';
 
 export type TaskKind = { agent: string } | 'command' | 'approval';
 

@@ -1,11 +1,11 @@
 // The plan as React Flow's nodes and edges. What has not changed keeps its object, and so is not drawn again.
 import { type Edge, type OnEdgesChange, type OnNodesChange, Position } from '@xyflow/react';
 import { useCallback, useMemo, useState } from 'react';
-import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './editor.ts';
 import { moveTasks } from './graph-edits.ts';
 import { shapeOf } from './graph-shape.ts';
 import { outlineClasses } from './overview.tsx';
 import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
+import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './store/editor.ts';
 import { cardOf, type TaskNodeType } from './task-node.tsx';
 
 const CYCLE_EDGE = { stroke: 'var(--color-bad)', strokeWidth: 2.5 };

@@ -1,7 +1,7 @@
 // `for_each` as the text of one field: a template, one item a line, or a list in YAML.
 import { stringify } from 'yaml';
 import type { Json } from '../../shared/json.ts';
-import { readSource } from '../../shared/plan/source.ts';
+import { readSource } from '../../shared/yaml/source.ts';
 
 const IS_TEMPLATE = /^\s*\{\{/;
 const IS_YAML = /^\s*(?:\[|-(?:\s|$))/;

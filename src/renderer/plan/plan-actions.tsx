@@ -2,7 +2,7 @@
 import { LoaderCircle, Play, RefreshCw } from 'lucide-react';
 import { type ReactNode, useCallback, useEffect, useEffectEvent, useState } from 'react';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
-import type { Forecast } from '../../shared/run/forecast.ts';
+import type { Forecast } from '../../shared/run/views/forecast.ts';
 import { request } from '../state/bridge.ts';
 import { startRun } from '../state/runs.ts';
 import { useAnswer } from '../state/use-answer.ts';
@@ -12,9 +12,9 @@ import { IS_MAC } from '../ui/keys.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { ConflictDialog } from './conflict.tsx';
-import { isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './editor.ts';
-import { save } from './files.ts';
 import { ReuseDialog } from './reuse-dialog.tsx';
+import { isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './store/editor.ts';
+import { save } from './store/files.ts';
 
 export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: () => void }): ReactNode {
   const { file } = plan;

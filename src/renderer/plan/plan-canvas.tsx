@@ -7,13 +7,13 @@ import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { EmptyState } from '../ui/empty-state.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
 import { Notice } from '../ui/notice.tsx';
-import { canEdit, edit, type OpenPlan, select, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { connectTasks, createTask, TASK_DRAG_TYPE } from './graph-edits.ts';
 import { useDependencyEdges, useTaskNodes } from './graph-elements.ts';
 import { EdgeOutlines, useIsFar } from './overview.tsx';
 import { isLarge, NODE_SIZE } from './positions.ts';
 import { useRehearsal } from './rehearse.ts';
+import { canEdit, edit, type OpenPlan, select, useEditor } from './store/editor.ts';
 import { TaskNode } from './task-node.tsx';
 import { useGraphKeys } from './use-graph-keys.ts';
 

@@ -8,10 +8,10 @@ import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
-import { edit, type OpenPlan, useAfterDrag, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
 import { type Binding, Caption, CommandKey, LinesKey, More, StrayKeys, TextKey, YamlKey } from './key-fields.tsx';
+import { edit, type OpenPlan, useAfterDrag, useEditor } from './store/editor.ts';
 import { TaskInspector } from './task-inspector.tsx';
 
 const ON_RATE_LIMIT = [

@@ -7,10 +7,10 @@ import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { toastError } from '../ui/toast.tsx';
-import { canEdit, isUnsaved, type OpenPlan, useEditor } from './editor.ts';
-import { browsePlans, createPlan, freeFile, openPlan, stemOf } from './files.ts';
 import { useFollow } from './focus.ts';
 import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
+import { canEdit, isUnsaved, type OpenPlan, useEditor } from './store/editor.ts';
+import { browsePlans, createPlan, freeFile, openPlan, stemOf } from './store/files.ts';
 import { NewFromTemplate } from './templates/new-from-template.tsx';
 
 export const PlanSidebar = memo(function PlanSidebar({ plan }: { plan: OpenPlan | undefined }): ReactNode {

@@ -5,9 +5,9 @@ import { Button, IconButton, TextButton } from '../ui/button.tsx';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { toastError } from '../ui/toast.tsx';
-import { canEdit, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './editor.ts';
-import { revert } from './files.ts';
 import { tidyTasks } from './graph-edits.ts';
+import { canEdit, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './store/editor.ts';
+import { revert } from './store/files.ts';
 
 const TABS = [
   { value: 'graph', label: 'Graph' },

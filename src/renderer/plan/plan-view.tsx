@@ -9,8 +9,6 @@ import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { ConflictBanner } from './conflict.tsx';
-import { canEdit, change, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './editor.ts';
-import { freeFile, refresh, stemOf, watch } from './files.ts';
 import { PlanFromGoal } from './goal/plan-from-goal.tsx';
 import { PlanActions } from './plan-actions.tsx';
 import { PlanCanvas } from './plan-canvas.tsx';
@@ -19,6 +17,8 @@ import { PlanSidebar } from './plan-sidebar.tsx';
 import { PlanToolbar } from './plan-toolbar.tsx';
 import { ProblemList } from './problem-list.tsx';
 import { StatusBar } from './status-bar.tsx';
+import { canEdit, change, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './store/editor.ts';
+import { freeFile, refresh, stemOf, watch } from './store/files.ts';
 
 const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).YamlTab }));
 

@@ -1,8 +1,8 @@
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import { type OpenPlan, select, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
+import { type OpenPlan, select, useEditor } from './store/editor.ts';
 
 const MOST_SHOWN = 200;
 

@@ -1,7 +1,7 @@
 import { useEffect } from 'react';
 import { placeTasks, setTaskKeys } from '../../shared/plan/edit/edits.ts';
-import { readSource, type Source } from '../../shared/plan/source.ts';
 import { inspectPlan } from '../../shared/plan/validate.ts';
+import { readSource, type Source } from '../../shared/yaml/source.ts';
 
 const SAMPLE = `tasks:\n${Array.from({ length: 120 }, (_, n) => `  - id: t${n}\n    prompt: Go.\n`).join('')}`;
 const STEPS: ((source: Source, round: number) => Source)[] = [

@@ -6,10 +6,10 @@ import type { DraftTask } from '../../shared/plan/draft.ts';
 import { disconnect } from '../../shared/plan/edit/edits.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Select } from '../ui/inputs.tsx';
-import { edit, useEditor } from './editor.ts';
 import { connectTasks, refusesCycle } from './graph-edits.ts';
 import type { GraphShape } from './graph-shape.ts';
 import { type Binding, Caption } from './key-fields.tsx';
+import { edit, useEditor } from './store/editor.ts';
 
 const MOST_OFFERED = 50;
 

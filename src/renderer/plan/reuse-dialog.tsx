@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatAge } from '../../shared/format.ts';
-import type { Forecast, TaskForecast } from '../../shared/run/forecast.ts';
+import type { Forecast, TaskForecast } from '../../shared/run/views/forecast.ts';
 import { Button } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { Dialog } from '../ui/dialog.tsx';

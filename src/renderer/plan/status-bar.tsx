@@ -4,8 +4,8 @@ import { formatTokens, plural } from '../../shared/format.ts';
 import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
-import type { OpenPlan } from './editor.ts';
 import { shapeOf } from './graph-shape.ts';
+import type { OpenPlan } from './store/editor.ts';
 
 interface StatusBarProps {
   plan: OpenPlan;

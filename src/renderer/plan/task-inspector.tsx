@@ -11,7 +11,6 @@ import { messageOf } from '../../shared/problem.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Input, Select } from '../ui/inputs.tsx';
 import { Notice } from '../ui/notice.tsx';
-import { applyEdit, edit, type OpenPlan, select, useEditor } from './editor.ts';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
 import { shapeOf } from './graph-shape.ts';
@@ -19,6 +18,7 @@ import { type BindTask, CommandKey, More, StrayKeys, spelledText, TextKey } from
 import { WithCode } from './problem-list.tsx';
 import { PromptPreview } from './prompt-preview.tsx';
 import { Dependencies } from './relation-fields.tsx';
+import { applyEdit, edit, type OpenPlan, select, useEditor } from './store/editor.ts';
 import { TaskSettings } from './task-settings.tsx';
 import { TemplateField } from './template-field.tsx';
 

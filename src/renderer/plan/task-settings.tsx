@@ -1,9 +1,10 @@
 // The lower part of a task's inspector: how it is checked, where it runs, and its limits.
+
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
+import { DEFAULT_TIMEOUT_S } from '../../shared/agents/agent.ts';
 import { formatTokens } from '../../shared/format.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
-import { DEFAULT_TIMEOUT_S } from '../../shared/plan/plan.ts';
 import { agentNameOf } from '../../shared/plan/validate-agents.ts';
 import { Segmented } from '../ui/segmented.tsx';
 import { CandidateFields, ReviewFields, VerifyFields } from './check-fields.tsx';

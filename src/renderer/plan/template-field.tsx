@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 import { classes } from '../ui/classes.ts';
 import { Field } from '../ui/inputs.tsx';
 import { CodeEditor } from './code-editor.tsx';
-import { useEditor } from './editor.ts';
+import { useEditor } from './store/editor.ts';
 import { templateHelp } from './template-help.ts';
 
 interface TemplateFieldProps {

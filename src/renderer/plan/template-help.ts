@@ -10,7 +10,7 @@ import type { EditorState, Extension } from '@codemirror/state';
 import { Decoration, EditorView, keymap } from '@codemirror/view';
 import { templatesIn } from '../../shared/plan/template.ts';
 import { templateCompletions } from '../../shared/plan/template-completions.ts';
-import { lastReadable } from './editor.ts';
+import { lastReadable } from './store/editor.ts';
 
 const TEMPLATE = Decoration.mark({ class: 'cm-template' });
 

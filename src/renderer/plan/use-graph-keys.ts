@@ -4,9 +4,9 @@ import { useEffect, useEffectEvent } from 'react';
 import { removeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
-import { edit, select, useEditor } from './editor.ts';
 import { focusField, focusGraph, useFollow } from './focus.ts';
 import { createTask, duplicateSelection, pasteText, selectAll, selectionAsText, tidyTasks } from './graph-edits.ts';
+import { edit, select, useEditor } from './store/editor.ts';
 
 const TAKES_KEYS = 'input, textarea, select, .cm-editor, [role=dialog], [role=alertdialog], [role=menu]';
 

@@ -8,7 +8,7 @@ import { drawSelection, EditorView, highlightActiveLineGutter, keymap, lineNumbe
 import { tags } from '@lezer/highlight';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { CodeEditor } from './code-editor.tsx';
-import { lastReadable, type OpenPlan, select, typeText, useEditor } from './editor.ts';
+import { lastReadable, type OpenPlan, select, typeText, useEditor } from './store/editor.ts';
 import { templateHelp } from './template-help.ts';
 
 const COLOURS = HighlightStyle.define([

@@ -1,6 +1,6 @@
 // What stands between the lines of a diff.
 import type { ReactNode } from 'react';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { TextArea } from '../ui/inputs.tsx';

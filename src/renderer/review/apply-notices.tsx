@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { Replies } from '../../shared/ipc.ts';
-import type { FileDiff } from '../../shared/review.ts';
-import { changeOf } from '../../shared/run/select.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import { changeOf } from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { listNames } from '../../shared/text.ts';
+import type { Replies } from '../../shared/window/ipc.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { useProject } from '../state/project.ts';
 import { runAgain } from '../state/run-again.ts';
 import type { Answer } from '../state/use-answer.ts';

@@ -1,7 +1,7 @@
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { FileDiff, ResultDiff } from '../../shared/review.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import type { FileDiff, ResultDiff } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
 import { refreshProject } from '../state/project.ts';

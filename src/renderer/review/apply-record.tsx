@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { Run } from '../../shared/run/state.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import { listNames } from '../../shared/text.ts';
 import { request } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';

@@ -1,8 +1,8 @@
 import { type ReactNode, useState, useTransition } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { Replies } from '../../shared/ipc.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
-import type { Run } from '../../shared/run/state.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import type { Replies } from '../../shared/window/ipc.ts';
 import { request } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';

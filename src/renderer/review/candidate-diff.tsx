@@ -1,6 +1,6 @@
 import { CodeView, WorkerPoolContext } from '@pierre/diffs/react';
 import { type ReactNode, useMemo, useState } from 'react';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { DiffItems } from './diff-items.ts';
 import { FileHeader, whyFolded } from './file-header.tsx';
 import { ImagePair, isImage, type ReadSide } from './image-pair.tsx';

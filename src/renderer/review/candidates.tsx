@@ -2,7 +2,7 @@ import { ArrowLeft } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useCallback } from 'react';
 import { formatDuration, formatSpentTokens } from '../../shared/format.ts';
 import { describeProblem } from '../../shared/problem.ts';
-import type { ResultDiff } from '../../shared/review.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import {
   awaitsChoice,
   type CandidateReport,
@@ -10,11 +10,11 @@ import {
   candidatesOf,
   chooseRefusal,
   describeChoice,
-} from '../../shared/run/contest.ts';
-import { costOf, describeCost } from '../../shared/run/cost.ts';
-import { afterNewResult } from '../../shared/run/revisions.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+} from '../../shared/run/rules/contest.ts';
+import { afterNewResult } from '../../shared/run/rules/revisions.ts';
+import { costOf, describeCost } from '../../shared/run/views/cost.ts';
 import { listNames } from '../../shared/text.ts';
+import type { ResultDiff } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
 import { runAgain } from '../state/run-again.ts';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { TaskState } from '../../shared/run/state.ts';
+import type { TaskState } from '../../shared/run/model/state.ts';
 import { TextButton } from '../ui/button.tsx';
 import { Select } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';

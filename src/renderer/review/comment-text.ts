@@ -1,6 +1,6 @@
 import type { FileDiffMetadata, SelectedLineRange } from '@pierre/diffs';
-import type { Comment } from '../../shared/review.ts';
 import { abbreviate } from '../../shared/text.ts';
+import type { Comment } from '../../shared/window/review.ts';
 import { endsOf, positionOf, type Row, rowsOf } from './lines.ts';
 
 const LONGEST_QUOTE = 2000;

@@ -1,6 +1,6 @@
 // Where the keys are in a diff, and how they move.
 import type { SelectedLineRange } from '@pierre/diffs';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { endsOf, positionOf, type Row } from './lines.ts';
 
 export interface Cursor {

@@ -1,5 +1,5 @@
 import type { CodeViewItem, DiffLineAnnotation, FileDiffMetadata } from '@pierre/diffs';
-import type { Comment, FileDiff } from '../../shared/review.ts';
+import type { Comment, FileDiff } from '../../shared/window/review.ts';
 import { isImage } from './image-pair.tsx';
 import { hunkOpenings, parseDiff } from './lines.ts';
 

@@ -12,7 +12,7 @@ import {
 } from 'react';
 import { flushSync } from 'react-dom';
 import { FanfoldError } from '../../shared/problem.ts';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { toastError } from '../ui/toast.tsx';
 import { CommentCard, HunkBar } from './annotations.tsx';
 import { describeRange } from './comment-text.ts';

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import { type Evidence as Checks, evidenceOf } from '../../shared/run/checks.ts';
-import { describeChoice } from '../../shared/run/contest.ts';
-import type { Revision } from '../../shared/run/revisions.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { type Evidence as Checks, evidenceOf } from '../../shared/run/rules/checks.ts';
+import { describeChoice } from '../../shared/run/rules/contest.ts';
+import type { Revision } from '../../shared/run/rules/revisions.ts';
 import { listNames } from '../../shared/text.ts';
 import { TextButton } from '../ui/button.tsx';
 import { Folded } from '../ui/folded.tsx';

@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronRight, File } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { LineCounts } from '../ui/line-counts.tsx';

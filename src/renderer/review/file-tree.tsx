@@ -1,7 +1,7 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { Check, ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useMemo, useRef, useState } from 'react';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { classes } from '../ui/classes.ts';
 import { Input } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';

@@ -1,6 +1,6 @@
 import { type ReactNode, useCallback } from 'react';
 import { formatBytes } from '../../shared/format.ts';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 import { useAnswer } from '../state/use-answer.ts';
 
 export type ReadSide = (blob: string) => Promise<Uint8Array>;

@@ -1,6 +1,6 @@
 // A file's patch as the viewer takes it, and as rows for the keyboard and for quoting.
 import { type FileDiffMetadata, processFile, type SelectedLineRange, type SelectionSide } from '@pierre/diffs';
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 
 export interface Row {
   hunk: number;

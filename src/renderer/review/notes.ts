@@ -1,6 +1,6 @@
 // The person's choices, marks and comments on the run on show. Every change goes to disk at once.
 import { create } from 'zustand';
-import { type Comment, type FileDiff, NO_NOTES, type ReviewNotes } from '../../shared/review.ts';
+import { type Comment, type FileDiff, NO_NOTES, type ReviewNotes } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
 import { toastError } from '../ui/toast.tsx';
 

@@ -1,8 +1,8 @@
 import { CircleX, GitCompareArrows, ListChecks, SearchX } from 'lucide-react';
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
-import { changeOf, workAttemptsOf } from '../../shared/run/select.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import { changeOf, workAttemptsOf } from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { request } from '../state/bridge.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';

@@ -1,9 +1,9 @@
 import { CircleX, GitCompareArrows } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
-import { awaitsChoice } from '../../shared/run/contest.ts';
-import { attemptsOf } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
+import { attemptsOf } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { awaitsChoice } from '../../shared/run/rules/contest.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
 import { useAnswer } from '../state/use-answer.ts';

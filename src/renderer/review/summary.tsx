@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { formatCost, formatDuration, formatSpentTokens } from '../../shared/format.ts';
-import { countedTasks, itemLabel, plannedTask } from '../../shared/run/groups.ts';
-import type { Revision } from '../../shared/run/revisions.ts';
-import { changeOf, isReused, spendOf, taskSpend, textOf } from '../../shared/run/select.ts';
-import { type Spend, tokensOf } from '../../shared/run/spend.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
-import { taskTime, workedTime } from '../../shared/run/timeline.ts';
+import { countedTasks, itemLabel, plannedTask } from '../../shared/run/model/groups.ts';
+import { changeOf, isReused, spendOf, taskSpend, textOf } from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import type { Revision } from '../../shared/run/rules/revisions.ts';
+import { taskTime, workedTime } from '../../shared/run/views/timeline.ts';
+import { type Spend, tokensOf } from '../../shared/spend.ts';
 import { listNames } from '../../shared/text.ts';
 import { navigate } from '../state/navigation.ts';
 import { TextButton } from '../ui/button.tsx';

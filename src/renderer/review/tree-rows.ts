@@ -1,4 +1,4 @@
-import type { FileDiff } from '../../shared/review.ts';
+import type { FileDiff } from '../../shared/window/review.ts';
 
 export interface TreeRow {
   /** A folder's ends in a slash. */

@@ -1,6 +1,6 @@
 import { FolderOpen, SquareTerminal } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Replies } from '../../shared/ipc.ts';
+import type { Replies } from '../../shared/window/ipc.ts';
 import { request } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';

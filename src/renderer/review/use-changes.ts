@@ -1,8 +1,8 @@
 import { useCallback, useMemo, useState } from 'react';
-import type { FileDiff, ResultDiff } from '../../shared/review.ts';
-import { type Revision, revisionsOf } from '../../shared/run/revisions.ts';
-import { changeOf } from '../../shared/run/select.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import { changeOf } from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { type Revision, revisionsOf } from '../../shared/run/rules/revisions.ts';
+import type { FileDiff, ResultDiff } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
 import { type Answer, useAnswer } from '../state/use-answer.ts';
 

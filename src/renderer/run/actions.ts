@@ -1,4 +1,4 @@
-import { NETWORK_ALLOWED } from '../../shared/run/revisions.ts';
+import { NETWORK_ALLOWED } from '../../shared/run/rules/revisions.ts';
 import { request } from '../state/bridge.ts';
 import { runAgain } from '../state/run-again.ts';
 import { toast, toastError } from '../ui/toast.tsx';

@@ -1,8 +1,8 @@
 import { Check, X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
-import { answerRefusal } from '../../shared/run/approvals.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { answerRefusal } from '../../shared/run/rules/approvals.ts';
 import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { useApproval } from './use-approval.ts';

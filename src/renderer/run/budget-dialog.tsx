@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import { formatSpentTokens } from '../../shared/format.ts';
-import { parseCount } from '../../shared/plan/count.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
-import { costOf, describeCost } from '../../shared/run/cost.ts';
-import { spendOf } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
+import { spendOf } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { costOf, describeCost } from '../../shared/run/views/cost.ts';
+import { parseCount } from '../../shared/yaml/count.ts';
 import { request } from '../state/bridge.ts';
 import { runAgain } from '../state/run-again.ts';
 import { Button } from '../ui/button.tsx';

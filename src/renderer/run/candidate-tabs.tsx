@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { activityOf } from '../../shared/run/checks.ts';
-import { awaitsChoice, candidateLeaves } from '../../shared/run/contest.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { activityOf } from '../../shared/run/rules/checks.ts';
+import { awaitsChoice, candidateLeaves } from '../../shared/run/rules/contest.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';

@@ -1,7 +1,7 @@
 // How many files each running task has changed so far. Only its clone knows, so it is asked now and then.
 import { useEffect } from 'react';
 import { create } from 'zustand';
-import { attemptsInFlight } from '../../shared/run/select.ts';
+import { attemptsInFlight } from '../../shared/run/model/select.ts';
 import { request } from '../state/bridge.ts';
 import { useShownRun } from '../state/runs.ts';
 

@@ -1,9 +1,6 @@
 import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
-import { awaitsApproval } from '../../shared/run/approvals.ts';
-import { taskActivity } from '../../shared/run/checks.ts';
-import { awaitsChoice } from '../../shared/run/contest.ts';
-import type { Wait } from '../../shared/run/events.ts';
-import { inputIdsOf } from '../../shared/run/groups.ts';
+import type { Wait } from '../../shared/run/model/events.ts';
+import { inputIdsOf } from '../../shared/run/model/groups.ts';
 import {
   changedNothing,
   changeOf,
@@ -12,10 +9,13 @@ import {
   tokenMeter,
   waitingLeafOf,
   waitOf,
-} from '../../shared/run/select.ts';
-import { tokensOf } from '../../shared/run/spend.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
-import { taskTime } from '../../shared/run/timeline.ts';
+} from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
+import { taskActivity } from '../../shared/run/rules/checks.ts';
+import { awaitsChoice } from '../../shared/run/rules/contest.ts';
+import { taskTime } from '../../shared/run/views/timeline.ts';
+import { tokensOf } from '../../shared/spend.ts';
 
 /** One line on a task: why it waits or failed, or else what it has taken. */
 export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?: number): string {

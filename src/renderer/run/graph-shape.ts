@@ -1,6 +1,6 @@
 // Where a run's tasks and edges go. A script's phases, and many tasks side by side, each get a frame.
-import { inputIdsOf, itemLabel } from '../../shared/run/groups.ts';
-import type { TaskState } from '../../shared/run/state.ts';
+import { inputIdsOf, itemLabel } from '../../shared/run/model/groups.ts';
+import type { TaskState } from '../../shared/run/model/state.ts';
 import { layOut } from '../ui/graph/layout.ts';
 
 export const TASK_SIZE = { width: 216, height: 60 };

@@ -1,6 +1,6 @@
 import { SendHorizontal } from 'lucide-react';
 import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
-import type { TaskState } from '../../shared/run/state.ts';
+import type { TaskState } from '../../shared/run/model/state.ts';
 import { runAgain } from '../state/run-again.ts';
 import { IconButton } from '../ui/button.tsx';
 import { toastError } from '../ui/toast.tsx';

@@ -1,8 +1,8 @@
 import { MousePointerClick } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { countedTasks } from '../../shared/run/groups.ts';
-import { taskStatus } from '../../shared/run/select.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+import { countedTasks } from '../../shared/run/model/groups.ts';
+import { taskStatus } from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { TaskPane } from './task-pane.tsx';

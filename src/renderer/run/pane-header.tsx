@@ -1,10 +1,7 @@
 import { Maximize2, Minimize2, Pin, RotateCw, TriangleAlert, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { formatSpentTokens, formatTokens } from '../../shared/format.ts';
-import { costOf, describeCost } from '../../shared/run/cost.ts';
-import { fellShort } from '../../shared/run/decide.ts';
-import { itemLabel } from '../../shared/run/groups.ts';
-import { retryRefusal } from '../../shared/run/retry.ts';
+import { itemLabel } from '../../shared/run/model/groups.ts';
 import {
   attemptsOf,
   changedNothing,
@@ -13,9 +10,12 @@ import {
   shownStatus,
   taskSpend,
   workersOf,
-} from '../../shared/run/select.ts';
-import { tokensOf } from '../../shared/run/spend.ts';
-import type { Run, TaskState } from '../../shared/run/state.ts';
+} from '../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { retryRefusal } from '../../shared/run/rules/retry.ts';
+import { fellShort } from '../../shared/run/rules/schedule.ts';
+import { costOf, describeCost } from '../../shared/run/views/cost.ts';
+import { tokensOf } from '../../shared/spend.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { Meter } from '../ui/meter.tsx';

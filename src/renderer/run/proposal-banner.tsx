@@ -1,6 +1,6 @@
 import { ShieldQuestionMark } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Run } from '../../shared/run/state.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import { Button } from '../ui/button.tsx';
 import { CommandList } from '../ui/command-list.tsx';
 import { Dialog } from '../ui/dialog.tsx';

@@ -1,10 +1,10 @@
 import { GitCompareArrows, Play, Square } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import { isUnapproved } from '../../shared/run/approvals.ts';
-import { tasksToReopen } from '../../shared/run/decide.ts';
-import { needsOf } from '../../shared/run/needs.ts';
-import { changeOf } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
+import { changeOf } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { isUnapproved } from '../../shared/run/rules/approvals.ts';
+import { tasksToReopen } from '../../shared/run/rules/schedule.ts';
+import { needsOf } from '../../shared/run/views/needs.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';

@@ -1,8 +1,8 @@
 import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
-import { isReused, taskStatus } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
+import { isReused, taskStatus } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';

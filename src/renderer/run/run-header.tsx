@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { formatDuration, formatSpentUsd, formatTokens, formatUsd } from '../../shared/format.ts';
-import { costOf, describePayers, priceBasis } from '../../shared/run/cost.ts';
-import { countedTasks } from '../../shared/run/groups.ts';
-import { isReused, needsResume, reservedOf, spendOf, tokenMeter } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
-import { tallyOf } from '../../shared/run/tally.ts';
-import { workedTime } from '../../shared/run/timeline.ts';
+import { countedTasks } from '../../shared/run/model/groups.ts';
+import { isReused, needsResume, reservedOf, spendOf, tokenMeter } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { costOf, describePayers, priceBasis } from '../../shared/run/views/cost.ts';
+import { tallyOf } from '../../shared/run/views/tally.ts';
+import { workedTime } from '../../shared/run/views/timeline.ts';
 import { Meter } from '../ui/meter.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { Status } from './status.tsx';

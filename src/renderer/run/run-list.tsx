@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react';
 import { formatAge, plural } from '../../shared/format.ts';
-import { type RunSummary, summarize } from '../../shared/run/summary.ts';
+import { type RunSummary, summarize } from '../../shared/run/views/summary.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { FIRST_RUNS, useRunFilter, useRunList, useShownRun } from '../state/runs.ts';
 import { TextButton } from '../ui/button.tsx';

@@ -2,9 +2,9 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { Zap } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
-import { countedTasks, itemLabel } from '../../shared/run/groups.ts';
-import { shownStatus } from '../../shared/run/select.ts';
-import type { Run } from '../../shared/run/state.ts';
+import { countedTasks, itemLabel } from '../../shared/run/model/groups.ts';
+import { shownStatus } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import {
   type Activity,
   criticalPath,
@@ -12,7 +12,7 @@ import {
   lanesOf,
   type Stretch,
   workedTime,
-} from '../../shared/run/timeline.ts';
+} from '../../shared/run/views/timeline.ts';
 import { classes } from '../ui/classes.ts';
 import { useNow } from '../ui/use-now.ts';
 import { Status } from './status.tsx';

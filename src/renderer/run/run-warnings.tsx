@@ -1,8 +1,8 @@
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { describeProblem } from '../../shared/problem.ts';
-import { lacksNetwork, reviseRefusal } from '../../shared/run/revisions.ts';
-import type { Run } from '../../shared/run/state.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { lacksNetwork, reviseRefusal } from '../../shared/run/rules/revisions.ts';
 import { adviceFor } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { allowNetwork } from './actions.ts';

@@ -11,8 +11,8 @@ import {
   X,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { TaskStatus } from '../../shared/run/select.ts';
-import type { RunStatus } from '../../shared/run/state.ts';
+import type { TaskStatus } from '../../shared/run/model/select.ts';
+import type { RunStatus } from '../../shared/run/model/state.ts';
 import { classes } from '../ui/classes.ts';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 

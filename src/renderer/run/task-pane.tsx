@@ -1,8 +1,8 @@
 import { Braces, Copy, Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
-import { awaitsChoice } from '../../shared/run/contest.ts';
-import { reasonOfHold } from '../../shared/run/report.ts';
-import { isCheck, leavesOf, taskStatus, waitOf } from '../../shared/run/select.ts';
+import { isCheck, leavesOf, taskStatus, waitOf } from '../../shared/run/model/select.ts';
+import { awaitsChoice } from '../../shared/run/rules/contest.ts';
+import { reasonOfHold } from '../../shared/run/views/report.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';

@@ -1,4 +1,4 @@
-import type { Attempt, Leaf } from '../../shared/run/state.ts';
+import type { Attempt, Leaf } from '../../shared/run/model/state.ts';
 
 /** One launch of one of a task's leaves. */
 interface Part {

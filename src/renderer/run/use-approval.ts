@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { ApprovalAnswer } from '../../shared/run/approvals.ts';
+import type { ApprovalAnswer } from '../../shared/run/rules/approvals.ts';
 import { request } from '../state/bridge.ts';
 import { runAgain } from '../state/run-again.ts';
 import { toastError } from '../ui/toast.tsx';

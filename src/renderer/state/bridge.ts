@@ -1,5 +1,5 @@
-import type { Args, Bridge, Channel, Replies } from '../../shared/ipc.ts';
 import { FanfoldError } from '../../shared/problem.ts';
+import type { Args, Bridge, Channel, Replies } from '../../shared/window/ipc.ts';
 
 declare global {
   interface Window {

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
-import type { Opened } from '../../shared/ipc.ts';
 import { toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
+import type { Opened } from '../../shared/window/ipc.ts';
 import { toastError } from '../ui/toast.tsx';
 import { request } from './bridge.ts';
 import { navigate } from './navigation.ts';

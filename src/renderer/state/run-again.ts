@@ -1,8 +1,8 @@
 // A run that goes on takes its agents from the config as it is now, so what it executes may have changed.
 import { create } from 'zustand';
-import type { Args, Replies } from '../../shared/ipc.ts';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
 import { FanfoldError } from '../../shared/problem.ts';
+import type { Args, Replies } from '../../shared/window/ipc.ts';
 import { request } from './bridge.ts';
 
 /** The shell shows this question while there is one. */

@@ -1,11 +1,11 @@
 // The project's runs, and the live state of the one on show.
 import { useEffect } from 'react';
 import { create } from 'zustand';
-import type { Args } from '../../shared/ipc.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
-import { abandoned, reduce } from '../../shared/run/reducer.ts';
-import type { Run } from '../../shared/run/state.ts';
-import type { RunSummary } from '../../shared/run/summary.ts';
+import { abandoned, reduce } from '../../shared/run/model/reducer.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import type { RunSummary } from '../../shared/run/views/summary.ts';
+import type { Args } from '../../shared/window/ipc.ts';
 import { request, subscribe } from './bridge.ts';
 import { navigate, useNavigation } from './navigation.ts';
 import { refreshProject, useOpened } from './project.ts';

@@ -1,17 +1,11 @@
 import { RouterError } from '../problem.ts';
+import type { Price } from '../spend.ts';
 
 export type Harness = 'codex' | 'claude' | 'acp' | 'generic';
 
 /** Whether an agent of this harness is started by its `cmd_template`. */
 export function needsCmdTemplate(harness: unknown): harness is 'acp' | 'generic' {
   return harness === 'acp' || harness === 'generic';
-}
-
-/** Dollars per million tokens. */
-export interface Price {
-  input: number;
-  cached_input: number;
-  output: number;
 }
 
 /** An agent after all layers are merged and defaults filled in. Keys are spelled as in the config. */
@@ -63,3 +57,5 @@ export interface FenceSettings {
   /** Absolute, or starting with `~`. */
   writable?: string[];
 }
+
+export const DEFAULT_TIMEOUT_S = 1800;

@@ -1,5 +1,5 @@
-import type { Budget } from '../plan/plan.ts';
 import { FanfoldError } from '../problem.ts';
+import type { Budget } from '../spend.ts';
 import type { Agent } from './agent.ts';
 
 /** An Agent or a PublicAgent. */

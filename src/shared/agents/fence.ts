@@ -1,6 +1,6 @@
 // What a plan or a config says of the fence. `process/fence.ts` is the fence itself.
 import { z } from 'zod';
-import { field, flag, words } from '../plan/fields.ts';
+import { field, flag, words } from '../yaml/fields.ts';
 import type { FenceSettings } from './agent.ts';
 
 /** No shell reads it, so a pattern or a variable would be taken as a name. The root would open everything. */

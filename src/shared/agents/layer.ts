@@ -1,5 +1,7 @@
 // One file's `agents:` section.
+
 import { z } from 'zod';
+import type { Price } from '../spend.ts';
 import {
   argv,
   count,
@@ -16,9 +18,9 @@ import {
   type Values,
   word,
   words,
-} from '../plan/fields.ts';
-import type { SourceNode } from '../plan/source.ts';
-import type { FenceSettings, Price } from './agent.ts';
+} from '../yaml/fields.ts';
+import type { SourceNode } from '../yaml/source.ts';
+import type { FenceSettings } from './agent.ts';
 import { FENCE_KEYS } from './fence.ts';
 
 export const AGENT_KEYS = {

@@ -1,8 +1,9 @@
 // Merges the layers of agent settings over the built-in agents.
-import { type Report, reportTo } from '../plan/fields.ts';
-import { DEFAULT_TIMEOUT_S, type PlanProblem } from '../plan/plan.ts';
+
 import { nearestWord } from '../text.ts';
-import { type Agent, type Harness, needsCmdTemplate } from './agent.ts';
+import { type Report, reportTo } from '../yaml/fields.ts';
+import type { PlanProblem } from '../yaml/finding.ts';
+import { type Agent, DEFAULT_TIMEOUT_S, type Harness, needsCmdTemplate } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import { fallbacksOf } from './fallback.ts';
 import { mergeFence } from './fence.ts';

@@ -1,6 +1,6 @@
 // How a task checks its own work: the values of `review`, `best_of` and `judge`, and their defaults.
 import { z } from 'zod';
-import { count, type Field, text, words } from './fields.ts';
+import { count, type Field, text, words } from '../yaml/fields.ts';
 import type { AgentTask } from './plan.ts';
 
 export const MAX_RETRIES = 20;

@@ -1,8 +1,12 @@
 // A lenient reading of a plan: whatever is valid is kept, so that an unfinished task can still be drawn and checked.
+
 import { type AgentEntry, readAgents } from '../agents/layer.ts';
 import { withCommas } from '../format.ts';
 import { isRecord, type Json, type JsonObject } from '../json.ts';
-import { type Report, readFields, readValue, type Values } from './fields.ts';
+import type { Budget } from '../spend.ts';
+import { type Report, readFields, readValue, type Values } from '../yaml/fields.ts';
+import { MAX_TASKS } from '../yaml/limits.ts';
+import type { SourceNode } from '../yaml/source.ts';
 import {
   AGENT_TASK_KEYS,
   BODY_KEYS,
@@ -13,9 +17,7 @@ import {
   POSITION,
   TASK_KEYS,
 } from './keys.ts';
-import { MAX_TASKS } from './limits.ts';
-import type { Budget, Task } from './plan.ts';
-import type { SourceNode } from './source.ts';
+import type { Task } from './plan.ts';
 
 type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema' | 'for_each'> & {
   for_each?: string | Json[];

@@ -4,7 +4,7 @@ import { withCommas } from '../format.ts';
 import { isRecord, type Json, parseJson } from '../json.ts';
 import { FanfoldError, messageOf } from '../problem.ts';
 import { abbreviate } from '../text.ts';
-import { MAX_ITEMS } from './limits.ts';
+import { MAX_ITEMS } from '../yaml/limits.ts';
 import { expandText, formatReference, lookUp, type Reference, type TemplateScope, templatesIn } from './template.ts';
 
 /** The template that is all of `text`, if it is one. */

@@ -1,9 +1,9 @@
 // The JSON Schema in resources/, from the same keys that the validator reads.
 import { z } from 'zod';
 import { AGENT_KEYS, PRICE_KEYS } from '../agents/layer.ts';
-import { type Field, word } from './fields.ts';
+import { type Field, word } from '../yaml/fields.ts';
+import { MAX_TASKS } from '../yaml/limits.ts';
 import { BODY_KEYS, BUDGET_KEYS, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
-import { MAX_TASKS } from './limits.ts';
 
 /** `inner` gives the shape of the keys that the validator reads in a second step. */
 function mapOf<Key extends string>(

@@ -1,10 +1,10 @@
 // Every key of a plan. The validator and the editor's hints both come from here.
 import { z } from 'zod';
 import { FENCE_KEYS } from '../agents/fence.ts';
+import { command, count, dollars, field, flag, globs, map, oneOf, seconds, text, word, words } from '../yaml/fields.ts';
+import { MAX_CONCURRENCY } from '../yaml/limits.ts';
 import { candidates, MAX_RETRIES, review } from './checks.ts';
 import { loneTemplate, readCondition } from './fan-out.ts';
-import { command, count, dollars, field, flag, globs, map, oneOf, seconds, text, word, words } from './fields.ts';
-import { MAX_CONCURRENCY } from './limits.ts';
 
 export const ID_PATTERN = /^[\p{L}\p{N}_-][\p{L}\p{M}\p{N}_-]*$/u;
 

@@ -1,11 +1,11 @@
 // Finds the plan in what a model wrote, and turns it into the form that a person would write.
 import { isRecord } from '../json.ts';
-import type { Report } from './fields.ts';
+import type { Report } from '../yaml/fields.ts';
+import { MAX_PLAN_BYTES } from '../yaml/limits.ts';
+import { listNode, mapNode, readSource, type Source, type SourceNode } from '../yaml/source.ts';
 import { PLAN_KEYS, TASK_KEYS } from './keys.ts';
-import { MAX_PLAN_BYTES } from './limits.ts';
 import { locateJson } from './recover-json.ts';
 import { sanitizeEntries } from './sanitize.ts';
-import { listNode, mapNode, readSource, type Source, type SourceNode } from './source.ts';
 
 /** The plan in `source` if a model wrote it, or `isKnown` to have, repaired, with a warning for each repair. */
 export function readModelPlan(

@@ -1,15 +1,11 @@
 import type { FenceSettings } from '../agents/agent.ts';
 import type { Json, JsonObject } from '../json.ts';
+import type { Budget } from '../spend.ts';
 
 export type Isolation = 'worktree' | 'none';
 
 /** A string for the shell, or an argv list. */
 export type Command = string | string[];
-
-export interface Budget {
-  max_tokens?: number;
-  max_usd?: number;
-}
 
 interface TaskBase {
   id: string;
@@ -78,22 +74,6 @@ export interface Plan extends RunSettings {
   layout: Record<string, [x: number, y: number]>;
 }
 
-/** One finding of the validator, in a plan or a config file. */
-export interface PlanProblem {
-  severity: 'error' | 'warning';
-  message: string;
-  fix?: string;
-  file?: string;
-  /** From 1. */
-  line: number;
-  task?: string;
-}
-
-export function isError({ severity }: PlanProblem): boolean {
-  return severity === 'error';
-}
-
 export const DEFAULT_AGENT = 'coder';
 export const DEFAULT_CONCURRENCY = 4;
 export const DEFAULT_CONTEXT_LIMIT = 2000;
-export const DEFAULT_TIMEOUT_S = 1800;

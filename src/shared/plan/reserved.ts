@@ -1,9 +1,9 @@
 import type { Agent } from '../agents/agent.ts';
-import { defaultReviewer } from '../agents/reviewer.ts';
 import { authorsOf, DEFAULT_REVIEWER, judgeAgentOf } from './checks.ts';
 import type { Draft, DraftTask } from './draft.ts';
 import { itemsOf } from './fan-out.ts';
 import { DEFAULT_AGENT } from './plan.ts';
+import { defaultReviewer } from './reviewers.ts';
 
 /**
  * What a plan reserves if every check passes the first time: each candidate, its review, and the judge, for each item.

@@ -1,6 +1,6 @@
 import { isRecord } from '../json.ts';
 import { abbreviate, listNames } from '../text.ts';
-import { DEFAULT_MAX_TASKS } from './limits.ts';
+import { DEFAULT_MAX_TASKS } from '../yaml/limits.ts';
 
 export interface SanitizedTask {
   id: string;

@@ -1,6 +1,7 @@
 // The prompt of an agent task: what the engine sends, and what the editor previews.
-import { buildDepContext, type DependencyText } from '../graph/dep-context.ts';
+
 import { isRecord, type Json, type JsonObject } from '../json.ts';
+import { buildDepContext, type DependencyText } from './dep-context.ts';
 import type { Draft, DraftTask } from './draft.ts';
 import { DEFAULT_CONTEXT_LIMIT } from './plan.ts';
 import { expandText, referencesIn, type TemplateScope, templatesIn } from './template.ts';

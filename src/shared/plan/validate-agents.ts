@@ -3,14 +3,14 @@ import type { Agent } from '../agents/agent.ts';
 import { agentWarnings, isReadOnly, UNPRICED_ADVICE, unpricedWarnings } from '../agents/describe.ts';
 import { fallbacksOf } from '../agents/fallback.ts';
 import type { ResolvedAgents } from '../agents/resolve.ts';
-import { defaultReviewer } from '../agents/reviewer.ts';
 import { RouterError } from '../problem.ts';
 import { nearestWord } from '../text.ts';
+import type { Report } from '../yaml/fields.ts';
 import { authorsOf, DEFAULT_REVIEWER, judgeAgentOf } from './checks.ts';
 import { type Draft, type DraftTask, lineOf } from './draft.ts';
-import type { Report } from './fields.ts';
 import { DEFAULT_AGENT } from './plan.ts';
 import { namesPath, PATH_REWRITTEN } from './repository-path.ts';
+import { defaultReviewer } from './reviewers.ts';
 
 export function agentNameOf({ kind, values }: DraftTask): string | undefined {
   return kind === 'agent' ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of)[0] : undefined;

@@ -1,6 +1,7 @@
 // Validates how a task checks its own work: `verify`, `retries`, `review`, `best_of` and `judge`.
+
+import type { Report } from '../yaml/fields.ts';
 import { type DraftTask, lineOf } from './draft.ts';
-import type { Report } from './fields.ts';
 
 export function validateChecks({ id, node, values }: DraftTask, report: Report): void {
   const refuse = (key: string, message: string, fix: string): void =>

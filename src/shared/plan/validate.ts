@@ -2,23 +2,17 @@ import type { Agent, FenceSettings } from '../agents/agent.ts';
 import { COMMANDS_UNFENCED, mergeFence } from '../agents/fence.ts';
 import type { AgentLayer } from '../agents/layer.ts';
 import { type Installed, resolveAgents } from '../agents/resolve.ts';
-import { withSpareReviewers } from '../agents/reviewer.ts';
 import { computeWaves } from '../graph/schedule.ts';
 import { type Json, type JsonObject, parseJson } from '../json.ts';
+import { type Report, reportTo } from '../yaml/fields.ts';
+import type { PlanProblem } from '../yaml/finding.ts';
+import { isError } from '../yaml/finding.ts';
+import { readSource, type Source } from '../yaml/source.ts';
 import { withCheckDefaults } from './checks.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
-import { type Report, reportTo } from './fields.ts';
 import { readModelPlan } from './model-plan.ts';
-import {
-  DEFAULT_AGENT,
-  DEFAULT_CONCURRENCY,
-  DEFAULT_CONTEXT_LIMIT,
-  isError,
-  type Plan,
-  type PlanProblem,
-  type Task,
-} from './plan.ts';
-import { readSource, type Source } from './source.ts';
+import { DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT, type Plan, type Task } from './plan.ts';
+import { withSpareReviewers } from './reviewers.ts';
 import { expandCommand } from './template.ts';
 import { validateAgents } from './validate-agents.ts';
 import { validateChecks } from './validate-checks.ts';

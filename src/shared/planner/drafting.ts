@@ -1,8 +1,5 @@
 // The planner's request and its result, as the journal, the command line and the window know them.
-import type { PlanProblem } from '../plan/plan.ts';
-import type { Problem } from '../problem.ts';
-import type { Spend } from '../run/spend.ts';
-import type { RunStatus } from '../run/state.ts';
+import type { PlanProblem } from '../yaml/finding.ts';
 
 export const PLANNER_AGENT = 'planner';
 export const PLANNER_TASK = 'plan';
@@ -35,22 +32,4 @@ export interface DraftedPlan {
   problems: PlanProblem[];
   waves: string[][];
   stuck: string[];
-}
-
-/** Where a run of the planner stands. */
-export interface DraftingStatus {
-  runId: string;
-  goal: string;
-  agent: string;
-  status: RunStatus;
-  spend: Spend;
-  maxTokens?: number;
-  /** Its latest steps, oldest first. */
-  activity: string[];
-  /** Why it is not at work, while it runs. */
-  waiting?: string;
-  /** Once it has ended, it has one of these three. */
-  question?: string;
-  draft?: DraftedPlan;
-  problem?: Problem;
 }

@@ -2,7 +2,7 @@
 import { Document, isMap, isScalar, isSeq, visit } from 'yaml';
 import type { JsonObject } from '../json.ts';
 import { newPlan } from '../plan/edit/edits.ts';
-import { readSource } from '../plan/source.ts';
+import { readSource } from '../yaml/source.ts';
 
 const WIDTH = 100;
 const LONGEST_PLAIN = 80;

@@ -1,11 +1,11 @@
 import { plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
-import { type ApplyOutcome, applyRun } from '../../engine/apply/apply-run.ts';
-import { openEngine } from '../../engine/engine.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveResult } from '../find-run.ts';
-import { harmless, indented, print, printJson, warn } from '../terminal.ts';
+import { type ApplyOutcome, applyRun } from '../../landing/apply/apply-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { harmless, indented, print, printJson, warn } from '../output/terminal.ts';
+import { resolveResult } from './find-run.ts';
 
 interface ApplyOptions extends CommonOptions {
   check?: boolean;

@@ -1,16 +1,16 @@
-import { awaitsApproval } from '../../../shared/run/approvals.ts';
-import { approveRun, soleApproval } from '../../engine/control/approve-run.ts';
-import { refuseInsideRun } from '../../engine/control/inside-run.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { readRun } from '../../engine/read/read-run.ts';
-import { askYesOrNo, isPersonThere } from '../ask-person.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { printRun } from '../print-run.ts';
-import { proposalLines } from '../proposal-text.ts';
-import { runToEnd } from '../run-to-end.ts';
-import { harmless, note, style } from '../terminal.ts';
+import { awaitsApproval } from '../../../shared/run/rules/approvals.ts';
+import { refuseInsideRun } from '../../client/inside-run.ts';
+import { approveRun, soleApproval } from '../../owner/approve-run.ts';
+import { readRun } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { printRun } from '../output/print-run.ts';
+import { proposalLines } from '../output/proposal-text.ts';
+import { harmless, note, style } from '../output/terminal.ts';
+import { askYesOrNo, isPersonThere } from './ask-person.ts';
+import { resolveRun } from './find-run.ts';
+import { runToEnd } from './run-to-end.ts';
 
 export async function approve(
   name: string,

@@ -1,10 +1,10 @@
 import { formatCommand } from '../../../shared/plan/command-line.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { checkoutRun } from '../../engine/results/checkout.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { note, print, printJson, style, warn } from '../terminal.ts';
+import { checkoutRun } from '../../landing/results/checkout.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { note, print, printJson, style, warn } from '../output/terminal.ts';
+import { resolveRun } from './find-run.ts';
 
 export async function checkout(
   name: string,

@@ -1,13 +1,13 @@
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { TaskState } from '../../../shared/run/state.ts';
-import { chooseCandidate } from '../../engine/control/choose-candidate.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { findTask, readRun } from '../../engine/read/read-run.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { printRun } from '../print-run.ts';
-import { runToEnd } from '../run-to-end.ts';
+import type { TaskState } from '../../../shared/run/model/state.ts';
+import { chooseCandidate } from '../../owner/choose-candidate.ts';
+import { findTask, readRun } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { printRun } from '../output/print-run.ts';
+import { resolveRun } from './find-run.ts';
+import { runToEnd } from './run-to-end.ts';
 
 export async function choose(name: string, taskId: string, given: string, options: CommonOptions): Promise<number> {
   using engine = await openEngine();

@@ -1,13 +1,13 @@
 import { BINARY_DATA, type FileChange, sumLines } from '../../../shared/changes.ts';
 import { plural } from '../../../shared/format.ts';
-import { shownCandidate } from '../../../shared/run/candidates.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { findTask } from '../../engine/read/read-run.ts';
-import { asSeenWith, diffOf, readSettledRun } from '../../engine/results/results.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveResult } from '../find-run.ts';
-import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../terminal.ts';
+import { shownCandidate } from '../../../shared/run/model/candidates.ts';
+import { asSeenWith, diffOf, readSettledRun } from '../../landing/results/results.ts';
+import { findTask } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../output/terminal.ts';
+import { resolveResult } from './find-run.ts';
 
 export async function diff(
   name: string,

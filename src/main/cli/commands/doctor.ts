@@ -1,8 +1,9 @@
-import { diagnose } from '../../engine/agents/doctor.ts';
-import { dataFolder } from '../../engine/data-folder.ts';
-import { type CommonOptions, currentProject } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { print, printJson, style } from '../terminal.ts';
+import { diagnose } from '../../project/agents/doctor.ts';
+import { dataFolder } from '../../storage/data-folder.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { print, printJson, style } from '../output/terminal.ts';
+import { currentProject } from './find-run.ts';
 
 const LOOKS = { ok: ['green', '✓'], warning: ['yellow', '!'], error: ['red', '✗'] } as const;
 

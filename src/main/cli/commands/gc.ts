@@ -1,10 +1,11 @@
 import { formatBytes, plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { collectGarbage, type GcOutcome } from '../../engine/gc/collect-garbage.ts';
-import { type CommonOptions, currentProject } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { print, printJson, warn } from '../terminal.ts';
+import { collectGarbage, type GcOutcome } from '../../landing/gc/collect-garbage.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { print, printJson, warn } from '../output/terminal.ts';
+import { currentProject } from './find-run.ts';
 
 export async function gc(options: CommonOptions & { olderThan: number; force?: boolean }): Promise<number> {
   using engine = await openEngine();

@@ -1,12 +1,12 @@
 import { addAbortSignal } from 'node:stream';
 import { messageOf } from '../../../shared/problem.ts';
-import { detect } from '../../coordination/detect.ts';
-import { firstText } from '../../coordination/fields.ts';
-import { hookOutput, readHookInput } from '../../coordination/hook-io.ts';
-import { dataFolder } from '../../engine/data-folder.ts';
-import { isAlive } from '../../engine/this-fanfold.ts';
-import { EXIT } from '../exit-status.ts';
-import { harmless, note, print, printJson } from '../terminal.ts';
+import { detect } from '../../compaction/detect.ts';
+import { hookOutput, readHookInput } from '../../compaction/hook-io.ts';
+import { firstText } from '../../compaction/session/fields.ts';
+import { isAlive } from '../../compaction/this-fanfold.ts';
+import { dataFolder } from '../../storage/data-folder.ts';
+import { EXIT } from '../output/exit-status.ts';
+import { harmless, note, print, printJson } from '../output/terminal.ts';
 
 /** A caller that leaves stdin open still gets an answer. */
 const STDIN_WAIT_MS = 20_000;

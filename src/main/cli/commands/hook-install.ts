@@ -1,11 +1,11 @@
-import { HOST_NAMES, type Host } from '../../../shared/coordination.ts';
+import { HOST_NAMES, type Host } from '../../../shared/compaction.ts';
 import type { Scope } from '../../../shared/scope.ts';
-import { changeHost } from '../../coordination/install/install.ts';
-import { locateProject } from '../../engine/project/project.ts';
-import { thisFanfold } from '../../engine/this-fanfold.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { harmless, print, printJson } from '../terminal.ts';
+import { changeHost } from '../../compaction/install/install.ts';
+import { thisFanfold } from '../../compaction/this-fanfold.ts';
+import { locateProject } from '../../project/repository/project.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { harmless, print, printJson } from '../output/terminal.ts';
 
 const PARTS = { hook: 'compaction hook', mcp: 'MCP server' };
 

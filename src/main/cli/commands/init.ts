@@ -1,9 +1,9 @@
 import { relative } from 'node:path';
-import { dataFolder } from '../../engine/data-folder.ts';
-import { initProject } from '../../engine/project/init-project.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { harmless, print, printJson } from '../terminal.ts';
+import { initProject } from '../../project/starters/init-project.ts';
+import { dataFolder } from '../../storage/data-folder.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { harmless, print, printJson } from '../output/terminal.ts';
 
 export async function init(options: CommonOptions & { network?: boolean }): Promise<number> {
   const result = await initProject(dataFolder(), options.repo ?? '.', options.network ?? false);

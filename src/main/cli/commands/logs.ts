@@ -1,13 +1,13 @@
 import { once } from 'node:events';
-import type { Leaf, TaskState } from '../../../shared/run/state.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { findTask, readRun } from '../../engine/read/read-run.ts';
-import { taskTranscript } from '../../engine/transcript/task-transcript.ts';
-import { transcriptPrinter } from '../../engine/transcript/transcript-text.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { note, printJson, style } from '../terminal.ts';
+import type { Leaf, TaskState } from '../../../shared/run/model/state.ts';
+import { findTask, readRun } from '../../reading/read-run.ts';
+import { taskTranscript } from '../../reading/transcript/task-transcript.ts';
+import { transcriptPrinter } from '../../reading/transcript/transcript-text.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { note, printJson, style } from '../output/terminal.ts';
+import { resolveRun } from './find-run.ts';
 
 type LogsOptions = CommonOptions & { follow?: boolean; raw?: boolean; candidate?: number };
 

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { nearestWord } from '../../../shared/text.ts';
-import { launchWindow } from '../../engine/launch-window.ts';
-import { locateProject } from '../../engine/project/project.ts';
-import type { Launcher } from '../program.ts';
+import { launchWindow } from '../../client/launch-window.ts';
+import { locateProject } from '../../project/repository/project.ts';
 
 export async function openWindow(
   dir: string | undefined,
@@ -18,4 +17,9 @@ export async function openWindow(
   }
   const folder = dir === undefined ? undefined : (await locateProject(dir)).folder;
   return launchWindow(launcher.findElectron, folder);
+}
+
+/** What bin/fanfold.js knows and the bundle does not. */
+export interface Launcher {
+  findElectron(): Promise<string>;
 }

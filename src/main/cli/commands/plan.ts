@@ -1,8 +1,8 @@
-import { openEngine } from '../../engine/engine.ts';
-import { startPlanner } from '../../engine/planner/start-planner.ts';
-import { checkOutFile } from '../../engine/planner/write-draft.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { runToEnd } from '../run-to-end.ts';
+import { startPlanner } from '../../owner/start-planner.ts';
+import { checkOutFile } from '../../project/planner/write-draft.ts';
+import { openEngine } from '../../storage/engine.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { runToEnd } from './run-to-end.ts';
 
 interface PlanOptions extends CommonOptions {
   agent: string;

@@ -1,21 +1,21 @@
 import { type Json, parseJson } from '../../../shared/json.ts';
-import type { Budget } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { NETWORK_ALLOWED } from '../../../shared/run/revisions.ts';
-import { resumeRun } from '../../engine/control/resume-run.ts';
-import { reviseRun } from '../../engine/control/revise-run.ts';
-import { startPlanRun } from '../../engine/control/start-run.ts';
-import { type Engine, openEngine } from '../../engine/engine.ts';
-import { createDemo } from '../../engine/project/demo.ts';
-import { readRun } from '../../engine/read/read-run.ts';
-import type { Reuse } from '../../engine/reuse/inherit.ts';
-import { isScriptFile, startScriptRun } from '../../engine/script/run-script.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveResult, resolveRun } from '../find-run.ts';
-import { printRun } from '../print-run.ts';
-import { runToEnd } from '../run-to-end.ts';
-import { harmless, note } from '../terminal.ts';
+import { NETWORK_ALLOWED } from '../../../shared/run/rules/revisions.ts';
+import type { Budget } from '../../../shared/spend.ts';
+import { resumeRun } from '../../owner/resume-run.ts';
+import { reviseRun } from '../../owner/revise-run.ts';
+import { isScriptFile, startScriptRun } from '../../owner/script/run-script.ts';
+import { startPlanRun } from '../../owner/start-run.ts';
+import { createDemo } from '../../project/starters/demo.ts';
+import { readRun } from '../../reading/read-run.ts';
+import { type Engine, openEngine } from '../../storage/engine.ts';
+import type { Reuse } from '../../tasks/inherit.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { printRun } from '../output/print-run.ts';
+import { harmless, note } from '../output/terminal.ts';
+import { resolveResult, resolveRun } from './find-run.ts';
+import { runToEnd } from './run-to-end.ts';
 
 interface LimitOptions extends CommonOptions {
   maxTokens?: number;

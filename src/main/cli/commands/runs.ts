@@ -1,13 +1,13 @@
 import { formatAge, formatCost, formatSpentTokens, plural } from '../../../shared/format.ts';
-import type { RunSummary } from '../../../shared/run/summary.ts';
+import type { RunSummary } from '../../../shared/run/views/summary.ts';
 import { oneLine } from '../../../shared/text.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { listRuns } from '../../engine/read/read-run.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { projectWithRuns } from '../find-run.ts';
-import { statusLabel } from '../run-text.ts';
-import { print, printJson, style, table } from '../terminal.ts';
+import { listRuns } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { statusLabel } from '../output/run-text.ts';
+import { print, printJson, style, table } from '../output/terminal.ts';
+import { projectWithRuns } from './find-run.ts';
 
 export async function runs(options: CommonOptions & { all?: boolean; limit: number }): Promise<number> {
   using engine = await openEngine();

@@ -1,9 +1,9 @@
-import { openEngine } from '../../engine/engine.ts';
-import { readRun } from '../../engine/read/read-run.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { printRun } from '../print-run.ts';
+import { readRun } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { printRun } from '../output/print-run.ts';
+import { resolveRun } from './find-run.ts';
 
 export async function status(name: string, options: CommonOptions): Promise<number> {
   using engine = await openEngine();

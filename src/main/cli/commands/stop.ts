@@ -1,9 +1,9 @@
-import { stopRun } from '../../engine/control/stop-run.ts';
-import { openEngine } from '../../engine/engine.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { printRun } from '../print-run.ts';
+import { stopRun } from '../../owner/stop-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { printRun } from '../output/print-run.ts';
+import { resolveRun } from './find-run.ts';
 
 export async function stop(name: string, taskId: string | undefined, options: CommonOptions): Promise<number> {
   using engine = await openEngine();

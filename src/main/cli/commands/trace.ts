@@ -1,12 +1,12 @@
 import { formatCost, formatDuration, formatSpentTokens, plural } from '../../../shared/format.ts';
-import { type TraceRow, traceOf } from '../../../shared/run/trace.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { readRun } from '../../engine/read/read-run.ts';
-import type { CommonOptions } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveRun } from '../find-run.ts';
-import { spendLine, statusLabel } from '../run-text.ts';
-import { print, printJson, style, table } from '../terminal.ts';
+import { type TraceRow, traceOf } from '../../../shared/run/views/trace.ts';
+import { readRun } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { spendLine, statusLabel } from '../output/run-text.ts';
+import { print, printJson, style, table } from '../output/terminal.ts';
+import { resolveRun } from './find-run.ts';
 
 export async function trace(name: string, options: CommonOptions): Promise<number> {
   using engine = await openEngine();

@@ -1,13 +1,13 @@
 import { plural } from '../../../shared/format.ts';
 import { listNames } from '../../../shared/text.ts';
-import { projectToUndo, undoApply } from '../../engine/apply/undo-apply.ts';
-import { openEngine } from '../../engine/engine.ts';
-import { locateProject } from '../../engine/project/project.ts';
-import { readRun } from '../../engine/read/read-run.ts';
-import { type CommonOptions, currentProject } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { resolveResult } from '../find-run.ts';
-import { harmless, indented, print, printJson, warn } from '../terminal.ts';
+import { projectToUndo, undoApply } from '../../landing/apply/undo-apply.ts';
+import { locateProject } from '../../project/repository/project.ts';
+import { readRun } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { harmless, indented, print, printJson, warn } from '../output/terminal.ts';
+import { currentProject, resolveResult } from './find-run.ts';
 
 export async function undo(name: string | undefined, options: CommonOptions & { check?: boolean }): Promise<number> {
   using engine = await openEngine();

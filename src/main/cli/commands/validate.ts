@@ -1,12 +1,13 @@
 import { plural } from '../../../shared/format.ts';
 import { criticalPath } from '../../../shared/graph/schedule.ts';
-import { isError } from '../../../shared/plan/plan.ts';
-import { dataFolder } from '../../engine/data-folder.ts';
-import { formatPlanProblem } from '../../engine/plans/plan-problems.ts';
-import { validateFile } from '../../engine/plans/validate-file.ts';
-import { type CommonOptions, currentProject } from '../common-options.ts';
-import { EXIT } from '../exit-status.ts';
-import { print, printJson, style } from '../terminal.ts';
+import { isError } from '../../../shared/yaml/finding.ts';
+import { formatPlanProblem } from '../../project/plans/plan-problems.ts';
+import { validateFile } from '../../project/plans/validate-file.ts';
+import { dataFolder } from '../../storage/data-folder.ts';
+import { EXIT } from '../output/exit-status.ts';
+import type { CommonOptions } from '../output/options.ts';
+import { print, printJson, style } from '../output/terminal.ts';
+import { currentProject } from './find-run.ts';
 
 export async function validate(
   file: string,

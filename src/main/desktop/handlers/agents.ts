@@ -1,8 +1,8 @@
-import { editAgent } from '../../engine/agents/edit-agent.ts';
-import { agentHealth } from '../../engine/agents/health.ts';
-import { listAgents } from '../../engine/agents/list-agents.ts';
-import { renameAgent } from '../../engine/agents/rename-agent.ts';
-import type { Handlers } from '../desktop.ts';
+import { editAgent } from '../../project/agents/edit-agent.ts';
+import { agentHealth } from '../../project/agents/health.ts';
+import { listAgents } from '../../project/agents/list-agents.ts';
+import { renameAgent } from '../../project/plans/rename-agent.ts';
+import type { Handlers } from './desktop.ts';
 
 export const agentsHandlers: Handlers<'agents'> = {
   'agents.list': (_args, { engine, project }) => listAgents(engine.home, project.top),

@@ -1,10 +1,10 @@
-import { HOSTS } from '../../../shared/coordination.ts';
+import { HOSTS } from '../../../shared/compaction.ts';
 import type { Scope } from '../../../shared/scope.ts';
-import type { Setting } from '../../coordination/install/hosts.ts';
-import { changeHost, hostState } from '../../coordination/install/install.ts';
-import { readDetections } from '../../coordination/log.ts';
-import { thisFanfold } from '../../engine/this-fanfold.ts';
-import type { Desktop, Handlers } from '../desktop.ts';
+import type { Setting } from '../../compaction/install/hosts.ts';
+import { changeHost, hostState } from '../../compaction/install/install.ts';
+import { readDetections } from '../../compaction/log.ts';
+import { thisFanfold } from '../../compaction/this-fanfold.ts';
+import type { Desktop, Handlers } from './desktop.ts';
 
 const MOST_DETECTIONS = 10;
 

@@ -1,10 +1,10 @@
 import { withFallbacks } from '../../../shared/agents/fallback.ts';
-import { commandsOfRun } from '../../engine/consent/plan-commands.ts';
-import { waiverQuestion } from '../../engine/consent/waive-fence.ts';
-import { draftingStatus, latestDrafting } from '../../engine/planner/drafting-status.ts';
-import { projectFacts } from '../../engine/planner/project-facts.ts';
-import { findPlanner, startPlanner } from '../../engine/planner/start-planner.ts';
-import type { Handlers } from '../desktop.ts';
+import { findPlanner, startPlanner } from '../../owner/start-planner.ts';
+import { commandsOfRun } from '../../project/consent/plan-commands.ts';
+import { waiverQuestion } from '../../project/consent/waive-fence.ts';
+import { draftingStatus, latestDrafting } from '../../project/planner/drafting-status.ts';
+import { projectFacts } from '../../project/planner/project-facts.ts';
+import type { Handlers } from './desktop.ts';
 
 export const plannerHandlers: Handlers<'planner'> = {
   'planner.facts': (_args, { project }) => projectFacts(project.folder),

@@ -1,11 +1,11 @@
 import { dialog } from 'electron';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { startPlanRun } from '../../engine/control/start-run.ts';
-import { createDemo } from '../../engine/project/demo.ts';
-import type { Handlers } from '../desktop.ts';
+import { startPlanRun } from '../../owner/start-run.ts';
+import { createDemo } from '../../project/starters/demo.ts';
 import { showMenu } from '../menu.ts';
 import { readRecent } from '../recent.ts';
 import { setTheme } from '../window-state.ts';
+import type { Handlers } from './desktop.ts';
 
 export const projectHandlers: Handlers<'project'> = {
   async 'project.current'(_args, desktop) {

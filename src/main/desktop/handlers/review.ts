@@ -3,16 +3,16 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { clipboard, dialog } from 'electron';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { applyRun } from '../../engine/apply/apply-run.ts';
-import { undoApply } from '../../engine/apply/undo-apply.ts';
-import { redoOnCurrentTree } from '../../engine/control/redo-run.ts';
-import { checkoutRun } from '../../engine/results/checkout.ts';
-import { asSeenWith, readSettledRun } from '../../engine/results/results.ts';
-import { keepNotes, readNotes } from '../../engine/review/notes.ts';
-import { commandToPaste, openFolder } from '../../engine/review/open-folder.ts';
-import { countLines, readResult, readRevision, readSide, selectedPatch } from '../../engine/review/read-changes.ts';
-import { checkRun } from '../confine.ts';
-import type { Desktop, Handlers } from '../desktop.ts';
+import { applyRun } from '../../landing/apply/apply-run.ts';
+import { undoApply } from '../../landing/apply/undo-apply.ts';
+import { checkoutRun } from '../../landing/results/checkout.ts';
+import { asSeenWith, readSettledRun } from '../../landing/results/results.ts';
+import { keepNotes, readNotes } from '../../landing/review/notes.ts';
+import { commandToPaste, openFolder } from '../../landing/review/open-folder.ts';
+import { countLines, readResult, readRevision, readSide, selectedPatch } from '../../landing/review/read-changes.ts';
+import { redoOnCurrentTree } from '../../owner/redo-run.ts';
+import { checkRun } from './confine.ts';
+import type { Desktop, Handlers } from './desktop.ts';
 
 /** The only folders that the page may have opened. */
 const checkouts = new Set<string>();

@@ -1,21 +1,21 @@
 import { clipboard } from 'electron';
 import type { TranscriptPage } from '../../../shared/transcript.ts';
-import { approveRun } from '../../engine/control/approve-run.ts';
-import { chooseCandidate } from '../../engine/control/choose-candidate.ts';
-import { resumeRun } from '../../engine/control/resume-run.ts';
-import { reviseRun } from '../../engine/control/revise-run.ts';
-import { startPlanRun } from '../../engine/control/start-run.ts';
-import { raiseBudget, retryInLiveRun } from '../../engine/control/steer-run.ts';
-import { stopRun } from '../../engine/control/stop-run.ts';
-import { projectFile } from '../../engine/project/project-paths.ts';
-import { countChangedFiles } from '../../engine/read/live-changes.ts';
-import { awaitUpdate } from '../../engine/read/read-run.ts';
-import { readTranscript } from '../../engine/transcript/transcript.ts';
-import { searchTranscripts } from '../../engine/transcript/transcript-search.ts';
-import { transcriptText } from '../../engine/transcript/transcript-text.ts';
-import { nextTranscriptWrite } from '../../engine/transcript/transcript-writer.ts';
-import { checkRun } from '../confine.ts';
-import type { Handlers } from '../desktop.ts';
+import { approveRun } from '../../owner/approve-run.ts';
+import { chooseCandidate } from '../../owner/choose-candidate.ts';
+import { resumeRun } from '../../owner/resume-run.ts';
+import { reviseRun } from '../../owner/revise-run.ts';
+import { startPlanRun } from '../../owner/start-run.ts';
+import { raiseBudget, retryInLiveRun } from '../../owner/steer-run.ts';
+import { stopRun } from '../../owner/stop-run.ts';
+import { projectFile } from '../../project/repository/project-paths.ts';
+import { countChangedFiles } from '../../reading/live-changes.ts';
+import { awaitUpdate } from '../../reading/read-run.ts';
+import { readTranscript } from '../../reading/transcript/transcript.ts';
+import { searchTranscripts } from '../../reading/transcript/transcript-search.ts';
+import { transcriptText } from '../../reading/transcript/transcript-text.ts';
+import { nextTranscriptWrite } from '../../reading/transcript/transcript-writer.ts';
+import { checkRun } from './confine.ts';
+import type { Handlers } from './desktop.ts';
 
 /** How long a request for an update may outlive the view that made it. */
 const UPDATE_PATIENCE_MS = 2000;

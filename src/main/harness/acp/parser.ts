@@ -1,6 +1,6 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import { type Fields, fieldsOf } from '../../../shared/json.ts';
-import { NO_SPEND, type Spend } from '../../../shared/run/spend.ts';
+import { NO_SPEND, type Spend } from '../../../shared/spend.ts';
 import type { Channel, Ending, Failure, Finding, Parser, Progress, Setting } from '../adapter.ts';
 import type { AgentCall } from '../call.ts';
 import { listOf, parseEvent, textOf } from '../event-fields.ts';

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { formatTokens, plural } from '../../../shared/format.ts';
-import type { DraftedPlan, DraftingStatus } from '../../../shared/planner/drafting.ts';
+import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
 import { visible } from '../../../shared/text.ts';
+import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { Button } from '../../ui/button.tsx';
 import { Chip } from '../../ui/chip.tsx';
 import { Dialog } from '../../ui/dialog.tsx';

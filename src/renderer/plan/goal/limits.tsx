@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { formatTokens } from '../../../shared/format.ts';
-import { parseCount } from '../../../shared/plan/count.ts';
-import type { Budget } from '../../../shared/plan/plan.ts';
+import type { Budget } from '../../../shared/spend.ts';
+import { parseCount } from '../../../shared/yaml/count.ts';
 import { Field, Input } from '../../ui/inputs.tsx';
 import { type GoalForm, useGoal } from './store.ts';
 

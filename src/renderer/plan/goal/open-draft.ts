@@ -1,8 +1,8 @@
-import { readSource } from '../../../shared/plan/source.ts';
+import { readSource } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { toastError } from '../../ui/toast.tsx';
-import { change, select, useEditor } from '../editor.ts';
-import { freeFile } from '../files.ts';
+import { change, select, useEditor } from '../store/editor.ts';
+import { freeFile } from '../store/files.ts';
 
 /** Shows a new plan in the editor. Nothing is written to the repository until it is saved. */
 export async function openDraft(name: string, text: string): Promise<void> {

@@ -1,10 +1,12 @@
 // The planner at work, and ended with no plan.
+
 import { LoaderCircle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { formatCost, formatSpentTokens, formatTokens } from '../../../shared/format.ts';
-import { type DraftingStatus, PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
+import { PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
 import type { Problem } from '../../../shared/problem.ts';
-import { tokensOf } from '../../../shared/run/spend.ts';
+import { tokensOf } from '../../../shared/spend.ts';
+import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { request } from '../../state/bridge.ts';
 import { navigate } from '../../state/navigation.ts';
 import { runAgain } from '../../state/run-again.ts';

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import { type DraftingStatus, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
+import { PLANNER_TASK } from '../../../shared/planner/drafting.ts';
+import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { runAgain } from '../../state/run-again.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';

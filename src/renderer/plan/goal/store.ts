@@ -1,7 +1,9 @@
 // The goal dialog's state. It outlives the dialog and the view, since the planner works on when they close.
+
 import { create } from 'zustand';
-import { DEFAULT_MAX_TASKS } from '../../../shared/plan/limits.ts';
-import { type DraftingStatus, PLANNER_AGENT } from '../../../shared/planner/drafting.ts';
+import { PLANNER_AGENT } from '../../../shared/planner/drafting.ts';
+import type { DraftingStatus } from '../../../shared/window/drafting.ts';
+import { DEFAULT_MAX_TASKS } from '../../../shared/yaml/limits.ts';
 import { request } from '../../state/bridge.ts';
 import { useOpened } from '../../state/project.ts';
 import { toast, toastError } from '../../ui/toast.tsx';

@@ -1,7 +1,8 @@
 // Panes ask for pages when they are ready for them, so nothing queues up behind a slow window. They ask in
 // step, so that one request and one paint serve them all.
-import { type Args, MOST_READS } from '../../../shared/ipc.ts';
+
 import type { TranscriptPage } from '../../../shared/transcript.ts';
+import { type Args, MOST_READS } from '../../../shared/window/ipc.ts';
 import { request } from '../../state/bridge.ts';
 
 export type Read = Args<'run.transcripts'>['reads'][number];

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronUp, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import type { Replies } from '../../../shared/ipc.ts';
 import type { TranscriptMatch } from '../../../shared/transcript.ts';
+import type { Replies } from '../../../shared/window/ipc.ts';
 import { request } from '../../state/bridge.ts';
 import { IconButton } from '../../ui/button.tsx';
 import { Input } from '../../ui/inputs.tsx';

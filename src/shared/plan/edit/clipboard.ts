@@ -1,9 +1,9 @@
 // Tasks on the clipboard are a small plan in YAML, so they also paste to and from a text editor.
 import { isRecord, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
+import { listNode, mapNode, readSource, type Source } from '../../yaml/source.ts';
 import { type DraftTask, readDraft } from '../draft.ts';
 import { ID_PATTERN } from '../keys.ts';
-import { listNode, mapNode, readSource, type Source } from '../source.ts';
 import { addTasks, freeId, newPlan, type Positions, RESERVED_IDS, renamedTemplates, tasksOf } from './edits.ts';
 
 interface Pasted {

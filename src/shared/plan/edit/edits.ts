@@ -2,9 +2,9 @@
 import { cycleClosedBy, formatCycle } from '../../graph/relations.ts';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
+import { listNode, readSource, type Source, type SourceNode } from '../../yaml/source.ts';
 import { type DraftTask, readDraft } from '../draft.ts';
 import { ID_PATTERN, PLAN_KEYS, TASK_KEYS, TEMPLATE_KEYS } from '../keys.ts';
-import { listNode, readSource, type Source, type SourceNode } from '../source.ts';
 import { renameInTemplates } from '../template.ts';
 import { rewrite } from './rewrite.ts';
 

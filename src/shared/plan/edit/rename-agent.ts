@@ -1,7 +1,7 @@
 // Renames an agent in a config file or a plan, and leaves every other byte as it was typed.
 import { isRecord, type Json } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
-import type { Source, SourceNode } from '../source.ts';
+import type { Source, SourceNode } from '../../yaml/source.ts';
 import { changeTasks, tasksOf } from './edits.ts';
 import { rewrite } from './rewrite.ts';
 

@@ -2,8 +2,8 @@
 import { isMap, isScalar, isSeq } from 'yaml';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
-import { lineStart } from '../offsets.ts';
-import { readSource, type Source, type SourceNode, treeOf } from '../source.ts';
+import { lineStart } from '../../yaml/offsets.ts';
+import { readSource, type Source, type SourceNode, treeOf } from '../../yaml/source.ts';
 import { afterKey, inline, itemLines, mapLines, type Style } from './render.ts';
 import { type Collection, type Entry, entriesOf, isEmpty, lineEnd, skipGap, trimBack } from './spans.ts';
 

@@ -1,6 +1,6 @@
 // Where the entries of a map or a list stand in the text.
 import { isMap, isScalar, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
-import { keyText } from '../source.ts';
+import { keyText } from '../../yaml/source.ts';
 
 export type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
 

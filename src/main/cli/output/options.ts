@@ -1,0 +1,5 @@
+/** The options that every command takes. */
+export interface CommonOptions {
+  repo?: string;
+  json?: boolean;
+}

@@ -1,0 +1,111 @@
+import { plural } from '../../../shared/format.ts';
+import { countedTasks } from '../../../shared/run/model/groups.ts';
+import { type TaskStatus, taskStatus } from '../../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { taskActivity } from '../../../shared/run/rules/checks.ts';
+import { tallyOf } from '../../../shared/run/views/tally.ts';
+import { shortLabel, spendLine, taskFacts, taskTable } from './run-text.ts';
+import { harmless, note, style } from './terminal.ts';
+
+const REDRAW_MS = 200;
+
+/** A run's progress on stderr: a live table on a terminal, plain lines otherwise. */
+export interface Progress extends Disposable {
+  update(run: Run): void;
+  /** Text that stays, such as what a script prints. */
+  say(text: string): void;
+}
+
+export async function showProgress(): Promise<Progress> {
+  const view = process.stderr.isTTY && process.env.TERM !== 'dumb' ? await liveTable() : plainLines();
+  let warned = 0;
+  return {
+    ...view,
+    update(run) {
+      for (const { message, taskId } of run.warnings.slice(warned)) {
+        view.say(`warning${taskId ? ` (${taskId})` : ''}: ${message}`);
+      }
+      warned = run.warnings.length;
+      view.update(run);
+    },
+  };
+}
+
+function plainLines(): Progress {
+  let shown: Map<string, string> | undefined;
+  return {
+    update(run) {
+      if (!shown) {
+        note(harmless(`Run ${run.info.id}: ${run.info.name}`));
+        shown = new Map();
+      }
+      for (const task of run.tasks.values()) {
+        const status = taskStatus(run, task);
+        const activity = status === 'running' ? taskActivity(run, task) : undefined;
+        // Until a group has ended, its items' lines say it all.
+        if (task.stage === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
+        shown.set(task.id, activity ?? status);
+        const facts =
+          status === 'running' ? [activity ?? task.agent] : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
+        note(harmless([`${task.id}: ${status}`, shortLabel(task), ...facts].filter(Boolean).join(' · ')));
+      }
+    },
+    say: (text) => note(harmless(text)),
+    [Symbol.dispose]() {
+      if (shown) note('');
+    },
+  };
+}
+
+async function liveTable(): Promise<Progress> {
+  const { createLogUpdate } = await import('log-update');
+  const screen = createLogUpdate(process.stderr, { showCursor: true });
+  const paint = style(process.stderr);
+  let run: Run | undefined;
+  const draw = (): void => {
+    if (!run) return;
+    const tasks = [...run.tasks.values()];
+    const visible = mostRelevant(run, Math.max(3, process.stderr.rows - 7));
+    const hint = run.stopping ? 'stopping…' : 'Ctrl-C leaves it resumable';
+    screen(
+      [
+        `${paint('bold', run.info.name)}  ${paint('dim', `run ${run.info.id} · ${tallyOf(run, countedTasks(run))} · ${hint}`)}`,
+        '',
+        ...taskTable(run, visible, paint),
+        ...(visible.length < tasks.length
+          ? [paint('dim', `  and ${plural(tasks.length - visible.length, 'other')}`)]
+          : []),
+        '',
+        spendLine(run),
+      ].join('\n'),
+    );
+  };
+  const timer = setInterval(draw, REDRAW_MS);
+  return {
+    update(latest) {
+      const first = !run;
+      run = latest;
+      if (first) draw();
+    },
+    say: (text) => screen.persist(harmless(text)),
+    [Symbol.dispose]() {
+      clearInterval(timer);
+      screen.clear();
+    },
+  };
+}
+
+/** As many tasks as fit, in their own order: groups and those at work first, then failures, then what is next. */
+function mostRelevant(run: Run, room: number): TaskState[] {
+  const order: TaskStatus[] = ['running', 'failed', 'waiting', 'pending', 'cancelled', 'done', 'skipped'];
+  const tasks = [...run.tasks.values()];
+  // A long list of items must not crowd out the rest of the plan.
+  const rankOf = (task: TaskState): number => {
+    const rank = order.indexOf(taskStatus(run, task));
+    if (task.itemIds?.length) return -1;
+    return task.group !== undefined && rank > order.indexOf('failed') ? rank + order.length : rank;
+  };
+  const ranked = tasks.map((task) => ({ task, rank: rankOf(task) })).sort((a, b) => a.rank - b.rank);
+  const chosen = new Set(ranked.slice(0, room).map(({ task }) => task));
+  return tasks.filter((task) => chosen.has(task));
+}

@@ -1,0 +1,225 @@
+// How a run reads at the terminal.
+
+import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../../shared/format.ts';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
+import { describeProblem } from '../../../shared/problem.ts';
+import { groupOf, itemLabel, itemsIn } from '../../../shared/run/model/groups.ts';
+import {
+  changedNothing,
+  changeOf,
+  isReused,
+  needsResume,
+  shownStatus,
+  spendOf,
+  type TaskStatus,
+  taskSpend,
+  tokenMeter,
+  waitOf,
+  workersOf,
+} from '../../../shared/run/model/select.ts';
+import type { Run, RunStatus, TaskState } from '../../../shared/run/model/state.ts';
+import { awaitsApproval, isUnapproved, openApprovals } from '../../../shared/run/rules/approvals.ts';
+import { describeEvidence, evidenceOf, taskActivity } from '../../../shared/run/rules/checks.ts';
+import { awaitsChoice } from '../../../shared/run/rules/contest.ts';
+import { lacksNetwork } from '../../../shared/run/rules/revisions.ts';
+import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
+import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
+import { describeOvershoot, describeWait } from '../../../shared/run/views/report.ts';
+import { summarize } from '../../../shared/run/views/summary.ts';
+import { tallyOf } from '../../../shared/run/views/tally.ts';
+import { taskTime } from '../../../shared/run/views/timeline.ts';
+import { tokensOf } from '../../../shared/spend.ts';
+import { abbreviate, listNames, oneLine } from '../../../shared/text.ts';
+import { candidateLines } from './candidate-text.ts';
+import { proposalLines } from './proposal-text.ts';
+import { type Paint, type Tone, table } from './terminal.ts';
+
+type Shown = TaskStatus | RunStatus | 'stale' | 'needs a resume';
+
+const LOOKS: Record<Shown, [mark: string, tone: Tone]> = {
+  pending: ['·', 'dim'],
+  waiting: ['…', 'yellow'],
+  running: ['●', 'blue'],
+  done: ['✓', 'green'],
+  completed: ['✓', 'green'],
+  failed: ['✗', 'red'],
+  skipped: ['-', 'dim'],
+  cancelled: ['■', 'yellow'],
+  interrupted: ['!', 'yellow'],
+  stale: ['!', 'yellow'],
+  'needs a resume': ['!', 'yellow'],
+};
+
+const LONGEST_LABEL = 32;
+/** Of a longer list, a report shows only the items that need a look. */
+const MOST_ITEMS_LISTED = 100;
+
+export function statusLabel(status: Shown, paint: Paint): string {
+  const [mark, tone] = LOOKS[status];
+  return paint(tone, `${mark} ${status}`);
+}
+
+/** Time, tokens and files, then why the task waits or did not finish. Some may be empty. */
+export function taskFacts(run: Run, task: TaskState): string[] {
+  const spend = taskSpend(run, task);
+  const change = task.stage === 'started' || awaitsChoice(task) ? undefined : changeOf(run, task);
+  const files = change?.files.length
+    ? plural(change.files.length, 'file')
+    : changedNothing(run, task)
+      ? 'no changes'
+      : '';
+  // A group keeps its start while its run is at rest.
+  const taken = taskTime(run, task, run.status === 'running' ? Date.now() : run.updatedAt);
+  const time = taken === undefined ? '' : formatDuration(taken);
+  return [
+    task.stage === 'done' && isReused(run, task) ? 'reused' : time,
+    tokensOf(spend) > 0 ? formatSpentTokens(spend) : '',
+    files && task.stage !== 'done' ? `${files} (partial)` : files,
+    oneLine(reasonOf(run, task)),
+  ];
+}
+
+function reasonOf(run: Run, task: TaskState): string {
+  const wait = waitOf(run, task);
+  if (wait && 'until' in wait) {
+    return `until ${new Date(wait.until).toLocaleString()}. ${describeWait(run, task, wait)}`;
+  }
+  if (task.question) return task.approval ? 'needs your approval' : 'has a question';
+  if (task.stale && task.stage === 'done') return 'a task before it was revised';
+  if (task.skipReason !== undefined) return task.skipReason;
+  if (task.itemIds?.length) return tallyOf(run, itemsIn(run, task));
+  if (task.forEach && task.stage === 'done') return 'no items';
+  if (wait) return describeWait(run, task, wait);
+  if (awaitsChoice(task)) return 'needs your choice';
+  if (task.stage === 'started') return taskActivity(run, task) ?? '';
+  if (task.stage === 'done') return describeEvidence(evidenceOf(run, task)).join(', ');
+  if (task.stage === 'failed') return task.problem?.code ?? '';
+  if (task.stage === 'skipped') return task.problem?.message ?? '';
+  if (task.stage !== 'pending' || run.status !== 'running') return '';
+  const open = task.dependsOn.filter((id) =>
+    ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
+  );
+  return open.length > 0 ? `after ${open.join(', ')}` : 'when a slot is free';
+}
+
+/** What an item is about. */
+export function shortLabel(task: TaskState): string | undefined {
+  const label = itemLabel(task);
+  return label && abbreviate(label, LONGEST_LABEL);
+}
+
+function isWorthARow(run: Run, task: TaskState): boolean {
+  const isOneOfMany = (groupOf(run, task)?.itemIds?.length ?? 0) > MOST_ITEMS_LISTED;
+  return !isOneOfMany || !['done', 'pending', 'skipped'].includes(task.stage);
+}
+
+/** Items that failed in the same way, as they do when the budget runs out, share an entry. */
+function failuresOf(tasks: TaskState[]): [title: string, text: string][] {
+  const failed = tasks.filter(({ stage, itemIds }) => stage === 'failed' && !itemIds?.length);
+  const alike = Map.groupBy(failed, ({ id, group, problem }) => JSON.stringify([group ?? id, problem]));
+  return [...alike.values()].flatMap((same): [string, string][] => {
+    const names = same.map((task) => (task.group === undefined ? task.id : `${task.id} (${shortLabel(task)})`));
+    const problem = same[0]?.problem;
+    return problem ? [[`${listNames(names, 3)} failed (${problem.code})`, describeProblem(problem)]] : [];
+  });
+}
+
+function workerOf(run: Run, task: TaskState): string | undefined {
+  const others = workersOf(run, task).flatMap(({ agent }) => (agent === task.agent ? [] : agent));
+  return task.agent && [task.agent, ...others].join(' → ');
+}
+
+export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] {
+  const rows = tasks.map((task) => [
+    statusLabel(shownStatus(run, task), paint),
+    task.group === undefined ? paint('bold', task.id) : paint('plain', `  ${task.id}`),
+    paint(
+      'dim',
+      shortLabel(task) ??
+        (!task.choice && task.candidates ? `best of ${task.candidates.length}` : workerOf(run, task)) ??
+        (task.approval ? 'approval' : 'command'),
+    ),
+    ...taskFacts(run, task).map((fact) => paint('plain', fact)),
+  ]);
+  return table(rows, '  ');
+}
+
+export function spendLine(run: Run): string {
+  const spend = spendOf(run);
+  const { reserved, free } = tokenMeter(run);
+  const { max_tokens: maxTokens, max_usd: maxUsd } = run.budget;
+  return [
+    `${formatSpentTokens(spend)}${spend.estimated ? ' (estimated)' : ''}`,
+    spend.cached_input_tokens > 0 && `${formatTokens(spend.cached_input_tokens)} of them cached`,
+    reserved > 0 && `${formatTokens(reserved)} reserved`,
+    maxTokens !== undefined && `${formatTokens(free ?? 0)} of ${formatTokens(maxTokens)} free`,
+    `${describeCost(costOf(run))}${maxUsd === undefined ? '' : ` (limit ${formatUsd(maxUsd)})`}`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
+export function runReport(run: Run, paint: Paint): string[] {
+  const { id, name, source } = run.info;
+  const tasks = [...run.tasks.values()];
+  const elapsed = formatDuration((run.status === 'running' ? Date.now() : run.updatedAt) - run.createdAt);
+  const entry = (tone: Tone, title: string, text: string): string =>
+    `${paint(tone, `${title}:`)} ${paint('plain', text.replaceAll('\n', '\n  '))}`;
+  const sections = [
+    [
+      `${paint('bold', name)}  ${statusLabel(needsResume(run) ? 'needs a resume' : run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`,
+    ],
+    taskTable(
+      run,
+      tasks.filter((task) => isWorthARow(run, task)),
+      paint,
+    ),
+    ...tasks.map((task) => candidateLines(run, task, paint)),
+    [spendLine(run), ...describePayers(costOf(run)).map((payer) => paint('dim', `Paid by ${payer}`))],
+    awaitsApproval(run) ? proposalLines(run, paint) : [],
+    [
+      ...failuresOf(tasks).map(([title, text]) => entry('red', title, text)),
+      ...tasks.flatMap(({ id, question }) => (question ? entry('yellow', `${id} asks`, question) : [])),
+      ...(run.problem ? [entry('red', `The run failed (${run.problem.code})`, describeProblem(run.problem))] : []),
+      ...describeOvershoot(run).map((message) => entry('yellow', 'warning', message)),
+      ...run.warnings.map(({ taskId, message }) =>
+        entry('yellow', taskId ? `warning (${taskId})` : 'warning', message),
+      ),
+    ],
+    source.kind === 'script' && run.result != null
+      ? [entry('bold', 'Result', JSON.stringify(run.result, null, 2))]
+      : [],
+    table(nextSteps(run).map(([what, command]) => [paint('dim', what), command])),
+  ];
+  return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+function nextSteps(run: Run): [what: string, command: string][] {
+  const { id } = run.info;
+  const { unapplied } = summarize(run);
+  const steps: [string, string][] = [];
+  if (unapplied > 0) steps.push(['Review', `fanfold diff ${id}`], ['Apply', `fanfold apply ${id}`]);
+  const tasks = [...run.tasks.values()];
+  const [approval] = openApprovals(run);
+  if (approval || awaitsApproval(run)) {
+    const command = formatCommand(['fanfold', 'approve', id, ...(approval ? [approval.id] : [])]);
+    steps.push(['Approve', command], ['Reject', `${command} --reject`]);
+  }
+  if (isUnapproved(run)) return steps;
+  const [asking] = openQuestions(run);
+  if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
+  for (const task of tasks.filter((each) => lacksNetwork(run, each)).slice(0, 3)) {
+    steps.push(['Allow the network', `fanfold revise ${id} ${formatCommand([task.id])} --network`]);
+  }
+  const undecided = tasks.find((task) => awaitsChoice(task) && !task.stale);
+  if (undecided) {
+    const which = `${id} ${formatCommand([undecided.id])}`;
+    steps.push(['Compare', `fanfold diff ${which} --candidate N`], ['Choose', `fanfold choose ${which} N`]);
+  }
+  if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
+  else if (tasks.some(({ stale }) => stale)) steps.push(['Update', `fanfold resume ${id}`]);
+  else if (run.status === 'waiting' ? needsOf(run).length === 0 : run.status !== 'completed') {
+    steps.push(['Go on', `fanfold resume ${id}`]);
+  }
+  return steps;
+}

@@ -1,0 +1,88 @@
+// The compaction hook, from a host's input to the context to put back.
+import { join } from 'node:path';
+import type { Confidence } from '../../shared/compaction.ts';
+import { plural } from '../../shared/format.ts';
+import type { Fields } from '../../shared/json.ts';
+import type { Owner } from '../journal/leases.ts';
+import { contextFor } from './brief.ts';
+import { mergeConfidence } from './confidence.ts';
+import { LONGEST_ERROR, nameIn } from './facts.ts';
+import { writeLog } from './log.ts';
+import { type Findings, type Scan, scanSession } from './scan.ts';
+import { firstText, inline } from './session/fields.ts';
+import { chunksOf, linesOf } from './session/json-lines.ts';
+import { type Reading, readSession } from './session/read-session.ts';
+import { placeOf, readState, type State } from './state.ts';
+import { TOOL_CLASSES } from './tools.ts';
+
+export interface HookInput {
+  payload: Fields;
+  /** The lines after the payload. OpenCode has no transcript file, so its plugin sends the messages there. */
+  rest: AsyncIterable<Buffer>;
+}
+
+export interface HookSettings {
+  home: string;
+  /** Where the chat works. */
+  dir: string;
+  now: number;
+  sinceMs?: number;
+  /** The chat is a task of a run, which must not be told to wait for that run. */
+  isTask?: boolean;
+  isAlive(owner: Owner): boolean;
+}
+
+/** What `--explain` prints. The field names are public. */
+export interface Explanation {
+  confidence: Confidence;
+  state: Pick<State, 'confidence' | 'reasons'>;
+  scan: Scan;
+  parts: Findings['parts'];
+  context: string;
+}
+
+const STATE_OF_A_TASK: State = {
+  confidence: 'none',
+  reasons: ['This chat is a task of a run, so the project’s records are not its concern.'],
+  runs: [],
+  cells: [],
+};
+
+export async function detect(input: HookInput, settings: HookSettings): Promise<Explanation> {
+  const { home, now, sinceMs = Infinity, isAlive } = settings;
+  const { project, folder } = placeOf(settings.dir);
+  const log = (event: Parameters<typeof writeLog>[1], fields: Fields): void =>
+    writeLog(home, event, { session_id: nameIn(input.payload.session_id), ...fields });
+
+  log('session_scan_start', { project, since_ms: settings.sinceMs });
+  const { lines, reading } = sourceOf(input);
+  const { scan, parts, counts, strongest, facts } = await scanSession(
+    lines ? readSession(lines, reading) : [],
+    now - sinceMs,
+  );
+  const error = reading.error && inline(reading.error, LONGEST_ERROR);
+  if (error) scan.reasons.push(`The chat’s messages could not be read: ${error}.`);
+  if (reading.malformed > 0) scan.reasons.push(`Skipped ${plural(reading.malformed, 'malformed line')}.`);
+  log('session_scan_messages_fetched', { message_count: scan.messageCount, malformed: reading.malformed, error });
+  for (const [tool, count] of counts) log('session_scan_tool_found', { tool, class: TOOL_CLASSES[tool], count });
+  log('session_scan_complete', { swarm_detected: scan.swarmDetected, parts });
+
+  const query = { file: join(home, 'journal.db'), project, named: [...facts.runs.keys()], now, isAlive };
+  const state = settings.isTask ? STATE_OF_A_TASK : await readState(folder, query);
+  const confidence = mergeConfidence(state.confidence, strongest);
+  if (confidence !== state.confidence)
+    log('confidence_boost_from_session_scan', { from: state.confidence, to: confidence });
+  const context = contextFor(confidence, facts, state);
+  const reasons = [...scan.reasons, ...state.reasons];
+  log('final_swarm_detection', { project, host: reading.host, confidence, reasons, characters: context.length });
+  return { confidence, state: { confidence: state.confidence, reasons: state.reasons }, scan, parts, context };
+}
+
+function sourceOf({ payload, rest }: HookInput): { lines?: AsyncIterable<Buffer>; reading: Reading } {
+  if (payload.host === 'opencode') {
+    return { lines: rest, reading: { host: 'opencode', malformed: 0, error: firstText(payload.error) } };
+  }
+  const transcript = firstText(payload.transcript_path);
+  if (!transcript) return { reading: { malformed: 0, error: 'the host named no transcript' } };
+  return { lines: linesOf(chunksOf(transcript)), reading: { malformed: 0 } };
+}

@@ -1,0 +1,88 @@
+// Where each host keeps its settings, and what it wants of the person afterwards.
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { Host } from '../../../shared/compaction.ts';
+import { claudeServer, codexServer, opencodePlugin, opencodeServer, type Part, sessionStartHook } from './parts.ts';
+
+export interface Setting {
+  runtime: string;
+  /** What the runtime needs in order to act as Node. */
+  runtimeEnv: Record<string, string>;
+  launcher: string;
+  pluginSource: string;
+  env: NodeJS.ProcessEnv;
+  /** Fanfold's data folder. */
+  data: string;
+  /** The top folder of the repository. Without it, the user's own settings are meant. */
+  project?: string;
+}
+
+export type HostFiles = Record<'hook' | 'mcp', { path: string; part: Part }>;
+
+export function filesOf(host: Host, { env, project, pluginSource }: Setting): HostFiles {
+  const home = env.HOME || homedir();
+  switch (host) {
+    case 'claude': {
+      const dir = project ? join(project, '.claude') : resolve(env.CLAUDE_CONFIG_DIR || join(home, '.claude'));
+      const servers = project ? join(project, '.mcp.json') : resolve(env.CLAUDE_CONFIG_DIR || home, '.claude.json');
+      return {
+        hook: { path: join(dir, 'settings.json'), part: sessionStartHook },
+        mcp: { path: servers, part: claudeServer },
+      };
+    }
+    case 'codex': {
+      const dir = project ? join(project, '.codex') : resolve(env.CODEX_HOME || join(home, '.codex'));
+      return {
+        hook: { path: join(dir, 'hooks.json'), part: sessionStartHook },
+        mcp: { path: join(dir, 'config.toml'), part: codexServer },
+      };
+    }
+    case 'opencode': {
+      const dir = project ?? resolve(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode');
+      const plain = join(dir, 'opencode.json');
+      // OpenCode reads both. An earlier install stays where it is.
+      const holdsServer = existsSync(plain) && mentionsServer(plain);
+      return {
+        hook: {
+          path: join(dir, project ? '.opencode' : '', 'plugins', 'fanfold.js'),
+          part: opencodePlugin(readFileSync(pluginSource, 'utf8')),
+        },
+        mcp: { path: existsSync(`${plain}c`) && !holdsServer ? `${plain}c` : plain, part: opencodeServer },
+      };
+    }
+  }
+}
+
+function mentionsServer(path: string): boolean {
+  try {
+    return /"fanfold"\s*:/.test(readFileSync(path, 'utf8'));
+  } catch {
+    return false;
+  }
+}
+
+const STEPS: Record<Host, { always: string[]; project: string[] }> = {
+  claude: {
+    always: ['Restart Claude Code. /mcp should then list fanfold.'],
+    project: ['Approve the project’s fanfold server when Claude Code asks.'],
+  },
+  codex: {
+    always: [
+      'Restart Codex, open /hooks and trust Fanfold’s hook. Until then Codex skips it without a word.',
+      'Allow the tools that save, start, stop or resume when Codex asks.',
+    ],
+    project: ['Trust this project in Codex, or it reads neither file.'],
+  },
+  opencode: {
+    always: ['Restart OpenCode. There the brief reaches only the summary request, which is asked to repeat it.'],
+    project: [],
+  },
+};
+
+export function stepsAfterInstall(host: Host, isProject: boolean): string[] {
+  const { always, project } = STEPS[host];
+  return isProject
+    ? [...always, ...project, 'These files now name paths on this machine, so keep the change out of commits.']
+    : always;
+}

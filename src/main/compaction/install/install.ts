@@ -1,0 +1,115 @@
+// Sets up, removes or looks for the compaction hook and the MCP server in a host's settings.
+import { existsSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
+import { HOST_NAMES, type Host, type HostChange, type HostState } from '../../../shared/compaction.ts';
+import { FanfoldError, messageOf, toProblem } from '../../../shared/problem.ts';
+import { filesOf, type HostFiles, type Setting, stepsAfterInstall } from './hosts.ts';
+import type { Launch } from './parts.ts';
+import {
+  checkNotDangling,
+  checkWritable,
+  deleteSettings,
+  readSettings,
+  type SettingsFile,
+  Unusable,
+  writeSettings,
+} from './settings-file.ts';
+
+type Action = 'install' | 'remove';
+
+interface Edit {
+  part: keyof HostFiles;
+  file: SettingsFile;
+  text: string;
+}
+
+/** Both files are checked before either is written. */
+export async function changeHost(setting: Setting, host: Host, action: Action): Promise<HostChange> {
+  const edits = await editsFor(filesOf(host, setting), setting, action);
+  const needed = edits.filter(isChange);
+  const checks = setting.project ? [checkNotDangling, checkWritable] : [checkWritable];
+  for (const { file } of needed) for (const check of checks) await leavingAlone(file.path, () => check(file.path));
+  for (const { file, text } of needed) {
+    const isLeftEmpty = /^\s*(\{\})?\s*$/.test(text);
+    await (isLeftEmpty ? deleteSettings({ ...file, text }) : writeSettings({ ...file, text }, !setting.project)).catch(
+      (cause: unknown) => {
+        const message = `Could not write ${file.path}: ${messageOf(cause)}.`;
+        throw new FanfoldError('refused', { message, next: 'Mend that and try again. No setting was lost.', cause });
+      },
+    );
+  }
+  const afterRemoval = needed.length > 0 ? [`Restart ${HOST_NAMES[host]}.`] : [];
+  return {
+    host,
+    scope: setting.project ? 'project' : 'user',
+    files: edits.map((edit) => ({ part: edit.part, path: edit.file.path, changed: isChange(edit) })),
+    next: action === 'install' ? stepsAfterInstall(host, Boolean(setting.project)) : afterRemoval,
+  };
+}
+
+export async function hostState(setting: Setting, host: Host): Promise<HostState> {
+  const hostFiles = filesOf(host, setting);
+  const files = { hook: hostFiles.hook.path, mcp: hostFiles.mcp.path };
+  const wouldChange = async (action: Action): Promise<boolean> =>
+    (await editsFor(hostFiles, setting, action)).some(isChange);
+  try {
+    if (!(await wouldChange('install'))) return { host, files, status: 'installed' };
+    return { host, files, status: (await wouldChange('remove')) ? 'stale' : 'absent' };
+  } catch (error) {
+    return { host, files, status: 'unreadable', problem: toProblem(error) };
+  }
+}
+
+function isChange({ file, text }: Edit): boolean {
+  return text !== file.text;
+}
+
+async function editsFor(files: HostFiles, setting: Setting, action: Action): Promise<Edit[]> {
+  const { path, part: server } = files.mcp;
+  const installed = await leavingAlone(path, async () => {
+    const { text } = await readSettings(path);
+    // Only a runtime that this very Fanfold was installed with is known to suit it.
+    return text.includes(JSON.stringify(setting.launcher).slice(1, -1)) ? server.runtimeIn?.(text) : undefined;
+  });
+  const launch = launchOf(setting, installed);
+  const edits: Edit[] = [];
+  for (const name of ['hook', 'mcp'] as const) {
+    const { path, part } = files[name];
+    await leavingAlone(path, async () => {
+      const file = await readSettings(path);
+      edits.push({
+        part: name,
+        file,
+        text: action === 'install' ? part.add(file.text, launch) : part.remove(file.text),
+      });
+    });
+  }
+  return edits;
+}
+
+/**
+ * The window runs on Electron and the command may run on Node. Each accepts the other's choice while it
+ * exists, since Codex asks for trust again whenever a hook's command changes.
+ */
+function launchOf(setting: Setting, installed: string | undefined): Launch {
+  const { runtime, runtimeEnv, launcher, env, data, project } = setting;
+  // A project's files may come from someone else, so the program that they name is not taken on trust.
+  const isUsable =
+    installed && isAbsolute(installed) && existsSync(installed) && !(project && installed.startsWith(project));
+  return {
+    runtime: isUsable ? installed : runtime,
+    launcher,
+    // The data folder is for a host that was not started from the shell that moved the folder.
+    env: { ...runtimeEnv, ...((env.FANFOLD_HOME || env.XDG_DATA_HOME) && { FANFOLD_HOME: data }) },
+  };
+}
+
+async function leavingAlone<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
+    if (!(cause instanceof Unusable)) throw cause;
+    const next = 'Mend it or move it away, then try again. No file was changed.';
+    throw new FanfoldError('refused', { message: `${path} ${cause.message}.`, next, cause });
+  }
+}

@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { asIfChosen, changeOf, unsavedAttempts } from '../../../shared/run/model/select.ts';
+import type { Run } from '../../../shared/run/model/state.ts';
+import { appliedTaskIds } from '../../../shared/run/views/summary.ts';
+import { deleteRunRefs } from '../../git/clean-up.ts';
+import { removeAll } from '../../git/disk.ts';
+import { forgetApply, listApplies } from '../../git/recover.ts';
+import { selectLease } from '../../journal/leases.ts';
+import { deleteRun } from '../../journal/runs.ts';
+import { isAlive } from '../../process/identity.ts';
+import { DEMO_AGENT } from '../../project/starters/demo.ts';
+import { demosDir, runDir } from '../../storage/data-folder.ts';
+import type { Engine } from '../../storage/engine.ts';
+import { storeOf } from '../../storage/project-store.ts';
+import { runIdOf } from '../apply/request.ts';
+import { diskUse } from './disk-use.ts';
+
+/** An apply counts, so that it can be undone for as long as a run is kept. */
+export function lastTouched(run: Run): number {
+  return Math.max(run.updatedAt, ...run.applies.map(({ at }) => at));
+}
+
+/** Whether it has a patch, finished or partial, that never reached the repository. */
+export function hasUnappliedWork(engine: Engine, run: Run): boolean {
+  const tasks = [...run.tasks.values()];
+  const isDemo = run.info.project.startsWith(join(demosDir(engine.home), 'demo-'));
+  if (isDemo && tasks.every(({ agent = DEMO_AGENT }) => agent === DEMO_AGENT)) return false;
+  const applied = appliedTaskIds(run);
+  // Until there is a winner, any candidate may become the result.
+  const results = tasks.flatMap((task) =>
+    task.candidates && !task.choice ? task.candidates.map((_, index) => asIfChosen(task, index + 1)) : task,
+  );
+  return unsavedAttempts(run).length > 0 || results.some((task) => changeOf(run, task)?.patch && !applied.has(task.id));
+}
+
+/** Needs the locks of its projects. Returns the bytes of its folder, or nothing if a process has just taken it up. */
+export async function removeRun(engine: Engine, run: Run): Promise<number | undefined> {
+  const { id } = run.info;
+  // The journal first: a crash then leaves stray files, and never a run that lacks some of its own.
+  const removed = await engine.journal.write((db) => {
+    const { owner } = selectLease(db, id);
+    if (owner && isAlive(owner)) return false;
+    deleteRun(db, id);
+    return true;
+  });
+  if (!removed) return undefined;
+  for (const project of run.bases.keys()) {
+    const store = storeOf(engine, project);
+    for (const { applyId } of listApplies(store)) if (runIdOf(applyId) === id) await forgetApply(store, applyId);
+    await deleteRunRefs(store, id);
+  }
+  let bytes = 0;
+  for (const dir of new Set([runDir(engine.home, id), runDir(engine.work, id)])) {
+    bytes += await diskUse(dir);
+    await removeAll(dir);
+  }
+  return bytes;
+}

@@ -1,0 +1,88 @@
+// What the next attempt of an agent's leaf is given: which agent, which session, which prompt and which files.
+import type { Agent } from '../../shared/agents/agent.ts';
+import { isReadOnly } from '../../shared/agents/describe.ts';
+import { fallbacksOf } from '../../shared/agents/fallback.ts';
+import { restricted } from '../../shared/plan/reviewers.ts';
+import { agentOf, attemptsOf, isCheck } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { hasReplied, lastAtWork, sessionSpend, wasCutShort } from '../../shared/run/rules/past-attempts.ts';
+import { onTopOf } from '../executor/open-workspace.ts';
+import { tailOf } from '../harness/bounded-text.ts';
+import type { AgentCall } from '../harness/call.ts';
+import type { LeafRequest } from '../tasks/leaf-request.ts';
+
+const CONTINUE_PROMPT =
+  'You were interrupted. Your work so far is in place, but your last command or edit may not have been carried out. Go on from where you stopped, and finish the task.';
+const BEGUN_ELSEWHERE =
+  'This was begun in another session, which could not go on. Its work so far is in place: look at it first, and finish the task.';
+const MOST_QUOTED = 8000;
+
+export type AgentRequest = LeafRequest & { call: AgentCall };
+
+/** `usual` continues a session where it can. `new_session` leaves it and keeps the work, and `afresh` leaves both. */
+export type Start = 'usual' | 'new_session' | 'afresh';
+
+/** The agent, and then those that may take over from it. None of them may write if it may not. */
+export function lineOfAgents(agent: Agent, agents: readonly Agent[]): Agent[] {
+  const fallbacks = fallbacksOf(agent, agents);
+  return [agent, ...(isReadOnly(agent) ? fallbacks.map(restricted).filter(isReadOnly) : fallbacks)];
+}
+
+/** The agent that has the session, if it took over from another. */
+function standInOf(run: Run, sessionId: string | undefined): string | undefined {
+  if (sessionId === undefined) return undefined;
+  return [...run.leaves.values()]
+    .flatMap(({ attempts }) => attempts)
+    .find((attempt) => attempt.agent && attempt.sessionId === sessionId)?.agent;
+}
+
+/** A task stays with the agent that has taken it over, since the session is that one's. */
+export function agentAtWork(run: Run, { leaf: { id, continues } }: LeafRequest): string | undefined {
+  const last = lastAtWork(run.leaves.get(id));
+  return wasCutShort(last) || last?.isSessionOver ? last?.agent : standInOf(run, continues);
+}
+
+/** Whether the leaf, or the session of its own task that it continues, is from before the latest resume. */
+export function wasBegunBefore(run: Run, { leaf: { id, taskId, continues } }: LeafRequest): boolean {
+  const [task, resumedAt] = [run.tasks.get(taskId), run.spells.at(-1)?.from ?? 0];
+  const ofSession = task && continues ? attemptsOf(run, task).filter(({ sessionId }) => sessionId === continues) : [];
+  return [...(run.leaves.get(id)?.attempts ?? []), ...ofSession].some(({ reservedAt }) => reservedAt < resumedAt);
+}
+
+export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked: Start): AgentRequest {
+  const { call, place, promptWithoutSession } = request;
+  const { continues } = request.leaf;
+  const leaf = run.leaves.get(request.leaf.id);
+  const last = lastAtWork(leaf);
+  const start = asked === 'usual' && last?.isSessionOver ? 'new_session' : asked;
+  const earlier = start === 'new_session' || (start === 'usual' && wasCutShort(last)) ? last : undefined;
+
+  const wanted = start === 'usual' ? (earlier ? earlier.sessionId : continues) : undefined;
+  const holder = leaf && earlier ? agentOf(leaf, earlier) : (standInOf(run, wanted) ?? call.agent.name);
+  const sessionId = holder === agent.name ? wanted : undefined;
+  // An agent with no session starts over, but never loses what it was handed.
+  const wasHandedWork = place.kind === 'clone' && earlier?.from !== place.from;
+  const keepsWork = earlier && (sessionId !== undefined || start === 'new_session' || wasHandedWork);
+
+  function prompt(): string {
+    if (earlier && hasReplied(leaf, sessionId)) return CONTINUE_PROMPT;
+    if (sessionId !== undefined && sessionId === continues) return call.prompt;
+    const attempts = keepsWork ? (leaf?.attempts ?? []) : [];
+    const said = attempts.findLast(({ text }) => text?.trim())?.text?.trim();
+    const hasBegun = said || attempts.some(({ change, from }) => change?.files.length && change.commit !== from);
+    return [
+      (continues && promptWithoutSession) || call.prompt,
+      ...(hasBegun ? [BEGUN_ELSEWHERE] : []),
+      ...(said ? [`The last that it said was:\n${tailOf(said, MOST_QUOTED)}`] : []),
+    ].join('\n\n');
+  }
+  // What a person granted to the task goes to whoever does it.
+  const hasNetwork =
+    !isCheck(request.leaf) && run.tasks.get(request.leaf.taskId)?.messages.some(({ network }) => network);
+  const session = sessionId === undefined ? undefined : { id: sessionId, spent: sessionSpend(run, sessionId) };
+  return {
+    ...request,
+    call: { ...call, agent: hasNetwork ? { ...agent, network: true } : agent, session, prompt: prompt() },
+    place: onTopOf(place, keepsWork ? leaf?.attempts.findLast(({ change }) => change)?.change : undefined),
+  };
+}

@@ -1,0 +1,155 @@
+// One leaf, to its end. A call that was turned away or cut short is never an answer and, where a wait, a new session or
+// another agent can mend it, no failure either: the leaf goes back to the gate with its work so far.
+import type { Agent } from '../../shared/agents/agent.ts';
+import { fromProblem, type Problem, toProblem } from '../../shared/problem.ts';
+import type { RunFact } from '../../shared/run/model/events.ts';
+import type { Attempt, Run } from '../../shared/run/model/state.ts';
+import type { Ticket } from '../../shared/run/rules/admission.ts';
+import { extended, holdFor, isPastWaiting, type Streak } from '../../shared/run/rules/holds.ts';
+import { finishedAttempt, latestAttempt } from '../../shared/run/rules/past-attempts.ts';
+import { NO_SPEND } from '../../shared/spend.ts';
+import type { CallOutcome } from '../harness/call.ts';
+import { pricerFor } from '../harness/prices.ts';
+import type { RunContext } from '../tasks/context.ts';
+import type { LeafRequest } from '../tasks/leaf-request.ts';
+import { takeOverFacts } from '../tasks/take-over.ts';
+import { endAttempt } from './end-attempt.ts';
+import { journaledAttempt } from './journaled-attempt.ts';
+import { type AgentRequest, agentAtWork, lineOfAgents, nextLaunch, type Start, wasBegunBefore } from './next-launch.ts';
+
+/** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
+export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
+  const { engine, recorder, gate } = context;
+  const { call, leaf } = request;
+  const takenOver = await takeOverFacts(context, leaf);
+  const requested = recorder.record({ type: 'leaf.requested', leaf }, ...takenOver);
+  // A leaf with no past goes straight to the gate, whose answer then shares this transaction, or its failure.
+  if (takenOver.length > 0 || recorder.run.leaves.has(leaf.id)) await requested;
+  else requested.catch(() => undefined);
+
+  const past = recorder.run.leaves.get(leaf.id);
+  const onRecord = finishedAttempt(past);
+  if (onRecord) return onRecord;
+  // Recovery has just failed to save that work, and a new call would pay for it twice.
+  const unsaved = past?.attempts.at(-1)?.unsaved;
+  if (unsaved && !context.fresh) throw fromProblem(unsaved);
+  if (call.kind === 'agent') return runAgent(context, { ...request, call }, signal);
+
+  await gate.enter({ leafId: leaf.id }, signal);
+  const problem = await endAttempt(engine, recorder, leaf.id, await journaledAttempt(context, request, signal));
+  const finished = finishedAttempt(recorder.run.leaves.get(leaf.id));
+  if (finished) return finished;
+  throw fromProblem(problem ?? { code: 'internal', message: 'The command neither finished nor failed.' });
+}
+
+async function runAgent(context: RunContext, request: AgentRequest, signal: AbortSignal): Promise<Attempt> {
+  const { engine, recorder, gate } = context;
+  const { id: leafId, taskId } = request.leaf;
+  const warn = (message: string): Promise<void> => recorder.record({ type: 'run.warned', message, taskId });
+  const line = lineOfAgents(request.call.agent, context.agents);
+  let start: Start = context.fresh && wasBegunBefore(recorder.run, request) ? 'afresh' : 'usual';
+  const atWork = start === 'usual' && line.length > 1 ? agentAtWork(recorder.run, request) : undefined;
+  let agent = line.find(({ name }) => name === atWork) ?? request.call.agent;
+  let streak: Streak | undefined;
+  let wasReplaced = false;
+  /** Why its last attempt was stopped, which says more than the gate's refusal of the next. */
+  let overBudget: Problem | undefined;
+
+  async function handOver(to: Agent, { message }: Problem): Promise<void> {
+    await warn(`"${to.name}" took over from "${agent.name}". ${message}`);
+    [agent, start, streak] = [to, start === 'afresh' ? start : 'new_session', undefined];
+  }
+
+  for (;;) {
+    const fallback = line[line.indexOf(agent) + 1];
+    const ticket = await ticketFor(context, nextLaunch(recorder.run, request, agent, start), fallback !== undefined);
+    try {
+      await gate.enter(ticket, signal);
+    } catch (error) {
+      const refusal = toProblem(error);
+      if (!fallback || !isProvidersFault(refusal))
+        throw refusal.code === 'budget' && overBudget ? fromProblem(overBudget) : error;
+      await handOver(fallback, refusal);
+      continue;
+    }
+    // Again, since its session may have been in use while it waited.
+    const launch = nextLaunch(recorder.run, request, agent, start);
+    const end = await journaledAttempt(context, launch, signal);
+    const { outcome } = end;
+    streak = nextStreak(streak, outcome, latestAttempt(recorder.run, leafId).attempt);
+    const hold = streak && holdOf(recorder.run, agent, streak, outcome);
+    const isSessionOver = needsNewSession(launch, outcome);
+    const also: RunFact[] = [
+      ...(hold ? [hold] : stopOf(agent, outcome)),
+      ...(isSessionOver ? [{ type: 'session.abandoned', leafId } as const] : []),
+    ];
+    const problem = await endAttempt(engine, recorder, leafId, end, also);
+    const finished = finishedAttempt(recorder.run.leaves.get(leafId));
+    if (finished) return finished;
+    const unsaved = recorder.run.leaves.get(leafId)?.attempts.at(-1)?.unsaved;
+    if (unsaved) throw fromProblem(problem ?? unsaved);
+
+    start = 'usual';
+    // The limit may have been raised meanwhile, or have been crossed only by a guess that the CLI has now put right.
+    overBudget = problem?.code === 'budget' && !outcome.isOwnLimit ? problem : undefined;
+    if (!problem || hold || overBudget) continue;
+    if (fallback && isProvidersFault(problem)) {
+      await handOver(fallback, problem);
+    } else if (!wasReplaced && isSessionOver) {
+      wasReplaced = true;
+      await warn(
+        `Its agent could not continue the session, so a new one was given the task and its work. ${problem.message}`,
+      );
+    } else throw fromProblem(problem);
+  }
+}
+
+async function ticketFor(
+  { recorder, history }: RunContext,
+  { leaf, call: { agent, session }, reserveTokens: tokens }: AgentRequest,
+  hasFallback: boolean,
+): Promise<Ticket> {
+  const price = recorder.run.budget.max_usd === undefined ? undefined : await pricerFor(agent, history.costs());
+  const usd = price?.({ ...NO_SPEND, input_tokens: tokens }, { isTotal: true }).usd ?? 0;
+  const { name, max_parallel: maxParallel } = agent;
+  return {
+    leafId: leaf.id,
+    model: { agent: name, least: { tokens, usd }, maxParallel, sessionId: session?.id, hasFallback },
+  };
+}
+
+function isProvidersFault({ code }: Problem): boolean {
+  return code === 'rate_limit' || code === 'outage';
+}
+
+function nextStreak(streak: Streak | undefined, outcome: CallOutcome, attempt: Attempt): Streak | undefined {
+  const { problem, gotOn, sessionId } = outcome;
+  if (problem?.code !== 'rate_limit' && problem?.code !== 'outage') return undefined;
+  if (gotOn) return extended(undefined, problem.code, 0);
+  // A CLI that got nowhere has spent its time on retries of its own. Of a generic agent that is not known.
+  const until = sessionId === undefined ? attempt.reservedAt : Date.now();
+  return extended(streak, problem.code, until - (streak ? attempt.queuedAt : attempt.reservedAt));
+}
+
+/** Nothing if the task is not to wait. */
+function holdOf(run: Run, { name: agent }: Agent, streak: Streak, outcome: CallOutcome): RunFact | undefined {
+  const isToFail = streak.code === 'rate_limit' && run.info.settings.on_rate_limit === 'fail';
+  if (isToFail || isPastWaiting(streak, outcome.sessionId !== undefined)) return undefined;
+  const hold = holdFor(streak, outcome.problem?.message ?? '', outcome.retryAt, Date.now());
+  const held = run.holds.get(agent);
+  return { type: 'agent.held', agent, ...(held && held.until > hold.until ? held : hold) };
+}
+
+/** Every further launch would meet the same log-in or the same empty account. */
+function stopOf({ name: agent }: Agent, { problem }: CallOutcome): RunFact[] {
+  return problem?.code === 'auth'
+    ? [{ type: 'agent.stopped', agent, problem: { ...problem, message: `Not started. ${problem.message}` } }]
+    : [];
+}
+
+function needsNewSession({ leaf, call, promptWithoutSession }: AgentRequest, outcome: CallOutcome): boolean {
+  // A session that a script named is all that its prompt refers to.
+  if (outcome.sessionLost) return promptWithoutSession !== undefined || call.session?.id !== leaf.continues;
+  // One that was refused at its very first request would be refused again.
+  return outcome.sessionRefused === true && (call.session !== undefined || (outcome.spend?.output_tokens ?? 0) > 0);
+}

@@ -1,0 +1,135 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
+import { FENCE_KEYS, mergeFence } from '../../../shared/agents/fence.ts';
+import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
+import { BUILT_IN, resolveAgents } from '../../../shared/agents/resolve.ts';
+import type { Config } from '../../../shared/plan/validate.ts';
+import { toProblem } from '../../../shared/problem.ts';
+import type { Scope } from '../../../shared/scope.ts';
+import { nearestWord } from '../../../shared/text.ts';
+import { field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts';
+import type { PlanProblem } from '../../../shared/yaml/finding.ts';
+import { readSource, type SourceNode } from '../../../shared/yaml/source.ts';
+import { findExecutable } from '../../process/environment.ts';
+import { isMissing, readTextFile } from '../../storage/text-file.ts';
+
+export const USER_FILE = 'config.yaml';
+export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
+const CONFIG_KEYS = { agents: field(map, 'Agents, by name.'), ...FENCE_KEYS };
+const COMMON_KEYS = ['model', 'system_prompt', 'env', 'args', 'timeout_s'];
+const UNQUOTED_FAULT = {
+  message: 'Not valid YAML or JSON.',
+  fix: 'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.',
+};
+
+interface ConfigFile {
+  layer: AgentLayer & { file: string };
+  problems: PlanProblem[];
+}
+
+/** The user's and the project's agent settings. A faulty file gives problems, never an exception. */
+export async function loadConfig(home: string, top: string | undefined): Promise<Config> {
+  const [codex, claude, user, ...candidates] = await Promise.all([
+    findExecutable('codex'),
+    findExecutable('claude'),
+    readConfigFile(join(home, USER_FILE), 'user'),
+    ...(top === undefined ? [] : PROJECT_FILES.map((name) => readConfigFile(join(top, name), 'project'))),
+  ]);
+  const [project, ...shadowed] = candidates.filter((candidate) => candidate !== undefined);
+  const files = [user, project].filter((file) => file !== undefined);
+  const problems = files.flatMap((file) => file.problems);
+  for (const { layer } of shadowed) {
+    const message = `This file is not read, because ${project?.layer.file} comes first.`;
+    problems.push({ severity: 'warning', file: layer.file, line: 1, message, fix: 'Merge the two.' });
+  }
+  return {
+    layers: files.map(({ layer }) => layer),
+    installed: { codex: codex !== undefined, claude: claude !== undefined },
+    problems,
+  };
+}
+
+export async function loadAgents(
+  home: string,
+  top: string | undefined,
+): Promise<{ agents: Agent[]; fence: FenceSettings; problems: PlanProblem[] }> {
+  const config = await loadConfig(home, top);
+  const { agents, problems } = resolveAgents(config.layers, config.installed);
+  return { agents, fence: mergeFence(config.layers), problems: [...config.problems, ...problems] };
+}
+
+/** The problems of one config file. A project's is read over the user's, which may declare what it only adjusts. */
+export async function validateConfigFile(home: string, file: string, scope: Scope): Promise<PlanProblem[]> {
+  const [own, { layers, installed }] = await Promise.all([readConfigFile(file, scope), loadConfig(home, undefined)]);
+  if (!own) return [{ severity: 'error', file, line: 1, message: 'There is no such file.', fix: 'Check the path.' }];
+  const { problems } = resolveAgents([...(scope === 'project' ? layers : []), own.layer], installed);
+  return [...own.problems, ...problems];
+}
+
+/** Agents run in a clone, where a relative path would mean something else. A bare name is left for PATH. */
+export function resolveBin<T extends { bin?: string }>(settings: T, folder: string): T {
+  const { bin } = settings;
+  if (!bin || !/[\\/]/.test(bin)) return settings;
+  return { ...settings, bin: /^~[\\/]/.test(bin) ? join(homedir(), bin.slice(2)) : resolve(folder, bin) };
+}
+
+async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | undefined> {
+  const problems: PlanProblem[] = [];
+  const report = reportTo(problems, file);
+  let text = '';
+  try {
+    ({ text } = await readTextFile(file));
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    const { message, next } = toProblem(error);
+    report({ line: 1, message, fix: next });
+  }
+  const { root, problems: faults } = readSource(text);
+  // A list of steps, or YAML that only its own tool can read.
+  if (scope === 'project' && !/\bagents\b/.test(text) && (faults.length > 0 || !root?.entries))
+    return { layer: { file, agents: [] }, problems };
+  // The parser quotes what it could not read, which may be a variable's value.
+  for (const fault of faults) report(root || !/\benv\b/.test(text) ? fault : { line: fault.line, ...UNQUOTED_FAULT });
+  if (root && root.value !== null && !root.entries) {
+    report({ line: root.line, message: 'A config file must be a map.', fix: 'Start it with `agents:`.' });
+  }
+  // The other sections of a project's file belong to other tools.
+  const entries = new Map([...(root?.entries ?? [])].filter(([key]) => scope === 'user' || key === 'agents'));
+  const section = entries.get('agents');
+  if (scope === 'project' && section && isAnotherTools(section)) {
+    const message = '`agents` here declares no agent, so the file is taken for another tool’s and is not read.';
+    report({
+      severity: 'warning',
+      line: section.line,
+      message,
+      fix: 'If it is for Fanfold, write `NAME: { harness: … }` under it.',
+    });
+    return { layer: { file, agents: [] }, problems };
+  }
+  const { fence, writable } = readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
+  const agents = readAgents(section, report).map((entry) => ({
+    ...entry,
+    settings: resolveBin(entry.settings, dirname(file)),
+  }));
+  return { layer: { file, agents, ...(scope === 'user' && { isUsers: true, fence, writable }) }, problems };
+}
+
+/** Other tools use the same file name, and some have an `agents` of their own, with a `model` and more. */
+function isAnotherTools({ value, entries, items }: SourceNode): boolean {
+  function isOurs(name: string, node: SourceNode): boolean {
+    const keys = [...(node.entries?.keys() ?? [])];
+    const known = keys.flatMap((key) => (key in AGENT_KEYS ? key : (nearestWord(key, Object.keys(AGENT_KEYS)) ?? [])));
+    if (BUILT_IN.includes(name)) return keys.length === 0 || known.length > 0;
+    return known.some((key) => !COMMON_KEYS.includes(key)) || (keys.length > 0 && known.length === keys.length);
+  }
+  if (items) return !items.some((item) => isOurs('', item));
+  return entries ? entries.size > 0 && ![...entries].some(([name, node]) => isOurs(name, node)) : value !== null;
+}
+
+/** The file that is read for that scope or, if there is none, the one to make. */
+export function configPath(home: string, top: string, scope: Scope): string {
+  if (scope === 'user') return join(home, USER_FILE);
+  return PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
+}

@@ -1,0 +1,80 @@
+import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
+import { agentWarnings, describeAgent } from '../../../shared/agents/describe.ts';
+import { COMMANDS_UNFENCED } from '../../../shared/agents/fence.ts';
+import { toProblem } from '../../../shared/problem.ts';
+import { listNames } from '../../../shared/text.ts';
+import { gitVersion } from '../../git/repository.ts';
+import { probeAgent } from '../../harness/health.ts';
+import { needsFence } from '../../harness/vendors.ts';
+import { findFence } from '../../process/fence.ts';
+import { startSupervisor } from '../../process/supervisor.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { loadAgents } from './config.ts';
+
+export interface Diagnosis {
+  name: string;
+  status: 'ok' | 'warning' | 'error';
+  message: string;
+  fix?: string;
+}
+
+/** Checks git, the data folder, the fence, the config and each agent. It calls no model. */
+export async function diagnose(home: string, top: string | undefined): Promise<Diagnosis[]> {
+  const { agents, fence, problems } = await loadAgents(home, top);
+  await using supervisor = startSupervisor();
+  const diagnoseAgent = async (agent: Agent): Promise<Diagnosis[]> => {
+    const name = `agent ${agent.name}`;
+    const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor);
+    const found = [describeAgent(agent), version, path, payer && `paid by ${payer.name}`].filter(Boolean).join(' · ');
+    return [
+      problem
+        ? { name, status: 'error', message: problem.message, fix: problem.next }
+        : { name, status: 'ok', message: found },
+      ...[...agentWarnings(agent), ...(warning ? [warning] : [])].map(
+        (message): Diagnosis => ({ name, status: 'warning', message }),
+      ),
+    ];
+  };
+  return [
+    await probe('git', gitVersion),
+    await probe('data folder', async () => {
+      using engine = await openEngine(home);
+      return engine.home;
+    }),
+    await diagnoseFence(fence, agents),
+    ...problems.map(({ file, line, severity, message, fix }) => ({
+      name: `${file}:${line}`,
+      status: severity,
+      message,
+      fix,
+    })),
+    ...(await Promise.all(agents.map(diagnoseAgent))).flat(),
+  ];
+}
+
+async function diagnoseFence({ fence: isOn = true }: FenceSettings, agents: Agent[]): Promise<Diagnosis> {
+  const [name, fence] = ['fence', await findFence()];
+  if ('why' in fence) {
+    const held = agents.filter((agent) => needsFence(agent) && !agent.fenceWaived).map((agent) => agent.name);
+    const effect = held.length > 0 ? `${listNames(held)} will not start, and commands run` : 'Commands run';
+    const message = `There is none: ${fence.why}. ${effect} with nothing to keep them out of your repository.`;
+    const fix = held.length > 0 ? `${fence.remedy} Or set \`fence: false\` in your own config.yaml.` : fence.remedy;
+    return { name, status: held.length > 0 ? 'error' : 'warning', message, fix };
+  }
+  if (isOn) return { name, status: 'ok', message: fence.file };
+  return {
+    name,
+    status: 'warning',
+    message: COMMANDS_UNFENCED,
+    fix: `${fence.file} works, so remove that from your config.yaml.`,
+  };
+}
+
+async function probe(name: string, check: () => Promise<string>): Promise<Diagnosis> {
+  try {
+    return { name, status: 'ok', message: await check() };
+  } catch (error) {
+    const { message, next } = toProblem(error);
+    return { name, status: 'error', message, fix: next };
+  }
+}

@@ -1,0 +1,113 @@
+// The terms on which an agent in a chat may start or resume a run.
+
+import { relative } from 'node:path';
+import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
+import { isPriced } from '../../../shared/agents/describe.ts';
+import type { Plan, Task } from '../../../shared/plan/plan.ts';
+import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/model/events.ts';
+import type { Budget } from '../../../shared/spend.ts';
+import { listNames } from '../../../shared/text.ts';
+import { commandsOfFence, commandsOfPlan, commandsOfRun, valueNotes } from '../consent/plan-commands.ts';
+import type { LoadedPlan } from '../plans/plan-file.ts';
+import { describeProject } from '../repository/project.ts';
+
+export interface Coordinator {
+  /** Default: the plan's name. */
+  goal?: string;
+  allowCommands: boolean;
+}
+
+/** Why a person has to approve this plan first. Empty if it only gives prompts to the person's own agents, in clones. */
+export function reasonsToAsk(
+  { setup, tasks }: Plan,
+  { ownAgents, opensFence }: Pick<LoadedPlan, 'ownAgents' | 'opensFence'>,
+): string[] {
+  const named = (what: string, names: readonly string[]): string[] =>
+    names.length > 0 ? [`${what}: ${listNames(names)}`] : [];
+  const ids = (test: (task: Task) => unknown): string[] => tasks.filter(test).map(({ id }) => id);
+  return [
+    ...(setup ? ['a `setup` command'] : []),
+    ...named(
+      'commands',
+      ids(({ kind, verify }) => kind === 'command' || verify),
+    ),
+    ...named(
+      'tasks that run in place',
+      ids(({ isolation }) => isolation === 'none'),
+    ),
+    ...named('agents of its own', ownAgents),
+    ...(opensFence ? ['`fence` or `writable`'] : []),
+  ];
+}
+
+/** A limit in dollars alone would not stop an agent that reports no cost. */
+export function requireBudget(budget: Budget, used: readonly Pick<PublicAgent, 'name' | 'harness' | 'price'>[]): void {
+  const unpriced = used.filter((agent) => !isPriced(agent)).map(({ name }) => name);
+  if (budget.max_tokens !== undefined || (budget.max_usd !== undefined && unpriced.length === 0)) return;
+  throw new FanfoldError('refused', {
+    message:
+      budget.max_usd === undefined
+        ? 'A run over MCP needs a budget, and this one has none.'
+        : `A run over MCP needs a budget, and \`max_usd\` does not limit agents with no price: ${listNames(unpriced)}.`,
+    next: 'Call again with `max_tokens`. Allow about 3,000,000 for each task that changes code.',
+  });
+}
+
+/** Refuses a run with no budget, and gives the fact that holds it for a person if it needs one. */
+export async function admit(
+  home: string,
+  { folder, settings }: RunInfo,
+  loaded: LoadedPlan & { plan: Plan; file: string },
+  { allowCommands }: Coordinator,
+): Promise<RunFact[]> {
+  const { plan, agents, ownAgents } = loaded;
+  const used = agentsCalledBy(plan, agents);
+  requireBudget(settings.budget, used);
+  if (allowCommands || reasonsToAsk(plan, loaded).length === 0) return [];
+
+  const source = relative(folder, loaded.file);
+  const inPlace = plan.tasks.flatMap((task) =>
+    task.kind === 'agent' && task.isolation === 'none'
+      ? {
+          purpose: `${task.id}, in your folder`,
+          command: `# ${task.agent} is told:\n${task.prompt}${valueNotes(plan.args, task, task.prompt)}`,
+        }
+      : [],
+  );
+  // An agent that the plan defines is shown even if no task names it: a default may pick it.
+  const own = agents.filter(({ name }) => ownAgents.includes(name));
+  const definitions = own.map((agent) => ({
+    purpose: `the agent ${agent.name}`,
+    command: definitionOf(agent, source),
+  }));
+  const planned = await commandsOfRun(
+    home,
+    await describeProject(folder),
+    [...new Set([...used, ...own])],
+    [
+      [
+        source,
+        [
+          ...commandsOfPlan(plan),
+          ...(loaded.opensFence && commandsOfPlan(plan).length === 0 ? commandsOfFence(plan) : []),
+          ...inPlace,
+          ...definitions,
+        ],
+      ],
+    ],
+  );
+  const commands = planned.map(({ source, purpose, command }): ProposedCommand => ({ source, purpose, command }));
+  return [{ type: 'run.proposed', commands }];
+}
+
+/** Its limits are left out, since they execute nothing. */
+function definitionOf(agent: Agent, source: string): string {
+  const { name: _name, reserve_tokens: _tokens, timeout_s: _seconds, env, ...keys } = agent;
+  const lines = Object.entries(keys).flatMap(([key, value]) =>
+    value === undefined || (key === 'args' && agent.args.length === 0) ? [] : `${key}: ${JSON.stringify(value)}`,
+  );
+  const names = Object.keys(env).join(', ');
+  return [...lines, ...(names ? [`env: ${names} # read the values in ${source}`] : [])].join('\n');
+}

@@ -1,0 +1,92 @@
+// What an agent CLI would execute on the say-so of its settings files in a project.
+
+import { glob } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import type { Agent, Harness } from '../../../shared/agents/agent.ts';
+import { isRecord } from '../../../shared/json.ts';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
+import type { PlannedCommand } from '../../../shared/plan/stored.ts';
+import { messageOf } from '../../../shared/problem.ts';
+import type { Project } from '../../../shared/project.ts';
+import { isMissing, readTextFile } from '../../storage/text-file.ts';
+
+const PROJECT_SETTINGS: Record<Harness, string[]> = {
+  claude: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
+  codex: ['.codex/hooks.json', '.codex/config.toml'],
+  acp: [
+    'opencode.json',
+    'opencode.jsonc',
+    '.opencode/opencode.json',
+    '.opencode/opencode.jsonc',
+    '.gemini/settings.json',
+  ],
+  generic: [],
+};
+
+const OPENCODE_MODULES = '.opencode/{plugin,plugins,tool,tools}/*.{js,ts}';
+
+const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport)$/;
+
+/** `hidden` counts as a change but is not shown: the values of environment variables. */
+export type FoundCommand = Pick<PlannedCommand, 'purpose' | 'command'> & { hidden?: unknown };
+
+/** By the file's path from the top of the repository. */
+export async function commandsBySettingsFile(
+  project: Project,
+  used: readonly Agent[],
+): Promise<Map<string, FoundCommand[]>> {
+  const sources = new Map<string, FoundCommand[]>();
+  for (const name of new Set(used.flatMap(({ harness }) => PROJECT_SETTINGS[harness]))) {
+    for (const path of new Set([join(project.top, name), join(project.folder, name)])) {
+      sources.set(relative(project.top, path), await commandsOfSettings(path));
+    }
+  }
+  if (used.some(({ harness }) => harness === 'acp')) {
+    for (const dir of new Set([project.top, project.folder])) {
+      for await (const file of glob(OPENCODE_MODULES, { cwd: dir })) {
+        sources.set(relative(project.top, join(dir, file)), await commandsOfSettings(join(dir, file)));
+      }
+    }
+  }
+  return sources;
+}
+
+export function commandLine(env: unknown, argv: string): string {
+  return [...Object.keys(isRecord(env) ? env : {}).map((name) => `${name}=…`), argv].join(' ').trim();
+}
+
+async function commandsOfSettings(path: string): Promise<FoundCommand[]> {
+  let text: string;
+  try {
+    ({ text } = await readTextFile(path));
+  } catch (error) {
+    return isMissing(error) ? [] : [{ purpose: 'unreadable', command: `# ${messageOf(error)}` }];
+  }
+  try {
+    return commandsIn(JSON.parse(text), []);
+  } catch {
+    // TOML, or JSON that the agent may read more leniently than this.
+    return text.trim() === '' ? [] : [{ purpose: 'the whole file', command: text.trim() }];
+  }
+}
+
+function commandsIn(value: unknown, keys: string[]): FoundCommand[] {
+  if (Array.isArray(value)) return value.flatMap((item) => commandsIn(item, keys));
+  if (!isRecord(value)) return [];
+  return Object.entries(value).flatMap(([key, child]): FoundCommand[] => {
+    const [section, name] = [...keys, key];
+    if (keys.length === 0 && key === 'env')
+      return [{ purpose: 'environment', command: commandLine(child, ''), hidden: child }];
+    if (key === 'enabledPlugins' || key === 'plugin') return [{ purpose: 'plugins', command: JSON.stringify(child) }];
+    if (key === 'command' && Array.isArray(child)) {
+      const command = commandLine(value.environment, formatCommand(child.map(String)));
+      return [{ purpose: keys.join('.'), command, hidden: value.environment }];
+    }
+    if (typeof child !== 'string' || !HELPER_KEY.test(key)) return commandsIn(child, [...keys, key]);
+    const args = Array.isArray(value.args) ? formatCommand(value.args.map(String)) : '';
+    const purpose =
+      section === 'hooks' ? `${name} hook` : section === 'mcpServers' ? `MCP server ${name}` : [...keys, key].join('.');
+    const env = keys.length > 0 ? value.env : undefined;
+    return [{ purpose, command: commandLine(env, `${child} ${args}`), hidden: env }];
+  });
+}

@@ -1,0 +1,52 @@
+import { dirname, resolve } from 'node:path';
+import { inspectPlan, type ValidatedPlan } from '../../../shared/plan/validate.ts';
+import { readSource } from '../../../shared/yaml/source.ts';
+import { digest } from '../../storage/hash.ts';
+import { readTextFile } from '../../storage/text-file.ts';
+import { loadConfig, resolveBin } from '../agents/config.ts';
+import { schemaProblem } from './answer-schema.ts';
+
+export interface PlanFileOptions {
+  home: string;
+  /** The repository, if there is one. */
+  top?: string;
+  args?: Record<string, string>;
+  maxTasks?: number;
+  maxTokens?: number;
+}
+
+export interface LoadedPlan extends ValidatedPlan {
+  /** Of its text. */
+  digest: string;
+  /** The agents that it defines or adjusts. */
+  ownAgents: string[];
+  /** It has `fence: false` or `writable` at its top. */
+  opensFence: boolean;
+}
+
+/** Reads a plan and checks it against the config files, whose problems are included. */
+export async function loadPlanFile(file: string, options: PlanFileOptions): Promise<LoadedPlan> {
+  return loadPlanText((await readTextFile(file)).text, file, options);
+}
+
+/** The same for a text that may not be in `file` yet. */
+export async function loadPlanText(text: string, file: string, options: PlanFileOptions): Promise<LoadedPlan> {
+  const { home, top, args, maxTasks, maxTokens } = options;
+  const config = await loadConfig(home, top);
+  const { plan, agents, problems, waves, stuck, draft } = inspectPlan(
+    readSource(text),
+    { ...config, file, top, args, maxTasks, maxTokens },
+    schemaProblem,
+  );
+  const folder = top ?? dirname(resolve(file));
+  return {
+    plan,
+    agents: agents.map((agent) => resolveBin(agent, folder)),
+    problems,
+    waves,
+    stuck,
+    digest: digest(text),
+    ownAgents: draft?.agents.map(({ name }) => name) ?? [],
+    opensFence: draft?.settings.fence === false || draft?.settings.writable !== undefined,
+  };
+}

@@ -1,0 +1,83 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Agent } from '../../../shared/agents/agent.ts';
+import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
+import { configPath, loadAgents } from '../agents/config.ts';
+import { locateProject } from '../repository/project.ts';
+import { projectCommands } from '../repository/project-commands.ts';
+
+interface InitResult {
+  created: string[];
+  /** Files that were there already. They are never overwritten. */
+  kept: string[];
+  plan: string;
+  setup: string | null;
+  notes: string[];
+}
+
+/** Writes a starter config and plan that fit the project and the CLIs installed. */
+export async function initProject(home: string, dir: string, network: boolean): Promise<InitResult> {
+  const { top, folder } = await locateProject(dir);
+  const [{ agents }, { setup, test }] = await Promise.all([loadAgents(home, top), projectCommands(folder)]);
+  const coder = agents.find(({ name }) => name === 'coder');
+  const config = configPath(home, top, 'project');
+  const plan = join(top, PLANS_FOLDER, 'starter.yaml');
+  const result: InitResult = { created: [], kept: [], plan, setup: setup ?? null, notes: [] };
+
+  for (const [file, text] of [
+    [config, starterConfig(coder, network)],
+    [plan, starterPlan(setup, test)],
+  ] as const) {
+    if (existsSync(file)) {
+      result.kept.push(file);
+      continue;
+    }
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, text, { flag: 'wx' });
+    result.created.push(file);
+  }
+  if (setup && result.created.includes(plan)) result.notes.push(`The plan prepares each clone with \`${setup}\`.`);
+  if (coder?.harness === 'codex' && !coder.network && !(network && result.created.includes(config))) {
+    result.notes.push(
+      "Codex's sandbox has no network and cannot open ports. To allow both, set `network: true` on coder.",
+    );
+  }
+  return result;
+}
+
+function starterConfig(coder: Agent | undefined, network: boolean): string {
+  const harness = coder?.harness === 'claude' ? 'claude' : 'codex';
+  const networkLine = `    ${network ? '' : '# '}network: true # lets its sandbox download packages and open ports\n`;
+  return `# This project's agents. coder, reviewer and planner are built in; keys here override theirs.
+agents:
+  coder:
+    harness: ${harness}
+    reserve_tokens: 40k # held from the budget before each call
+${harness === 'codex' ? networkLine : ''}  # local:
+  #   harness: generic
+  #   cmd_template: [my-agent, --dir, "{workspace}", "{prompt}"]
+`;
+}
+
+function starterPlan(setup: string | undefined, test: string | undefined): string {
+  const check = test ? `  - id: check\n    depends_on: [code, docs]\n    run: ${test}\n` : '';
+  return `version: 1
+name: Starter
+args:
+  goal: Fix one small bug or rough edge # override with --arg goal="…"
+budget: { max_tokens: 10M } # a real task often reads millions of cached tokens
+context_limit: 20000
+${setup ? `setup: ${setup} # prepares each clone; what it writes is in no patch\n` : ''}tasks:
+  - id: design
+    agent: reviewer
+    prompt: "Read the code and plan this change, naming the files to edit: {{args.goal}}"
+  - id: code
+    depends_on: [design]
+    prompt: Make the change that the design describes, with tests. Leave the documentation alone.
+  - id: docs
+    depends_on: [design]
+    prompt: Update the documentation for the change that the design describes. Leave the code alone.
+    required: false
+${check}`;
+}

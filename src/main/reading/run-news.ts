@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Run } from '../../shared/run/model/state.ts';
+import { selectEventsOfTypes, selectLastPosition } from '../journal/events.ts';
+import { selectUnsettledLeases } from '../journal/leases.ts';
+import { isAlive } from '../process/identity.ts';
+import type { Engine } from '../storage/engine.ts';
+import { readRun } from './read-run.ts';
+
+const POLL_MS = 1000;
+
+/** The run has completed, failed or lost its owner; with `heldAgent`, that agent has hit a rate limit instead. */
+export interface RunNews {
+  run: Run;
+  heldAgent?: string;
+  /** This task waits for a person instead. */
+  asker?: string;
+  /** The run as a whole waits for a person's approval instead. */
+  isProposal?: true;
+}
+
+/** What happens from now on to any run, whoever owns it. A stop or a rejected run is no news: somebody asked for it. */
+export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
+  let after = await engine.journal.read(selectLastPosition);
+  let owned = new Set<string>();
+  for (;;) {
+    const { events, position, leases } = await engine.journal.read((db) => ({
+      events: selectEventsOfTypes(
+        db,
+        ['run.ended', 'agent.held', 'task.blocked', 'task.undecided', 'run.proposed'],
+        after,
+      ),
+      position: selectLastPosition(db),
+      leases: selectUnsettledLeases(db),
+    }));
+    after = position;
+    const alive = new Set(leases.flatMap(({ runId, owner }) => (owner && isAlive(owner) ? runId : [])));
+    const ended = new Set(events.flatMap(({ runId, event }) => (event.type === 'run.ended' ? runId : [])));
+    for (const { runId, event } of events) {
+      if (event.type === 'run.ended' && event.outcome !== 'completed' && event.outcome !== 'failed') continue;
+      const run = await readRun(engine, runId);
+      if (run.proposal?.approved === false) continue;
+      if (event.type === 'agent.held') yield { run, heldAgent: event.agent };
+      else if (event.type === 'run.proposed') yield { run, isProposal: true };
+      else if (event.type === 'task.blocked' || event.type === 'task.undecided') yield { run, asker: event.taskId };
+      else if (run.status !== 'running') yield { run };
+    }
+    for (const { runId, owner } of leases) {
+      if (!owner || !owned.has(runId) || alive.has(runId) || ended.has(runId)) continue;
+      const run = await readRun(engine, runId);
+      if (run.status === 'interrupted') yield { run };
+    }
+    owned = alive;
+    await sleep(POLL_MS, undefined, { ref: false });
+  }
+}

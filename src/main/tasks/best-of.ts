@@ -1,0 +1,130 @@
+import { sumLines } from '../../shared/changes.ts';
+import { fromProblem, isOfChecks, type Problem, toProblem } from '../../shared/problem.ts';
+import { isFor } from '../../shared/run/model/candidates.ts';
+import type { CandidateOutcome, RunFact } from '../../shared/run/model/events.ts';
+import { asIfChosen, changeOf } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { listChanges } from '../git/patch.ts';
+import { changedPaths } from '../git/trees.ts';
+import { baseOf } from '../landing/results/task-code.ts';
+import { findTask } from '../reading/read-run.ts';
+import { type Answer, type Checks, checkedAnswer } from './checked-answer.ts';
+import type { RunContext } from './context.ts';
+import { judgeCandidates } from './judge-candidates.ts';
+import type { LeafRequest } from './leaf-request.ts';
+import { briefOf } from './revision-request.ts';
+
+export interface Contest {
+  candidates: LeafRequest[];
+  /** An agent, `me` or `smallest`. */
+  judge: string;
+}
+
+interface Entry {
+  candidate: number;
+  outcome: CandidateOutcome;
+  /** Absent if it failed. */
+  answer?: Answer;
+}
+
+/** Runs the candidates side by side, each through the task's checks, and has one chosen. After that only it goes on. */
+export async function bestOf(
+  context: RunContext,
+  shared: LeafRequest,
+  { candidates, judge }: Contest,
+  checks: Checks,
+  signal: AbortSignal,
+): Promise<RunFact[]> {
+  const { recorder } = context;
+  const { taskId } = shared.leaf;
+  const entered = candidates.map(({ leaf }) => ({ agent: leaf.agent ?? '', leafId: leaf.id }));
+  await recorder.record({ type: 'candidates.entered', taskId, candidates: entered });
+  const { choice, messages, candidates: known } = findTask(recorder.run, taskId);
+
+  async function compete(first: LeafRequest, candidate: number): Promise<Entry> {
+    const own = messages.filter((message) => isFor(message, candidate));
+    const ending: { answer?: Answer; problem?: Problem } = await checkedAnswer(
+      context,
+      first,
+      own,
+      checks,
+      signal,
+    ).then(
+      (answer) => ({ answer, ...(answer.question && { problem: { code: 'blocked', message: answer.question } }) }),
+      (error) => ({ problem: toProblem(error) }),
+    );
+    signal.throwIfAborted();
+    const { answer, problem } = ending;
+    const outcome = { problem, value: answer?.value, ...(await measure(recorder.run, first, candidate)) };
+    await recorder.record({ type: 'candidate.ended', taskId, candidate, outcome });
+    return { candidate, outcome, answer };
+  }
+
+  /** It came from a reused run along with the choice, and this run's checks have yet to see it. */
+  const isUnchecked = ({ leaf }: LeafRequest, index: number): boolean =>
+    !known?.[index]?.outcome && recorder.run.leaves.get(leaf.id)?.reused !== undefined;
+  const running = candidates.flatMap((first, index) =>
+    !choice || choice.candidate === index + 1 || isUnchecked(first, index) ? compete(first, index + 1) : [],
+  );
+  // The task must not end while any of its attempts is under way.
+  await Promise.allSettled(running);
+  const entries = await Promise.all(running);
+  const passed = entries.flatMap(({ answer, ...entry }) => (answer && !answer.question ? { ...entry, answer } : []));
+  if (passed.length === 0) {
+    const question = entries.find(({ answer }) => answer)?.answer?.question;
+    if (question) return [{ type: 'task.blocked', taskId, question }];
+    throw fromProblem(problemOf(entries));
+  }
+
+  const warnings = entries.flatMap((entry) => warningOf(taskId, entry));
+  const stands = passed.some(({ candidate }) => candidate === choice?.candidate);
+  if (choice && !stands) {
+    const message = `Candidate ${choice.candidate} was chosen in the reused run, and does not pass in this one.`;
+    warnings.push({ type: 'run.warned', taskId, message });
+  }
+  const winner = stands
+    ? choice
+    : await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal);
+  if (!winner) return [...warnings, { type: 'task.undecided', taskId }];
+  const value = passed.find(({ candidate }) => candidate === winner.candidate)?.outcome.value;
+  return [
+    ...warnings,
+    { type: 'task.chosen', taskId, choice: winner, stale: [], reopened: [] },
+    { type: 'task.finished', taskId, value },
+  ];
+}
+
+/** To fail a check is part of the contest. A CLI that is not logged in would otherwise go unnoticed. */
+function warningOf(taskId: string, { candidate, outcome: { problem } }: Entry): RunFact[] {
+  if (!problem || isOfChecks(problem)) return [];
+  return [
+    { type: 'run.warned', taskId, message: `Candidate ${candidate} dropped out (${problem.code}): ${problem.message}` },
+  ];
+}
+
+async function measure(
+  run: Run,
+  { leaf: { taskId, start }, place }: LeafRequest,
+  candidate: number,
+): Promise<Pick<CandidateOutcome, 'added' | 'removed' | 'flagged'>> {
+  const change = changeOf(run, asIfChosen(findTask(run, taskId), candidate));
+  if (!start || !change || place.kind !== 'clone') return { added: 0, removed: 0, flagged: [] };
+  const files = await listChanges(place.store, start.commit, change.commit);
+  const inherited = new Set(await changedPaths(place.store, baseOf(run, start.project), start.commit));
+  return {
+    ...sumLines(files),
+    flagged: files.map(({ path, oldPath }) => oldPath ?? path).filter((path) => inherited.has(path)),
+  };
+}
+
+/** A cause that a person can lift, such as the budget, comes before a failed check, which only more tokens can mend. */
+function problemOf(entries: readonly Entry[]): Problem {
+  const failures = entries.flatMap(({ candidate, outcome: { problem } }) => (problem ? { candidate, ...problem } : []));
+  const liftable = failures.find(({ code }) => ['budget', 'rate_limit', 'outage', 'auth'].includes(code));
+  const main = liftable ?? failures.find(isOfChecks) ?? failures[0];
+  if (!main) throw new Error('A task has no candidates.');
+  const { candidate, ...problem } = main;
+  if (failures.length === 1) return problem;
+  const list = failures.map((each) => `${each.candidate}: ${each.code}`).join(', ');
+  return { ...problem, message: `No candidate is left (${list}). Candidate ${candidate}: ${problem.message}` };
+}

@@ -1,0 +1,193 @@
+// The open plan. Its text is the only state: the graph and the problems are read from it after every edit.
+import { useDeferredValue } from 'react';
+import { create } from 'zustand';
+import type { JsonObject } from '../../../shared/json.ts';
+import { isEditable } from '../../../shared/plan/edit/edits.ts';
+import type { PlanListing } from '../../../shared/plan/stored.ts';
+import { type Config, type Inspection, inspectPlan } from '../../../shared/plan/validate.ts';
+import type { Problem } from '../../../shared/problem.ts';
+import { readSource, type Source } from '../../../shared/yaml/source.ts';
+import { request } from '../../state/bridge.ts';
+import { useOpened } from '../../state/project.ts';
+import { toastError } from '../../ui/toast.tsx';
+
+const MOST_UNDO_STEPS = 200;
+/** A pause this long in typing begins a new undo step. */
+const PAUSE_MS = 1000;
+
+export interface OpenPlan extends Inspection {
+  file: string;
+  /** The file's text as last read or written. Null if there is no file yet. */
+  saved: string | null;
+  source: Source;
+  past: string[];
+  future: string[];
+  /** Edits in a row with the same topic, such as keystrokes in one field, are undone together. */
+  topic?: string;
+}
+
+type Tab = 'graph' | 'yaml';
+
+interface Editor {
+  plans?: PlanListing[];
+  config?: Config;
+  plan?: OpenPlan;
+  /** Why no plan is shown. */
+  failure?: { file?: string; problem: Problem };
+  selected: string[];
+  /** The latest change is a drag or its drop. */
+  byDrag?: boolean;
+  tab: Tab;
+  /** The line that the YAML tab is to put its cursor on. */
+  wantedLine?: number;
+  /** The file has changed on disk under the unsaved changes. */
+  conflict?: boolean;
+  /** The cycle that the last attempt to connect would have closed. */
+  refusedCycle?: string[];
+}
+
+export const useEditor = create<Editor>(() => ({ selected: [], tab: 'graph' }));
+
+useOpened.subscribe((now, before) => {
+  if (now.project?.folder !== before.project?.folder) useEditor.setState(useEditor.getInitialState(), true);
+});
+
+type History = Pick<OpenPlan, 'file' | 'saved' | 'past' | 'future' | 'topic'>;
+
+let readable: OpenPlan | undefined;
+let lastEditAt = 0;
+
+/** The open plan as it last stood without a syntax error. Half-typed YAML often has one. */
+export function lastReadable(): OpenPlan | undefined {
+  return readable;
+}
+
+export const moveTopic = (ids: Iterable<string>): string => `move ${JSON.stringify([...ids])}`;
+const isMove = (topic: string | undefined): boolean => topic?.startsWith('move ') === true;
+
+/** `value`, but what a drag or its drop does to it is drawn between frames, so that the card moves smoothly. */
+export function useAfterDrag<T>(value: T): T {
+  const later = useDeferredValue(value);
+  return useEditor((editor) => editor.byDrag) ? later : value;
+}
+
+export function isUnsaved({ source, saved }: OpenPlan): boolean {
+  return source.text !== (saved ?? '');
+}
+
+export function canEdit({ source, modelWritten }: OpenPlan): boolean {
+  return !modelWritten && isEditable(source);
+}
+
+export function isBroken(plan: OpenPlan): boolean {
+  return !plan.modelWritten && !canEdit(plan);
+}
+
+export function show({ file, saved, past, future, topic }: History, source: Source): void {
+  const { config, selected, tab, conflict, byDrag, plan: before } = useEditor.getState();
+  const inspection = inspectPlan(source, { ...config, file, top: useOpened.getState().project?.top }, schemaFault);
+  const ids = new Set(inspection.draft?.tasks.map(({ id }) => id));
+  const plan = { ...inspection, file, saved, past, future, topic, source };
+  const isSameFile = before?.file === file;
+  if (source.root || !isSameFile) readable = plan;
+  useEditor.setState({
+    plan,
+    tab: isBroken(plan) ? 'yaml' : isSameFile ? tab : 'graph',
+    conflict: conflict && isSameFile && before.saved === saved,
+    selected: selected.every((id) => ids.has(id)) ? selected : selected.filter((id) => ids.has(id)),
+    // A field must show what is typed into it at once.
+    byDrag: byDrag && isMove(topic),
+    failure: undefined,
+    refusedCycle: undefined,
+  });
+}
+
+/** Shows a new text and has the main process keep it, so that no quit, crash or switch loses it. */
+export function change(history: History, source: Source): void {
+  const { file, saved } = history;
+  show(history, source);
+  request('plan.keep', { file, saved, text: source.text }).catch((error) =>
+    toastError('Could not back up your changes', error),
+  );
+}
+
+function reread(text: string): Source {
+  return readSource(text, readable?.source);
+}
+
+function record(plan: OpenPlan, source: Source, topic: string | undefined): void {
+  if (source.text === plan.source.text) return;
+  const goesOn = topic !== undefined && topic === plan.topic && performance.now() - lastEditAt < PAUSE_MS;
+  const past = goesOn ? plan.past : [...plan.past, plan.source.text];
+  change({ ...plan, past: past.slice(-MOST_UNDO_STEPS), future: [], topic }, source);
+  lastEditAt = performance.now();
+}
+
+/** An edit in the YAML tab, which may leave any text at all. */
+export function typeText(text: string): void {
+  const { plan } = useEditor.getState();
+  if (plan) record(plan, reread(text), 'yaml');
+}
+
+/** Throws if the edit is refused. */
+export function applyEdit(action: (source: Source) => Source, topic?: string): void {
+  const { plan } = useEditor.getState();
+  if (plan && canEdit(plan)) record(plan, action(plan.source), topic);
+}
+
+export function edit(action: (source: Source) => Source, topic?: string): void {
+  try {
+    applyEdit(action, topic);
+  } catch (error) {
+    toastError('Could not change the plan', error);
+  }
+}
+
+export function undo(): void {
+  const { plan } = useEditor.getState();
+  const text = plan?.past.at(-1);
+  if (!plan || text === undefined) return;
+  change(
+    { ...plan, past: plan.past.slice(0, -1), future: [...plan.future, plan.source.text], topic: undefined },
+    reread(text),
+  );
+}
+
+export function redo(): void {
+  const { plan } = useEditor.getState();
+  const text = plan?.future.at(-1);
+  if (!plan || text === undefined) return;
+  change(
+    { ...plan, past: [...plan.past, plan.source.text], future: plan.future.slice(0, -1), topic: undefined },
+    reread(text),
+  );
+}
+
+export function showTab(tab: Tab): void {
+  const { plan, selected } = useEditor.getState();
+  const task = plan?.draft?.tasks.find(({ id }) => id === selected[0]);
+  useEditor.setState({ tab, wantedLine: tab === 'yaml' ? (task?.node.line ?? 1) : undefined });
+}
+
+export function select(ids: string[]): void {
+  useEditor.setState({ selected: ids, byDrag: false, refusedCycle: undefined });
+}
+
+const schemaFaults = new Map<string, string | undefined>();
+
+// Compiling a schema needs eval, which the page may not use. So the main process is asked, and the plan checked again.
+function schemaFault(value: JsonObject): string | undefined {
+  const schema = JSON.stringify(value);
+  if (!schemaFaults.has(schema)) {
+    schemaFaults.set(schema, undefined);
+    request('plan.validateSchema', { schema }).then(
+      ({ fault }) => {
+        const { plan } = useEditor.getState();
+        schemaFaults.set(schema, fault);
+        if (fault && plan) show(plan, plan.source);
+      },
+      () => schemaFaults.delete(schema),
+    );
+  }
+  return schemaFaults.get(schema);
+}

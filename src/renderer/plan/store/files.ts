@@ -1,0 +1,142 @@
+// Listing, opening and saving plans.
+import { freeId, newPlan } from '../../../shared/plan/edit/edits.ts';
+import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
+import { toProblem } from '../../../shared/problem.ts';
+import { readSource } from '../../../shared/yaml/source.ts';
+import { request } from '../../state/bridge.ts';
+import { useOpened } from '../../state/project.ts';
+import { toastError } from '../../ui/toast.tsx';
+import { change, isUnsaved, type OpenPlan, select, show, useEditor } from './editor.ts';
+
+let latestOpening = 0;
+
+export function stemOf(file: string): string {
+  return file.replace(/^.*\/|\.\w+$/g, '');
+}
+
+/** A file name that no listed plan has. */
+export function freeFile(name: string, extension = 'yaml'): string {
+  const { plans = [], plan } = useEditor.getState();
+  const files = [...plans, ...(plan && (isUnsaved(plan) || plan.saved !== null) ? [plan] : [])].map(({ file }) => file);
+  const taken = new Set(
+    files.filter((file) => file.startsWith(`${PLANS_FOLDER}/`)).map((file) => stemOf(file).toLowerCase()),
+  );
+  const stem =
+    name
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.join('-') ?? 'plan';
+  return `${PLANS_FOLDER}/${freeId(taken, stem.slice(0, 60))}.${extension}`;
+}
+
+/** Reads the list, the config and the open plan again. A plan with unsaved changes stays as it is. */
+export async function refresh(): Promise<void> {
+  const folder = useOpened.getState().project?.folder;
+  const isCurrent = (): boolean => folder === useOpened.getState().project?.folder;
+  try {
+    const listing = await request('plan.list', {});
+    if (!isCurrent()) return;
+    const { plan, failure, config } = useEditor.getState();
+    useEditor.setState(listing);
+    if (!plan) {
+      const first = listing.plans.find(({ unsaved }) => unsaved) ?? listing.plans[0];
+      return await openPlan(failure?.file ?? first?.file ?? freeFile('plan'));
+    }
+    if (JSON.stringify(config) !== JSON.stringify(listing.config)) show(plan, plan.source);
+    const { text } = await request('plan.read', { file: plan.file });
+    const now = useEditor.getState().plan;
+    // After a save or a switch meanwhile, what was read is stale.
+    if (isCurrent() && now?.file === plan.file && now.saved === plan.saved) reconcile(now, text);
+  } catch (error) {
+    if (!isCurrent()) return;
+    if (useEditor.getState().plan) toastError('Could not read the plan again', error);
+    else useEditor.setState({ failure: { problem: toProblem(error) } });
+  }
+}
+
+function reconcile(plan: OpenPlan, onDisk: string | null): void {
+  if (onDisk === plan.saved) useEditor.setState({ conflict: false });
+  // A deleted plan stays open, as unsaved work.
+  else if (onDisk === null || onDisk === plan.source.text) change({ ...plan, saved: onDisk }, plan.source);
+  else if (isUnsaved(plan)) useEditor.setState({ conflict: true });
+  else replaceWith(onDisk);
+}
+
+/** Follows changes to `file` on disk, from now on. */
+export async function watch(file: string): Promise<void> {
+  // A file that cannot be watched cannot be read either, and `refresh` says why.
+  await request('plan.watch', { file }).catch(() => {});
+  await refresh();
+}
+
+async function refreshList(): Promise<void> {
+  useEditor.setState(await request('plan.list', {}));
+}
+
+export async function openPlan(file: string): Promise<void> {
+  const opening = ++latestOpening;
+  try {
+    const [{ text, unsaved }] = await Promise.all([request('plan.read', { file }), refreshList()]);
+    if (opening !== latestOpening) return;
+    select([]);
+    show(
+      { file, saved: unsaved ? unsaved.saved : text, past: [], future: [] },
+      readSource(unsaved?.text ?? text ?? ''),
+    );
+  } catch (error) {
+    if (opening === latestOpening)
+      useEditor.setState({ plan: undefined, failure: { file, problem: toProblem(error) } });
+  }
+}
+
+export async function browsePlans(): Promise<void> {
+  try {
+    const { file } = await request('plan.browse', {});
+    if (file) await openPlan(file);
+  } catch (error) {
+    toastError('Could not open that plan', error);
+  }
+}
+
+/** Nothing is written to the repository until it is saved. */
+export async function createPlan(name: string): Promise<void> {
+  await refreshList();
+  change({ file: freeFile(name), saved: null, past: [], future: [] }, newPlan({ name, tasks: [] }));
+  select([]);
+}
+
+/** Undo brings back what this replaces. */
+function replaceWith(saved: string | null): void {
+  const { plan } = useEditor.getState();
+  if (plan)
+    change({ file: plan.file, saved, past: [...plan.past, plan.source.text], future: [] }, readSource(saved ?? ''));
+}
+
+export async function revert(): Promise<void> {
+  const { plan } = useEditor.getState();
+  if (plan) replaceWith((await request('plan.read', { file: plan.file })).text);
+}
+
+/** False if the file was changed by something else, and so was left alone. */
+export async function save({ overwrite = false } = {}): Promise<boolean> {
+  const { plan } = useEditor.getState();
+  if (!plan || !(isUnsaved(plan) || overwrite)) return true;
+  const { file, source } = plan;
+  const { changed } = await request('plan.save', { file, saved: plan.saved, text: source.text, overwrite });
+  const now = useEditor.getState().plan;
+  if (now?.file !== file) return !changed;
+  if (changed) useEditor.setState({ conflict: true });
+  else change({ ...now, saved: source.text, topic: undefined }, now.source);
+  return !changed;
+}
+
+export async function saveCopy(): Promise<void> {
+  const { plan } = useEditor.getState();
+  if (!plan) return;
+  await refreshList();
+  const file = freeFile(`${stemOf(plan.file)} copy`, plan.file.split('.').at(-1));
+  change({ ...plan, file, saved: null }, plan.source);
+  await save();
+  await request('plan.keep', { file: plan.file, saved: null, text: '' });
+  await refreshList();
+}

@@ -1,0 +1,341 @@
+import type { FenceSettings } from '../../agents/agent.ts';
+import type { RunSettings } from '../../plan/plan.ts';
+import { isOfChecks } from '../../problem.ts';
+import { NO_SPEND, sumSpend } from '../../spend.ts';
+import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
+import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
+import { expandGroup } from './groups.ts';
+import { isCheck, queuedSince } from './select.ts';
+import type { Attempt, Leaf, Run, TaskState } from './state.ts';
+
+interface MutableRun extends Run {
+  tasks: Map<string, TaskState>;
+  leaves: Map<string, Leaf>;
+  inFlight: Set<string>;
+}
+
+/**
+ * Folds events into a run's state, leaving the earlier state as it was. It takes a batch so that
+ * replaying a long run copies the maps once. A task or leaf that no event touched keeps its identity.
+ */
+export function reduce(run: Run | undefined, events: readonly RunEvent[]): Run {
+  const before = run ?? initialRun(events[0]);
+  const draft: MutableRun = {
+    ...before,
+    tasks: new Map(before.tasks),
+    leaves: new Map(before.leaves),
+    inFlight: new Set(before.inFlight),
+  };
+  for (const event of events) Object.assign(draft, apply(draft, event));
+  return draft;
+}
+
+/** How a run reads once its owner has died. Nothing is journaled until a process takes it over. */
+export function abandoned(run: Run): Run {
+  if (run.status !== 'running') return run;
+  return reduce(run, [{ type: 'run.ended', outcome: 'interrupted', at: run.updatedAt }]);
+}
+
+function initialRun(first: RunEvent | undefined): Run {
+  if (first?.type !== 'run.created') throw new Error('The events of a run begin with run.created.');
+  return emptyRun(first.info, first.at);
+}
+
+function emptyRun(info: RunInfo, at: number): Run {
+  return {
+    info,
+    status: 'running',
+    stopping: false,
+    createdAt: at,
+    updatedAt: at,
+    spells: [{ from: at }],
+    budget: info.settings.budget,
+    bases: new Map(),
+    tasks: new Map(),
+    leaves: new Map(),
+    inFlight: new Set(),
+    settledSpend: NO_SPEND,
+    holds: new Map(),
+    stoppedAgents: new Map(),
+    payers: new Map(),
+    warnings: [],
+    applies: [],
+  };
+}
+
+/** Updates the draft's tasks and leaves, and returns the changes to the run's own fields. */
+function apply(run: MutableRun, event: RunEvent): Partial<Run> {
+  const { at } = event;
+  const touched = { updatedAt: at };
+  switch (event.type) {
+    case 'run.created':
+      return touched;
+    case 'run.snapshotted':
+      return { ...touched, bases: new Map(run.bases).set(event.project, event.commit) };
+    case 'run.proposed':
+      return { ...touched, proposal: { commands: event.commands } };
+    case 'run.decided':
+      return { ...touched, proposal: { commands: run.proposal?.commands ?? [], approved: event.approved } };
+    case 'run.resumed':
+      for (const id of event.reopened) setTask(run, id, { ...REOPENED, listed: undefined });
+      return {
+        ...touched,
+        info: { ...run.info, agents: event.agents, settings: withFence(run.info.settings, event.fence) },
+        status: 'running',
+        spells: [...endSpell(run, run.updatedAt), { from: at }],
+        budget: event.budget,
+        holds: new Map(),
+        stoppedAgents: new Map(),
+        problem: undefined,
+        result: undefined,
+      };
+    case 'run.raised':
+      // The run may have ended long ago.
+      return { ...(run.status === 'running' && touched), budget: event.budget };
+    case 'run.orphaned':
+      return { spells: endSpell(run, run.updatedAt) };
+    case 'run.warned': {
+      const { message, taskId, lacks } = event;
+      const known = run.warnings.some((warning) => warning.message === message && warning.taskId === taskId);
+      return known ? touched : { ...touched, warnings: [...run.warnings, { message, taskId, lacks }] };
+    }
+    case 'run.moved':
+      return moved(run, event);
+    case 'run.stopping':
+      return { ...touched, stopping: true };
+    case 'run.ended':
+      for (const task of run.tasks.values()) {
+        if (task.stage !== 'started') continue;
+        clearWait(run, task);
+        setTask(run, task.id, REOPENED);
+      }
+      return {
+        ...touched,
+        status: event.outcome,
+        stopping: false,
+        spells: endSpell(run, at),
+        problem: event.problem,
+        result: event.result,
+      };
+    // An apply can come days later, so it leaves the run's times alone.
+    case 'run.applied': {
+      const { applyId: id, taskIds, commits, removed, files, branch } = event;
+      return { applies: [...run.applies, { id, at, taskIds, commits, removed, files, branch, undone: false }] };
+    }
+    case 'run.undone':
+      return { applies: run.applies.map((each) => (each.id === event.applyId ? { ...each, undone: true } : each)) };
+    case 'agent.held': {
+      const { type: _type, at: _at, agent, ...hold } = event;
+      return { ...touched, holds: new Map(run.holds).set(agent, hold) };
+    }
+    case 'agent.stopped':
+      return { ...touched, stoppedAgents: new Map(run.stoppedAgents).set(event.agent, event.problem) };
+    case 'agent.billed':
+      return { ...touched, payers: new Map(run.payers).set(event.agent, event.payer) };
+    case 'tasks.added':
+      for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [], messages: [] });
+      return touched;
+    case 'tasks.reopened':
+      for (const id of event.taskIds) setTask(run, id, REOPENED);
+      return { ...touched, stoppedAgents: new Map() };
+    case 'task.started':
+      setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at, stale: undefined });
+      return touched;
+    case 'task.revised': {
+      changeTask(run, event.taskId, (task) => ({
+        ...(task.stage !== 'started' && REOPENED),
+        ...afterMessage(task, event.message),
+      }));
+      for (const id of event.stale) setTask(run, id, { stale: true });
+      for (const id of event.reopened) setTask(run, id, REOPENED);
+      return { ...touched, stoppedAgents: new Map() };
+    }
+    case 'task.expanded': {
+      const group = run.tasks.get(event.taskId);
+      if (group) expandGroup(run.tasks, group, event.items, at);
+      return touched;
+    }
+    case 'task.skipped':
+      setTask(run, event.taskId, { stage: 'skipped', endedAt: at, skipReason: event.reason, stale: undefined });
+      return touched;
+    case 'task.blocked':
+      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, question: event.question, value: undefined });
+      return touched;
+    case 'task.finished':
+      setTask(run, event.taskId, { stage: 'done', endedAt: at, question: undefined, value: event.value });
+      return touched;
+    case 'task.ended':
+      clearWait(run, run.tasks.get(event.taskId));
+      if (isOfChecks(event.problem)) {
+        for (const id of run.tasks.get(event.taskId)?.leafIds ?? []) setLeaf(run, id, () => ({ lapsed: true }));
+      }
+      setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem, question: undefined });
+      return touched;
+    case 'candidates.entered':
+      changeTask(run, event.taskId, (task) => afterEntry(task, event.candidates));
+      return touched;
+    case 'candidate.ended':
+      clearWait(run, run.tasks.get(event.taskId), event.candidate);
+      changeTask(run, event.taskId, (task) => withOutcome(task, event.candidate, event.outcome));
+      return touched;
+    case 'task.undecided':
+      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, value: undefined, choice: undefined });
+      return touched;
+    // Like an apply, a person's choice can come days later.
+    case 'task.chosen':
+      changeTask(run, event.taskId, (task) => afterChoice(task, event.choice));
+      for (const id of event.stale) setTask(run, id, { stale: true });
+      for (const id of event.reopened) setTask(run, id, REOPENED);
+      return {};
+    case 'leaf.reviewed':
+      setLeaf(run, event.leafId, () => ({ verdict: event.verdict }));
+      return touched;
+    case 'leaf.requested': {
+      const { id, taskId, candidate } = event.leaf;
+      clearWait(run, run.tasks.get(taskId), candidate);
+      changeTask(run, taskId, ({ leafIds }) => ({ leafIds: withLatest(run, leafIds, event.leaf) }));
+      run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), taskId, requestedAt: at });
+      return touched;
+    }
+    case 'leaf.reused': {
+      const { change, sessionSpend, verdict, lapsed } = event;
+      const times = { queuedAt: at, reservedAt: at, launchedAt: at, endedAt: at };
+      const attempts = event.attempts.map((attempt, index, all): Attempt => {
+        const result = index === all.length - 1 && { answeredAt: at, change };
+        return { ...attempt, ...times, ...result, reservedTokens: 0, slot: 0, spend: NO_SPEND };
+      });
+      setLeaf(run, event.leafId, () => ({ attempts, reused: { sessionSpend }, verdict, lapsed }));
+      return touched;
+    }
+    case 'leaf.waiting':
+      setLeaf(run, event.leafId, () => ({ wait: event.wait }));
+      return touched;
+    case 'attempt.reserved': {
+      const { tokens: reservedTokens, usd: reservedUsd, slot, sessionId, agent } = event;
+      const attempt = { reservedAt: at, reservedTokens, reservedUsd, slot, sessionId, agent, spend: NO_SPEND };
+      setLeaf(run, event.leafId, (leaf) => ({
+        wait: undefined,
+        attempts: [...leaf.attempts, { ...attempt, queuedAt: queuedSince(leaf) }],
+      }));
+      run.inFlight.add(event.leafId);
+      return touched;
+    }
+    case 'attempt.launched':
+      setAttempt(run, event.leafId, { launchedAt: at, workspace: event.workspace, from: event.from });
+      return touched;
+    case 'attempt.exited':
+      setAttempt(run, event.leafId, { exitedAt: at });
+      return touched;
+    case 'attempt.session':
+      setAttempt(run, event.leafId, { sessionId: event.sessionId });
+      return touched;
+    case 'session.abandoned':
+      setAttempt(run, event.leafId, { isSessionOver: true });
+      return touched;
+    case 'attempt.spent':
+      setAttempt(run, event.leafId, { spend: event.spend });
+      return touched;
+    case 'attempt.answered':
+      setAttempt(run, event.leafId, { answeredAt: at, text: event.text });
+      return touched;
+    case 'attempt.ended': {
+      const { spend, problem, change, partialText, unsaved } = event;
+      setAttempt(run, event.leafId, {
+        endedAt: at,
+        spend,
+        problem,
+        change,
+        unsaved,
+        ...(partialText && { text: partialText }),
+      });
+      run.inFlight.delete(event.leafId);
+      return { ...touched, settledSpend: sumSpend([run.settledSpend, spend]) };
+    }
+    case 'attempt.saved':
+      setAttempt(run, event.leafId, { problem: event.problem, change: event.change, unsaved: undefined });
+      return {};
+  }
+}
+
+const REOPENED: Partial<TaskState> = {
+  stage: 'pending',
+  startedAt: undefined,
+  endedAt: undefined,
+  problem: undefined,
+  question: undefined,
+  skipReason: undefined,
+};
+
+function withFence(settings: RunSettings, now: FenceSettings | undefined): RunSettings {
+  return now ? { ...settings, fence: now.fence, writable: now.writable } : settings;
+}
+
+function moved(run: MutableRun, { from, to }: { from: string; to: string }): Partial<Run> {
+  const move = (path: string): string =>
+    path.startsWith(from) && /^([\\/]|$)/.test(path.slice(from.length)) ? to + path.slice(from.length) : path;
+  for (const { id, start } of run.leaves.values()) {
+    if (start?.project === from) setLeaf(run, id, () => ({ start: { ...start, project: to } }));
+  }
+  const { project, folder, source } = run.info;
+  const file = source.file && move(source.file);
+  return {
+    info: { ...run.info, project: move(project), folder: move(folder), source: { ...source, file } },
+    bases: new Map([...run.bases].map(([top, commit]) => [top === from ? to : top, commit])),
+  };
+}
+
+function endSpell({ spells }: Run, at: number): Run['spells'] {
+  return spells.map(({ from, to = at }) => ({ from, to }));
+}
+
+function setTask(run: MutableRun, id: string, changes: Partial<TaskState>): void {
+  const task = run.tasks.get(id);
+  if (task) run.tasks.set(id, { ...task, ...changes });
+}
+
+function changeTask(run: MutableRun, id: string, changes: (task: TaskState) => Partial<TaskState>): void {
+  const task = run.tasks.get(id);
+  if (task) setTask(run, id, changes(task));
+}
+
+/** A leaf that is asked for again brings along those of its origin, so that a replay never puts an old result last. */
+function withLatest(run: MutableRun, leafIds: readonly string[], leaf: LeafInfo): string[] {
+  const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
+  const origin = leaf.origin ?? leaf.id;
+  const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
+  const latest = isReplay
+    ? leafIds.filter((id) => originOf(id) === origin)
+    : [...overtaken(run, leafIds, leaf), leaf.id];
+  return [...leafIds.filter((id) => !latest.includes(id)), ...latest];
+}
+
+/**
+ * The work that a new check looks at, if later work is on record. That happens when a run with other checks
+ * takes over a task's history. What was checked must be what stands.
+ */
+function overtaken(run: MutableRun, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
+  if (checks === undefined) return [];
+  const work = leafIds
+    .flatMap((id) => run.leaves.get(id) ?? [])
+    .filter((each) => each.candidate === candidate && !isCheck(each));
+  const own = work.filter(({ id, repairs }) => id === checks || repairs === checks);
+  return own.at(-1) === work.at(-1) ? [] : own.map(({ id }) => id);
+}
+
+function setLeaf(run: MutableRun, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {
+  const leaf = run.leaves.get(id);
+  if (leaf) run.leaves.set(id, { ...leaf, ...changes(leaf) });
+}
+
+function setAttempt(run: MutableRun, leafId: string, changes: Partial<Attempt>): void {
+  setLeaf(run, leafId, ({ attempts }) => ({
+    attempts: attempts.map((attempt, index) => (index === attempts.length - 1 ? { ...attempt, ...changes } : attempt)),
+  }));
+}
+
+function clearWait(run: MutableRun, task: TaskState | undefined, candidate?: number): void {
+  for (const id of task?.leafIds ?? []) {
+    const leaf = run.leaves.get(id);
+    if (leaf?.wait && (candidate ?? leaf.candidate) === leaf.candidate) setLeaf(run, id, () => ({ wait: undefined }));
+  }
+}

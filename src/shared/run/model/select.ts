@@ -1,0 +1,154 @@
+import { isReadOnly } from '../../agents/describe.ts';
+import { type Spend, sumSpend, tokensOf } from '../../spend.ts';
+import { afterChoice, shownCandidate } from './candidates.ts';
+import type { Change, LeafInfo, Wait } from './events.ts';
+import { itemsIn, membersOf } from './groups.ts';
+import type { Attempt, Leaf, Run, TaskState } from './state.ts';
+
+export type TaskStatus = Exclude<TaskState['stage'], 'started' | 'blocked'> | 'running' | 'waiting';
+
+export function leavesOf(run: Run, task: TaskState): Leaf[] {
+  return task.leafIds.flatMap((id) => run.leaves.get(id) ?? []);
+}
+
+/** It looks at a result. What it says and writes is no part of that result. */
+export function isCheck({ purpose }: LeafInfo): boolean {
+  return purpose === 'verify' || purpose === 'review' || purpose === 'judge';
+}
+
+/** The leaves that make the task's result: of candidates only the winner's, and none that checks. */
+export function workOf(run: Run, task: TaskState): Leaf[] {
+  const candidate = shownCandidate(task);
+  return leavesOf(run, task).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
+}
+
+/** The task as it would read had this candidate won. */
+export function asIfChosen(task: TaskState, candidate: number): TaskState {
+  return { ...task, ...afterChoice(task, { candidate, by: 'person' }) };
+}
+
+export function workAttemptsOf(run: Run, task: TaskState): Attempt[] {
+  return workOf(run, task).flatMap((leaf) => leaf.attempts);
+}
+
+export function attemptsOf(run: Run, task: TaskState): Attempt[] {
+  return leavesOf(run, task).flatMap((leaf) => leaf.attempts);
+}
+
+export function agentOf(leaf: LeafInfo, attempt: Attempt | undefined): string | undefined {
+  return attempt?.agent ?? leaf.agent;
+}
+
+/** Who worked on the task, in order, and what each spent. Empty unless one took over from another. */
+export function workersOf(run: Run, task: TaskState): { agent: string; spend: Spend }[] {
+  const attempts = workAttemptsOf(run, task);
+  if (!attempts.some(({ agent }) => agent)) return [];
+  const byAgent = Map.groupBy(
+    workOf(run, task).flatMap((leaf) => leaf.attempts.map((attempt) => ({ agent: agentOf(leaf, attempt), attempt }))),
+    ({ agent = '' }) => agent,
+  );
+  return [...byAgent].map(([agent, own]) => ({ agent, spend: sumSpend(own.map(({ attempt }) => attempt.spend)) }));
+}
+
+/** Its agent may write, has finished, and left the files as they were. */
+export function changedNothing(run: Run, task: TaskState): boolean {
+  const agent = run.info.agents.find(({ name }) => name === task.agent);
+  const mayWrite = agent && !isReadOnly(agent) && task.isolation === 'worktree' && !task.forEach && !run.info.drafting;
+  return Boolean(mayWrite) && task.stage === 'done' && !changeOf(run, task)?.files.length;
+}
+
+/** Some task's result rests on one that has been revised since. */
+export function needsResume(run: Run): boolean {
+  return (run.status === 'waiting' || run.status === 'completed') && [...run.tasks.values()].some(({ stale }) => stale);
+}
+
+export function attemptsInFlight(run: Run): { leaf: Leaf; attempt: Attempt }[] {
+  return [...run.inFlight].flatMap((id) => {
+    const leaf = run.leaves.get(id);
+    const attempt = leaf?.attempts.at(-1);
+    return leaf && attempt ? [{ leaf, attempt }] : [];
+  });
+}
+
+export function unsavedAttempts(run: Run): { leaf: Leaf; attempt: Attempt }[] {
+  return [...run.leaves.values()].flatMap((leaf) => {
+    const attempt = leaf.attempts.at(-1);
+    return attempt?.unsaved ? [{ leaf, attempt }] : [];
+  });
+}
+
+/** A task waits only while none of its candidates is at work. */
+export function waitingLeafOf(run: Run, task: TaskState): Leaf | undefined {
+  if (task.leafIds.some((id) => run.inFlight.has(id))) return undefined;
+  return leavesOf(run, task).findLast(({ wait }) => wait);
+}
+
+export function waitOf(run: Run, task: TaskState): Wait | undefined {
+  return waitingLeafOf(run, task)?.wait;
+}
+
+/** When a leaf that has no attempt under way last asked to launch. */
+export function queuedSince(leaf: Leaf): number {
+  return Math.max(leaf.requestedAt, leaf.attempts.at(-1)?.endedAt ?? 0);
+}
+
+export function taskStatus(run: Run, task: TaskState): TaskStatus {
+  if (task.stage === 'blocked') return 'waiting';
+  if (task.stage === 'pending' && task.itemIds) {
+    const statuses = new Set(itemsIn(run, task).map((item) => taskStatus(run, item)));
+    return (['running', 'waiting'] as const).find((status) => statuses.has(status)) ?? 'pending';
+  }
+  if (task.stage !== 'started') return task.stage;
+  return waitOf(run, task) ? 'waiting' : 'running';
+}
+
+/** As a person is shown it: a result that is out of date must not look done. */
+export function shownStatus(run: Run, task: TaskState): TaskStatus | 'stale' {
+  return task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task);
+}
+
+/** The task's code as it stands: its result, or its partial work if it is not done. */
+export function changeOf(run: Run, task: TaskState): Change | undefined {
+  return workAttemptsOf(run, task).findLast((attempt) => attempt.change)?.change;
+}
+
+/** The task's answer, or what it had said when it failed. */
+export function textOf(run: Run, task: TaskState): string {
+  return workAttemptsOf(run, task).findLast((attempt) => attempt.text !== undefined)?.text ?? '';
+}
+
+export function taskSpend(run: Run, task: TaskState): Spend {
+  return sumSpend(membersOf(run, task).flatMap((each) => attemptsOf(run, each).map((attempt) => attempt.spend)));
+}
+
+/** Its work comes from an earlier run, and no model was called for it in this one. A `verify` may have run again. */
+export function isReused(run: Run, task: TaskState): boolean {
+  const leaves = membersOf(run, task).flatMap((each) => leavesOf(run, each));
+  return leaves.length > 0 && leaves.every(({ reused, purpose }) => reused || purpose === 'verify');
+}
+
+export function spendOf(run: Run): Spend {
+  return sumSpend([run.settledSpend, ...attemptsInFlight(run).map(({ attempt }) => attempt.spend)]);
+}
+
+/** What is held for the calls in flight. A reservation shrinks as its call spends. */
+export function reservedOf(run: Run): { tokens: number; usd: number } {
+  const reserved = { tokens: 0, usd: 0 };
+  for (const { attempt } of run.status === 'running' ? attemptsInFlight(run) : []) {
+    reserved.tokens += Math.max(0, attempt.reservedTokens - tokensOf(attempt.spend));
+    reserved.usd += Math.max(0, (attempt.reservedUsd ?? 0) - attempt.spend.usd);
+  }
+  return reserved;
+}
+
+/** Tokens spent, held for calls in flight, and free. */
+export function tokenMeter(run: Run): { spent: number; reserved: number; free: number | undefined } {
+  const [spent, reserved] = [tokensOf(spendOf(run)), reservedOf(run).tokens];
+  const limit = run.budget.max_tokens;
+  return { spent, reserved, free: limit === undefined ? undefined : Math.max(0, limit - spent - reserved) };
+}
+
+/** What the run is for, in the words of whoever asked for it. */
+export function goalOf({ info }: Run): string {
+  return info.coordinator?.goal ?? info.drafting?.goal ?? info.name;
+}

@@ -1,0 +1,61 @@
+// What a leaf's attempts so far mean for its next one.
+import type { ErrorCode } from '../../problem.ts';
+import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../spend.ts';
+import type { Attempt, Leaf, Run } from '../model/state.ts';
+import { hasFailedVerify } from './checks.ts';
+
+/** Endings that were Fanfold's doing or the provider's. The session is sound, so it is continued. */
+const CUT_SHORT: readonly ErrorCode[] = [
+  'timeout',
+  'budget',
+  'cancelled',
+  'interrupted',
+  'rate_limit',
+  'outage',
+  'auth',
+];
+
+/** A `verify` that ran and failed has finished too: that is its result. */
+export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
+  const attempt = leaf?.attempts.at(-1);
+  return attempt?.endedAt && (!attempt.problem || hasFailedVerify(leaf)) ? attempt : undefined;
+}
+
+/** The last attempt that could have changed anything. */
+export function lastAtWork(leaf: Leaf | undefined): Attempt | undefined {
+  return leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
+}
+
+/** Until the model has replied once, the session may not hold the leaf's prompt. */
+export function hasReplied(leaf: Leaf | undefined, sessionId: string | undefined): boolean {
+  const replies = leaf?.attempts.filter(({ answeredAt, spend }) => answeredAt || spend.output_tokens > 0);
+  return sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId);
+}
+
+export function wasCutShort(attempt: Attempt | undefined): boolean {
+  return attempt?.problem !== undefined && CUT_SHORT.includes(attempt.problem.code);
+}
+
+/** It never reached a model, as after a resume in a shell with no API key, so the session is as it was. */
+function wasTurnedAway({ problem, spend }: Attempt): boolean {
+  return (problem?.code === 'auth' || problem?.code === 'agent_missing') && tokensOf(spend) === 0;
+}
+
+export function latestAttempt(run: Run, leafId: string): { leaf: Leaf; attempt: Attempt; number: number } {
+  const leaf = run.leaves.get(leafId);
+  const attempt = leaf?.attempts.at(-1);
+  if (!leaf || !attempt) throw new Error(`Leaf ${leafId} has no attempt.`);
+  return { leaf, attempt, number: leaf.attempts.length };
+}
+
+/** What the ended attempts of a session are known to have spent, in this run and in one that it reuses. */
+export function sessionSpend(run: Run, sessionId: string): Spend {
+  const leaves = [...run.leaves.values()];
+  const inherited = leaves.find(({ reused, attempts }) => reused && attempts.at(-1)?.sessionId === sessionId);
+  const own = leaves
+    .flatMap((leaf) => leaf.attempts)
+    .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
+    // An ACP agent can report its cost and not all of its tokens.
+    .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend));
+  return sumSpend([inherited?.reused?.sessionSpend ?? NO_SPEND, ...own]);
+}

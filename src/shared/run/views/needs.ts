@@ -1,0 +1,38 @@
+// What a run waits for a person to answer.
+import { formatCommand } from '../../plan/command-line.ts';
+import { abbreviate } from '../../text.ts';
+import type { Run, TaskState } from '../model/state.ts';
+import { awaitsApproval } from '../rules/approvals.ts';
+import { awaitsChoice } from '../rules/contest.ts';
+
+interface Need {
+  /** Absent if the whole run waits. */
+  task?: string;
+  question: string;
+  command: string;
+}
+
+export function needsOf(run: Run): Need[] {
+  const { id: runId } = run.info;
+  if (awaitsApproval(run)) {
+    return [{ question: 'May this run execute what its plan asks for?', command: `fanfold approve ${runId}` }];
+  }
+  return [...run.tasks.values()].flatMap((task) => {
+    const { id, question, approval, stale } = task;
+    if (awaitsChoice(task) && !stale) {
+      const command = formatCommand(['fanfold', 'choose', runId, id, 'NUMBER']);
+      return { task: id, question: 'Which of its candidates goes on?', command };
+    }
+    if (!question || stale) return [];
+    const command = formatCommand([
+      'fanfold',
+      ...(approval ? ['approve', runId, id] : ['revise', runId, id, 'ANSWER']),
+    ]);
+    return { task: id, question: abbreviate(question, 600), command };
+  });
+}
+
+/** The tasks whose agents wait for an answer. A stale one takes none until it has run again. */
+export function openQuestions(run: Run): TaskState[] {
+  return [...run.tasks.values()].filter(({ question, approval, stale }) => question && !approval && !stale);
+}

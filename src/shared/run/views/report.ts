@@ -1,0 +1,214 @@
+// What `--json` prints and scripts receive. The field names are public.
+
+import { formatUsd, withCommas } from '../../format.ts';
+import type { Json } from '../../json.ts';
+import { describeProblem, type Problem } from '../../problem.ts';
+import type { Budget, Spend } from '../../spend.ts';
+import type { CandidateChoice, ProposedCommand, Wait } from '../model/events.ts';
+import {
+  agentOf,
+  changedNothing,
+  changeOf,
+  isReused,
+  needsResume,
+  reservedOf,
+  spendOf,
+  type TaskStatus,
+  taskSpend,
+  taskStatus,
+  textOf,
+  waitingLeafOf,
+  waitOf,
+  workAttemptsOf,
+  workersOf,
+  workOf,
+} from '../model/select.ts';
+import type { Run, RunStatus, TaskState } from '../model/state.ts';
+import { type Evidence, evidenceOf, taskActivity } from '../rules/checks.ts';
+import { awaitsChoice, type CandidateReport, candidatesOf } from '../rules/contest.ts';
+import { overshootOf } from '../rules/limits.ts';
+
+export interface Receipt<Value = Json> {
+  /** The parsed answer of a task with a schema; otherwise the text. */
+  value: Value;
+  text: string;
+  session_id: string | null;
+  /** Null without isolation. `patch` is relative to the run's folder, or empty with no change. */
+  patch: { changed: boolean; files: string[]; patch: string } | null;
+  /** Where it ran. A clone is gone, or in other use, once its task has ended. */
+  workspace: string;
+  leaf_id: string;
+  /** The one that did the last of the work. Null for a command. */
+  agent: string | null;
+  /** Of all its attempts, repairs, checks and candidates. */
+  spend: Spend;
+}
+
+export interface TaskReport extends Evidence {
+  id: string;
+  status: TaskStatus;
+  reused: boolean;
+  error: Problem | null;
+  /** Also for a task that ran and did not finish: its partial text and patch, and what it cost. */
+  receipt: Receipt | null;
+  waiting?: (Wait | { reason: 'question' | 'approval' | 'choice' }) & { message: string };
+  /** Its agent may write, and changed nothing. */
+  no_changes?: true;
+  /** If a `fallback` took over: each agent that worked on it, in order. */
+  worked_by?: { agent: string; spend: Spend }[];
+  /** A task before it was revised. `resume` runs it again. */
+  stale?: true;
+  /** Why it was skipped, if its `when` was false. */
+  skip_reason?: string;
+  /** For a task with `for_each`: the ids of its items, which have the receipts. */
+  items?: string[];
+  /** For one of those: the id of that task, and the value of `{{item}}`. */
+  group?: string;
+  item?: Json;
+  /** What it is doing now, such as verifying. */
+  activity?: string;
+  candidates?: CandidateReport[];
+  choice?: CandidateChoice;
+}
+
+export interface RunReport {
+  run_id: string;
+  run_dir: string;
+  name: string;
+  status: RunStatus;
+  spend: Spend;
+  budget: Budget & { reserved_tokens: number; reserved_usd: number; over_tokens: number; over_usd: number };
+  /** Whose account each agent's calls went to, where its CLI tells. A subscription's dollars are at API prices. */
+  payers: { agent: string; payer: string; subscription: boolean }[];
+  /** Some task is stale. */
+  needs_resume?: true;
+  warnings: { task: string | null; error: string }[];
+  /** What a script threw, or why the engine could not go on. */
+  error: Problem | null;
+  result?: Json;
+  /** Of a coordinator's run that needs a person: what it would execute, and their answer or null. */
+  approval?: { commands: readonly ProposedCommand[]; approved: boolean | null };
+  tasks: TaskReport[];
+}
+
+export function receiptOf(run: Run, task: TaskState): Receipt | null {
+  const ended = workAttemptsOf(run, task).filter((attempt) => attempt.endedAt && attempt.launchedAt);
+  // A revision keeps the id of the task's own leaf, which is how a script names the receipt in `after`.
+  const work = workOf(run, task).filter(({ purpose }) => purpose !== 'repair');
+  const leaf = work.findLast(({ purpose }) => purpose === 'task') ?? work[0];
+  if (!leaf || ended.length === 0 || task.stage === 'started') return null;
+  const text = textOf(run, task);
+  const { files = [], patch = '' } = changeOf(run, task) ?? {};
+  return {
+    value: task.value === undefined ? text : task.value,
+    text,
+    session_id: ended.findLast(({ sessionId, agent }) => sessionId && agent === ended.at(-1)?.agent)?.sessionId ?? null,
+    patch: task.isolation === 'none' ? null : { changed: patch !== '', files, patch },
+    workspace: work.flatMap(({ attempts }) => attempts).findLast((attempt) => attempt.workspace)?.workspace ?? '',
+    leaf_id: leaf.id,
+    agent: ended.at(-1)?.agent ?? task.agent ?? null,
+    spend: taskSpend(run, task),
+  };
+}
+
+export function describeWait(run: Run, task: TaskState, wait: Wait): string {
+  const leaf = waitingLeafOf(run, task);
+  const agent = leaf ? agentOf(leaf, leaf.attempts.at(-1)) : task.agent;
+  switch (wait.reason) {
+    case 'slot':
+      return 'Waiting for a free slot';
+    case 'max_parallel':
+      return `Waiting for another ${agent} task to finish`;
+    case 'session':
+      return 'Waiting for its session to be free';
+    case 'budget':
+      return `Waiting for budget: needs ${wait.needs_usd ? formatUsd(wait.needs_usd) : `${withCommas(wait.needs)} tokens`}`;
+    case 'rate_limit':
+    case 'outage':
+      return `${wait.reason === 'outage' ? 'Outage' : 'Rate limit'} on ${agent}: ${reasonOfHold(run, wait.until)}`;
+  }
+}
+
+/** What the provider said, for a task that waits until then. */
+export function reasonOfHold(run: Run, until: number): string {
+  return [...run.holds.values()].find((hold) => hold.until === until)?.reason ?? 'held';
+}
+
+export function reportOf(run: Run, runDir: string): RunReport {
+  const [over, reserved] = [overshootOf(run), reservedOf(run)];
+  return {
+    run_id: run.info.id,
+    run_dir: runDir,
+    name: run.info.name,
+    status: run.status,
+    spend: spendOf(run),
+    budget: {
+      ...run.budget,
+      reserved_tokens: reserved.tokens,
+      reserved_usd: reserved.usd,
+      over_tokens: over.tokens,
+      over_usd: over.usd,
+    },
+    payers: [...run.payers].map(([agent, { name, isSubscription = false }]) => ({
+      agent,
+      payer: name,
+      subscription: isSubscription,
+    })),
+    ...(needsResume(run) && { needs_resume: true }),
+    warnings: warningsOf(run),
+    error: run.problem ?? null,
+    ...(run.info.source.kind === 'script' && { result: run.result ?? null }),
+    ...(run.proposal && { approval: { approved: null, ...run.proposal } }),
+    tasks: [...run.tasks.values()].map((task) => taskReportOf(run, task)),
+  };
+}
+
+export function taskReportOf(run: Run, task: TaskState): TaskReport {
+  const [wait, activity, workers] = [waitOf(run, task), taskActivity(run, task), workersOf(run, task)];
+  return {
+    id: task.id,
+    status: taskStatus(run, task),
+    reused: isReused(run, task),
+    error: task.problem ?? null,
+    receipt: receiptOf(run, task),
+    ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
+    ...(task.question && { waiting: { reason: task.approval ? 'approval' : 'question', message: task.question } }),
+    ...(awaitsChoice(task) && { waiting: { reason: 'choice', message: 'Waiting for a person to choose a candidate' } }),
+    ...(changedNothing(run, task) && { no_changes: true }),
+    ...(workers.length > 0 && { worked_by: workers }),
+    ...(task.stale && { stale: true }),
+    ...(task.skipReason !== undefined && { skip_reason: task.skipReason }),
+    ...(task.forEach && { items: task.itemIds ?? [] }),
+    ...(task.group !== undefined && { group: task.group, item: task.item }),
+    ...(activity && { activity }),
+    ...evidenceOf(run, task),
+    ...(task.candidates && { candidates: candidatesOf(run, task) }),
+    ...(task.choice && { choice: task.choice }),
+  };
+}
+
+function warningsOf(run: Run): RunReport['warnings'] {
+  const coded = (task: string | null, problem: Problem) => ({
+    task,
+    error: `${problem.code}: ${describeProblem(problem)}`,
+  });
+  return [
+    ...[...run.tasks.values()].flatMap(({ id, stage, problem }) =>
+      stage === 'failed' && problem ? [coded(id, problem)] : [],
+    ),
+    ...(run.problem ? [coded(null, run.problem)] : []),
+    ...describeOvershoot(run).map((message) => coded(null, { code: 'budget', message })),
+    ...run.warnings.map(({ taskId, message, lacks }) => ({
+      task: taskId ?? null,
+      error: lacks
+        ? `${message} \`fanfold revise ${run.info.id} ${taskId} --network\` allows it and goes on.`
+        : message,
+    })),
+  ];
+}
+
+export function describeOvershoot(run: Run): string[] {
+  const { tokens, usd } = overshootOf(run);
+  const amounts = [...(tokens > 0 ? [`${withCommas(tokens)} tokens`] : []), ...(usd > 0 ? [formatUsd(usd)] : [])];
+  return amounts.map((amount) => `Calls in flight took the run ${amount} over its limit.`);
+}

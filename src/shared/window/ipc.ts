@@ -1,0 +1,260 @@
+// All that the window may ask of the main process, and all that it is told unasked.
+
+import { z } from 'zod';
+import type { LineCount } from '../changes.ts';
+import { type Detection, HOSTS, type HostChange, type HostState } from '../compaction.ts';
+import type { PlanListing, PlannedCommand, StoredPlan } from '../plan/stored.ts';
+import type { Config } from '../plan/validate.ts';
+import type { ProjectFacts } from '../planner/plan-templates.ts';
+import type { Problem } from '../problem.ts';
+import type { Project } from '../project.ts';
+import type { RunUpdate } from '../run/model/events.ts';
+import type { Forecast } from '../run/views/forecast.ts';
+import type { RunSummary } from '../run/views/summary.ts';
+import { SCOPES } from '../scope.ts';
+import type { TranscriptMatch } from '../transcript.ts';
+import { MAX_PLAN_BYTES, MAX_TASKS } from '../yaml/limits.ts';
+import type { AgentsListing, HealthReport, Renamed } from './agents.ts';
+import type { DraftingStatus } from './drafting.ts';
+import { ReviewNotes } from './review.ts';
+
+export const MOST_READS = 16;
+
+export const THEMES = ['system', 'light', 'dark'] as const;
+export type Theme = (typeof THEMES)[number];
+
+const nothing = z.strictObject({});
+const path = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((text) => !text.includes('\0'), 'A path cannot hold a NUL character');
+// These two become parts of file names.
+const runId = z.string().regex(/^[\w-]{1,64}$/);
+const leafId = z.string().regex(/^[0-9a-f]{1,128}$/);
+const taskId = z.string().min(1).max(1000);
+const offset = z.int().nonnegative();
+const budget = z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() });
+const cursor = z.union([
+  z.literal('tail'),
+  z.strictObject({ after: offset }),
+  z.strictObject({ before: offset }),
+  z.strictObject({ attempt: z.int().positive() }),
+]);
+const candidate = z.int().min(1);
+const transcripts = { runId, leafIds: z.array(leafId).max(1000), raw: z.boolean() };
+/** One task's own change, or what several bring together. With none, every finished task. */
+const result = z.strictObject({ runId, taskIds: z.array(taskId).default([]) });
+const selection = result.extend({
+  only: z.array(z.strictObject({ path, hunks: z.array(offset).optional() })).optional(),
+});
+const planText = z.string().max(MAX_PLAN_BYTES);
+/** `saved` is the file's text that the edits began from, or null if there was no file. */
+const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
+const agentName = z.string().min(1).max(1000);
+const declaredAgent = { scope: z.enum(SCOPES), name: agentName };
+
+/** The arguments of each request. The main process parses them on arrival. */
+export const requests = {
+  'agents.list': nothing,
+  /** Changes only the keys and variables that it names. Null removes one. */
+  'agents.save': z.strictObject({
+    ...declaredAgent,
+    keys: z.record(z.string(), z.json()),
+    env: z.record(z.string(), z.string().nullable()),
+  }),
+  'agents.remove': z.strictObject(declaredAgent),
+  'agents.rename': z.strictObject({ name: agentName, to: agentName }),
+  /** `allow` is the fingerprint of a check that was held back, once the person has asked for it. */
+  'agents.health': z.strictObject({ name: agentName, allow: z.string().max(64).optional() }),
+
+  'hosts.list': z.strictObject({ scope: z.enum(SCOPES) }),
+  'hosts.change': z.strictObject({ host: z.enum(HOSTS), scope: z.enum(SCOPES), action: z.enum(['install', 'remove']) }),
+  'hosts.detections': nothing,
+
+  'planner.facts': nothing,
+  'planner.commands': z.strictObject({ agent: agentName }),
+  'planner.start': z.strictObject({
+    goal: planText,
+    agent: agentName,
+    maxTasks: z.int().min(1).max(MAX_TASKS),
+    budget,
+  }),
+  /** Without `runId`, of the project's latest run of the planner. */
+  'planner.status': z.strictObject({ runId: runId.optional() }),
+
+  'plan.list': nothing,
+  'plan.browse': nothing,
+  'plan.read': z.strictObject({ file: path }),
+  /** Stores unsaved work outside the repository. Text equal to `saved` forgets it. */
+  'plan.keep': planVersion,
+  'plan.save': planVersion.extend({ overwrite: z.boolean().optional() }),
+  /** Replaces the earlier watch. Changes arrive as `plan.changed`. */
+  'plan.watch': z.strictObject({ file: path }),
+  'plan.validateSchema': z.strictObject({ schema: planText }),
+  'plan.commands': z.strictObject({ file: path }),
+  /** What a resume, a retry, a message or a redo would execute. What the run started with counts as accepted. */
+  'plan.commandsAgain': z.strictObject({ runId, isRedo: z.boolean() }),
+  'plan.lastRun': z.strictObject({ file: path }),
+  /** What a run of the saved plan would take over from its last run. */
+  'plan.forecast': z.strictObject({ file: path }),
+  'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
+
+  'project.current': nothing,
+  'project.browse': nothing,
+  'project.reopen': z.strictObject({ folder: path }),
+  'project.close': nothing,
+  'project.demo': nothing,
+  'project.theme': z.strictObject({ theme: z.enum(THEMES) }),
+
+  /** The newest runs that have every word of `search` in their name, id or tasks' ids. */
+  'run.list': z.strictObject({ search: z.string().max(200).optional(), limit: z.int().positive().optional() }),
+  'run.start': z.strictObject({ file: path, reuse: runId.optional() }),
+  /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
+  'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
+  'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000), network: z.boolean().optional() }),
+  'run.choose': z.strictObject({ runId, taskId, candidate }),
+  'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
+  'run.retry': z.strictObject({ runId, taskId }),
+  'run.approve': z.strictObject({
+    runId,
+    taskId: taskId.optional(),
+    approved: z.boolean(),
+    askedAt: z.number().optional(),
+  }),
+  'run.resume': z.strictObject({ runId, budget }),
+  'run.raise': z.strictObject({ runId, budget }),
+  'run.changedFiles': z.strictObject({ runId, leafId }),
+  /** A page of each, so that all the panes need one request a frame. */
+  'run.transcripts': z.strictObject({
+    runId,
+    reads: z.array(z.strictObject({ leafId, raw: z.boolean(), cursor })).max(MOST_READS),
+  }),
+  /** A new search ends the one before. */
+  'run.search': z.strictObject({ ...transcripts, text: z.string().min(1).max(200) }),
+  'run.copy': z.strictObject(transcripts),
+
+  'review.diff': result.extend({ firstOnly: z.boolean().optional(), candidate: candidate.optional() }),
+  /** With `since`, what changed from that revision to this one. */
+  'review.revision': z.strictObject({ runId, taskId, revision: offset, since: offset.optional() }),
+  'review.counts': z.strictObject({ runId }),
+  'review.side': z.strictObject({ runId, taskId, blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
+  'review.notes': z.strictObject({ runId }),
+  'review.keep': z.strictObject({ runId, notes: ReviewNotes }),
+  'review.check': selection,
+  'review.apply': selection,
+  'review.branch': selection.extend({ branch: path, withUncommitted: z.boolean() }),
+  'review.undo': z.strictObject({ runId }),
+  'review.export': selection,
+  'review.redo': result,
+  'review.checkout': result.extend({ candidate: candidate.optional() }),
+  'review.open': z.strictObject({ dir: path, kind: z.enum(['editor', 'terminal']) }),
+  'review.copy': z.strictObject({ text: z.string().max(100_000) }),
+};
+
+export interface Replies {
+  'agents.list': AgentsListing;
+  'agents.save': undefined;
+  'agents.remove': undefined;
+  'agents.rename': Renamed;
+  'agents.health': HealthReport;
+
+  'hosts.list': HostState[];
+  'hosts.change': HostChange;
+  'hosts.detections': Detection[];
+
+  'planner.facts': ProjectFacts;
+  'planner.commands': PlannedCommand[];
+  'planner.start': { runId: string };
+  'planner.status': DraftingStatus | undefined;
+
+  'plan.list': { plans: PlanListing[]; config: Config };
+  'plan.browse': { file?: string };
+  'plan.read': StoredPlan;
+  'plan.keep': undefined;
+  /** `changed`: the file no longer holds `saved`, and nothing was written. */
+  'plan.save': { changed: boolean };
+  'plan.watch': undefined;
+  'plan.validateSchema': { fault?: string };
+  'plan.commands': PlannedCommand[];
+  'plan.commandsAgain': PlannedCommand[];
+  'plan.lastRun': { runId?: string };
+  'plan.forecast': Forecast;
+  'plan.accept': undefined;
+
+  'project.current': Opened;
+  'project.browse': Opened;
+  'project.reopen': Opened;
+  'project.close': Opened;
+  'project.demo': Opened & { runId: string };
+  'project.theme': undefined;
+
+  'run.list': RunSummary[];
+  'run.start': { runId: string };
+  'run.update': RunUpdate;
+  'run.revise': undefined;
+  'run.choose': undefined;
+  'run.stop': undefined;
+  'run.retry': undefined;
+  'run.approve': undefined;
+  'run.resume': undefined;
+  'run.raise': undefined;
+  /** Absent unless the leaf is at work in a clone. */
+  'run.changedFiles': { count?: number };
+  /** `TranscriptPage[]` as JSON, because the bridge copies objects one field at a time. */
+  'run.transcripts': string;
+  'run.search': { matches: TranscriptMatch[]; isWhole: boolean };
+  'run.copy': { isWhole: boolean };
+
+  /** A `ResultDiff` as JSON, as for transcripts. */
+  'review.diff': string;
+  /** `FileDiff[]` as JSON. */
+  'review.revision': string;
+  'review.counts': Map<string, LineCount>;
+  'review.side': Uint8Array;
+  'review.notes': ReviewNotes;
+  'review.keep': undefined;
+  'review.check': { taskIds: string[]; files: string[] };
+  'review.apply': { taskIds: string[]; files: string[] };
+  'review.branch': { commits: number; commands: string[] };
+  'review.undo': { files: string[] };
+  'review.export': { file?: string };
+  'review.redo': { runId: string };
+  'review.checkout': { dir: string; resume?: string; warnings: string[] };
+  'review.open': undefined;
+  'review.copy': undefined;
+}
+
+export interface Pushes {
+  /** The person chose a menu item that the renderer carries out. */
+  menu: MenuCommand;
+  'menu.recent': { folder: string };
+  /** The watched plan, the list of plans or the project's config may have changed on disk. */
+  'plan.changed': undefined;
+  /** The person clicked a notification about this run. */
+  'run.show': { runId: string };
+}
+
+export type MenuCommand = 'open' | 'close' | 'palette' | 'shortcuts' | 'plan' | 'run' | 'review' | 'agents';
+
+/** What the window has open. */
+export interface Opened {
+  project?: Project;
+  /** Folders opened before, latest first. */
+  recent: string[];
+  /** Why the folder named on the command line could not be opened. */
+  problem?: Problem;
+}
+
+export type Channel = keyof typeof requests;
+export type Args<C extends Channel> = z.output<(typeof requests)[C]>;
+
+/** An error travels as data, because a thrown one loses its fields on the way. */
+export type Reply<Value> = { ok: true; value: Value } | { ok: false; problem: Problem };
+
+/** What the preload script exposes as `window.fanfold`. */
+export interface Bridge {
+  request<C extends Channel>(channel: C, args: Args<C>): Promise<Reply<Replies[C]>>;
+  /** Returns a function that ends the subscription. */
+  subscribe<P extends keyof Pushes>(name: P, listener: (payload: Pushes[P]) => void): () => void;
+}

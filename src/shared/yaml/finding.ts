@@ -1,0 +1,14 @@
+/** One finding of the validator, in a plan or a config file. */
+export interface PlanProblem {
+  severity: 'error' | 'warning';
+  message: string;
+  fix?: string;
+  file?: string;
+  /** From 1. */
+  line: number;
+  task?: string;
+}
+
+export function isError({ severity }: PlanProblem): boolean {
+  return severity === 'error';
+}
