@@ -1,20 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { readPatch, writePatch } from '../../src/main/git/patch.ts';
 import { commitTree } from '../../src/main/git/trees.ts';
-import { processTable } from '../../src/main/process/process-table.ts';
-import { isRunning } from '../process/processes.ts';
-import { type Lab, openLab } from './lab.ts';
-
-/** The processes that wait for this store's next patch. */
-function waitingGits(lab: Lab) {
-  const children = processTable.list().filter(({ parent }) => parent === process.pid);
-  const has = (pid: number, file: string, text: string) =>
-    spawnSync('grep', ['-qaF', '-e', text, `/proc/${pid}/${file}`]).status === 0;
-  const isOurs = (pid: number) => has(pid, 'cmdline', '--stdin') && has(pid, 'environ', lab.store.dir);
-  return children.map(({ pid }) => pid).filter((pid) => isRunning(pid) && isOurs(pid));
-}
+import { openLab } from './lab.ts';
 
 test('patches that are asked for at once each get their own bytes, also between commits that are not related', async () => {
   const lab = openLab();
@@ -27,18 +15,6 @@ test('patches that are asked for at once each get their own bytes, also between 
   for (const [at, [from, to]] of pairs.entries()) {
     expect(readFileSync(lab.scratch.path(`all/${at}`)).equals(await readPatch(lab.store, from, to))).toBe(true);
   }
-});
-
-test('a patch is still written after the git that waited for it was killed', async () => {
-  const lab = openLab();
-  const { start, commit, patch } = await lab.task('echo more >> a.txt');
-  const file = lab.scratch.path('again');
-  await writePatch(lab.store, start, commit, lab.scratch.path('first'));
-  const waiting = waitingGits(lab);
-  expect(waiting).toHaveLength(1);
-  process.kill(waiting[0], 'SIGKILL');
-  expect(await writePatch(lab.store, start, commit, file)).toEqual(['a.txt']);
-  expect(readFileSync(file, 'utf8')).toBe(patch);
 });
 
 test('a commit that is missing is an error, never a patch with no change', async () => {

@@ -78,12 +78,7 @@ export async function readListedPatch(
  */
 export function writePatch(store: Store, from: string, to: string, file: string): Promise<string[]> {
   return explainingDiskErrors(async () => {
-    if (from === to) return [];
-    const git = storeGit(store);
-    const asked = git.ask([...LISTED_PATCH, '--stdin', '--no-commit-id'], [`${to} ${from}`]);
-    const paths = await saveListedPatch(asked, file).catch(() => []);
-    // That git says nothing of a commit that it cannot read, just as of one with no change.
-    return paths.length > 0 ? paths : saveListedPatch(git.stream([...LISTED_PATCH, from, to]), file);
+    return from === to ? [] : saveListedPatch(storeGit(store).stream([...LISTED_PATCH, from, to]), file);
   });
 }
 

@@ -1,8 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { FanfoldError } from '../../shared/problem.ts';
 import { pathForTools } from '../process/environment.ts';
-import { askHelper } from '../process/helper-pool.ts';
-import { hasSessions } from '../process/platform.ts';
 import { runProgram } from '../process/run-program.ts';
 import { diskFull, tellsOfFullDisk } from './disk.ts';
 import { splitFields } from './paths.ts';
@@ -144,17 +141,6 @@ export class Git {
 
   async fields(args: string[], options?: GitOptions): Promise<string[]> {
     return splitFields(await this.bytes(args, options));
-  }
-
-  /**
-   * Has a git that stays for the next question answer `lines`. It is for a sealed repository, and for a command that
-   * reads lines and repeats one that it cannot use. A failure tells no cause, so the caller then asks a git of its own.
-   */
-  async *ask(args: string[], lines: string[]): AsyncGenerator<Buffer> {
-    const mark = `#${randomUUID()}`;
-    const request = { text: `${[...lines, mark].join('\n')}\n`, mark, end: '\n' };
-    const answer = hasSessions && (yield* askHelper({ file: 'git', args, env: await this.env() }, request));
-    if (!answer || 'failure' in answer) throw new FanfoldError('git', { message: `git ${args[0]} gave no answer.` });
   }
 
   /** The output as it comes, for what may not fit in memory, and then the exit status. */
