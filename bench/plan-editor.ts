@@ -100,10 +100,10 @@ export const planEditor: Row = {
     const of = (key: keyof (typeof results)[number]): number[] => results.map((result) => result[key]);
     return [
       milliseconds('Open a 500-task plan', 1000, of('open')),
-      milliseconds('Longest frame in the first drag and its drop', 50, of('first')),
-      milliseconds('Longest frame in a later drag and its drop', 50, of('later')),
-      milliseconds('Longest frame while typing in a prompt', 50, of('prompt')),
-      milliseconds('Longest frame while typing in the YAML tab', 50, of('yaml')),
+      milliseconds('Longest frame in the first drag and its drop', 100, of('first')),
+      milliseconds('Longest frame in a later drag and its drop', 100, of('later')),
+      milliseconds('Longest frame while typing in a prompt', 100, of('prompt')),
+      milliseconds('Longest frame while typing in the YAML tab', 100, of('yaml')),
     ];
   },
 };

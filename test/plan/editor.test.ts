@@ -1,11 +1,21 @@
 // The window's own store, edits and undo. Only the bridge to the main process is left out.
 import * as fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import * as graph from '../../src/renderer/plan/graph-edits.ts';
 import { nodesOf } from '../../src/renderer/plan/graph-elements.ts';
 import { itemsText, readItems } from '../../src/renderer/plan/items-text.ts';
-import { edit, redo, select, show, typeText, undo, useEditor } from '../../src/renderer/plan/store/editor.ts';
+import {
+  applyTyping,
+  edit,
+  redo,
+  select,
+  show,
+  typeText,
+  undo,
+  useEditor,
+} from '../../src/renderer/plan/store/editor.ts';
+import { save } from '../../src/renderer/plan/store/files.ts';
 import { pasteTasks } from '../../src/shared/plan/edit/clipboard.ts';
 import { disconnect, removeTasks, renameTask, setTaskKeys } from '../../src/shared/plan/edit/edits.ts';
 import { renameAgentInPlan } from '../../src/shared/plan/edit/rename-agent.ts';
@@ -14,6 +24,7 @@ import { reservedTokens } from '../../src/shared/plan/reserved.ts';
 import { previewPrompt } from '../../src/shared/plan/task-prompt.ts';
 import { templateCompletions } from '../../src/shared/plan/template-completions.ts';
 import { inspectPlan } from '../../src/shared/plan/validate.ts';
+import { retype } from '../../src/shared/yaml/offsets.ts';
 import { readSource } from '../../src/shared/yaml/source.ts';
 
 vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}) }));
@@ -240,3 +251,55 @@ test.each([['{{a.text}}'], [[]], [['a b', '3.10']], [['- a']], [['{{a}}']], [['a
   'the items %j read back the same from their field',
   (forEach) => expect(readItems(itemsText(forEach))).toEqual({ forEach }),
 );
+
+test('typing keeps each line’s own ending', () => {
+  expect(retype('a\r\nb\nc\r\n', 'a\nb\nc\nd\n')).toBe('a\r\nb\nc\r\nd\r\n');
+  expect(retype('a\r\nb\nc\r\n', 'ab\nc\n')).toBe('ab\nc\r\n');
+});
+
+describe('typing in a large plan', () => {
+  const large = `tasks:\n${Array.from({ length: 500 }, (_, n) => `  - id: t${n}\n    prompt: Go.\n`).join('')}`;
+  const promptOf = (text: string, index = 0) => parse(text).tasks[index].prompt;
+  const typeInto = (field: object, id: string, prompt: string) =>
+    applyTyping(field, () => edit((source) => setTaskKeys(source, id, { prompt }), id));
+
+  function openAndType() {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    show({ file: 'plan.yaml', saved: large, past: [], future: [] }, readSource(large));
+    const field = {};
+    for (const text of ['G', 'Go', 'Gone']) typeInto(field, 't0', text);
+    expect(current().source.text).toBe(large);
+  }
+
+  test('reaches the plan after a pause', () => {
+    openAndType();
+    vi.runAllTimers();
+    expect([promptOf(current().source.text), current().past]).toEqual(['Gone', [large]]);
+  });
+
+  test('is saved with no pause', async () => {
+    openAndType();
+    await save();
+    expect(promptOf(current().saved!)).toBe('Gone');
+  });
+
+  test('comes before another field, another edit and an undo', () => {
+    openAndType();
+    typeInto({}, 't1', 'Next');
+    graph.moveTasks(new Map([['t2', [5, 5]]]));
+    typeInto({}, 't2', 'Undone');
+    undo();
+    vi.runAllTimers();
+    const { text } = current().source;
+    expect([0, 1, 2].map((index) => promptOf(text, index))).toEqual(['Gone', 'Next', 'Go.']);
+    expect(parse(text).layout).toEqual({ t2: [5, 5] });
+  });
+
+  test('never lands in the next plan', () => {
+    openAndType();
+    show({ file: 'other.yaml', saved: large, past: [], future: [] }, readSource(large));
+    vi.runAllTimers();
+    expect(current().source.text).toBe(large);
+  });
+});

@@ -273,3 +273,41 @@ test('a broken file is mended in the YAML tab, which stays in step with the grap
   await expect(page.getByText('Unsaved')).toBeVisible();
   await expect(yamlText(page)).toContainText('Design: it');
 });
+
+test('in a large plan, typing with no pause after it is undone, saved and kept over a quit', async ({
+  launch,
+  scratch,
+}) => {
+  const tasks = Array.from({ length: 4 }, (_, i) => ({ id: `t${i}`, prompt: 'Go.' }));
+  const large = `${stringify({ tasks })}${'# A long comment.\n'.repeat(1000)}`;
+  const folder = makeRepo(scratch.path('repo'), { [PLAN]: large });
+  const first = await launch({ folder });
+  let { page } = first;
+  await taskNode(page, 't0').click();
+  const prompt = inspector(page).getByRole('textbox', { name: 'Prompt' });
+  await prompt.press('End');
+  await page.keyboard.type(' Now.');
+  await expect(taskNode(page, 't0')).toContainText('Go. Now.');
+
+  // From here on the debounce never ends by itself.
+  await page.evaluate(() => {
+    const real = window.setTimeout;
+    window.setTimeout = ((action: () => void, ms: number) => real(action, ms === 200 ? 3_600_000 : ms)) as typeof real;
+  });
+  await prompt.press('Control+s');
+  await expect(button(page, 'Save')).toBeDisabled();
+  await page.keyboard.type(' Wrong.');
+  await expect(taskNode(page, 't0')).not.toContainText('Wrong');
+  await page.keyboard.press('Control+z');
+  await expect(prompt).toHaveText('Go. Now.');
+  await page.keyboard.type(' Fast.');
+  await savePlan(page);
+  expect(parse(read(folder)).tasks[0].prompt).toBe('Go. Now. Fast.');
+
+  await button(page, 'YAML').click();
+  await expect(yamlText(page)).toBeFocused();
+  await page.keyboard.type('-last');
+  await quit(first);
+  ({ page } = await launch({ folder }));
+  await expect(taskNode(page, 't0-last')).toContainText('Go. Now. Fast.');
+});

@@ -3,6 +3,8 @@ import { Annotation, EditorState, type Extension } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
 import { type ReactNode, type RefObject, useEffectEvent, useLayoutEffect, useRef } from 'react';
 import { difference, retype, withPlainBreaks } from '../../shared/yaml/offsets.ts';
+import { applyTyping } from './store/editor.ts';
+import { useHasPendingTyping } from './store/typing.ts';
 
 interface CodeEditorProps {
   value: string;
@@ -40,7 +42,8 @@ export function CodeEditor({ value, onChange, extensions, viewRef, className }: 
   const parent = useRef<HTMLDivElement>(null);
   const ownRef = useRef<EditorView>(undefined);
   const view = viewRef ?? ownRef;
-  const onTyped = useEffectEvent((typed: string) => onChange(retype(value, typed)));
+  const hasPendingTyping = useHasPendingTyping();
+  const onTyped = useEffectEvent((typed: string) => applyTyping(view, () => onChange(retype(value, typed))));
   const makeState = useEffectEvent(() =>
     EditorState.create({
       doc: value,
@@ -67,7 +70,8 @@ export function CodeEditor({ value, onChange, extensions, viewRef, className }: 
 
   useLayoutEffect(() => {
     const editor = view.current;
-    if (!editor) return;
+    // While typing is pending, the editor is ahead of `value`.
+    if (!editor || hasPendingTyping) return;
     const { start, end, insert } = difference(editor.state.doc.toString(), withPlainBreaks(value));
     if (start === end && insert === '') return;
     editor.dispatch({
@@ -75,7 +79,7 @@ export function CodeEditor({ value, onChange, extensions, viewRef, className }: 
       annotations: fromOutside.of(true),
       ...(editor.hasFocus && { selection: { anchor: start + insert.length }, scrollIntoView: true }),
     });
-  }, [value, view]);
+  }, [value, view, hasPendingTyping]);
 
   return <div ref={parent} className={className} />;
 }

@@ -9,7 +9,7 @@ import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
 import { toast, toastError } from '../ui/toast.tsx';
 import { clearOf, isMostlyUnplaced, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
-import { applyEdit, edit, select, useEditor } from './store/editor.ts';
+import { applyEdit, currentPlan, edit, select, useEditor } from './store/editor.ts';
 
 export type TaskKind = { agent: string } | 'command' | 'approval';
 
@@ -24,12 +24,12 @@ interface Placement {
 
 export const TASK_DRAG_TYPE = 'application/x-fanfold-task';
 
-const currentTasks = (): DraftTask[] => useEditor.getState().plan?.draft?.tasks ?? [];
-const currentPositions = (): Positions => positionsOf(useEditor.getState().plan?.draft);
+const currentTasks = (): DraftTask[] => currentPlan()?.draft?.tasks ?? [];
+const currentPositions = (): Positions => positionsOf(currentPlan()?.draft);
 
 /** Adds the positions of the tasks that were arranged automatically, if they would not stay put otherwise. */
 function withMoved(moved: Positions): Positions {
-  const placed = useEditor.getState().plan?.draft?.layout.size ?? 0;
+  const placed = currentPlan()?.draft?.layout.size ?? 0;
   const count = currentTasks().length;
   const isEnough = placed === count || isMostlyUnplaced(count, placed + moved.size);
   return isEnough ? moved : new Map([...currentPositions(), ...moved]);
@@ -92,7 +92,7 @@ export function selectionAsText(): string | undefined {
 /** The tasks keep their arrangement, at the first free place at or below where they were copied. */
 export function pasteText(text: string): void {
   try {
-    const current = useEditor.getState().plan?.source;
+    const current = currentPlan()?.source;
     if (!current) return;
     const { source, tasks, layout, missing } = pasteTasks(current, text);
     const arranged = layout.size === tasks.length ? layout : tidyPositions(tasks);

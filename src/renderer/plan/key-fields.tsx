@@ -10,6 +10,7 @@ import { readSource, type SourceNode } from '../../shared/yaml/source.ts';
 import { IconButton, TextButton } from '../ui/button.tsx';
 import { Field, Input, TextArea } from '../ui/inputs.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
+import { applyTyping } from './store/editor.ts';
 import { TemplateField } from './template-field.tsx';
 
 export interface Binding {
@@ -45,8 +46,9 @@ export function useTyping(value: string, onText: (text: string) => void) {
     value: typed ?? value,
     onBlur: () => setTyped(undefined),
     onChange: ({ target }: { target: { value: string } }) => {
-      setTyped(target.value);
-      onText(target.value);
+      const text = target.value;
+      setTyped(text);
+      applyTyping(target, () => onText(text));
     },
   };
 }
@@ -116,13 +118,14 @@ export function CommandKey({ label, bind, placeholder, hint, empty }: KeyProps &
 export function YamlKey({ label, bind, placeholder, hint }: KeyProps): ReactNode {
   const [typed, setTyped] = useState<{ text: string; error?: string }>();
   const value = bind.node?.value ?? null;
-  const onText = (text: string): void => {
+  const onText = (field: HTMLTextAreaElement): void => {
+    const text = field.value;
     const { root, problems } = readSource(text);
     const isWhole = root && (root.value === null || (bind.node?.items ? root.items : root.entries));
     const fault =
       problems[0]?.message ?? (isWhole ? undefined : `It must be ${bind.node?.items ? 'a list' : bind.kind.expects}.`);
     setTyped({ text, error: fault && `Not in the plan yet. ${fault}` });
-    if (root && !fault) bind.set(root.value ?? (bind.node?.items ? [] : undefined));
+    if (root && !fault) applyTyping(field, () => bind.set(root.value ?? (bind.node?.items ? [] : undefined)));
   };
   return (
     <Field label={label} hint={hint} error={typed?.error ?? faultOf(bind)}>
@@ -135,7 +138,7 @@ export function YamlKey({ label, bind, placeholder, hint }: KeyProps): ReactNode
             typed?.text ??
             (value === null ? '' : stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd())
           }
-          onChange={({ target }) => onText(target.value)}
+          onChange={({ target }) => onText(target)}
           onBlur={() => typed?.error || setTyped(undefined)}
         />
       )}

@@ -13,11 +13,13 @@ import { toastError } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { ConflictDialog } from './conflict.tsx';
 import { ReuseDialog } from './reuse-dialog.tsx';
-import { isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './store/editor.ts';
+import { currentPlan, isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './store/editor.ts';
 import { save } from './store/files.ts';
+import { useHasPendingTyping } from './store/typing.ts';
 
 export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: () => void }): ReactNode {
   const { file } = plan;
+  const hasPendingTyping = useHasPendingTyping();
   const [busy, setBusy] = useState<'run' | 'save'>();
   const [hasConflict, setConflict] = useState(false);
   const [asking, setAsking] = useState<{ commands: PlannedCommand[]; reuse?: string }>();
@@ -41,7 +43,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   };
   const onceSaved = (action: () => Promise<void>): (() => Promise<void>) =>
     attempt('run', async () => {
-      if (!useEditor.getState().plan?.plan) onInvalid();
+      if (!currentPlan()?.plan) onInvalid();
       else if (await save()) await action();
       else setConflict(true);
     });
@@ -58,7 +60,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   return (
     <>
       <TopBarActions>
-        <Button disabled={!isUnsaved(plan)} onClick={onSave} aria-keyshortcuts="Control+S">
+        <Button disabled={!isUnsaved(plan) && !hasPendingTyping} onClick={onSave} aria-keyshortcuts="Control+S">
           Save
         </Button>
         {lastRun !== undefined && (

@@ -12,7 +12,6 @@ import { connectTasks, createTask, TASK_DRAG_TYPE } from './graph-edits.ts';
 import { useDependencyEdges, useTaskNodes } from './graph-elements.ts';
 import { EdgeOutlines, useIsFar } from './overview.tsx';
 import { isLarge, NODE_SIZE } from './positions.ts';
-import { useRehearsal } from './rehearse.ts';
 import { canEdit, edit, type OpenPlan, select, useEditor } from './store/editor.ts';
 import { TaskNode } from './task-node.tsx';
 import { useGraphKeys } from './use-graph-keys.ts';
@@ -39,7 +38,6 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const editable = canEdit(plan);
   const follow = useFollow();
   useGraphKeys(editable);
-  useRehearsal(large && isFitted);
   // An outline is its own map. On zooming in, the minimap's hundreds of shapes are made between frames.
   const hasMinimap = useDeferredValue(!outline);
   const hasTasks = nodes.length > 0;

@@ -19,6 +19,7 @@ import { ProblemList } from './problem-list.tsx';
 import { StatusBar } from './status-bar.tsx';
 import { canEdit, change, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './store/editor.ts';
 import { freeFile, refresh, stemOf, watch } from './store/files.ts';
+import { useFlushTypingOnLeave } from './store/typing.ts';
 
 const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).YamlTab }));
 
@@ -32,6 +33,7 @@ export function PlanView(): ReactNode {
     return () => window.removeEventListener('focus', refresh);
   }, []);
   useEffect(() => subscribe('plan.changed', refresh), []);
+  useFlushTypingOnLeave();
 
   return (
     <ReactFlowProvider>

@@ -27,16 +27,10 @@ export type TaskNodeType = Node<Card, 'task'>;
 
 type Look = Pick<Card, 'editable' | 'outline'>;
 
-const madeFrom = new WeakMap<Card, DraftTask>();
-
 /** Gives `earlier` back if it would look the same. */
 export function cardOf(task: DraftTask, problems: readonly PlanProblem[], look: Look, earlier?: Card): Card {
-  const isAlike = earlier?.editable === look.editable && earlier.outline === look.outline;
-  if (isAlike && madeFrom.get(earlier) === task && !earlier.problem && problems.length === 0) return earlier;
-  const fresh = makeCard(task, problems, look);
-  const card = isAlike && JSON.stringify(earlier) === JSON.stringify(fresh) ? earlier : fresh;
-  madeFrom.set(card, task);
-  return card;
+  const card = makeCard(task, problems, look);
+  return earlier && JSON.stringify(earlier) === JSON.stringify(card) ? earlier : card;
 }
 
 function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look): Card {

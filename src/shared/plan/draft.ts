@@ -98,7 +98,7 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
 
   const tasks = new Map<string, DraftTask>();
   for (const node of items.length > MAX_TASKS ? [] : items) {
-    const task = anyId ? readTask(node, report, true) : readTaskOnce(node, report);
+    const task = readTask(node, report, anyId);
     const first = task && tasks.get(task.id);
     if (first) {
       const message = `Duplicate id "${task.id}": line ${first.node.line} has it too.`;
@@ -120,20 +120,6 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
     layout,
     node: root,
   };
-}
-
-const readTasks = new WeakMap<SourceNode, { task: DraftTask | undefined; problems: Parameters<Report>[0][] }>();
-
-/** An edit leaves most tasks' nodes as they were, and those are not read again. */
-function readTaskOnce(node: SourceNode, report: Report): DraftTask | undefined {
-  let known = readTasks.get(node);
-  if (!known) {
-    const problems: Parameters<Report>[0][] = [];
-    known = { task: readTask(node, (problem) => problems.push(problem), false), problems };
-    readTasks.set(node, known);
-  }
-  for (const problem of known.problems) report(problem);
-  return known.task;
 }
 
 function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): DraftTask | undefined {

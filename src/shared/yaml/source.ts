@@ -6,7 +6,6 @@ import type { Json } from '../json.ts';
 import { utf8Length } from '../text.ts';
 import type { PlanProblem } from './finding.ts';
 import { MAX_NESTING, MAX_PLAN_BYTES, MAX_SYMBOLS, MAX_TASKS } from './limits.ts';
-import { reparse } from './reparse.ts';
 import { sizeUp } from './size-up.ts';
 
 export interface SourceNode {
@@ -23,6 +22,8 @@ export interface Source {
   text: string;
   /** Absent when the text cannot be read at all. An empty text has the value null. */
   root: SourceNode | undefined;
+  /** The syntax tree behind `root`, with offsets into the text. */
+  tree?: ParsedNode | null;
   problems: PlanProblem[];
 }
 
@@ -64,13 +65,7 @@ const YAML_OPTIONS = {
   resolveKnownTags: false,
 } as const;
 
-/** What was made of each entry under a top-level key. A task that an edit leaves alone keeps its node. */
-const converted = new WeakMap<ParsedNode, Measured>();
-const trees = new WeakMap<Source, ParsedNode | null>();
-const anchorFree = new WeakSet<ParsedNode>();
-
-/** Given `earlier`, the source before an edit, it parses only what differs. The result is the same. */
-export function readSource(marked: string, earlier?: Source): Source {
+export function readSource(marked: string): Source {
   const text = marked.replace(/^\uFEFF/, '');
   if (text.length * 3 > MAX_PLAN_BYTES && utf8Length(text) > MAX_PLAN_BYTES) {
     return { text, root: undefined, problems: [{ severity: 'error', line: 1, ...TOO_LARGE }] };
@@ -80,16 +75,14 @@ export function readSource(marked: string, earlier?: Source): Source {
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lineCounter.addNewLine(at + 1);
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
   try {
-    const patched = earlier && patchTree(earlier, text);
-    const { contents, faults } = patched ? { contents: patched, faults: [] } : parse(text);
+    const { contents, faults } = parse(text);
     const exhausted = faults.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
     if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
     // One slip tends to set off several errors on its line.
     const byLine = Map.groupBy(faults.slice(0, 100), ({ pos }) => lineAt(pos[0]));
     const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line, text)] : []));
-    const source = { text, root: problems.length > 0 ? undefined : convert(contents, lineAt, problems), problems };
-    trees.set(source, contents);
-    return source;
+    if (problems.length > 0) return { text, root: undefined, problems };
+    return { text, root: convert(contents, lineAt, problems), tree: contents, problems };
   } catch (error) {
     if (error instanceof Unreadable) return { text, root: undefined, problems: [error.problem] };
     if (error instanceof RangeError) return { text, root: undefined, problems: [tooDeep(1).problem] };
@@ -109,23 +102,6 @@ function parse(text: string): { contents: ParsedNode | null; faults: YAMLError[]
   if (excess) throw (excess.limit === 'nesting' ? tooDeep : tooMany)(excess.line);
   const { contents, errors, warnings } = parseDocument(text, YAML_OPTIONS);
   return { contents, faults: [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')] };
-}
-
-function patchTree(earlier: Source, text: string): ParsedNode | undefined {
-  const tree = trees.get(earlier);
-  if (!tree || earlier.problems.length > 0 || !anchorFree.has(tree)) return undefined;
-  const patched = reparse(earlier.text, tree, text, (excerpt) => {
-    const { contents, faults } = parse(excerpt);
-    return faults.length > 0 ? undefined : contents;
-  });
-  if (patched) trees.delete(earlier);
-  return patched;
-}
-
-/** The syntax tree, with offsets into the text. It holds until the next `readSource` that is given this source. */
-export function treeOf(source: Source): ParsedNode | null {
-  if (!trees.has(source)) trees.set(source, sizeUp(source.text) ? null : parse(source.text).contents);
-  return trees.get(source) ?? null;
 }
 
 function syntaxProblem({ code, message }: YAMLError, line: number, text: string): PlanProblem {
@@ -156,15 +132,12 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
   function read(node: ParsedNode | null, depth: number, keyLine?: number): Measured {
     const line = keyLine ?? lineAt(node?.range[0] ?? 0);
     if (depth > MAX_NESTING) throw tooDeep(line);
-    const known = node && depth === 2 ? converted.get(node) : undefined;
-    if (known?.line === line) return known;
     const result = Object.assign(readBare(node, depth, line), { line });
     if (depth + result.height > MAX_NESTING) throw tooDeep(line);
     if (result.size > MAX_PLAN_BYTES) {
       throw new Unreadable(line, 'YAML aliases expand past the size limit of 5 MB.', 'Use fewer or smaller aliases.');
     }
     if (node?.anchor) anchors.set(node.anchor, result);
-    if (node && depth === 2) converted.set(node, result);
     return result;
   }
 
@@ -223,9 +196,7 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
     return { ...mapNode(line, entries), ...measure(children, keysSize) };
   }
 
-  const root = read(contents, 0);
-  if (contents && anchors.size === 0) anchorFree.add(contents);
-  return root;
+  return read(contents, 0);
 }
 
 function measure(children: readonly Measured[], extra: number): { size: number; height: number } {

@@ -10,10 +10,13 @@ import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { useOpened } from '../../state/project.ts';
 import { toastError } from '../../ui/toast.tsx';
+import { debounceTyping, flushTyping } from './typing.ts';
 
 const MOST_UNDO_STEPS = 200;
 /** A pause this long in typing begins a new undo step. */
 const PAUSE_MS = 1000;
+/** In characters. A plan of up to this length is parsed within a frame. */
+const LONGEST_PARSED_AT_ONCE = 10_000;
 
 export interface OpenPlan extends Inspection {
   file: string;
@@ -57,6 +60,18 @@ type History = Pick<OpenPlan, 'file' | 'saved' | 'past' | 'future' | 'topic'>;
 let readable: OpenPlan | undefined;
 let lastEditAt = 0;
 
+/** The open plan, with all that has been typed. */
+export function currentPlan(): OpenPlan | undefined {
+  flushTyping();
+  return useEditor.getState().plan;
+}
+
+/** Runs a field's `apply`, which writes its text into the plan: at once, or in a large plan when typing pauses. */
+export function applyTyping(field: object, apply: () => void): void {
+  if ((useEditor.getState().plan?.source.text.length ?? 0) > LONGEST_PARSED_AT_ONCE) debounceTyping(field, apply);
+  else apply();
+}
+
 /** The open plan as it last stood without a syntax error. Half-typed YAML often has one. */
 export function lastReadable(): OpenPlan | undefined {
   return readable;
@@ -84,6 +99,8 @@ export function isBroken(plan: OpenPlan): boolean {
 }
 
 export function show({ file, saved, past, future, topic }: History, source: Source): void {
+  // What was typed belongs to the plan that is still open.
+  flushTyping();
   const { config, selected, tab, conflict, byDrag, plan: before } = useEditor.getState();
   const inspection = inspectPlan(source, { ...config, file, top: useOpened.getState().project?.top }, schemaFault);
   const ids = new Set(inspection.draft?.tasks.map(({ id }) => id));
@@ -111,10 +128,6 @@ export function change(history: History, source: Source): void {
   );
 }
 
-function reread(text: string): Source {
-  return readSource(text, readable?.source);
-}
-
 function record(plan: OpenPlan, source: Source, topic: string | undefined): void {
   if (source.text === plan.source.text) return;
   const goesOn = topic !== undefined && topic === plan.topic && performance.now() - lastEditAt < PAUSE_MS;
@@ -125,13 +138,13 @@ function record(plan: OpenPlan, source: Source, topic: string | undefined): void
 
 /** An edit in the YAML tab, which may leave any text at all. */
 export function typeText(text: string): void {
-  const { plan } = useEditor.getState();
-  if (plan) record(plan, reread(text), 'yaml');
+  const plan = currentPlan();
+  if (plan) record(plan, readSource(text), 'yaml');
 }
 
 /** Throws if the edit is refused. */
 export function applyEdit(action: (source: Source) => Source, topic?: string): void {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   if (plan && canEdit(plan)) record(plan, action(plan.source), topic);
 }
 
@@ -144,32 +157,32 @@ export function edit(action: (source: Source) => Source, topic?: string): void {
 }
 
 export function undo(): void {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   const text = plan?.past.at(-1);
   if (!plan || text === undefined) return;
   change(
     { ...plan, past: plan.past.slice(0, -1), future: [...plan.future, plan.source.text], topic: undefined },
-    reread(text),
+    readSource(text),
   );
 }
 
 export function redo(): void {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   const text = plan?.future.at(-1);
   if (!plan || text === undefined) return;
   change(
     { ...plan, past: [...plan.past, plan.source.text], future: plan.future.slice(0, -1), topic: undefined },
-    reread(text),
+    readSource(text),
   );
 }
 
 export function showTab(tab: Tab): void {
-  const { plan, selected } = useEditor.getState();
-  const task = plan?.draft?.tasks.find(({ id }) => id === selected[0]);
+  const task = currentPlan()?.draft?.tasks.find(({ id }) => id === useEditor.getState().selected[0]);
   useEditor.setState({ tab, wantedLine: tab === 'yaml' ? (task?.node.line ?? 1) : undefined });
 }
 
 export function select(ids: string[]): void {
+  flushTyping();
   useEditor.setState({ selected: ids, byDrag: false, refusedCycle: undefined });
 }
 
@@ -182,7 +195,7 @@ function schemaFault(value: JsonObject): string | undefined {
     schemaFaults.set(schema, undefined);
     request('plan.validateSchema', { schema }).then(
       ({ fault }) => {
-        const { plan } = useEditor.getState();
+        const plan = currentPlan();
         schemaFaults.set(schema, fault);
         if (fault && plan) show(plan, plan.source);
       },

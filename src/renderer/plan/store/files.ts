@@ -6,7 +6,7 @@ import { readSource } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { useOpened } from '../../state/project.ts';
 import { toastError } from '../../ui/toast.tsx';
-import { change, isUnsaved, type OpenPlan, select, show, useEditor } from './editor.ts';
+import { change, currentPlan, isUnsaved, type OpenPlan, select, show, useEditor } from './editor.ts';
 
 let latestOpening = 0;
 
@@ -36,7 +36,8 @@ export async function refresh(): Promise<void> {
   try {
     const listing = await request('plan.list', {});
     if (!isCurrent()) return;
-    const { plan, failure, config } = useEditor.getState();
+    const plan = currentPlan();
+    const { failure, config } = useEditor.getState();
     useEditor.setState(listing);
     if (!plan) {
       const first = listing.plans.find(({ unsaved }) => unsaved) ?? listing.plans[0];
@@ -44,7 +45,7 @@ export async function refresh(): Promise<void> {
     }
     if (JSON.stringify(config) !== JSON.stringify(listing.config)) show(plan, plan.source);
     const { text } = await request('plan.read', { file: plan.file });
-    const now = useEditor.getState().plan;
+    const now = currentPlan();
     // After a save or a switch meanwhile, what was read is stale.
     if (isCurrent() && now?.file === plan.file && now.saved === plan.saved) reconcile(now, text);
   } catch (error) {
@@ -107,23 +108,23 @@ export async function createPlan(name: string): Promise<void> {
 
 /** Undo brings back what this replaces. */
 function replaceWith(saved: string | null): void {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   if (plan)
     change({ file: plan.file, saved, past: [...plan.past, plan.source.text], future: [] }, readSource(saved ?? ''));
 }
 
 export async function revert(): Promise<void> {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   if (plan) replaceWith((await request('plan.read', { file: plan.file })).text);
 }
 
 /** False if the file was changed by something else, and so was left alone. */
 export async function save({ overwrite = false } = {}): Promise<boolean> {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   if (!plan || !(isUnsaved(plan) || overwrite)) return true;
   const { file, source } = plan;
   const { changed } = await request('plan.save', { file, saved: plan.saved, text: source.text, overwrite });
-  const now = useEditor.getState().plan;
+  const now = currentPlan();
   if (now?.file !== file) return !changed;
   if (changed) useEditor.setState({ conflict: true });
   else change({ ...now, saved: source.text, topic: undefined }, now.source);
@@ -131,7 +132,7 @@ export async function save({ overwrite = false } = {}): Promise<boolean> {
 }
 
 export async function saveCopy(): Promise<void> {
-  const { plan } = useEditor.getState();
+  const plan = currentPlan();
   if (!plan) return;
   await refreshList();
   const file = freeFile(`${stemOf(plan.file)} copy`, plan.file.split('.').at(-1));

@@ -3,7 +3,7 @@ import { isMap, isScalar, isSeq } from 'yaml';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
 import { lineStart } from '../../yaml/offsets.ts';
-import { readSource, type Source, type SourceNode, treeOf } from '../../yaml/source.ts';
+import { readSource, type Source, type SourceNode } from '../../yaml/source.ts';
 import { afterKey, inline, itemLines, mapLines, type Style } from './render.ts';
 import { type Collection, type Entry, entriesOf, isEmpty, lineEnd, skipGap, trimBack } from './spans.ts';
 
@@ -32,7 +32,7 @@ export function rewrite(source: Source, wanted: JsonObject): Source {
     for (let pass = 0; current.root && pass <= passes; pass++) {
       const splices = splicesFor(current, current.root, wanted, blocks);
       if (splices.length === 0) return current;
-      if (pass < passes) current = readSource(applySplices(current.text, splices), current);
+      if (pass < passes) current = readSource(applySplices(current.text, splices));
     }
   }
   throw new FanfoldError('refused', {
@@ -53,7 +53,7 @@ function applySplices(text: string, splices: Splice[]): string {
 
 function splicesFor(source: Source, root: SourceNode, wanted: JsonObject, blocks: boolean): Splice[] {
   if (same(root.value, wanted)) return [];
-  const [text, tree] = [source.text, treeOf(source)];
+  const { text, tree } = source;
   const style = { json: isMap(tree) && tree.flow === true, blocks };
   const job: Job = { text, eol: text.includes('\r\n') ? '\r\n' : '\n', style, splices: [] };
   if (isMap(tree) && patchMap(job, tree, root, wanted)) return job.splices;
