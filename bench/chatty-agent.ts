@@ -1,8 +1,8 @@
-// Stands in for Claude Code: `stream SECONDS` prints an event every 5 ms, and `burst COUNT` that many at once.
+// Stands in for Claude Code: `stream SECONDS` prints an event every 20 ms, and `burst COUNT` that many at once.
 // Text carries the time at which it was printed, as `@milliseconds;`.
 import { readFileSync, writeSync } from 'node:fs';
 
-const EVENTS_A_SECOND = 200;
+const EVENTS_A_SECOND = 50;
 const [mode, amount] = readFileSync(0, 'utf8').trim().split(' ');
 
 /** Model calls of 50 events each: a message in pieces, then a command and its output. */

@@ -3,14 +3,14 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { OutputRelay } from '../../src/main/process/output-relay.ts';
 import { openOutput } from '../../src/main/process/stdio.ts';
 
-/** A relay on real pipes, whose stdout has just been found to trickle. Ticks come only when the test says so. */
-async function trickling() {
+/** A relay on real pipes. Ticks come only when the test says so. */
+function openRelay() {
   vi.useFakeTimers({ toFake: ['setTimeout'] });
   const [stdout, stderr] = [openOutput(), openOutput()];
   if (!stdout || !stderr) throw new Error('No pipes could be made.');
   const sent: string[] = [];
   const relay = new OutputRelay((stream, data) => sent.push(`${stream} ${data}`));
-  const ended = Promise.all([relay.add('stdout', stdout), relay.add('stderr', stderr)]);
+  const ended = Promise.all([relay.add('stdout', stdout.reader), relay.add('stderr', stderr.reader)]);
   const pipes = { stdout, stderr };
   const tick = (): unknown => vi.runOnlyPendingTimers();
   onTestFinished(() => {
@@ -18,7 +18,7 @@ async function trickling() {
     vi.useRealTimers();
   });
 
-  async function printAndRead(stream: keyof typeof pipes, text: string): Promise<void> {
+  async function print(stream: keyof typeof pipes, text: string): Promise<void> {
     writeSync(pipes[stream].fd, text);
     await new Promise((done) => pipes[stream].reader.once('data', done));
   }
@@ -30,46 +30,32 @@ async function trickling() {
     relay.close();
     return sent;
   }
-
-  await printAndRead('stdout', 'a');
-  await printAndRead('stdout', 'b');
-  tick();
-  expect(sent.splice(0)).toEqual(['stdout ab']);
-  expect(stdout.reader.isPaused()).toBe(true);
-  return { print: (text: string) => writeSync(stdout.fd, text), printAndRead, tick, exit, sent };
+  return { print, tick, exit, sent };
 }
 
-test('a trickle is passed on once a tick, and read as it comes again after a quiet tick', async () => {
-  const { print, printAndRead, tick, exit, sent } = await trickling();
-  print('c');
-  print('d');
+test('small pieces are passed on together, at the next tick or at the end', async () => {
+  const { print, tick, exit, sent } = openRelay();
+  await print('stdout', 'a');
+  await print('stdout', 'b');
+  expect(sent).toEqual([]);
   tick();
-  expect(sent).toEqual(['stdout cd']);
-  tick();
-  await printAndRead('stdout', 'e');
-  expect(await exit()).toEqual(['stdout cd', 'stdout e']);
+  expect(sent).toEqual(['stdout ab']);
+  await print('stdout', 'last');
+  expect(await exit()).toEqual(['stdout ab', 'stdout last']);
 });
 
-test('stderr does not overtake a trickle on stdout', async () => {
-  const { print, printAndRead, exit } = await trickling();
-  print('before');
-  await printAndRead('stderr', 'complaint');
-  print('after');
+test('stderr does not overtake what waits of stdout', async () => {
+  const { print, exit } = openRelay();
+  await print('stdout', 'before');
+  await print('stderr', 'complaint');
+  await print('stdout', 'after');
   expect(await exit()).toEqual(['stdout before', 'stderr complaint', 'stdout after']);
 });
 
-test('a trickle that turns into a flood no longer waits for ticks', async () => {
-  const { print, printAndRead, tick, exit, sent } = await trickling();
+test('a large piece does not wait for a tick', async () => {
+  const { print, exit, sent } = openRelay();
   const flood = 'x'.repeat(20_000);
-  print(flood);
-  tick();
-  await printAndRead('stdout', flood);
-  expect(sent).toEqual([`stdout ${flood}`, `stdout ${flood}`]);
+  await print('stdout', flood);
+  expect(sent).toEqual([`stdout ${flood}`]);
   await exit();
-});
-
-test('the end of a trickle is read without a tick', async () => {
-  const { print, exit } = await trickling();
-  print('last');
-  expect(await exit()).toEqual(['stdout last']);
 });

@@ -1,6 +1,5 @@
 // A supervised child, as its owner sees it.
 import { StringDecoder } from 'node:string_decoder';
-import { notePassedOutput } from './garbage.ts';
 import type { Exit, Order, Report, StreamName } from './protocol.ts';
 
 /** Well under the supervisor's window, so that a child never blocks on output that has been taken. */
@@ -60,7 +59,6 @@ export function openChild(
       hasSucceeded = true;
     } else if (report.type === 'output') {
       queuedBytes += report.data.length;
-      notePassedOutput(report.data.length);
       enqueue(report.stream, decoders[report.stream].write(report.data));
     } else {
       for (const stream of ['stdout', 'stderr'] as const) enqueue(stream, decoders[stream].end());

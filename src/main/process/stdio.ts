@@ -1,18 +1,15 @@
 // Node gives a child sockets, and Linux cannot open a socket by name. So `echo x > /dev/stderr` and
 // `cat /dev/stdin` would fail in a task though they work in a terminal. Real pipes and files can be opened.
 import { execFileSync } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { OutputPipe } from './output-relay.ts';
 import { canReopenSockets } from './platform.ts';
 
 /** Node cannot make a pipe itself, so one run of mkfifo makes enough for several children. */
 const BATCH = 16;
 
-/** As much as a pipe holds. Every read is copied out of it at once. */
-const landing = Buffer.allocUnsafe(64 * 1024);
 /** A descriptor of each unused pipe, through which its ends are opened. Making a pipe costs far more than that. */
 const spare: number[] = [];
 const FOR_READING = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -50,7 +47,7 @@ export function stockPipes(): void {
   if (spare.length === 0) inTempFolder(makePipes);
 }
 
-export function openOutput(): (ChildEnd & OutputPipe) | undefined {
+export function openOutput(): (ChildEnd & { reader: Socket }) | undefined {
   stockPipes();
   const pipe = spare.pop();
   if (pipe === undefined) return undefined;
@@ -65,32 +62,10 @@ export function openOutput(): (ChildEnd & OutputPipe) | undefined {
     for (const fd of [pipe, ...ends]) closeSync(fd);
     return spare.length > 0 ? openOutput() : undefined;
   }
-  const output = readEnd(read);
+  const reader = new Socket({ fd: read, writable: false });
   // Only a pipe that was read to its end is empty, and has no writer left.
-  output.reader.once('close', () => (output.reader.readableEnded ? spare.push(pipe) : closeSync(pipe)));
-  return { ...childEnd(write), ...output };
-}
-
-function readEnd(fd: number): OutputPipe {
-  const landed = (length: number): Buffer => Buffer.from(landing.subarray(0, length));
-  // With `onread` a paused socket reads nothing ahead, so that `readNow` cannot overtake it.
-  const callback = (length: number): boolean => {
-    reader.emit('data', landed(length));
-    return true;
-  };
-  const reader: Socket = new Socket({ fd, writable: false, onread: { buffer: landing, callback } }).resume();
-  return {
-    reader,
-    readNow() {
-      try {
-        const length = reader.destroyed ? 0 : readSync(fd, landing);
-        return length > 0 ? landed(length) : undefined;
-      } catch {
-        // The pipe is empty. The socket reports any other fault.
-        return undefined;
-      }
-    },
-  };
+  reader.once('close', () => (reader.readableEnded ? spare.push(pipe) : closeSync(pipe)));
+  return { ...childEnd(write), reader };
 }
 
 export function openInput(text: string): ChildEnd | undefined {

@@ -57,8 +57,8 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     // A signal that cannot be sent, as to another user's process.
     child.on('error', () => {});
     const drained = Promise.allSettled([
-      output.add('stdout', out ?? { reader: child.stdout as Readable }),
-      output.add('stderr', err ?? { reader: child.stderr as Readable }),
+      output.add('stdout', out?.reader ?? (child.stdout as Readable)),
+      output.add('stderr', err?.reader ?? (child.stderr as Readable)),
     ]);
     // A child need not read its input.
     child.stdin?.on('error', () => {});

@@ -13,8 +13,6 @@ const MOST_PAGES_TO_OPEN = 8;
 /** In bytes. Further behind than this, reading on would never catch up with a chatty agent. */
 const TOO_FAR_BEHIND = 250_000;
 const FLOOD = 100_000;
-/** So many records in so long make a rush. */
-const RUSH = { records: 50, ms: 500 };
 
 type Page = TranscriptPage & { weight: number };
 
@@ -29,8 +27,6 @@ interface Stretch {
   /** Absent until the first read. */
   rows?: readonly Row[];
   hasEarlier?: boolean;
-  /** It grows faster than anyone reads. */
-  isRushing?: boolean;
   problem?: Problem;
 }
 
@@ -50,7 +46,6 @@ export class TranscriptReader {
   #isChanged = false;
   /** The last read skipped to the end, so the next is likely to. */
   #isOutrun = false;
-  #lately = { since: Date.now(), records: 0, isRushing: false };
   #queue: Promise<void> = Promise.resolve();
 
   constructor(source: TranscriptSource) {
@@ -74,7 +69,6 @@ export class TranscriptReader {
         if (last.end >= goal || (!this.isFollowing && this.#weight > MOST_HELD)) return;
         const page = await this.#read({ after: last.end });
         if (goal === Infinity) this.isFlooded = page.size - last.end > FLOOD;
-        this.#notePace(page);
         if (page.end === last.end) return;
         this.#isOutrun = this.isFollowing && page.size - page.end > TOO_FAR_BEHIND;
         if (this.#isOutrun) break;
@@ -123,7 +117,6 @@ export class TranscriptReader {
     const end = this.#pages.at(-1)?.end ?? 0;
     this.#isOutrun = tail.start - end > TOO_FAR_BEHIND;
     if (!this.#isOutrun) return false;
-    this.#notePace({ ...tail, end });
     await this.#holdTail(tail);
     return true;
   }
@@ -142,17 +135,6 @@ export class TranscriptReader {
     const { runId, ...file } = this.#source;
     const page = await readPage(runId, { ...file, cursor });
     return { ...page, weight: page.records.reduce((sum, record) => sum + weigh(record), 20) };
-  }
-
-  #notePace({ records, end, size }: Page): void {
-    const before = this.#lately.isRushing;
-    this.#lately.records += size - end > TOO_FAR_BEHIND ? Infinity : records.length;
-    const elapsed = Date.now() - this.#lately.since;
-    if (elapsed < RUSH.ms) return;
-    // A rush ends at a lower pace than it begins, so that the pane does not flicker between the two.
-    const isRushing = this.#lately.records / elapsed > RUSH.records / RUSH.ms / (before ? 3 : 1);
-    this.#lately = { since: Date.now(), records: 0, isRushing };
-    if (isRushing !== before) this.#isChanged = true;
   }
 
   #append(page: Page): void {
@@ -186,10 +168,7 @@ export class TranscriptReader {
         if (!this.#isChanged && !this.store.getState().problem) return;
         this.#isChanged = false;
         this.changedAt = Date.now();
-        this.store.setState(
-          { rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start), isRushing: this.#lately.isRushing },
-          true,
-        );
+        this.store.setState({ rows: [...this.#rows.list], hasEarlier: Boolean(this.#pages[0]?.start) }, true);
       } catch (error) {
         this.store.setState({ problem: toProblem(error) });
       }

@@ -8,7 +8,6 @@ import { ProblemNotice } from '../../ui/notice.tsx';
 import { TranscriptReader, type TranscriptSource } from './reader.ts';
 import { RowView } from './row-view.tsx';
 import type { Row } from './rows.ts';
-import { RushingTail } from './rushing-tail.tsx';
 import type { Found } from './search-bar.tsx';
 import { rangesOf, useHighlight } from './use-highlight.ts';
 import { usePolling } from './use-polling.ts';
@@ -31,13 +30,12 @@ interface TranscriptProps extends TranscriptSource {
 export const Transcript = memo(function Transcript(props: TranscriptProps): ReactNode {
   const { runId, leafId, raw, attempt, found, isLive, isCommand } = props;
   const [reader] = useState(() => new TranscriptReader({ runId, leafId, raw }));
-  const { rows = NO_ROWS, hasEarlier, problem, ...stretch } = useStore(reader.store);
+  const { rows = NO_ROWS, hasEarlier, problem } = useStore(reader.store);
   const isRead = rows !== NO_ROWS;
   // Kept here, because a row that scrolls out of sight is unmounted.
   const [unfolded, setUnfolded] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [isFollowing, setIsFollowing] = useState(true);
   const [match, setMatch] = useState<{ key?: string; text: string }>();
-  const isRushing = Boolean(stretch.isRushing) && isLive && isFollowing;
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
 
@@ -69,7 +67,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   useHighlight(match?.text, scroller);
 
   const list = useVirtualizer({
-    count: isRushing ? 0 : rows.length,
+    count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: (index) => {
@@ -92,17 +90,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
     element.scrollTop = element.scrollHeight;
     lastTop.current = element.scrollTop;
   }, [reader]);
-  const wasRushing = useRef(false);
-  useLayoutEffect(() => {
-    // The list comes back just short of where the rush left off: at the very end it would follow again.
-    const element = scroller.current;
-    if (element && wasRushing.current && !isRushing) {
-      element.scrollTop = element.scrollHeight - element.clientHeight - 4 * NEAR_END_PX;
-      lastTop.current = element.scrollTop;
-    }
-    wasRushing.current = isRushing;
-    if (!isRushing) keepAtEnd();
-  });
+  useLayoutEffect(keepAtEnd);
   useEffect(() => {
     const observer = new ResizeObserver(keepAtEnd);
     if (scroller.current) observer.observe(scroller.current);
@@ -138,7 +126,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
   }
 
   function leaveEnd(): void {
-    if (isRushing || scroller.current?.scrollTop) setFollowing(false);
+    if (scroller.current?.scrollTop) setFollowing(false);
   }
 
   function showLatest(): void {
@@ -181,8 +169,7 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
           <Loading>{isLive ? 'Waiting for output' : 'Reading'}</Loading>
         )}
         {rows.length === 0 && isRead && !isLive && <p className="py-3 text-muted">It printed nothing.</p>}
-        {isRushing && <RushingTail rows={rows} pane={list.scrollRect} />}
-        <div hidden={isRushing} className="relative" style={{ height: rows.length > 0 ? list.getTotalSize() : 0 }}>
+        <div className="relative" style={{ height: rows.length > 0 ? list.getTotalSize() : 0 }}>
           {hasEarlier && (
             <TextButton className="absolute inset-x-0 top-2 text-sm" onClick={() => reader.readEarlier()}>
               Show earlier
