@@ -79,7 +79,6 @@ test.each([
   ['UTF-8 with a mark', (content) => Buffer.from(`\uFEFF${content}`)],
   ['UTF-16LE', (content) => utf16(`\uFEFF${content}`)],
   ['UTF-16BE', (content) => utf16(`\uFEFF${content}`).swap16()],
-  ['UTF-16 with no mark', utf16],
 ])('a plan in %s is read, and saved the same way', async (_name, encode) => {
   writeFiles(top, { 'plan.yaml': encode(text) });
   expect((await readTextFile(`${top}/plan.yaml`)).text).toBe(text);
@@ -91,9 +90,12 @@ test.each([
   ['missing', 'There is no file'],
   ['.', 'is a folder'],
   ['latin1', 'not text in UTF-8'],
+  ['unmarked-le', 'UTF-16 with a byte order mark'],
+  ['unmarked-be', 'UTF-16 with a byte order mark'],
   ['large', 'size limit of 5 MB'],
 ])('reading %s says why it cannot', async (name, message) => {
   writeFiles(top, { latin1: Buffer.from('name: é!', 'latin1'), large: Buffer.alloc(5 * 2 ** 20 + 1, 'a') });
+  writeFiles(top, { 'unmarked-le': utf16('name: a'), 'unmarked-be': utf16('name: a').swap16() });
   await expect(readTextFile(`${top}/${name}`)).rejects.toThrow(message);
 });
 

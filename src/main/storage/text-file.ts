@@ -11,21 +11,20 @@ export interface TextFile {
   bom: boolean;
 }
 
+const ENCODING_BY_MARK: Record<string, TextFile['encoding']> = { fffe: 'utf-16le', feff: 'utf-16be' };
+
 export async function readTextFile(file: string): Promise<TextFile> {
   const bytes = await readBytes(file);
-  const [first, second] = bytes;
-  // Without a mark, the zero half of the first character gives UTF-16 away.
-  const little = (first === 0xff && second === 0xfe) || (first !== 0 && second === 0);
-  const big = (first === 0xfe && second === 0xff) || first === 0;
-  const encoding = little ? 'utf-16le' : big ? 'utf-16be' : 'utf-8';
+  const encoding = ENCODING_BY_MARK[bytes.toString('hex', 0, 2)] ?? 'utf-8';
   try {
     const text = new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
+    // UTF-16 with no mark is often valid UTF-8, with a NUL beside each ASCII character.
     if (text.includes('\0')) throw new Error('It holds NUL characters.');
     const bom = text.startsWith('\uFEFF');
     return { text: bom ? text.slice(1) : text, encoding, bom };
   } catch (cause) {
     throw new FanfoldError('bad_input', {
-      message: `${file} is not text in UTF-8 or UTF-16.`,
+      message: `${file} is not text in UTF-8, or in UTF-16 with a byte order mark.`,
       next: 'Save it as UTF-8.',
       cause,
     });
