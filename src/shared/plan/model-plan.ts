@@ -1,11 +1,11 @@
-// Finds the plan in what a model wrote, and turns it into the form that a person would write.
+// Finds the plan in what a model wrote and repairs it by the rules of sanitize.ts, keeping each value's line.
 import { isRecord } from '../json.ts';
 import type { Report } from '../yaml/fields.ts';
 import { MAX_PLAN_BYTES } from '../yaml/limits.ts';
 import { listNode, mapNode, readSource, type Source, type SourceNode } from '../yaml/source.ts';
 import { PLAN_KEYS, TASK_KEYS } from './keys.ts';
 import { locateJson } from './recover-json.ts';
-import { sanitizeEntries } from './sanitize.ts';
+import { droppedKey, READ_FROM_PROSE, type SanitizedTask, sanitizeEntries } from './sanitize.ts';
 
 /** The plan in `source` if a model wrote it, or `isKnown` to have, repaired, with a warning for each repair. */
 export function readModelPlan(
@@ -22,39 +22,31 @@ export function readModelPlan(
   const listKey = root?.entries?.get('tasks')?.items ? 'tasks' : 'agents';
   const list = root?.entries?.get(listKey);
   if (!root || !list?.items) return undefined;
-  if (root !== source.root) warn(root.line, 'Read the plan out of the text around it.');
+  if (root !== source.root) warn(root.line, READ_FROM_PROSE);
 
-  const keep = (entries: Map<string, SourceNode>, known: readonly string[], owner: string): Map<string, SourceNode> => {
-    for (const [key, { line }] of entries) {
-      if (known.includes(key)) continue;
-      warn(line, `Dropped the unknown key "${key}" from ${owner}.`);
-      entries.delete(key);
-    }
-    return entries;
-  };
   const { items } = list;
   const { kept, repairs } = sanitizeEntries(
     items.map(({ value }) => value),
-    maxTasks,
+    { maxTasks, keys: Object.keys(TASK_KEYS) },
   );
   for (const { index, message } of repairs) warn(items[index]?.line ?? list.line, message);
-  const tasks = kept.map(({ index, task }) => {
-    const line = items[index]?.line ?? list.line;
-    const entries = new Map(items[index]?.entries);
-    const prompt = entries.get('task');
-    if (prompt && !entries.has('prompt')) entries.set('prompt', prompt).delete('task');
-    entries.set(
-      'depends_on',
-      listNode(
-        line,
-        task.depends_on.map((id) => ({ line, value: id, spelled: id })),
-      ),
-    );
-    return mapNode(line, keep(entries, Object.keys(TASK_KEYS), `task "${task.id}"`));
-  });
-  const entries = keep(new Map(root.entries), Object.keys(PLAN_KEYS), 'the plan');
-  entries.delete(listKey);
+  const tasks = kept.map(({ index, task }) => taskNode(task, items[index] ?? list));
+  const entries = new Map(root.entries);
+  for (const [key, { line }] of entries) {
+    const isUnknown = !Object.hasOwn(PLAN_KEYS, key);
+    if (isUnknown) warn(line, droppedKey(key, 'the plan'));
+    if (isUnknown || key === listKey) entries.delete(key);
+  }
   return mapNode(root.line, entries.set('tasks', listNode(list.line, tasks)));
+}
+
+/** The repaired `task`, made of the nodes that it was `written` with. */
+function taskNode(task: SanitizedTask, { line, entries: written }: SourceNode): SourceNode {
+  const entries = new Map([...(written ?? [])].filter(([key]) => Object.hasOwn(task, key)));
+  const alias = written?.get('task');
+  if (alias && alias.value === task.prompt) entries.set('prompt', alias);
+  const dependencies = task.depends_on.map((id) => ({ line, value: id, spelled: id }));
+  return mapNode(line, entries.set('depends_on', listNode(line, dependencies)));
 }
 
 function recoverPlan(text: string): SourceNode | undefined {

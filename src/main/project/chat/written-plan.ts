@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
 import { readModelPlan } from '../../../shared/plan/model-plan.ts';
+import { READ_FROM_PROSE } from '../../../shared/plan/sanitize.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, messageOf } from '../../../shared/problem.ts';
@@ -28,7 +29,7 @@ export function repairPlan(given: string | object, options: { maxTasks: number; 
   const fenced = source.root?.entries?.has('tasks') ? undefined : YAML_FENCE.exec(source.text)?.[1];
   if (fenced !== undefined) {
     source = readSource(fenced);
-    repairs.push('Read the plan out of the text around it.');
+    repairs.push(READ_FROM_PROSE);
   }
   if (source.root?.items) source = readSource(JSON.stringify({ tasks: source.root.value }));
   const root = readModelPlan(source, options.maxTasks, ({ message }) => repairs.push(message), true);

@@ -1,4 +1,5 @@
-// Turns the task list of the planner's answer into tasks that a plan file can hold. Every change is listed.
+// Makes the planner's tasks ready to run. After the common repairs of sanitize.ts, it corrects what in anyone else's
+// plan is reported as an error (an unknown agent, a bad id), and adds a final check. Every change is listed.
 import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import { ancestorsOf } from '../../../shared/graph/relations.ts';
@@ -8,7 +9,7 @@ import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { freeId } from '../../../shared/plan/edit/edits.ts';
 import { ID_PATTERN } from '../../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
-import { type SanitizedTask, sanitizePlan } from '../../../shared/plan/sanitize.ts';
+import { droppedKey, type SanitizedTask, sanitizeEntries } from '../../../shared/plan/sanitize.ts';
 import type { Drafting } from '../../../shared/planner/drafting.ts';
 import { abbreviate } from '../../../shared/text.ts';
 
@@ -36,28 +37,39 @@ function commandOf(value: unknown): string | undefined {
   return textOf(Array.isArray(value) ? formatCommand(value.map(String)) : value);
 }
 
-export function droppedKeys(rest: Record<string, unknown>, owner: string): string[] {
-  return Object.keys(rest)
-    .filter((key) => rest[key] !== null)
-    .map((key) => `Dropped the key "${abbreviate(key, 60)}" from ${owner}.`);
-}
+/** Only the keys that were asked for are kept, so a model can never put a task in the person's own folder. */
+const KEYS = [
+  'id',
+  'role',
+  'agent',
+  'depends_on',
+  'prompt',
+  'run',
+  'approval',
+  'for_each',
+  'when',
+  'verify',
+  'review',
+  'best_of',
+];
 
 export function mendTasks(
   entries: unknown,
   drafting: Drafting,
   agents: readonly PublicAgent[],
 ): { tasks: MendedTask[]; repairs: string[] } {
-  const { tasks: sanitized, repairs } = sanitizePlan(entries, drafting);
-  const tasks = sanitized.map((task) => mendTask(task, agents, repairs));
+  const sanitized = sanitizeEntries(Array.isArray(entries) ? entries : [], { maxTasks: drafting.maxTasks, keys: KEYS });
+  const repairs = sanitized.repairs.map(({ message }) => message);
+  const tasks = sanitized.kept.map(({ task }) => mendTask(task, agents, repairs));
   mendIds(tasks, repairs);
   endWithCheck(tasks, drafting, agents, repairs);
   return { tasks, repairs };
 }
 
-/** Only the keys that were asked for are kept, so a model can never put a task in the person's own folder. */
+/** Keeps the values that suit the task's kind. */
 function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs: string[]): MendedTask {
-  const { id, depends_on, role, agent, prompt: asked, task, run: command, ...rest } = entry;
-  const prompt = textOf(asked) ?? textOf(task);
+  const { id, depends_on, role, agent, prompt: asked, run: command, ...rest } = entry;
+  const prompt = textOf(asked);
   const run = commandOf(command);
   const approval = prompt || run ? undefined : textOf(rest.approval);
   const { for_each: list, review, best_of: count } = rest;
@@ -71,12 +83,11 @@ function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs:
     review: isAgent && review === true ? review : undefined,
     best_of: isAgent && isCount ? count : undefined,
   };
-  const kept = new Set(Object.entries(more).flatMap(([key, value]) => (value === undefined ? [] : key)));
-  // Models fill a key that they do not need with these as readily as with null.
-  const isUnset = (key: string): boolean =>
-    key in more && ['false', '""', '[]', '0', '1'].includes(JSON.stringify(rest[key]));
-  const lost = Object.entries(rest).filter(([key]) => !kept.has(key) && !isUnset(key));
-  repairs.push(...droppedKeys(Object.fromEntries(lost), `task "${id}"`));
+  for (const [key, value] of Object.entries(more)) {
+    // Models fill a key that they do not need with any of these.
+    const isUnset = ['null', 'false', '""', '[]', '0', '1'].includes(JSON.stringify(rest[key] ?? null));
+    if (value === undefined && !isUnset) repairs.push(droppedKey(key, `task "${id}"`));
+  }
   const common = { id, role: textOf(role), depends_on, ...more };
   if (!isAgent) return { ...common, run };
   if (run) repairs.push(`Dropped the command of "${id}", which has a prompt too: ${abbreviate(run, 200)}`);

@@ -1,6 +1,7 @@
 // From a finished run of the planner to a plan.
 import { formatTokens } from '../../../shared/format.ts';
 import { isRecord, type JsonObject, parseJson } from '../../../shared/json.ts';
+import { droppedKey, READ_FROM_PROSE } from '../../../shared/plan/sanitize.ts';
 import { validatePlan } from '../../../shared/plan/validate.ts';
 import { type DraftedPlan, type Drafting, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { GENERATED_CONTEXT_LIMIT, GENERATED_RETRIES, spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
@@ -11,7 +12,7 @@ import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { parseCount } from '../../../shared/yaml/count.ts';
 import { findTask } from '../../reading/read-run.ts';
 import { loadConfig } from '../agents/config.ts';
-import { droppedKeys, type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
+import { type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
 
 const TOKENS_PER_TASK = { least: 500_000, usual: 3_000_000, most: 10_000_000 };
 
@@ -44,8 +45,8 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
   const { [Array.isArray(answer.tasks) ? 'tasks' : 'agents']: entries, ...fields } = answer;
   const { name: title, notes: said, setup: proposed, max_tokens, ...rest } = fields;
   const { tasks, repairs } = mendTasks(entries, drafting, run.info.agents);
-  if (parseJson(receipt.text) === undefined) repairs.unshift('Read the plan out of the text around it.');
-  repairs.push(...droppedKeys(rest, 'the plan'), ...leaveClone(tasks, receipt.workspace));
+  if (parseJson(receipt.text) === undefined) repairs.unshift(READ_FROM_PROSE);
+  repairs.push(...Object.keys(rest).map((key) => droppedKey(key, 'the plan')), ...leaveClone(tasks, receipt.workspace));
   const setup = drafting.setup ?? textOf(proposed);
   if (textOf(proposed) && textOf(proposed) !== setup) {
     repairs.push(`Kept the project's setup, \`${setup}\`, over the planner's: ${abbreviate(String(proposed), 200)}`);
