@@ -39,10 +39,7 @@ test('a change that builds on uncommitted work is refused until that work may be
   writeFiles(lab.top, { untracked: 'mine\n', 'b.txt': null });
   const { commit } = await lab.task('echo agent >> untracked');
   const before = fingerprint(lab.top);
-  await expect(lab.branch([commit])).rejects.toMatchObject({
-    files: ['untracked'],
-    next: expect.stringContaining('--with-uncommitted'),
-  });
+  expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'untracked' }], needsUncommitted: true });
   expect(fingerprint(lab.top)).toEqual(before);
   await lab.branch([commit], { withUncommitted: true });
   expect(lab.user('git diff --name-status main result^')).toBe('D\tb.txt\nA\tuntracked\n');
@@ -53,10 +50,8 @@ test('a conflict with a later commit is not blamed on uncommitted work', async (
   const lab = openLab();
   const { commit } = await lab.task({ 'b.txt': 'agent\n' });
   commitFiles(lab.top, { 'b.txt': 'mine\n' });
-  await expect(lab.branch([commit])).rejects.toMatchObject({
-    files: ['b.txt'],
-    next: expect.not.stringContaining('--with-uncommitted'),
-  });
+  expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'b.txt' }], needsUncommitted: false });
+  expect(lab.user('git branch --list result')).toBe('');
 });
 
 test('on a branch a CRLF edit is one line, whether the repository stores LF or CRLF', async () => {
@@ -69,7 +64,7 @@ test('on a branch a CRLF edit is one line, whether the repository stores LF or C
 test('tasks that conflict are refused, unless a later task resolves them; no commit holds markers', async () => {
   const lab = openLab();
   const results = [(await lab.task({ 'b.txt': 'left\n' })).commit, (await lab.task({ 'b.txt': 'right\n' })).commit];
-  await expect(lab.branch(results)).rejects.toMatchObject({ files: ['b.txt'] });
+  expect(await lab.tryBranch(results)).toMatchObject({ refusals: [{ path: 'b.txt' }], commits: [] });
   const resolved = await lab.task({ 'b.txt': 'both\n' }, (await mergeCommits(lab.store, runId, results)).commit);
   const { commits } = await lab.branch([...results, resolved.commit]);
   expect(commits.map(({ message }) => message)).toEqual(['Task 1', 'Task 2\n\nTask 3']);

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { planApply, writeApply } from '../../src/main/git/apply.ts';
-import { planBranch, writeBranch } from '../../src/main/git/branch.ts';
+import { type BranchPlan, planBranch, writeBranch } from '../../src/main/git/branch.ts';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { treeOf } from '../../src/main/git/merge.ts';
 import { listChanges, readPatch, writePatch } from '../../src/main/git/patch.ts';
@@ -137,14 +137,21 @@ export function openLab(files: Files | null = { 'a.txt': lines(), 'b.txt': 'b\n'
       await writeUndo(store, await planUndo(store, applyId), applyId);
     },
 
-    /** Makes the branch `result`, and checks that the files, the index and HEAD stay as they are. */
-    async branch(results: string[], more = {}) {
+    /** Makes the branch `result` unless it is refused, and checks that the files, the index and HEAD stay as they are. */
+    async tryBranch(results: string[], more = {}) {
       const untouched = () => fingerprint(store.top, { skip: ['objects', 'refs', 'logs'] });
       const before = untouched();
       const tasks = results.map((result, at) => ({ result, message: `Task ${at + 1}` }));
       const plan = await planBranch(store, { runId, base: lab.base, name: 'result', tasks, ...more });
       await writeBranch(store, plan);
       expect(untouched()).toEqual(before);
+      return plan;
+    },
+
+    /** As `tryBranch`, and checks that nothing is refused. */
+    async branch(results: string[], more = {}): Promise<BranchPlan> {
+      const plan = await lab.tryBranch(results, more);
+      expect(plan.refusals).toEqual([]);
       return plan;
     },
 

@@ -105,7 +105,7 @@ test('a dirty submodule and a nested repository are plain files; only a change i
   const inside = await lab.roundTrip('cat sub/dirty.txt >> sub/lib.txt; echo more >> nested/n.txt');
   expect(inside.paths).toEqual(['nested/n.txt', 'sub/lib.txt']);
   expect(readdirSync(join(inside.dir, 'sub'))).toEqual(['dirty.txt', 'lib.txt']);
-  await expect(lab.branch([inside.commit])).rejects.toMatchObject({ files: ['sub/lib.txt'] });
+  expect(await lab.tryBranch([inside.commit])).toMatchObject({ refusals: [{ path: 'sub/lib.txt' }] });
 
   await lab.branch([(await lab.task(edit)).commit], { withUncommitted: true });
   expect(lab.user('git diff --name-only main result')).toBe('a.txt\nnested/n.txt\n');

@@ -27,7 +27,7 @@ export interface BranchPlan {
   name: string;
   /** The user's HEAD, absent in a repository with no commits. */
   head?: string;
-  /** Oldest first. Empty if HEAD already has it all. */
+  /** Oldest first. Empty if HEAD already has it all, or if there is a refusal. */
   commits: { commit: string; message: string }[];
   files: string[];
   /** If there is any, the branch cannot be made. */
@@ -167,17 +167,7 @@ export function planBranch(store: Store, request: BranchRequest): Promise<Branch
 }
 
 /** Adds the plan's objects and its branch to the user's repository. HEAD, the index and the files stay as they are. */
-export async function writeBranch(store: Store, plan: BranchPlan): Promise<void> {
-  const { name, head, commits, refusals, needsUncommitted } = plan;
-  if (refusals.length > 0) {
-    throw new FanfoldError('conflict', {
-      message: ['No branch was made:', ...refusals.map(({ path, reason }) => `  ${path} ${reason}`)].join('\n'),
-      next: needsUncommitted
-        ? 'Add --with-uncommitted to commit that work on the branch first, or apply to the working tree.'
-        : 'Apply to the working tree instead, or choose fewer tasks. The work of the run is kept.',
-      files: refusals.map(({ path }) => path),
-    });
-  }
+export async function writeBranch(store: Store, { name, head, commits }: BranchPlan): Promise<void> {
   const tip = commits.at(-1)?.commit;
   if (!tip) return;
   await checkName(store.top, name);
