@@ -10,6 +10,12 @@ import { openLab, sh } from '../support/lab.ts';
 const sourceOf = (path: string) => readFileSync(join(import.meta.dirname, '../..', path), 'utf8');
 
 function expectPinned(kind: string, names: string[]) {
+  // Checked apart from the snapshot, which `--update` would rewrite without the missing names.
+  const pinned = sourceOf(`test/fixtures/public-names/${kind}.txt`).split('\n').filter(Boolean);
+  expect(
+    pinned.filter((name) => !names.includes(name)),
+    `public names that are gone from ${kind}`,
+  ).toEqual([]);
   const list = `${[...new Set(names)].sort().join('\n')}\n`;
   return expect(list).toMatchFileSnapshot(`../fixtures/public-names/${kind}.txt`);
 }

@@ -77,7 +77,12 @@ test('every command and flag that the manual shows exists, and every one that ex
   const commands = new Map(program.commands.map((each) => [each.name(), ['--help', ...flagsOf(each)]]));
   for (const page of pages) {
     for (const [line, name, rest] of textOf(page).matchAll(/(?:^|`)fanfold ([a-z]+)([^`#\n]*)/gm)) {
-      expect(commands.get(name), `${page}: ${line}`).toEqual(expect.arrayContaining(rest.match(/--[a-z-]+/g) ?? []));
+      const where = `${page}: ${line}`;
+      expect([...commands.keys()], where).toContain(name);
+      expect(commands.get(name), where).toEqual(expect.arrayContaining(rest.match(/--[a-z-]+/g) ?? []));
+      const subcommands = program.commands.find((each) => each.name() === name)!.commands.map((each) => each.name());
+      const word = /^ ([a-z]+)/.exec(rest)?.[1];
+      if (word && subcommands.length > 0) expect(subcommands, where).toContain(word);
     }
   }
   const reference = textOf('docs/cli.md');
