@@ -1,4 +1,5 @@
 // What an agent did with git in its clone, beyond committing on the branch that it was given.
+// The anchor is the commit at which that branch began.
 import { dirname, join, relative } from 'node:path';
 import type { Kept } from '../../shared/run/model/events.ts';
 import { BRANCH, HEAD } from './clone-git-dir.ts';
@@ -10,10 +11,10 @@ import { readSourceNotes } from './source-notes.ts';
 import { type Store, storeGit, storePath } from './store.ts';
 import { editTree, listTree, writeOut } from './trees.ts';
 
-/** All that holds its commits and names, and a merge or a rebase that it is in the middle of. */
+/** The entries of `.git` that hold commits, refs, the index and an unfinished merge or rebase. */
 const STATE = /^(objects|refs|logs|packed-refs|index|\w*HEAD|MERGE_\w+|rebase-\w+|sequencer)$/;
-/** What can be put back beside other files than those that it left. */
-const APART_FROM_FILES = new RegExp(`^(objects/|packed-refs$|(logs/)?refs/(?!heads/${BRANCH}$))`);
+/** Those that can be restored even if the clone's files are not the ones that the agent left. */
+const INDEPENDENT_OF_FILES = new RegExp(`^(objects/|packed-refs$|(logs/)?refs/(?!heads/${BRANCH}$))`);
 const MOST_OWN_COMMITS = '1000';
 
 export interface AgentGit {
@@ -52,20 +53,20 @@ export async function readAgentGit(
   const gitDir = join(dir, '.git');
   const read = (name: string): string | undefined => readIfAny(join(gitDir, name));
   if (!statIfAny(gitDir)?.isDirectory() || !read('objects/info/alternates')) return undefined;
-  const hasOwnNames =
+  const hasOwnRefs =
     read('HEAD') !== HEAD ||
     namesIn(join(gitDir, 'refs', 'heads')).join() !== BRANCH ||
     ['refs/stash', 'worktrees'].some((name) => statIfAny(join(gitDir, name)));
-  if (!hasOwnNames && read(`refs/heads/${BRANCH}`) === `${anchor}\n`) return undefined;
+  if (!hasOwnRefs && read(`refs/heads/${BRANCH}`) === `${anchor}\n`) return undefined;
 
   const git = Git.sealed(gitDir).with({ allow: [1, 128, 129] });
   const { status: ancestry } = await git.run(['merge-base', '--is-ancestor', anchor, 'HEAD']);
-  // An amended commit has another history too, but its files never left the anchor's.
+  // Amending also makes HEAD no descendant of the anchor, but it checks out no other files, so it is not a move.
   const onlyCommitted = read('logs/HEAD')
     ?.split('\n')
     .every((line) => !line || line.includes('\tcommit'));
   const hasMoved = ancestry !== 0 && !(onlyCommitted && read('HEAD') === HEAD);
-  if (!hasOwnNames && !hasMoved) return undefined;
+  if (!hasOwnRefs && !hasMoved) return undefined;
   if ((await git.run(['cat-file', '-e', anchor])).status !== 0) return undefined;
 
   const { refs } = readSourceNotes(store, runId);
@@ -85,7 +86,7 @@ export async function readAgentGit(
   };
 }
 
-/** Commits the files of the clone's `.git`. Its own objects are few, since it borrows the rest. */
+/** Commits the files of the clone's `.git`. It has few objects, since it reads the rest from the store. */
 export async function keepAgentGit(store: Store, dir: string, runId: string): Promise<string> {
   const gitDir = join(dir, '.git');
   const paths = new Map<string, undefined>();
@@ -104,7 +105,7 @@ export async function restoreAgentGit(
   git: NonNullable<Kept['git']>,
   isWhole: boolean,
 ): Promise<void> {
-  const files = [...(await listTree(store, git.dir))].filter(([path]) => isWhole || APART_FROM_FILES.test(path));
+  const files = [...(await listTree(store, git.dir))].filter(([path]) => isWhole || INDEPENDENT_OF_FILES.test(path));
   await writeOut(store, join(dir, '.git'), files);
 }
 

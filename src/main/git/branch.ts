@@ -3,7 +3,7 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { importHistory } from './history.ts';
 import { mergeCommits, mergeOver, treeOf } from './merge.ts';
-import { layNormalised } from './normalise.ts';
+import { addNormalised } from './normalise.ts';
 import { isWithin } from './paths.ts';
 import { resolveCommit } from './repository.ts';
 import { Git } from './run-git.ts';
@@ -134,7 +134,7 @@ export function planBranch(store: Store, request: BranchRequest): Promise<Branch
     // What was on disk and not in a commit, as the user's git would record it.
     const then = uncommitted?.head ?? empty;
     const dirty = uncommitted ? (await changedPaths(store, then, base)).filter((path) => !inSubmodule(path)) : [];
-    const withDirty = (paths: string[]) => layNormalised(store, then, base, paths);
+    const withDirty = (paths: string[]) => addNormalised(store, then, base, paths);
     if (withUncommitted && dirty.length > 0) {
       const { tree, conflicts } = await mergeOver(store, then, head ?? empty, await withDirty(dirty));
       if (conflicts.length > 0) return refuse(conflicts, 'had uncommitted changes that conflict with a later commit');
@@ -145,8 +145,8 @@ export function planBranch(store: Store, request: BranchRequest): Promise<Branch
     for (const { commit, message } of stages) {
       const paths = (await changedPaths(store, base, commit)).filter((path) => !inSubmodule(path));
       const [old, fresh] = await Promise.all([
-        layNormalised(store, start, base, paths),
-        layNormalised(store, start, commit, paths),
+        addNormalised(store, start, base, paths),
+        addNormalised(store, start, commit, paths),
       ]);
       const { tree, conflicts } = await mergeOver(store, old, start, fresh);
       if (conflicts.length === 0) {

@@ -35,9 +35,9 @@ async function commitWorkspace(
 ): Promise<{ commit: string; ignored: string[]; known: Set<string>; warnings: string[] }> {
   const dir = workspaceDir(store, slot);
   const { tracked, untracked, ignored } = await scanWorkspace(store, slot, start);
-  const brought = new Set([...copied, ...packages, ...(setup?.made ?? [])]);
+  const supplied = new Set([...copied, ...packages, ...(setup?.made ?? [])]);
   const added = [...untracked];
-  if (ignored.some((path) => !isWithin(brought, path))) {
+  if (ignored.some((path) => !isWithin(supplied, path))) {
     // `git add --force` is how an agent says that an ignored file belongs in the change.
     const [layout, staged] = await Promise.all([layoutOf(store, start), agentsTrackedPaths(store, dir)]);
     const roots = new Set(ignored);
@@ -50,12 +50,12 @@ async function commitWorkspace(
   const paths = new Map<string, string | undefined>(tracked);
   for (const path of added) {
     if (RESERVED_NAME.test(path)) warnings.push(`${path} is not in the patch, because git reserves that name.`);
-    else if (!isWithin(brought, path)) paths.set(path, undefined);
+    else if (!isWithin(supplied, path)) paths.set(path, undefined);
   }
   return {
     commit: await commitFiles(store, { runId, parent: start, message: MESSAGE, dir, paths }),
     ignored,
-    known: new Set([...brought, ...paths.keys()]),
+    known: new Set([...supplied, ...paths.keys()]),
     warnings,
   };
 }
@@ -130,7 +130,7 @@ export function captureWorkspace(
     const isReplayed = replayed && replayed.tree !== (await treeOf(store, files));
     if (isReplayed) warnings.push(MOVED);
     const conflicts = replayed && replayed.conflicts.length > 0 ? replayed.conflicts : undefined;
-    // With conflicts, its session has to go on from the files that show them.
+    // With conflicts, a resumed session must start from the files with the markers, not from those that it left.
     const keptGit = { dir: await keepAgentGit(store, dir, runId), ...(!conflicts && { left: { files, anchor } }) };
     return {
       commit: isReplayed ? await save(replayed.tree) : files,

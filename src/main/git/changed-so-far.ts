@@ -16,6 +16,6 @@ export async function changedSoFar(store: Store, slot: string): Promise<string[]
     setup && setup.commit !== start
       ? await slotGit(store, slot).fields(['diff-tree', '-r', '-z', '--name-only', start, setup.commit])
       : [];
-  const brought = new Set([...copied, ...packages, ...(setup?.made ?? []), ...bySetup]);
-  return [...tracked.keys(), ...untracked].filter((path) => !isWithin(brought, path));
+  const supplied = new Set([...copied, ...packages, ...(setup?.made ?? []), ...bySetup]);
+  return [...tracked.keys(), ...untracked].filter((path) => !isWithin(supplied, path));
 }

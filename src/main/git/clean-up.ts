@@ -10,7 +10,7 @@ import { runRefs, type Store, storeGit, storePath, storeScratch, unpin } from '.
 
 const TIP_REFS = 'refs/fanfold/tips';
 
-/** Lets go of a run's commits. `compactStore` frees the space. */
+/** Deletes the refs that keep a run's commits. `compactStore` frees the space. */
 export function deleteRunRefs(store: Store, runId: string): Promise<void> {
   return explainingDiskErrors(async () => {
     await unpin(store, runRefs(runId));

@@ -9,7 +9,7 @@ import { type Blob, type Difference, diffTrees, editTree, listTree, readIndex } 
 const MAIN_BRANCH = /^(\w+) refs\/(?:heads|remotes\/[^/\n]+)\/(?:main|master|trunk|develop|HEAD)$/gm;
 const MOST_COMMITS = 6;
 
-/** Those of the differences from HEAD that are no edit of the user's. */
+/** The differences from HEAD that come from a filter or from line endings, and not from an edit. */
 async function onlyConverted(store: Store, differences: Difference[]): Promise<Difference[]> {
   await using scratch = storeScratch(store);
   const user = await readOnlyGit(store.top, scratch.dir);

@@ -70,7 +70,7 @@ export function repointFile(file: string, repoint: (text: string) => string): vo
 
 /**
  * Copies files of `listCopies` into a prepared workspace, and keeps them out of its captures.
- * Call it after every `prepareWorkspace`, and before `setup`. A file that the start has is left as it is there.
+ * Call it after every `prepareWorkspace`, and before `setup`. A file that is in the start commit is not copied.
  */
 export function copyIntoWorkspace(
   store: Store,

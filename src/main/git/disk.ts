@@ -24,15 +24,15 @@ import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
 // Electron would take any file named *.asar for a folder. Fanfold itself is not packed in one.
 Object.assign(process, { noAsar: true });
 
-/** Other work frees a little now and then, also on a disk that was full a moment ago. */
+/** Not zero, since other processes may have freed a little space since the write failed. */
 const NEARLY_FULL_BYTES = 16 * 2 ** 20;
 
 export const DISK_FULL = 'The disk is full.';
 
-/** A checkout gives no reason for a write that failed, so there the disk is asked. */
-export function tellsOfFullDisk(gitSaid: string, folder: string): boolean {
-  if (/No space left on device|quota exceeded|Out of diskspace/i.test(gitSaid)) return true;
-  if (!/(unable to|couldn't|could not) write/.test(gitSaid)) return false;
+/** Git's checkout does not say why a write failed, so in that case the free space decides. */
+export function isDiskFullError(stderr: string, folder: string): boolean {
+  if (/No space left on device|quota exceeded|Out of diskspace/i.test(stderr)) return true;
+  if (!/(unable to|couldn't|could not) write/.test(stderr)) return false;
   const { bavail, bsize } = statfsSync(folder);
   return bavail * bsize < NEARLY_FULL_BYTES;
 }
@@ -71,7 +71,7 @@ export function statIfAny(file: string | Buffer): Stats | undefined {
 
 export function readIfAny(file: string): string | undefined {
   try {
-    // Asking first is cheaper than an error.
+    // A stat is cheaper than a thrown error.
     return statSync(file, { throwIfNoEntry: false }) && decode(readFileSync(file));
   } catch (error) {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EISDIR')) return undefined;

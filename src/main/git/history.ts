@@ -12,19 +12,19 @@ function linesOf(file: string): string[] {
   return (readIfAny(file) ?? '').split('\n').filter((line) => line && !line.startsWith('#'));
 }
 
-/** An object folder and all those that it borrows from. */
-function withLenders(objects: string): Set<string> {
+/** An object folder and, recursively, its alternates. */
+function withAlternates(objects: string): Set<string> {
   const folders = new Set([objects]);
   for (const folder of folders) {
-    for (const lender of linesOf(join(folder, 'info', 'alternates'))) folders.add(resolve(folder, lender));
+    for (const alternate of linesOf(join(folder, 'info', 'alternates'))) folders.add(resolve(folder, alternate));
   }
   return folders;
 }
 
 /** Links what the store lacks, or copies it from another disk. False if the source was repacked meanwhile. */
-async function takeObjects(store: Store, source: string): Promise<boolean> {
+async function importObjects(store: Store, source: string): Promise<boolean> {
   const toCopy: [string, string][] = [];
-  let steady = true;
+  let isUnchanged = true;
   const take = (folder: string, names: string[]) => {
     const target = storePath(store, 'objects', folder);
     mkdirSync(target, { recursive: true });
@@ -33,7 +33,7 @@ async function takeObjects(store: Store, source: string): Promise<boolean> {
       try {
         linkSync(join(source, folder, name), join(target, name));
       } catch (error) {
-        if (hasCode(error, 'ENOENT')) steady = false;
+        if (hasCode(error, 'ENOENT')) isUnchanged = false;
         else if (!hasCode(error, 'EEXIST')) toCopy.push([join(source, folder, name), join(target, name)]);
       }
     }
@@ -47,7 +47,7 @@ async function takeObjects(store: Store, source: string): Promise<boolean> {
   const packs = new Set(matching('pack', /\.pack$/));
   const pairs = indexes.map((index) => [index.replace(/idx$/, 'pack'), index]);
   take('pack', pairs.filter(([pack = '']) => packs.has(pack)).flat());
-  if (toCopy.length === 0) return steady;
+  if (toCopy.length === 0) return isUnchanged;
 
   await using scratch = storeScratch(store);
   const draft = join(scratch.dir, 'object');
@@ -60,26 +60,31 @@ async function takeObjects(store: Store, source: string): Promise<boolean> {
       throw error;
     }
   }
-  return steady;
-}
-
-/** Earlier runs may rest on a cut that the source no longer has, so a cut stays until its parents arrive. */
-async function takeShallowCuts(store: Store, commonDir: string): Promise<void> {
-  const git = storeGit(store);
-  const file = storePath(store, 'shallow');
-  const cuts = new Set(linesOf(join(commonDir, 'shallow')));
-  for (const cut of linesOf(file).filter((each) => !cuts.has(each))) {
-    const commit = await git.text(['cat-file', 'commit', cut], { allow: [128] });
-    const parents = commit.split('\n\n', 1)[0]?.match(/(?<=^parent )\w+$/gm) ?? [];
-    const found = await git.text(['cat-file', '--batch-check'], { input: parents.map((id) => `${id}\n`).join('') });
-    if (found.includes('missing')) cuts.add(cut);
-  }
-  if (cuts.size === 0) await rm(file, { force: true });
-  else await writeFileAtomic(file, `${[...cuts].join('\n')}\n`);
+  return isUnchanged;
 }
 
 /**
- * Gives the store its own hold on the source's objects, so that nothing done to the source can break a run.
+ * Copies the source's list of shallow commits. Earlier runs may need an entry that the source has since dropped, so
+ * one stays until the store has its parents.
+ */
+async function importShallowBoundary(store: Store, commonDir: string): Promise<void> {
+  const git = storeGit(store);
+  const file = storePath(store, 'shallow');
+  const shallow = new Set(linesOf(join(commonDir, 'shallow')));
+  for (const id of linesOf(file).filter((each) => !shallow.has(each))) {
+    const commit = await git.text(['cat-file', 'commit', id], { allow: [128] });
+    const parents = commit.split('\n\n', 1)[0]?.match(/(?<=^parent )\w+$/gm) ?? [];
+    const found = await git.text(['cat-file', '--batch-check'], {
+      input: parents.map((parent) => `${parent}\n`).join(''),
+    });
+    if (found.includes('missing')) shallow.add(id);
+  }
+  if (shallow.size === 0) await rm(file, { force: true });
+  else await writeFileAtomic(file, `${[...shallow].join('\n')}\n`);
+}
+
+/**
+ * Hard-links or copies the source's objects into the store, so that nothing done to the source can break a run.
  * `complete` is false for a partial clone, whose history has holes that only its server can fill.
  */
 export async function importHistory(store: Store): Promise<{ complete: boolean }> {
@@ -88,9 +93,9 @@ export async function importHistory(store: Store): Promise<{ complete: boolean }
     commonDirOf(store.top),
     Git.user(store.top).text(['config', '--get-regexp', promised], { allow: [1] }),
   ]);
-  for (const folder of withLenders(realpathSync(join(commonDir, 'objects')))) {
-    for (let tries = 0; tries < 5; tries++) if (await takeObjects(store, folder)) break;
+  for (const folder of withAlternates(realpathSync(join(commonDir, 'objects')))) {
+    for (let tries = 0; tries < 5; tries++) if (await importObjects(store, folder)) break;
   }
-  await takeShallowCuts(store, commonDir);
+  await importShallowBoundary(store, commonDir);
   return { complete: promises.split('\n').every((line) => !line || line.endsWith(' false')) };
 }

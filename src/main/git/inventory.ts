@@ -1,9 +1,9 @@
-// A list of all that is in some folders of a clone, so that its next task gets exactly that and nothing of the last one's.
+// Records the contents of some folders of a clone, so that what one task does to them can be undone for the next.
 import type { Stats } from 'node:fs';
 import { forEachPaced, inspector, namesIn, removeAll, statIfAny } from './disk.ts';
 import { onDisk } from './paths.ts';
 
-/** Stamps by path. */
+/** For each path, its `stampOf`: the mode, size and times that show a change. */
 export type Inventory = Map<string, string>;
 
 export function stampOf(stats: Stats | undefined): string {

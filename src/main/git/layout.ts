@@ -1,5 +1,5 @@
+import { commitCache } from './commit-cache.ts';
 import { isDependencyFile } from './dependency-files.ts';
-import { remembering } from './remember.ts';
 import { type Store, storeGit } from './store.ts';
 import { type Blob, MODE, parseEntry } from './trees.ts';
 
@@ -14,10 +14,10 @@ export interface Layout {
 }
 
 /** Many tasks start from the same few commits. */
-const remembered = remembering<Layout>(8);
+const cached = commitCache<Layout>(8);
 
 export function layoutOf(store: Store, commit: string): Promise<Layout> {
-  return remembered(commit, async () => {
+  return cached(commit, async () => {
     const layout: Layout = { files: new Map(), folders: new Set(), links: [], manifests: new Map() };
     for (const record of await storeGit(store).fields(['ls-tree', '-r', '-t', '-z', commit])) {
       const [path, entry] = parseEntry(record);

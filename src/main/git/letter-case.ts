@@ -10,7 +10,7 @@ export function ignoresCase(dir: string): boolean {
 }
 
 /** Gives a path under `dir` as the folders list it, or as it is where there is no such file. */
-export function speller(dir: string): (path: string) => string {
+export function caseResolver(dir: string): (path: string) => string {
   const listings = new Map<string, Map<string, string>>();
   return (path) =>
     path.split('/').reduce((folder, name) => {

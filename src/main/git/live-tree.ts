@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readFileSync, readlinkSync, realpathSync, rename
 import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { hasCode, messageOf, toProblem } from '../../shared/problem.ts';
 import { forEachPaced, inspector, isFileOrLink } from './disk.ts';
-import { ignoresCase, speller } from './letter-case.ts';
+import { caseResolver, ignoresCase } from './letter-case.ts';
 import { withoutPackages } from './packages.ts';
 import { asIgnorePattern, joinFields, onDisk } from './paths.ts';
 import { isLinkedWorktree, readOnlyGit } from './repository.ts';
@@ -151,8 +151,8 @@ export async function readLiveTree(store: Store, alsoWanted: string[] = []): Pro
     listRepository(store, '', listing),
   ]);
 
-  // The user's index may still have a name as it was spelled before.
-  if (ignoresCase(store.top)) listing.paths = new Set([...listing.paths].map(speller(store.top)));
+  // After a rename that changed only the case, the user's index may still have the old spelling.
+  if (ignoresCase(store.top)) listing.paths = new Set([...listing.paths].map(caseResolver(store.top)));
   const inspect = inspector(store.top);
   const gone = [...known].filter((path) => !listing.paths.has(path));
   const changed: string[] = [];

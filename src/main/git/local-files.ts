@@ -10,7 +10,7 @@ import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
 
 /** What a CLI keeps for itself, should its own folder lie in the repository. */
-const NO_SETTING = /^(worktrees|node_modules|\.git|projects|sessions|auth\.json|\.credentials\.json|.*\.lock)$/;
+const CLI_STATE = /^(worktrees|node_modules|\.git|projects|sessions|auth\.json|\.credentials\.json|.*\.lock)$/;
 const MOST_SETTINGS = 2000;
 
 interface LocalFiles {
@@ -25,7 +25,7 @@ async function ignoredFilesIn(top: string, roots: string[]): Promise<string[]> {
   const paths = [...roots];
   const files: string[] = [];
   for (const path of paths) {
-    if (NO_SETTING.test(posix.basename(path)) || paths.length > MOST_SETTINGS) continue;
+    if (CLI_STATE.test(posix.basename(path)) || paths.length > MOST_SETTINGS) continue;
     const stats = realPathIfAny(join(top, path)) ? statSync(onDisk(top, path)) : undefined;
     if (stats?.isDirectory()) paths.push(...namesIn(onDisk(top, path)).map((name) => `${path}/${name}`));
     else if (stats?.isFile()) files.push(path);

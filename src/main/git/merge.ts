@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { FanfoldError } from '../../shared/problem.ts';
+import { commitCache } from './commit-cache.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { asPathspecs } from './paths.ts';
-import { remembering } from './remember.ts';
 import { joinSideBySide } from './side-by-side.ts';
 import { pin, runRefs, type Store, storeGit } from './store.ts';
 import { commitTree, writeBlob } from './trees.ts';
@@ -17,11 +17,11 @@ export interface MergedTree {
 const CLASH_SUFFIX = /~[0-9a-f]{40,64}(_\d+)?$/;
 
 /** Every task asks for the tree of its start, and many share one. */
-const remembered = remembering<string>(1000);
+const cached = commitCache<string>(1000);
 
 /** `commit` is an id, never a ref. */
 export function treeOf(store: Store, commit: string): Promise<string> {
-  return remembered(commit, () => storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]));
+  return cached(commit, () => storeGit(store).text(['rev-parse', '--verify', `${commit}^{tree}`]));
 }
 
 /** Merges two commits over their common ancestors. */
@@ -58,7 +58,7 @@ export function replayChange(
   });
 }
 
-/** Leaves out each commit that another already holds, which may have resolved its conflicts. */
+/** Leaves out each commit that is an ancestor of another, since the later one may have resolved its conflicts. */
 async function independent(store: Store, commits: string[]): Promise<string[]> {
   const distinct = [...new Set(commits)];
   if (distinct.length < 2) return distinct;

@@ -1,5 +1,6 @@
-// An agent that switches to another commit takes the user's uncommitted work, and its dependencies', off the disk.
-// Taken as they are, its files would give a patch that deletes all that.
+// When an agent checks out another commit, the user's uncommitted work and the results of the task's dependencies
+// leave the disk. A plain diff of its files would delete them, so its change is replayed on the anchor, the commit at
+// which its branch began.
 import { mergeOver } from './merge.ts';
 import { listChanges } from './patch.ts';
 import type { Store } from './store.ts';
@@ -19,7 +20,8 @@ export async function replayOnAnchor(
   const merged = await mergeOver(store, movedTo, anchor, files);
   if (merged.conflicts.length === 0) return merged;
 
-  // A soft reset moves HEAD and leaves the files. One that is nearer to the anchor's was edited from that.
+  // A soft reset moves HEAD but not the files. A file that is closer to the anchor's version was edited from that
+  // version, and is taken as it is.
   const [fromAnchor, fromMoved, onDisk] = await Promise.all([
     linesChanged(store, anchor, files),
     linesChanged(store, movedTo, files),

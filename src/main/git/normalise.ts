@@ -17,7 +17,7 @@ const PLAIN_INDEX = {
  * The tree `onto` (or an empty one) with `paths` as they are in `commit`, in the form that the user's own
  * `git add` would give them: through their clean filters and line-ending rules. New objects go to the store.
  */
-export async function layNormalised(
+export async function addNormalised(
   store: Store,
   onto: string | undefined,
   commit: string,

@@ -7,7 +7,7 @@ import { blockingParent, forEachPaced, inspector, namesIn, statIfAny } from './d
 import { onDisk, parentsOf } from './paths.ts';
 import { type Blob, type Difference, MODE } from './trees.ts';
 
-/** Whether `path` holds that blob now. No blob stands for no file, which is also true of a folder. */
+/** Whether `path` has the content and mode of `blob` now. An undefined `blob` matches a missing path or a folder. */
 export async function holds(top: string, path: string, blob: Blob | undefined): Promise<boolean> {
   const stats = inspector(top)(path);
   if (!stats || stats.isDirectory()) return blob === undefined;
@@ -54,8 +54,8 @@ export async function findObstacles(top: string, changes: Difference[], sparse: 
     if (!to) return undefined;
     const parent = blockingParent(top, path);
     if (parent && !deleted.has(parent)) return `needs ${parent} to be a folder, but it is a file or a link`;
-    const stranger = inspect(path)?.isDirectory() && contentsOf(top, path).files.find((file) => !deleted.has(file));
-    return stranger ? `would replace a folder that also holds ${stranger}` : undefined;
+    const otherFile = inspect(path)?.isDirectory() && contentsOf(top, path).files.find((file) => !deleted.has(file));
+    return otherFile ? `would replace a folder that also holds ${otherFile}` : undefined;
   };
 
   const refusals: Refusal[] = [];

@@ -8,7 +8,7 @@ import { copyOptions, hasSystemShell } from '../process/platform.ts';
 import { type Moves, repointer } from '../process/repoint.ts';
 import { runTool } from '../process/run-program.ts';
 import { repointFile } from './copy.ts';
-import { diskFull, namesIn, readIfAny, removeAll, statIfAny, tellsOfFullDisk } from './disk.ts';
+import { diskFull, isDiskFullError, namesIn, readIfAny, removeAll, statIfAny } from './disk.ts';
 import { type Inventory, removeAdditions, takeInventory } from './inventory.ts';
 import { sourceOf, TOOL_CACHES } from './package-source.ts';
 import type { PackageFolder } from './packages.ts';
@@ -72,7 +72,7 @@ export async function copyPackages(
 }
 
 function notCopied({ source }: PackageFolder, dir: string, cause: unknown): FanfoldError {
-  if (tellsOfFullDisk(messageOf(cause), dir)) return diskFull(cause);
+  if (isDiskFullError(messageOf(cause), dir)) return diskFull(cause);
   return new FanfoldError('workspace', {
     message: `The packages in ${source} could not be copied into the task's clone: ${messageOf(cause)}`,
     next: 'Mend that and resume the run, or give the plan a `setup` that installs them.',

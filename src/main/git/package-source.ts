@@ -1,4 +1,4 @@
-// What has to be known of one of the user's package folders to copy it. It is looked at once, for all clones.
+// Scans one of the user's package folders for what a copy must adjust. One scan serves all clones.
 import { createHash } from 'node:crypto';
 import { readlinkSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';

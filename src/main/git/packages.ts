@@ -1,4 +1,4 @@
-// Tells the folders in which a project's packages are installed. They are no part of a snapshot or a patch.
+// Recognises the folders in which a project's packages are installed. They are no part of a snapshot or a patch.
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { isWithin, parentsOf } from './paths.ts';

@@ -7,7 +7,7 @@ import { FanfoldError } from '../../shared/problem.ts';
 import type { WritePoint } from '../process/crash-point.ts';
 import type { Rewrite, Step, Version } from './apply-record.ts';
 import { blockingParent, flushFolder, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
-import { speller } from './letter-case.ts';
+import { caseResolver } from './letter-case.ts';
 import { contentsOf, holds } from './obstacles.ts';
 import { isWithin, onDisk, parentsOf } from './paths.ts';
 import { type Store, storeScratch } from './store.ts';
@@ -17,7 +17,7 @@ export type OnPoint = (point: WritePoint, path?: string) => void;
 
 type Folders = Map<string, number>;
 
-/** One name serves all files, since they are written one at a time, and tells recovery what to look for. */
+/** The temporary name of the file being written. Files are written one at a time, so recovery has one name to find. */
 function draftBeside(path: string): string {
   return `${path.slice(0, path.lastIndexOf('/') + 1)}.fanfold-apply.tmp`;
 }
@@ -64,7 +64,7 @@ function changedMeanwhile(path: string): FanfoldError {
 function makeFolder(top: string, folder: string, known: Folders): void {
   if (statIfAny(onDisk(top, folder))) {
     // On a disk that ignores case, it may still have its old spelling.
-    if (!inspector(top)(folder)) renameSync(onDisk(top, speller(top)(folder)), onDisk(top, folder));
+    if (!inspector(top)(folder)) renameSync(onDisk(top, caseResolver(top)(folder)), onDisk(top, folder));
     return;
   }
   mkdirSync(onDisk(top, folder));
@@ -103,7 +103,7 @@ async function takeStep(top: string, step: Step, blobs: string, known: Folders, 
   const draft = onDisk(top, draftBeside(path));
   await writeDraft(draft, join(blobs, to.id), to);
   onPoint?.('drafted', path);
-  // Checked last of all, to leave an editor's save the narrowest gap to fall into.
+  // Checked just before the write, so that an editor has the least time to save in between.
   if (!(await holds(top, path, from))) {
     await unlink(draft);
     return false;

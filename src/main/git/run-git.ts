@@ -1,7 +1,7 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import { pathForTools } from '../process/environment.ts';
 import { runProgram } from '../process/run-program.ts';
-import { diskFull, tellsOfFullDisk } from './disk.ts';
+import { diskFull, isDiskFullError } from './disk.ts';
 import { splitFields } from './paths.ts';
 
 type Env = Record<string, string>;
@@ -157,7 +157,7 @@ export class Git {
     });
     if (status === 0 || allow.includes(status)) return status;
     const cause = new Error(stderr.trim().slice(-2000) || `exit status ${status}`);
-    if (tellsOfFullDisk(stderr, cwd)) throw diskFull(cause);
+    if (isDiskFullError(stderr, cwd)) throw diskFull(cause);
     if (status === 127 && stderr.includes('git: not found')) throw gitMissing(cause);
     throw new FanfoldError('git', {
       message: `git ${args[0]} failed: ${cause.message}`,

@@ -56,7 +56,7 @@ function touches({ files, folders }: Bundle, path: string): boolean {
 }
 
 /**
- * Fewer commits with the same merge as `tips`, of which none holds another. `join` commits the tree of several
+ * Fewer commits with the same merge as `tips`, none of which may be an ancestor of another. `join` commits the tree of several
  * that cannot conflict, and that commit takes the place of the first of them.
  */
 export async function joinSideBySide(

@@ -17,7 +17,7 @@ const SlotState = z.object({
   idle: z.boolean().optional(),
   /** The commit that the agent's branch began on, if its session goes on with the `.git` that it left. */
   anchor: z.string().optional(),
-  /** The files that `copy` brought. */
+  /** The files that `copy` supplied. */
   copied: z.array(z.string()),
   /** The folders that are copies of the user's packages. */
   packages: z.array(z.string()).default([]),
@@ -78,14 +78,14 @@ export function writeSlotState(store: Store, slot: string, state: SlotState): vo
   const file = privatePath(store, slot, 'state.json');
   const text = JSON.stringify(state);
   if (readIfAny(`${file}.new`) !== text) {
-    // Written over, the file could still have its old content after a power cut.
+    // Removed first: a file that is overwritten in place could have its old content after a power cut.
     rmSync(`${file}.new`, { force: true });
     writeFileSync(`${file}.new`, text);
   }
   renameSync(`${file}.new`, file);
 }
 
-/** Keeps the file as the next draft, since one task after another mostly has the same state. */
+/** Renames the file instead of deleting it, so that `writeSlotState` can reuse it if the next state is the same. */
 export function clearSlotState(store: Store, slot: string): void {
   const file = privatePath(store, slot, 'state.json');
   try {

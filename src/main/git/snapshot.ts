@@ -23,7 +23,7 @@ export function takeSnapshot(
   { runId, base }: { runId: string; base?: string },
 ): Promise<{ commit: string; warnings: string[] }> {
   return explainingDiskErrors(async () => {
-    // Names are read before objects are taken, so that all they lead to is there.
+    // Refs are read before objects are imported, so that the store has every object that they reach.
     const [head, refs, settings] = await Promise.all([
       resolveCommit(store.top, base ?? 'HEAD'),
       listRefs(store.top),

@@ -12,7 +12,7 @@ export function temporaryFolder(parent: string): TemporaryFolder {
   return { dir, [Symbol.asyncDispose]: () => removeAll(dir) };
 }
 
-/** Git spots an edit made in the same second as an index by the index's own time, so a copy must not look newer. */
+/** Keeps the index's time. Git rereads the files that are no older than it, so a newer copy could hide an edit. */
 export function copyIndex(from: string, to: string): void {
   const seconds = Math.floor(statSync(from).mtimeMs / 1000);
   overwrite(to, readFileSync(from));

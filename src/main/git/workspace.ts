@@ -10,7 +10,7 @@ import { mergeOver } from './merge.ts';
 import { noiseRules } from './noise.ts';
 import { holds } from './obstacles.ts';
 import { asIgnorePattern, encode, parentsOf } from './paths.ts';
-import { removeStrays } from './scrub.ts';
+import { removeUntracked } from './remove-untracked.ts';
 import {
   clearSlotState,
   privatePath,
@@ -69,7 +69,7 @@ async function carrySetup(
 ): Promise<SlotState['setup']> {
   const { setup } = last;
   if (!setup?.key || setup.key !== keepSetup) return undefined;
-  // It left nothing here, so its effect is elsewhere, where nothing shows whether that has lasted.
+  // A setup that wrote nothing in the clone had its effect elsewhere. That cannot be checked, so it runs again.
   if (setup.made.length === 0 && setup.commit === last.start) return undefined;
   const isUnusable = (path: string) =>
     layout.folders.has(path) || [...parentsOf(path), path].some((part) => layout.files.has(part));
@@ -91,7 +91,7 @@ async function checkOut(store: Store, slot: string, preparation: Preparation, la
   const layout = await layoutOf(store, start);
   const setup = last && (await carrySetup(store, slot, last, preparation, layout));
   if (last) {
-    await removeStrays(store, slot, layout, setup?.made ?? packages, GIT_DIR_LAYOUT);
+    await removeUntracked(store, slot, layout, setup?.made ?? packages, GIT_DIR_LAYOUT);
   } else {
     await removeWorkspace(store, slot);
     mkdirSync(workspaceDir(store, slot), { recursive: true });
@@ -134,7 +134,7 @@ export function prepareWorkspace(
     const last = readSlotState(store, slot);
     clearSlotState(store, slot);
     if (last && statIfAny(workspaceDir(store, slot))?.isDirectory()) {
-      // A task can leave a folder in a state that no scrub mends, and a new clone mends all of them.
+      // A task can leave the folder in a state that cleaning cannot repair. Then a new clone is made below.
       const keptSetup = await checkOut(store, slot, preparation, last).catch(() => undefined);
       if (keptSetup !== undefined) return { keptSetup };
     }
@@ -155,7 +155,12 @@ export async function parkWorkspace(store: Store, slot: string): Promise<void> {
   if (!state || !statIfAny(dir)?.isDirectory()) return removeWorkspace(store, slot);
   try {
     const setup = state.setup?.key && (await restoreSetup(store, slot, state.setup.made)) ? state.setup : undefined;
-    await removeStrays(store, slot, await layoutOf(store, setup?.commit ?? state.start), setup?.made ?? state.packages);
+    await removeUntracked(
+      store,
+      slot,
+      await layoutOf(store, setup?.commit ?? state.start),
+      setup?.made ?? state.packages,
+    );
     writeSlotState(store, slot, { ...state, copied: [], setup, idle: true });
   } catch {
     await removeWorkspace(store, slot);

@@ -4,10 +4,13 @@ import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { accessByPath, ancestorsOf, type FenceRules, isInside } from './fence-rules.ts';
 
-/** What root needs to install packages and to give up rights, and Codex for its sandbox. With the right to mount, it could undo the fence. */
+/**
+ * The capabilities that root keeps: to install packages, to drop privileges, and for Codex's sandbox. The one to mount
+ * is left out, since it could undo the fence.
+ */
 const KEPT_BY_ROOT =
   'CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE NET_RAW SETFCAP SETGID SETPCAP SETUID'.split(' ');
-/** To other users root's files look like nobody's inside the fence, and ssh refuses to start if it includes one. */
+/** In a user namespace root's files appear to belong to `nobody`, and ssh refuses to start if its config includes one. */
 const SSH_SETTINGS = '/etc/ssh/ssh_config.d';
 
 function userArgs(): string[] {

@@ -1,10 +1,10 @@
 // A supervised child, as its owner sees it.
 import { StringDecoder } from 'node:string_decoder';
-import type { Exit, Order, Report, StreamName } from './protocol.ts';
+import type { Exit, Report, StreamName, SupervisorRequest } from './protocol.ts';
 
-/** Well under the supervisor's window, so that a child never blocks on output that has been taken. */
-const WORTH_TELLING_BYTES = 32 * 1024;
-/** V8 keeps a much longer string apart, where it soon counts as old and only a full collection frees it. */
+/** Read output is acknowledged in batches of this size, far below the amount at which the supervisor blocks a child. */
+const ACKNOWLEDGE_BYTES = 32 * 1024;
+/** A much longer string goes to V8's large-object space, where it is freed late. */
 const LONGEST_JOINED = 32 * 1024;
 
 export interface Output {
@@ -20,10 +20,10 @@ export interface Child extends AsyncIterable<Output>, AsyncDisposable {
   /** It has exited with 0, and `exit` still waits for what it started. */
   readonly hasSucceeded: boolean;
   /**
-   * The output since the last read: `[]` if none came within `patienceMs`, `undefined` after the end.
+   * The output since the last read: `[]` if none came within `timeoutMs`, `undefined` after the end.
    * A child whose output is not read blocks.
    */
-  read(patienceMs?: number): Promise<Output[] | undefined>;
+  read(timeoutMs?: number): Promise<Output[] | undefined>;
   /** Needs `keepStdinOpen`. */
   write(text: string): void;
   endInput(): void;
@@ -33,7 +33,7 @@ export interface Child extends AsyncIterable<Output>, AsyncDisposable {
 
 export function openChild(
   id: number,
-  send: (order: Order) => void,
+  send: (message: SupervisorRequest) => void,
 ): { child: Child; receive: (report: Report) => void } {
   const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
   const exit = Promise.withResolvers<Exit>();
@@ -68,16 +68,16 @@ export function openChild(
     wake();
   }
 
-  async function read(patienceMs?: number): Promise<Output[] | undefined> {
+  async function read(timeoutMs?: number): Promise<Output[] | undefined> {
     if (queue.length === 0 && !ended) {
       const { promise, resolve } = Promise.withResolvers<void>();
-      const timer = patienceMs === undefined ? undefined : setTimeout(resolve, patienceMs);
+      const timer = timeoutMs === undefined ? undefined : setTimeout(resolve, timeoutMs);
       wake = resolve;
       await promise;
       clearTimeout(timer);
     }
     if (queue.length === 0 && ended) return undefined;
-    if (queuedBytes >= WORTH_TELLING_BYTES && !ended) {
+    if (queuedBytes >= ACKNOWLEDGE_BYTES && !ended) {
       send({ id, type: 'taken', bytes: queuedBytes });
       queuedBytes = 0;
     }

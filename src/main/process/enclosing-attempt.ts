@@ -8,7 +8,7 @@ export function enclosingAttempt(): string | undefined {
   for (let info = processTable.find(process.ppid); info && !seen.has(info.pid); info = processTable.find(info.parent)) {
     seen.add(info.pid);
     const reading = processTable.markerOf(info);
-    if (reading !== 'unsettled' && reading.marker) return reading.marker;
+    if (reading !== 'starting' && reading.marker) return reading.marker;
   }
   return undefined;
 }

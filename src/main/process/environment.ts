@@ -18,7 +18,7 @@ const WITHHELD = [
   /^(ORIGINAL_XDG_CURRENT_DESKTOP|PWD|OLDPWD|_)$/,
 ];
 
-/** Common names, withheld only when the launcher that sets them has left its mark. */
+/** Common names that the user may have set too. They are withheld only if another variable shows that a launcher did. */
 const WITHHELD_UNDER: Record<string, RegExp> = {
   NODE_ENV_ELECTRON_VITE: /^(NODE_ENV\w*|VITE_\w+|REMOTE_DEBUGGING_PORT|V8_INSPECTOR_\w+|NO_SANDBOX)$/,
   CHROME_DESKTOP: /^(GDK_BACKEND|NO_AT_BRIDGE)$/,

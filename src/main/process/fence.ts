@@ -19,7 +19,7 @@ export interface Fence {
   file: string;
   /** What goes between `file` and the command. */
   argsFor(rules: FenceRules): string[];
-  /** It stays as the command's parent, where the other kind becomes the command. */
+  /** `file` stays as the command's parent process, instead of replacing itself with the command. */
   staysAsParent: boolean;
   /** Whether a program inside it can start a sandbox of its own. */
   nests(): Promise<boolean>;

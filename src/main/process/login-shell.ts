@@ -20,7 +20,7 @@ async function ask(shell: string, flags: string[], env: Variables): Promise<Vari
   if (pid === undefined) return {};
   const endShell = (): void => {
     try {
-      // The group takes along what the rc file hangs on, and spares a daemon such as ssh-agent.
+      // Killing the group also ends whatever the rc file is stuck in, but not a daemon such as ssh-agent.
       process.kill(-pid, 'SIGKILL');
     } catch {
       // It has ended by itself.
@@ -56,7 +56,7 @@ export async function askLoginShell(shell: string, env: Variables): Promise<Vari
   return Object.assign({}, ...answers, { PATH: mergedPath(answers.map(({ PATH }) => PATH?.split(delimiter) ?? [])) });
 }
 
-/** The first list, with each further folder of the others ahead of the one that it precedes there. */
+/** Merges lists of folders. One that the first list lacks goes before the folder that follows it in its own list. */
 function mergedPath([merged = [], ...others]: string[][]): string {
   for (const folders of others) {
     for (const [index, folder] of folders.entries()) {

@@ -13,12 +13,12 @@ export interface ProcessInfo {
   leader: number;
   /** Differs between two processes that had the same pid, also across a reboot. */
   started: string;
-  /** When it started, in a unit that only orders processes. Where this is known, reading a marker takes time. */
+  /** Linux only: its start in clock ticks since boot. It spares reading the markers of older processes. */
   tick?: number;
 }
 
-/** `unsettled`: the process is in the middle of starting a program, so ask again. */
-type MarkerReading = { marker: string | undefined } | 'unsettled';
+/** `starting`: the process is in the middle of starting a program, so ask again. */
+type MarkerReading = { marker: string | undefined } | 'starting';
 
 interface ProcessTable {
   list(): ProcessInfo[];
@@ -58,7 +58,7 @@ function readStat(pid: number): ((field: number) => string) | undefined {
   return (field) => fields[field - 3] ?? '';
 }
 
-/** The process that starts the kernel's threads, unless this is a container, and the flag that tells. */
+/** Pid 2 is the parent of all kernel threads, except in a container. The flag marks a kernel thread. */
 const KTHREADD = 2;
 const PF_KTHREAD = 0x200000;
 
@@ -89,7 +89,8 @@ function linuxTable(): ProcessTable {
       for (let pass = 0; pass < 5; pass++) {
         const fresh = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && !seen.has(name));
         if (fresh.length === 0) break;
-        // Often most of the list. Read after the listing, since a pid can pass from one of them to a process.
+        // Kernel threads are often most of the list, and are skipped. They are read after the listing, since a
+        // process may have reused the pid of one.
         const kernelThreads = new Set(seesKernel ? readProc(`${KTHREADD}/task/${KTHREADD}/children`)?.split(' ') : []);
         for (const name of fresh) seen.set(name, kernelThreads.has(name) ? undefined : find(Number(name)));
       }
@@ -100,7 +101,7 @@ function linuxTable(): ProcessTable {
       if (environment === '') {
         const stat = readStat(pid);
         const hasMemory = stat !== undefined && stat(23) !== '0';
-        if (hasMemory && (stat(51) === '0' || stat(50) !== stat(51))) return 'unsettled';
+        if (hasMemory && (stat(51) === '0' || stat(50) !== stat(51))) return 'starting';
       }
       const entry = environment?.split('\0').find((pair) => pair.startsWith(`${MARKER_VARIABLE}=`));
       return { marker: entry && Buffer.from(entry.slice(MARKER_VARIABLE.length + 1), 'latin1').toString() };

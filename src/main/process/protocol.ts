@@ -10,7 +10,7 @@ export interface SpawnRequest {
   stdin?: string;
   /** Leaves stdin open for `write`. */
   keepStdinOpen?: boolean;
-  /** Unique among live children: all that carries it is ended with this child. */
+  /** Unique among live children: every process that has it in its environment is ended with this child. */
   marker: string;
   /** A stop begins with SIGINT to the child alone, for a program that reports its spend only then. */
   interruptFirst?: boolean;
@@ -36,7 +36,7 @@ export interface Exit {
 
 export const SUPERVISOR_LOST = 'SUPERVISOR_LOST';
 
-export type Order = { id: number } & (
+export type SupervisorRequest = { id: number } & (
   | { type: 'spawn'; request: SpawnRequest }
   | { type: 'write'; text: string }
   | { type: 'end-input' }
@@ -48,7 +48,7 @@ export type Order = { id: number } & (
 export type Report = { id: number } & (
   | { type: 'started'; pid: number }
   | { type: 'output'; stream: StreamName; data: Uint8Array }
-  /** It has exited with 0, and what it started is slow to end. */
+  /** The child has exited with 0, but processes that it started are still being ended. */
   | { type: 'succeeded' }
   | { type: 'ended'; exit: Exit }
 );

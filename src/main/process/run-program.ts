@@ -11,7 +11,7 @@ export function runProgram({ input, ...rest }: Omit<Program, 'input'> & { input?
   return whole && suitsShell(whole) ? runFromShell(whole) : runDirectly(rest, input);
 }
 
-/** For a small tool of the system, such as `cp`. Throws what it said, unless its status is 0 or one to `allow`. */
+/** For a small tool of the system, such as `cp`. Throws its stderr, unless its status is 0 or one to `allow`. */
 export async function runTool(file: string, args: string[], cwd: string, allow: number[] = []): Promise<Buffer> {
   const running = runProgram({
     file,

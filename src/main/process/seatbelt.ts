@@ -20,7 +20,7 @@ export function seatbeltArgs(rules: FenceRules): string[] {
         ]
       : []),
     ...access.map(([path, kind]) => `(${kind === 'read' ? 'deny' : 'allow'} file-write* (subpath ${param(path)}))`),
-    // Renaming a folder above would take a closed one out from under its rule.
+    // Renaming a parent would move a read-only folder to a path that its rule does not match.
     ...[...new Set(closed.flatMap(ancestorsOf))].map((path) => `(deny file-write-unlink (literal ${param(path)}))`),
   ];
   return ['-p', profile.join('\n'), ...paths.map((path, index) => `-DP${index}=${path}`), '--'];

@@ -14,7 +14,7 @@ const BATCH = 16;
 const spare: number[] = [];
 const FOR_READING = constants.O_RDONLY | constants.O_NONBLOCK;
 
-/** What is opened here outlives its name. Nothing if there is no temporary folder, no space or no mkfifo. */
+/** The folder is removed at once, but open descriptors stay valid. Undefined with no temporary folder, space or mkfifo. */
 function inTempFolder<T>(open: (folder: string) => T): T | undefined {
   if (canReopenSockets) return undefined;
   let folder: string | undefined;
@@ -43,12 +43,12 @@ function childEnd(fd: number): ChildEnd {
   return { fd, [Symbol.dispose]: () => closeSync(fd) };
 }
 
-export function stockPipes(): void {
+export function preparePipes(): void {
   if (spare.length === 0) inTempFolder(makePipes);
 }
 
 export function openOutput(): (ChildEnd & { reader: Socket }) | undefined {
-  stockPipes();
+  preparePipes();
   const pipe = spare.pop();
   if (pipe === undefined) return undefined;
   const ends: number[] = [];

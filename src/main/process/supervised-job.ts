@@ -8,14 +8,14 @@ import { MARKER_VARIABLE, processTable } from './process-table.ts';
 import type { Exit, Report, SpawnRequest } from './protocol.ts';
 import { startChild } from './start-child.ts';
 import { openInput, openOutput } from './stdio.ts';
-import { endFamily, type Family, newFamily, send, traceFamily } from './sweep.ts';
+import { endProcessTree, newProcessTree, type ProcessTree, send, updateProcessTree } from './sweep.ts';
 
 const DRAIN_MS = 1000;
 const SLOW_END_MS = 100;
 const INTERRUPT_MS = 2000;
 
 export interface Job {
-  family: Family;
+  tree: ProcessTree;
   write(text: string): void;
   endInput(): void;
   taken(bytes: number): void;
@@ -45,7 +45,7 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
   });
   const { pid } = child;
   const output = new OutputRelay((stream, data) => report({ id, type: 'output', stream, data }));
-  const family = newFamily(request.marker, pid);
+  const tree = newProcessTree(request.marker, pid);
   const stopRequest = Promise.withResolvers<'stop'>();
 
   function write(text: string): void {
@@ -69,14 +69,14 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     const exited = new Promise<void>((resolve) => child.once('exit', () => resolve()));
     const stopped = (await Promise.race([exited, stopRequest.promise])) === 'stop';
     if (stopped && request.interruptFirst) {
-      // Its descendants are noted first, since its exit cuts their ancestry.
-      const members = traceFamily(family, processTable.list());
+      // Its descendants are recorded first, since they get another parent when it exits.
+      const members = updateProcessTree(tree, processTable.list());
       const wrapped = request.isWrapper && members.find(({ parent }) => parent === pid);
       send(wrapped ? wrapped.pid : pid, 'SIGINT');
       await Promise.race([exited, sleep(INTERRUPT_MS)]);
     }
     const slow = !stopped && child.exitCode === 0 && setTimeout(report, SLOW_END_MS, { id, type: 'succeeded' });
-    const survivors = await endFamily(family);
+    const survivors = await endProcessTree(tree);
     if (slow) clearTimeout(slow);
 
     output.drain();
@@ -87,7 +87,7 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
   }
 
   return {
-    family,
+    tree,
     write,
     endInput: () => child.stdin?.end(),
     taken: (bytes) => output.taken(bytes),

@@ -1,10 +1,10 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
 import { rmSync } from 'node:fs';
 import { processTable } from './process-table.ts';
-import type { Exit, Order, Report, SpawnRequest } from './protocol.ts';
-import { stockPipes } from './stdio.ts';
+import type { Exit, Report, SpawnRequest, SupervisorRequest } from './protocol.ts';
+import { preparePipes } from './stdio.ts';
 import { failedStart, type Job, startJob } from './supervised-job.ts';
-import { traceFamily } from './sweep.ts';
+import { updateProcessTree } from './sweep.ts';
 
 const jobs = new Map<number, Job>();
 const unsent: Report[] = [];
@@ -39,18 +39,18 @@ async function supervise(id: number, request: SpawnRequest): Promise<void> {
     exit = failedStart(error as Error);
   }
   jobs.delete(id);
-  // The owner learns of a shutdown from this process's exit, and so does not take it for the child's own end.
+  // During a shutdown nothing is reported, or the owner would think that the child had ended by itself.
   if (!closing) report({ id, type: 'ended', exit });
   else if (request.tempDir) removeFolder(request.tempDir);
 }
 
-function obey(order: Order): void {
+function handle(message: SupervisorRequest): void {
   if (closing) return;
-  const job = jobs.get(order.id);
-  if (order.type === 'spawn') void supervise(order.id, order.request);
-  else if (order.type === 'write') job?.write(order.text);
-  else if (order.type === 'end-input') job?.endInput();
-  else if (order.type === 'taken') job?.taken(order.bytes);
+  const job = jobs.get(message.id);
+  if (message.type === 'spawn') void supervise(message.id, message.request);
+  else if (message.type === 'write') job?.write(message.text);
+  else if (message.type === 'end-input') job?.endInput();
+  else if (message.type === 'taken') job?.taken(message.bytes);
   else job?.stop();
 }
 
@@ -61,17 +61,17 @@ async function close(): Promise<void> {
   process.exit(0);
 }
 
-// Notes descendants while their parents live, in case they later shed both ancestry and marker.
-function watchFamilies(): void {
+// Records descendants while their parents are alive. An orphan that has cleared its environment cannot be found later.
+function trackDescendants(): void {
   if (jobs.size === 0) return;
   const all = processTable.list();
-  for (const job of jobs.values()) traceFamily(job.family, all);
+  for (const job of jobs.values()) updateProcessTree(job.tree, all);
 }
 
-process.on('message', obey);
+process.on('message', handle);
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, close);
-setInterval(watchFamilies, processTable.watchMs);
-// The owner is usually still making the first workspace.
-stockPipes();
+setInterval(trackDescendants, processTable.watchMs);
+// Now, while the owner is still making the first workspace, so that the first child need not wait for it.
+preparePipes();
 // The owner may have died while this file was loading.
 if (!process.connected) void close();

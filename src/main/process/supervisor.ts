@@ -1,8 +1,8 @@
 import { messageOf } from '../../shared/problem.ts';
 import { type Child, openChild } from './child.ts';
 import { spawnDetached } from './own-runtime.ts';
-import { type Exit, type Order, type Report, type SpawnRequest, SUPERVISOR_LOST } from './protocol.ts';
-import { endFamily, newFamily } from './sweep.ts';
+import { type Exit, type Report, type SpawnRequest, SUPERVISOR_LOST, type SupervisorRequest } from './protocol.ts';
+import { endProcessTree, newProcessTree } from './sweep.ts';
 
 /** Disposing ends every child and waits until they are gone. */
 export interface Supervisor extends AsyncDisposable {
@@ -31,44 +31,44 @@ function lost(message: string, survivors: number[] = []): Exit {
 function connect(): Connection {
   // NODE_OPTIONS could open a debugger port or load the user's hooks.
   const { NODE_OPTIONS: _, ...env } = process.env;
-  const helper = spawnDetached('supervisor', [], { env, serialization: 'advanced' });
+  const supervisor = spawnDetached('supervisor', [], { env, serialization: 'advanced' });
   const live = new Map<number, ReturnType<typeof openChild> & { marker: string }>();
   const gone = Promise.withResolvers<string>();
   let nextId = 1;
   let isOpen = true;
 
-  function send(order: Order): void {
-    // A failed write means that the helper died, which its exit reports.
-    if (helper.connected) helper.send(order, () => {});
+  function send(message: SupervisorRequest): void {
+    // A failed write means that the supervisor died, which its exit reports.
+    if (supervisor.connected) supervisor.send(message, () => {});
   }
 
   // An idle supervisor does not keep its owner from exiting.
-  function holdOwner(): void {
+  function updateRef(): void {
     const method = live.size > 0 || !isOpen ? 'ref' : 'unref';
-    helper[method]();
-    helper.channel?.[method]();
+    supervisor[method]();
+    supervisor.channel?.[method]();
   }
 
   function deliver(report: Report): void {
     live.get(report.id)?.receive(report);
     if (report.type !== 'ended') return;
     live.delete(report.id);
-    holdOwner();
+    updateRef();
   }
 
-  helper.on('message', (reports: Report[]) => reports.forEach(deliver));
-  helper.on('error', (error) => gone.resolve(error.message));
-  helper.on('exit', (code, signal) => gone.resolve(signal ?? `exit status ${code}`));
+  supervisor.on('message', (reports: Report[]) => reports.forEach(deliver));
+  supervisor.on('error', (error) => gone.resolve(error.message));
+  supervisor.on('exit', (code, signal) => gone.resolve(signal ?? `exit status ${code}`));
   const swept = gone.promise.then(async (reason) => {
     isOpen = false;
     const sweeps = [...live].map(async ([id, { child, marker }]) => {
-      const survivors = await endFamily(newFamily(marker, child.pid));
+      const survivors = await endProcessTree(newProcessTree(marker, child.pid));
       deliver({ id, type: 'ended', exit: lost(`Fanfold's supervisor process ended (${reason}).`, survivors) });
     });
     await Promise.all(sweeps);
   });
 
-  holdOwner();
+  updateRef();
   return {
     get isOpen() {
       return isOpen;
@@ -77,7 +77,7 @@ function connect(): Connection {
       const id = nextId++;
       const { child, receive } = openChild(id, send);
       live.set(id, { child, receive, marker: request.marker });
-      holdOwner();
+      updateRef();
       send({ id, type: 'spawn', request });
       const stop = (): void => send({ id, type: 'stop' });
       signal?.addEventListener('abort', stop);
@@ -87,11 +87,11 @@ function connect(): Connection {
     async close() {
       await Promise.all([...live.values()].map(({ child }) => child[Symbol.asyncDispose]()));
       isOpen = false;
-      holdOwner();
-      helper.kill('SIGKILL');
+      updateRef();
+      supervisor.kill('SIGKILL');
       await swept;
     },
-    kill: () => void helper.kill('SIGTERM'),
+    kill: () => void supervisor.kill('SIGTERM'),
   };
 }
 
@@ -101,7 +101,7 @@ let spare: Connection | undefined;
 export function prepareSupervisor(): void {
   try {
     spare ??= connect();
-    // Left alone it would end too, but only once it has loaded.
+    // An unused one would exit by itself, but only after it has finished loading.
     process.once('exit', () => spare?.kill());
   } catch {
     // The first child tries again, and reports it.

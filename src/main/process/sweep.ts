@@ -1,57 +1,60 @@
+// Finds and ends all the processes of an attempt. One belongs to it if it has the attempt's marker in its environment,
+// is in a session that a member leads, or descends from a member. Any of these can be lost, so all three are used.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ProcessInfo, processTable } from './process-table.ts';
 
 const GRACE_MS = 2000;
 // SIGKILL does nothing to a process that is stuck in the kernel, as on a dead network drive.
 const GIVE_UP_MS = 20_000;
-const MAX_UNSETTLED_LOOKS = 10;
+const MAX_RESCANS = 10;
 
-/** The processes of one attempt, as far as they are known. */
-export interface Family {
+/** The known processes of one attempt. */
+export interface ProcessTree {
   marker: string;
   /** The first process, which leads a session of its own. */
   leader?: number;
-  /** Start times by pid. A member stays one when it loses its parent and its marker. */
+  /** Start times by pid. A process that is recorded here stays a member if it loses its parent and its marker. */
   members: Map<number, string>;
 }
 
-export function newFamily(marker: string, leader?: number): Family {
+export function newProcessTree(marker: string, leader?: number): ProcessTree {
   return { marker, leader, members: new Map() };
 }
 
-/** Finds the members by ancestry, starting from those known and those `marked`, and remembers them. */
-export function traceFamily(family: Family, all: ProcessInfo[], marked = new Set<number>()): ProcessInfo[] {
+/** Records and returns the live members: the known ones, those `marked`, and all their descendants. */
+export function updateProcessTree(tree: ProcessTree, all: ProcessInfo[], marked = new Set<number>()): ProcessInfo[] {
   const others = all.filter(({ pid }) => pid !== process.pid);
   const children = Map.groupBy(others, ({ parent }) => parent);
   const sessions = Map.groupBy(others, ({ leader }) => leader);
   const found = new Set(
     others.filter(
-      ({ pid, leader, started }) => leader === family.leader || marked.has(pid) || family.members.get(pid) === started,
+      ({ pid, leader, started }) => leader === tree.leader || marked.has(pid) || tree.members.get(pid) === started,
     ),
   );
-  // All in a session that a member leads descend from it, also those whose parents are gone.
+  // Every process in a session descends from its leader, even if the parents in between have exited.
   for (const { pid } of found) {
-    for (const relative of [...(children.get(pid) ?? []), ...(sessions.get(pid) ?? [])]) found.add(relative);
+    for (const descendant of [...(children.get(pid) ?? []), ...(sessions.get(pid) ?? [])]) found.add(descendant);
   }
-  family.members = new Map([...found].map(({ pid, started }) => [pid, started]));
+  tree.members = new Map([...found].map(({ pid, started }) => [pid, started]));
   return [...found];
 }
 
-function findFamily(family: Family): { alive: ProcessInfo[]; unsettled: boolean } {
+function scanProcessTree(tree: ProcessTree): { alive: ProcessInfo[]; needsRescan: boolean } {
   const all = processTable.list();
-  // A leader is known only to the processes that it descends from, so no member is older than this one.
-  const earliest = (family.leader && all.find(({ pid }) => pid === process.pid)?.tick) || 0;
+  // `leader` is set only in a process that started the tree, so older processes cannot be members and are not read.
+  const earliest = (tree.leader && all.find(({ pid }) => pid === process.pid)?.tick) || 0;
   const marked = new Set<number>();
   const unread = new Map<number, ProcessInfo>();
   for (const info of all.filter(({ tick = 0 }) => tick >= earliest)) {
     const reading = processTable.markerOf(info);
-    if (reading === 'unsettled') unread.set(info.pid, info);
-    else if (reading.marker === family.marker) marked.add(info.pid);
+    if (reading === 'starting') unread.set(info.pid, info);
+    else if (reading.marker === tree.marker) marked.add(info.pid);
   }
-  // Some program is always starting. One whose session has a leader that could be read belongs where that does.
+  // A process that is in the middle of exec has no readable marker. On a busy machine there always is one, so it
+  // calls for another scan only if its session's leader, which would tell where it belongs, cannot be read either.
   const isKnown = (pid: number): boolean => !unread.has(pid) && all.some((info) => info.pid === pid);
-  const unsettled = [...unread.values()].some(({ leader }) => !isKnown(leader));
-  return { alive: traceFamily(family, all, marked), unsettled };
+  const needsRescan = [...unread.values()].some(({ leader }) => !isKnown(leader));
+  return { alive: updateProcessTree(tree, all, marked), needsRescan };
 }
 
 /** False if the process belongs to another user. */
@@ -63,32 +66,32 @@ export function send(pid: number, signal: NodeJS.Signals): boolean {
   }
 }
 
-/** Ends every process of the family. Resolves to the pids of those that cannot be ended. */
-export async function endFamily(family: Family): Promise<number[]> {
+/** Ends every process of the tree. Resolves to the pids of those that cannot be ended. */
+export async function endProcessTree(tree: ProcessTree): Promise<number[]> {
   const began = performance.now();
-  const asked = new Set<number>();
+  const signalled = new Set<number>();
   const foreign = new Set<number>();
-  for (let look = 0; ; look++) {
-    const { alive, unsettled } = findFamily(family);
+  for (let scan = 0; ; scan++) {
+    const { alive, needsRescan } = scanProcessTree(tree);
     const left = alive.filter(({ pid }) => !foreign.has(pid));
     const elapsed = performance.now() - began;
-    const settled = !unsettled || look >= MAX_UNSETTLED_LOOKS;
-    if ((left.length === 0 && settled) || elapsed > GIVE_UP_MS) return alive.map(({ pid }) => pid);
+    const isComplete = !needsRescan || scan >= MAX_RESCANS;
+    if ((left.length === 0 && isComplete) || elapsed > GIVE_UP_MS) return alive.map(({ pid }) => pid);
 
-    const isFirstRound = asked.size === 0;
+    const isFirstRound = signalled.size === 0;
     for (const { pid, parent } of left) {
-      // What a process starts after it was asked to end is its cleaning up, which gets the grace too.
-      const shouldAsk = !asked.has(pid) && (isFirstRound || !family.members.has(parent));
-      const signal = elapsed > GRACE_MS ? 'SIGKILL' : shouldAsk ? 'SIGTERM' : undefined;
+      // A child that is started after SIGTERM is probably its parent's clean-up, so it may run for the grace period.
+      const needsSignal = !signalled.has(pid) && (isFirstRound || !tree.members.has(parent));
+      const signal = elapsed > GRACE_MS ? 'SIGKILL' : needsSignal ? 'SIGTERM' : undefined;
       if (!signal) continue;
-      asked.add(pid);
+      signalled.add(pid);
       if (!send(pid, signal)) foreign.add(pid);
     }
-    await sleep(Math.min(5 * (look + 1), 100));
+    await sleep(Math.min(5 * (scan + 1), 100));
   }
 }
 
 /** Ends whatever is left of an attempt whose owner died. Works from any process. */
 export async function sweepMarker(marker: string): Promise<void> {
-  await endFamily(newFamily(marker));
+  await endProcessTree(newProcessTree(marker));
 }
