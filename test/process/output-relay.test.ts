@@ -9,7 +9,7 @@ function openRelay() {
   const [stdout, stderr] = [openOutput(), openOutput()];
   if (!stdout || !stderr) throw new Error('No pipes could be made.');
   const sent: string[] = [];
-  const relay = new OutputRelay((stream, data) => sent.push(`${stream} ${data}`));
+  const relay = new OutputRelay((stream, text) => sent.push(`${stream} ${text}`));
   const ended = Promise.all([relay.add('stdout', stdout.reader), relay.add('stderr', stderr.reader)]);
   const pipes = { stdout, stderr };
   const tick = (): unknown => vi.runOnlyPendingTimers();

@@ -1,9 +1,8 @@
 // A supervised child, as its owner sees it.
-import { StringDecoder } from 'node:string_decoder';
 import type { Exit, Report, StreamName, SupervisorRequest } from './protocol.ts';
 
 /** Read output is acknowledged in batches of this size, far below the amount at which the supervisor blocks a child. */
-const ACKNOWLEDGE_BYTES = 32 * 1024;
+const ACKNOWLEDGE_LENGTH = 32 * 1024;
 /** A much longer string goes to V8's large-object space, where it is freed late. */
 const LONGEST_JOINED = 32 * 1024;
 
@@ -35,11 +34,10 @@ export function openChild(
   id: number,
   send: (message: SupervisorRequest) => void,
 ): { child: Child; receive: (report: Report) => void } {
-  const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
   const exit = Promise.withResolvers<Exit>();
   let pid: number | undefined;
   let queue: Output[] = [];
-  let queuedBytes = 0;
+  let unacknowledged = 0;
   let ended = false;
   let hasSucceeded = false;
   let wake = (): void => {};
@@ -58,10 +56,9 @@ export function openChild(
     if (report.type === 'succeeded') {
       hasSucceeded = true;
     } else if (report.type === 'output') {
-      queuedBytes += report.data.length;
-      enqueue(report.stream, decoders[report.stream].write(report.data));
+      unacknowledged += report.text.length;
+      enqueue(report.stream, report.text);
     } else {
-      for (const stream of ['stdout', 'stderr'] as const) enqueue(stream, decoders[stream].end());
       ended = true;
       exit.resolve(report.exit);
     }
@@ -77,9 +74,9 @@ export function openChild(
       clearTimeout(timer);
     }
     if (queue.length === 0 && ended) return undefined;
-    if (queuedBytes >= ACKNOWLEDGE_BYTES && !ended) {
-      send({ id, type: 'taken', bytes: queuedBytes });
-      queuedBytes = 0;
+    if (unacknowledged >= ACKNOWLEDGE_LENGTH && !ended) {
+      send({ id, type: 'taken', length: unacknowledged });
+      unacknowledged = 0;
     }
     const taken = queue;
     queue = [];

@@ -1,15 +1,16 @@
 // Carries one child's output from its pipes to the owner, in few pieces and never far ahead of what is taken.
+// Sizes are in characters.
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import type { StreamName } from './protocol.ts';
 
 /** Output that the owner has not taken yet. Beyond it the child blocks on its pipe. */
-const WINDOW_BYTES = 256 * 1024;
+const WINDOW = 256 * 1024;
 /** More than the pipes can hold, so that all is read once the writers are gone. */
-const DRAIN_BYTES = 8 * 1024 * 1024;
+const DRAIN_WINDOW = 8 * 1024 * 1024;
 /** Small pieces wait for the next tick, so that many chatty children wake the owner, and its window, once. */
 const TICK_MS = 30;
-const LARGE_PIECE_BYTES = 16 * 1024;
+const LARGE_PIECE = 16 * 1024;
 
 const due = new Set<() => void>();
 let lastTickAt = 0;
@@ -27,33 +28,34 @@ function tick(): void {
 }
 
 export class OutputRelay {
-  readonly #send: (stream: StreamName, data: Buffer) => void;
+  readonly #send: (stream: StreamName, text: string) => void;
   readonly #pipes: Readable[] = [];
-  #room = WINDOW_BYTES;
-  #gathered: { stream: StreamName; pieces: Buffer[]; bytes: number } | undefined;
+  #room = WINDOW;
+  #gathered: { stream: StreamName; text: string } | undefined;
 
-  constructor(send: (stream: StreamName, data: Buffer) => void) {
+  constructor(send: (stream: StreamName, text: string) => void) {
     this.#send = send;
   }
 
   /** Resolves at the end of the pipe. */
   add(stream: StreamName, pipe: Readable): Promise<void> {
     this.#pipes.push(pipe);
-    pipe.on('data', (data: Buffer) => {
-      this.#gather(stream, data);
+    // As text, because V8 collects garbage when strings fill its heap, but lets far more pile up in buffers.
+    pipe.setEncoding('utf8').on('data', (text: string) => {
+      this.#gather(stream, text);
       this.#applyBackpressure();
     });
     return finished(pipe, { writable: false });
   }
 
-  taken(bytes: number): void {
-    this.#room += bytes;
+  taken(length: number): void {
+    this.#room += length;
     this.#applyBackpressure();
   }
 
   /** The writers are gone, so all that is left is read at once. */
   drain(): void {
-    this.taken(DRAIN_BYTES);
+    this.taken(DRAIN_WINDOW);
   }
 
   close(): void {
@@ -61,18 +63,17 @@ export class OutputRelay {
     for (const pipe of this.#pipes) pipe.destroy();
   }
 
-  #gather(stream: StreamName, data: Buffer): void {
-    this.#room -= data.length;
+  #gather(stream: StreamName, text: string): void {
+    this.#room -= text.length;
     if (this.#gathered?.stream !== stream) this.#flush();
-    this.#gathered ??= { stream, pieces: [], bytes: 0 };
-    this.#gathered.pieces.push(data);
-    this.#gathered.bytes += data.length;
-    if (this.#gathered.bytes < LARGE_PIECE_BYTES && this.#room > 0) atNextTick(this.#flush);
+    this.#gathered ??= { stream, text: '' };
+    this.#gathered.text += text;
+    if (this.#gathered.text.length < LARGE_PIECE && this.#room > 0) atNextTick(this.#flush);
     else this.#flush();
   }
 
   readonly #flush = (): void => {
-    if (this.#gathered) this.#send(this.#gathered.stream, Buffer.concat(this.#gathered.pieces));
+    if (this.#gathered) this.#send(this.#gathered.stream, this.#gathered.text);
     this.#gathered = undefined;
   };
 

@@ -41,13 +41,13 @@ export type SupervisorRequest = { id: number } & (
   | { type: 'write'; text: string }
   | { type: 'end-input' }
   /** The owner has taken this much output, so as much again may be sent. */
-  | { type: 'taken'; bytes: number }
+  | { type: 'taken'; length: number }
   | { type: 'stop' }
 );
 
 export type Report = { id: number } & (
   | { type: 'started'; pid: number }
-  | { type: 'output'; stream: StreamName; data: Uint8Array }
+  | { type: 'output'; stream: StreamName; text: string }
   /** The child has exited with 0, but processes that it started are still being ended. */
   | { type: 'succeeded' }
   | { type: 'ended'; exit: Exit }

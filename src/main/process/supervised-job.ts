@@ -18,7 +18,7 @@ export interface Job {
   tree: ProcessTree;
   write(text: string): void;
   endInput(): void;
-  taken(bytes: number): void;
+  taken(length: number): void;
   stop(): void;
   /** Resolves once every process is gone and all output is reported. */
   ended: Promise<Exit>;
@@ -44,7 +44,7 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     stdio: [stdin, out?.fd ?? 'pipe', err?.fd ?? 'pipe'],
   });
   const { pid } = child;
-  const output = new OutputRelay((stream, data) => report({ id, type: 'output', stream, data }));
+  const output = new OutputRelay((stream, text) => report({ id, type: 'output', stream, text }));
   const tree = newProcessTree(request.marker, pid);
   const stopRequest = Promise.withResolvers<'stop'>();
 
@@ -90,7 +90,7 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
     tree,
     write,
     endInput: () => child.stdin?.end(),
-    taken: (bytes) => output.taken(bytes),
+    taken: (length) => output.taken(length),
     stop: () => stopRequest.resolve('stop'),
     ended: pid === undefined ? once(child, 'error').then(([error]) => failedStart(error)) : run(pid),
   };

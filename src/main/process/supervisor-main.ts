@@ -50,7 +50,7 @@ function handle(message: SupervisorRequest): void {
   if (message.type === 'spawn') void supervise(message.id, message.request);
   else if (message.type === 'write') job?.write(message.text);
   else if (message.type === 'end-input') job?.endInput();
-  else if (message.type === 'taken') job?.taken(message.bytes);
+  else if (message.type === 'taken') job?.taken(message.length);
   else job?.stop();
 }
 
