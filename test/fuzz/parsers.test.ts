@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { adapterFor } from '../../src/main/harness/adapters.ts';
 import { pricerFor } from '../../src/main/harness/prices.ts';
+import { adapterFor } from '../../src/main/harness/registry.ts';
 import { jsonCandidates } from '../../src/shared/plan/recover-json.ts';
 import { expandText } from '../../src/shared/plan/template.ts';
 import { FanfoldError } from '../../src/shared/problem.ts';
@@ -108,7 +108,7 @@ test.each(['claude', 'codex', 'acp'] as const)(
       });
       // An ACP agent's updates count only after the handshake and the prompt.
       for (const each of [...(harness === 'acp' ? lines.slice(0, 5) : []), ...stream]) parser.parse(each);
-      parser.judge({ code: 1, tail: '', stderrTail: '' });
+      parser.classifyExit({ code: 1, tail: '', stderrTail: '' });
       const { text, sessionId = '', spend } = parser.progress();
       expect([typeof text, typeof sessionId]).toEqual(['string', 'string']);
       const figures = spend ? [spend.input_tokens, spend.cached_input_tokens, spend.output_tokens, spend.usd] : [];

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
-import type { AgentCall, CallEvent } from '../../src/main/harness/call.ts';
+import type { AgentCall, CallEvent } from '../../src/main/harness/common/call.ts';
 import { probeAgent } from '../../src/main/harness/health.ts';
 import { replayCall } from '../../src/main/harness/replay-call.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';

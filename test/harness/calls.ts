@@ -1,5 +1,5 @@
 import { afterAll } from 'vitest';
-import type { AgentCall, Call, CallEvent, CallPlace } from '../../src/main/harness/call.ts';
+import type { AgentCall, Call, CallEvent, CallPlace } from '../../src/main/harness/common/call.ts';
 import { runCall } from '../../src/main/harness/run-call.ts';
 import { startSupervisor } from '../../src/main/process/supervisor.ts';
 import type { Agent } from '../../src/shared/agents/agent.ts';

@@ -1,11 +1,11 @@
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { LineSplitter, piecesOf } from '../../src/main/harness/bounded-text.ts';
-import { toolEntry } from '../../src/main/harness/claude-tools.ts';
+import { toolEntry } from '../../src/main/harness/claude/tools.ts';
+import { LineSplitter, piecesOf } from '../../src/main/harness/common/bounded-text.ts';
+import { kindOf } from '../../src/main/harness/common/failure-kinds.ts';
+import { retryTime } from '../../src/main/harness/common/retry-time.ts';
+import { portableSchema, strictSchema } from '../../src/main/harness/common/schema.ts';
 import { startDeadline } from '../../src/main/harness/deadline.ts';
-import { kindOf } from '../../src/main/harness/failure-kinds.ts';
-import { retryTime } from '../../src/main/harness/retry-time.ts';
-import { claudeSchema, codexSchema } from '../../src/main/harness/schema.ts';
 
 test.each([
   ['exceeded retry limit, last status: 429 Too Many Requests', 'rate_limit'],
@@ -54,7 +54,7 @@ test.each([
   [closed({ pair: { type: 'array', prefixItems: [{ type: 'string' }] } }), false, false],
   [{ type: 'array', items: { type: 'string' } }, false, false],
 ])('%j is enforced by Codex: %s, by Claude: %s', (schema: any, codex, claude) => {
-  expect([codexSchema(schema) !== undefined, claudeSchema(schema) !== undefined]).toEqual([codex, claude]);
+  expect([strictSchema(schema) !== undefined, portableSchema(schema) !== undefined]).toEqual([codex, claude]);
 });
 
 test("Claude's edit reads as a diff", () => {

@@ -1,7 +1,7 @@
 // What it takes for a task to read as done.
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { kindOfNotice } from '../../src/main/harness/failure-kinds.ts';
+import { kindOfNotice } from '../../src/main/harness/common/failure-kinds.ts';
 import { questionIn } from '../../src/shared/run/rules/question.ts';
 import { openLab, scripted, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';

@@ -1,6 +1,6 @@
 // What a provider does wrong, with the pinned CLIs. Their own retries are low, to stand for a fault that outlasts them.
 import { describe, expect, test } from 'vitest';
-import { kindOf } from '../../src/main/harness/failure-kinds.ts';
+import { kindOf } from '../../src/main/harness/common/failure-kinds.ts';
 import { extended, holdFor, isPastWaiting } from '../../src/shared/run/rules/holds.ts';
 import { type Lab, openLab, scripted, sh, statusesOf, taskOf, warningsOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { escapeRegExp, PATH_REWRITTEN, pathFinder } from '../../shared/plan/repository-path.ts';
 import type { Store } from '../git/store.ts';
-import type { Call } from '../harness/call.ts';
+import type { Call } from '../harness/common/call.ts';
 
 /**
  * An agent follows an absolute path out of its clone. So the repository's own path in a prompt becomes

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { FenceSettings } from '../../shared/agents/agent.ts';
-import type { CallPlace } from '../harness/call.ts';
-import { makeIfPossible } from '../harness/package-caches.ts';
+import type { CallPlace } from '../harness/common/call.ts';
+import { makeIfPossible } from '../harness/common/package-caches.ts';
 import { realPathIfAny } from '../process/fence-rules.ts';
 
 /** The fence around a call that may write to `own` and to nothing in `closed`. */

@@ -1,5 +1,6 @@
 // All that a clone takes from the user's folder besides the snapshot. Plain JSON.
 import { join, posix, relative, sep } from 'node:path';
+import { SETTINGS_NAMES } from '../../shared/agents/harnesses.ts';
 import type { RunSettings } from '../../shared/plan/plan.ts';
 import { listCopies } from '../git/copy.ts';
 import { hasPath, layoutOf } from '../git/layout.ts';
@@ -8,8 +9,7 @@ import { isVirtualenv, type PackageFolder } from '../git/packages.ts';
 import { isWithin, parentsOf } from '../git/paths.ts';
 import { foldersOfRepository } from '../git/repository.ts';
 import type { Store } from '../git/store.ts';
-import type { CloneSource } from '../harness/call.ts';
-import { SETTINGS_NAMES } from '../harness/vendors.ts';
+import type { CloneSource } from '../harness/common/call.ts';
 import { taskEnvironment } from '../process/environment.ts';
 import { isInside, realPathIfAny } from '../process/fence-rules.ts';
 import type { Moves } from '../process/repoint.ts';

@@ -15,7 +15,7 @@ import { setupKey } from '../git/setup-key.ts';
 import { workspaceDir } from '../git/slot.ts';
 import type { Store } from '../git/store.ts';
 import { prepareWorkspace } from '../git/workspace.ts';
-import type { Call, CloneSource } from '../harness/call.ts';
+import type { Call, CloneSource } from '../harness/common/call.ts';
 import { repointer } from '../process/repoint.ts';
 import { installFirst } from './install-first.ts';
 import { cloneSource, copiesBeside, type LocalProject, packagesFor } from './local-project.ts';

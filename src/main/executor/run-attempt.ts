@@ -4,7 +4,7 @@ import { messageOf, type Problem, toProblem } from '../../shared/problem.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
 import { type Capture, captureWorkspace } from '../git/capture.ts';
 import type { Store } from '../git/store.ts';
-import type { Call, CallEvent, CallOutcome, CallPlace } from '../harness/call.ts';
+import type { Call, CallEvent, CallOutcome, CallPlace } from '../harness/common/call.ts';
 import { refusalWithoutFence } from '../harness/fenced-launch.ts';
 import { runCall } from '../harness/run-call.ts';
 import type { Supervisor } from '../process/supervisor.ts';

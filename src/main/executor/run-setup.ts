@@ -3,7 +3,7 @@ import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
-import type { AgentCall, CallEvent, CallPlace } from '../harness/call.ts';
+import type { AgentCall, CallEvent, CallPlace } from '../harness/common/call.ts';
 import { runCall } from '../harness/run-call.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 

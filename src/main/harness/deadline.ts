@@ -2,11 +2,9 @@ const TICK_MS = 100;
 /** A longer gap between two ticks means that the machine slept or the process was suspended. */
 const MAX_GAP_MS = 2000;
 
-export interface Deadline extends Disposable {
-  extend(ms: number): void;
-}
+type Deadline = Disposable & { extend(ms: number): void };
 
-/** Calls `onExpiry` once `limitMs` of waking time have passed while `isRunning`. */
+/** Calls `onExpiry` once `limitMs` have passed while `isRunning`. Time that the machine sleeps is not counted. */
 export function startDeadline(limitMs: number, isRunning: () => boolean, onExpiry: () => void): Deadline {
   let left = limitMs;
   let last = performance.now();

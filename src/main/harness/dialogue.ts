@@ -1,20 +1,20 @@
-// The life of a process that is talked to: it is asked to end before it is made to.
+// Runs a CLI that has a two-way protocol. It gets a chance to exit by itself before it is killed.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Child } from '../process/child.ts';
 import type { SpawnRequest } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';
-import type { Channel, Parser } from './adapter.ts';
-import type { CallPlace } from './call.ts';
+import type { Channel, Parser } from './common/adapter.ts';
+import type { CallPlace } from './common/call.ts';
+import { runShortCommand } from './common/short-command.ts';
 import type { OutputReader } from './output-reader.ts';
-import { runShortCommand } from './short-command.ts';
 
-/** For a cancelled turn to end and report its usage. */
+/** Time for a cancelled turn to end and report its usage. */
 const CANCEL_MS = 2000;
-/** For a CLI to save its session and exit once its stdin is closed. */
+/** Time for a CLI to save its session and exit once its stdin is closed. */
 const EXIT_MS = 1000;
 
-interface Parties {
+interface DialogueOptions {
   parser: Parser;
   reader: OutputReader;
   child: Child;
@@ -26,34 +26,34 @@ interface Parties {
 }
 
 interface Dialogue extends AsyncDisposable {
-  /** For when the process is gone and its output parsed. Throws what the parser's `converse` threw. */
-  hangUp(): Promise<void>;
+  /** Call once the process has exited and its output is parsed. Throws what the parser's `converse` threw. */
+  finish(): Promise<void>;
 }
 
-export function startDialogue({ parser, reader, child, request, place, supervisor, stop }: Parties): Dialogue {
+export function startDialogue({ parser, reader, child, request, place, supervisor, stop }: DialogueOptions): Dialogue {
   const over = new AbortController();
   const { cwd, env } = request;
   const channel: Channel = {
     place,
     argv: [request.file, ...request.args],
     stop,
-    gone: once(over.signal, 'abort').then(() => {}),
+    closed: once(over.signal, 'abort').then(() => {}),
     send(message) {
       const line = JSON.stringify(message);
       reader.takeSent(line);
       child.write(`${line}\n`);
     },
-    note: (finding) => reader.noteAside(finding),
-    runAside: ([file = '', ...args]) =>
+    note: (parsed) => reader.maskAndNote(parsed),
+    runCommand: ([file = '', ...args]) =>
       runShortCommand(supervisor, { file, args, cwd, env }, AbortSignal.any([stop, over.signal])),
   };
-  const talk = parser.converse?.(channel);
-  const settled = Promise.allSettled([talk]);
+  const exchange = parser.converse?.(channel);
+  const finished = Promise.allSettled([exchange]);
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { ref: false });
 
   async function endProcess(): Promise<void> {
-    await Promise.race([settled, once(stop, 'abort').then(() => pause(CANCEL_MS))]);
-    // A stop kills at once: an exit would cut the ancestry by which the tools of an unfinished turn are found.
+    await Promise.race([finished, once(stop, 'abort').then(() => pause(CANCEL_MS))]);
+    // After a stop, kill at once: if the CLI exited first, its running tools could not be found as its descendants.
     if (!stop.aborted) {
       child.endInput();
       await Promise.race([child.exit, pause(EXIT_MS)]);
@@ -63,13 +63,32 @@ export function startDialogue({ parser, reader, child, request, place, superviso
   void endProcess();
 
   return {
-    async hangUp() {
+    async finish() {
       over.abort();
-      await talk;
+      await exchange;
     },
     async [Symbol.asyncDispose]() {
       over.abort();
-      await settled;
+      await finished;
     },
   };
+}
+
+/** A first start that hangs must not hold up the others for its whole time limit. */
+const FIRST_START_MS = 30_000;
+const firstStarts = new Map<string, Promise<void>>();
+
+/**
+ * Makes later launches of a program wait until its first has disposed the result, once it is up or has exited.
+ * Two OpenCodes that start together on a new database both create its tables, and one of them fails.
+ */
+export async function awaitFirstStart(program: string, signal: AbortSignal): Promise<Disposable | undefined> {
+  const first = firstStarts.get(program);
+  if (first) {
+    await Promise.race([first, sleep(FIRST_START_MS, undefined, { signal, ref: false }).catch(() => {})]);
+    return undefined;
+  }
+  const { promise, resolve } = Promise.withResolvers<void>();
+  firstStarts.set(program, promise);
+  return { [Symbol.dispose]: resolve };
 }

@@ -1,13 +1,13 @@
-// Puts one launch behind the fence, and tells when a failure was the fence's doing.
+// Wraps a command in the fence, and recognises the failures that the fence causes.
 import type { Problem } from '../../shared/problem.ts';
-import { type Fence, findFence, type NoFence } from '../process/fence.ts';
+import { type Fence, findFence } from '../process/fence.ts';
 import { isInside } from '../process/fence-rules.ts';
 import { fenceProgram } from '../process/platform.ts';
 import type { Exit, SpawnRequest } from '../process/protocol.ts';
-import type { Adapter, Launch } from './adapter.ts';
-import { headOf } from './bounded-text.ts';
-import type { Call, CallPlace } from './call.ts';
-import { needsFence } from './vendors.ts';
+import type { Adapter, Launch } from './common/adapter.ts';
+import { headOf } from './common/bounded-text.ts';
+import type { Call, CallPlace } from './common/call.ts';
+import { needsFence } from './registry.ts';
 
 const REFUSED_WRITE =
   fenceProgram === 'bwrap'
@@ -29,16 +29,13 @@ export async function refusalWithoutFence(call: Call): Promise<Problem | undefin
   };
 }
 
-function describeMissingFence({ why, remedy }: NoFence): string {
-  return `Tasks run with no fence, so they can write to your repository: ${why}. ${remedy}`;
-}
-
 /** The fence for this call, if it gets one, or a warning if it should and cannot. */
 export async function fenceFor(adapter: Adapter, place: CallPlace): Promise<{ fence?: Fence; warning?: string }> {
   if (!place.fence) return {};
   const fence = await findFence();
-  if ('why' in fence) return adapter.hasSandbox ? {} : { warning: describeMissingFence(fence) };
-  return adapter.hasSandbox && !(await fence.nests()) ? {} : { fence };
+  if (!('why' in fence)) return adapter.hasSandbox && !(await fence.nests()) ? {} : { fence };
+  const warning = `Tasks run with no fence, so they can write to your repository: ${fence.why}. ${fence.remedy}`;
+  return adapter.hasSandbox ? {} : { warning };
 }
 
 export function behindFence(
@@ -67,15 +64,11 @@ export function failureToStart(exit: Exit, file: string, stderr: string): Exit['
   if (said === undefined) return undefined;
   if (!said.startsWith('execvp')) return { code: 'FENCE', message: said };
   if (!said.includes(file)) return undefined;
-  const code = /No such file|Not a directory/.test(said)
-    ? 'ENOENT'
-    : /Permission denied/.test(said)
-      ? 'EACCES'
-      : 'EINVAL';
-  return { code, message: said };
+  if (/No such file|Not a directory/.test(said)) return { code: 'ENOENT', message: said };
+  return { code: /Permission denied/.test(said) ? 'EACCES' : 'EINVAL', message: said };
 }
 
-/** The line of some output that tells of a write which the fence refused. */
+/** The line of some output that reports a write which the fence refused. */
 export function refusedWriteIn(output: string): string | undefined {
   const line = REFUSED_WRITE.test(output) ? output.split('\n').find((each) => REFUSED_WRITE.test(each)) : undefined;
   return line && headOf(line.trim(), 300);

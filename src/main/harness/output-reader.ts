@@ -3,23 +3,24 @@ import { plural } from '../../shared/format.ts';
 import { type Payer, tokensOf } from '../../shared/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { Output } from '../process/child.ts';
-import type { Adapter, Finding, Parser, Warning } from './adapter.ts';
-import { headOf, type Line, LineSplitter, piecesOf, tailOf } from './bounded-text.ts';
-import type { CallEvent } from './call.ts';
-import { boundEntry } from './entries.ts';
+import type { Adapter, Parser, ParserEvent, Warning } from './common/adapter.ts';
+import { headOf, type Line, LineSplitter, piecesOf, tailOf } from './common/bounded-text.ts';
+import type { CallEvent } from './common/call.ts';
+import { boundEntry } from './common/entries.ts';
 import { Masker, type Secrets } from './secrets.ts';
 import { StreamedText } from './streamed-text.ts';
-import { isFromModel } from './unanswered.ts';
 
 const MAX_PIECE = 16_000;
 const MAX_TAIL = 3000;
 const MAX_ERROR = 1200;
-const MOST_EXPLAINED = 3;
+const MAX_EXPLANATIONS = 3;
 const CUT_OFF = 'Cut off: the call ended before this had finished.';
 const ERROR_WORD = /\b(error|fatal)\b|ERR!/i;
 
+export const isFromModel = ({ kind }: ParserEvent): boolean => ['message', 'thinking', 'tool'].includes(kind);
+
 interface ReaderOptions {
-  adapter: Pick<Adapter, 'format' | 'pieceOf'>;
+  adapter: Pick<Adapter, 'format' | 'textDeltaOf'>;
   secrets: Secrets;
   /** Gets what a tool printed as it failed. */
   explain(output: string): Warning | undefined;
@@ -36,7 +37,7 @@ export class OutputReader {
   hasModelSpoken = false;
   hasToolRun = false;
   readonly #openTools = new Set<string>();
-  #toldPayer: Payer | undefined;
+  #lastPayer: Payer | undefined;
   readonly #options: ReaderOptions;
   readonly #lines = new LineSplitter();
   readonly #maskers: Record<Output['stream'], Masker>;
@@ -44,14 +45,15 @@ export class OutputReader {
   readonly #explained = new Set<string>();
   #records: TranscriptRecord[] = [];
   #warnings: CallEvent[] = [];
-  #toldSession: string | undefined;
-  #toldSpend: CallEvent | undefined;
+  #lastSession: string | undefined;
+  #lastSpend: CallEvent | undefined;
 
   constructor(options: ReaderOptions) {
     this.#options = options;
     const { secrets, adapter } = options;
     this.#maskers = { stdout: new Masker(secrets), stderr: new Masker(secrets) };
-    this.#streamed = secrets.size > 0 && adapter.pieceOf ? new StreamedText(secrets, adapter.pieceOf) : undefined;
+    this.#streamed =
+      secrets.size > 0 && adapter.textDeltaOf ? new StreamedText(secrets, adapter.textDeltaOf) : undefined;
   }
 
   take({ stream, text }: Output): void {
@@ -75,7 +77,7 @@ export class OutputReader {
     for (const piece of piecesOf(text, MAX_PIECE)) this.note({ kind: 'output', stream, text: piece });
   }
 
-  /** The last line needs no newline. */
+  /** Flushes what is buffered, including a last line with no newline. */
   end(): void {
     for (const stream of ['stdout', 'stderr'] as const) this.#takeMasked(stream, this.#maskers[stream].flush());
     for (const line of this.#lines.flush()) this.#takeEvent(line);
@@ -87,9 +89,9 @@ export class OutputReader {
     for (const id of this.#openTools) this.note({ kind: 'tool_result', id, ok: false, text: CUT_OFF, isCutOff: true });
   }
 
-  /** For what did not come through the process's output, and so has not been masked. */
-  noteAside(finding: Finding): void {
-    this.note(JSON.parse(this.#maskers.stdout.mask(JSON.stringify(finding))));
+  /** Like `note`, for text that did not come through the process's output and so still needs masking. */
+  maskAndNote(parsed: ParserEvent): void {
+    this.note(JSON.parse(this.#maskers.stdout.mask(JSON.stringify(parsed))));
   }
 
   /** A line that Fanfold wrote to the process. */
@@ -97,50 +99,50 @@ export class OutputReader {
     this.#takeLine({ text: `{"sent":${this.#maskers.stdout.mask(line)}}`, dropped: 0 });
   }
 
-  note(finding: Finding): void {
-    if (finding.kind === 'wait') {
-      this.#options.onWait(finding.ms);
-    } else if (finding.kind === 'failed_output') {
-      this.#explain(finding.text);
-    } else if (finding.kind === 'tool_result' && !finding.ok && !finding.isCutOff && this.#options.stop.aborted) {
+  note(parsed: ParserEvent): void {
+    if (parsed.kind === 'wait') {
+      this.#options.onWait(parsed.ms);
+    } else if (parsed.kind === 'failed_output') {
+      this.#explain(parsed.text);
+    } else if (parsed.kind === 'tool_result' && !parsed.ok && !parsed.isCutOff && this.#options.stop.aborted) {
       // The CLI reports a command that the stop has killed as one that failed.
-      this.note({ ...finding, text: `${finding.text}\n${CUT_OFF}`.trim(), isCutOff: true });
-    } else if (finding.kind === 'warning') {
-      const { kind: _, ...warning } = finding;
+      this.note({ ...parsed, text: `${parsed.text}\n${CUT_OFF}`.trim(), isCutOff: true });
+    } else if (parsed.kind === 'warning') {
+      const { kind: _, ...warning } = parsed;
       this.#warnings.push({ type: 'warning', ...warning });
-      this.note({ kind: 'notice', level: 'warning', text: finding.message });
+      this.note({ kind: 'notice', level: 'warning', text: parsed.message });
     } else {
-      this.#records.push({ at: Date.now(), type: 'entry', entry: boundEntry(finding) });
-      this.hasModelSpoken ||= isFromModel(finding);
-      if (finding.kind === 'tool' && (finding.action === 'run' || finding.action === 'edit'))
-        this.#openTools.add(finding.id);
-      if (finding.kind !== 'tool_result') return;
-      this.#openTools.delete(finding.id);
-      this.hasToolRun ||= !finding.isCutOff;
-      if (!finding.ok) this.#explain(finding.text);
+      this.#records.push({ at: Date.now(), type: 'entry', entry: boundEntry(parsed) });
+      this.hasModelSpoken ||= isFromModel(parsed);
+      if (parsed.kind === 'tool' && (parsed.action === 'run' || parsed.action === 'edit'))
+        this.#openTools.add(parsed.id);
+      if (parsed.kind !== 'tool_result') return;
+      this.#openTools.delete(parsed.id);
+      this.hasToolRun ||= !parsed.isCutOff;
+      if (!parsed.ok) this.#explain(parsed.text);
     }
   }
 
   #explain(output: string): void {
-    const warning = this.#explained.size < MOST_EXPLAINED ? this.#options.explain(output) : undefined;
+    const warning = this.#explained.size < MAX_EXPLANATIONS ? this.#options.explain(output) : undefined;
     if (!warning || this.#explained.has(warning.message)) return;
     this.#explained.add(warning.message);
     this.note(warning);
   }
 
-  /** What has happened since the last time. */
+  /** The events since the previous call. */
   drain(): CallEvent[] {
     const events: CallEvent[] = this.#records.length > 0 ? [{ type: 'transcript', records: this.#records }] : [];
     const { sessionId, spend, closing, payer } = this.#options.parser.progress();
-    if (payer && payer !== this.#toldPayer) events.push({ type: 'payer', payer });
-    this.#toldPayer = payer;
-    if (sessionId && sessionId !== this.#toldSession) events.push({ type: 'session', sessionId });
-    this.#toldSession = sessionId;
-    // An estimate from characters is no reason to stop a call, so only reported usage is live.
+    if (payer && payer !== this.#lastPayer) events.push({ type: 'payer', payer });
+    this.#lastPayer = payer;
+    if (sessionId && sessionId !== this.#lastSession) events.push({ type: 'session', sessionId });
+    this.#lastSession = sessionId;
+    // An estimate from characters is no reason to stop a call, so only usage that the CLI reported is sent.
     if (spend && tokensOf(spend) > 0 && this.#options.adapter.format === 'events') {
       const event: CallEvent = { type: 'spend', spend, closing };
-      if (!isDeepStrictEqual(event, this.#toldSpend)) events.push(event);
-      this.#toldSpend = event;
+      if (!isDeepStrictEqual(event, this.#lastSpend)) events.push(event);
+      this.#lastSpend = event;
     }
     events.push(...this.#warnings);
     this.#records = [];
@@ -158,7 +160,7 @@ export class OutputReader {
       const size = plural(text.length + dropped, 'character');
       this.note({ kind: 'warning', message: `A line of ${size} was too long to read. Only its start is kept.` });
     } else if (text.trimStart().startsWith('{')) {
-      for (const finding of this.#options.parser.parse(text)) this.note(finding);
+      for (const parsed of this.#options.parser.parse(text)) this.note(parsed);
     } else {
       // Such as a greeting or a complaint from a wrapper script.
       this.tail = tailOf(`${this.tail}${text}\n`, MAX_TAIL);

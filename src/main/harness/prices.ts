@@ -1,27 +1,15 @@
 // What tokens cost. An agent's own `price` comes first, then the CLI's own figure, then the bundled catalogue.
 import type { Agent } from '../../shared/agents/agent.ts';
+import { isPriced } from '../../shared/agents/describe.ts';
+import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { type ModelCost, priced, type Spend, sumSpend, tokensOf } from '../../shared/spend.ts';
-
-import type { Call } from './call.ts';
-
-/** What else is known of some tokens. */
-export interface Use {
-  model?: string;
-  /** Those of the input that were written to the cache. */
-  cacheWrites?: number;
-  /** The CLI's own figure. */
-  usd?: number;
-  /** They are of several calls, so their number does not show a long context, which costs more. */
-  isTotal?: boolean;
-}
-
-export type Pricer = (tokens: Spend, use?: Use) => Spend;
+import type { Pricer, Use } from './common/adapter.ts';
+import type { Call } from './common/call.ts';
 
 type Catalogue = typeof import('@pydantic/genai-prices');
 
-const VENDORS = { claude: ['anthropic'], codex: ['openai'], acp: ['anthropic', 'openai'], generic: [] };
 const GENERATION = /^(?:claude-[a-z]+|gpt)-(\d+)\b/;
-/** Below where any model's higher rate begins. */
+/** A context size below every model's threshold for long-context rates. */
 const SHORT_CONTEXT = 50_000;
 
 /** The models of the newest generation that the catalogue has. */
@@ -53,14 +41,14 @@ export async function pricerFor(
   { harness, price, model: configured }: Pick<Agent, 'harness' | 'price' | 'model'>,
   earlier: readonly ModelCost[] = [],
 ): Promise<Pricer> {
-  if (price || harness === 'generic') return (tokens) => priced(tokens, price);
-  // Only now, since it is a megabyte.
+  if (price || !isPriced({ harness })) return (tokens) => priced(tokens, price);
+  // Loaded on demand, because it is a megabyte.
   const catalogue = await import('@pydantic/genai-prices');
-  const current = VENDORS[harness].flatMap((vendor) => currentModels(catalogue, vendor));
+  const current = HARNESSES[harness].providers.flatMap((provider) => currentModels(catalogue, provider));
   const highest = (tokens: Spend, use: Use): number =>
     Math.max(...current.map((model) => listPrice(catalogue, tokens, { ...use, model })));
 
-  // As a share of the highest rates, which keeps cached, written and output tokens apart.
+  // An unknown model's past cost, as a fraction of the highest list price. Each kind of token then keeps its own rate.
   const shares = new Map<string | undefined, number>();
   for (const [model, costs] of Map.groupBy(earlier, (cost) => cost.model)) {
     const paid = sumSpend(costs.map(({ spend }) => spend));

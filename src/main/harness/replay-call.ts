@@ -1,12 +1,13 @@
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import { taskEnvironment } from '../process/environment.ts';
-import type { Parser } from './adapter.ts';
-import { adapterFor } from './adapters.ts';
-import type { Call, CallOutcome } from './call.ts';
+import type { Parser } from './common/adapter.ts';
+import type { Call, CallOutcome } from './common/call.ts';
+import { estimateTokens } from './common/plain-output.ts';
+import { isFromModel } from './output-reader.ts';
 import { pricerOfCall } from './prices.ts';
-import { isFromModel, promptCharge } from './unanswered.ts';
+import { adapterFor } from './registry.ts';
 
-/** What can still be known of a call whose owner died, from the transcript records of that one attempt. */
+/** Rebuilds a call's outcome from its attempt's transcript, after the process that owned the run has died. */
 export async function replayCall(call: Call, records: AsyncIterable<TranscriptRecord>): Promise<CallOutcome> {
   const adapter = adapterFor(call);
   const past = { startedAt: Number.POSITIVE_INFINITY, promptLength: 0 };
@@ -35,7 +36,8 @@ export async function replayCall(call: Call, records: AsyncIterable<TranscriptRe
 
   const { text, answered, sessionId, failure, costs, ...progress } = parser.progress();
   const spend =
-    progress.spend ?? (hasModelSpoken || past.promptLength === 0 ? undefined : promptCharge(past.promptLength, price));
+    progress.spend ??
+    (hasModelSpoken || past.promptLength === 0 ? undefined : price(estimateTokens(past.promptLength)));
   const outcome: CallOutcome = {
     text: answer ?? text,
     ...(failure?.sessionLost ? { sessionLost: true } : sessionId && { sessionId }),

@@ -5,25 +5,24 @@ import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
 import { taskEnvironment } from '../process/environment.ts';
-import { type Exit, SUPERVISOR_LOST } from '../process/protocol.ts';
+import { SUPERVISOR_LOST } from '../process/protocol.ts';
 import type { Supervisor } from '../process/supervisor.ts';
-import type { Adapter, Failure, Warning } from './adapter.ts';
-import { adapterFor } from './adapters.ts';
-import type { Call, CallEvent, CallOutcome, CallPlace } from './call.ts';
 import { cloneEnvironment } from './clone-environment.ts';
+import type { Adapter, Failure, Warning } from './common/adapter.ts';
+import type { Call, CallEvent, CallOutcome, CallPlace, Env } from './common/call.ts';
+import { boundEntry } from './common/entries.ts';
+import { launchProblem } from './common/failures.ts';
+import { estimateTokens } from './common/plain-output.ts';
 import { startDeadline } from './deadline.ts';
-import { startDialogue } from './dialogue.ts';
-import { boundEntry } from './entries.ts';
-import { launchProblem } from './failures.ts';
+import { awaitFirstStart, startDialogue } from './dialogue.ts';
 import { behindFence, FENCE_ADVICE, failureToStart, fenceFor, refusedWriteIn } from './fenced-launch.ts';
-import { awaitFirstStart } from './first-start.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
 import { OutputReader } from './output-reader.ts';
 import { pricerOfCall } from './prices.ts';
+import { adapterFor } from './registry.ts';
 import { Masker, type Secrets, secretsIn } from './secrets.ts';
-import { promptCharge } from './unanswered.ts';
 
-/** How often the files that hold a CLI's usage are read, which is how late a limit can be seen to be crossed. */
+/** How often a CLI's usage files are read, and so the longest delay in noticing that a limit was crossed. */
 const REFRESH_MS = 100;
 /** How long a CLI that has answered gets to save its session and exit. */
 const GRACE_MS = 3000;
@@ -36,15 +35,6 @@ interface Result {
 
 function neverStarted(problem: Problem): Result {
   return { code: null, outcome: { text: '', problem, spend: NO_SPEND } };
-}
-
-function timeoutProblem(timeoutS: number): Problem {
-  const message = `Not finished after ${formatDuration(timeoutS * 1000)}, so it was stopped.`;
-  return { code: 'timeout', message, next: 'Raise `timeout_s`, or split the task.' };
-}
-
-function survivorsWarning({ survivors }: Exit): string {
-  return `Some of its processes could not be ended (pid ${survivors.join(', ')}). They may belong to another user.`;
 }
 
 /** Runs one agent call or command to its end. Every expected failure is an outcome, and nothing is retried. */
@@ -73,7 +63,7 @@ interface Prepared {
   call: Call;
   adapter: Adapter;
   place: CallPlace;
-  env: Record<string, string>;
+  env: Env;
   secrets: Secrets;
 }
 
@@ -118,32 +108,28 @@ async function* runProcess(
     keepStdinOpen ? undefined : stop,
   );
   let timedOut = false;
-  using deadline = startDeadline(
-    place.timeoutS * 1000,
-    () => child.pid !== undefined && !stop.aborted,
-    () => {
-      timedOut = true;
-      own.abort();
-    },
-  );
+  const isRunning = (): boolean => child.pid !== undefined && !stop.aborted;
+  using deadline = startDeadline(place.timeoutS * 1000, isRunning, () => {
+    timedOut = true;
+    own.abort();
+  });
 
-  const isHeldIn = fence !== undefined || (adapter.hasSandbox && place.fence !== undefined);
+  const isConfined = fence !== undefined || (adapter.hasSandbox && place.fence !== undefined);
   function explain(output: string): Warning | undefined {
-    // To a read-only agent, a refused write is no surprise.
-    const line = isHeldIn && !(call.kind === 'agent' && isReadOnly(call.agent)) && refusedWriteIn(output);
+    // A read-only agent's writes are meant to be refused, so they get no warning.
+    const line = isConfined && !(call.kind === 'agent' && isReadOnly(call.agent)) && refusedWriteIn(output);
     if (!line) return adapter.explain?.(output);
     return { kind: 'warning', message: `The fence refused a write (${line}). ${FENCE_ADVICE}` };
   }
   const reader = new OutputReader({ adapter, parser, secrets, explain, onWait: deadline.extend, stop });
-  await using dialogue = keepStdinOpen
-    ? startDialogue({ parser, reader, child, request, place, supervisor, stop })
-    : undefined;
+  await using dialogue = parser.converse && startDialogue({ parser, reader, child, request, place, supervisor, stop });
   const refresh = async (): Promise<void> => {
-    for (const finding of (await parser.refresh?.()) ?? []) reader.noteAside(finding);
+    for (const parsed of (await parser.refresh?.()) ?? []) reader.maskAndNote(parsed);
   };
   function outcomeOf(failure: Failure | undefined): CallOutcome {
     const { text, sessionId, costs, ...progress } = parser.progress();
-    const spend = progress.spend ?? (reader.hasModelSpoken ? undefined : promptCharge(adapter.prompt.length, price));
+    // If the model never replied, the call can have cost no more than its prompt.
+    const spend = progress.spend ?? (reader.hasModelSpoken ? undefined : price(estimateTokens(adapter.prompt.length)));
     return {
       text,
       ...failure,
@@ -158,14 +144,14 @@ async function* runProcess(
     if (adapter.format === 'events') return parser.progress().answered;
     if (!isQuiet || !child.hasSucceeded) return false;
     reader.end();
-    return !parser.judge({ code: 0, tail: '', stderrTail: '' });
+    return !parser.classifyExit({ code: 0, tail: '', stderrTail: '' });
   }
   let answeredAt: number | undefined;
   for (let batch = await child.read(REFRESH_MS); batch; batch = await child.read(REFRESH_MS)) {
     for (const output of batch) reader.take(output);
     if (firstStart && batch.some(({ stream }) => stream === 'stdout')) firstStart[Symbol.dispose]();
     await refresh();
-    if (adapter.format === 'events' && parser.progress().astray) own.abort();
+    if (adapter.format === 'events' && parser.progress().mustStop) own.abort();
     const isAnswer = answeredAt === undefined && hasAnswered(batch.length === 0);
     yield* reader.drain();
     if (isAnswer) {
@@ -176,28 +162,34 @@ async function* runProcess(
   }
   const exit = await child.exit;
   const stopped = exit.stopped || (dialogue !== undefined && stop.aborted);
-  if (exit.stopped || exit.code === null) await files.removeLitter();
+  if (exit.stopped || exit.code === null) await files.removeLeftovers();
   reader.end();
-  await dialogue?.hangUp();
+  await dialogue?.finish();
   await refresh();
   if (!parser.progress().answered) reader.cutOffTools();
-  if (exit.survivors.length > 0) reader.note({ kind: 'warning', message: survivorsWarning(exit) });
+  if (exit.survivors.length > 0) {
+    const message = `Some of its processes could not be ended (pid ${exit.survivors.join(', ')}). They may belong to another user.`;
+    reader.note({ kind: 'warning', message });
+  }
   yield* reader.drain();
-  const unstarted = exit.failure ?? (fence && failureToStart(exit, file, reader.tail));
-  if (unstarted && unstarted.code !== SUPERVISOR_LOST) return neverStarted(launchProblem(call, file, unstarted));
+  const startFailure = exit.failure ?? (fence && failureToStart(exit, file, reader.tail));
+  if (startFailure && startFailure.code !== SUPERVISOR_LOST)
+    return neverStarted(launchProblem(call, file, startFailure));
 
   function findFailure(): Failure | undefined {
-    const { answered, failure, astray } = parser.progress();
+    const { answered, failure, mustStop } = parser.progress();
     if (answered) return undefined;
-    if (astray) return failure;
+    if (mustStop) return failure;
     if (exit.failure) return { problem: launchProblem(call, file, exit.failure) };
-    if (stopped) return { problem: timedOut ? timeoutProblem(place.timeoutS) : CANCELLED };
+    if (stopped && !timedOut) return { problem: CANCELLED };
+    if (stopped) {
+      const message = `Not finished after ${formatDuration(place.timeoutS * 1000)}, so it was stopped.`;
+      return { problem: { code: 'timeout', message, next: 'Raise `timeout_s`, or split the task.' } };
+    }
     const { tail, stderrTail, firstError } = reader;
-    const judged = failure ?? parser.judge({ ...exit, tail, stderrTail, firstError });
-    const isFences = judged && fence && refusedWriteIn(`${firstError}\n${tail}`);
-    return isFences
-      ? { ...judged, problem: { ...judged.problem, next: `The fence refused a write. ${FENCE_ADVICE}` } }
-      : judged;
+    const classified = failure ?? parser.classifyExit({ ...exit, tail, stderrTail, firstError });
+    if (!classified || !fence || !refusedWriteIn(`${firstError}\n${tail}`)) return classified;
+    return { ...classified, problem: { ...classified.problem, next: `The fence refused a write. ${FENCE_ADVICE}` } };
   }
   return { code: exit.code, outcome: outcomeOf(findFailure()) };
 }

@@ -7,18 +7,18 @@ const SECRET_NAME = /(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|(?<![A
 /** A word or a number. Masking `postgres` or `true` would garble every line that has it. */
 const ORDINARY = /^([a-z]{1,11}|[A-Z][a-z]{1,10}|[a-z]+(\.[A-Za-z]+)+|[\d.]{1,15})$/;
 const PATH = /^[~.]{0,2}\/[\w .@/-]*$/;
-/** A long run of letters and digits in which they keep changing places, as in no name. */
+/** A long run of letters and digits. It looks random if it often switches between digits and cases, as names do not. */
 const RANDOM = /[A-Za-z\d]{16,}/g;
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
 
-/** Names by value. */
+/** Maps each secret value to the name of its variable. */
 export type Secrets = ReadonlyMap<string, string>;
 
 function looksRandom(value: string): boolean {
   return (value.match(RANDOM) ?? []).some((run) => (run.match(/\d+|[a-z]+|[A-Z][a-z]*/g) ?? []).length >= 6);
 }
 
-/** An inherited variable is told by its name. One that was given to an agent can also be told by its value. */
+/** An inherited variable is a secret if its name says so. One in an agent's `env` also is if its value looks random. */
 export function secretsIn(inherited: Record<string, string>, given: readonly Record<string, string>[]): Secrets {
   const secrets = new Map<string, string>();
   for (const [index, variables] of [inherited, ...given].entries()) {
@@ -39,7 +39,7 @@ export function secretsIn(inherited: Record<string, string>, given: readonly Rec
   return secrets;
 }
 
-/** For one stream of text, which may break anywhere. */
+/** Masks one stream of text, in which a secret may be split between chunks. */
 export class Masker {
   readonly #masks = new Map<string, string>();
   readonly #pattern: RegExp;
@@ -56,7 +56,7 @@ export class Masker {
     this.#pattern = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
   }
 
-  /** For a text that is whole. */
+  /** Masks a complete text. */
   mask(text: string): string {
     return this.#masks.size === 0 ? text : text.replace(this.#pattern, (found) => this.#masks.get(found) ?? '');
   }

@@ -1,25 +1,25 @@
 // A CLI streams what the model says as one event for every few characters, so a secret is seldom in one line.
 import type { Fields } from '../../shared/json.ts';
-import type { Adapter } from './adapter.ts';
-import { parseEvent, textOf } from './event-fields.ts';
+import type { Adapter } from './common/adapter.ts';
+import { parseEvent, textOf } from './common/event-fields.ts';
 import { Masker, type Secrets } from './secrets.ts';
 
 /** Rewrites the events that carry pieces of one text, so that together they hold that text masked. */
 export class StreamedText {
   readonly #masker: Masker;
-  readonly #pieceOf: NonNullable<Adapter['pieceOf']>;
+  readonly #textDeltaOf: NonNullable<Adapter['textDeltaOf']>;
   /** The last such event, which is sent once more to carry what was held back. */
   #last: { event: Fields; holder: Fields; key: string } | undefined;
 
-  constructor(secrets: Secrets, pieceOf: NonNullable<Adapter['pieceOf']>) {
+  constructor(secrets: Secrets, textDeltaOf: NonNullable<Adapter['textDeltaOf']>) {
     this.#masker = new Masker(secrets);
-    this.#pieceOf = pieceOf;
+    this.#textDeltaOf = textDeltaOf;
   }
 
-  /** The lines to take in place of this one. */
+  /** The lines that replace this one. */
   take(line: string): string[] {
     const event = parseEvent(line);
-    const piece = this.#pieceOf(event);
+    const piece = this.#textDeltaOf(event);
     if (piece === 'between') return [line];
     if (!piece) return [...this.flush(), line];
     const { holder, key } = piece;

@@ -7,7 +7,7 @@ import { crossedLimit } from '../../shared/run/rules/limits.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
 import { markerOf } from '../executor/markers.ts';
 import { type AttemptEnd, runAttempt } from '../executor/run-attempt.ts';
-import type { Call, CallOutcome } from '../harness/call.ts';
+import type { Call, CallOutcome } from '../harness/common/call.ts';
 import { crashPoint } from '../process/crash-point.ts';
 import { writeTranscript } from '../reading/transcript/transcript-writer.ts';
 import { transcriptFile } from '../storage/data-folder.ts';

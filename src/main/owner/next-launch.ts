@@ -1,14 +1,13 @@
 // What the next attempt of an agent's leaf is given: which agent, which session, which prompt and which files.
 import type { Agent } from '../../shared/agents/agent.ts';
-import { isReadOnly } from '../../shared/agents/describe.ts';
+import { isReadOnly, restricted } from '../../shared/agents/describe.ts';
 import { fallbacksOf } from '../../shared/agents/fallback.ts';
-import { restricted } from '../../shared/plan/reviewers.ts';
 import { agentOf, attemptsOf, isCheck } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { hasReplied, lastAtWork, sessionSpend, wasCutShort } from '../../shared/run/rules/past-attempts.ts';
 import { onTopOf } from '../executor/open-workspace.ts';
-import { tailOf } from '../harness/bounded-text.ts';
-import type { AgentCall } from '../harness/call.ts';
+import { tailOf } from '../harness/common/bounded-text.ts';
+import type { AgentCall } from '../harness/common/call.ts';
 import type { LeafRequest } from '../tasks/leaf-request.ts';
 
 const CONTINUE_PROMPT =

@@ -9,7 +9,7 @@ import { markerOf, scriptMarkerOf } from '../executor/markers.ts';
 import { type AttemptEnd, capture, settleOutcome } from '../executor/run-attempt.ts';
 import { afterSetup } from '../executor/run-setup.ts';
 import { workspaceDir } from '../git/slot.ts';
-import type { Call, CallOutcome } from '../harness/call.ts';
+import type { Call, CallOutcome } from '../harness/common/call.ts';
 import { replayCall } from '../harness/replay-call.ts';
 import { selectUnsettledLeases } from '../journal/leases.ts';
 import { type Recorder, takeRun } from '../journal/recorder.ts';

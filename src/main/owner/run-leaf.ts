@@ -8,7 +8,7 @@ import type { Ticket } from '../../shared/run/rules/admission.ts';
 import { extended, holdFor, isPastWaiting, type Streak } from '../../shared/run/rules/holds.ts';
 import { finishedAttempt, latestAttempt } from '../../shared/run/rules/past-attempts.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
-import type { CallOutcome } from '../harness/call.ts';
+import type { CallOutcome } from '../harness/common/call.ts';
 import { pricerFor } from '../harness/prices.ts';
 import type { RunContext } from '../tasks/context.ts';
 import type { LeafRequest } from '../tasks/leaf-request.ts';

@@ -7,7 +7,7 @@ import type { Change, LeafInfo } from '../../shared/run/model/events.ts';
 import { firstCharacters } from '../../shared/text.ts';
 import { treeOf } from '../git/merge.ts';
 import { readPatch } from '../git/patch.ts';
-import type { Call } from '../harness/call.ts';
+import type { Call } from '../harness/common/call.ts';
 import { runDir } from '../storage/data-folder.ts';
 import type { RunContext } from './context.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';

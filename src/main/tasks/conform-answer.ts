@@ -4,7 +4,7 @@ import { isCheck } from '../../shared/run/model/select.ts';
 import type { Attempt } from '../../shared/run/model/state.ts';
 import { finishedAttempt } from '../../shared/run/rules/past-attempts.ts';
 import { onTopOf } from '../executor/open-workspace.ts';
-import type { AgentCall } from '../harness/call.ts';
+import type { AgentCall } from '../harness/common/call.ts';
 import { runLeaf } from '../owner/run-leaf.ts';
 import { readAnswer } from '../project/plans/answer-schema.ts';
 import { hashOf } from '../storage/hash.ts';

@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../shared/json.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import type { LeafInfo } from '../../shared/run/model/events.ts';
 import type { AttemptPlace } from '../executor/open-workspace.ts';
-import type { Call } from '../harness/call.ts';
+import type { Call } from '../harness/common/call.ts';
 import { hashOf } from '../storage/hash.ts';
 
 /** What a plan or a script asks for. Slots, budget and resume know nothing else. */

@@ -1,13 +1,12 @@
 import { relative } from 'node:path';
-import type { Agent } from '../../shared/agents/agent.ts';
-import { DEFAULT_TIMEOUT_S } from '../../shared/agents/agent.ts';
+import { type Agent, DEFAULT_TIMEOUT_S } from '../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../shared/json.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { Change, LeafInfo } from '../../shared/run/model/events.ts';
 import type { Receipt } from '../../shared/run/views/report.ts';
 import type { AttemptPlace } from '../executor/open-workspace.ts';
 import { replayChange, treeOf } from '../git/merge.ts';
-import type { Call } from '../harness/call.ts';
+import type { Call } from '../harness/common/call.ts';
 import { combineCode } from '../landing/results/task-code.ts';
 import { localProjectOf } from '../owner/local-projects.ts';
 import { findTask } from '../reading/read-run.ts';

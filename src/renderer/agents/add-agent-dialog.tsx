@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { needsCmdTemplate } from '../../shared/agents/agent.ts';
+import { defaultHarnesses, HARNESSES, type Harness } from '../../shared/agents/harnesses.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { ID_PATTERN } from '../../shared/plan/keys.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
@@ -10,18 +10,19 @@ import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
-import { COMMAND_HINTS, HARNESS_CHOICES } from './agent-fields.tsx';
+import { commandHint, HARNESS_CHOICES } from './agent-fields.tsx';
 import { changesOf, NO_EDITS } from './form.ts';
 import { agentNames, fileName, SCOPE_LABELS } from './places.ts';
 import { readAgentsPage, useAgentsPage } from './store.ts';
 
 export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; onClose: () => void }): ReactNode {
   const [typedName, setName] = useState('');
-  const [harness, setHarness] = useState(listing.installed.codex && !listing.installed.claude ? 'codex' : 'claude');
+  const [harness, setHarness] = useState(defaultHarnesses(listing.installed).reader);
   const [command, setCommand] = useState('');
   const [scope, setScope] = useState<Scope>('project');
   const [problem, setProblem] = useState<Problem>();
 
+  const { template } = HARNESSES[harness];
   const name = typedName.trim();
   const isTaken = agentNames(listing).includes(name);
   const nameError = isTaken
@@ -29,10 +30,10 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
     : name !== '' && !ID_PATTERN.test(name)
       ? 'Use only letters, digits, - and _.'
       : undefined;
-  const isComplete = name !== '' && !nameError && (!needsCmdTemplate(harness) || command.trim() !== '');
+  const isComplete = name !== '' && !nameError && (!template || command.trim() !== '');
 
   async function add(): Promise<void> {
-    const texts = { harness, cmd_template: needsCmdTemplate(harness) ? command : '' };
+    const texts = { harness, cmd_template: template ? command : '' };
     const keys: JsonObject = changesOf(undefined, { ...NO_EDITS, texts }).keys;
     try {
       await request('agents.save', { scope, name, keys, env: {} });
@@ -62,7 +63,7 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
       <div className="grid grid-cols-2 gap-3">
         <Field label="Harness">
           {(control) => (
-            <Select {...control} value={harness} onChange={({ target }) => setHarness(target.value)}>
+            <Select {...control} value={harness} onChange={({ target }) => setHarness(target.value as Harness)}>
               {Object.entries(HARNESS_CHOICES).map(([value, label]) => (
                 <option key={value} value={value}>
                   {label}
@@ -83,14 +84,14 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
           )}
         </Field>
       </div>
-      {needsCmdTemplate(harness) && (
-        <Field label="Command" hint={COMMAND_HINTS[harness]}>
+      {template && (
+        <Field label="Command" hint={commandHint(harness)}>
           {(control) => (
             <TextArea
               {...control}
               rows={3}
               className="font-mono text-sm"
-              placeholder={harness === 'acp' ? 'opencode\nacp' : 'my-agent\n--message\n{prompt}'}
+              placeholder={template.placeholder}
               value={command}
               onChange={({ target }) => setCommand(target.value)}
             />

@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
-import { type Agent, needsCmdTemplate } from '../../shared/agents/agent.ts';
+import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
+import { HARNESSES, isHarness } from '../../shared/agents/harnesses.ts';
 import { BUILT_IN } from '../../shared/agents/resolve.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
@@ -53,7 +54,8 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   const inherited = agentWith(listing, scope, name, { harness: keys.harness ?? null }, scope);
   const { path, isBroken } = listing.files[scope];
   const file = fileName(listing, scope);
-  const harness = here?.harness ?? (needsCmdTemplate(keys.harness) ? keys.harness : undefined);
+  const harness = here?.harness ?? (isHarness(keys.harness) ? keys.harness : undefined);
+  const isOffline = agent && agent.harness === harness && HARNESSES[harness].isOffline?.(agent);
   const savedWarnings = saved ? agentWarnings(saved) : [];
   const newWarnings = agent ? agentWarnings(agent).filter((warning) => !savedWarnings.includes(warning)) : [];
   const change = (more: Partial<Edits>): void => setEdits(scope, name, { ...edits, ...more });
@@ -116,10 +118,10 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
         <ConfigProblems listing={listing} />
         {saved && <HealthCard agent={saved} />}
         <Warnings warnings={savedWarnings} />
-        {!isBroken && agent?.sandbox === 'workspace-write' && agent.network === undefined && harness === 'codex' && (
+        {!isBroken && isOffline && agent.network === undefined && (
           <Notice tone="neutral" title="This agent has no network">
             <p>
-              Codex’s sandbox cannot download packages or open ports, so tests that start a server will fail.{' '}
+              {`${HARNESSES[agent.harness].title}’s sandbox cannot download packages or open ports, so tests that start a server will fail. `}
               <TextButton className="underline" onClick={() => bind('network').set('true')}>
                 Allow the network
               </TextButton>

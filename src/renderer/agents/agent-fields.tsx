@@ -1,21 +1,20 @@
 import type { ReactNode } from 'react';
-import type { Harness } from '../../shared/agents/agent.ts';
+import { isPriced } from '../../shared/agents/describe.ts';
+import { HARNESS_NAMES, HARNESSES, type Harness, VENDOR_CLIS } from '../../shared/agents/harnesses.ts';
 import { foreignKeys } from '../../shared/agents/resolve.ts';
 import { classes } from '../ui/classes.ts';
 import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
 import { type FieldName, faultOf } from './form.ts';
 
-export const HARNESS_CHOICES = {
-  claude: 'Claude Code',
-  codex: 'Codex',
-  acp: 'An ACP agent',
-  generic: 'Another program',
-};
-export const COMMAND_HINTS = {
-  acp: 'One argument a line, with no shell. It must start the agent in Agent Client Protocol mode.',
-  generic:
-    'One argument a line, with no shell. {prompt}, {prompt_file}, {instructions}, {workspace} and {model} are replaced.',
-};
+/** The vendors' CLIs come first, in alphabetical order. */
+export const HARNESS_CHOICES = Object.fromEntries(
+  [...VENDOR_CLIS.toSorted(), ...HARNESS_NAMES].map((name) => [name, HARNESSES[name].title]),
+);
+
+export function commandHint(harness: Harness | undefined): string {
+  const template = (harness && HARNESSES[harness].template) ?? HARNESSES.generic.template;
+  return `One argument a line, with no shell. ${template?.hint}`;
+}
 
 interface FieldLook {
   field: FieldName;
@@ -38,7 +37,7 @@ const SECTIONS: Record<string, FieldLook[]> = {
     { field: 'harness', label: 'Harness', choices: HARNESS_CHOICES, unset: 'none', width: 2 },
     { field: 'model', label: 'Model', unset: 'The CLI’s default', width: 2 },
     { field: 'bin', label: 'Executable', unset: 'Found on PATH', width: 2 },
-    { field: 'cmd_template', label: 'Command', hint: COMMAND_HINTS.generic, lines: 'code', width: 6 },
+    { field: 'cmd_template', label: 'Command', lines: 'code', width: 6 },
     {
       field: 'system_prompt',
       label: 'Standing instruction',
@@ -168,8 +167,8 @@ export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProp
 }
 
 function lookFor(look: FieldLook, harness: Harness | undefined): FieldLook {
-  if (harness === 'acp' && look.field === 'cmd_template') return { ...look, hint: COMMAND_HINTS.acp };
-  return harness === 'generic' && look.unset === LIST_PRICE ? { ...look, unset: 'Not priced' } : look;
+  if (look.field === 'cmd_template') return { ...look, hint: commandHint(harness) };
+  return harness && !isPriced({ harness }) && look.unset === LIST_PRICE ? { ...look, unset: 'Not priced' } : look;
 }
 
 function KeyField({ look, text, inherited, overriddenBy, set }: FieldBinding & { look: FieldLook }): ReactNode {

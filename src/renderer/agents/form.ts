@@ -1,5 +1,6 @@
 // An agent's entry in one file as a form: a text for each field, and what those texts would change.
 import type { Agent } from '../../shared/agents/agent.ts';
+import { HARNESSES, isHarness } from '../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
 import { foreignKeys, resolveAgents } from '../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
@@ -110,11 +111,7 @@ export function agentWith(
 
 /** A change of harness clears the other harnesses' keys, and keeps a read-only agent read-only. */
 export function textsForHarness(harness: string | undefined, isReadOnly: boolean): Edits['texts'] {
-  const foreign = foreignKeys(harness).map((key) => [key, '']);
-  return {
-    ...Object.fromEntries(foreign),
-    ...(isReadOnly && harness === 'codex' && { sandbox: 'read-only' }),
-    ...(isReadOnly && harness === 'acp' && { read_only: 'true' }),
-    ...(isReadOnly && harness === 'claude' && { allowed_tools: 'Read\nGrep\nGlob' }),
-  };
+  const settings = isReadOnly && isHarness(harness) ? HARNESSES[harness].readOnly : null;
+  const kept = (Object.keys(settings ?? {}) as FieldName[]).map((key) => [key, textIn({ ...settings }, key)]);
+  return Object.fromEntries([...foreignKeys(harness).map((key) => [key, '']), ...kept]);
 }

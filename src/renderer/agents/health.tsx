@@ -1,6 +1,7 @@
 import { Check, CircleHelp, CircleX, LoaderCircle, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
+import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { visible } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
@@ -37,7 +38,7 @@ export function HealthCard({ agent: { name, harness } }: { agent: Agent }): Reac
           <p>
             {[report.version && `Version ${report.version}`, report.path].filter(Boolean).join(' · ') ||
               'Its program is in the clone, so there is nothing to look for yet.'}
-            {harness === 'generic' && report.path && ' · found, but not tried'}
+            {HARNESSES[harness].isPlainProgram && report.path && ' · found, but not tried'}
           </p>
         )}
         {report?.status === 'ready' && report.payer && (

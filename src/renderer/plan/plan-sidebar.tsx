@@ -1,7 +1,7 @@
 import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode, useState } from 'react';
-import { needsCmdTemplate } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
+import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
@@ -122,8 +122,8 @@ function Palette({ plan }: { plan: OpenPlan }): ReactNode {
 }
 
 function MissingCliNote({ plan }: { plan: OpenPlan }): ReactNode {
-  const installed = useEditor((editor) => editor.config?.installed);
-  const missing = plan.agents.filter(({ harness, bin }) => !needsCmdTemplate(harness) && !bin && !installed?.[harness]);
+  const found = useEditor((editor) => editor.config?.installed);
+  const missing = plan.agents.filter(({ harness, bin }) => !HARNESSES[harness].template && !bin && !found?.[harness]);
   if (missing.length === 0) return null;
   const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');
   return (

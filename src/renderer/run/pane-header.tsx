@@ -1,5 +1,7 @@
 import { Maximize2, Minimize2, Pin, RotateCw, TriangleAlert, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { unsafeSetting } from '../../shared/agents/describe.ts';
+import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { formatSpentTokens, formatTokens } from '../../shared/format.ts';
 import { itemLabel } from '../../shared/run/model/groups.ts';
 import {
@@ -145,16 +147,14 @@ function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
   const agent = rivals ? undefined : agents[0];
   const fenced = task.agent ? agents : task.approval ? [] : [run.info.settings];
   const dangers = [
-    agents.some(({ skip_permissions }) => skip_permissions) && 'skips permissions',
-    agents.some(({ sandbox }) => sandbox === 'danger-full-access') && 'full access',
+    ...new Set(agents.flatMap((each) => unsafeSetting(each)?.badge ?? [])),
     task.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
   ].filter((danger) => danger !== false);
+  const harness = agent && !HARNESSES[agent.harness].isPlainProgram ? agent.harness : undefined;
   const name = rivals ? `best of ${rivals.length}` : (standIn ?? task).agent;
   return (
     <>
-      <Chip title={agent?.name}>
-        {agent && agent.harness !== 'generic' ? agent.harness : (name ?? (task.approval ? 'approval' : 'command'))}
-      </Chip>
+      <Chip title={agent?.name}>{harness ?? name ?? (task.approval ? 'approval' : 'command')}</Chip>
       {standIn && (
         <Chip tone="warn" title={workers.map(({ agent, spend }) => `${agent}: ${formatSpentTokens(spend)}`).join(', ')}>
           {`${standIn.agent} for ${task.agent}`}

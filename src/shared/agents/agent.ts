@@ -1,15 +1,10 @@
 import { RouterError } from '../problem.ts';
 import type { Price } from '../spend.ts';
-
-export type Harness = 'codex' | 'claude' | 'acp' | 'generic';
-
-/** Whether an agent of this harness is started by its `cmd_template`. */
-export function needsCmdTemplate(harness: unknown): harness is 'acp' | 'generic' {
-  return harness === 'acp' || harness === 'generic';
-}
+import type { HarnessSettings } from './harness-info.ts';
+import { HARNESSES, type Harness } from './harnesses.ts';
 
 /** An agent after all layers are merged and defaults filled in. Keys are spelled as in the config. */
-export interface Agent {
+export interface Agent extends HarnessSettings {
   name: string;
   harness: Harness;
   model?: string;
@@ -17,19 +12,13 @@ export interface Agent {
   system_prompt?: string;
   reserve_tokens: number;
   timeout_s: number;
-  sandbox?: 'read-only' | 'workspace-write' | 'danger-full-access';
-  network?: boolean;
-  allowed_tools?: string[];
-  skip_permissions?: boolean;
-  read_only?: boolean;
-  /** With what the top of the plan and of the user's config say. */
+  /** `fence` and `writable` are merged with the same keys at the top of the plan and of the user's config. */
   fence?: boolean;
   writable?: string[];
   /** The user's own config turns its fence off, so it may also run on a machine that has none. */
   fenceWaived?: true;
-  /** What its leaves' ids are made from, where its permissions have changed since those were first made. */
+  /** Its earlier settings, if its permissions changed during a run. Leaf ids hash these, so finished work is kept. */
   identity?: object;
-  cmd_template?: string[];
   env: Record<string, string>;
   args: string[];
   max_parallel?: number;
@@ -44,6 +33,11 @@ export function withoutSecrets(agent: Agent): PublicAgent {
   return { ...agent, env: Object.keys(agent.env) };
 }
 
+/** The executable that an agent runs. */
+export function programOf({ bin, harness, cmd_template }: Agent): string {
+  return bin || (HARNESSES[harness].template ? (cmd_template?.[0] ?? '') : harness);
+}
+
 export function agentNamed<Known extends { name: string }>(agents: readonly Known[], name: string): Known {
   const agent = agents.find((each) => each.name === name);
   if (agent) return agent;
@@ -51,7 +45,7 @@ export function agentNamed<Known extends { name: string }>(agents: readonly Know
   throw new RouterError(name, known);
 }
 
-/** Keys of an agent, a plan and the user's config alike. */
+/** These keys can be set on an agent, and at the top of a plan or of the user's config. */
 export interface FenceSettings {
   fence?: boolean;
   /** Absolute, or starting with `~`. */

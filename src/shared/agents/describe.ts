@@ -1,38 +1,40 @@
 import { FanfoldError } from '../problem.ts';
 import type { Budget } from '../spend.ts';
 import type { Agent } from './agent.ts';
+import type { HarnessInfo, HarnessSettings } from './harness-info.ts';
+import { HARNESSES } from './harnesses.ts';
 
 /** An Agent or a PublicAgent. */
-type Permissions = Pick<Agent, 'harness' | 'sandbox' | 'allowed_tools' | 'skip_permissions' | 'read_only' | 'fence'> & {
-  args?: string[];
-  cmd_template?: string[];
-};
+type Permissions = HarnessSettings & Pick<Agent, 'harness' | 'fence'> & { args?: string[] };
 
-/** Claude Code's tools that change nothing on disk. */
-const HARMLESS_TOOLS = new Set(['Read', 'Grep', 'Glob', 'LS', 'NotebookRead', 'WebFetch', 'WebSearch', 'TodoWrite']);
 const UNGUARDED =
   /^(?:--dangerously-(?:skip-permissions|bypass-approvals-and-sandbox)|--yolo)$|danger-full-access|bypassPermissions/;
 
 function unguardedArgument({ harness, cmd_template = [], args = [] }: Permissions): string | undefined {
-  return harness === 'generic' ? undefined : [...cmd_template, ...args].find((argument) => UNGUARDED.test(argument));
+  if (HARNESSES[harness].isPlainProgram) return undefined;
+  return [...cmd_template, ...args].find((argument) => UNGUARDED.test(argument));
 }
 
-/** Whether its CLI keeps it from writing. Nothing is known of a generic agent. */
+/** Whether its CLI keeps it from writing. */
 export function isReadOnly(agent: Permissions): boolean {
-  if (unguardedArgument(agent)) return false;
-  if (agent.harness === 'codex') return agent.sandbox === 'read-only';
-  if (agent.harness === 'acp') return agent.read_only === true;
-  if (agent.harness === 'generic' || agent.skip_permissions) return false;
-  return agent.allowed_tools?.every((tool) => HARMLESS_TOOLS.has(tool.replace(/\(.*/s, ''))) ?? false;
+  return !unguardedArgument(agent) && HARNESSES[agent.harness].isReadOnly(agent);
+}
+
+/** The agent made read-only, as far as its harness and its arguments allow. Ask `isReadOnly` whether they did. */
+export function restricted<Known extends Permissions>(agent: Known): Known {
+  const { unsafe, readOnly } = HARNESSES[agent.harness];
+  return isReadOnly(agent) ? agent : { ...agent, ...(unsafe && { [unsafe.key]: undefined }), ...readOnly };
+}
+
+/** The setting with which the agent turns off its CLI's safeguards, if it does. */
+export function unsafeSetting(agent: Permissions): HarnessInfo['unsafe'] {
+  const { unsafe } = HARNESSES[agent.harness];
+  return unsafe && agent[unsafe.key] === unsafe.value ? unsafe : undefined;
 }
 
 export function agentWarnings(agent: Permissions & { name: string }): string[] {
   const argument = unguardedArgument(agent);
-  const settings = [
-    agent.sandbox === 'danger-full-access' && 'no sandbox (danger-full-access)',
-    agent.skip_permissions && 'no permission checks (skip_permissions)',
-    argument && `its safeguards off (${argument})`,
-  ];
+  const settings = [unsafeSetting(agent)?.warning, argument && `its safeguards off (${argument})`];
   const isFenced = agent.fence !== false;
   const reach = isFenced ? 'only the fence holds it back' : 'it can change anything that you can';
   const warnings = settings.filter(Boolean).map((setting) => `${setting}: ${reach}`);
@@ -42,22 +44,14 @@ export function agentWarnings(agent: Permissions & { name: string }): string[] {
 
 /** "codex · workspace-write" */
 export function describeAgent(agent: Permissions & Pick<Agent, 'model'>): string {
-  return [agent.harness, agent.model, accessOf(agent), agent.fence === false && 'no fence'].filter(Boolean).join(' · ');
-}
-
-function accessOf(agent: Permissions): string | undefined {
   const program = agent.cmd_template?.[0]?.split(/[\\/]/).at(-1);
-  if (agent.harness === 'generic') return program;
-  if (agent.harness === 'acp') return isReadOnly(agent) ? `${program} · read-only` : program;
-  if (agent.harness === 'codex') return agent.sandbox;
-  if (agent.skip_permissions) return 'no permission checks';
-  if (isReadOnly(agent)) return 'read-only';
-  return agent.allowed_tools?.join(', ') ?? 'edits and runs';
+  const access = HARNESSES[agent.harness].describeAccess(agent, isReadOnly(agent), program);
+  return [agent.harness, agent.model, access, agent.fence === false && 'no fence'].filter(Boolean).join(' · ');
 }
 
-/** Only of a generic agent is it unknown what its tokens cost. */
-export function isPriced(agent: Pick<Agent, 'harness' | 'price'>): boolean {
-  return agent.harness !== 'generic' || agent.price !== undefined;
+/** Whether the cost of its tokens is known. */
+export function isPriced({ harness, price }: Pick<Agent, 'harness' | 'price'>): boolean {
+  return HARNESSES[harness].providers.length > 0 || price !== undefined;
 }
 
 export function unpricedWarnings(budget: Budget, agents: readonly Agent[]): string[] {
@@ -68,7 +62,7 @@ export function unpricedWarnings(budget: Budget, agents: readonly Agent[]): stri
 
 export const UNPRICED_ADVICE = 'Give the agent a `price`, such as { input: 3, output: 15 }, or set `max_tokens` too.';
 
-/** Throws if the budget has a limit, and nothing would hold these agents to it. */
+/** Throws if the budget's only limit is in dollars and one of these agents has no price. */
 export function refuseUnlimited(budget: Budget, agents: readonly Agent[]): void {
   const message = budget.max_tokens === undefined && unpricedWarnings(budget, agents).join(' ');
   if (message) throw new FanfoldError('bad_input', { message, next: UNPRICED_ADVICE });

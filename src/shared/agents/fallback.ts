@@ -2,7 +2,7 @@ import type { Agent } from './agent.ts';
 
 type Named = Pick<Agent, 'name' | 'fallback'>;
 
-/** The agents that take over from this one, in turn. It ends where it would come round again. */
+/** The agents that take over from this one, in order. The list stops before any agent repeats. */
 export function fallbacksOf<Known extends Named>(agent: Named, agents: readonly Known[]): Known[] {
   const chain: Known[] = [];
   for (let name = agent.fallback; name !== undefined && name !== agent.name; name = chain.at(-1)?.fallback) {

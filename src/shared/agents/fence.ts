@@ -1,9 +1,9 @@
-// What a plan or a config says of the fence. `process/fence.ts` is the fence itself.
+// The settings of the fence, the OS sandbox that limits where a task can write. `process/fence.ts` implements it.
 import { z } from 'zod';
 import { field, flag, words } from '../yaml/fields.ts';
 import type { FenceSettings } from './agent.ts';
 
-/** No shell reads it, so a pattern or a variable would be taken as a name. The root would open everything. */
+/** No shell expands the path, so globs and variables are refused. So is `/`, which would make everything writable. */
 const isWritablePath = (path: string): boolean =>
   /^(~$|~?[\\/]|[A-Za-z]:[\\/])/.test(path) && !/[*?\n]|\$[{A-Z]|(^|\/)\.\.(\/|$)|^[\\/.]+$/.test(path);
 
@@ -18,7 +18,7 @@ export const FENCE_KEYS = {
   ),
 };
 
-/** The last that sets `fence` decides it, and `writable` adds up. Only what differs from the default is set. */
+/** The last layer that sets `fence` wins, and the `writable` lists are joined. Default values are left out. */
 export function mergeFence(layers: readonly FenceSettings[]): FenceSettings {
   const writable = [...new Set(layers.flatMap((layer) => layer.writable ?? []))];
   const isOff = layers.findLast(({ fence }) => fence !== undefined)?.fence === false;

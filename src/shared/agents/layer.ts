@@ -1,4 +1,4 @@
-// One file's `agents:` section.
+// Reads the `agents:` section of one config or plan file.
 
 import { z } from 'zod';
 import type { Price } from '../spend.ts';
@@ -22,9 +22,10 @@ import {
 import type { SourceNode } from '../yaml/source.ts';
 import type { FenceSettings } from './agent.ts';
 import { FENCE_KEYS } from './fence.ts';
+import { HARNESS_NAMES } from './harnesses.ts';
 
 export const AGENT_KEYS = {
-  harness: field(oneOf('codex', 'claude', 'acp', 'generic'), 'Which kind of CLI it is.'),
+  harness: field(oneOf(...HARNESS_NAMES), 'Which kind of CLI it is.'),
   model: field(word, 'The model’s name. Empty means the CLI’s default.'),
   bin: field(word, 'The path of the executable. Empty means the one on PATH.'),
   system_prompt: field(text, 'A standing instruction, sent with every prompt.'),
@@ -69,7 +70,7 @@ export interface AgentEntry {
   keyLines: Partial<Record<keyof AgentSettings, number>>;
 }
 
-/** Plain JSON, so that it can cross to the window. */
+/** Plain JSON, so that it can be sent to the renderer. */
 export interface AgentLayer extends FenceSettings {
   file?: string;
   /** It is the user's own config, which no repository and no plan can write. */
@@ -82,31 +83,21 @@ export function readAgents(section: SourceNode | undefined, report: Report): Age
   for (const [name, node] of section?.entries ?? []) {
     const { line, entries } = node;
     if (node.value !== null && !entries) {
-      report({
-        line,
-        message: `The agent "${name}" must be a map of settings.`,
-        fix: `Write \`${name}: { harness: claude }\`.`,
-      });
+      const fix = `Write \`${name}: { harness: claude }\`.`;
+      report({ line, message: `The agent "${name}" must be a map of settings.`, fix });
     }
     const others = new Map(entries);
     // A faulty `env` must not be quoted back: it may hold a secret.
     others.delete('env');
-    const {
-      env: _env,
-      price,
-      ...plain
-    } = readFields({ ...node, entries: others }, AGENT_KEYS, `the agent "${name}"`, report);
+    const fields = readFields({ ...node, entries: others }, AGENT_KEYS, `the agent "${name}"`, report);
+    const { env: _env, price, ...plain } = fields;
     const settings: AgentSettings = plain;
     const [envNode, priceNode] = [entries?.get('env'), entries?.get('price')];
     if (envNode && envNode.value !== null) settings.env = readEnv(envNode, report);
     const prices = price && priceNode ? readPrice(priceNode, report) : undefined;
     if (prices) settings.price = prices;
-    agents.push({
-      name,
-      settings,
-      line,
-      keyLines: Object.fromEntries([...(entries ?? [])].map(([key, child]) => [key, child.line])),
-    });
+    const keyLines = Object.fromEntries([...(entries ?? [])].map(([key, child]) => [key, child.line]));
+    agents.push({ name, settings, line, keyLines });
   }
   return agents;
 }
@@ -117,13 +108,9 @@ function readEnv(node: SourceNode, report: Report): Record<string, string> {
   const variables: [string, string][] = [];
   for (const [name, child] of node.entries ?? []) {
     const value = /^[^=\0]+$/.test(name) ? readValue(name, child, word, () => {}) : undefined;
-    if (value !== undefined) variables.push([name, value]);
-    else
-      report({
-        line: child.line,
-        message: `The variable ${name.split('=')[0]} under \`env\` needs a text value.`,
-        fix,
-      });
+    const message = `The variable ${name.split('=')[0]} under \`env\` needs a text value.`;
+    if (value === undefined) report({ line: child.line, message, fix });
+    else variables.push([name, value]);
   }
   return Object.fromEntries(variables);
 }
@@ -131,11 +118,8 @@ function readEnv(node: SourceNode, report: Report): Record<string, string> {
 function readPrice(node: SourceNode, report: Report): Price | undefined {
   const { input, cached_input, output } = readFields(node, PRICE_KEYS, '`price`', report);
   if (input !== undefined && output !== undefined) return { input, cached_input: cached_input ?? input, output };
-  report({
-    line: node.line,
-    message: '`price` needs `input` and `output`.',
-    fix: 'Give both, in dollars per million tokens.',
-  });
+  const fix = 'Give both, in dollars per million tokens.';
+  report({ line: node.line, message: '`price` needs `input` and `output`.', fix });
   return undefined;
 }
 

@@ -3,16 +3,20 @@
 import { nearestWord } from '../text.ts';
 import { type Report, reportTo } from '../yaml/fields.ts';
 import type { PlanProblem } from '../yaml/finding.ts';
-import { type Agent, DEFAULT_TIMEOUT_S, type Harness, needsCmdTemplate } from './agent.ts';
+import { type Agent, DEFAULT_TIMEOUT_S } from './agent.ts';
 import { isReadOnly } from './describe.ts';
 import { fallbacksOf } from './fallback.ts';
 import { mergeFence } from './fence.ts';
+import {
+  defaultHarnesses,
+  HARNESS_NAMES,
+  HARNESSES,
+  type Harness,
+  type Installed,
+  isHarness,
+  VENDOR_CLIS,
+} from './harnesses.ts';
 import type { AgentEntry, AgentLayer, AgentSettings } from './layer.ts';
-
-export interface Installed {
-  codex: boolean;
-  claude: boolean;
-}
 
 export interface ResolvedAgents {
   agents: Agent[];
@@ -24,37 +28,24 @@ export interface ResolvedAgents {
 type Settings = AgentSettings & { harness: Harness };
 
 const DEFAULT_RESERVE_TOKENS = 30_000;
-/** The keys that only some harnesses have, each with those harnesses. */
-const HARNESSES_OF_KEY = [
-  ['sandbox', 'codex'],
-  ['network', 'codex'],
-  ['allowed_tools', 'claude'],
-  ['skip_permissions', 'claude'],
-  ['read_only', 'acp'],
-  ['cmd_template', 'generic', 'acp'],
-] as const;
+/** Each key that only some harnesses have, with the harness that a message names for it. */
+const KEY_OWNERS = new Map(HARNESS_NAMES.flatMap((name) => HARNESSES[name].keys.map((key) => [key, name] as const)));
 
 /** The keys that belong to other harnesses than this one. */
 export function foreignKeys(harness: string | undefined): string[] {
-  return HARNESSES_OF_KEY.filter(([, ...owners]) => !owners.some((owner) => owner === harness)).map(([key]) => key);
+  return [...KEY_OWNERS.keys()].filter((key) => !isHarness(harness) || !HARNESSES[harness].keys.includes(key));
 }
 
-export function readOnly(harness: Harness): Settings {
-  if (harness === 'acp') return { harness, read_only: true };
-  if (harness === 'codex') return { harness, sandbox: 'read-only' };
-  return harness === 'claude' ? { harness, allowed_tools: ['Read', 'Grep', 'Glob'] } : { harness };
+function readOnly(harness: Harness): Settings {
+  return { harness, ...HARNESSES[harness].readOnly };
 }
 
-function builtIns({ codex, claude }: Installed): Map<string, Settings> {
-  const reader = readOnly(codex && !claude ? 'codex' : 'claude');
-  return new Map([
-    ['coder', { harness: claude && !codex ? 'claude' : 'codex' }],
-    ['reviewer', reader],
-    ['planner', reader],
-  ]);
+function builtIns(installed: Installed): Map<string, Settings> {
+  const { writer, reader } = defaultHarnesses(installed);
+  return new Map(Object.entries({ coder: { harness: writer }, reviewer: readOnly(reader), planner: readOnly(reader) }));
 }
 
-export const BUILT_IN = [...builtIns({ codex: false, claude: false }).keys()];
+export const BUILT_IN = [...builtIns({}).keys()];
 
 export function resolveAgents(layers: readonly AgentLayer[], installed: Installed): ResolvedAgents {
   const merged = builtIns(installed);
@@ -72,19 +63,17 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
   }
   for (const [name, { entry, report }] of lastEntry) {
     const settings = merged.get(name);
-    if (!settings || !needsCmdTemplate(settings.harness) || settings.cmd_template) continue;
+    const template = settings && HARNESSES[settings.harness].template;
+    if (!template || settings.cmd_template) continue;
     merged.delete(name);
     if (entry.keyLines.cmd_template) continue;
-    report({
-      line: entry.line,
-      message: `The ${settings.harness} agent "${name}" has no \`cmd_template\`.`,
-      fix: `Add one, such as ${settings.harness === 'acp' ? '[opencode, acp]' : '[my-agent, "{prompt}"]'}.`,
-    });
+    const message = `The ${settings.harness} agent "${name}" has no \`cmd_template\`.`;
+    report({ line: entry.line, message, fix: `Add one, such as ${template.example}.` });
   }
   const agents = [...merged].map(([name, settings]) => withDefaults(name, withFence(name, settings, layers)));
   const broken = [...lastEntry.keys()].filter((name) => !merged.has(name));
   for (const agent of agents) {
-    const fault = faultOfFallback(agent, agents, broken);
+    const fault = fallbackProblem(agent, agents, broken);
     const isSetBy = ({ name, settings }: AgentEntry): boolean => name === agent.name && settings.fallback !== undefined;
     const layer = fault && layers.findLast((each) => each.agents.some(isSetBy));
     if (layer) reportTo(problems, layer.file)({ line: layer.agents.find(isSetBy)?.keyLines.fallback ?? 1, ...fault });
@@ -92,7 +81,7 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
   return { agents, broken, problems };
 }
 
-function faultOfFallback(
+function fallbackProblem(
   agent: Agent,
   agents: Agent[],
   broken: string[],
@@ -105,13 +94,13 @@ function faultOfFallback(
     const fix = nearest ? `Did you mean "${nearest}"?` : `Declare it, or name one of ${names.join(', ')}.`;
     return { message: `The \`fallback\` of "${name}" is "${fallback}", and there is no such agent.`, fix };
   }
-  const line = [agent, ...fallbacksOf(agent, agents)];
-  if (line.at(-1)?.fallback !== name) return undefined;
-  const round = [...line.map((each) => each.name), name].join(' → ');
-  return { message: `The \`fallback\` of "${name}" leads back to it: ${round}.`, fix: 'Remove one of those.' };
+  const chain = [agent, ...fallbacksOf(agent, agents)];
+  if (chain.at(-1)?.fallback !== name) return undefined;
+  const cycle = [...chain.map((each) => each.name), name].join(' → ');
+  return { message: `The \`fallback\` of "${name}" leads back to it: ${cycle}.`, fix: 'Remove one of those.' };
 }
 
-/** An agent's own keys come after those at the top of the files. */
+/** An agent's own `fence` overrides the one at the top of the files. */
 function withFence(
   name: string,
   { fence, writable, ...settings }: Settings,
@@ -120,11 +109,11 @@ function withFence(
   const merged = mergeFence([...layers, { fence, writable }]);
   const users = layers.find(({ isUsers }) => isUsers);
   const byUser = users?.agents.find((entry) => entry.name === name)?.settings.fence ?? users?.fence;
-  const isInsistedOn = !('fence' in merged) && [...layers, { fence }].some((layer) => layer.fence);
+  const isExplicitlyOn = !('fence' in merged) && [...layers, { fence }].some((layer) => layer.fence);
   return {
     ...settings,
     ...merged,
-    ...(isInsistedOn && { fence: true }),
+    ...(isExplicitlyOn && { fence: true }),
     ...(merged.fence === false && byUser === false && { fenceWaived: true }),
   };
 }
@@ -139,28 +128,24 @@ function applyEntry(
   const own = { ...entry.settings };
   const harness = own.harness ?? earlier?.harness;
   if (!harness) {
-    if (!keyLines.harness)
-      report({
-        line,
-        message: `The agent "${name}" has no \`harness\`.`,
-        fix: 'Add `harness: codex`, `claude`, `acp` or `generic`.',
-      });
+    const fix = `Add \`harness: ${HARNESS_NAMES.slice(0, -1).join('`, `')}\` or \`${HARNESS_NAMES.at(-1)}\`.`;
+    if (!keyLines.harness) report({ line, message: `The agent "${name}" has no \`harness\`.`, fix });
     return undefined;
   }
   let base = earlier ?? { harness };
   if (base.harness !== harness) {
-    if (harness === 'generic' && isReadOnly(base)) {
-      const message = `The agent "${name}" is no longer read-only: Fanfold cannot restrict a generic agent.`;
+    if (!HARNESSES[harness].readOnly && isReadOnly(base)) {
+      const message = `The agent "${name}" is no longer read-only: Fanfold cannot restrict a ${harness} agent.`;
       report({ severity: 'warning', line, message, fix: 'Restrict it through its own arguments.' });
     }
     base = moveToHarness(base, harness);
   }
-  for (const [key, owner] of HARNESSES_OF_KEY) {
+  for (const [key, owner] of KEY_OWNERS) {
     if (own[key] === undefined || !foreignKeys(harness).includes(key)) continue;
     const at = keyLines[key] ?? line;
     const message = `\`${key}\` is a setting of the ${owner} harness, and the agent "${name}" uses ${harness}.`;
-    if (chosenByInstall && !needsCmdTemplate(owner)) {
-      // The same file must serve a teammate who has the other CLI.
+    if (chosenByInstall && VENDOR_CLIS.includes(owner)) {
+      // Only a warning: the harness depends on what is installed, and a teammate may have the other CLI.
       if (isReadOnly({ ...entry.settings, harness: owner })) base = { ...base, ...readOnly(harness) };
       report({ severity: 'warning', line: at, message, fix: `Add \`harness: ${owner}\` if it must be ${owner}.` });
     } else if (!keyLines.harness || own.harness) {
@@ -171,20 +156,11 @@ function applyEntry(
   return { ...base, ...own, harness, env: { ...base.env, ...own.env } };
 }
 
-/** A model, a path, arguments and prices belong to one CLI. Being read-only belongs to the agent. */
+/** Drops the settings that are specific to one CLI, such as the model. A read-only agent stays read-only. */
 function moveToHarness(settings: Settings, harness: Harness): Settings {
   const { system_prompt, reserve_tokens, timeout_s, max_parallel, env, fence, writable, fallback } = settings;
-  return {
-    system_prompt,
-    reserve_tokens,
-    timeout_s,
-    max_parallel,
-    env,
-    fence,
-    writable,
-    fallback,
-    ...(isReadOnly(settings) ? readOnly(harness) : { harness }),
-  };
+  const kept = { system_prompt, reserve_tokens, timeout_s, max_parallel, env, fence, writable, fallback };
+  return { ...kept, ...(isReadOnly(settings) ? readOnly(harness) : { harness }) };
 }
 
 function withDefaults(name: string, settings: Settings): Agent {
@@ -194,7 +170,7 @@ function withDefaults(name: string, settings: Settings): Agent {
     harness: settings.harness,
     reserve_tokens: DEFAULT_RESERVE_TOKENS,
     timeout_s: DEFAULT_TIMEOUT_S,
-    ...(settings.harness === 'codex' && { sandbox: 'workspace-write' }),
+    ...HARNESSES[settings.harness].defaults,
     env: {},
     args: [],
     ...given,

@@ -1,8 +1,9 @@
 import { type Agent, agentNamed } from '../agents/agent.ts';
-import { isReadOnly } from '../agents/describe.ts';
+import { isReadOnly, restricted } from '../agents/describe.ts';
 import { withFallbacks } from '../agents/fallback.ts';
+import { type Installed, VENDOR_CLIS } from '../agents/harnesses.ts';
 import type { AgentLayer } from '../agents/layer.ts';
-import { type Installed, readOnly, resolveAgents } from '../agents/resolve.ts';
+import { resolveAgents } from '../agents/resolve.ts';
 import { DEFAULT_REVIEWER, judgeAgentOf } from './checks.ts';
 import type { Plan } from './plan.ts';
 
@@ -20,8 +21,8 @@ export function defaultReviewer<Known extends Permissions>(
   const reviewer = agentNamed(agents, DEFAULT_REVIEWER);
   const own = agents.find(({ name }) => name === authorName)?.harness;
   // Nothing tells whose model is behind any other harness.
-  if (reviewer.harness !== own || (own !== 'codex' && own !== 'claude')) return restricted(reviewer);
-  const others = agents.filter(({ harness }) => harness === (own === 'codex' ? 'claude' : 'codex'));
+  if (reviewer.harness !== own || !VENDOR_CLIS.includes(own)) return restricted(reviewer);
+  const others = agents.filter(({ harness }) => harness !== own && VENDOR_CLIS.includes(harness));
   return others.find(isReadOnly) ?? others.map(restricted).find(isReadOnly) ?? restricted(reviewer);
 }
 
@@ -32,10 +33,10 @@ export function withSpareReviewers(
   layers: readonly AgentLayer[],
 ): Agent[] {
   const topKeys = layers.map((layer) => ({ ...layer, agents: [] }));
-  const spares = (['codex', 'claude'] as const).flatMap((cli) => {
+  const spares = VENDOR_CLIS.flatMap((cli) => {
     const name = `${cli}-reviewer`;
     if (!installed[cli] || agents.some((agent) => agent.harness === cli || agent.name === name)) return [];
-    const builtIn = resolveAgents(topKeys, { codex: cli === 'codex', claude: cli === 'claude' }).agents;
+    const builtIn = resolveAgents(topKeys, { [cli]: true }).agents;
     return builtIn.flatMap((agent) => (agent.name === DEFAULT_REVIEWER ? { ...agent, name } : []));
   });
   return [...agents, ...spares];
@@ -55,8 +56,4 @@ export function agentsCalledBy<Known extends Permissions>({ tasks }: Plan, agent
     agents.filter(({ name }) => called.has(name)),
     agents,
   );
-}
-
-export function restricted<Known extends Permissions>(agent: Known): Known {
-  return isReadOnly(agent) ? agent : { ...agent, skip_permissions: undefined, ...readOnly(agent.harness) };
 }

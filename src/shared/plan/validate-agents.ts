@@ -2,6 +2,7 @@
 import type { Agent } from '../agents/agent.ts';
 import { agentWarnings, isReadOnly, UNPRICED_ADVICE, unpricedWarnings } from '../agents/describe.ts';
 import { fallbacksOf } from '../agents/fallback.ts';
+import { HARNESSES } from '../agents/harnesses.ts';
 import type { ResolvedAgents } from '../agents/resolve.ts';
 import { RouterError } from '../problem.ts';
 import { nearestWord } from '../text.ts';
@@ -101,14 +102,15 @@ function validateSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<strin
     const [mine] = authors(task);
     // Any of the earlier task's candidates may win.
     const theirs = authors(earlier).find(({ harness }) => harness !== mine?.harness) ?? authors(earlier)[0];
-    const generic = [theirs, mine].find((agent) => agent?.harness === 'generic');
+    const sessionless = [theirs, mine].find((agent) => agent && !HARNESSES[agent.harness].hasSessions);
     const rival = continuedBy.get(earlier.id);
     if (earlier.kind === 'command') refuse('a command has no session', 'Use `depends_on` instead.');
     else if (earlier.kind === 'approval') refuse('an approval has no session', 'Use `depends_on` instead.');
     else if (earlier.values.for_each)
       refuse('`for_each` gives it a session for each item', 'Use `depends_on` instead.');
     else if (values.for_each) refuse('its items would all share one session', 'Use `depends_on` instead.');
-    else if (generic) refuse(`the generic agent "${generic.name}" has no session`, 'Use `depends_on` instead.');
+    else if (sessionless)
+      refuse(`the ${sessionless.harness} agent "${sessionless.name}" has no session`, 'Use `depends_on` instead.');
     else if (mine && theirs && mine.harness !== theirs.harness) {
       refuse(
         `${mine.harness} cannot resume a session of ${theirs.harness}`,

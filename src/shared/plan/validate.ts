@@ -1,12 +1,12 @@
 import type { Agent, FenceSettings } from '../agents/agent.ts';
 import { COMMANDS_UNFENCED, mergeFence } from '../agents/fence.ts';
+import type { Installed } from '../agents/harnesses.ts';
 import type { AgentLayer } from '../agents/layer.ts';
-import { type Installed, resolveAgents } from '../agents/resolve.ts';
+import { resolveAgents } from '../agents/resolve.ts';
 import { computeWaves } from '../graph/schedule.ts';
 import { type Json, type JsonObject, parseJson } from '../json.ts';
 import { type Report, reportTo } from '../yaml/fields.ts';
-import type { PlanProblem } from '../yaml/finding.ts';
-import { isError } from '../yaml/finding.ts';
+import { isError, type PlanProblem } from '../yaml/finding.ts';
 import { readSource, type Source } from '../yaml/source.ts';
 import { withCheckDefaults } from './checks.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
@@ -67,7 +67,7 @@ export function inspectPlan(
   options: ValidateOptions,
   schemaProblem?: (schema: JsonObject) => string | undefined,
 ): Inspection {
-  const { file, layers = [], installed = { codex: false, claude: false } } = options;
+  const { file, layers = [], installed = {} } = options;
   const own: PlanProblem[] = [];
   const report = reportTo(own, file);
   const repaired = readModelPlan(source, options.maxTasks, report);

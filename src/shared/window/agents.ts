@@ -1,7 +1,7 @@
 // The config files as the Agents page knows them. No value of an `env` is in here.
 
 import type { FenceSettings } from '../agents/agent.ts';
-import type { Installed } from '../agents/resolve.ts';
+import type { Installed } from '../agents/harnesses.ts';
 import type { JsonObject } from '../json.ts';
 import type { Problem } from '../problem.ts';
 import type { Scope } from '../scope.ts';

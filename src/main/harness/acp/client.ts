@@ -1,15 +1,15 @@
 // Fanfold's side of one ACP turn. The parser reads what the agent says, so this only asks and answers.
 import * as acp from '@agentclientprotocol/sdk';
 import { instructionsFor } from '../../../shared/agents/instructions.ts';
-import type { Channel, Failure } from '../adapter.ts';
-import type { AgentCall } from '../call.ts';
-import { agentFailure, lostSession } from '../failures.ts';
-import { withSchema } from '../schema.ts';
+import type { Channel, Failure } from '../common/adapter.ts';
+import type { AgentCall } from '../common/call.ts';
+import { agentError, agentFailure, lostSession } from '../common/failures.ts';
+import { withSchema } from '../common/schema.ts';
 import { moveSessionHere, OPENCODE } from './opencode.ts';
 import { refusalOf } from './permissions.ts';
 import type { Tool } from './tools.ts';
 
-const MOST_MODELS_NAMED = 20;
+const MAX_MODELS_LISTED = 20;
 
 /** What the client needs of the parser. */
 export interface Listener {
@@ -18,7 +18,7 @@ export interface Listener {
   toolOf(id: string): Tool;
   /** Ends the call for a reason that the agent's output does not show. */
   fail(failure: Failure): void;
-  /** A dry run has got as far as it goes. */
+  /** Ends a dry run successfully. */
   ready(): void;
 }
 
@@ -37,7 +37,7 @@ export async function converse(call: AgentCall, channel: Channel, listener: List
     .client({ name: 'fanfold' })
     .onRequest('session/request_permission', ({ params }) => answerPermission(params, { call, channel, listener }))
     .connect({ readable: listener.messages, writable });
-  void channel.gone.then(() => connection.close());
+  void channel.closed.then(() => connection.close());
   try {
     await takeTurn({ call, channel, listener, peer: connection.agent });
   } catch (error) {
@@ -50,7 +50,7 @@ export async function converse(call: AgentCall, channel: Channel, listener: List
 
 async function takeTurn(turn: Turn): Promise<void> {
   const { call, channel, listener, peer } = turn;
-  // It offers no files and no terminal, so the agent uses its own.
+  // Fanfold offers no file system or terminal, so the agent uses its own.
   const hello = await peer.request('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {} });
   if (hello?.protocolVersion !== acp.PROTOCOL_VERSION) {
     const words = `it speaks version ${hello?.protocolVersion} of the Agent Client Protocol, and Fanfold ${acp.PROTOCOL_VERSION}.`;
@@ -64,7 +64,7 @@ async function takeTurn(turn: Turn): Promise<void> {
 
   const { sessionId } = opened;
   channel.stop.addEventListener('abort', () => peer.notify('session/cancel', { sessionId }).catch(() => {}));
-  // Few agents take a system prompt. In front, it also keeps "/init …" from being run as a command.
+  // Few agents take a system prompt, so it goes first in the text. That also keeps "/init …" from running.
   const text = `${instructionsFor(call.agent)}\n\n${withSchema(call.prompt, call.schema)}`;
   await peer.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
 }
@@ -73,11 +73,8 @@ async function openSession({ call, channel, peer }: Turn, hello: acp.InitializeR
   const { root, cwd } = channel.place;
   const { loadSession, sessionCapabilities: can } = hello.agentCapabilities ?? {};
   const folders = [...(cwd === root ? [] : [root]), ...call.readable];
-  const where: acp.NewSessionRequest = {
-    cwd,
-    mcpServers: [],
-    ...(can?.additionalDirectories && { additionalDirectories: folders }),
-  };
+  const extra = can?.additionalDirectories && { additionalDirectories: folders };
+  const where: acp.NewSessionRequest = { cwd, mcpServers: [], ...extra };
   if (!call.session) {
     const opened: Opened | null = await peer.request('session/new', where);
     return opened?.sessionId ? opened : agentFailure(call.agent, 'it gave its session no id.', 'agent_error');
@@ -102,19 +99,18 @@ async function setModel({ call, listener, peer }: Turn, { sessionId, configOptio
   if (option?.currentValue === model) return;
   try {
     if (option) await peer.request('session/set_config_option', { sessionId, configId: option.id, value: model });
-    // The way of agents from before config options.
+    // Older agents have no config options.
     else await peer.request('session/set_model', { sessionId, modelId: model });
   } catch (error) {
     if (!(error instanceof acp.RequestError)) throw error;
     const choices =
       option?.type === 'select' ? option.options.flatMap((each) => ('group' in each ? each.options : each)) : [];
-    const names = choices.slice(0, MOST_MODELS_NAMED).map(({ value }) => value);
+    const names = choices.slice(0, MAX_MODELS_LISTED).map(({ value }) => value);
     const next =
       names.length > 0
         ? `Set \`model\` to one that it offers, such as ${names.join(', ')}.`
         : 'Pass the model in `cmd_template` with {model}, or remove `model`.';
-    const { problem } = agentFailure(call.agent, `it refused the model "${model}": ${error.message}`, 'agent_error');
-    listener.fail({ problem: { ...problem, next } });
+    listener.fail(agentError(call.agent, `it refused the model "${model}": ${error.message}`, next));
     throw error;
   }
 }
@@ -126,7 +122,7 @@ function answerPermission(
   if (channel.stop.aborted) return { outcome: { outcome: 'cancelled' } };
   const refusal = refusalOf(listener.toolOf(toolCall.toolCallId), call.agent, channel.place);
   if (refusal) channel.note({ kind: 'warning', message: refusal });
-  // Never "always" if it can be helped: an agent may save that in the user's settings.
+  // Prefer "once": an agent may save "always" in the user's settings.
   const kinds = refusal ? ['reject_once', 'reject_always'] : ['allow_once', 'allow_always'];
   const [chosen] = kinds.flatMap((wanted) => options.filter(({ kind }) => kind === wanted));
   return { outcome: chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' } };

@@ -3,10 +3,10 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
-import type { Channel } from '../adapter.ts';
-import { parseEvent } from '../event-fields.ts';
+import type { Channel } from '../common/adapter.ts';
+import { parseEvent } from '../common/event-fields.ts';
 
-/** As its `initialize` answer gives it. */
+/** The name in its response to `initialize`. */
 export const OPENCODE = 'OpenCode';
 
 /** Every ACP agent gets these, since a wrapper can hide which one it is. */
@@ -28,11 +28,11 @@ export function openCodeEnvironment({ env, read_only: isReadOnly }: Agent): Reco
  * OpenCode ignores the `cwd` of a resume and works in the session's first folder, which is another task's
  * clone by now. Importing a session that it already has moves it here. Returns why that failed, if it did.
  */
-export async function moveSessionHere(sessionId: string, { argv, runAside }: Channel): Promise<string | undefined> {
+export async function moveSessionHere(sessionId: string, { argv, runCommand }: Channel): Promise<string | undefined> {
   if (!argv.includes('acp')) return '`cmd_template` has no word `acp`, so its other commands cannot be run';
   const program = argv.slice(0, argv.lastIndexOf('acp'));
-  const exported = await runAside([...program, 'export', sessionId]);
-  // Only the record that stands before the messages is needed, and those can be very long.
+  const exported = await runCommand([...program, 'export', sessionId]);
+  // Only the `info` record before the messages is needed, and those can be very long.
   const { info } = parseEvent(`${exported.stdout.split(/,\n {2}"messages":/)[0]}}`);
   if (!info) return exported.tail.trim();
 
@@ -40,7 +40,7 @@ export async function moveSessionHere(sessionId: string, { argv, runAside }: Cha
   try {
     const file = join(dir, 'session.json');
     await writeFile(file, JSON.stringify({ info, messages: [] }));
-    const imported = await runAside([...program, 'import', file]);
+    const imported = await runCommand([...program, 'import', file]);
     return imported.code === 0 ? undefined : imported.tail.trim();
   } finally {
     await rm(dir, { recursive: true, force: true });

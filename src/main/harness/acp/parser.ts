@@ -1,13 +1,20 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend } from '../../../shared/spend.ts';
-import type { Channel, Ending, Failure, Finding, Parser, Progress, Setting } from '../adapter.ts';
-import type { AgentCall } from '../call.ts';
-import { listOf, parseEvent, textOf } from '../event-fields.ts';
-import { kindOf } from '../failure-kinds.ts';
-import { agentFailure, apiFailure, hollowAnswer, lostSession, silentFailure } from '../failures.ts';
-import { programOf } from '../generic.ts';
-import type { Pricer } from '../prices.ts';
+import type {
+  Channel,
+  Failure,
+  Parser,
+  ParserContext,
+  ParserEvent,
+  Pricer,
+  ProcessEnd,
+  Progress,
+} from '../common/adapter.ts';
+import type { AgentCall } from '../common/call.ts';
+import { listOf, parseEvent, textOf } from '../common/event-fields.ts';
+import { kindOf } from '../common/failure-kinds.ts';
+import { agentFailure, apiFailure, emptyTurnFailure, exitFailure, lostSession } from '../common/failures.ts';
 import { OPENCODE } from './opencode.ts';
 import { TurnUpdates } from './updates.ts';
 import { AcpUsage } from './usage.ts';
@@ -35,19 +42,19 @@ export class AcpParser implements Parser {
   #canContinue = false;
   #sessionId: string | undefined;
   /** Until the prompt is sent, updates are the history of a session that is being loaded. */
-  #stage: 'opening' | 'prompted' | 'cancelled' | 'failed' | 'hollow' | 'answered' = 'opening';
+  #stage: 'opening' | 'prompted' | 'cancelled' | 'failed' | 'empty' | 'answered' = 'opening';
   #failure: Failure | undefined;
 
-  constructor(call: AgentCall, setting: Setting) {
+  constructor(call: AgentCall, context: ParserContext) {
     this.#call = call;
-    this.#isPast = setting.past !== undefined;
-    this.#price = setting.price;
+    this.#isPast = context.past !== undefined;
+    this.#price = context.price;
     this.#usage = new AcpUsage(call.session?.spent.usd ?? 0);
-    this.#updates = new TurnUpdates(call.agent, setting, this.#usage);
+    this.#updates = new TurnUpdates(call.agent, context, this.#usage);
   }
 
   async converse(channel: Channel): Promise<void> {
-    // Only now, since most runs have no such agent.
+    // Loaded on demand, because most runs have no ACP agent.
     const { converse } = await import('./client.ts');
     await converse(this.#call, channel, {
       messages: new ReadableStream({
@@ -68,21 +75,20 @@ export class AcpParser implements Parser {
     });
   }
 
-  parse(line: string): Finding[] {
+  parse(line: string): ParserEvent[] {
     const message = parseEvent(line);
     const { id, method, sent } = message;
     const params = fieldsOf(message.params);
     if (sent) return this.#sent(fieldsOf(sent));
     if (method === 'session/update') return this.#update(params);
     const request = method === undefined ? this.#asked.get(id) : undefined;
-    // The SDK would complain on the console of anything else, such as a line of a log.
+    // Only responses and requests go to the SDK, which would log an error for any other line.
     if (request || (typeof method === 'string' && id !== undefined)) this.#inbox?.enqueue(message as AnyMessage);
     if (method === 'session/request_permission') return this.#updates.tool(fieldsOf(params.toolCall));
     if (!request) return [];
     this.#asked.delete(id);
-    return message.error
-      ? this.#error(request, fieldsOf(message.error))
-      : this.#result(request, fieldsOf(message.result));
+    if (message.error) return this.#error(request, fieldsOf(message.error));
+    return this.#result(request, fieldsOf(message.result));
   }
 
   progress(): Progress {
@@ -95,29 +101,28 @@ export class AcpParser implements Parser {
       },
       answered,
       closing: answered,
-      // A session that cannot be continued is as good as none.
+      // A session that cannot be continued is not reported.
       sessionId: this.#canContinue ? this.#sessionId : undefined,
       spend:
         spend && this.#price(spend, { model: this.#call.agent.model ?? this.#model, usd: spend.usd, isTotal: true }),
       failure: this.#failure,
-      astray: this.#failure !== undefined,
+      mustStop: this.#failure !== undefined,
     };
   }
 
-  judge(ending: Ending): Failure {
-    const { agent } = this.#call;
-    return silentFailure(agent, programOf(agent), ending);
+  classifyExit(ending: ProcessEnd): Failure {
+    return exitFailure(this.#call.agent, ending);
   }
 
   #spend(): Spend | undefined {
     // A crash may have come before the prompt's record was written.
     if (this.#stage === 'opening') return this.#isPast && this.#sessionId ? undefined : NO_SPEND;
-    if (this.#stage === 'hollow' || (this.#stage === 'failed' && !this.#usage.hasCalledModel))
+    if (this.#stage === 'empty' || (this.#stage === 'failed' && !this.#usage.hasCalledModel))
       return this.#usage.total(false) ?? NO_SPEND;
     return this.#usage.total(this.#stage === 'answered');
   }
 
-  #sent({ id, method, params }: Fields): Finding[] {
+  #sent({ id, method, params }: Fields): ParserEvent[] {
     const { sessionId, prompt } = fieldsOf(params);
     if (method !== undefined && id !== undefined) this.#asked.set(id, { method, sessionId });
     if (method === 'session/cancel' && this.#stage === 'prompted') this.#stage = 'cancelled';
@@ -128,7 +133,7 @@ export class AcpParser implements Parser {
     return [];
   }
 
-  #update({ sessionId, update }: Fields): Finding[] {
+  #update({ sessionId, update }: Fields): ParserEvent[] {
     const fields = fieldsOf(update);
     // Another id is a subagent's.
     if (this.#sessionId !== undefined && sessionId !== this.#sessionId) return [];
@@ -136,7 +141,7 @@ export class AcpParser implements Parser {
     return this.#stage === 'prompted' || this.#stage === 'cancelled' ? this.#updates.take(fields) : [];
   }
 
-  #result({ method, sessionId }: Fields, result: Fields): Finding[] {
+  #result({ method, sessionId }: Fields, result: Fields): ParserEvent[] {
     if (method === 'initialize') {
       const { loadSession, sessionCapabilities } = fieldsOf(result.agentCapabilities);
       this.#agentInfo = fieldsOf(result.agentInfo);
@@ -144,40 +149,38 @@ export class AcpParser implements Parser {
     }
     if (method === 'session/new') this.#sessionId = textOf(result.sessionId) || undefined;
     if (method === 'session/load' || method === 'session/resume') this.#sessionId = textOf(sessionId);
-    const option = listOf(result.configOptions)
-      .map(fieldsOf)
-      .find(({ category, id }) => (category ?? id) === 'model');
+    const options = listOf(result.configOptions).map(fieldsOf);
+    const option = options.find(({ category, id }) => (category ?? id) === 'model');
     this.#model = textOf(option?.currentValue ?? fieldsOf(result.models).currentModelId) || this.#model;
     if (method !== 'session/prompt') return [];
 
-    this.#usage.settle(fieldsOf(result.usage), this.#agentInfo.name === OPENCODE);
+    this.#usage.recordResult(fieldsOf(result.usage), this.#agentInfo.name === OPENCODE);
     const reason = textOf(result.stopReason);
     // Some agents end a cancelled turn as they end any other, so its text may be half an answer.
-    if (this.#stage === 'cancelled') return this.#updates.endPassage();
+    if (this.#stage === 'cancelled') return this.#updates.endBlock();
     if (reason === 'end_turn') {
       const { hasCalledModel, hasReported } = this.#usage;
-      this.#failure = hasReported
-        ? undefined
-        : hollowAnswer(this.#call.agent, this.#updates.said.toString(), hasCalledModel);
-      this.#stage = this.#failure ? 'hollow' : 'answered';
+      const answer = this.#updates.said.toString();
+      this.#failure = hasReported ? undefined : emptyTurnFailure(this.#call.agent, answer, hasCalledModel);
+      this.#stage = this.#failure ? 'empty' : 'answered';
     } else {
       const words = UNFINISHED.get(reason) ?? `it ended its turn with the reason "${reason}".`;
       this.#failure = agentFailure(this.#call.agent, words, 'agent_error');
     }
-    return this.#updates.endPassage();
+    return this.#updates.endBlock();
   }
 
-  #error({ method }: Fields, { code, message, data }: Fields): Finding[] {
-    if (this.#stage === 'cancelled') return this.#updates.endPassage();
+  #error({ method }: Fields, { code, message, data }: Fields): ParserEvent[] {
+    if (this.#stage === 'cancelled') return this.#updates.endBlock();
     const { agent } = this.#call;
     const details = textOf(data) || textOf(fieldsOf(data).details) || textOf(fieldsOf(data).message);
     const words = [textOf(message), details].filter(Boolean).join(': ') || `error ${code}`;
-    // The code may be an HTTP status. The words go first, since -32000 also serves as JSON-RPC's code for any server error.
+    // The code may be an HTTP status. The message decides first, since -32000 can also mean any server error.
     const said = kindOf(`error ${code} ${words}`, method === 'session/prompt');
     const kind = said === 'agent_error' && code === AUTH_REQUIRED ? 'auth' : said;
     const isLost = kind === 'agent_error' && (method === 'session/load' || method === 'session/resume');
     this.#failure = isLost ? lostSession(agent, words) : apiFailure(agent, words, words, kind);
     if (this.#stage === 'prompted') this.#stage = 'failed';
-    return this.#updates.endPassage();
+    return this.#updates.endBlock();
   }
 }

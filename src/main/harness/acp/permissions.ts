@@ -1,9 +1,9 @@
 // Nobody is there to ask, so these rules answer an agent's requests for permission.
 import { isAbsolute, resolve } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
-import { headOf } from '../bounded-text.ts';
-import type { CallPlace } from '../call.ts';
-import { shownPath } from '../entries.ts';
+import { headOf } from '../common/bounded-text.ts';
+import type { CallPlace } from '../common/call.ts';
+import { shownPath } from '../common/entries.ts';
 import { changesFiles, isUnavailable, type Tool, titleOf } from './tools.ts';
 
 const HARMLESS_KINDS = new Set(['read', 'search', 'think', 'fetch']);
@@ -19,7 +19,7 @@ export function refusalOf(tool: Tool, agent: Agent, { root, cwd, opened = [] }: 
 }
 
 /** For a tool that a read-only agent has used without asking. */
-export function unaskedWarning(tool: Tool, agent: Agent, root: string): string | undefined {
+export function readOnlyWarning(tool: Tool, agent: Agent, root: string): string | undefined {
   if (!agent.read_only || HARMLESS_KINDS.has(tool.kind)) return undefined;
   if (isUnavailable(tool)) return `Agent "${agent.name}" was refused the tool ${tool.name}, because it is read-only.`;
   if (!changesFiles(tool)) return undefined;

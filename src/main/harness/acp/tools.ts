@@ -2,9 +2,8 @@
 
 import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../../shared/transcript.ts';
-import { editDiff } from '../edit-diff.ts';
-import { shownPath } from '../entries.ts';
-import { contentText, listOf, textOf } from '../event-fields.ts';
+import { editDiff, shownPath } from '../common/entries.ts';
+import { contentText, listOf, textOf } from '../common/event-fields.ts';
 
 const DIFF_CONTEXT = 3;
 const ACTIONS = new Map<string, ToolAction>([
@@ -48,7 +47,7 @@ export function updated(tool: Tool, update: Fields): Tool {
   return {
     // OpenCode asks about a folder with the kind "other", whatever the tool will do there.
     kind: kind === '' || kind === 'other' ? tool.kind : kind,
-    // Without a name, a first title of one word is one.
+    // If the agent gives no name, a one-word title serves as the name.
     name: textOf(update.name) || tool.name || (/^\w+$/.test(title) ? title : kind || 'tool'),
     title,
     paths: paths.length > 0 ? [...new Set(paths)] : tool.paths,
@@ -77,9 +76,8 @@ function detailOf(tool: Tool, root: string): string | undefined {
 }
 
 export function planEntry(id: string, steps: unknown): TranscriptEntry {
-  const lines = listOf(steps)
-    .map(fieldsOf)
-    .map(({ status, content }) => `[${status === 'completed' ? 'x' : ' '}] ${textOf(content)}`);
+  const lineOf = ({ status, content }: Fields): string => `[${status === 'completed' ? 'x' : ' '}] ${textOf(content)}`;
+  const lines = listOf(steps).map(fieldsOf).map(lineOf);
   return { kind: 'tool', id, action: 'other', name: 'plan', title: 'Plan', detail: lines.join('\n') };
 }
 

@@ -2,18 +2,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { type Fields, fieldsOf } from '../../../shared/json.ts';
-import type { Finding, Setting } from '../adapter.ts';
-import { AnswerBuffer } from '../bounded-text.ts';
-import { contentText, textOf } from '../event-fields.ts';
-import { unaskedWarning } from './permissions.ts';
+import type { ParserContext, ParserEvent } from '../common/adapter.ts';
+import { AnswerBuffer } from '../common/bounded-text.ts';
+import { contentText, textOf } from '../common/event-fields.ts';
+import { readOnlyWarning } from './permissions.ts';
 import { planEntry, resultEntry, type Tool, titleOf, toolEntry, UNKNOWN_TOOL, updated } from './tools.ts';
 import type { AcpUsage } from './usage.ts';
 
 /** A message or a thought, of which more chunks may come. */
-interface Passage {
+interface TextBlock {
   kind: 'message' | 'thinking';
   id: string;
-  /** The agent's own, if it gives one. */
+  /** The agent's own id for it, if it gives one. */
   messageId: unknown;
   text: AnswerBuffer;
 }
@@ -22,16 +22,16 @@ export class TurnUpdates {
   /** The latest message, which at the end is the answer. */
   said = new AnswerBuffer();
   readonly #agent: Agent;
-  readonly #setting: Setting;
+  readonly #context: ParserContext;
   readonly #usage: AcpUsage;
-  readonly #running = new Map<string, { tool: Tool; shown?: Finding }>();
+  readonly #running = new Map<string, { tool: Tool; shown?: ParserEvent }>();
   readonly #finished = new Set<string>();
-  #passage: Passage | undefined;
+  #block: TextBlock | undefined;
   #count = 0;
 
-  constructor(agent: Agent, setting: Setting, usage: AcpUsage) {
+  constructor(agent: Agent, context: ParserContext, usage: AcpUsage) {
     this.#agent = agent;
-    this.#setting = setting;
+    this.#context = context;
     this.#usage = usage;
   }
 
@@ -39,7 +39,7 @@ export class TurnUpdates {
     return this.#running.get(id)?.tool ?? UNKNOWN_TOOL;
   }
 
-  take(update: Fields): Finding[] {
+  take(update: Fields): ParserEvent[] {
     switch (update.sessionUpdate) {
       case 'agent_message_chunk':
         return this.#chunk('message', update);
@@ -64,52 +64,52 @@ export class TurnUpdates {
     }
   }
 
-  tool(update: Fields): Finding[] {
+  tool(update: Fields): ParserEvent[] {
     const key = textOf(update.toolCallId);
     if (this.#finished.has(key)) return [];
-    const { root, idPrefix } = this.#setting;
+    const { root, idPrefix } = this.#context;
     const id = idPrefix + key;
     const before = this.#running.get(key);
     const tool = updated(before?.tool ?? UNKNOWN_TOOL, update);
     const entry = toolEntry(id, tool, root);
-    const findings = before ? [] : this.endPassage();
+    const events = before ? [] : this.endBlock();
     if (!before) this.#usage.noteOutput(0);
     // The model is still writing the arguments, and a log would keep the bare name.
     const isBare = update.status === 'pending' && titleOf(tool, root) === tool.name;
-    if (!isBare && !isDeepStrictEqual(entry, before?.shown)) findings.push(entry);
+    if (!isBare && !isDeepStrictEqual(entry, before?.shown)) events.push(entry);
     this.#running.set(key, { tool, shown: isBare ? before?.shown : entry });
-    if (update.status !== 'completed' && update.status !== 'failed') return findings;
+    if (update.status !== 'completed' && update.status !== 'failed') return events;
 
     this.#running.delete(key);
     this.#finished.add(key);
     this.#usage.noteToolCall(JSON.stringify(tool.input).length, tool.output.length);
-    const message = update.status === 'completed' && unaskedWarning(tool, this.#agent, root);
-    return [...findings, resultEntry(id, tool, update), ...(message ? [{ kind: 'warning', message } as const] : [])];
+    const message = update.status === 'completed' && readOnlyWarning(tool, this.#agent, root);
+    return [...events, resultEntry(id, tool, update), ...(message ? [{ kind: 'warning', message } as const] : [])];
   }
 
-  /** The whole of the passage under way. */
-  endPassage(): Finding[] {
-    if (!this.#passage) return [];
-    const { kind, id, text } = this.#passage;
-    this.#passage = undefined;
+  /** Ends the current text block, and returns its full text. */
+  endBlock(): ParserEvent[] {
+    if (!this.#block) return [];
+    const { kind, id, text } = this.#block;
+    this.#block = undefined;
     return [kind === 'message' ? { kind, id, text: text.toString() } : { kind, text: text.toString() }];
   }
 
-  #chunk(kind: Passage['kind'], { content, messageId }: Fields): Finding[] {
+  #chunk(kind: TextBlock['kind'], { content, messageId }: Fields): ParserEvent[] {
     const text = fieldsOf(content).type === 'text' ? textOf(fieldsOf(content).text) : contentText([content]);
-    const goesOn = this.#passage?.kind === kind && this.#passage.messageId === messageId;
+    const isSameBlock = this.#block?.kind === kind && this.#block.messageId === messageId;
     // White space between two tool calls must not take the answer's place.
-    if (!goesOn && text.trim() === '') return [];
-    const findings = goesOn ? [] : this.endPassage();
-    this.#passage ??= { kind, id: this.#newId(), messageId, text: new AnswerBuffer() };
-    this.#passage.text.add(text);
+    if (!isSameBlock && text.trim() === '') return [];
+    const events = isSameBlock ? [] : this.endBlock();
+    this.#block ??= { kind, id: this.#newId(), messageId, text: new AnswerBuffer() };
+    this.#block.text.add(text);
     this.#usage.noteOutput(text.length);
-    if (kind === 'thinking') return findings;
-    this.said = this.#passage.text;
-    return [...findings, { kind, id: this.#passage.id, text, partial: true }];
+    if (kind === 'thinking') return events;
+    this.said = this.#block.text;
+    return [...events, { kind, id: this.#block.id, text, partial: true }];
   }
 
   #newId(): string {
-    return `${this.#setting.idPrefix}#${++this.#count}`;
+    return `${this.#context.idPrefix}#${++this.#count}`;
   }
 }

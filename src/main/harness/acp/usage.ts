@@ -2,22 +2,19 @@
 
 import { type Fields, fieldsOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../../shared/spend.ts';
-import { countOf } from '../event-fields.ts';
+import { countOf } from '../common/event-fields.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
 
-/** Agents differ in whether cached and thought tokens are inside the two main counts. The total tells. */
+/** Agents differ in whether cached and thought tokens are inside the two main counts. The total shows which. */
 function reportedTokens(usage: Fields): Spend {
-  const [input, output, thought] = [
-    countOf(usage.inputTokens),
-    countOf(usage.outputTokens),
-    countOf(usage.thoughtTokens),
-  ];
+  const [input, output] = [countOf(usage.inputTokens), countOf(usage.outputTokens)];
+  const thought = countOf(usage.thoughtTokens);
   const [read, written] = [countOf(usage.cachedReadTokens), countOf(usage.cachedWriteTokens)];
   const beyond = Math.max(0, countOf(usage.totalTokens) - input - output);
-  const thoughtApart = beyond === thought || beyond >= thought + read + written ? thought : 0;
-  const allInput = Math.max(input + beyond - thoughtApart, read + written);
-  return { ...NO_SPEND, input_tokens: allInput, cached_input_tokens: read, output_tokens: output + thoughtApart };
+  const extraThought = beyond === thought || beyond >= thought + read + written ? thought : 0;
+  const allInput = Math.max(input + beyond - extraThought, read + written);
+  return { ...NO_SPEND, input_tokens: allInput, cached_input_tokens: read, output_tokens: output + extraThought };
 }
 
 export class AcpUsage {
@@ -31,7 +28,7 @@ export class AcpUsage {
   #length = 0;
   #written = 0;
   #calls = 0;
-  #readByAll = 0;
+  #totalRead = 0;
   #beforeLastCall = { length: 0, written: 0 };
   #isBetweenCalls = true;
 
@@ -61,7 +58,7 @@ export class AcpUsage {
   noteOutput(characters: number): void {
     if (this.#isBetweenCalls) {
       this.#calls++;
-      this.#readByAll += this.#length;
+      this.#totalRead += this.#length;
       this.#beforeLastCall = { length: this.#length, written: this.#written };
     }
     this.#isBetweenCalls = false;
@@ -69,7 +66,7 @@ export class AcpUsage {
     this.#written += characters;
   }
 
-  /** A `usage_update`. One from before the prompt tells of earlier turns. */
+  /** A `usage_update`. One that comes before the prompt describes earlier turns. */
   update({ used, cost }: Fields, isOfThisTurn: boolean): void {
     const { amount, currency } = fieldsOf(cost);
     if (currency === 'USD' && isOfThisTurn) this.#usd = countOf(amount);
@@ -78,14 +75,14 @@ export class AcpUsage {
   }
 
   /** The `usage` at the end of the turn. */
-  settle(usage: Fields, coversLastCallOnly: boolean): void {
+  recordResult(usage: Fields, coversLastCallOnly: boolean): void {
     const last = reportedTokens(usage);
     if (tokensOf(last) === 0) return;
     this.#reported = last;
     if (!coversLastCallOnly || this.#calls <= 1) return;
     const { length, written } = this.#beforeLastCall;
     const input = Math.round(
-      (this.#calls - 1) * this.#unseenIn(last.input_tokens) + (this.#readByAll - length) / CHARACTERS_PER_TOKEN,
+      (this.#calls - 1) * this.#unseenIn(last.input_tokens) + (this.#totalRead - length) / CHARACTERS_PER_TOKEN,
     );
     const earlier: Spend = {
       input_tokens: input,
@@ -97,7 +94,7 @@ export class AcpUsage {
     this.#reported = sumSpend([earlier, last]);
   }
 
-  /** Nothing while the agent has reported nothing, unless its turn is over and so all of its text is known. */
+  /** Undefined until the agent reports usage, or its turn ends and an estimate can be made from its text. */
   total(isOver: boolean): Spend | undefined {
     const usd = this.#ownUsd();
     if (!isOver && !this.#reported && this.#unseen === undefined && usd === 0) return undefined;
@@ -106,7 +103,7 @@ export class AcpUsage {
 
   #ownUsd(): number {
     const usd = this.#usd ?? 0;
-    // A total below the earlier one has started again with this process.
+    // A total below the earlier one means that the agent restarted its count with this process.
     return usd < this.#usdBefore - 1e-6 ? usd : Math.max(0, usd - this.#usdBefore);
   }
 
@@ -115,7 +112,7 @@ export class AcpUsage {
   }
 
   #estimate(): Spend {
-    const read = this.hasCalledModel ? this.#readByAll : this.#length;
+    const read = this.hasCalledModel ? this.#totalRead : this.#length;
     return {
       ...NO_SPEND,
       input_tokens: Math.ceil(Math.max(1, this.#calls) * (this.#unseen ?? 0) + read / CHARACTERS_PER_TOKEN),

@@ -1,5 +1,6 @@
 import { mkdir, mkdtemp } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
+import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { changeOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
@@ -17,7 +18,7 @@ import { repointLinks } from '../../git/links.ts';
 import { copyPackages } from '../../git/package-copy.ts';
 import type { PackageFolder } from '../../git/packages.ts';
 import { foldersOfRepository } from '../../git/repository.ts';
-import type { CloneSource } from '../../harness/call.ts';
+import type { CloneSource } from '../../harness/common/call.ts';
 import { repointer } from '../../process/repoint.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { findTask } from '../../reading/read-run.ts';
@@ -116,9 +117,6 @@ export async function checkoutRun(
 function resumeCommand(run: Run, taskId: string, dir: string): string[] | undefined {
   const { agent: name, session_id: session } = receiptOf(run, findTask(run, taskId)) ?? {};
   const agent = run.info.agents.find((each) => each.name === name);
-  // The protocol does not say how a person opens a session.
-  if (!agent || !session || agent.harness === 'acp') return undefined;
-  const program = agent.bin ?? agent.harness;
-  // Without -C, Codex goes back to the session's first folder, which is another task's clone by now.
-  return agent.harness === 'codex' ? [program, 'resume', '-C', dir, session] : [program, '--resume', session];
+  const args = agent && session && HARNESSES[agent.harness].resumeArgs?.(session, dir);
+  return args ? [agent.bin ?? agent.harness, ...args] : undefined;
 }

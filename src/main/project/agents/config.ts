@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { FENCE_KEYS, mergeFence } from '../../../shared/agents/fence.ts';
+import { VENDOR_CLIS } from '../../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
 import { BUILT_IN, resolveAgents } from '../../../shared/agents/resolve.ts';
 import type { Config } from '../../../shared/plan/validate.ts';
@@ -31,9 +32,8 @@ interface ConfigFile {
 
 /** The user's and the project's agent settings. A faulty file gives problems, never an exception. */
 export async function loadConfig(home: string, top: string | undefined): Promise<Config> {
-  const [codex, claude, user, ...candidates] = await Promise.all([
-    findExecutable('codex'),
-    findExecutable('claude'),
+  const [found, user, ...candidates] = await Promise.all([
+    Promise.all(VENDOR_CLIS.map(async (cli) => [cli, (await findExecutable(cli)) !== undefined] as const)),
     readConfigFile(join(home, USER_FILE), 'user'),
     ...(top === undefined ? [] : PROJECT_FILES.map((name) => readConfigFile(join(top, name), 'project'))),
   ]);
@@ -44,11 +44,7 @@ export async function loadConfig(home: string, top: string | undefined): Promise
     const message = `This file is not read, because ${project?.layer.file} comes first.`;
     problems.push({ severity: 'warning', file: layer.file, line: 1, message, fix: 'Merge the two.' });
   }
-  return {
-    layers: files.map(({ layer }) => layer),
-    installed: { codex: codex !== undefined, claude: claude !== undefined },
-    problems,
-  };
+  return { layers: files.map(({ layer }) => layer), installed: Object.fromEntries(found), problems };
 }
 
 export async function loadAgents(

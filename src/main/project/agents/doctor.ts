@@ -5,7 +5,7 @@ import { toProblem } from '../../../shared/problem.ts';
 import { listNames } from '../../../shared/text.ts';
 import { gitVersion } from '../../git/repository.ts';
 import { probeAgent } from '../../harness/health.ts';
-import { needsFence } from '../../harness/vendors.ts';
+import { needsFence } from '../../harness/registry.ts';
 import { findFence } from '../../process/fence.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { openEngine } from '../../storage/engine.ts';

@@ -1,5 +1,4 @@
-import type { Agent } from '../../../shared/agents/agent.ts';
-import { programOf } from '../../harness/generic.ts';
+import { type Agent, programOf } from '../../../shared/agents/agent.ts';
 import { findExecutable } from '../../process/environment.ts';
 
 /** Whether the agent's program is there. Nothing is run to find out. */

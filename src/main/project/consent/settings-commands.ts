@@ -2,28 +2,14 @@
 
 import { glob } from 'node:fs/promises';
 import { join, relative } from 'node:path';
-import type { Agent, Harness } from '../../../shared/agents/agent.ts';
+import type { Agent } from '../../../shared/agents/agent.ts';
+import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import { isRecord } from '../../../shared/json.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import { messageOf } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
 import { isMissing, readTextFile } from '../../storage/text-file.ts';
-
-const PROJECT_SETTINGS: Record<Harness, string[]> = {
-  claude: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
-  codex: ['.codex/hooks.json', '.codex/config.toml'],
-  acp: [
-    'opencode.json',
-    'opencode.jsonc',
-    '.opencode/opencode.json',
-    '.opencode/opencode.jsonc',
-    '.gemini/settings.json',
-  ],
-  generic: [],
-};
-
-const OPENCODE_MODULES = '.opencode/{plugin,plugins,tool,tools}/*.{js,ts}';
 
 const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport)$/;
 
@@ -36,14 +22,14 @@ export async function commandsBySettingsFile(
   used: readonly Agent[],
 ): Promise<Map<string, FoundCommand[]>> {
   const sources = new Map<string, FoundCommand[]>();
-  for (const name of new Set(used.flatMap(({ harness }) => PROJECT_SETTINGS[harness]))) {
+  for (const name of new Set(used.flatMap(({ harness }) => HARNESSES[harness].executes.settings))) {
     for (const path of new Set([join(project.top, name), join(project.folder, name)])) {
       sources.set(relative(project.top, path), await commandsOfSettings(path));
     }
   }
-  if (used.some(({ harness }) => harness === 'acp')) {
+  for (const pattern of new Set(used.flatMap(({ harness }) => HARNESSES[harness].executes.modules ?? []))) {
     for (const dir of new Set([project.top, project.folder])) {
-      for await (const file of glob(OPENCODE_MODULES, { cwd: dir })) {
+      for await (const file of glob(pattern, { cwd: dir })) {
         sources.set(relative(project.top, join(dir, file)), await commandsOfSettings(join(dir, file)));
       }
     }

@@ -4,7 +4,7 @@ import { isRecord } from '../../../shared/json.ts';
 import { rewrite } from '../../../shared/plan/edit/rewrite.ts';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import { listNames } from '../../../shared/text.ts';
-import { needsFence } from '../../harness/vendors.ts';
+import { needsFence } from '../../harness/registry.ts';
 import { findFence } from '../../process/fence.ts';
 import { hashOf } from '../../storage/hash.ts';
 import { prepareEdit } from '../agents/edit-agent.ts';

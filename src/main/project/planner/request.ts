@@ -1,6 +1,7 @@
 // What the planner is asked, and the shape of its answer.
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
+import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { closedObject } from '../../../shared/planner/closed-object.ts';
 import type { Drafting } from '../../../shared/planner/drafting.ts';
@@ -45,10 +46,9 @@ export const USABLE_ANSWER: JsonObject = {
 
 export function describeAbility(agent: Agent): string {
   if (isReadOnly(agent)) return 'read-only: for designing, investigating and reviewing. It cannot change files';
-  if (agent.harness === 'generic') return 'a custom program. Use it only if the goal asks for it';
-  if (agent.harness === 'claude' && agent.allowed_tools) return `has only the tools ${agent.allowed_tools.join(', ')}`;
-  const isOffline = agent.sandbox === 'workspace-write' && !agent.network;
-  return `edits files and runs commands${isOffline ? ', with no network: it cannot install packages or open ports' : ''}`;
+  const info = HARNESSES[agent.harness];
+  const limit = info.isOffline?.(agent) ? ', with no network: it cannot install packages or open ports' : '';
+  return info.describeAbility?.(agent) ?? `edits files and runs commands${limit}`;
 }
 
 export const TOKEN_ALLOWANCE =

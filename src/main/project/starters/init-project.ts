@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Agent } from '../../../shared/agents/agent.ts';
+import { defaultHarnesses, HARNESSES, type Harness, VENDOR_CLIS } from '../../../shared/agents/harnesses.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { configPath, loadAgents } from '../agents/config.ts';
 import { locateProject } from '../repository/project.ts';
@@ -21,12 +21,14 @@ export async function initProject(home: string, dir: string, network: boolean): 
   const { top, folder } = await locateProject(dir);
   const [{ agents }, { setup, test }] = await Promise.all([loadAgents(home, top), projectCommands(folder)]);
   const coder = agents.find(({ name }) => name === 'coder');
+  const harness = coder && VENDOR_CLIS.includes(coder.harness) ? coder.harness : defaultHarnesses({}).writer;
+  const { title, keys } = HARNESSES[harness];
   const config = configPath(home, top, 'project');
   const plan = join(top, PLANS_FOLDER, 'starter.yaml');
   const result: InitResult = { created: [], kept: [], plan, setup: setup ?? null, notes: [] };
 
   for (const [file, text] of [
-    [config, starterConfig(coder, network)],
+    [config, starterConfig(harness, network)],
     [plan, starterPlan(setup, test)],
   ] as const) {
     if (existsSync(file)) {
@@ -38,23 +40,23 @@ export async function initProject(home: string, dir: string, network: boolean): 
     result.created.push(file);
   }
   if (setup && result.created.includes(plan)) result.notes.push(`The plan prepares each clone with \`${setup}\`.`);
-  if (coder?.harness === 'codex' && !coder.network && !(network && result.created.includes(config))) {
+  const hasNetwork = coder?.network || (network && result.created.includes(config));
+  if (coder?.harness === harness && keys.includes('network') && !hasNetwork) {
     result.notes.push(
-      "Codex's sandbox has no network and cannot open ports. To allow both, set `network: true` on coder.",
+      `${title}'s sandbox has no network and cannot open ports. To allow both, set \`network: true\` on coder.`,
     );
   }
   return result;
 }
 
-function starterConfig(coder: Agent | undefined, network: boolean): string {
-  const harness = coder?.harness === 'claude' ? 'claude' : 'codex';
+function starterConfig(harness: Harness, network: boolean): string {
   const networkLine = `    ${network ? '' : '# '}network: true # lets its sandbox download packages and open ports\n`;
   return `# This project's agents. coder, reviewer and planner are built in; keys here override theirs.
 agents:
   coder:
     harness: ${harness}
     reserve_tokens: 40k # held from the budget before each call
-${harness === 'codex' ? networkLine : ''}  # local:
+${HARNESSES[harness].keys.includes('network') ? networkLine : ''}  # local:
   #   harness: generic
   #   cmd_template: [my-agent, --dir, "{workspace}", "{prompt}"]
 `;
