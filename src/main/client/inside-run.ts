@@ -1,8 +1,9 @@
 // A task must not start work that its run's budget does not count, nor act for a person.
+
 import { access, constants } from 'node:fs/promises';
+import { FENCE_ADVICE } from '../../shared/agents/fence.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { scriptMarkerOf } from '../executor/markers.ts';
-import { FENCE_ADVICE } from '../harness/fenced-launch.ts';
 import { selectRunIds } from '../journal/runs.ts';
 import { enclosingAttempt } from '../process/enclosing-attempt.ts';
 import { readRun } from '../reading/read-run.ts';

@@ -14,9 +14,6 @@ const REFUSED_WRITE =
     ? /read-only file ?system|\bEROFS\b|readonly database|(remove|move|rename).*resource busy|"no new privileges"/i
     : /operation not permitted|\bEPERM\b|readonly database/i;
 
-export const FENCE_ADVICE =
-  'If it should write there, add the path to `writable`, or turn the fence off with `fence: false`.';
-
 /** Why a call must not start on this machine, if it must not. */
 export async function refusalWithoutFence(call: Call): Promise<Problem | undefined> {
   if (call.kind !== 'agent' || call.agent.fenceWaived || !needsFence(call.agent)) return undefined;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isReadOnly } from '../../shared/agents/describe.ts';
+import { FENCE_ADVICE } from '../../shared/agents/fence.ts';
 import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
@@ -15,7 +16,7 @@ import { launchProblem } from './common/failures.ts';
 import { estimateTokens } from './common/plain-output.ts';
 import { startDeadline } from './deadline.ts';
 import { awaitFirstStart, startDialogue } from './dialogue.ts';
-import { behindFence, FENCE_ADVICE, failureToStart, fenceFor, refusedWriteIn } from './fenced-launch.ts';
+import { behindFence, failureToStart, fenceFor, refusedWriteIn } from './fenced-launch.ts';
 import { launchFiles, newTempDir } from './launch-files.ts';
 import { OutputReader } from './output-reader.ts';
 import { pricerOfCall } from './prices.ts';

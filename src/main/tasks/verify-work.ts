@@ -1,10 +1,10 @@
+import { FENCE_ADVICE } from '../../shared/agents/fence.ts';
 import { describeCommand } from '../../shared/plan/command-line.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { afterSetup } from '../executor/run-setup.ts';
 import { headOf, tailOf } from '../harness/common/bounded-text.ts';
-import { FENCE_ADVICE } from '../harness/fenced-launch.ts';
 import { runLeaf } from '../owner/run-leaf.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
