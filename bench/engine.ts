@@ -75,7 +75,7 @@ export const taskGraph: Row = {
       `Wave barriers, with no other cost: ${median(barriers).toFixed(2)}`,
     ].join('. ');
     return [
-      { what: 'A random graph of 40 sleeps, over its critical path', value: median(fanfold), target: 1.1, detail },
+      { what: 'A random graph of 40 sleeps, over its critical path', value: median(fanfold), target: 1.05, detail },
     ];
   },
 };
@@ -86,7 +86,7 @@ export const manyTasks: Row = {
     const { run } = openProject(dir);
     const [preload, peakFile] = [join(dir, 'peak.cjs'), join(dir, 'peak')];
     const report = `require('fs').writeFileSync(${JSON.stringify(peakFile)}, String(process.resourceUsage().maxRSS))`;
-    writeFileSync(preload, `process.on('exit', () => ${report});`);
+    writeFileSync(preload, `if (process.argv[2] === 'owner') process.on('exit', () => ${report});`);
     const measure = (count: number): { seconds: number; megabytes: number } => ({
       seconds: run(
         commands(count, () => 'true'),

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -155,13 +155,14 @@ function memoryOf(pid: number): [number, number][] {
   }
 }
 
-/** How much the window's processes had grown when they held the most during `work`, and which of them had. */
+/** How much the window's processes and the owner's had grown when they held the most during `work`, and which of them had. */
 async function peakGrowth(
   app: ElectronApplication,
+  ownerPid: number,
   work: () => Promise<void>,
 ): Promise<{ total: number; shares: string }> {
   const metrics = await app.evaluate((electron) => electron.app.getAppMetrics());
-  const memory = (): [number, number][] => memoryOf(app.process().pid ?? 0);
+  const memory = (): [number, number][] => [app.process().pid ?? 0, ownerPid].flatMap(memoryOf);
   const sum = (sizes: [number, number][]): number => sizes.reduce((total, [, size]) => total + size, 0);
   const before = memory();
   let peak = before;
@@ -183,6 +184,12 @@ async function peakGrowth(
   };
 }
 
+/** The owner of the one run under `dir`. It is no descendant of the window. */
+function ownerIn(dir: string): number {
+  const [log = ''] = globSync(join(dir, '**/runs/*/owner.log'));
+  return Number(/\[(\d+)\]/.exec(readFileSync(log, 'utf8'))?.[1]);
+}
+
 export const gigabyte: Row = {
   name: 'gigabyte',
   async measure(dir, rounds): Promise<Figure[]> {
@@ -196,7 +203,7 @@ export const gigabyte: Row = {
         await run({ agents: { loud }, tasks: [{ id: 'loud', agent: 'loud', prompt: 'Go.' }] });
         await page.getByRole('log').getByText('ready').waitFor(PATIENCE);
         await sleep(2000);
-        return peakGrowth(app, () => {
+        return peakGrowth(app, ownerIn(home), () => {
           writeFileSync(join(home, 'go'), '');
           return untilCompleted(page);
         });

@@ -3,13 +3,22 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { root } from './shell.js';
 
-const BELOW_A_RUN = ['main/storage', 'main/reading', 'main/client', 'main/project', 'main/landing', 'main/compaction'];
+/** The front ends start, send, watch and review. They reach no owner, task or executor. */
+const FOR_FRONT_ENDS = [
+  'main/process',
+  'main/storage',
+  'main/reading',
+  'main/client',
+  'main/project',
+  'main/landing',
+  'main/compaction',
+];
 
 /**
  * A layer may import those before it or, if it has a list, only what that names. All may import `shared`.
  * @type {[layer: string, only?: string[]][]}
  */
-export const LAYERS = [
+const LAYERS = [
   ['shared'],
   ['shared/graph'],
   ['shared/yaml'],
@@ -34,9 +43,9 @@ export const LAYERS = [
   ['main/tasks'],
   ['main/owner'],
   ['main/library'],
-  ['main/mcp', BELOW_A_RUN],
-  ['main/cli', [...BELOW_A_RUN, 'main/mcp']],
-  ['main/desktop', BELOW_A_RUN],
+  ['main/mcp', FOR_FRONT_ENDS],
+  ['main/cli', [...FOR_FRONT_ENDS, 'main/mcp']],
+  ['main/desktop', FOR_FRONT_ENDS],
   ['preload', []],
   ['renderer/ui', []],
   ['renderer/state', ['renderer/ui']],

@@ -1,3 +1,6 @@
+import type { Remedy } from './remedy.ts';
+import { remedy } from './remedy.ts';
+
 /** Why a task did not finish. These are public: they appear in `--json` output. */
 export type TaskErrorCode =
   | 'budget'
@@ -41,23 +44,31 @@ export interface Problem {
   code: ErrorCode;
   /** What happened and why. */
   message: string;
-  /** What to do about it. */
+  /** What to do about it, for a person to read. No code looks into this or into `message`. */
   next?: string;
+  /** The same as data, if a front end has a way of its own to do it. */
+  remedy?: Remedy;
   /** The files concerned, for a conflict or a refused apply. */
   files?: string[];
+  /** For a refused apply: what is wrong with each of the first of those files. */
+  refusals?: { path: string; reason: string }[];
 }
 
 export class FanfoldError extends Error {
   override name = 'FanfoldError';
   readonly code: ErrorCode;
   readonly next: string | undefined;
+  readonly remedy: Remedy | undefined;
   readonly files: string[] | undefined;
+  readonly refusals: Problem['refusals'];
 
   constructor(code: ErrorCode, details: Omit<Problem, 'code'> & { cause?: unknown }) {
     super(details.message, { cause: details.cause });
     this.code = code;
     this.next = details.next;
+    this.remedy = details.remedy;
     this.files = details.files;
+    this.refusals = details.refusals;
   }
 }
 
@@ -79,8 +90,15 @@ export function messageOf(error: unknown): string {
 
 export function toProblem(error: unknown, fallback: ErrorCode = 'internal'): Problem {
   if (!(error instanceof FanfoldError)) return { code: fallback, message: messageOf(error) };
-  const { code, message, next, files } = error;
-  return { code, message, ...(next && { next }), ...(files && { files }) };
+  const { code, message, next, remedy, files, refusals } = error;
+  return {
+    code,
+    message,
+    ...(next && { next }),
+    ...(remedy && { remedy }),
+    ...(files && { files }),
+    ...(refusals && { refusals }),
+  };
 }
 
 /** The error again, on the far side of a process boundary. */
@@ -95,8 +113,8 @@ export function describeProblem({ message, next }: Problem): string {
   return `${message}${message.includes('\n') ? '\n' : ' '}${next}`;
 }
 
-export function refused(message: string, next?: string): Problem {
-  return { code: 'refused', message, next };
+export function refused(message: string, next?: string | Remedy): Problem {
+  return { code: 'refused', message, ...(typeof next === 'object' ? remedy(next) : { next }) };
 }
 
 /** Whether it is one of these errors of the system, such as ENOENT. */
@@ -107,4 +125,11 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
 /** The work was done, and `verify` or `review` did not pass it. */
 export function isOfChecks({ code }: Problem): boolean {
   return code === 'verify' || code === 'review';
+}
+
+export const STOPPED: Problem = { code: 'cancelled', message: 'Stopped.' };
+
+/** The problem with more specific advice, which every front end shows as it is. */
+export function withAdvice({ remedy: _, ...problem }: Problem, next: string): Problem {
+  return { ...problem, next };
 }

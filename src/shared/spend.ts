@@ -74,3 +74,8 @@ export interface Price {
   cached_input: number;
   output: number;
 }
+
+/** `over` replaces the limits that it names. */
+export function mergeBudget(budget: Budget, over: Budget = {}): Budget {
+  return { max_tokens: over.max_tokens ?? budget.max_tokens, max_usd: over.max_usd ?? budget.max_usd };
+}

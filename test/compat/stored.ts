@@ -97,6 +97,40 @@ const CHECKED = `tasks:
     run: cat a.txt b.txt best.txt
 `;
 
+const STEERED = `tasks:
+  - { id: first, agent: sh, prompt: SH echo 1 > first.txt }
+  - { id: pick, agent: sh, best_of: 2, judge: me, prompt: SH mktemp -u > pick.txt }
+  - { id: picked, depends_on: pick, run: cp pick.txt picked.txt }
+  - { id: each, agent: sh, depends_on: first, for_each: [a, b], prompt: "SH cp first.txt {{item}}.txt" }
+  - { id: never, depends_on: first, when: "{{first.text}} == yes", run: "false" }
+  - { id: maybe, depends_on: first, required: false, run: "false" }
+  - { id: joined, depends_on: [each, never, maybe], run: cat a.txt b.txt }
+  - { id: apart, agent: sh, prompt: SH echo apart > apart.txt }
+`;
+
+const RETRIED = `concurrency: 1
+tasks:
+  - { id: plain, agent: sh, prompt: SH echo plain > plain.txt }
+  - id: retried
+    agent: sh
+    depends_on: plain
+    prompt: SH echo x >> tries.txt
+    verify: test $(wc -l < tries.txt) -ge 3
+    retries: 1
+`;
+
+/** A run that is stale in two ways, and one that reuses another and was killed half way. */
+async function steer(lab: Lab, run: (file: string, crashAt?: string, ...flags: string[]) => Promise<string>) {
+  lab.write('repo/.fanfold/steered.yaml', STEERED);
+  lab.write('repo/.fanfold/retried.yaml', RETRIED);
+  const steered = await run('.fanfold/steered.yaml');
+  for (const candidate of ['1', '2']) await lab.fanfold('choose', steered, 'pick', candidate);
+  await lab.fanfold('revise', steered, 'first', 'Again.');
+  const retried = await run('.fanfold/retried.yaml');
+  await lab.fanfold('resume', retried);
+  return { steered, retried, reusing: await run('.fanfold/retried.yaml', 'committed:plain', '--reuse', retried) };
+}
+
 /** All that a person can read of the stored runs. */
 export async function readBack(lab: Lab, runIds: Record<string, string>) {
   const json = async (...args: string[]) => (await lab.fanfold(...args, '--json')).json;
@@ -119,8 +153,8 @@ export async function pack(lab: Lab, archive: string) {
   const files = { '.flow.yaml': PROJECT_CONFIG(lab), '.fanfold/plan.yaml': PLAN, '.fanfold/asking.yaml': ASKING };
   for (const [name, text] of Object.entries({ ...files, '.fanfold/checked.yaml': CHECKED, 'flow.mjs': SCRIPT }))
     lab.write(`repo/${name}`, text);
-  const run = async (file: string, crashAt = '') => {
-    await lab.start(['run', file], { env: { FANFOLD_TEST_CRASH_AT: crashAt } }).ended;
+  const run = async (file: string, crashAt = '', ...flags: string[]) => {
+    await lab.start(['run', file, ...flags], { env: { FANFOLD_TEST_CRASH_AT: crashAt } }).ended;
     return (await lab.status()).run_id;
   };
   const runIds = {
@@ -128,6 +162,7 @@ export async function pack(lab: Lab, archive: string) {
     script: await run('flow.mjs', 'reserved:two'),
     asking: await run('.fanfold/asking.yaml'),
     checked: await run('.fanfold/checked.yaml'),
+    ...(await steer(lab, run)),
     applied: await run('.fanfold/plan.yaml'),
   };
   await lab.fanfold('apply', runIds.applied);

@@ -10,7 +10,7 @@ const gated = [
   sh('ship', 'mark ship; cat a.txt', { depends_on: 'gate' }),
 ];
 const asked = (lab: Lab) =>
-  expect.poll(() => lab.launches().length > 0 && lab.events().some(({ type }) => type === 'task.blocked')).toBe(true);
+  expect.poll(() => lab.launches().length > 0 && lab.events().some(({ type }) => type === 'task.waiting')).toBe(true);
 
 test('other branches go on, a live owner takes the answer, and code flows through the approval', async () => {
   await using lab = await openLab();

@@ -151,7 +151,7 @@ test('after a kill only the unfinished candidate runs again, and the choice reac
 
   lab.mark('go');
   const resumed = lab.start(['resume', 'last', '--json']);
-  await expect.poll(() => lab.events().some(({ type }) => type === 'task.undecided')).toBe(true);
+  await expect.poll(() => lab.events().some(({ type }) => type === 'task.waiting')).toBe(true);
   expect(lab.launches().sort()).toEqual(['bad', 'bad', 'quick', 'slow', 'slow']);
   expect(taskOf(await lab.status(), 'fix')).toMatchObject({ status: 'waiting', waiting: { reason: 'choice' } });
   const early = await lab.fanfold('apply', 'last', 'fix');

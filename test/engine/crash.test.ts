@@ -24,9 +24,13 @@ test.each([
 ])('with the real %s, a SIGKILL at %s and a resume give the undisturbed result', async (agent, point) => {
   await using lab = await openLab({ real: true });
   const env = { FANFOLD_TEST_CRASH_AT: `${point}:work` };
-  let { json, signal } = await lab.start(['run', lab.plan(planFor(agent)), '--json'], { env }).ended;
+  let { json, code, stderr } = await lab.start(['run', lab.plan(planFor(agent)), '--json'], { env }).ended;
   if (POINTS.includes(point)) {
-    expect(signal).toBe('SIGKILL');
+    expect([code, json.status, stderr]).toEqual([
+      130,
+      'interrupted',
+      expect.stringContaining('ended unexpectedly (SIGKILL)'),
+    ]);
     await expect.poll(lab.strays).toEqual([]);
     expect((await lab.status()).status).toBe('interrupted');
     ({ json } = await lab.resume());
@@ -62,7 +66,7 @@ test('after kill -9 of the owner, status says interrupted, a new run is not bloc
   const { run_id: id, status } = await lab.status();
   expect(status).toBe('running');
   const refused = await lab.resume();
-  expect([refused.code, refused.json.error.message]).toEqual([1, expect.stringContaining(`process ${run.child.pid}`)]);
+  expect([refused.code, refused.json.error.message]).toEqual([1, `Run ${id} is still running.`]);
 
   run.child.kill('SIGKILL');
   await run.ended;
@@ -87,9 +91,10 @@ test('stop works on a run whose owner and supervisor were both killed, and ends 
     sh('next', 'true', { depends_on: 'slow' }),
   ]);
   await lab.awaitMark('started');
-  run.child.kill('SIGSTOP');
+  const owner = lab.ownerPid()!;
+  process.kill(owner, 'SIGSTOP');
   process.kill(Number(lab.read('../supervisor')), 'SIGKILL');
-  run.child.kill('SIGKILL');
+  process.kill(owner, 'SIGKILL');
   await run.ended;
   expect(lab.strays()).not.toEqual([]);
 

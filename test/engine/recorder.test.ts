@@ -12,13 +12,13 @@ const messagesOf = (run: any) => run.warnings.map(({ message }: any) => message)
 test('what is asked at once shares one flushed transaction, in order, and nobody hears of it before', async () => {
   using scratch = makeScratch('recorder');
   using engine = await openEngine(scratch.dir);
-  await using recorder = await createRun(engine, info, []);
+  await using recorder = await createRun(engine.journal, info, []);
   const [write, writeUnsynced] = [vi.spyOn(engine.journal, 'write'), vi.spyOn(engine.journal, 'writeUnsynced')];
   const heard: number[] = [];
   recorder.subscribe((events) => heard.push(events.length));
 
   const asked = Promise.all([
-    recorder.jot(warning('first')),
+    recorder.recordUnsynced(warning('first')),
     recorder.decide((run) => [warning(`after ${messagesOf(run)}, heard ${heard.length}`)]),
     recorder.record(warning('last')),
   ]);
@@ -32,7 +32,7 @@ test('what is asked at once shares one flushed transaction, in order, and nobody
 test('a decision that throws leaves no trace, keeps those before it and fails those after it', async () => {
   using scratch = makeScratch('recorder');
   using engine = await openEngine(scratch.dir);
-  await using recorder = await createRun(engine, info, []);
+  await using recorder = await createRun(engine.journal, info, []);
 
   const results = await Promise.allSettled([
     recorder.record(warning('kept')),

@@ -56,7 +56,7 @@ test('what an agent prints of its secrets is stored nowhere', async () => {
 test.each(['claude', 'codex'])('nor is what the real %s reads and repeats', async (agent) => {
   await using lab = await openLab({ real: true });
   lab.configure({ agents: { [agent]: { env: { DEPLOY: 'Zq81mN3xV0aa77LpQ2' } } } });
-  // The script is stored as the prompt, so it spells the value with an escape.
+  // The script is stored as the prompt, so it periods the value with an escape.
   const { prompt, ...task } = scripted('a', agent, [{ run: 'echo $DEPLOY' }, { say: 'It is Zq81mN3xV0aa77LpQ2.' }]);
   const { json: report } = await lab.run([{ ...task, prompt: prompt.replace('Zq81', '\\u005aq81') }]);
   expect(taskOf(report, 'a').receipt.text).toBe('It is [DEPLOY masked].');

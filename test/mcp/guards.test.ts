@@ -164,6 +164,6 @@ test('an agent inside a run can neither start nor approve one, even with its env
   const { code, json } = await lab.run([{ id: 'gate', approval: 'Go?' }, sh('outer', steps.join('; '))]);
   expect([code, statusesOf(json)]).toEqual([3, { gate: 'waiting', outer: 'done' }]);
   expect(readFileSync(lab.path('replies'), 'utf8')).toContain('so it cannot start a run');
-  expect(taskOf(json, 'outer').receipt.text).toMatch(/cannot answer an approval.*cannot start or resume a run/s);
+  expect(taskOf(json, 'outer').receipt.text).toMatch(/cannot answer an approval.*cannot start a run/s);
   expect(lab.launches()).toEqual(['outer']);
 });

@@ -125,7 +125,7 @@ test('a run survives the kill of its server, being in neither its tree nor its s
   const stat = (pid: number) => readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').map(Number);
   const line = [Number(readFileSync(lab.path('agent'), 'utf8'))];
   while (line.at(-1)! > 1) line.push(stat(line.at(-1)!)[1]);
-  const owner = line.find((pid) => pid > 0 && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('detached-owner'))!;
+  const owner = line.find((pid) => pid > 0 && readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('owner.js'))!;
   expect(line).not.toContain(mcp.pid);
   expect(stat(owner).slice(2, 4)).toEqual([owner, owner]);
 

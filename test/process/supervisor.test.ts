@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import type { Child } from '../../src/main/process/child.ts';
-import { currentProcess, isAlive } from '../../src/main/process/identity.ts';
+import { isAlive } from '../../src/main/process/identity.ts';
 import { type ProcessInfo, processTable } from '../../src/main/process/process-table.ts';
 import { type Supervisor, startSupervisor } from '../../src/main/process/supervisor.ts';
 import { sweepMarker } from '../../src/main/process/sweep.ts';
@@ -210,7 +210,7 @@ test('another process can sweep an attempt by its exact marker', async () => {
 });
 
 test('a process is alive, but not one that had its pid before, nor a zombie', async () => {
-  const self = currentProcess();
+  const self = processTable.find(process.pid)!;
   expect(isAlive(self)).toBe(true);
   expect(isAlive({ ...self, started: `${self.started}0` })).toBe(false);
   expect(isAlive({ ...self, started: self.started.replace(/^[^/]+/, 'an-earlier-boot') })).toBe(false);

@@ -107,6 +107,7 @@ async function soak(seed: number): Promise<string[]> {
     if (!hasEnded && (await faults[fault](lab, owner))) struck.push(fault);
     expect((await owner.ended).stderr).not.toMatch(/\n\s+at /);
 
+    await expect.poll(lab.owners).toEqual([]);
     // With no supervisor left, it is the next owner that ends them.
     if (!fault.includes('supervisor')) await expect.poll(lab.strays).toEqual([]);
     expect(fingerprint(lab.repo)).toEqual(source);

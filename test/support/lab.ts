@@ -1,5 +1,5 @@
 // A scratch repository and data folder, and the built `fanfold` command in a cleared environment.
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -66,16 +66,21 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     LANG: 'C.UTF-8',
     LAB: scratch.dir,
     FANFOLD_HOME: home,
-    // The tests run on Electron's Node, so the command is one process and a kill reaches the engine.
+    // The tests run on Electron's Node, so the command does not start itself again.
     ELECTRON_RUN_AS_NODE: '1',
   };
   const children = new Map<ChildProcess, Promise<Ended>>();
 
-  function start(args: string[], options: { env?: object; cwd?: string; node?: string; entry?: string } = {}) {
+  function start(
+    args: string[],
+    options: { env?: object; cwd?: string; node?: string; entry?: string; isJob?: boolean } = {},
+  ) {
     const child = spawn(options.node ?? process.execPath, [options.entry ?? launcher, ...args], {
       cwd: options.cwd ?? repo,
       env: { ...env, ...options.env },
       stdio: ['ignore', 'pipe', 'pipe'],
+      // A process group of its own, as a shell gives each job.
+      detached: options.isJob,
     });
     const [out, err]: Buffer[][] = [[], []];
     child.stdout.on('data', (chunk) => out.push(chunk));
@@ -89,7 +94,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
       }),
     );
     children.set(child, ended);
-    return { child, ended, stdout: () => Buffer.concat(out).toString() };
+    return { child, ended, stdout: () => Buffer.concat(out).toString(), stderr: () => Buffer.concat(err).toString() };
   }
 
   function write(name: string, text: string, mode = 0o644): string {
@@ -102,18 +107,33 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     write(`plan-${++plans}.json`, JSON.stringify(Array.isArray(content) ? { tasks: content } : content, null, 2));
   const fanfold = (...args: string[]) => start(args).ended;
 
-  /** Live processes that a task of this lab started. Linux only. */
-  function strays(): number[] {
+  /** The first column of a query of the journal. */
+  function query(sql: string): any[] {
+    const db = new Database(join(env.FANFOLD_HOME, 'journal.db'), { timeout: 30_000, fileMustExist: true });
+    try {
+      return db.prepare(sql).pluck().all();
+    } finally {
+      db.close();
+    }
+  }
+
+  /** Linux only. */
+  function processesOfLab(isWanted: (variables: string[], command: string) => boolean): number[] {
     return readdirSync('/proc').flatMap((pid) => {
       try {
         const variables = readFileSync(`/proc/${pid}/environ`, 'latin1').split('\0');
-        const isTask = variables.some((each) => each.startsWith('FANFOLD_ATTEMPT='));
-        return isTask && variables.includes(`LAB=${scratch.dir}`) ? [Number(pid)] : [];
+        return variables.includes(`LAB=${scratch.dir}`) &&
+          isWanted(variables, readFileSync(`/proc/${pid}/cmdline`, 'utf8'))
+          ? Number(pid)
+          : [];
       } catch {
         return [];
       }
     });
   }
+  /** Live processes that a task of this lab started. */
+  const strays = () => processesOfLab((variables) => variables.some((each) => each.startsWith('FANFOLD_ATTEMPT=')));
+  const owners = () => processesOfLab((_, command) => command.includes('/owner.js\0owner'));
 
   return {
     repo,
@@ -125,6 +145,8 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     write,
     plan,
     strays,
+    owners,
+    ownerPid: (): number | undefined => owners()[0],
     run: (content: object, ...args: string[]) => fanfold('run', plan(content), '--json', ...args),
     startRun: (content: object, ...args: string[]) => start(['run', plan(content), '--json', ...args]),
     resume: (...args: string[]) => fanfold('resume', 'last', '--json', ...args),
@@ -149,16 +171,9 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     mark: (name: string) => writeFileSync(scratch.path('marks', name), ''),
     awaitMark: (name: string) =>
       expect.poll(() => existsSync(scratch.path('marks', name)), { message: name }).toBe(true),
+    query,
     /** The journal's events, of every run. */
-    events(): any[] {
-      const db = new Database(join(env.FANFOLD_HOME, 'journal.db'), { timeout: 30_000, fileMustExist: true });
-      try {
-        const bodies = db.prepare('SELECT body FROM events ORDER BY number').pluck().all() as string[];
-        return bodies.map((body) => JSON.parse(body));
-      } finally {
-        db.close();
-      }
-    },
+    events: (): any[] => query('SELECT body FROM events ORDER BY number').map((body) => JSON.parse(body)),
     /** Takes events of this type out of the journal. */
     forget(type: string): void {
       const db = new Database(join(env.FANFOLD_HOME, 'journal.db'));
@@ -168,6 +183,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     async [Symbol.asyncDispose]() {
       for (const child of children.keys()) child.kill('SIGKILL');
       await Promise.all(children.values());
+      for (const pid of owners()) spawnSync('kill', ['-9', String(pid)]);
       await expect.poll(strays).toEqual([]);
       await agents?.close();
       scratch.remove();

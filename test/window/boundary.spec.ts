@@ -105,8 +105,11 @@ test('requests are validated, and reach nothing outside the open project', async
   expect(await codeOf('no.such', {})).toBe('bad_input');
   expect(await codeOf('constructor', {})).toBe('bad_input');
   expect(await codeOf('run.list', { extra: 1 })).toBe('bad_input');
-  expect(await codeOf('run.stop', { runId: 7 })).toBe('bad_input');
-  expect(await codeOf('run.resume', { runId, budget: { max_tokens: -1 } })).toBe('bad_input');
+  expect(await codeOf('run.send', { runId: 7, command: { type: 'stop' } })).toBe('bad_input');
+  expect(await codeOf('run.send', { runId, command: { type: 'resume', budget: { max_tokens: -1 } } })).toBe(
+    'bad_input',
+  );
+  expect(await codeOf('run.send', { runId, command: { type: 'record', facts: [] } })).toBe('bad_input');
   expect(
     await codeOf('run.transcripts', { runId, reads: [{ leafId: '../../journal', raw: false, cursor: 'tail' }] }),
   ).toBe('bad_input');
@@ -123,8 +126,8 @@ test('requests are validated, and reach nothing outside the open project', async
   await app.evaluate(({ Menu }) => Menu.getApplicationMenu()!.getMenuItemById('open')!.click());
   await expect(page).toHaveTitle('other – Fanfold');
   expect(await ask(page, 'run.list')).toEqual({ ok: true, value: [] });
-  for (const channel of ['review.diff', 'review.apply', 'run.stop'])
-    expect(await codeOf(channel, { runId })).toBe('not_found');
+  for (const channel of ['review.diff', 'review.apply']) expect(await codeOf(channel, { runId })).toBe('not_found');
+  expect(await codeOf('run.send', { runId, command: { type: 'stop' } })).toBe('not_found');
 
   const fromAnotherWindow = await app.evaluate(async ({ app, BrowserWindow }) => {
     const second = new BrowserWindow({

@@ -1,6 +1,7 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { launcher } from '../support/launcher.ts';
 import { makeRepo } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
@@ -92,7 +93,7 @@ test('a task that the budget cannot cover says so, and runs once the budget is r
   await expect(runStatus(page)).toHaveText('Completed');
 });
 
-test('quitting with a live run asks first, and the run can be resumed later, also from a terminal', async ({
+test('quitting with a live run asks first, and a run that is stopped then can be resumed later, also from a terminal', async ({
   launch,
   scratch,
 }) => {
@@ -104,7 +105,7 @@ test('quitting with a live run asks first, and the run can be resumed later, als
   });
   await expect(transcript(first.page, 'long')).toContainText('working on long');
 
-  const asked = await answerMessageBoxes(first.app, 'Keep running');
+  const asked = await answerMessageBoxes(first.app, 'Cancel');
   await first.app.evaluate(({ app }) => app.quit());
   await expect.poll(asked).toEqual(['Quit with 1 run in progress?']);
   await expect(runStatus(first.page)).toHaveText('Running');
@@ -126,21 +127,45 @@ test('quitting with a live run asks first, and the run can be resumed later, als
   }
 });
 
-test('SIGTERM quits without asking, and leaves a live run interrupted with its partial work', async ({
-  launch,
-  scratch,
-}) => {
-  const repo = makeRepo(scratch.path('repo'));
-  const first = await launch({ folder: repo });
-  await startPlan(first.page, repo, { agents: { coder: worker(scratch) }, tasks: [{ id: 'long', prompt: 'Go.' }] });
-  await expect(transcript(first.page, 'long')).toContainText('working on long');
-  const closed = first.app.waitForEvent('close', { timeout: 60_000 });
-  first.app.process().kill('SIGTERM');
-  await closed;
+for (const how of ['quit', 'SIGTERM', 'SIGKILL'] as const) {
+  test(`a run goes on after the window's ${how}, is found again, and finishes with no window`, async ({
+    launch,
+    scratch,
+  }) => {
+    const repo = makeRepo(scratch.path('repo'));
+    const first = await launch({ folder: repo });
+    const tasks = [
+      { id: 'one', prompt: 'Go.' },
+      { id: 'two', prompt: 'Go.', depends_on: ['one'] },
+    ];
+    const runId = await startPlan(first.page, repo, { agents: { coder: worker(scratch) }, tasks });
+    await expect(transcript(first.page, 'one')).toContainText('working on one');
+    const closed = first.app.waitForEvent('close', { timeout: 60_000 });
+    if (how === 'quit') {
+      await answerMessageBoxes(first.app, 'Keep running');
+      await first.app.evaluate(({ app }) => app.quit());
+    } else process.kill(how === 'SIGKILL' ? -first.app.process().pid! : first.app.process().pid!, how);
+    await closed;
 
-  const { page } = await launch({ folder: repo });
-  await showView(page, 'Run');
-  await expect(runStatus(page)).toHaveText('Interrupted');
-  await showView(page, 'Review');
-  await expect(result(page, 'long')).toContainText('partial');
-});
+    openGate(scratch, 'one');
+    const second = await launch({ folder: repo });
+    await expect(runStatus(second.page)).toHaveText('Running');
+    await expect(transcript(second.page, 'two')).toContainText('working on two');
+    await quit(second);
+
+    openGate(scratch, 'two');
+    const watched = await promisify(execFile)(process.execPath, [launcher, 'watch', runId, '--json'], {
+      cwd: repo,
+      env: first.env,
+    });
+    expect(JSON.parse(watched.stdout)).toMatchObject({
+      status: 'completed',
+      tasks: [{ status: 'done' }, { status: 'done' }],
+    });
+    const { stdout } = await promisify(execFile)(process.execPath, [launcher, 'trace', runId, '--json'], {
+      cwd: repo,
+      env: first.env,
+    });
+    expect(JSON.parse(stdout).leaves.map(({ attempts }: any) => attempts)).toEqual([1, 1]);
+  });
+}

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { type ErrorCode, type Problem, toProblem } from '../../shared/problem.ts';
-import { warmUp } from '../client/warm-up.ts';
+import { prepareOwner } from '../client/owner-process.ts';
 import type { Launcher } from './commands/open.ts';
 import { EXIT } from './output/exit-status.ts';
 import { noteProblem, printJson } from './output/terminal.ts';
@@ -12,8 +12,8 @@ const STARTS_TASKS = ['run', 'resume', 'demo', 'plan'];
 
 /** Runs one command line and gives its exit status. */
 export async function runCli(argv: string[], launcher: Launcher): Promise<number> {
-  if (STARTS_TASKS.includes(argv[2] ?? '')) warmUp();
-  // `fanfold diff | head` closes the pipe early, and a closed terminal must not crash a run's owner.
+  if (STARTS_TASKS.includes(argv[2] ?? '') && !argv.includes('--detach')) prepareOwner();
+  // `fanfold diff | head` closes the pipe early, and a closed terminal must not cut short the stopping of a run.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   let status: number = EXIT.ok;
   try {

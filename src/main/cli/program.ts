@@ -9,6 +9,7 @@ import type { Launcher } from './commands/open.ts';
 import { addHookCommands } from './hook-commands.ts';
 
 const RUN = 'an id, the start of one, or "last"';
+const DETACH = 'print the report so far and return, while the run goes on';
 const DEFAULT_GC_DAYS = 30;
 
 export function createProgram(launcher: Launcher, setStatus: (status: number) => void): Command {
@@ -76,17 +77,24 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .option('--rebase', 'with --reuse: start from the working tree as it is now')
     .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_CONCURRENCY))
     .option('--max-tasks <N>', 'how many tasks to keep of a plan that a model wrote', count(1), DEFAULT_MAX_TASKS)
+    .option('--detach', DETACH)
     .action(lazy(async () => (await import('./commands/run.ts')).run));
   withLimits(command('resume', 'go on with a run that was interrupted, stopped or failed'))
-    .argument('<RUN>', RUN)
+    .argument('[RUN]', RUN)
+    .option('--all', 'each interrupted run of this repository, instead of one')
+    .option('--detach', DETACH)
     .option('--fresh', 'start cut-short tasks over instead of continuing their sessions')
-    .action(lazy(async () => (await import('./commands/run.ts')).resume));
+    .action(lazy(async () => (await import('./commands/resume.ts')).resume));
+
+  command('watch', 'follow a run to its end; leaving leaves it running')
+    .argument('<RUN>', RUN)
+    .action(lazy(async () => (await import('./commands/watch.ts')).watch));
   withLimits(command('revise', "send a task's agent feedback, an answer or a change of course"))
     .argument('<RUN>', RUN)
     .argument('<TASK>')
     .argument('[MESSAGE]')
     .option('--network', "let the task's agent use the network from here on")
-    .action(lazy(async () => (await import('./commands/run.ts')).revise));
+    .action(lazy(async () => (await import('./commands/revise.ts')).revise));
   command('approve', 'answer an approval, or let a run that an agent has proposed start')
     .argument('<RUN>', RUN)
     .argument('[TASK]', 'default: the run itself, or its one approval that waits')
@@ -113,7 +121,7 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .action(lazy(async () => (await import('./commands/trace.ts')).trace));
   command('logs', "print a task's transcript")
     .argument('<RUN>', RUN)
-    .argument('<TASK>')
+    .argument('[TASK]', "default: the log of the run's owner")
     .option('-f, --follow', 'keep printing until the task ends')
     .option('--candidate <N>', 'only this candidate of a best_of task', count(1))
     .option('--raw', "print the CLI's own event lines")

@@ -4,6 +4,7 @@ import type { Confidence } from '../../shared/compaction.ts';
 export interface Clue {
   confidence: Confidence;
   reason: string;
+  isUnread?: true;
 }
 
 /** An update within this time shows that work is going on. */

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import type { Confidence } from '../../shared/compaction.ts';
 import { plural } from '../../shared/format.ts';
 import type { Fields } from '../../shared/json.ts';
-import type { Owner } from '../journal/leases.ts';
 import { contextFor } from './brief.ts';
 import { mergeConfidence } from './confidence.ts';
 import { LONGEST_ERROR, nameIn } from './facts.ts';
@@ -11,7 +10,7 @@ import { writeLog } from './log.ts';
 import { type Findings, type Scan, scanSession } from './scan.ts';
 import { firstText, inline } from './session/fields.ts';
 import { chunksOf, linesOf } from './session/json-lines.ts';
-import { type Reading, readSession } from './session/read-session.ts';
+import { readSession, type SessionReading } from './session/read-session.ts';
 import { placeOf, readState, type State } from './state.ts';
 import { TOOL_CLASSES } from './tools.ts';
 
@@ -29,7 +28,6 @@ export interface HookSettings {
   sinceMs?: number;
   /** The chat is a task of a run, which must not be told to wait for that run. */
   isTask?: boolean;
-  isAlive(owner: Owner): boolean;
 }
 
 /** What `--explain` prints. The field names are public. */
@@ -44,12 +42,13 @@ export interface Explanation {
 const STATE_OF_A_TASK: State = {
   confidence: 'none',
   reasons: ['This chat is a task of a run, so the project’s records are not its concern.'],
+  unread: [],
   runs: [],
   cells: [],
 };
 
 export async function detect(input: HookInput, settings: HookSettings): Promise<Explanation> {
-  const { home, now, sinceMs = Infinity, isAlive } = settings;
+  const { home, now, sinceMs = Infinity } = settings;
   const { project, folder } = placeOf(settings.dir);
   const log = (event: Parameters<typeof writeLog>[1], fields: Fields): void =>
     writeLog(home, event, { session_id: nameIn(input.payload.session_id), ...fields });
@@ -67,7 +66,7 @@ export async function detect(input: HookInput, settings: HookSettings): Promise<
   for (const [tool, count] of counts) log('session_scan_tool_found', { tool, class: TOOL_CLASSES[tool], count });
   log('session_scan_complete', { swarm_detected: scan.swarmDetected, parts });
 
-  const query = { file: join(home, 'journal.db'), project, named: [...facts.runs.keys()], now, isAlive };
+  const query = { file: join(home, 'journal.db'), project, named: [...facts.runs.keys()], now };
   const state = settings.isTask ? STATE_OF_A_TASK : await readState(folder, query);
   const confidence = mergeConfidence(state.confidence, strongest);
   if (confidence !== state.confidence)
@@ -78,7 +77,7 @@ export async function detect(input: HookInput, settings: HookSettings): Promise<
   return { confidence, state: { confidence: state.confidence, reasons: state.reasons }, scan, parts, context };
 }
 
-function sourceOf({ payload, rest }: HookInput): { lines?: AsyncIterable<Buffer>; reading: Reading } {
+function sourceOf({ payload, rest }: HookInput): { lines?: AsyncIterable<Buffer>; reading: SessionReading } {
   if (payload.host === 'opencode') {
     return { lines: rest, reading: { host: 'opencode', malformed: 0, error: firstText(payload.error) } };
   }

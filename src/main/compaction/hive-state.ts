@@ -23,7 +23,10 @@ export async function readHive(folders: string[], now: number): Promise<{ eviden
       return { evidence: evidenceOf(cells, malformed), cells };
     } catch (error) {
       if (hasCode(error, 'ENOENT', 'ENOTDIR')) continue;
-      return { evidence: [{ confidence: 'low', reason: `Could not read ${FILE}: ${messageOf(error)}.` }], cells: [] };
+      return {
+        evidence: [{ confidence: 'low', reason: `Could not read ${FILE}: ${messageOf(error)}.`, isUnread: true }],
+        cells: [],
+      };
     }
   }
   return { evidence: [], cells: [] };

@@ -1,15 +1,17 @@
 // What the journal knows of a project's runs. Loaded only if there is a journal.
 
 import { plural } from '../../shared/format.ts';
-import { countedTasks } from '../../shared/run/model/groups.ts';
+import { countedTasks } from '../../shared/run/model/graph.ts';
 import { abandoned, reduce } from '../../shared/run/model/reducer.ts';
 import { goalOf, spendOf, taskStatus } from '../../shared/run/model/select.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run } from '../../shared/run/model/state.ts';
+import { agentNameOf, whyOmitted } from '../../shared/run/model/task.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
 import { tokensOf } from '../../shared/spend.ts';
 import { selectEvents } from '../journal/events.ts';
 import type { Db } from '../journal/journal.ts';
-import { type Owner, selectLease } from '../journal/leases.ts';
+import { selectOwnership } from '../journal/leases.ts';
 import { peekJournal, selectLiveliestRunIds } from '../journal/peek.ts';
 import { selectRunIds } from '../journal/runs.ts';
 import { type Clue, RECENT_MS } from './clue.ts';
@@ -25,12 +27,11 @@ export interface JournalQuery {
   /** The ids, or starts of ids, that the chat used. Such a run is described even if it is old or another project's. */
   named: string[];
   now: number;
-  isAlive(owner: Owner): boolean;
 }
 
 export function readJournal(query: JournalQuery): { evidence: Clue[]; runs: RunFacts[] } {
   const found = peekJournal(query.file, (db) => {
-    const own = selectLiveliestRunIds(db, query.project, MOST_RUNS).map((id) => readRun(db, id, query));
+    const own = selectLiveliestRunIds(db, query.project, MOST_RUNS).map((id) => readRun(db, id));
     const evidence = own.flatMap((run) => evidenceOf(run, query.now) ?? []);
     if (evidence.length === 0 && own.length > 0) {
       evidence.push({ confidence: 'low', reason: 'This project has runs, all of which ended over an hour ago.' });
@@ -38,22 +39,21 @@ export function readJournal(query: JournalQuery): { evidence: Clue[]; runs: RunF
     const shown = new Map(own.filter((run) => evidenceOf(run, query.now)).map((run) => [run.info.id, factsOf(run)]));
     for (const prefix of query.named) {
       const [id, other] = selectRunIds(db, { prefix, limit: 2 });
-      if (id && !other && !shown.has(id)) shown.set(id, factsOf(readRun(db, id, query)));
+      if (id && !other && !shown.has(id)) shown.set(id, factsOf(readRun(db, id)));
     }
     return { evidence, runs: [...shown.values()] };
   });
   return found ?? { evidence: [], runs: [] };
 }
 
-function readRun(db: Db, id: string, { isAlive }: JournalQuery): Run {
+function readRun(db: Db, id: string): Run {
   let batch = selectEvents(db, id, 0, BATCH_CHARACTERS);
   let run = reduce(undefined, batch.events);
   while (batch.more) {
     batch = selectEvents(db, id, batch.position, BATCH_CHARACTERS);
     run = reduce(run, batch.events);
   }
-  const { owner } = selectLease(db, id);
-  return owner && isAlive(owner) ? run : abandoned(run);
+  return selectOwnership(db, id).owner === 'alive' ? run : abandoned(run);
 }
 
 function evidenceOf(run: Run, now: number): Clue | undefined {
@@ -75,12 +75,11 @@ function factsOf(run: Run): RunFacts {
     status: run.status,
     needs: needFacts(needsOf(run)),
     tasks: countedTasks(run).map((task) => {
-      const { problem, stage } = task;
-      const trouble = stage === 'failed' && problem ? `${problem.code}: ${problem.message}` : undefined;
+      const trouble = task.stage === 'failed' ? `${task.problem.code}: ${task.problem.message}` : undefined;
       return {
         id: nameIn(task.id) ?? '?',
-        status: statusWord(taskStatus(run, task), task.stale, task.skipReason),
-        agent: nameIn(task.agent),
+        status: statusWord(taskStatus(run, task), isStale(run, task), whyOmitted(task)),
+        agent: nameIn(agentNameOf(task)),
         problem: trouble && inline(trouble, LONGEST_ERROR),
       };
     }),

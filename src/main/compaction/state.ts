@@ -12,6 +12,8 @@ import type { JournalQuery } from './journal-state.ts';
 export interface State {
   confidence: Confidence;
   reasons: string[];
+  /** Those of the reasons that say that a source could not be read. */
+  unread: string[];
   runs: RunFacts[];
   cells: Cell[];
 }
@@ -38,6 +40,7 @@ export async function readState(folder: string, query: JournalQuery): Promise<St
   return {
     confidence: highest(evidence.map(({ confidence }) => confidence)),
     reasons: evidence.map(({ reason }) => reason),
+    unread: evidence.flatMap(({ reason, isUnread }) => (isUnread ? reason : [])),
     runs: journal.runs,
     cells: hive.cells,
   };
@@ -48,6 +51,9 @@ async function journalState(query: JournalQuery): Promise<{ evidence: Clue[]; ru
   try {
     return (await import('./journal-state.ts')).readJournal(query);
   } catch (error) {
-    return { evidence: [{ confidence: 'low', reason: `Could not read the journal: ${messageOf(error)}.` }], runs: [] };
+    return {
+      evidence: [{ confidence: 'low', reason: `Could not read the journal: ${messageOf(error)}.`, isUnread: true }],
+      runs: [],
+    };
   }
 }

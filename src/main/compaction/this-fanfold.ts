@@ -1,10 +1,9 @@
-// What the compaction hook and its installer, which may not import process/, need to know of this machine.
+// How a chat's host is to start this Fanfold.
+
 import { join } from 'node:path';
 import { AS_NODE } from '../process/own-runtime.ts';
 import { packageRoot } from '../process/package-paths.ts';
 import { dataFolder } from '../storage/data-folder.ts';
-
-export { isAlive } from '../process/identity.ts';
 
 /** The runtime that is at work now is known to suit the engine, and needs no PATH. */
 export function thisFanfold(): Record<'runtime' | 'launcher' | 'pluginSource' | 'data', string> & {

@@ -1,25 +1,24 @@
 import { Menu, type MenuItemConstructorOptions, nativeTheme } from 'electron';
-import { type MenuCommand, type Pushes, THEMES, type Theme } from '../../shared/window/ipc.ts';
-import { readRecent } from './recent.ts';
+import { type MenuCommand, THEMES, type Theme } from '../../shared/window/ipc.ts';
+import type { Shell } from './service/protocol.ts';
+import { readRecent } from './service/recent.ts';
 import { setTheme } from './window-state.ts';
 
 const THEME_LABELS: Record<Theme, string> = { system: 'As the System', light: 'Light', dark: 'Dark' };
 
 /** Call it again when the recent repositories or the theme change. */
-export async function showMenu(desktop: {
-  push<P extends keyof Pushes>(name: P, payload: Pushes[P]): void;
-}): Promise<void> {
+export async function showMenu(shell: Pick<Shell, 'push'>): Promise<void> {
   const item = (label: string, command: MenuCommand, accelerator?: string): MenuItemConstructorOptions => ({
     id: command,
     label,
     accelerator,
-    click: () => desktop.push('menu', command),
+    click: () => shell.push('menu', command),
   });
   const recent = (await readRecent()).map(
     (folder): MenuItemConstructorOptions => ({
       // A single & would mark the next letter as a key.
       label: folder.replaceAll('&', '&&'),
-      click: () => desktop.push('menu.recent', { folder }),
+      click: () => shell.push('menu.recent', { folder }),
     }),
   );
   const themes = THEMES.map(

@@ -33,7 +33,7 @@ export function createWindow(): BrowserWindow {
     if (isWebLink(url)) shell.openExternal(url).catch(() => {});
     return { action: 'deny' };
   });
-  // Runs live in this process, so a new page picks up where a crashed one left off.
+  // The page holds no state of a run, so a new one picks up where a crashed one left off.
   contents.on('render-process-gone', (_event, { reason }) => {
     if (reason === 'crashed' || reason === 'oom' || reason === 'killed') contents.reload();
   });

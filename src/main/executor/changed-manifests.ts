@@ -30,8 +30,8 @@ function installedPart(path: string, bytes: Buffer): unknown {
 }
 
 /**
- * The manifests and lock files of `commit` that the user's packages may not have been installed from. Those go with
- * the snapshot `base` and with the working tree, and either may have been the last to be installed.
+ * The manifests and lock files of `commit` that differ from the snapshot `base` or from the working tree. The user's
+ * packages may have been installed from either of those.
  */
 export async function changedManifests(store: Store, base: string, commit: string): Promise<string[]> {
   const [before, now] = await Promise.all([layoutOf(store, base), layoutOf(store, commit)]);

@@ -1,4 +1,4 @@
-// All that a clone takes from the user's folder besides the snapshot. Plain JSON.
+// All that a clone takes from the user's folder besides the snapshot.
 import { join, posix, relative, sep } from 'node:path';
 import { SETTINGS_NAMES } from '../../shared/agents/harnesses.ts';
 import type { RunSettings } from '../../shared/plan/plan.ts';
@@ -38,7 +38,8 @@ export interface LocalProject {
 /** The Python environment that the terminal has activated, if it is this project's. */
 function activeEnvironment(top: string, env: Record<string, string>, isPython: boolean): string | undefined {
   const [virtualenv, conda] = [env.VIRTUAL_ENV, env.CONDA_PREFIX].map((path) => path && realPathIfAny(path));
-  // Outside the repository too: `pip install -e .` in a clone would point the user's own at that clone.
+  // Even one outside the repository is copied, or `pip install -e .` in a clone would change the user's own
+  // environment.
   if (virtualenv && isVirtualenv(virtualenv) && (isPython || isInside(top, virtualenv))) return virtualenv;
   return conda && isInside(top, conda) ? conda : undefined;
 }
@@ -81,7 +82,7 @@ export async function readLocalProject(
   const isLeftOver = (path: string, real: string): boolean =>
     worktrees.some((dir) => isInside(dir, real)) &&
     !packages.some(({ source }) => isInside(source, real)) &&
-    // In a copy, a path that is spelled as the repository's has been rewritten.
+    // The clone has a copy of the active environment, in which this exact path already points at the clone.
     !(active && path === real);
   const whole = new Set(marked.flatMap(({ path, isWanted }) => (isWanted ? path : [])));
   return {
@@ -99,7 +100,10 @@ export async function readLocalProject(
   };
 }
 
-/** The packages that a clone of `commit` gets. With `setup`, that is to install the others. */
+/**
+ * The package folders to copy into a clone of `commit`. With a `setup`, only those that were asked for: it installs the
+ * rest.
+ */
 export async function packagesFor(
   store: Store,
   local: LocalProject,

@@ -1,8 +1,7 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, relative } from 'node:path';
+import { join } from 'node:path';
 import type { Command } from '../../shared/plan/plan.ts';
-import type { Change } from '../../shared/run/model/events.ts';
 import { restoreAgentGit } from '../git/agent-git.ts';
 import { beginSetup } from '../git/capture.ts';
 import { copyIntoWorkspace, repointFile, stampCopies } from '../git/copy.ts';
@@ -17,28 +16,17 @@ import type { Store } from '../git/store.ts';
 import { prepareWorkspace } from '../git/workspace.ts';
 import type { Call, CloneSource } from '../harness/common/call.ts';
 import { repointer } from '../process/repoint.ts';
+import type { ClonePlace } from './executor.ts';
 import { installFirst } from './install-first.ts';
 import { cloneSource, copiesBeside, type LocalProject, packagesFor } from './local-project.ts';
 
-/** A store that links every package elsewhere, as Nix does, is read-only as it is, and each costs a mount. */
+/** Each shared folder costs the fence a mount. Setups with more, such as Nix, keep their packages read-only anyway. */
 const MOST_SHARED_FOLDERS = 50;
 
-interface ClonePlace {
-  kind: 'clone';
-  store: Store;
-  /** The opened folder in the user's repository. The call starts in the clone's counterpart. */
-  folder: string;
-  from: string;
-  /** The work that it goes on with. It gets back what that left beside its files. */
-  after?: Change;
-  local: LocalProject;
-  setup?: Command;
-  setupInputs?: string[];
-  /** What the call leaves in the clone is not captured. */
-  discard?: boolean;
-}
+type LocalClone = ClonePlace & { store: Store; local: LocalProject };
 
-export type AttemptPlace = ClonePlace | { kind: 'in_place'; root: string; folder: string } | { kind: 'empty' };
+/** A place, with where it is on this machine. */
+export type LocalPlace = LocalClone | { kind: 'in_place'; root: string; folder: string } | { kind: 'empty' };
 
 interface Workspace extends AsyncDisposable {
   root: string;
@@ -56,10 +44,10 @@ interface Workspace extends AsyncDisposable {
 
 const LEFT_IN_PLACE = { [Symbol.asyncDispose]: async () => {} };
 
-export async function openWorkspace(runId: string, place: AttemptPlace, slot: string, call: Call): Promise<Workspace> {
+export async function openWorkspace(runId: string, place: LocalPlace, slot: string, call: Call): Promise<Workspace> {
   switch (place.kind) {
     case 'in_place':
-      return { root: place.root, cwd: place.folder, warnings: [], ...LEFT_IN_PLACE };
+      return { root: place.root, cwd: join(place.root, place.folder), warnings: [], ...LEFT_IN_PLACE };
     case 'empty': {
       const root = await mkdtemp(join(tmpdir(), 'fanfold-'));
       return { root, cwd: root, warnings: [], [Symbol.asyncDispose]: () => rm(root, { recursive: true, force: true }) };
@@ -69,10 +57,9 @@ export async function openWorkspace(runId: string, place: AttemptPlace, slot: st
   }
 }
 
-async function openClone(runId: string, place: ClonePlace, slot: string, call: Call): Promise<Workspace> {
-  const { store, local, after, setup, setupInputs: inputs } = place;
+async function openClone(runId: string, place: LocalClone, slot: string, call: Call): Promise<Workspace> {
+  const { store, local, after, setup, setupInputs: inputs, folder: subfolder } = place;
   const root = workspaceDir(store, slot);
-  const subfolder = relative(store.top, place.folder);
   const { git, ignored } = after?.kept ?? {};
   const left = after?.commit === place.from ? git?.left : undefined;
   const start = left?.files ?? place.from;
@@ -91,14 +78,16 @@ async function openClone(runId: string, place: ClonePlace, slot: string, call: C
   await repointLinks(store.top, root, await layoutOf(store, start));
   if (!keptSetup) await syncPackages(store, slot, packages, source.moves);
   const { warnings, copied } = await copyIntoWorkspace(store, slot, copies);
-  // A rule in an agent's settings has to go on naming the user's own folder.
+  // Paths in copied files are pointed at the clone, except in agent settings, whose deny rules must keep naming the
+  // user's folder.
   for (const path of copied) if (!local.settings.includes(path)) repointFile(join(root, path), repointer(source.moves));
   if (call.kind === 'agent') await copyIntoWorkspace(store, slot, local.settings);
   const cwd = join(root, subfolder);
   // Git holds no empty folders.
   if (subfolder) await mkdir(cwd, { recursive: true });
 
-  // Not before an agent, whose sandbox would not hold the install scripts that another agent chose.
+  // Only before a command. An install runs scripts that an earlier agent may have written, outside this agent's own
+  // sandbox.
   const needed =
     !setup && call.kind === 'command'
       ? await installFirst(store, { dir: root, packages }, { base: local.base, commit: start })
@@ -125,14 +114,9 @@ async function openClone(runId: string, place: ClonePlace, slot: string, call: C
   const asCopied = await stampCopies(root, copies);
   const finishSetup = await beginSetup(store, slot);
   async function record(passed: boolean): Promise<void> {
-    // Each task gets new copies, which would lack what setup did to these.
+    // If setup changed a copied file, it has to run again next time, because each task gets fresh copies.
     await finishSetup(passed && asCopied === (await stampCopies(root, copies)) ? keepSetup : undefined);
     await restoreIgnoredFiles(store, root, ignored);
   }
   return { ...workspace, setupDue: { command, record } };
-}
-
-/** The same place, holding what earlier work left, if it left any. */
-export function onTopOf(place: AttemptPlace, change: Change | undefined): AttemptPlace {
-  return place.kind === 'clone' && change ? { ...place, from: change.commit, after: change } : place;
 }

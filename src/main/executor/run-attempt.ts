@@ -1,59 +1,35 @@
 import type { FenceSettings } from '../../shared/agents/agent.ts';
 import { isReadOnly } from '../../shared/agents/describe.ts';
-import { messageOf, type Problem, toProblem } from '../../shared/problem.ts';
+import { messageOf, type Problem, STOPPED, toProblem } from '../../shared/problem.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
-import { type Capture, captureWorkspace } from '../git/capture.ts';
+import { captureWorkspace } from '../git/capture.ts';
 import type { Store } from '../git/store.ts';
 import type { Call, CallEvent, CallOutcome, CallPlace } from '../harness/common/call.ts';
 import { refusalWithoutFence } from '../harness/fenced-launch.ts';
 import { runCall } from '../harness/run-call.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import { pointAtClone } from './clone-paths.ts';
+import type { AttemptEvent, AttemptSpec, Captured } from './executor.ts';
 import { fencePlace } from './fence-place.ts';
-import { type AttemptPlace, openWorkspace } from './open-workspace.ts';
+import type { LocalPlace } from './open-workspace.ts';
+import { openWorkspace } from './open-workspace.ts';
 import { installFailed, notice, runSetup, setupFailed, toldOfSetup } from './run-setup.ts';
 
-/** Plain JSON, so that an attempt need not run in the process that asked for it. */
-export interface AttemptSpec {
-  runId: string;
-  /** The task's id, or a script's label. */
-  label: string;
-  marker: string;
-  call: Call;
-  place: AttemptPlace;
-  timeoutS: number;
-  /** The fence for commands and `setup`. An agent has its own. */
-  commands: FenceSettings;
-  /** Its files are ones that the agent is there to mend or judge, so it starts even if `setup` fails on them. */
-  despiteSetup?: boolean;
-}
+type LocalSpec = Omit<AttemptSpec, 'place'> & { call: Call; place: LocalPlace };
 
-/** What the machine that runs an attempt lends to it. */
-export interface AttemptHost {
+/** What the executor supplies to an attempt. */
+interface AttemptHost {
   supervisor: Supervisor;
   slot: number;
   /** The folders that the fence keeps tasks from writing to. */
   closed: string[];
+  commands: FenceSettings;
   secretsOf: CallPlace['secretsOf'];
 }
 
-export interface AttemptEnd extends Pick<Capture, 'kept' | 'conflicts'> {
-  outcome: CallOutcome;
-  /** The workspace as it was left. */
-  commit?: string;
-  /** Why there is no commit, though the call ran in a clone. */
-  unsaved?: Problem;
-}
-
-export type AttemptEvent =
-  /** The process starts only once the consumer asks for the next event. */
-  { type: 'launching'; workspace: string } | CallEvent | ({ type: 'ended' } & AttemptEnd);
-
-export const STOPPED: Problem = { code: 'cancelled', message: 'Stopped.' };
-
-/** One launch of a call in its workspace. It never retries and knows no journal. */
+/** One launch of a call in its workspace. */
 export async function* runAttempt(
-  spec: AttemptSpec,
+  spec: LocalSpec,
   host: AttemptHost,
   signal: AbortSignal,
 ): AsyncGenerator<AttemptEvent> {
@@ -64,7 +40,7 @@ export async function* runAttempt(
   await using workspace = await openWorkspace(runId, place, slot, spec.call);
   const { root, cwd, source, shared = [], setupDue } = workspace;
   const env = { FANFOLD_RUN: runId, FANFOLD_TASK: spec.label, FANFOLD_SLOT: slot };
-  const common = { root, cwd, source, marker: spec.marker, env, timeoutS: spec.timeoutS, secretsOf: host.secretsOf };
+  const common = { root, cwd, source, marker: spec.id, env, timeoutS: spec.timeoutS, secretsOf: host.secretsOf };
   function placeFor(settings: FenceSettings): CallPlace {
     if (place.kind !== 'in_place') return { ...common, ...fencePlace(settings, [...host.closed, ...shared], [root]) };
     // In place, only an agent that is to change nothing can be kept out of the folder.
@@ -78,7 +54,7 @@ export async function* runAttempt(
 
   let asked = spec.call;
   if (setupDue && place.kind === 'clone') {
-    const failure = yield* runSetup(setupDue.command, placeFor(spec.commands), host.supervisor, signal);
+    const failure = yield* runSetup(setupDue.command, placeFor(host.commands), host.supervisor, signal);
     const problem =
       failure?.code === 'setup'
         ? place.setup
@@ -99,13 +75,13 @@ export async function* runAttempt(
 
   const { call, warnings } = place.kind === 'clone' ? pointAtClone(asked, place.store, root) : { call: asked };
   for (const message of warnings ?? []) yield { type: 'warning', message };
-  yield { type: 'launching', workspace: cwd };
-  const callPlace = placeFor(call.kind === 'agent' ? call.agent : spec.commands);
+  yield { type: 'launching', slot: host.slot };
+  const callPlace = placeFor(call.kind === 'agent' ? call.agent : host.commands);
   const outcome = settleOutcome(yield* untilOutcome(runCall(call, callPlace, host.supervisor, signal)));
   yield { type: 'outcome', outcome };
   if (place.kind !== 'clone' || place.discard) return yield { type: 'ended', outcome };
   const { warnings: ofCapture, ...end } = await capture(place.store, slot, { runId, start: place.from });
-  // Its session goes on with all that it left, and the last capture tells what is still to tell.
+  // The leaf will be tried again on these files, and its final capture gives any warnings that still apply.
   const goesOn = outcome.problem?.code === 'rate_limit' || outcome.problem?.code === 'outage';
   if (!goesOn) for (const message of ofCapture) yield { type: 'warning', message };
   yield { type: 'ended', outcome, ...end };
@@ -126,7 +102,7 @@ async function* untilOutcome(events: AsyncIterable<CallEvent>): AsyncGenerator<C
   }
 }
 
-function lossOfSetup({ place, despiteSetup }: AttemptSpec): string {
+function lossOfSetup({ place, despiteSetup }: LocalSpec): string {
   if (despiteSetup) return 'the agent starts without that';
   return place.kind === 'clone' && place.discard ? 'the result could not be checked' : 'the task did not start';
 }
@@ -144,7 +120,7 @@ export async function capture(
   store: Store,
   slot: string,
   source: { runId: string; start: string },
-): Promise<Omit<AttemptEnd, 'outcome'> & { warnings: string[] }> {
+): Promise<Captured & { warnings: string[] }> {
   try {
     return await captureWorkspace(store, slot, source);
   } catch (error) {

@@ -31,20 +31,22 @@ export async function* runSetup(
   return { ...problem, code: 'setup' };
 }
 
-export function setupFailed({ message, next }: Problem, consequence: string): Problem {
+export function setupFailed({ message, next, remedy }: Problem, consequence: string): Problem {
   return {
     code: 'setup',
     message: `The workspace could not be set up, so ${consequence}. ${message}`,
     next: `${next ?? ''} Resume the run to try again. If the \`setup\` command itself is wrong, correct it and start a new run.`.trim(),
+    ...(remedy?.kind === 'open_fence' && { remedy }),
   };
 }
 
-export function installFailed({ message, next }: Problem, isCheck = false): Problem {
+export function installFailed({ message, next, remedy }: Problem, isCheck = false): Problem {
   const consequence = isCheck ? 'so it could not be checked' : 'so this ran without that';
   return {
     code: 'setup',
     message: `The packages could not be installed for the changed code, ${consequence}. ${message}`,
     next,
+    remedy,
   };
 }
 
@@ -59,7 +61,10 @@ export function notice(level: 'info' | 'error', text: string): CallEvent {
   return { type: 'transcript', records: [{ at: Date.now(), type: 'entry', entry }] };
 }
 
-/** A transcript's prompt and exit are the call's. Recovery reads its answer from between the two. */
+/**
+ * Setup's output, without its prompt and exit records. Recovery takes what lies between those two for the call's own
+ * output.
+ */
 function asSetupRecord(record: TranscriptRecord): TranscriptRecord[] {
   if (record.type !== 'entry') return [];
   const { entry } = record;

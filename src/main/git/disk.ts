@@ -18,6 +18,7 @@ import {
 import { open } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { FanfoldError, hasCode, messageOf } from '../../shared/problem.ts';
+import { remedy } from '../../shared/remedy.ts';
 import { canFlushFolders } from '../process/platform.ts';
 import { asFsPath, decode, onDisk, parentsOf } from './paths.ts';
 
@@ -40,7 +41,7 @@ export function isDiskFullError(stderr: string, folder: string): boolean {
 export function diskFull(cause: unknown): FanfoldError {
   return new FanfoldError('workspace', {
     message: DISK_FULL,
-    next: 'Free some space, for example with `fanfold gc`, and try again. Finished work is kept.',
+    ...remedy({ kind: 'free_space' }),
     cause,
   });
 }

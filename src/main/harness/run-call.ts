@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { isReadOnly } from '../../shared/agents/describe.ts';
-import { FENCE_ADVICE } from '../../shared/agents/fence.ts';
 import { formatDuration } from '../../shared/format.ts';
 import { messageOf, type Problem } from '../../shared/problem.ts';
+import { FENCE_ADVICE, remedy } from '../../shared/remedy.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
 import { taskEnvironment } from '../process/environment.ts';
 import { SUPERVISOR_LOST } from '../process/protocol.ts';
@@ -134,7 +134,7 @@ async function* runProcess(
     return {
       text,
       ...failure,
-      ...(failure && reader.hasToolRun && { gotOn: true }),
+      ...(failure && reader.hasToolRun && { madeProgress: true }),
       ...(sessionId && !failure?.sessionLost && { sessionId }),
       ...(spend && { spend }),
       ...(costs?.length && { costs }),
@@ -190,7 +190,7 @@ async function* runProcess(
     const { tail, stderrTail, firstError } = reader;
     const classified = failure ?? parser.classifyExit({ ...exit, tail, stderrTail, firstError });
     if (!classified || !fence || !refusedWriteIn(`${firstError}\n${tail}`)) return classified;
-    return { ...classified, problem: { ...classified.problem, next: `The fence refused a write. ${FENCE_ADVICE}` } };
+    return { ...classified, problem: { ...classified.problem, ...remedy({ kind: 'open_fence' }) } };
   }
   return { code: exit.code, outcome: outcomeOf(findFailure()) };
 }

@@ -1,27 +1,40 @@
-import type { TaskMessage } from '../../shared/run/model/events.ts';
-import type { Budget } from '../../shared/spend.ts';
+// Commands that wait for a run's owner. It writes the receipt on the row, in the transaction that records its decision.
+
+import type { Problem } from '../../shared/problem.ts';
+import type { RunCommand } from '../../shared/run/rules/commands.ts';
 import type { Db } from './journal.ts';
 import { prepared } from './prepared.ts';
 
-/** What another process asks of a run's owner. */
-export type RunCommand =
-  | { type: 'stop'; taskId?: string }
-  | { type: 'retry'; taskId: string }
-  /** `askedAt` tells the question that was answered from a later one of the same task. */
-  | { type: 'approve'; taskId: string; approved: boolean; askedAt: number | undefined }
-  | { type: 'choose'; taskId: string; candidate: number }
-  | { type: 'raise'; budget: Budget }
-  | { type: 'revise'; taskId: string; message: TaskMessage };
-
-export function insertCommand(db: Db, runId: string, command: RunCommand): void {
-  db.prepare('INSERT INTO commands (run_id, body) VALUES (?, ?)').run(runId, JSON.stringify(command));
+export interface CommandReceipt {
+  /** Why the command was refused, if it was. */
+  problem?: Problem;
 }
 
-/** The commands after the position `after`, and the position to ask from next. */
-export function selectCommands(db: Db, runId: string, after: number): { commands: RunCommand[]; position: number } {
-  const rows = prepared<[string, number], { number: number; body: string }>(
+/** Gives the row's number. */
+export function insertCommand(db: Db, runId: string, command: RunCommand): number {
+  const insert = db.prepare('INSERT INTO commands (run_id, body) VALUES (?, ?)');
+  return Number(insert.run(runId, JSON.stringify(command)).lastInsertRowid);
+}
+
+/** Oldest first. */
+export function selectOpenCommands(db: Db, runId: string): { number: number; command: RunCommand }[] {
+  return prepared<[string], { number: number; body: string }>(
     db,
-    'SELECT number, body FROM commands WHERE run_id = ? AND number > ? ORDER BY number',
-  ).all(runId, after);
-  return { commands: rows.map((row) => JSON.parse(row.body)), position: rows.at(-1)?.number ?? after };
+    'SELECT number, body FROM commands WHERE run_id = ? AND receipt IS NULL ORDER BY number',
+  )
+    .all(runId)
+    .map(({ number, body }) => ({ number, command: JSON.parse(body) }));
+}
+
+export function writeReceipt(db: Db, number: number, receipt: CommandReceipt): void {
+  db.prepare('UPDATE commands SET receipt = ? WHERE number = ?').run(JSON.stringify(receipt), number);
+}
+
+export function selectReceipt(db: Db, number: number): CommandReceipt | undefined {
+  const text = prepared<[number], string>(db, 'SELECT receipt FROM commands WHERE number = ?').pluck().get(number);
+  return text ? JSON.parse(text) : undefined;
+}
+
+export function deleteCommand(db: Db, number: number): void {
+  db.prepare('DELETE FROM commands WHERE number = ?').run(number);
 }

@@ -1,13 +1,11 @@
-// A write to the user's repository cannot share a transaction with the facts that tell of it. So they wait
-// here while it is under way, one set a project, under the project's lock.
-import type { RunFact } from '../../shared/run/model/events.ts';
+import type { LandingFact } from '../../shared/run/model/events.ts';
 import type { Db } from './journal.ts';
 
 export interface Intent {
   runId: string;
   /** What the repository will show once the write is complete. */
   goal: { applyId: string; state: 'applied' | 'undone' } | { branch: string; tip: string };
-  facts: RunFact[];
+  facts: LandingFact[];
 }
 
 export function insertIntent(db: Db, project: string, intent: Intent): void {

@@ -1,8 +1,8 @@
 import { closeSync, existsSync, openSync } from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { FanfoldError } from '../../shared/problem.ts';
-import { MIGRATIONS } from './migrations.ts';
+import { lockFile, retryWhileLocked } from './file-lock.ts';
+import { dropBackup, FORMAT, formatOf, migrate } from './migrations.ts';
 import { prepared } from './prepared.ts';
 import { keepReserve, spendReserveIfFull } from './reserve.ts';
 
@@ -34,7 +34,18 @@ export async function openJournal(file: string): Promise<Journal> {
     }
   };
   try {
-    await guarded(() => migrate(db, file));
+    // Before any pragma that writes, so that a newer Fanfold's journal stays as it is.
+    const isCurrent = await guarded(() => formatOf(db) === FORMAT);
+    await guarded(() => {
+      db.pragma('journal_mode = WAL');
+      db.pragma('synchronous = FULL');
+      db.pragma('foreign_keys = ON');
+    });
+    if (isCurrent) dropBackup(db);
+    else {
+      using _turn = await lockFile(`${file}.migrating`).catch((error) => Promise.reject(explain(error, file)));
+      await guarded(() => migrate(db));
+    }
   } catch (error) {
     db.close();
     throw error;
@@ -77,39 +88,6 @@ export function withSavepoint<T>(db: Db, change: () => T): T {
   } finally {
     if (db.inTransaction) prepared(db, 'RELEASE part').run();
   }
-}
-
-/** Waits for as long as it takes: the holder may be on a laptop that fell asleep. */
-export async function retryWhileLocked<T>(action: () => T): Promise<T> {
-  for (let delay = 2; ; delay = Math.min(delay * 2, 50)) {
-    try {
-      return action();
-    } catch (error) {
-      if (!(isJournalError(error) && /^SQLITE_(BUSY|LOCKED|PROTOCOL)/.test(error.code))) throw error;
-    }
-    await sleep(delay * (0.5 + Math.random()));
-  }
-}
-
-function migrate(db: Db, file: string): void {
-  const version = (): number => {
-    const found = Number(db.pragma('user_version', { simple: true }));
-    if (found <= MIGRATIONS.length) return found;
-    throw new FanfoldError('journal', {
-      message: `${file} was written by a newer Fanfold (format ${found}; this one reads up to ${MIGRATIONS.length}).`,
-      next: 'Update Fanfold, or set FANFOLD_HOME to another folder. The journal was left as it is.',
-    });
-  };
-  // Before any pragma that writes.
-  const current = version() === MIGRATIONS.length;
-  db.pragma('journal_mode = WAL');
-  db.pragma('synchronous = FULL');
-  db.pragma('foreign_keys = ON');
-  if (current) return;
-  db.transaction(() => {
-    for (const migration of MIGRATIONS.slice(version())) db.exec(migration);
-    db.pragma(`user_version = ${MIGRATIONS.length}`);
-  }).immediate();
 }
 
 function explain(cause: InstanceType<Database.SqliteError>, file: string): FanfoldError {

@@ -1,7 +1,8 @@
 // A look at the journal that never creates, migrates or writes it.
+
 import Database from 'better-sqlite3';
 import type { Db } from './journal.ts';
-import { MIGRATIONS } from './migrations.ts';
+import { FORMAT } from './migrations.ts';
 
 const LOCK_WAIT_MS = 1000;
 
@@ -10,8 +11,11 @@ export function peekJournal<T>(file: string, query: (db: Db) => T): T | undefine
   const db = new Database(file, { readonly: true, fileMustExist: true, timeout: LOCK_WAIT_MS });
   try {
     const format = Number(db.pragma('user_version', { simple: true }));
-    if (format > MIGRATIONS.length) throw new Error(`it was written by a newer Fanfold (format ${format})`);
-    return format === 0 ? undefined : db.transaction(query).deferred(db);
+    if (format === 0) return undefined;
+    if (format > FORMAT) throw new Error(`it was written by a newer Fanfold (format ${format})`);
+    if (format < FORMAT)
+      throw new Error('it is from an earlier Fanfold, and any other command will bring it up to date');
+    return db.transaction(query).deferred(db);
   } finally {
     db.close();
   }

@@ -1,17 +1,17 @@
+// The one writer of an owned run. State changes only by events that are committed first, so whatever the owner has acted
+// on is there for the next owner to find.
+
 import { setImmediate } from 'node:timers/promises';
-import { FanfoldError } from '../../shared/problem.ts';
 import type { RunEvent, RunFact, RunInfo } from '../../shared/run/model/events.ts';
 import { reduce } from '../../shared/run/model/reducer.ts';
 import type { Run } from '../../shared/run/model/state.ts';
-import { refuseAgentOfRun } from '../client/inside-run.ts';
-import { currentProcess, isAlive } from '../process/identity.ts';
-import type { Engine } from '../storage/engine.ts';
 import { insertEvents, selectEvents } from './events.ts';
+import type { Journal } from './journal.ts';
 import { type Db, isJournalError, withSavepoint } from './journal.ts';
-import { checkLease, type Lease, releaseLease, selectLease, takeLease } from './leases.ts';
+import { checkLease, type Lease, releaseLease, selectOwnership, takeLease } from './leases.ts';
 import { insertRun } from './runs.ts';
 
-type Decision = (run: Run, db: Db) => RunFact[];
+type Step = (run: Run, db: Db) => RunFact[];
 
 /** The owner's hold on a run: the only way to change it. Disposal releases the lease. */
 export interface Recorder extends AsyncDisposable {
@@ -21,37 +21,28 @@ export interface Recorder extends AsyncDisposable {
   readonly failure: AbortSignal;
   record(...facts: RunFact[]): Promise<void>;
   /** Commits without waiting for the disk: for a running figure, which recovery can read from the transcript. */
-  jot(fact: RunFact): Promise<void>;
+  recordUnsynced(fact: RunFact): Promise<void>;
   /** Commits what `decision` makes of the state, with nothing in between. It runs inside the transaction. */
-  decide(decision: Decision): Promise<RunEvent[]>;
+  decide(decision: Step): Promise<RunEvent[]>;
   subscribe(listener: (events: RunEvent[]) => void): Disposable;
 }
 
-export async function createRun(engine: Engine, info: RunInfo, facts: RunFact[]): Promise<Recorder> {
-  await refuseAgentOfRun(engine);
+export async function createRun(journal: Journal, info: RunInfo, facts: RunFact[]): Promise<Recorder> {
   const events = stamp([{ type: 'run.created', info }, ...facts]);
-  const lease = await engine.journal.write((db) => {
+  const lease = await journal.write((db) => {
     insertRun(db, info.id, info.project);
     insertEvents(db, info.id, events);
-    return takeLease(db, info.id, currentProcess());
+    return takeLease(db, info.id);
   });
-  return recorderFor(engine, lease, reduce(undefined, events));
+  return recorderFor(journal, lease, reduce(undefined, events));
 }
 
 /** Takes over a run, unless a living process owns it. */
-export async function takeRun(engine: Engine, runId: string): Promise<Recorder | { ownerPid: number }> {
-  return engine.journal.write((db) => {
-    const { owner } = selectLease(db, runId);
-    if (owner && isAlive(owner)) return { ownerPid: owner.pid };
+export async function takeRun(journal: Journal, runId: string): Promise<Recorder | undefined> {
+  return journal.write((db) => {
+    if (selectOwnership(db, runId).owner === 'alive') return undefined;
     const run = reduce(undefined, selectEvents(db, runId).events);
-    return recorderFor(engine, takeLease(db, runId, currentProcess()), run);
-  });
-}
-
-export function ownedElsewhere(runId: string, ownerPid: number): FanfoldError {
-  return new FanfoldError('refused', {
-    message: `Run ${runId} is still running, in process ${ownerPid}.`,
-    next: `Watch it with \`fanfold status ${runId}\`, or end it with \`fanfold stop ${runId}\`.`,
+    return recorderFor(journal, takeLease(db, runId), run);
   });
 }
 
@@ -62,11 +53,11 @@ export function stamp(facts: RunFact[]): RunEvent[] {
 
 /** A decision that waits for the next transaction. */
 interface Pending extends PromiseWithResolvers<RunEvent[]> {
-  decision: Decision;
+  decision: Step;
   flush: boolean;
 }
 
-function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
+function recorderFor(journal: Journal, lease: Lease, initial: Run): Recorder {
   let run = initial;
   let queue: Promise<void> = Promise.resolve();
   let pending: Pending[] = [];
@@ -104,7 +95,7 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
     pending = [];
     try {
       failure.signal.throwIfAborted();
-      const write = batch.some(({ flush }) => flush) ? engine.journal.write : engine.journal.writeUnsynced;
+      const write = batch.some(({ flush }) => flush) ? journal.write : journal.writeUnsynced;
       const { decided, after, error } = await write((db) => decideAll(batch, db));
       run = after;
       const events = decided.flat();
@@ -117,7 +108,7 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
     }
   }
 
-  function decide(decision: Decision, flush = true): Promise<RunEvent[]> {
+  function decide(decision: Step, flush = true): Promise<RunEvent[]> {
     const waiter = { decision, flush, ...Promise.withResolvers<RunEvent[]>() };
     if (pending.push(waiter) === 1) queue = queue.then(commitPending);
     return waiter.promise;
@@ -130,15 +121,16 @@ function recorderFor(engine: Engine, lease: Lease, initial: Run): Recorder {
     failure: failure.signal,
     decide,
     record: async (...facts) => void (await decide(() => facts)),
-    jot: async (fact) => void (await decide(() => [fact], false)),
+    recordUnsynced: async (fact) => void (await decide(() => [fact], false)),
     subscribe(listener) {
       listeners.add(listener);
       return { [Symbol.dispose]: () => listeners.delete(listener) };
     },
     async [Symbol.asyncDispose]() {
       await queue;
-      // If even this cannot be written, the lease ends with the process.
-      await engine.journal.write((db) => releaseLease(db, lease)).catch(() => undefined);
+      // If even this cannot be written, freeing the lock ends the lease.
+      await journal.write((db) => releaseLease(db, lease)).catch(() => undefined);
+      lease[Symbol.dispose]();
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Db } from './journal.ts';
+import { releaseSlots } from './slots.ts';
 
 export function insertRun(db: Db, id: string, project: string): void {
   db.prepare('INSERT INTO runs (id, project, epoch) VALUES (?, ?, 0)').run(id, project);
@@ -34,6 +35,7 @@ export function selectRunIds(
 
 /** With its events, commands and slots. */
 export function deleteRun(db: Db, id: string): void {
+  releaseSlots(db, id);
   db.prepare('DELETE FROM runs WHERE id = ?').run(id);
 }
 

@@ -4,12 +4,14 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { JsonObject } from '../../shared/json.ts';
 import type { Command } from '../../shared/plan/plan.ts';
-import { FanfoldError } from '../../shared/problem.ts';
+import { FanfoldError, fromProblem } from '../../shared/problem.ts';
+import { stillRunning } from '../../shared/run/rules/commands.ts';
 import { type RunReport, reportOf } from '../../shared/run/views/report.ts';
 import type { Script } from '../../shared/run/views/workflow.ts';
 import { parseCount } from '../../shared/yaml/count.ts';
 import { isGlob } from '../../shared/yaml/fields.ts';
 import { MAX_CONCURRENCY } from '../../shared/yaml/limits.ts';
+import type { Delivery, Start } from '../client/requests.ts';
 import { dataFolder, runDir } from '../storage/data-folder.ts';
 
 export { computeWaves, pickRunnable } from '../../shared/graph/schedule.ts';
@@ -85,16 +87,20 @@ export async function runWorkflow<Args = JsonObject>(options: WorkflowOptions<Ar
   const { run: script, repo, resume, signal, ...settings } = parsed.data;
   signal?.throwIfAborted();
   // Loaded late, so that importing the graph functions or an error class opens no native module.
-  const [{ openEngine }, { resumeRun }, { startScriptRun }] = await Promise.all([
+  const [{ openEngine }, { checkMayAsk }, { ownRun }] = await Promise.all([
     import('../storage/engine.ts'),
-    import('../owner/resume-run.ts'),
-    import('../owner/script/run-script.ts'),
+    import('../client/who-may-ask.ts'),
+    import('../owner/start/own-run.ts'),
   ]);
   using engine = await openEngine();
+  await checkMayAsk(engine, resume ? 'resume' : 'start');
   const args: JsonObject = JSON.parse(JSON.stringify(settings.args));
-  const handle = resume
-    ? await resumeRun(engine, resume, { script, budget: settings.budget })
-    : await startScriptRun(engine, { ...settings, args, script, folder: resolve(repo) });
+  const request: Start | Delivery = resume
+    ? { kind: 'command', runId: resume, command: { type: 'resume', budget: settings.budget } }
+    : { kind: 'script', ...settings, args, folder: resolve(repo) };
+  // The script is a function of this process, so this process has to be the owner.
+  const handle = await ownRun(engine, request, { script });
+  if ('type' in handle) throw fromProblem(stillRunning(handle.runId));
   if (signal?.aborted) handle.interrupt();
   signal?.addEventListener('abort', handle.interrupt);
   const run = await handle.finished.finally(() => signal?.removeEventListener('abort', handle.interrupt));

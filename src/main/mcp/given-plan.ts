@@ -74,7 +74,7 @@ export async function validateGivenPlan(
   const view = {
     valid: plan !== undefined,
     name: plan?.name && abbreviate(plan.name, 200),
-    agents: bounded(plan ? agentsCalledBy(plan, loaded.agents).map(({ name }) => name) : [], MOST_LINES),
+    agents: bounded(plan ? agentsCalledBy(plan.tasks, loaded.agents).map(({ name }) => name) : [], MOST_LINES),
     problems: bounded(
       errorsFirst.map((problem) => problemLine(problem, isAsGiven)),
       MOST_LINES,

@@ -1,14 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { itemsIn } from '../../shared/run/model/groups.ts';
+import { findTask, itemsIn } from '../../shared/run/model/graph.ts';
 import { changeOf, taskSpend } from '../../shared/run/model/select.ts';
+import { hasEnded, isGroup, parsedAnswerOf } from '../../shared/run/model/task.ts';
 import { resultOf } from '../../shared/run/rules/inputs.ts';
-import { hasEnded } from '../../shared/run/rules/schedule.ts';
 import { type TaskReport, taskReportOf } from '../../shared/run/views/report.ts';
 import { tokensOf } from '../../shared/spend.ts';
 import { abbreviate, firstCharacters } from '../../shared/text.ts';
-import { findTask } from '../reading/read-run.ts';
 import { runDir } from '../storage/data-folder.ts';
 import { coded, findRun, RUN_ID, shortGoal, TaskView, viewTask } from './run-view.ts';
 import { bounded, defineTool, READS } from './tool.ts';
@@ -99,8 +98,8 @@ export const receiptTool = defineTool({
     const { receipt, error } = report;
     const patchFile = receipt?.patch?.patch ? join(dir, receipt.patch.patch) : undefined;
     // A group has no receipt of its own. It answers with its items', as it does to its dependents.
-    const group = task.forEach && resultOf(run, task);
-    const value = group ? group.value : task.value;
+    const group = isGroup(task) ? resultOf(run, task) : undefined;
+    const value = group ? group.value : parsedAnswerOf(task);
     const files = group
       ? new Set(itemsIn(run, task).flatMap((item) => changeOf(run, item)?.files ?? []))
       : receipt?.patch?.files;

@@ -2,18 +2,17 @@
 
 import { relative } from 'node:path';
 import { z } from 'zod';
-import { FanfoldError } from '../../shared/problem.ts';
+import type { RunCommand } from '../../shared/run/rules/commands.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { MAX_CONCURRENCY } from '../../shared/yaml/limits.ts';
-import { handOver } from '../client/hand-over.ts';
-import { refuseInsideRun } from '../client/inside-run.ts';
-import { resumeForCoordinator } from '../owner/resume-for-chat.ts';
-import { stopRun } from '../owner/stop-run.ts';
+import { send, start } from '../client/send.ts';
+import { checkMayAsk } from '../client/who-may-ask.ts';
 import { planPath } from '../project/repository/project-paths.ts';
 import { listRuns, readRun } from '../reading/read-run.ts';
 import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
 import { agentsOf, findRun, RUN_ID, RunStatus, RunView, shortGoal, viewRun } from './run-view.ts';
+import type { ToolContext } from './tool.ts';
 import { defineTool, READS, SPENDS, type Tool } from './tool.ts';
 
 const LIMITS = {
@@ -21,7 +20,7 @@ const LIMITS = {
   max_usd: z.number().positive().optional().describe('The limit on cost, in dollars. It holds only for priced agents.'),
 };
 
-const start = defineTool({
+const startTool = defineTool({
   name: 'fanfold_start_run',
   title: 'Start a run',
   description:
@@ -44,7 +43,8 @@ const start = defineTool({
   }),
   output: RunView.extend({ file: z.string(), repairs: PlanView.shape.repairs.optional() }),
   async run(given, call) {
-    refuseInsideRun('start a run');
+    // Before the plan is saved.
+    await checkMayAsk(call.engine, 'start', call);
     oneOfPlanAndFile(given);
     const { engine, project, allowCommands } = call;
     const { goal, args, concurrency, max_tasks: maxTasks, max_tokens, max_usd } = given;
@@ -55,10 +55,7 @@ const start = defineTool({
     const { path: file, view } =
       given.file === undefined ? await saveGivenPlan(given, call) : { path: await planPath(project, given.file) };
     const options = { folder: project.folder, file, args, maxTasks, concurrency, budget: { max_tokens, max_usd } };
-    const runId = await handOver({
-      home: engine.home,
-      start: { ...options, reuse, coordinator: { goal, allowCommands } },
-    });
+    const { runId } = await start(engine, { kind: 'plan', ...options, reuse, coordinator: { goal, allowCommands } });
     return { ...viewRun(await readRun(engine, runId)), file: relative(project.folder, file), repairs: view?.repairs };
   },
 });
@@ -128,8 +125,7 @@ const stop = defineTool({
   input: z.object({ run_id: RUN_ID, task: z.string().optional().describe('Stop only this task.') }),
   output: RunView,
   async run({ run_id, task }, call) {
-    refuseInsideRun('stop a run');
-    return viewRun(await stopRun(call.engine, (await findRun(call, run_id)).info.id, task));
+    return sendFromChat(call, run_id, { type: 'stop', taskId: task });
   },
 });
 
@@ -146,15 +142,21 @@ const resume = defineTool({
     fresh: z.boolean().optional().describe('Start cut-short tasks over instead of continuing their sessions.'),
   }),
   output: RunView,
-  async run({ run_id, task: retry, fresh, ...budget }, call) {
-    const run = await findRun(call, run_id);
-    if (run.status === 'running') {
-      const message = `Run ${run.info.id} is still running.`;
-      throw new FanfoldError('refused', { message, next: 'Follow it with fanfold_wait.' });
-    }
-    await resumeForCoordinator(call.engine, run, { budget, retry, fresh }, call);
-    return viewRun(await readRun(call.engine, run.info.id));
+  async run({ run_id, task: taskId, fresh, ...budget }, call) {
+    return sendFromChat(
+      call,
+      run_id,
+      taskId === undefined ? { type: 'resume', budget, fresh } : { type: 'retry', taskId, budget, fresh },
+    );
   },
 });
 
-export const runTools: Tool[] = [start, status, list, stop, resume];
+async function sendFromChat(call: ToolContext, name: string, command: RunCommand): Promise<z.infer<typeof RunView>> {
+  const { engine, allowCommands } = call;
+  const { runId } = await send(engine, (await findRun(call, name)).info.id, command, {
+    coordinator: { allowCommands },
+  });
+  return viewRun(await readRun(engine, runId));
+}
+
+export const runTools: Tool[] = [startTool, status, list, stop, resume];

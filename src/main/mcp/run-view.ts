@@ -3,17 +3,18 @@
 import { z } from 'zod';
 import { plural } from '../../shared/format.ts';
 import { describeProblem, FanfoldError, type Problem, toProblem } from '../../shared/problem.ts';
-import { countedTasks, itemLabel, itemsIn } from '../../shared/run/model/groups.ts';
+import { countedTasks, findTask, itemLabel, itemsIn } from '../../shared/run/model/graph.ts';
 import { goalOf, type TaskStatus, taskStatus, tokenMeter } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
+import { agentNameOf, problemOf, questionOf } from '../../shared/run/model/task.ts';
 import { isUnapproved } from '../../shared/run/rules/approvals.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
 import { reportOf, type TaskReport } from '../../shared/run/views/report.ts';
 import { summarize } from '../../shared/run/views/summary.ts';
 import { tallyOf } from '../../shared/run/views/tally.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { findRunId, findTask, readRun } from '../reading/read-run.ts';
-import { bounded, type ToolContext } from './tool.ts';
+import { findRunId, readRun } from '../reading/read-run.ts';
+import { adviceFor, bounded, type ToolContext } from './tool.ts';
 
 const TASKS_A_PAGE = 40;
 const MOST_NEEDS = 10;
@@ -86,12 +87,15 @@ export function shortGoal(run: Run): string {
 }
 
 export function agentsOf(run: Run): string[] {
-  const names = [...run.tasks.values(), ...run.leaves.values()].flatMap(({ agent }) => agent ?? []);
+  const names = [
+    ...[...run.tasks.values()].map(agentNameOf),
+    ...[...run.leaves.values()].map(({ agent }) => agent),
+  ].flatMap((name) => name ?? []);
   return bounded([...new Set(names)], 20);
 }
 
 export function coded(problem: Problem, longest = LONGEST_REASON): string {
-  return abbreviate(`${problem.code}: ${describeProblem(problem)}`, longest);
+  return abbreviate(`${problem.code}: ${describeProblem({ ...problem, next: adviceFor(problem) })}`, longest);
 }
 
 export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView> {
@@ -100,12 +104,12 @@ export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView>
   return {
     id,
     status,
-    agent: task.agent,
-    items: task.itemIds && tallyOf(run, itemsIn(run, task)),
+    agent: agentNameOf(task),
+    items: task.list && tallyOf(run, itemsIn(run, task)),
     item: itemLabel(task),
-    skipped_because: task.skipReason && abbreviate(task.skipReason, LONGEST_REASON),
+    skipped_because: task.stage === 'omitted' ? abbreviate(task.reason, LONGEST_REASON) : undefined,
     files_changed: receipt?.patch?.files.length,
-    waiting: task.question ? 'A person' : waiting && abbreviate(waiting.message, LONGEST_REASON),
+    waiting: questionOf(task) ? 'A person' : waiting && abbreviate(waiting.message, LONGEST_REASON),
     error: error ? coded(error) : undefined,
     activity,
     verified: verify?.passed ?? undefined,
@@ -146,7 +150,7 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
 
 function nextStep(run: Run): string {
   const { id } = run.info;
-  const problems = new Set([...run.tasks.values()].map(({ problem }) => problem?.code));
+  const problems = new Set([...run.tasks.values()].map((task) => problemOf(task)?.code));
   const { unapplied } = summarize(run);
   const apply =
     unapplied > 0

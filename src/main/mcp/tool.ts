@@ -1,5 +1,6 @@
 import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
+import type { Problem } from '../../shared/problem.ts';
 import { describeProblem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { abbreviate } from '../../shared/text.ts';
@@ -55,11 +56,21 @@ export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject
         const text = JSON.stringify(await run(args as z.output<Input>, { engine, project, allowCommands, signal }));
         return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
       } catch (error) {
-        const { code, message, next } = toProblem(error);
-        const text = `${code}: ${describeProblem({ code, message: abbreviate(message, LONGEST_ERROR), next })}`;
+        const problem = toProblem(error);
+        const { code, message } = problem;
+        const text = `${code}: ${describeProblem({ code, message: abbreviate(message, LONGEST_ERROR), next: adviceFor(problem) })}`;
         return { isError: true, content: [{ type: 'text', text }] };
       }
     });
+}
+
+/** In terms of these tools, where one of them does it. */
+export function adviceFor({ remedy, next }: Problem): string | undefined {
+  if (remedy?.kind === 'wait_or_stop') return 'Follow it with fanfold_wait.';
+  if (remedy?.kind === 'list_runs') return 'fanfold_list_runs lists the runs of this repository.';
+  return remedy?.kind === 'raise_budget'
+    ? `If the person agrees, call fanfold_resume_run with a higher max_${remedy.limit}.`
+    : next;
 }
 
 /** The first few of a list, each cut short, and a last line that counts the rest. */

@@ -1,27 +1,28 @@
 import { type Problem, toProblem } from '../../shared/problem.ts';
+import { remedy } from '../../shared/remedy.ts';
+import { latestAttemptId } from '../../shared/run/model/attempt-id.ts';
 import type { Change, RunFact } from '../../shared/run/model/events.ts';
 import { agentOf } from '../../shared/run/model/select.ts';
 import type { Attempt, Leaf, Run } from '../../shared/run/model/state.ts';
+import { agentNameOf } from '../../shared/run/model/task.ts';
 import { leastTokensOf } from '../../shared/run/rules/limits.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
 import { NO_SPEND, type Spend, tokensOf } from '../../shared/spend.ts';
-import type { AttemptEnd } from '../executor/run-attempt.ts';
+import type { AttemptEnd, Captured } from '../executor/executor.ts';
 import { filesWithMarkers } from '../git/merge.ts';
 import { pricerFor } from '../harness/prices.ts';
-import type { Recorder } from '../journal/recorder.ts';
-import { releaseSlot } from '../journal/slots.ts';
 import { patchPath } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { storeOf } from '../storage/project-store.ts';
 import { saveChange } from '../tasks/save-change.ts';
+import type { Holding } from './context.ts';
 
 /**
- * Writes the patch, then in one transaction replaces the reservation with what was spent and frees the
- * slot. Work that could not be saved keeps its slot, for recovery. `also` joins that transaction.
+ * Writes the patch, then replaces the reservation with what was spent, and only then lets go of the clone. Work that
+ * could not be saved keeps its clone, for recovery. `also` joins the transaction.
  */
 export async function endAttempt(
-  engine: Engine,
-  recorder: Recorder,
+  { engine, recorder, executor }: Holding,
   leafId: string,
   { outcome, ...captured }: AttemptEnd,
   also: RunFact[] = [],
@@ -33,14 +34,17 @@ export async function endAttempt(
   const partialText = attempt.answeredAt ? undefined : outcome.text;
   const hidden: RunFact[] =
     unsaved && problem !== unsaved ? [{ type: 'run.warned', message: unsaved.message, taskId: leaf.taskId }] : [];
-  await recorder.decide((run, db) => {
-    if (!unsaved) releaseSlot(db, run.info.id, attempt.slot);
-    return [
-      ...also,
-      ...hidden,
-      { type: 'attempt.ended', leafId, spend, costs: outcome.costs, problem, partialText, change, unsaved },
-    ];
+  await recorder.record(...also, ...hidden, {
+    type: 'attempt.ended',
+    leafId,
+    spend,
+    costs: outcome.costs,
+    problem,
+    partialText,
+    change,
+    unsaved,
   });
+  if (!unsaved) await executor.release(latestAttemptId(recorder.run, leaf));
   return problem;
 }
 
@@ -49,7 +53,7 @@ export async function saveWork(
   engine: Engine,
   run: Run,
   leafId: string,
-  { commit, kept, conflicts, unsaved }: Omit<AttemptEnd, 'outcome'>,
+  { commit, kept, conflicts, unsaved }: Captured,
 ): Promise<{ change?: Change; conflict?: Problem; unsaved?: Problem }> {
   const { leaf, attempt, number } = latestAttempt(run, leafId);
   if (unsaved) return { unsaved: keptIn(attempt, unsaved) };
@@ -72,7 +76,7 @@ function keptIn({ workspace }: Attempt, { message }: Problem): Problem {
   return {
     code: 'workspace',
     message: `Its changes could not be saved, and are kept in ${workspace}. ${message}`,
-    next: 'Mend that (`fanfold gc` frees space) and resume the run, which saves them with no new call. `resume --fresh` gives them up.',
+    ...remedy({ kind: 'save_work' }),
   };
 }
 
@@ -80,7 +84,7 @@ function overwrote(files: string[]): Problem {
   return {
     code: 'conflict',
     message: `The agent moved to another commit, and what it did there conflicts with the work that it started from, in ${files.join(', ')}.`,
-    next: 'Its work is kept, with conflict markers. Have it resolve them with `fanfold revise`, or resume the run to start it over.',
+    ...remedy({ kind: 'resolve_markers' }),
     files,
   };
 }
@@ -96,15 +100,16 @@ function markersLeft(files: string[]): Problem | undefined {
 }
 
 async function chargeFor(run: Run, leaf: Leaf, attempt: Attempt, reported: Spend | undefined): Promise<Spend> {
-  // A guess gives way to a report, even a lower one.
+  // The higher of the running and the final figure counts, unless the running one was only an estimate.
   const isCorrected = attempt.spend.estimated && reported && !reported.estimated && tokensOf(reported) > 0;
   if (tokensOf(attempt.spend) > tokensOf(reported ?? NO_SPEND) && !isCorrected) return attempt.spend;
   if (reported) return reported;
   const agent = run.info.agents.find(({ name }) => name === agentOf(leaf, attempt));
   if (!attempt.launchedAt || !agent) return NO_SPEND;
-  // A model has replied, and nothing tells how much that took.
+  // The CLI reported no usage for a call that a model answered, so it is charged the least that such a call reserves.
   const task = run.tasks.get(leaf.taskId);
-  const least = (task?.agent === agent.name ? leastTokensOf(run, task) : undefined) ?? agent.reserve_tokens;
+  const least =
+    (task && agentNameOf(task) === agent.name ? leastTokensOf(run, task) : undefined) ?? agent.reserve_tokens;
   const input_tokens = Math.min(attempt.reservedTokens, least);
   return (await pricerFor(agent))({ ...NO_SPEND, input_tokens, estimated: true }, { isTotal: true });
 }

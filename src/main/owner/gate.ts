@@ -3,27 +3,20 @@ import { type FanfoldError, fromProblem } from '../../shared/problem.ts';
 import type { RunFact } from '../../shared/run/model/events.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { admitTickets, type Ticket } from '../../shared/run/rules/admission.ts';
-import type { Db } from '../journal/journal.ts';
 import type { Recorder } from '../journal/recorder.ts';
-import { claimLowestSlot } from '../journal/slots.ts';
 import type { SpendHistory } from './spend-history.ts';
 
 // Timers stand still while a laptop sleeps, so a long hold is checked against the clock now and then.
 const HOLD_CHECK_MS = 10_000;
-const WORTH_ANOTHER_LOOK: readonly RunFact['type'][] = [
-  'leaf.requested',
-  'attempt.ended',
-  'attempt.spent',
-  'run.raised',
-];
+const MAY_MAKE_ROOM: readonly RunFact['type'][] = ['leaf.requested', 'attempt.ended', 'attempt.spent', 'run.raised'];
 
-/** The queue before the budget and the slots. The rules are in `admitTickets`. */
+/** The queue of leaves that wait for budget, or for their turn. The rules are in `admitTickets`. */
 export interface Gate extends Disposable {
-  /** Resolves to the slot once the reservation is committed. Throws the reason if the call cannot be launched. */
-  enter(ticket: Ticket, signal: AbortSignal): Promise<number>;
+  /** Resolves once the reservation is committed. Throws the reason if the call cannot be launched. */
+  enter(ticket: Ticket, signal: AbortSignal): Promise<void>;
 }
 
-interface Waiter extends PromiseWithResolvers<number> {
+interface Waiter extends PromiseWithResolvers<void> {
   ticket: Ticket;
 }
 
@@ -32,9 +25,9 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
   let isDue = false;
   let holdTimer: NodeJS.Timeout | undefined;
 
-  function admit(run: Run, db: Db, settled: Map<Waiter, number | FanfoldError>): RunFact[] {
+  function admit(run: Run, settled: Map<Waiter, FanfoldError | undefined>): RunFact[] {
     isDue = false;
-    // One whose request is still on its way to the journal is considered once that has arrived.
+    // A leaf is considered only once its `leaf.requested` is committed, which triggers another look.
     const waiters = [...queue].filter(({ ticket }) => run.leaves.has(ticket.leafId));
     const now = Date.now();
     const tickets = waiters.map(({ ticket }) => ticket);
@@ -56,21 +49,19 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
         settled.set(waiter, fromProblem(admission.problem));
         return [];
       }
-      const slot = claimLowestSlot(db, run.info.id);
-      settled.set(waiter, slot);
+      settled.set(waiter, undefined);
       const agent = model?.agent === run.leaves.get(leafId)?.agent ? undefined : model?.agent;
-      return [{ type: 'attempt.reserved', leafId, ...admission.reserves, slot, sessionId: model?.sessionId, agent }];
+      return [{ type: 'attempt.reserved', leafId, ...admission.reserves, sessionId: model?.sessionId, agent }];
     });
   }
 
   async function reconsider(): Promise<void> {
     if (isDue || queue.size === 0) return;
     isDue = true;
-    const settled = new Map<Waiter, number | FanfoldError>();
+    const settled = new Map<Waiter, FanfoldError | undefined>();
     try {
-      await recorder.decide((run, db) => admit(run, db, settled));
-      for (const [waiter, result] of settled)
-        typeof result === 'number' ? waiter.resolve(result) : waiter.reject(result);
+      await recorder.decide((run) => admit(run, settled));
+      for (const [waiter, refusal] of settled) refusal ? waiter.reject(refusal) : waiter.resolve();
     } catch (error) {
       isDue = false;
       for (const waiter of [...queue, ...settled.keys()]) waiter.reject(error);
@@ -79,13 +70,13 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
 
   const subscription = recorder.subscribe((events) => {
     history.add(events);
-    if (events.some(({ type }) => WORTH_ANOTHER_LOOK.includes(type))) void reconsider();
+    if (events.some(({ type }) => MAY_MAKE_ROOM.includes(type))) void reconsider();
   });
 
   return {
     async enter(ticket, signal) {
       signal.throwIfAborted();
-      const waiter = { ticket, ...Promise.withResolvers<number>() };
+      const waiter = { ticket, ...Promise.withResolvers<void>() };
       // Once admitted it is out of the queue, and its attempt must end in the journal like any other.
       const leave = (): void => {
         if (queue.delete(waiter)) waiter.reject(signal.reason);

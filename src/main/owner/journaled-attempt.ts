@@ -1,21 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
-import { mergeFence } from '../../shared/agents/fence.ts';
 import { FanfoldError, toProblem } from '../../shared/problem.ts';
+import { latestAttemptId } from '../../shared/run/model/attempt-id.ts';
 import type { Lack, RunFact } from '../../shared/run/model/events.ts';
 import { spendOf } from '../../shared/run/model/select.ts';
 import { crossedLimit } from '../../shared/run/rules/limits.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
-import { markerOf } from '../executor/markers.ts';
-import { type AttemptEnd, runAttempt } from '../executor/run-attempt.ts';
-import type { Call, CallOutcome } from '../harness/common/call.ts';
+import type { AttemptEnd, AttemptSpec, Job, PortableAgent } from '../executor/executor.ts';
+import { portable } from '../executor/executor.ts';
+import type { CallOutcome } from '../harness/common/call.ts';
 import { crashPoint } from '../process/crash-point.ts';
 import { writeTranscript } from '../reading/transcript/transcript-writer.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
-import type { RunContext } from '../tasks/context.ts';
+import { projectsOf } from '../storage/project-store.ts';
 import type { LeafRequest } from '../tasks/leaf-request.ts';
-import { closedFolders } from './local-projects.ts';
+import type { RunContext } from './context.ts';
 
-/** Of one attempt, in the journal. Its transcript has all that its agent caused. */
+/** The most warnings of one attempt that go into the journal. Its transcript has them all. */
 const MOST_WARNINGS = 50;
 
 /** Runs the attempt that the gate has just reserved, and journals what it reports as it arrives. */
@@ -24,9 +24,9 @@ export async function journaledAttempt(
   { leaf, label, call, place, timeoutS }: LeafRequest,
   taskSignal: AbortSignal,
 ): Promise<AttemptEnd> {
-  const { engine, recorder, supervisor, agents } = context;
+  const { engine, recorder, executor, repositories } = context;
   const runId = recorder.run.info.id;
-  const { attempt, number } = latestAttempt(recorder.run, leaf.id);
+  const { leaf: queued, number } = latestAttempt(recorder.run, leaf.id);
   const warn = (message: string, lacks?: Lack): Promise<void> =>
     recorder.record({ type: 'run.warned', message, taskId: leaf.taskId, lacks });
   await using transcript = writeTranscript(transcriptFile(engine.home, runId, leaf.id), number, warn);
@@ -42,14 +42,14 @@ export async function journaledAttempt(
   const from = place.kind === 'clone' ? place.from : undefined;
   // The task's own work, or conflict markers, can break `setup`, and then only an agent can mend it.
   const isUnproven = from !== leaf.start?.commit || leaf.start?.conflicts !== undefined;
-  const spec = {
+  const spec: AttemptSpec = {
+    id: latestAttemptId(recorder.run, queued),
     runId,
     label,
-    marker: markerOf(runId, leaf.id, number),
-    call: withMoney(call, context),
+    job: jobFor(call, context),
     place,
+    guarded: projectsOf(recorder.run).map((top) => repositories.idOf(top)),
     timeoutS,
-    commands: mergeFence([recorder.run.info.settings]),
     despiteSetup: call.kind === 'agent' && isUnproven,
   };
   let warnings = 0;
@@ -57,16 +57,15 @@ export async function journaledAttempt(
   let end: AttemptEnd = { outcome: { text: '' } };
   try {
     crashPoint('reserved', label);
-    const host = {
-      supervisor,
-      slot: attempt.slot,
-      closed: await closedFolders(context),
-      secretsOf: agents.map(({ env }) => env),
-    };
-    for await (const event of runAttempt(spec, host, signal)) {
+    for await (const event of executor.run(spec, signal)) {
       switch (event.type) {
         case 'launching':
-          await recorder.record({ type: 'attempt.launched', leafId: leaf.id, workspace: event.workspace, from });
+          await recorder.record({
+            type: 'attempt.launched',
+            leafId: leaf.id,
+            workspace: executor.describe(place, event.slot),
+            from,
+          });
           break;
         case 'transcript':
           await transcript.append(event.records);
@@ -77,7 +76,7 @@ export async function journaledAttempt(
           break;
         case 'spend':
           closing = event.closing;
-          await recorder.jot({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
+          await recorder.recordUnsynced({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
           crashPoint('mid-stream', label);
           break;
         case 'payer':
@@ -111,16 +110,16 @@ export async function journaledAttempt(
   } catch (error) {
     end = { outcome: { ...end.outcome, problem: toProblem(error, 'workspace') } };
   }
-  // The harness knows only that it was stopped. The signal knows why.
+  // The executor reports any stop as `cancelled`. The signal has the real cause, such as the budget.
   const stopped = end.outcome.problem?.code === 'cancelled' && signal.aborted;
   return stopped ? { ...end, outcome: { ...end.outcome, problem: toProblem(signal.reason) } } : end;
 }
 
-/** A CLI that watches its own cost stops before its next request, which is sooner than Fanfold can stop it. */
-function withMoney(call: Call, { recorder: { run }, history }: RunContext): Call {
+/** Adds the dollars that are left: a CLI that watches its own cost can stop sooner than Fanfold can stop it. */
+function jobFor(call: Job, { recorder: { run }, history }: RunContext): Job<PortableAgent> {
   if (call.kind !== 'agent') return call;
   const left = (run.budget.max_usd ?? 0) - spendOf(run).usd;
-  return { ...call, earlierCosts: history.costs(), maxUsd: left > 0 ? left : undefined };
+  return { ...call, agent: portable(call.agent), earlierCosts: history.costs(), maxUsd: left > 0 ? left : undefined };
 }
 
 export function outcomeFacts(leafId: string, { sessionId, spend, problem, text }: CallOutcome): RunFact[] {

@@ -1,13 +1,14 @@
 // What the next attempt of an agent's leaf is given: which agent, which session, which prompt and which files.
+
 import type { Agent } from '../../shared/agents/agent.ts';
 import { isReadOnly, restricted } from '../../shared/agents/describe.ts';
 import { fallbacksOf } from '../../shared/agents/fallback.ts';
 import { agentOf, attemptsOf, isCheck } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { hasReplied, lastAtWork, sessionSpend, wasCutShort } from '../../shared/run/rules/past-attempts.ts';
-import { onTopOf } from '../executor/open-workspace.ts';
+import type { AgentJob } from '../executor/executor.ts';
+import { onTopOf } from '../executor/executor.ts';
 import { tailOf } from '../harness/common/bounded-text.ts';
-import type { AgentCall } from '../harness/common/call.ts';
 import type { LeafRequest } from '../tasks/leaf-request.ts';
 
 const CONTINUE_PROMPT =
@@ -16,39 +17,42 @@ const BEGUN_ELSEWHERE =
   'This was begun in another session, which could not go on. Its work so far is in place: look at it first, and finish the task.';
 const MOST_QUOTED = 8000;
 
-export type AgentRequest = LeafRequest & { call: AgentCall };
+export type AgentRequest = LeafRequest & { call: AgentJob };
 
 /** `usual` continues a session where it can. `new_session` leaves it and keeps the work, and `afresh` leaves both. */
-export type Start = 'usual' | 'new_session' | 'afresh';
+export type SessionUse = 'usual' | 'new_session' | 'afresh';
 
-/** The agent, and then those that may take over from it. None of them may write if it may not. */
-export function lineOfAgents(agent: Agent, agents: readonly Agent[]): Agent[] {
+/** The agent, then its fallbacks in order. The fallbacks of a read-only agent are made read-only too. */
+export function agentAndFallbacks(agent: Agent, agents: readonly Agent[]): Agent[] {
   const fallbacks = fallbacksOf(agent, agents);
   return [agent, ...(isReadOnly(agent) ? fallbacks.map(restricted).filter(isReadOnly) : fallbacks)];
 }
 
-/** The agent that has the session, if it took over from another. */
-function standInOf(run: Run, sessionId: string | undefined): string | undefined {
+/** The fallback agent that this session belongs to, if it belongs to one. */
+function fallbackHolding(run: Run, sessionId: string | undefined): string | undefined {
   if (sessionId === undefined) return undefined;
   return [...run.leaves.values()]
     .flatMap(({ attempts }) => attempts)
     .find((attempt) => attempt.agent && attempt.sessionId === sessionId)?.agent;
 }
 
-/** A task stays with the agent that has taken it over, since the session is that one's. */
+/**
+ * The fallback agent that has taken the task over, if one has. It keeps the task, because only it can continue the
+ * session.
+ */
 export function agentAtWork(run: Run, { leaf: { id, continues } }: LeafRequest): string | undefined {
   const last = lastAtWork(run.leaves.get(id));
-  return wasCutShort(last) || last?.isSessionOver ? last?.agent : standInOf(run, continues);
+  return wasCutShort(last) || last?.isSessionOver ? last?.agent : fallbackHolding(run, continues);
 }
 
 /** Whether the leaf, or the session of its own task that it continues, is from before the latest resume. */
 export function wasBegunBefore(run: Run, { leaf: { id, taskId, continues } }: LeafRequest): boolean {
-  const [task, resumedAt] = [run.tasks.get(taskId), run.spells.at(-1)?.from ?? 0];
+  const [task, resumedAt] = [run.tasks.get(taskId), run.periods.at(-1)?.from ?? 0];
   const ofSession = task && continues ? attemptsOf(run, task).filter(({ sessionId }) => sessionId === continues) : [];
   return [...(run.leaves.get(id)?.attempts ?? []), ...ofSession].some(({ reservedAt }) => reservedAt < resumedAt);
 }
 
-export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked: Start): AgentRequest {
+export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked: SessionUse): AgentRequest {
   const { call, place, promptWithoutSession } = request;
   const { continues } = request.leaf;
   const leaf = run.leaves.get(request.leaf.id);
@@ -57,9 +61,10 @@ export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked:
   const earlier = start === 'new_session' || (start === 'usual' && wasCutShort(last)) ? last : undefined;
 
   const wanted = start === 'usual' ? (earlier ? earlier.sessionId : continues) : undefined;
-  const holder = leaf && earlier ? agentOf(leaf, earlier) : (standInOf(run, wanted) ?? call.agent.name);
+  const holder = leaf && earlier ? agentOf(leaf, earlier) : (fallbackHolding(run, wanted) ?? call.agent.name);
   const sessionId = holder === agent.name ? wanted : undefined;
-  // An agent with no session starts over, but never loses what it was handed.
+  // An agent with no session normally starts over. Not if the last attempt itself began on earlier work, such as
+  // another agent's.
   const wasHandedWork = place.kind === 'clone' && earlier?.from !== place.from;
   const keepsWork = earlier && (sessionId !== undefined || start === 'new_session' || wasHandedWork);
 
@@ -75,7 +80,7 @@ export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked:
       ...(said ? [`The last that it said was:\n${tailOf(said, MOST_QUOTED)}`] : []),
     ].join('\n\n');
   }
-  // What a person granted to the task goes to whoever does it.
+  // `revise --network` applies to the task, so also to a fallback agent, but not to its checks.
   const hasNetwork =
     !isCheck(request.leaf) && run.tasks.get(request.leaf.taskId)?.messages.some(({ network }) => network);
   const session = sessionId === undefined ? undefined : { id: sessionId, spent: sessionSpend(run, sessionId) };

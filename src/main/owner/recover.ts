@@ -1,105 +1,137 @@
-import { existsSync } from 'node:fs';
+// What an owner does first: it settles whatever the owner before it left unfinished.
+
 import type { Problem } from '../../shared/problem.ts';
+import { latestAttemptId, scriptMarkerOf } from '../../shared/run/model/attempt-id.ts';
 import type { RunFact } from '../../shared/run/model/events.ts';
 import { agentOf, isCheck, unsavedAttempts } from '../../shared/run/model/select.ts';
-import type { Attempt, Leaf, Run } from '../../shared/run/model/state.ts';
 import { latestAttempt, sessionSpend } from '../../shared/run/rules/past-attempts.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
-import { markerOf, scriptMarkerOf } from '../executor/markers.ts';
-import { type AttemptEnd, capture, settleOutcome } from '../executor/run-attempt.ts';
-import { afterSetup } from '../executor/run-setup.ts';
-import { workspaceDir } from '../git/slot.ts';
-import type { Call, CallOutcome } from '../harness/common/call.ts';
-import { replayCall } from '../harness/replay-call.ts';
-import { selectUnsettledLeases } from '../journal/leases.ts';
-import { type Recorder, takeRun } from '../journal/recorder.ts';
-import { isAlive } from '../process/identity.ts';
+import type { Job, PortableAgent, Recovered } from '../executor/executor.ts';
+import { portable, Repositories } from '../executor/executor.ts';
+import { localExecutor } from '../executor/local-executor.ts';
+import type { CallOutcome } from '../harness/common/call.ts';
+import { selectUnsettled } from '../journal/leases.ts';
+import type { Recorder } from '../journal/recorder.ts';
+import { takeRun } from '../journal/recorder.ts';
+import { selectSlots } from '../journal/slots.ts';
 import { sweepMarker } from '../process/sweep.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { lockProject, storeOf } from '../storage/project-store.ts';
+import { answerCommands } from './answer-commands.ts';
+import type { Holding, OwnerOptions } from './context.ts';
 import { endAttempt, saveWork } from './end-attempt.ts';
 import { outcomeFacts } from './journaled-attempt.ts';
+import { writeLog } from './log.ts';
 import { loadSpendHistory } from './spend-history.ts';
-import { releaseIdleSlots, tidyWorkspaces } from './tidy-workspaces.ts';
 
 const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while this was running.' };
 const GONE: Problem = { code: 'workspace', message: 'Its workspace was deleted before its changes were saved.' };
 
 /**
- * Settles what a dead owner left: ends its processes, counts what they spent and keeps what they made.
- * It also tries again to save the work that an owner could not.
+ * Ends a dead owner's processes, counts what they spent and keeps what they made. It also tries again to save the work
+ * that an owner could not. Afterwards the run no longer says `running`.
  */
-export async function recover(engine: Engine, recorder: Recorder): Promise<void> {
+export async function recover(
+  engine: Engine,
+  recorder: Recorder,
+  { openExecutor = localExecutor }: OwnerOptions,
+): Promise<void> {
   const { info, inFlight, status, bases } = recorder.run;
-  if (status === 'running') await recorder.record({ type: 'run.orphaned' });
+  const repositories = new Repositories();
+  await using executor = openExecutor({ engine, repositories, agents: [], commands: {} });
+  await using _records = answerCommands(engine, recorder, () => false);
+  const holding = { engine, recorder, repositories, executor };
+
+  if (status === 'running') {
+    await recorder.record({ type: 'run.orphaned' });
+    writeLog(engine.home, info.id, 'the owner before this one ended without finishing, so its work is being saved');
+  }
   for (const project of bases.keys()) {
     // A gc that began before this lease was taken has to end first. A later one spares the project.
     using _lock = await lockProject(storeOf(engine, project));
   }
   if (status === 'running' && info.source.kind === 'script') await sweepMarker(scriptMarkerOf(info.id));
-  for (const { leaf } of unsavedAttempts(recorder.run)) await saveKeptWork(engine, recorder, leaf.id);
-  await Promise.all([...inFlight].map((leafId) => recoverAttempt(engine, recorder, leafId)));
-  await recorder.decide((run, db) => {
-    releaseIdleSlots(db, run);
-    return run.status === 'running' ? [{ type: 'run.ended', outcome: 'interrupted' }] : [];
-  });
+  for (const { leaf } of unsavedAttempts(recorder.run)) await saveKeptWork(holding, leaf.id);
+  await Promise.all([...inFlight].map((leafId) => recoverAttempt(holding, leafId)));
+  if (status !== 'running' && (await engine.journal.read((db) => selectSlots(db, info.id))).length === 0) return;
+  await tidyUp(holding);
+  if (status === 'running') await recorder.record({ type: 'run.ended', outcome: 'interrupted' });
 }
 
-/** Recovers every run whose owner died, or just one, so that its partial patches exist and its slots are free. */
-export async function recoverAbandoned(engine: Engine, only?: string): Promise<void> {
-  for (const { runId, owner } of await engine.journal.read(selectUnsettledLeases)) {
-    if ((only ?? runId) !== runId || (owner && isAlive(owner))) continue;
-    const taken = await takeRun(engine, runId);
-    if ('ownerPid' in taken) continue;
-    await using recorder = taken;
-    await recover(engine, recorder);
-    await tidyWorkspaces(engine, recorder);
+/** Before a new run, so that the slots of crashed ones are free for it. */
+export async function recoverOthers(engine: Engine, options: OwnerOptions, only?: string): Promise<void> {
+  for (const { runId, owner } of await engine.journal.read(selectUnsettled)) {
+    await using recorder =
+      owner === 'alive' || (only ?? runId) !== runId ? undefined : await takeRun(engine.journal, runId);
+    if (recorder) await recover(engine, recorder, options);
   }
 }
 
-async function recoverAttempt(engine: Engine, recorder: Recorder, leafId: string): Promise<void> {
-  const runId = recorder.run.info.id;
-  const { leaf, attempt, number } = latestAttempt(recorder.run, leafId);
-  await sweepMarker(markerOf(runId, leafId, number));
-  const outcome = await lastKnownOutcome(engine, recorder.run, leafId);
-  if (!attempt.answeredAt) await recorder.record(...outcomeFacts(leafId, outcome));
-  const { warnings, ...captured } = await captureLatest(engine, recorder.run, leafId);
-  // Its session must not be told that its work is in place.
-  const problem = isWorkspaceGone(engine, leaf, attempt) ? GONE : outcome.problem;
-  await endAttempt(engine, recorder, leafId, { outcome: { ...outcome, problem }, ...captured }, warnings);
+/** For a run with no attempt under way. */
+export function tidyUp({ recorder, executor }: Holding): Promise<void> {
+  // After a failed write the state may lack an attempt's end, and its clone then holds the only copy of its work.
+  if (recorder.failure.aborted) return Promise.reject(recorder.failure.reason);
+  const { run } = recorder;
+  return executor.tidy(
+    run.info.id,
+    unsavedAttempts(run).map(({ leaf }) => latestAttemptId(run, leaf)),
+  );
 }
 
-async function saveKeptWork(engine: Engine, recorder: Recorder, leafId: string): Promise<void> {
+async function recoverAttempt(holding: Holding, leafId: string): Promise<void> {
+  const { recorder, executor, repositories } = holding;
+  const { launched, isGone, warnings, ...captured } = await askExecutor(holding, leafId);
   const { leaf, attempt } = latestAttempt(recorder.run, leafId);
-  const { warnings, ...captured } = await captureLatest(engine, recorder.run, leafId);
+  if (launched && !attempt.launchedAt) {
+    // An executor does not wait for its owner to record a launch.
+    const top = leaf.start?.project ?? recorder.run.info.project;
+    const place = { kind: leaf.start ? 'clone' : 'in_place', repository: repositories.idOf(top), folder: '' } as const;
+    await recorder.record({
+      type: 'attempt.launched',
+      leafId,
+      workspace: executor.describe(place, launched.slot),
+      from: launched.from,
+    });
+  }
+  const outcome = await lastKnownOutcome(holding, leafId);
+  if (!attempt.answeredAt) await recorder.record(...outcomeFacts(leafId, outcome));
+  // An answer without the files that go with it must not pass for a task that changed nothing.
+  const problem = isGone ? GONE : outcome.problem;
+  await endAttempt(holding, leafId, { outcome: { ...outcome, problem }, ...captured }, warnings);
+}
+
+async function saveKeptWork(holding: Holding, leafId: string): Promise<void> {
+  const { engine, recorder } = holding;
+  const { attempt } = latestAttempt(recorder.run, leafId);
+  const { isGone, warnings, ...captured } = await askExecutor(holding, leafId);
   const { change, conflict, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
   if (unsaved) return;
   const failure = attempt.answeredAt ? conflict : attempt.problem;
-  const problem = isWorkspaceGone(engine, leaf, attempt) ? GONE : failure;
-  await recorder.record(...warnings, { type: 'attempt.saved', leafId, change, problem });
+  await recorder.record(...warnings, { type: 'attempt.saved', leafId, change, problem: isGone ? GONE : failure });
 }
 
-async function captureLatest(
-  engine: Engine,
-  run: Run,
+async function askExecutor(
+  { recorder: { run }, executor, repositories }: Holding,
   leafId: string,
-): Promise<Omit<AttemptEnd, 'outcome'> & { warnings: RunFact[] }> {
+): Promise<Omit<Recovered, 'warnings'> & { warnings: RunFact[] }> {
   const { leaf, attempt } = latestAttempt(run, leafId);
-  if (!leaf.start || !attempt.from || isCheck(leaf)) return { warnings: [] };
-  const source = { runId: run.info.id, start: attempt.from };
-  const { warnings, ...captured } = await capture(storeOf(engine, leaf.start.project), String(attempt.slot), source);
-  return { ...captured, warnings: warnings.map((message) => ({ type: 'run.warned', message, taskId: leaf.taskId })) };
+  const repository = leaf.start && !isCheck(leaf) ? repositories.idOf(leaf.start.project) : undefined;
+  const found = await executor.recover({ id: latestAttemptId(run, leaf), runId: run.info.id, repository });
+  // An executor that knows nothing of a launch that is on record has lost its clone.
+  const isGone = found.isGone ?? (repository && attempt.from && !found.launched ? true : undefined);
+  return {
+    ...found,
+    isGone,
+    warnings: found.warnings.map((message) => ({ type: 'run.warned', message, taskId: leaf.taskId })),
+  };
 }
 
-/** An answer without the files that go with it must not pass for a task that changed nothing. */
-function isWorkspaceGone(engine: Engine, leaf: Leaf, { slot, from }: Attempt): boolean {
-  const start = isCheck(leaf) ? undefined : leaf.start;
-  return Boolean(start && from && !existsSync(workspaceDir(storeOf(engine, start.project), String(slot))));
-}
-
-async function lastKnownOutcome(engine: Engine, run: Run, leafId: string): Promise<CallOutcome> {
+async function lastKnownOutcome(
+  { engine, recorder: { run }, executor }: Holding,
+  leafId: string,
+): Promise<CallOutcome> {
   const { leaf, attempt, number } = latestAttempt(run, leafId);
   if (!attempt.launchedAt) return { text: '', spend: NO_SPEND, problem: CRASHED };
   // What it spent was journaled with its answer.
@@ -109,11 +141,9 @@ async function lastKnownOutcome(engine: Engine, run: Run, leafId: string): Promi
   const { sessionId } = attempt;
   const session = sessionId ? { id: sessionId, spent: sessionSpend(run, sessionId) } : undefined;
   const earlierCosts = agent && (await loadSpendHistory(engine, run.info.project)).costs();
-  const call: Call = agent
-    ? { kind: 'agent', agent: { ...agent, env: {} }, prompt: '', session, readable: [], earlierCosts }
+  const job: Job<PortableAgent> = agent
+    ? { kind: 'agent', agent: portable({ ...agent, env: {} }), prompt: '', session, attachments: [], earlierCosts }
     : { kind: 'command', command: [] };
-  const outcome = settleOutcome(
-    await replayCall(call, afterSetup(attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number))),
-  );
+  const outcome = await executor.replay(job, attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number));
   return outcome.problem ? { ...outcome, problem: CRASHED } : outcome;
 }

@@ -1,5 +1,8 @@
-// One leaf, to its end. A call that was turned away or cut short is never an answer and, where a wait, a new session or
-// another agent can mend it, no failure either: the leaf goes back to the gate with its work so far.
+// Takes one leaf to its end. A leaf that finished is never launched again: its result is returned from the journal.
+// Any other goes round this loop: wait at the gate, run an attempt, record its end. An attempt that its provider turned
+// away, or that lost its session, does not fail the leaf. The leaf goes back to the gate with its work so far, to
+// wait, to begin a new session or to be taken over by the agent's `fallback`.
+
 import type { Agent } from '../../shared/agents/agent.ts';
 import { fromProblem, type Problem, toProblem } from '../../shared/problem.ts';
 import type { RunFact } from '../../shared/run/model/events.ts';
@@ -10,20 +13,28 @@ import { finishedAttempt, latestAttempt } from '../../shared/run/rules/past-atte
 import { NO_SPEND } from '../../shared/spend.ts';
 import type { CallOutcome } from '../harness/common/call.ts';
 import { pricerFor } from '../harness/prices.ts';
-import type { RunContext } from '../tasks/context.ts';
 import type { LeafRequest } from '../tasks/leaf-request.ts';
-import { takeOverFacts } from '../tasks/take-over.ts';
+import { reusedFacts } from '../tasks/reuse-leaf.ts';
+import type { RunContext } from './context.ts';
 import { endAttempt } from './end-attempt.ts';
 import { journaledAttempt } from './journaled-attempt.ts';
-import { type AgentRequest, agentAtWork, lineOfAgents, nextLaunch, type Start, wasBegunBefore } from './next-launch.ts';
+import {
+  type AgentRequest,
+  agentAndFallbacks,
+  agentAtWork,
+  nextLaunch,
+  type SessionUse,
+  wasBegunBefore,
+} from './next-launch.ts';
 
 /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
-  const { engine, recorder, gate } = context;
+  const { recorder, gate } = context;
   const { call, leaf } = request;
-  const takenOver = await takeOverFacts(context, leaf);
+  const takenOver = await reusedFacts(context, leaf);
   const requested = recorder.record({ type: 'leaf.requested', leaf }, ...takenOver);
-  // A leaf with no past goes straight to the gate, whose answer then shares this transaction, or its failure.
+  // A new leaf does not wait for this write, so that the gate's reservation can share its transaction. If it fails, so
+  // does the gate.
   if (takenOver.length > 0 || recorder.run.leaves.has(leaf.id)) await requested;
   else requested.catch(() => undefined);
 
@@ -36,23 +47,23 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   if (call.kind === 'agent') return runAgent(context, { ...request, call }, signal);
 
   await gate.enter({ leafId: leaf.id }, signal);
-  const problem = await endAttempt(engine, recorder, leaf.id, await journaledAttempt(context, request, signal));
+  const problem = await endAttempt(context, leaf.id, await journaledAttempt(context, request, signal));
   const finished = finishedAttempt(recorder.run.leaves.get(leaf.id));
   if (finished) return finished;
   throw fromProblem(problem ?? { code: 'internal', message: 'The command neither finished nor failed.' });
 }
 
 async function runAgent(context: RunContext, request: AgentRequest, signal: AbortSignal): Promise<Attempt> {
-  const { engine, recorder, gate } = context;
+  const { recorder, gate } = context;
   const { id: leafId, taskId } = request.leaf;
   const warn = (message: string): Promise<void> => recorder.record({ type: 'run.warned', message, taskId });
-  const line = lineOfAgents(request.call.agent, context.agents);
-  let start: Start = context.fresh && wasBegunBefore(recorder.run, request) ? 'afresh' : 'usual';
-  const atWork = start === 'usual' && line.length > 1 ? agentAtWork(recorder.run, request) : undefined;
-  let agent = line.find(({ name }) => name === atWork) ?? request.call.agent;
+  const agents = agentAndFallbacks(request.call.agent, context.agents);
+  let start: SessionUse = context.fresh && wasBegunBefore(recorder.run, request) ? 'afresh' : 'usual';
+  const atWork = start === 'usual' && agents.length > 1 ? agentAtWork(recorder.run, request) : undefined;
+  let agent = agents.find(({ name }) => name === atWork) ?? request.call.agent;
   let streak: Streak | undefined;
   let wasReplaced = false;
-  /** Why its last attempt was stopped, which says more than the gate's refusal of the next. */
+  /** Set if the budget stopped the last attempt. If the gate then refuses the next, this is the better explanation. */
   let overBudget: Problem | undefined;
 
   async function handOver(to: Agent, { message }: Problem): Promise<void> {
@@ -61,7 +72,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
   }
 
   for (;;) {
-    const fallback = line[line.indexOf(agent) + 1];
+    const fallback = agents[agents.indexOf(agent) + 1];
     const ticket = await ticketFor(context, nextLaunch(recorder.run, request, agent, start), fallback !== undefined);
     try {
       await gate.enter(ticket, signal);
@@ -72,7 +83,8 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
       await handOver(fallback, refusal);
       continue;
     }
-    // Again, since its session may have been in use while it waited.
+    // Worked out again: another leaf may have used the session while this one waited, which changes what the session
+    // has spent.
     const launch = nextLaunch(recorder.run, request, agent, start);
     const end = await journaledAttempt(context, launch, signal);
     const { outcome } = end;
@@ -83,7 +95,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
       ...(hold ? [hold] : stopOf(agent, outcome)),
       ...(isSessionOver ? [{ type: 'session.abandoned', leafId } as const] : []),
     ];
-    const problem = await endAttempt(engine, recorder, leafId, end, also);
+    const problem = await endAttempt(context, leafId, end, also);
     const finished = finishedAttempt(recorder.run.leaves.get(leafId));
     if (finished) return finished;
     const unsaved = recorder.run.leaves.get(leafId)?.attempts.at(-1)?.unsaved;
@@ -123,10 +135,11 @@ function isProvidersFault({ code }: Problem): boolean {
 }
 
 function nextStreak(streak: Streak | undefined, outcome: CallOutcome, attempt: Attempt): Streak | undefined {
-  const { problem, gotOn, sessionId } = outcome;
+  const { problem, madeProgress, sessionId } = outcome;
   if (problem?.code !== 'rate_limit' && problem?.code !== 'outage') return undefined;
-  if (gotOn) return extended(undefined, problem.code, 0);
-  // A CLI that got nowhere has spent its time on retries of its own. Of a generic agent that is not known.
+  if (madeProgress) return extended(undefined, problem.code, 0);
+  // The attempt's own time counts as waiting, since the CLI spent it on retries. A CLI with no session may have been
+  // working.
   const until = sessionId === undefined ? attempt.reservedAt : Date.now();
   return extended(streak, problem.code, until - (streak ? attempt.queuedAt : attempt.reservedAt));
 }
@@ -148,8 +161,9 @@ function stopOf({ name: agent }: Agent, { problem }: CallOutcome): RunFact[] {
 }
 
 function needsNewSession({ leaf, call, promptWithoutSession }: AgentRequest, outcome: CallOutcome): boolean {
-  // A session that a script named is all that its prompt refers to.
+  // A script's `continue_id` cannot be replaced: its prompt relies on that session, and there is no text to tell a new
+  // one.
   if (outcome.sessionLost) return promptWithoutSession !== undefined || call.session?.id !== leaf.continues;
-  // One that was refused at its very first request would be refused again.
+  // A new session helps only if the refused one had some history. Otherwise it would send the same request.
   return outcome.sessionRefused === true && (call.session !== undefined || (outcome.spend?.output_tokens ?? 0) > 0);
 }

@@ -35,7 +35,7 @@ export async function loadSpendHistory(engine: Engine, project: string): Promise
     add(events) {
       for (const event of events) {
         if (event.type === 'run.created') unfinished.clear();
-        // Repairs and checks are cheap, and would make a whole task look so.
+        // Only a task's main leaf is sampled. Repairs and checks are cheap, and would pull the median down.
         if (event.type === 'leaf.requested' && event.leaf.agent && event.leaf.purpose === 'task') {
           unfinished.set(event.leaf.id, unfinished.get(event.leaf.id) ?? { agent: event.leaf.agent, spend: NO_SPEND });
         }

@@ -1,4 +1,5 @@
 // What differs between Linux, macOS and Windows. Other files ask here, by the name of the difference.
+import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { quoted } from '../../shared/shell-words.ts';
 
@@ -48,7 +49,7 @@ export function executableNames(name: string): string[] {
   return [...extensions.map((extension) => name + extension), name];
 }
 
-/** Windows ignores the case of variable names and spells PATH as Path. */
+/** Windows ignores the case of variable names and periods PATH as Path. */
 export function variableName(name: string): string {
   return isWindows ? name.toUpperCase() : name;
 }
@@ -79,4 +80,31 @@ export function commandToPaste(dir: string, words: string[]): string {
   if (!isWindows) return `cd ${quoted(dir)} && ${words.map(quoted).join(' ')}`;
   const literal = (word: string): string => `'${word.replace(/['‘’‚‛]/g, '$&$&')}'`;
   return `Set-Location -LiteralPath ${literal(dir)}; & ${words.map(literal).join(' ')}`;
+}
+
+/** A command that keeps the machine awake until its input closes. */
+export function stayAwakeCommand(): [name: string, ...args: string[]] {
+  if (process.platform === 'darwin') return ['/usr/bin/caffeinate', '-i', '/bin/cat'];
+  if (!isWindows) return ['systemd-inhibit', '--what=sleep', '--who=Fanfold', '--why=Agents are at work', 'cat'];
+  const declared = `'[DllImport("kernel32.dll")] public static extern uint SetThreadExecutionState(uint flags);'`;
+  // The flags are ES_CONTINUOUS and ES_SYSTEM_REQUIRED.
+  const script = `(Add-Type -PassThru -Name Power -MemberDefinition ${declared})::SetThreadExecutionState(2147483649); [Console]::In.ReadToEnd()`;
+  return ['powershell', '-NoProfile', '-EncodedCommand', Buffer.from(script, 'utf16le').toString('base64')];
+}
+
+/**
+ * The descriptors that a child would inherit unasked. Chromium leaves many such on Linux, and a child that kept them would
+ * keep the window's helper processes and sockets alive. On macOS, Node closes them itself.
+ */
+export function inheritedDescriptors(): number[] {
+  const CLOSE_ON_EXEC = 0o2000000;
+  return (isLinux ? readdirSync('/proc/self/fdinfo') : []).map(Number).filter((fd) => {
+    try {
+      const flags = /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'))?.[1] ?? '';
+      return (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
+    } catch {
+      // It has been closed since.
+      return false;
+    }
+  });
 }

@@ -31,7 +31,7 @@ function lost(message: string, survivors: number[] = []): Exit {
 function connect(): Connection {
   // NODE_OPTIONS could open a debugger port or load the user's hooks.
   const { NODE_OPTIONS: _, ...env } = process.env;
-  const supervisor = spawnDetached('supervisor', [], { env });
+  const supervisor = spawnDetached('supervisor', [], env);
   const live = new Map<number, ReturnType<typeof openChild> & { marker: string }>();
   const gone = Promise.withResolvers<string>();
   let nextId = 1;

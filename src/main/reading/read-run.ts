@@ -1,13 +1,13 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { FanfoldError } from '../../shared/problem.ts';
+import { remedy } from '../../shared/remedy.ts';
 import type { RunUpdate } from '../../shared/run/model/events.ts';
 import { abandoned, reduce } from '../../shared/run/model/reducer.ts';
-import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import { type RunSummary, summarize } from '../../shared/run/views/summary.ts';
 import { selectEvents } from '../journal/events.ts';
-import { selectLease } from '../journal/leases.ts';
+import { selectOwnership, selectUnsettled } from '../journal/leases.ts';
 import { selectRunIds } from '../journal/runs.ts';
-import { isAlive } from '../process/identity.ts';
 import type { Engine } from '../storage/engine.ts';
 
 const POLL_MS = 50;
@@ -16,11 +16,10 @@ const BATCH_CHARACTERS = 500_000;
 /** The events after a position, a batch of bounded size at a time. */
 async function readUpdate(engine: Engine, runId: string, after: number): Promise<RunUpdate> {
   // Liveness first: an owner that ends in between has written its last event by the time they are read.
-  const before = await engine.journal.read((db) => selectLease(db, runId));
-  const ownerless = !before.owner || !isAlive(before.owner);
+  const before = await engine.journal.read((db) => selectOwnership(db, runId));
   return engine.journal.read((db) => ({
     ...selectEvents(db, runId, after, BATCH_CHARACTERS),
-    abandoned: ownerless && selectLease(db, runId).epoch === before.epoch,
+    abandoned: before.owner !== 'alive' && selectOwnership(db, runId).epoch === before.epoch,
   }));
 }
 
@@ -65,10 +64,15 @@ export async function readRun(engine: Engine, runId: string): Promise<Run> {
 }
 
 /** The run's state after each change. The last is the one in which nobody owns it any more. */
-export async function* watchRun(engine: Engine, runId: string, signal?: AbortSignal): AsyncGenerator<Run> {
+export async function* watchRun(
+  engine: Engine,
+  runId: string,
+  signal?: AbortSignal,
+  earlier?: Reading,
+): AsyncGenerator<Run> {
   let last: Reading | undefined;
   while (!signal?.aborted) {
-    const reading = await readOn(engine, runId, last);
+    const reading = await readOn(engine, runId, last ?? earlier);
     if (reading.position !== last?.position || reading.abandoned) yield runOf(reading);
     if (reading.abandoned) return;
     last = reading;
@@ -84,7 +88,7 @@ export async function listRuns(engine: Engine, filter: { project?: string; limit
   return summaries;
 }
 
-export async function hasRun(engine: Engine, project: string, runId: string): Promise<boolean> {
+export async function hasRun(engine: Engine, project: string | undefined, runId: string): Promise<boolean> {
   return (await engine.journal.read((db) => selectRunIds(db, { project, prefix: runId }))).includes(runId);
 }
 
@@ -98,7 +102,7 @@ export async function findRunId(engine: Engine, name: string, project?: string, 
   }
   if (id) return id;
   if (name !== 'last') {
-    throw new FanfoldError('not_found', { message: `There is no run "${name}".`, next: '`fanfold runs` lists them.' });
+    throw new FanfoldError('not_found', { message: `There is no run "${name}".`, ...remedy({ kind: 'list_runs' }) });
   }
   throw new FanfoldError('not_found', {
     message: `${project ? `${project} has` : 'There are'} no runs ${drafting === false ? 'of a plan or script ' : ''}yet.`,
@@ -106,15 +110,12 @@ export async function findRunId(engine: Engine, name: string, project?: string, 
   });
 }
 
-export function findTask(run: Run, taskId: string): TaskState {
-  const task = run.tasks.get(taskId);
-  if (task) return task;
-  const ids = [...run.tasks.keys()];
-  throw new FanfoldError('not_found', {
-    message: `Run ${run.info.id} has no task "${taskId}".`,
-    next:
-      ids.length === 0
-        ? 'It has no tasks.'
-        : `Its tasks are: ${ids.slice(0, 20).join(', ')}${ids.length > 20 ? '…' : '.'}`,
-  });
+/** The runs, of any project, that are running. */
+export async function liveRunIds(engine: Engine): Promise<string[]> {
+  const live: string[] = [];
+  for (const { runId, owner } of await engine.journal.read(selectUnsettled)) {
+    // An owner holds its lease for a moment after the run has ended.
+    if (owner === 'alive' && (await readRun(engine, runId)).status === 'running') live.push(runId);
+  }
+  return live;
 }

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../../shared/run/model/state.ts';
 import { selectEventsOfTypes, selectLastPosition } from '../journal/events.ts';
-import { selectUnsettledLeases } from '../journal/leases.ts';
-import { isAlive } from '../process/identity.ts';
+import { selectUnsettled } from '../journal/leases.ts';
 import type { Engine } from '../storage/engine.ts';
 import { readRun } from './read-run.ts';
 
@@ -24,16 +23,12 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
   let owned = new Set<string>();
   for (;;) {
     const { events, position, leases } = await engine.journal.read((db) => ({
-      events: selectEventsOfTypes(
-        db,
-        ['run.ended', 'agent.held', 'task.blocked', 'task.undecided', 'run.proposed'],
-        after,
-      ),
+      events: selectEventsOfTypes(db, ['run.ended', 'agent.held', 'task.waiting', 'run.proposed'], after),
       position: selectLastPosition(db),
-      leases: selectUnsettledLeases(db),
+      leases: selectUnsettled(db),
     }));
     after = position;
-    const alive = new Set(leases.flatMap(({ runId, owner }) => (owner && isAlive(owner) ? runId : [])));
+    const alive = new Set(leases.flatMap(({ runId, owner }) => (owner === 'alive' ? runId : [])));
     const ended = new Set(events.flatMap(({ runId, event }) => (event.type === 'run.ended' ? runId : [])));
     for (const { runId, event } of events) {
       if (event.type === 'run.ended' && event.outcome !== 'completed' && event.outcome !== 'failed') continue;
@@ -41,11 +36,11 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
       if (run.proposal?.approved === false) continue;
       if (event.type === 'agent.held') yield { run, heldAgent: event.agent };
       else if (event.type === 'run.proposed') yield { run, isProposal: true };
-      else if (event.type === 'task.blocked' || event.type === 'task.undecided') yield { run, asker: event.taskId };
+      else if (event.type === 'task.waiting') yield { run, asker: event.taskId };
       else if (run.status !== 'running') yield { run };
     }
     for (const { runId, owner } of leases) {
-      if (!owner || !owned.has(runId) || alive.has(runId) || ended.has(runId)) continue;
+      if (owner !== 'dead' || !owned.has(runId) || ended.has(runId)) continue;
       const run = await readRun(engine, runId);
       if (run.status === 'interrupted') yield { run };
     }

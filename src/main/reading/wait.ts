@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { findTask } from '../../shared/run/model/graph.ts';
 import type { Run } from '../../shared/run/model/state.ts';
-import { hasEnded } from '../../shared/run/rules/schedule.ts';
+import { hasEnded } from '../../shared/run/model/task.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
 import type { Engine } from '../storage/engine.ts';
-import { findTask, readOn, runOf } from './read-run.ts';
+import { readOn, runOf } from './read-run.ts';
 
 const POLL_MS = 200;
 

@@ -19,8 +19,22 @@ export function demosDir(home: string): string {
   return join(home, 'demos');
 }
 
+export function projectId(top: string): string {
+  return digest(top).slice(0, 16);
+}
+
 export function projectDir(home: string, top: string): string {
-  return join(home, 'projects', digest(top).slice(0, 16));
+  return join(home, 'projects', projectId(top));
+}
+
+/** What the run's owners did, and why they ended. */
+export function ownerLogFile(home: string, runId: string): string {
+  return join(runDir(home, runId), 'owner.log');
+}
+
+/** What the run's script has printed since it was last started. */
+export function scriptOutputFile(home: string, runId: string): string {
+  return join(runDir(home, runId), 'script-output.log');
 }
 
 export function transcriptFile(home: string, runId: string, leafId: string): string {
@@ -35,4 +49,9 @@ export function patchPath(leafId: string, attempt: number): string {
 // At 8 digits, two of the 5,000 leaves of a large run would share a name once in 350 runs.
 function leafPrefix(leafId: string): string {
   return leafId.slice(0, 12);
+}
+
+/** The window's own settings. */
+export function windowDir(): string {
+  return join(dataFolder(), 'window');
 }

@@ -33,3 +33,14 @@ export function listStores(engine: Engine): Store[] {
 export function projectsOf(run: Run): string[] {
   return [...new Set([run.info.project, ...run.bases.keys()])].sort();
 }
+
+/** `projects` must be sorted. */
+export async function withProjectLocks<T>(
+  engine: Engine,
+  [first, ...others]: string[],
+  work: () => Promise<T>,
+): Promise<T> {
+  if (first === undefined) return work();
+  using _lock = await lockProject(storeOf(engine, first));
+  return await withProjectLocks(engine, others, work);
+}

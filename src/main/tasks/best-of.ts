@@ -2,14 +2,14 @@ import { sumLines } from '../../shared/changes.ts';
 import { fromProblem, isOfChecks, type Problem, toProblem } from '../../shared/problem.ts';
 import { isFor } from '../../shared/run/model/candidates.ts';
 import type { CandidateOutcome, RunFact } from '../../shared/run/model/events.ts';
-import { asIfChosen, changeOf } from '../../shared/run/model/select.ts';
-import type { Run } from '../../shared/run/model/state.ts';
+import { findTask } from '../../shared/run/model/graph.ts';
+import { asIfChosen, changeOf, resultOfCandidate } from '../../shared/run/model/select.ts';
 import { listChanges } from '../git/patch.ts';
 import { changedPaths } from '../git/trees.ts';
 import { baseOf } from '../landing/results/task-code.ts';
-import { findTask } from '../reading/read-run.ts';
+import { storeOf } from '../storage/project-store.ts';
 import { type Answer, type Checks, checkedAnswer } from './checked-answer.ts';
-import type { RunContext } from './context.ts';
+import type { TaskContext } from './context.ts';
 import { judgeCandidates } from './judge-candidates.ts';
 import type { LeafRequest } from './leaf-request.ts';
 import { briefOf } from './revision-request.ts';
@@ -29,7 +29,7 @@ interface Entry {
 
 /** Runs the candidates side by side, each through the task's checks, and has one chosen. After that only it goes on. */
 export async function bestOf(
-  context: RunContext,
+  context: TaskContext,
   shared: LeafRequest,
   { candidates, judge }: Contest,
   checks: Checks,
@@ -55,12 +55,12 @@ export async function bestOf(
     );
     signal.throwIfAborted();
     const { answer, problem } = ending;
-    const outcome = { problem, value: answer?.value, ...(await measure(recorder.run, first, candidate)) };
+    const outcome = { problem, value: answer?.value, ...(await measure(context, first, candidate)) };
     await recorder.record({ type: 'candidate.ended', taskId, candidate, outcome });
     return { candidate, outcome, answer };
   }
 
-  /** It came from a reused run along with the choice, and this run's checks have yet to see it. */
+  /** The candidate was taken over from a reused run, and has not been through this run's checks yet. */
   const isUnchecked = ({ leaf }: LeafRequest, index: number): boolean =>
     !known?.[index]?.outcome && recorder.run.leaves.get(leaf.id)?.reused !== undefined;
   const running = candidates.flatMap((first, index) =>
@@ -72,7 +72,7 @@ export async function bestOf(
   const passed = entries.flatMap(({ answer, ...entry }) => (answer && !answer.question ? { ...entry, answer } : []));
   if (passed.length === 0) {
     const question = entries.find(({ answer }) => answer)?.answer?.question;
-    if (question) return [{ type: 'task.blocked', taskId, question }];
+    if (question) return [{ type: 'task.waiting', taskId, waitingFor: { kind: 'answer', question } }];
     throw fromProblem(problemOf(entries));
   }
 
@@ -85,16 +85,16 @@ export async function bestOf(
   const winner = stands
     ? choice
     : await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal);
-  if (!winner) return [...warnings, { type: 'task.undecided', taskId }];
-  const value = passed.find(({ candidate }) => candidate === winner.candidate)?.outcome.value;
+  if (!winner) return [...warnings, { type: 'task.waiting', taskId, waitingFor: { kind: 'choice' } }];
+  const result = resultOfCandidate(recorder.run, findTask(recorder.run, taskId), winner.candidate);
   return [
     ...warnings,
-    { type: 'task.chosen', taskId, choice: winner, stale: [], reopened: [] },
-    { type: 'task.finished', taskId, value },
+    { type: 'task.chosen', taskId, choice: winner, reopened: [] },
+    { type: 'task.finished', taskId, result },
   ];
 }
 
-/** To fail a check is part of the contest. A CLI that is not logged in would otherwise go unnoticed. */
+/** Candidates are expected to fail checks. Any other failure, such as a CLI that is not logged in, must not go unnoticed. */
 function warningOf(taskId: string, { candidate, outcome: { problem } }: Entry): RunFact[] {
   if (!problem || isOfChecks(problem)) return [];
   return [
@@ -103,21 +103,24 @@ function warningOf(taskId: string, { candidate, outcome: { problem } }: Entry): 
 }
 
 async function measure(
-  run: Run,
-  { leaf: { taskId, start }, place }: LeafRequest,
+  { engine, recorder: { run } }: TaskContext,
+  { leaf: { taskId, start } }: LeafRequest,
   candidate: number,
 ): Promise<Pick<CandidateOutcome, 'added' | 'removed' | 'flagged'>> {
-  const change = changeOf(run, asIfChosen(findTask(run, taskId), candidate));
-  if (!start || !change || place.kind !== 'clone') return { added: 0, removed: 0, flagged: [] };
-  const files = await listChanges(place.store, start.commit, change.commit);
-  const inherited = new Set(await changedPaths(place.store, baseOf(run, start.project), start.commit));
+  const change = changeOf(run, asIfChosen(run, findTask(run, taskId), candidate));
+  if (!start || !change) return { added: 0, removed: 0, flagged: [] };
+  const store = storeOf(engine, start.project);
+  const files = await listChanges(store, start.commit, change.commit);
+  const inherited = new Set(await changedPaths(store, baseOf(run, start.project), start.commit));
   return {
     ...sumLines(files),
     flagged: files.map(({ path, oldPath }) => oldPath ?? path).filter((path) => inherited.has(path)),
   };
 }
 
-/** A cause that a person can lift, such as the budget, comes before a failed check, which only more tokens can mend. */
+/**
+ * Why all candidates failed. A cause that a person can remove, such as the budget, is reported before a failed check.
+ */
 function problemOf(entries: readonly Entry[]): Problem {
   const failures = entries.flatMap(({ candidate, outcome: { problem } }) => (problem ? { candidate, ...problem } : []));
   const liftable = failures.find(({ code }) => ['budget', 'rate_limit', 'outage', 'auth'].includes(code));

@@ -1,15 +1,14 @@
-// What the leaves that verify, review and judge have in common.
-import { dirname, join } from 'node:path';
 import { BINARY_DATA } from '../../shared/changes.ts';
 import type { Json } from '../../shared/json.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { Change, LeafInfo } from '../../shared/run/model/events.ts';
 import { firstCharacters } from '../../shared/text.ts';
+import type { Attachment, Job } from '../executor/executor.ts';
+import { attach, attachmentMark } from '../executor/executor.ts';
 import { treeOf } from '../git/merge.ts';
 import { readPatch } from '../git/patch.ts';
-import type { Call } from '../harness/common/call.ts';
-import { runDir } from '../storage/data-folder.ts';
-import type { RunContext } from './context.ts';
+import { storeOf } from '../storage/project-store.ts';
+import type { TaskContext } from './context.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';
 
 /** A result to be checked, and the leaf that gave it. */
@@ -22,7 +21,7 @@ export interface Work {
 }
 
 /** A check that the work did not pass. */
-export interface Setback {
+export interface FailedCheck {
   leafId: string;
   /** What the task fails with, if this was its last try. */
   problem: Problem;
@@ -32,13 +31,14 @@ export interface Setback {
 
 interface Check extends Pick<LeafInfo, 'command'> {
   purpose: 'verify' | 'review' | 'judge';
-  call: Call;
-  /** For its identity, in place of a prompt, which may name files of this run. */
+  call: Job;
+  /** What goes into the leaf's id instead of its prompt. */
   about: Json[];
 }
 
 /** A leaf that runs on the work's files. What it does to them is dropped. */
 export async function checkRequest<Kind extends Check>(
+  { engine }: TaskContext,
   { request, change }: Pick<Work, 'request' | 'change'>,
   { purpose, call, about, command }: Kind,
 ): Promise<LeafRequest & Pick<Kind, 'call'>> {
@@ -49,13 +49,14 @@ export async function checkRequest<Kind extends Check>(
       : request.place;
   const agent = call.kind === 'agent' ? call.agent : undefined;
   const id = leafIdentity({
-    // The work's own leaf says whose it is.
+    // `continuesLeaf` already ties it to its task.
     label: '',
     call: call.kind === 'agent' ? { ...call, prompt: '' } : call,
     also: [purpose, ...about],
     setup: undefined,
     continuesLeaf: leaf.id,
-    startTree: place.kind === 'clone' ? await treeOf(place.store, place.from) : undefined,
+    startTree:
+      place.kind === 'clone' && leaf.start ? await treeOf(storeOf(engine, leaf.start.project), place.from) : undefined,
   });
   const { taskId, start, candidate, messageId, origin = leaf.id } = leaf;
   return {
@@ -68,24 +69,24 @@ export async function checkRequest<Kind extends Check>(
   };
 }
 
-/** The work's patch for a prompt. One longer than `limit` is cut, and its file is named. */
+/** The work's patch for a prompt. One longer than `limit` is cut, and attached in full. */
 export async function quotePatch(
-  { engine, recorder }: RunContext,
+  { engine }: TaskContext,
   { request: { leaf, place }, change }: Work,
   limit: number,
-): Promise<{ text: string; readable: string[] }> {
+): Promise<{ text: string; attachments: Attachment[] }> {
   if (place.kind !== 'clone' || !leaf.start) {
-    return { text: 'There is no patch: the work was done in place, in the files around you.', readable: [] };
+    return { text: 'There is no patch: the work was done in place, in the files around you.', attachments: [] };
   }
-  if (!change?.patch) return { text: 'No file was changed.', readable: [] };
-  const bytes = await readPatch(place.store, leaf.start.commit, change.commit);
+  if (!change?.patch) return { text: 'No file was changed.', attachments: [] };
+  const bytes = await readPatch(storeOf(engine, leaf.start.project), leaf.start.commit, change.commit);
   const patch = new TextDecoder().decode(bytes).replace(BINARY_DATA, 'A binary file changed.\n');
   const shown = firstCharacters(patch, limit);
-  if (shown === patch) return { text: tagged('patch', patch), readable: [] };
-  const file = join(runDir(engine.home, recorder.run.info.id), change.patch);
+  if (shown === patch) return { text: tagged('patch', patch), attachments: [] };
+  const whole = attach(patch, 'patch');
   return {
-    text: `${tagged('patch', shown)}\nThe patch is cut here. Read all of it in ${file}`,
-    readable: [dirname(file)],
+    text: `${tagged('patch', shown)}\nThe patch is cut here. Read all of it in ${attachmentMark(whole)}`,
+    attachments: [whole],
   };
 }
 
@@ -94,6 +95,6 @@ export function tagged(name: string, text: string): string {
 }
 
 /** The task's prompt may name files with its dependencies' full text. */
-export function readableBy({ request: { call } }: Pick<Work, 'request'>): string[] {
-  return call.kind === 'agent' ? call.readable : [];
+export function attachmentsOf({ request: { call } }: Pick<Work, 'request'>): Attachment[] {
+  return call.kind === 'agent' ? call.attachments : [];
 }

@@ -3,10 +3,9 @@ import type { AgentTask, Command } from '../../shared/plan/plan.ts';
 import { fromProblem } from '../../shared/problem.ts';
 import type { TaskMessage } from '../../shared/run/model/events.ts';
 import { questionIn } from '../../shared/run/rules/question.ts';
-import { runLeaf } from '../owner/run-leaf.ts';
-import type { Setback, Work } from './check-request.ts';
+import type { FailedCheck, Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
-import type { RunContext } from './context.ts';
+import type { TaskContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
 import { reviewWork } from './review-work.ts';
 import { briefOf, followUpRequest, revisionRequest } from './revision-request.ts';
@@ -23,20 +22,23 @@ export interface Answer extends Work {
 }
 
 /**
- * Works on a task until its result passes `verify` and `review`, or its agent asks a question. Each step is a
- * leaf whose id follows from the step before, so after a crash this retraces its path for free.
+ * Works on a task until its result passes `verify` and `review`, or its agent asks a question.
+ *
+ * This loop keeps no state in the journal. Each step is a leaf whose id is made from the step before, and `runLeaf`
+ * returns a finished leaf from the record. So a resume runs the loop from the top, takes the same turns at no cost, and
+ * pays only from the first step that had not finished.
  */
 export async function checkedAnswer(
-  context: RunContext,
+  context: TaskContext,
   first: LeafRequest,
   messages: readonly TaskMessage[],
   { verify, retries = 0, review }: Checks,
   signal: AbortSignal,
 ): Promise<Answer> {
   const brief = briefOf(first, messages);
-  /** Only a task that has failed here before, and been run again since, goes past its last try. */
-  function giveUpAt({ leafId, problem }: Setback): void {
-    if (!context.recorder.run.leaves.get(leafId)?.lapsed) throw fromProblem(problem);
+  /** Fails the task at its last try. If it failed at this same check before, this is a resume, which gets new tries. */
+  function giveUpAt({ leafId, problem }: FailedCheck): void {
+    if (!context.recorder.run.leaves.get(leafId)?.taskFailedChecks) throw fromProblem(problem);
   }
 
   let request = revisionRequest(context.recorder.run, first, messages);
@@ -68,9 +70,9 @@ export async function checkedAnswer(
   }
 }
 
-async function answer(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Answer> {
+async function answer(context: TaskContext, request: LeafRequest, signal: AbortSignal): Promise<Answer> {
   const { call, accepts } = request;
-  const answered = await runLeaf(context, request, signal);
+  const answered = await context.runLeaf(request, signal);
   const work = { request, text: answered.text ?? '', sessionId: answered.sessionId, change: answered.change };
   if (call.kind === 'command') return work;
   const question = questionIn(work.text);

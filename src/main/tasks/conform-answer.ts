@@ -3,26 +3,25 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { isCheck } from '../../shared/run/model/select.ts';
 import type { Attempt } from '../../shared/run/model/state.ts';
 import { finishedAttempt } from '../../shared/run/rules/past-attempts.ts';
-import { onTopOf } from '../executor/open-workspace.ts';
-import type { AgentCall } from '../harness/common/call.ts';
-import { runLeaf } from '../owner/run-leaf.ts';
+import type { AgentJob } from '../executor/executor.ts';
+import { onTopOf } from '../executor/executor.ts';
 import { readAnswer } from '../project/plans/answer-schema.ts';
 import { hashOf } from '../storage/hash.ts';
-import type { RunContext } from './context.ts';
+import type { TaskContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
 
 const MAX_REPAIRS = 2;
 
 /** The answer's value, and the attempt that gave it. On a miss the agent is asked for the format alone; the task never runs again. */
 export async function conformAnswer(
-  context: RunContext,
-  request: LeafRequest & { call: AgentCall },
+  context: TaskContext,
+  request: LeafRequest & { call: AgentJob },
   schema: JsonObject,
   answered: Attempt,
   signal: AbortSignal,
 ): Promise<{ value: Json; last: Attempt }> {
   const { run } = context.recorder;
-  // Repairs on record replay for free. Resuming a task that used them all up buys it as many again.
+  // Repairs that are on record cost nothing. A task that had used up its repairs gets as many again when it is resumed.
   let onRecord = 0;
   while (finishedAttempt(run.leaves.get(repairId(request, onRecord + 1)))) onRecord += 1;
   const allowed = onRecord - (onRecord % MAX_REPAIRS) + MAX_REPAIRS;
@@ -37,7 +36,7 @@ export async function conformAnswer(
         next: 'Resume the run to ask again, or loosen the schema.',
       });
     }
-    last = await runLeaf(context, repairRequest(request, answered, last, answer.error, repairs + 1), signal);
+    last = await context.runLeaf(repairRequest(request, answered, last, answer.error, repairs + 1), signal);
   }
 }
 
@@ -46,7 +45,7 @@ function repairId({ leaf }: LeafRequest, number: number): string {
 }
 
 function repairRequest(
-  request: LeafRequest & { call: AgentCall },
+  request: LeafRequest & { call: AgentJob },
   answered: Attempt,
   last: Attempt,
   error: string,
@@ -69,7 +68,7 @@ function repairRequest(
   ].join('\n\n');
   if (!last.sessionId) {
     const repair = { ...leaf, ...identity, start: undefined };
-    return { ...request, leaf: repair, call: { ...call, prompt: restate, readable: [] }, place: { kind: 'empty' } };
+    return { ...request, leaf: repair, call: { ...call, prompt: restate, attachments: [] }, place: { kind: 'empty' } };
   }
   const prompt = `Your answer does not fit the required schema: ${error}.\n\nThe work is done, so change no files. Reply with the corrected JSON alone.`;
   return {

@@ -1,23 +1,19 @@
 import type { Agent } from '../../shared/agents/agent.ts';
+import type { Attempt } from '../../shared/run/model/state.ts';
+import type { Repositories } from '../executor/executor.ts';
 import type { Recorder } from '../journal/recorder.ts';
-import type { Gate } from '../owner/gate.ts';
-import type { SpendHistory } from '../owner/spend-history.ts';
-import type { Supervisor } from '../process/supervisor.ts';
 import type { Engine } from '../storage/engine.ts';
+import type { LeafRequest } from './leaf-request.ts';
 
-/** What the owner of a live run has at hand. */
-export interface RunContext {
+/** What a task's recipe needs of the run's owner. */
+export interface TaskContext {
   engine: Engine;
   recorder: Recorder;
-  gate: Gate;
-  history: SpendHistory;
-  supervisor: Supervisor;
+  repositories: Repositories;
   /** With the values of their `env`, which the journal never holds. */
   agents: readonly Agent[];
-  /** Start cut-short leaves over instead of continuing their sessions. */
-  fresh: boolean;
   /** Aborts when the whole run is to stop. */
   signal: AbortSignal;
-  /** One for each started task, by its id. */
-  taskStoppers: Map<string, AbortController>;
+  /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
+  runLeaf(request: LeafRequest, signal: AbortSignal): Promise<Attempt>;
 }

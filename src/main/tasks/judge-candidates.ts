@@ -1,10 +1,10 @@
 import { agentNamed } from '../../shared/agents/agent.ts';
 import type { CandidateChoice, CandidateOutcome } from '../../shared/run/model/events.ts';
 import { abbreviate, listNames } from '../../shared/text.ts';
-import { runLeaf } from '../owner/run-leaf.ts';
-import { checkRequest, quotePatch, readableBy, tagged, type Work } from './check-request.ts';
+import type { Attachment } from '../executor/executor.ts';
+import { attachmentsOf, checkRequest, quotePatch, tagged, type Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
-import type { RunContext } from './context.ts';
+import type { TaskContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
 
 /** For all the candidates together. */
@@ -26,7 +26,7 @@ interface Final {
 
 /** The winner, or nothing if a person is to choose. */
 export async function judgeCandidates(
-  context: RunContext,
+  context: TaskContext,
   final: Final,
   signal: AbortSignal,
 ): Promise<CandidateChoice | undefined> {
@@ -46,7 +46,7 @@ function isSmaller(one: Finalist, other: Finalist): boolean {
 }
 
 async function askJudge(
-  context: RunContext,
+  context: TaskContext,
   { shared, judge, brief, passed }: Final,
   signal: AbortSignal,
 ): Promise<CandidateChoice> {
@@ -66,27 +66,30 @@ async function askJudge(
     ...entries.map(({ text }) => text),
     'Correctness comes first, then completeness, then the simpler change. Set `winner` to the number of the best candidate, and say why in `reasons`, in a few sentences.',
   ].join('\n\n');
-  const readable = [...new Set([...readableBy({ request: shared }), ...entries.flatMap((each) => each.readable)])];
+  const attachments = [
+    ...new Set([...attachmentsOf({ request: shared }), ...entries.flatMap((each) => each.attachments)]),
+  ];
   const request = await checkRequest(
+    context,
     { request: shared },
     {
       purpose: 'judge',
-      call: { kind: 'agent', agent: agentNamed(context.agents, judge), prompt, schema, readable },
+      call: { kind: 'agent', agent: agentNamed(context.agents, judge), prompt, schema, attachments },
       about: passed.map(({ candidate, answer }) => [candidate, answer.request.leaf.id, answer.text]),
     },
   );
-  const { value } = await conformAnswer(context, request, schema, await runLeaf(context, request, signal), signal);
+  const { value } = await conformAnswer(context, request, schema, await context.runLeaf(request, signal), signal);
   const { winner, reasons } = value as { winner: number; reasons: string };
   return { candidate: winner, by: 'judge', reasons };
 }
 
 /** By number alone, since a model favours its own vendor's work. */
 async function describe(
-  context: RunContext,
+  context: TaskContext,
   { candidate, outcome: { flagged }, answer }: Finalist,
   among: number,
-): Promise<{ text: string; readable: string[] }> {
-  const { text, readable } = await quotePatch(context, answer, Math.floor(PATCH_ROOM / among));
+): Promise<{ text: string; attachments: Attachment[] }> {
+  const { text, attachments } = await quotePatch(context, answer, Math.floor(PATCH_ROOM / among));
   const parts = [
     `Candidate ${candidate}:`,
     ...(flagged.length > 0
@@ -95,5 +98,5 @@ async function describe(
     tagged('answer', abbreviate(answer.text, Math.floor(ANSWER_ROOM / among))),
     text,
   ];
-  return { text: parts.join('\n'), readable };
+  return { text: parts.join('\n'), attachments };
 }

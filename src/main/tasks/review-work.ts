@@ -1,11 +1,11 @@
 import { agentNamed } from '../../shared/agents/agent.ts';
 import { defaultReviewer } from '../../shared/plan/reviewers.ts';
+import { remedy } from '../../shared/remedy.ts';
 import type { ReviewVerdict } from '../../shared/run/model/events.ts';
 import { abbreviate } from '../../shared/text.ts';
-import { runLeaf } from '../owner/run-leaf.ts';
-import { checkRequest, quotePatch, readableBy, type Setback, tagged, type Work } from './check-request.ts';
+import { attachmentsOf, checkRequest, type FailedCheck, quotePatch, tagged, type Work } from './check-request.ts';
 import { conformAnswer } from './conform-answer.ts';
-import type { RunContext } from './context.ts';
+import type { TaskContext } from './context.ts';
 
 const LONGEST_PATCH = 60_000;
 const LONGEST_ANSWER = 20_000;
@@ -18,12 +18,12 @@ const VERDICT = {
 
 /** Has another agent read the work: the one named, or else another vendor's. */
 export async function reviewWork(
-  context: RunContext,
+  context: TaskContext,
   work: Work,
   named: string | undefined,
   brief: string,
   signal: AbortSignal,
-): Promise<Setback | undefined> {
+): Promise<FailedCheck | undefined> {
   const { agents, recorder } = context;
   const agent = named ? agentNamed(agents, named) : defaultReviewer(agents, work.request.leaf.agent);
   const patch = await quotePatch(context, work, LONGEST_PATCH);
@@ -34,12 +34,18 @@ export async function reviewWork(
     patch.text,
     'Set `accepted` to true if the work does what the task asks, correctly and completely. Matters of taste are no reason to refuse it; a weakened test is. If you refuse it, say in `reasons` exactly what must change: that goes back to its author. If you accept it, say why in a sentence or two.',
   ].join('\n\n');
-  const request = await checkRequest(work, {
+  const request = await checkRequest(context, work, {
     purpose: 'review',
-    call: { kind: 'agent', agent, prompt, schema: VERDICT, readable: [...readableBy(work), ...patch.readable] },
+    call: {
+      kind: 'agent',
+      agent,
+      prompt,
+      schema: VERDICT,
+      attachments: [...attachmentsOf(work), ...patch.attachments],
+    },
     about: [work.text],
   });
-  const { value } = await conformAnswer(context, request, VERDICT, await runLeaf(context, request, signal), signal);
+  const { value } = await conformAnswer(context, request, VERDICT, await context.runLeaf(request, signal), signal);
   const verdict = value as Pick<ReviewVerdict, keyof ReviewVerdict>;
   const leafId = request.leaf.id;
   if (!recorder.run.leaves.get(leafId)?.verdict) await recorder.record({ type: 'leaf.reviewed', leafId, verdict });
@@ -50,7 +56,7 @@ export async function reviewWork(
     problem: {
       code: 'review',
       message: `The reviewer "${agent.name}" did not accept it in the last round: ${verdict.reasons}`,
-      next: 'Its work is kept. Resume the run for more rounds, or say what to change with `fanfold revise`.',
+      ...remedy({ kind: 'review_again' }),
     },
     feedback: async () =>
       `A reviewer read your work and sent it back:\n\n${tagged('review', verdict.reasons)}\n\nDeal with each point. Where you disagree, say why.`,

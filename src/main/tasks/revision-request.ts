@@ -1,12 +1,12 @@
 import { fromProblem } from '../../shared/problem.ts';
 import type { TaskMessage } from '../../shared/run/model/events.ts';
+import { findTask } from '../../shared/run/model/graph.ts';
 import { leavesOf } from '../../shared/run/model/select.ts';
 import type { Leaf, Run } from '../../shared/run/model/state.ts';
 import { hasReplied, lastAtWork } from '../../shared/run/rules/past-attempts.ts';
-import { onTopOf } from '../executor/open-workspace.ts';
-import { findTask } from '../reading/read-run.ts';
+import { onTopOf } from '../executor/executor.ts';
 import { hashOf } from '../storage/hash.ts';
-import type { Setback, Work } from './check-request.ts';
+import type { FailedCheck, Work } from './check-request.ts';
 import type { LeafRequest } from './leaf-request.ts';
 
 const WORKED_BEFORE = 'You have worked on this task before, and that work is in place.';
@@ -22,6 +22,8 @@ export function revisionRequest(run: Run, first: LeafRequest, messages: readonly
   if (!latest || call.kind !== 'agent') return first;
 
   const idOf = (message: TaskMessage): string => hashOf([leaf.id, 'revision', message.id]);
+  // The task's leaves so far, in rounds: the first for its prompt, and one for each earlier message. The new leaf goes on
+  // from the latest code, in the latest session that the model replied in, with the messages that it has not heard.
   const followUps = leavesOf(run, findTask(run, leaf.taskId)).filter(
     ({ origin, purpose }) => origin === leaf.id && (purpose === 'retry' || purpose === 'rework'),
   );
@@ -72,20 +74,20 @@ export async function followUpRequest(
   { request, text, sessionId, change }: Work,
   purpose: 'retry' | 'rework',
   brief: string,
-  setback: Setback,
+  failed: FailedCheck,
 ): Promise<LeafRequest> {
   const { leaf, call, place } = request;
-  if (call.kind !== 'agent') throw fromProblem(setback.problem);
-  const feedback = `${await setback.feedback()}\n\nThen give your whole answer to the task again: it replaces the last one.`;
+  if (call.kind !== 'agent') throw fromProblem(failed.problem);
+  const feedback = `${await failed.feedback()}\n\nThen give your whole answer to the task again: it replaces the last one.`;
   const fromScratch = [brief, WORKED_BEFORE, ...(text ? [`Your last answer was:\n${text}`] : []), feedback].join(
     '\n\n',
   );
   return {
     ...request,
-    // Not from the findings themselves, which hold times and paths.
+    // The id comes from the check's leaf and not from its output, which has times and paths that differ on each run.
     leaf: {
       ...leaf,
-      id: hashOf([setback.leafId, purpose]),
+      id: hashOf([failed.leafId, purpose]),
       purpose,
       origin: leaf.origin ?? leaf.id,
       continues: sessionId,

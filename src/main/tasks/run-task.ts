@@ -1,11 +1,13 @@
-import { FanfoldError, toProblem } from '../../shared/problem.ts';
+import { FanfoldError, fromProblem, STOPPED, toProblem } from '../../shared/problem.ts';
 import type { RunFact, TaskMessage } from '../../shared/run/model/events.ts';
+import { findTask } from '../../shared/run/model/graph.ts';
+import { resultFromWork } from '../../shared/run/model/select.ts';
+import type { TaskState } from '../../shared/run/model/state.ts';
 import { crashPoint } from '../process/crash-point.ts';
-import { findTask } from '../reading/read-run.ts';
 import { bestOf } from './best-of.ts';
 import { checkedAnswer } from './checked-answer.ts';
-import type { RunContext } from './context.ts';
-import { inheritGuidance } from './take-over.ts';
+import type { TaskContext } from './context.ts';
+import { reuseSteering } from './reuse-leaf.ts';
 import type { TaskRequest } from './task-request.ts';
 
 /**
@@ -13,18 +15,15 @@ import type { TaskRequest } from './task-request.ts';
  * What `onEnding` decides shares a transaction with that end.
  */
 export async function runTask(
-  context: RunContext,
+  context: TaskContext,
   taskId: string,
   prepare: () => Promise<TaskRequest>,
   onEnding?: () => void,
 ): Promise<void> {
-  const { recorder, taskStoppers } = context;
-  const stopper = new AbortController();
-  const stopped = AbortSignal.any([context.signal, stopper.signal]);
-  taskStoppers.set(taskId, stopper);
-  using _stoppable = { [Symbol.dispose]: () => taskStoppers.get(taskId) === stopper && taskStoppers.delete(taskId) };
+  const { recorder } = context;
+  const task = (): TaskState => findTask(recorder.run, taskId);
   const prepared = prepare().then(async (request) => {
-    await inheritGuidance(
+    await reuseSteering(
       context,
       (request.contest?.candidates ?? [request]).map(({ leaf }) => leaf),
     );
@@ -33,27 +32,31 @@ export async function runTask(
 
   // A round for the task as it stands, and another whenever a person's message comes in meanwhile.
   for (;;) {
-    const { messages } = findTask(recorder.run, taskId);
-    const isOvertaken = (): boolean => findTask(recorder.run, taskId).messages.length > messages.length;
-    const steered = new AbortController();
-    using _messages = recorder.subscribe(() => {
-      if (isOvertaken()) steered.abort(new FanfoldError('cancelled', { message: 'Interrupted by a message.' }));
-    });
-    const signal = AbortSignal.any([stopped, steered.signal]);
+    const { messages } = task();
+    const hasNewMessage = (): boolean => task().messages.length > messages.length;
+    const cutShort = new AbortController();
+    const follow = (): void => {
+      const now = task();
+      if (now.stage === 'started' && now.isStopping) cutShort.abort(fromProblem(STOPPED));
+      else if (hasNewMessage()) cutShort.abort(new FanfoldError('cancelled', { message: 'Interrupted by a message.' }));
+    };
+    using _commands = recorder.subscribe(follow);
+    follow();
+    const signal = AbortSignal.any([context.signal, cutShort.signal]);
     const ending = await prepared
       .then((request) => answer(context, request, messages, signal))
       .catch((error): RunFact[] => {
         const problem = toProblem(error);
         return [{ type: 'task.ended', taskId, status: problem.code === 'cancelled' ? 'cancelled' : 'failed', problem }];
       });
-    const recorded = recorder.decide(() => (isOvertaken() ? [] : ending));
+    const recorded = recorder.decide(() => (hasNewMessage() ? [] : ending));
     onEnding?.();
     if ((await recorded).length > 0) return crashPoint('committed', taskId);
   }
 }
 
 async function answer(
-  context: RunContext,
+  context: TaskContext,
   { checks = {}, contest, ...first }: TaskRequest,
   messages: readonly TaskMessage[],
   signal: AbortSignal,
@@ -61,5 +64,7 @@ async function answer(
   if (contest) return bestOf(context, first, contest, checks, signal);
   const { taskId } = first.leaf;
   const { question, value } = await checkedAnswer(context, first, messages, checks, signal);
-  return [question ? { type: 'task.blocked', taskId, question } : { type: 'task.finished', taskId, value }];
+  if (question) return [{ type: 'task.waiting', taskId, waitingFor: { kind: 'answer', question } }];
+  const { run } = context.recorder;
+  return [{ type: 'task.finished', taskId, result: resultFromWork(run, findTask(run, taskId), value) }];
 }

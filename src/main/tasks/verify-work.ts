@@ -1,58 +1,57 @@
-import { FENCE_ADVICE } from '../../shared/agents/fence.ts';
 import { describeCommand } from '../../shared/plan/command-line.ts';
 import type { Command } from '../../shared/plan/plan.ts';
+import { remedy } from '../../shared/remedy.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { afterSetup } from '../executor/run-setup.ts';
 import { headOf, tailOf } from '../harness/common/bounded-text.ts';
-import { runLeaf } from '../owner/run-leaf.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
-import { checkRequest, type Setback, tagged, type Work } from './check-request.ts';
-import type { RunContext } from './context.ts';
+import { checkRequest, type FailedCheck, tagged, type Work } from './check-request.ts';
+import type { TaskContext } from './context.ts';
 
 const SHOWN_COMMAND = 500;
 /** A compiler's first error and a test runner's summary are at opposite ends. */
 const [OUTPUT_HEAD, OUTPUT_TAIL] = [4000, 12_000];
 
-export interface VerifyFailure extends Setback {
+export interface VerifyFailure extends FailedCheck {
   /** It was `setup` that failed on the work's files. */
   isOfSetup: boolean;
 }
 
 /** Runs `verify` on the work's files. `again` is the leaf of an earlier run of it on the same work. */
 export async function verifyWork(
-  context: RunContext,
+  context: TaskContext,
   work: Work,
   command: Command,
   again: string | undefined,
   signal: AbortSignal,
 ): Promise<VerifyFailure | undefined> {
   const shown = abbreviate(describeCommand(command).trim(), SHOWN_COMMAND);
-  const request = await checkRequest(work, {
+  const request = await checkRequest(context, work, {
     purpose: 'verify',
     call: { kind: 'command', command },
     about: again ? [again] : [],
     command: shown,
   });
-  const { problem } = await runLeaf(context, request, signal);
+  const { problem } = await context.runLeaf(request, signal);
   if (!problem) return undefined;
 
   const leafId = request.leaf.id;
   const isOfSetup = problem.code === 'setup';
   const { place } = request;
   const setup = isOfSetup && place.kind === 'clone' ? place.setup : undefined;
-  const next =
-    work.request.call.kind === 'agent'
-      ? 'Its work is kept. Resume the run to verify again, with new retries, or say what to change with `fanfold revise`.'
-      : 'Its work is kept. Resume the run to verify again.';
   return {
     leafId,
     isOfSetup,
     problem: {
       code: 'verify',
       message: `\`${shown}\` did not pass. ${problem.message}`,
-      next: problem.next?.includes(FENCE_ADVICE) ? `The fence refused a write. ${FENCE_ADVICE} ${next}` : next,
+      ...remedy({
+        kind: 'verify_again',
+        hasAgent: work.request.call.kind === 'agent',
+        wasFenced: problem.remedy?.kind === 'open_fence',
+      }),
     },
     async feedback() {
       const output = await outputOf(context, leafId);
@@ -68,7 +67,7 @@ export async function verifyWork(
 }
 
 /** Both streams in order, which only the transcript has. */
-async function outputOf({ engine, recorder: { run } }: RunContext, leafId: string): Promise<string> {
+async function outputOf({ engine, recorder: { run } }: TaskContext, leafId: string): Promise<string> {
   const records = attemptRecords(transcriptFile(engine.home, run.info.id, leafId), latestAttempt(run, leafId).number);
   let [head, tail, length] = ['', '', 0];
   for await (const record of afterSetup(records)) {

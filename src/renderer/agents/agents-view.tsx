@@ -2,9 +2,9 @@ import { FileWarning, Plus, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
-import { describeProblem } from '../../shared/problem.ts';
 import { SCOPES } from '../../shared/scope.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
+import { explain } from '../ui/advice.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
@@ -36,7 +36,7 @@ export function AgentsView(): ReactNode {
       title="Could not read the agents"
       action={<Button onClick={readAgain}>Try again</Button>}
     >
-      {describeProblem(problem)}
+      {explain(problem)}
     </EmptyState>
   );
 }

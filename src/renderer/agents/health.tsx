@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { visible } from '../../shared/text.ts';
+import { adviceFor } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Notice } from '../ui/notice.tsx';
@@ -48,7 +49,7 @@ export function HealthCard({ agent: { name, harness } }: { agent: Agent }): Reac
         {report?.status === 'faulty' && (
           <>
             <p className="text-ink">{report.problem.message}</p>
-            {report.problem.next && <p>{report.problem.next}</p>}
+            {report.problem.next && <p>{adviceFor(report.problem)}</p>}
           </>
         )}
         {report?.status === 'held' && (

@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from 'react';
 import { HOST_NAMES, type HostState } from '../../shared/compaction.ts';
-import { describeProblem } from '../../shared/problem.ts';
 import type { Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
+import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { toastError } from '../ui/toast.tsx';
@@ -65,7 +65,7 @@ export function HostCard({ scope, state: { host, status, files, problem }, onCha
       {status === 'stale' && (
         <p className="text-sm">One of the two is missing, or names another copy of Fanfold or another data folder.</p>
       )}
-      {problem && <p className="text-bad text-sm">{describeProblem(problem)}</p>}
+      {problem && <p className="text-bad text-sm">{explain(problem)}</p>}
       <div role="status" className="text-sm empty:hidden">
         {steps.length > 0 && (
           <>

@@ -1,7 +1,7 @@
 // The dialogs that belong to no view.
 import { type ReactNode, useEffect } from 'react';
 import { create } from 'zustand';
-import { useCommandsQuestion } from '../state/run-again.ts';
+import { useCommandsQuestion } from '../state/send.ts';
 import { CommandsDialog } from '../ui/commands-dialog.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
 import { Palette } from './palette.tsx';

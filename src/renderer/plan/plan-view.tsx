@@ -3,8 +3,8 @@ import { FileWarning } from 'lucide-react';
 import { lazy, memo, type ReactNode, Suspense, useEffect, useState } from 'react';
 import { isRecord } from '../../shared/json.ts';
 import { newPlan } from '../../shared/plan/edit/edits.ts';
-import { describeProblem } from '../../shared/problem.ts';
 import { subscribe } from '../state/bridge.ts';
+import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { toastError } from '../ui/toast.tsx';
@@ -47,7 +47,7 @@ export function PlanView(): ReactNode {
           title="Could not open the plan"
           action={<Button onClick={refresh}>Try again</Button>}
         >
-          {describeProblem(failure.problem)}
+          {explain(failure.problem)}
         </EmptyState>
       ) : (
         <Loading>Reading the plans</Loading>

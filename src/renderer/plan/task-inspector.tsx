@@ -6,7 +6,7 @@ import type { DraftTask } from '../../shared/plan/draft.ts';
 import { removeTasks, renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
 import { AGENT_TASK_KEYS, BODY_KEYS, NOT_FOR_APPROVALS, TASK_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
-import { agentNameOf } from '../../shared/plan/validate-agents.ts';
+import { namedAgent } from '../../shared/plan/validate-agents.ts';
 import { messageOf } from '../../shared/problem.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Field, Input, Select } from '../ui/inputs.tsx';
@@ -123,7 +123,7 @@ function AfterDragFrames({ children }: { children: ReactNode }): ReactNode {
 
 function AgentBody({ plan, task, bind }: { plan: OpenPlan; task: DraftTask; bind: BindTask }): ReactNode {
   const name = task.values.agent ?? DEFAULT_AGENT;
-  const agent = plan.agents.find((each) => each.name === agentNameOf(task));
+  const agent = plan.agents.find((each) => each.name === namedAgent(task));
   const isListed = Array.isArray(task.values.best_of);
   return (
     <>

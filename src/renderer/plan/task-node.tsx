@@ -3,7 +3,7 @@ import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
-import { agentNameOf } from '../../shared/plan/validate-agents.ts';
+import { namedAgent } from '../../shared/plan/validate-agents.ts';
 import { abbreviate } from '../../shared/text.ts';
 import type { PlanProblem } from '../../shared/yaml/finding.ts';
 import { Chip } from '../ui/chip.tsx';
@@ -50,7 +50,7 @@ function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look)
   const rivals = new Set(Array.isArray(values.best_of) ? values.best_of : []);
   return {
     kind,
-    agent: rivals.size > 1 ? `${rivals.size} agents` : agentNameOf(task),
+    agent: rivals.size > 1 ? `${rivals.size} agents` : namedAgent(task),
     role: values.role,
     summary: abbreviate(values.prompt ?? values.approval ?? formatCommand(values.run ?? ''), 160),
     tags: tagsOf(task),

@@ -5,7 +5,7 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import { DEFAULT_TIMEOUT_S } from '../../shared/agents/agent.ts';
 import { formatTokens } from '../../shared/format.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
-import { agentNameOf } from '../../shared/plan/validate-agents.ts';
+import { namedAgent } from '../../shared/plan/validate-agents.ts';
 import { Segmented } from '../ui/segmented.tsx';
 import { CandidateFields, ReviewFields, VerifyFields } from './check-fields.tsx';
 import { FanOutFields } from './fan-out-fields.tsx';
@@ -29,7 +29,7 @@ interface TaskSettingsProps {
 
 export function TaskSettings({ task, agents, bind }: TaskSettingsProps): ReactNode {
   const { id, kind, values, node } = task;
-  const agent = agents.find(({ name }) => name === agentNameOf(task));
+  const agent = agents.find(({ name }) => name === namedAgent(task));
   const checks = { task, bind, agents: agents.map(({ name }) => name) };
   const has = (...keys: string[]): boolean => keys.some((key) => node.entries?.has(key));
   const fanOut = (

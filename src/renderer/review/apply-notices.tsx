@@ -1,12 +1,15 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
+import { isOfChecks } from '../../shared/problem.ts';
 import { changeOf } from '../../shared/run/model/select.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { problemOf } from '../../shared/run/model/task.ts';
 import { listNames } from '../../shared/text.ts';
 import type { Replies } from '../../shared/window/ipc.ts';
 import type { FileDiff } from '../../shared/window/review.ts';
 import { useProject } from '../state/project.ts';
-import { runAgain } from '../state/run-again.ts';
+import { sendOnceAllowed } from '../state/send.ts';
 import type { Answer } from '../state/use-answer.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
@@ -23,11 +26,10 @@ interface ApplyPreviewProps {
 export function ApplyPreview({ check: { value, problem }, isTreeInTheWay }: ApplyPreviewProps): ReactNode {
   const { uncommitted } = useProject();
   if (problem?.code === 'conflict') {
-    // The engine's heading and next step are worded for a command that has been run.
-    const [, ...files] = problem.message.split('\n');
+    const files = problem.refusals?.map(({ path, reason }) => `${path} ${reason}`);
     return (
       <Notice tone="bad" title="Does not apply cleanly">
-        <p className="text-ink">{files.map((line) => line.trim()).join('\n') || problem.message}</p>
+        <p className="text-ink">{files?.join('\n') ?? problem.message}</p>
         {isTreeInTheWay
           ? 'Untick those files, put your own edits to them aside, or choose a way below.'
           : 'Untick those files, or one of the tasks.'}
@@ -68,10 +70,10 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
   const ancestors = tasks.filter(
     (each) => each !== task && before.has(each.id) && each.stage === 'done' && changeOf(run, each)?.patch,
   );
-  const hasFailedCheck = task?.problem?.code === 'verify' || task?.problem?.code === 'review';
-  const stale = tasks.filter((each) => each.stale);
+  const hasFailedCheck = task?.stage === 'failed' && isOfChecks(task.problem);
+  const stale = tasks.filter((each) => isStale(run, each));
   const names = (some: TaskState[]): string => listNames(some.map(({ id }) => id));
-  const resume = (): Promise<unknown> => runAgain('run.resume', { runId: run.info.id, budget: {} });
+  const resume = (): Promise<unknown> => sendOnceAllowed(run.info.id, { type: 'resume', budget: {} });
   return (
     <>
       {isPartly && (
@@ -95,7 +97,7 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
         <Notice tone="warn" title={hasFailedCheck ? 'It did not pass its checks' : 'Partial work'}>
           {hasFailedCheck
             ? 'You can still apply it, or comment and send it back.'
-            : (task.problem?.message ?? 'The task was cut short.')}
+            : (problemOf(task)?.message ?? 'The task was cut short.')}
         </Notice>
       )}
       {stale.length > 0 && (

@@ -1,11 +1,12 @@
 import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { plural } from '../../shared/format.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import type { FileDiff, ResultDiff } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
 import { refreshProject } from '../state/project.ts';
-import { runAgain } from '../state/run-again.ts';
+import { askAboutCommands } from '../state/send.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/notice.tsx';
@@ -37,7 +38,7 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
   const dropped = useNotes((notes) => notes.dropped);
   const only = useMemo(() => diff && selectedParts(diff.files, dropped), [diff, dropped]);
   const isEmpty = (only ?? diff?.files)?.length === 0;
-  const obstacle = obstacleTo(task, isEarlier, isEmpty);
+  const obstacle = obstacleTo(run, task, isEarlier, isEmpty);
   const isReady = diff !== undefined && !obstacle;
   const selection = useMemo(() => (isReady ? { runId, taskIds, only } : undefined), [isReady, runId, taskIds, only]);
 
@@ -73,7 +74,8 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
   }
 
   async function redo(): Promise<void> {
-    navigate({ view: 'run', ...(await runAgain('review.redo', { runId, taskIds })) });
+    await askAboutCommands(runId, true);
+    navigate({ view: 'run', ...(await request('review.redo', { runId, taskIds })) });
   }
 
   const count = countFiles(check.value?.files ?? [], diff?.files);
@@ -114,7 +116,7 @@ export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelPr
   );
 }
 
-function obstacleTo(task: TaskState | undefined, isEarlier: boolean, isEmpty: boolean): ReactNode {
+function obstacleTo(run: Run, task: TaskState | undefined, isEarlier: boolean, isEmpty: boolean): ReactNode {
   if (task?.stage === 'started' || task?.stage === 'pending') {
     return (
       <Notice tone="active" title="A new revision is on its way">
@@ -129,7 +131,7 @@ function obstacleTo(task: TaskState | undefined, isEarlier: boolean, isEmpty: bo
       </Notice>
     );
   }
-  if (task?.stale) return <Notice tone="neutral" title="Cannot be applied until it has run again" />;
+  if (task && isStale(run, task)) return <Notice tone="neutral" title="Cannot be applied until it has run again" />;
   return isEmpty ? <Notice tone="neutral" title="Nothing is chosen" /> : undefined;
 }
 

@@ -36,8 +36,7 @@ export function BranchDialog({
       setMade(await request('review.branch', { ...selection, branch, withUncommitted }));
     } catch (error) {
       // The message names the files already.
-      const { code, message, next } = toProblem(error);
-      setProblem({ code, message, next: next?.replace('Add --with-uncommitted', 'Tick the box above') });
+      setProblem({ ...toProblem(error), files: undefined });
     }
   }
 

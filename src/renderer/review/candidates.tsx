@@ -1,24 +1,26 @@
 import { ArrowLeft } from 'lucide-react';
 import { lazy, type ReactNode, Suspense, useCallback } from 'react';
 import { formatDuration, formatSpentTokens } from '../../shared/format.ts';
-import { describeProblem } from '../../shared/problem.ts';
+import { descendantsOf } from '../../shared/graph/relations.ts';
+import { graphOf, tasksOf } from '../../shared/run/model/graph.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { problemOf, questionOf, waitsFor } from '../../shared/run/model/task.ts';
 import {
-  awaitsChoice,
   type CandidateReport,
   candidateLeaves,
   candidatesOf,
   chooseRefusal,
   describeChoice,
 } from '../../shared/run/rules/contest.ts';
-import { afterNewResult } from '../../shared/run/rules/revisions.ts';
 import { costOf, describeCost } from '../../shared/run/views/cost.ts';
 import { listNames } from '../../shared/text.ts';
 import type { ResultDiff } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
-import { runAgain } from '../state/run-again.ts';
+import { send, sendOnceAllowed } from '../state/send.ts';
 import { useAnswer } from '../state/use-answer.ts';
+import { explain } from '../ui/advice.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';
@@ -46,8 +48,11 @@ export function Candidates({ run, task, onClose }: CandidatesProps): ReactNode {
   const choose = (candidate: number): void =>
     act('Could not choose it', async () => {
       // Replacing a winner starts no agent.
-      const send = task.stage === 'done' ? request : runAgain;
-      await send('run.choose', { runId: run.info.id, taskId: task.id, candidate });
+      await (task.stage === 'done' ? send : sendOnceAllowed)(run.info.id, {
+        type: 'choose',
+        taskId: task.id,
+        candidate,
+      });
       onClose();
     });
   return (
@@ -78,11 +83,17 @@ export function Candidates({ run, task, onClose }: CandidatesProps): ReactNode {
 }
 
 function describeContest(run: Run, task: TaskState): string {
-  if (awaitsChoice(task))
+  if (waitsFor(task, 'choice'))
     return 'Choose the candidate that goes on. Only its code reaches later tasks, and your files.';
   if (task.stage === 'started' || task.stage === 'pending') return 'The task is still at work.';
-  if (!task.choice) return task.question ? `Asks: ${task.question}` : (task.problem?.message.split('\n', 1)[0] ?? '');
-  const { stale } = afterNewResult(run, task.id);
+  if (!task.choice)
+    return questionOf(task) ? `Asks: ${questionOf(task)}` : (problemOf(task)?.message.split('\n', 1)[0] ?? '');
+  const { id, choice } = task;
+  // No candidate has the number 0, so this stands for any other winner.
+  const replaced = { ...run, tasks: new Map(run.tasks).set(id, { ...task, choice: { ...choice, candidate: 0 } }) };
+  const stale = tasksOf(run, descendantsOf(graphOf(run), [id])).flatMap((each) =>
+    isStale(replaced, each) ? each.id : [],
+  );
   const cost = stale.length > 0 ? ` Choosing another makes ${listNames(stale, 4)} stale.` : '';
   return `Candidate ${task.choice.candidate} was chosen ${describeChoice(task.choice)}.${cost}`;
 }
@@ -119,7 +130,7 @@ function Column({ run, task, entry, onChoose }: ColumnProps): ReactNode {
               size="small"
               variant={task.choice ? 'default' : 'primary'}
               aria-label={`Choose candidate ${candidate}`}
-              title={refusal && describeProblem(refusal)}
+              title={refusal && explain(refusal)}
               disabled={!onChoose || refusal !== undefined}
               onClick={onChoose}
             >

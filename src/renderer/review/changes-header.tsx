@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import type { TaskState } from '../../shared/run/model/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { TextButton } from '../ui/button.tsx';
 import { Select } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
@@ -17,19 +17,20 @@ const DIFF_STYLES: { value: DiffStyle; label: string }[] = [
 
 interface ChangesHeaderProps {
   /** Absent for the combined result. */
+  run: Run;
   task: TaskState | undefined;
   changes: Changes;
   diffStyle: DiffStyle;
   onDiffStyle: (style: DiffStyle) => void;
 }
 
-export function ChangesHeader({ task, changes, diffStyle, onDiffStyle }: ChangesHeaderProps): ReactNode {
+export function ChangesHeader({ run, task, changes, diffStyle, onDiffStyle }: ChangesHeaderProps): ReactNode {
   const files = changes.shown.value;
   return (
     <header className="flex shrink-0 items-start gap-2.5 px-3 py-2.5">
       <div className="flex min-h-8 min-w-0 grow flex-wrap items-center gap-x-2.5 gap-y-1">
         <h2 className="truncate pl-0.5 font-semibold text-lg">{task?.id ?? 'Combined result'}</h2>
-        {task && <StageChip task={task} />}
+        {task && <StageChip run={run} task={task} />}
         {files && (
           <>
             <span className="shrink-0 text-muted text-sm">{plural(files.length, 'file')}</span>

@@ -2,9 +2,10 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { LineCount } from '../../shared/changes.ts';
 import { formatAge, plural } from '../../shared/format.ts';
-import { itemLabel } from '../../shared/run/model/groups.ts';
+import { itemLabel } from '../../shared/run/model/graph.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
-import { awaitsChoice } from '../../shared/run/rules/contest.ts';
+import { problemOf, waitsFor } from '../../shared/run/model/task.ts';
 import { appliedTaskIds } from '../../shared/run/views/summary.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunList } from '../state/runs.ts';
@@ -78,7 +79,7 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
         isCurrent={task.id === currentId}
         tick={tick}
       >
-        {!(applied.has(task.id) && task.stage === 'done' && !task.stale) && <StageChip task={task} />}
+        {!(applied.has(task.id) && task.stage === 'done' && !isStale(run, task)) && <StageChip run={run} task={task} />}
         {applied.has(task.id) && <Chip tone="good">applied</Chip>}
         <span className="ml-auto">{count && <LineCounts {...count} />}</span>
       </Result>
@@ -96,8 +97,8 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
             </span>
           </Result>
         )}
-        {[...Map.groupBy(tasks, ({ id, group }) => group ?? id)].map(([id, members]) => {
-          if (members[0]?.group === undefined) return members.map(resultOf);
+        {[...Map.groupBy(tasks, ({ id, item }) => item?.group ?? id)].map(([id, members]) => {
+          if (!members[0]?.item) return members.map(resultOf);
           const ids = members.flatMap((item) => (eligible.has(item.id) ? item.id : []));
           return (
             <Group key={id} id={id} count={members.length} eligibleIds={ids} chosen={chosen} onChoose={choose}>
@@ -151,12 +152,12 @@ function Group({ id, count, eligibleIds, chosen, onChoose, children }: GroupProp
   );
 }
 
-export function StageChip({ task }: { task: TaskState }): ReactNode {
+export function StageChip({ run, task }: { run: Run; task: TaskState }): ReactNode {
   if (task.stage === 'started' || task.stage === 'pending') return <Chip tone="active">revising</Chip>;
-  if (task.stale) return <Chip tone="warn">stale</Chip>;
-  if (awaitsChoice(task)) return <Chip tone="warn">choose</Chip>;
+  if (isStale(run, task)) return <Chip tone="warn">stale</Chip>;
+  if (waitsFor(task, 'choice')) return <Chip tone="warn">choose</Chip>;
   if (task.stage === 'done' && task.candidates) return <Chip>best of {task.candidates.length}</Chip>;
-  const code = task.problem?.code;
+  const code = problemOf(task)?.code;
   if (code === 'verify' || code === 'review') return <Chip tone="bad">failed {code}</Chip>;
   return task.stage !== 'done' && <Chip tone="warn">partial</Chip>;
 }

@@ -1,11 +1,13 @@
 import { CircleX, GitCompareArrows, ListChecks, SearchX } from 'lucide-react';
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from 'react';
-import { describeProblem } from '../../shared/problem.ts';
 import { changeOf, workAttemptsOf } from '../../shared/run/model/select.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { agentNameOf } from '../../shared/run/model/task.ts';
 import { request } from '../state/bridge.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';
+import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
@@ -32,7 +34,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
     run,
     useNotes((notes) => notes.leftOut),
   );
-  const eligible = tasks.filter((each) => each.stage === 'done' && !each.stale && changeOf(run, each)?.patch);
+  const eligible = tasks.filter((each) => each.stage === 'done' && !isStale(run, each) && changeOf(run, each)?.patch);
   const chosen = eligible.filter(({ id }) => !leftOut.has(id));
   const wantedId = useNavigation((navigation) => navigation.taskId);
   // With only partial patches there is no combined result to begin with.
@@ -109,7 +111,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
     <>
       {list}
       <section aria-label="Changes" className="flex min-w-0 grow flex-col">
-        <ChangesHeader task={task} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
+        <ChangesHeader run={run} task={task} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
         {drawn && drawn.length > 0 && (
           <Viewer
             key={`${version} ${comparison?.revision} ${comparison?.since}`}
@@ -129,7 +131,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
             title="Could not read the changes"
             action={<Button onClick={shown.refresh}>Try again</Button>}
           >
-            {describeProblem(shown.problem)}
+            {explain(shown.problem)}
           </EmptyState>
         )}
       </section>
@@ -157,7 +159,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
 /** Finds the last of the tasks whose agent has changed a file. */
 function authorsOf(run: Run, tasks: TaskState[]): (path: string) => string | undefined {
   const authors = new Map<string, string>();
-  for (const task of tasks.filter(({ agent }) => agent)) {
+  for (const task of tasks.filter(agentNameOf)) {
     for (const path of workAttemptsOf(run, task).flatMap(({ change }) => change?.files ?? []))
       authors.set(path, task.id);
   }

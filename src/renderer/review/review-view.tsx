@@ -1,12 +1,12 @@
 import { CircleX, GitCompareArrows } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
-import { describeProblem } from '../../shared/problem.ts';
 import { attemptsOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
-import { awaitsChoice } from '../../shared/run/rules/contest.ts';
+import { waitsFor } from '../../shared/run/model/task.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
 import { useAnswer } from '../state/use-answer.ts';
+import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
@@ -23,7 +23,7 @@ export function ReviewView(): ReactNode {
   if (failure) {
     return (
       <EmptyState icon={CircleX} title="Could not read this run">
-        {describeProblem(failure)}
+        {explain(failure)}
       </EmptyState>
     );
   }
@@ -42,7 +42,7 @@ function Review({ run }: { run: Run }): ReactNode {
   // A task that is being revised stays in the list.
   const withPatch = [...run.tasks.values()].filter(
     (task) =>
-      awaitsChoice(task) ||
+      waitsFor(task, 'choice') ||
       ((task.stage !== 'started' || task.messages.length > 0) &&
         attemptsOf(run, task).some(({ change }) => change?.patch)),
   );
@@ -74,7 +74,7 @@ function Review({ run }: { run: Run }): ReactNode {
       title="Could not read your review"
       action={<Button onClick={notes.refresh}>Try again</Button>}
     >
-      {describeProblem(notes.problem)}
+      {explain(notes.problem)}
     </EmptyState>
   );
 }

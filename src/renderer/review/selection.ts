@@ -1,8 +1,9 @@
 // From what is ticked to what the engine is asked for.
+
 import type { SelectedFile } from '../../shared/changes.ts';
 import { ancestorsOf, descendantsOf } from '../../shared/graph/relations.ts';
+import { graphOf } from '../../shared/run/model/graph.ts';
 import type { Run } from '../../shared/run/model/state.ts';
-import { graphOf } from '../../shared/run/rules/schedule.ts';
 import type { FileDiff, ReviewNotes } from '../../shared/window/review.ts';
 
 export interface Selection {

@@ -1,13 +1,13 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import { describeProblem } from '../../shared/problem.ts';
 import { workAttemptsOf } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { reviseRefusal } from '../../shared/run/rules/revisions.ts';
 import type { Comment } from '../../shared/window/review.ts';
 import { navigate } from '../state/navigation.ts';
-import { runAgain } from '../state/run-again.ts';
+import { sendMessage } from '../state/send.ts';
+import { explain } from '../ui/advice.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { removeComments, useNotes } from './notes.ts';
 import { useAction } from './use-action.ts';
@@ -35,7 +35,7 @@ function TaskComments({ run, task, comments }: { run: Run; task: TaskState; comm
   const hasSession = workAttemptsOf(run, task).some(({ sessionId }) => sessionId);
 
   async function send(): Promise<void> {
-    await runAgain('run.revise', { runId: run.info.id, taskId: task.id, message: messageOf(comments) });
+    await sendMessage(run.info.id, task.id, messageOf(comments));
     removeComments(comments);
     navigate({ taskId: task.id });
   }
@@ -67,7 +67,7 @@ function TaskComments({ run, task, comments }: { run: Run; task: TaskState; comm
         ))}
       </ul>
       {refusal ? (
-        <p className="text-sm text-warn">{describeProblem(refusal)}</p>
+        <p className="text-sm text-warn">{explain(refusal)}</p>
       ) : (
         <p className="text-muted text-sm">
           {hasSession ? 'Continues the same session' : 'Calls the agent again on its result'}, under the run’s budget.

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { formatCost, formatDuration, formatSpentTokens } from '../../shared/format.ts';
-import { countedTasks, itemLabel, plannedTask } from '../../shared/run/model/groups.ts';
+import { countedTasks, itemLabel } from '../../shared/run/model/graph.ts';
 import { changeOf, isReused, spendOf, taskSpend, textOf } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { agentNameOf, parsedAnswerOf } from '../../shared/run/model/task.ts';
 import type { Revision } from '../../shared/run/rules/revisions.ts';
 import { taskTime, workedTime } from '../../shared/run/views/timeline.ts';
 import { type Spend, tokensOf } from '../../shared/spend.ts';
@@ -28,18 +29,21 @@ export function Summary({
 }): ReactNode {
   if (!task) return <RunSummary run={run} />;
   const text = revision?.text ?? textOf(run, task);
-  const planned = plannedTask(run, task);
-  const asked =
-    planned?.kind === 'command' ? [planned.run].flat().join(' ') : planned?.kind === 'agent' && planned.prompt;
+  const { spec } = task;
+  const asked = spec.kind === 'command' ? [spec.run].flat().join(' ') : spec.kind === 'agent' && spec.prompt;
   const time = task.startedAt && task.endedAt && formatDuration(taskTime(run, task, task.endedAt) ?? 0);
-  const facts = [task.agent ?? 'command', isReused(run, task) ? 'reused' : time, ...spendFacts(taskSpend(run, task))];
+  const facts = [
+    agentNameOf(task) ?? 'command',
+    isReused(run, task) ? 'reused' : time,
+    ...spendFacts(taskSpend(run, task)),
+  ];
   return (
-    <SidebarSection title={task.agent ? 'The agent’s summary' : 'The command’s output'}>
+    <SidebarSection title={agentNameOf(task) ? 'The agent’s summary' : 'The command’s output'}>
       <div className="px-0.5">
         {text.trim() ? (
           <Folded text={text}>
             {(shown) =>
-              task.agent ? (
+              agentNameOf(task) ? (
                 <Markdown text={shown} />
               ) : (
                 <pre className="wrap-anywhere whitespace-pre-wrap font-mono text-sm">{shown}</pre>
@@ -54,8 +58,8 @@ export function Summary({
         {facts.filter(Boolean).join(' · ')} ·{' '}
         <TextButton onClick={() => navigate({ view: 'run', taskId: task.id })}>Transcript</TextButton>
       </p>
-      {asked && <Asked title={task.agent ? 'Prompt' : 'Command'} text={asked} />}
-      {task.item !== undefined && <Asked title="Item" text={JSON.stringify(task.item, null, 2)} />}
+      {asked && <Asked title={agentNameOf(task) ? 'Prompt' : 'Command'} text={asked} />}
+      {task.item && <Asked title="Item" text={JSON.stringify(task.item.value, null, 2)} />}
       {revision?.message && <Asked title={`Your message for revision ${revision.number}`} text={revision.message} />}
     </SidebarSection>
   );
@@ -71,12 +75,12 @@ function Asked({ title, text }: { title: string; text: string }): ReactNode {
 }
 
 function RunSummary({ run }: { run: Run }): ReactNode {
-  const tasks = countedTasks(run).filter(({ skipReason }) => skipReason === undefined);
+  const tasks = countedTasks(run).filter(({ stage }) => stage !== 'omitted');
   const leftOut = run.status === 'running' ? [] : tasks.filter((task) => task.stage !== 'done');
   // An answer to a schema from a task that changed nothing was meant for the tasks after it.
-  const isData = (task: TaskState): boolean => task.value !== undefined && !changeOf(run, task)?.patch;
+  const isData = (task: TaskState): boolean => parsedAnswerOf(task) !== undefined && !changeOf(run, task)?.patch;
   const answered = tasks.filter(
-    (task) => task.stage === 'done' && task.agent && textOf(run, task).trim() && !isData(task),
+    (task) => task.stage === 'done' && agentNameOf(task) && textOf(run, task).trim() && !isData(task),
   );
   return (
     <SidebarSection title="Summary">

@@ -1,23 +1,23 @@
 import { NETWORK_ALLOWED } from '../../shared/run/rules/revisions.ts';
 import { request } from '../state/bridge.ts';
-import { runAgain } from '../state/run-again.ts';
+import { send, sendMessage, sendOnceAllowed } from '../state/send.ts';
 import { toast, toastError } from '../ui/toast.tsx';
 
 /** Stops one task, or the whole run. */
 export async function stop(runId: string, taskId?: string): Promise<void> {
-  await request('run.stop', { runId, taskId }).catch((error: unknown) =>
+  await send(runId, { type: 'stop', taskId }).catch((error: unknown) =>
     toastError(`Could not stop ${taskId ?? 'the run'}`, error),
   );
 }
 
 export async function retry(runId: string, taskId: string): Promise<void> {
-  await runAgain('run.retry', { runId, taskId }).catch((error: unknown) =>
+  await sendOnceAllowed(runId, { type: 'retry', taskId }).catch((error: unknown) =>
     toastError(`Could not retry ${taskId}`, error),
   );
 }
 
 export async function allowNetwork(runId: string, taskId: string): Promise<void> {
-  await runAgain('run.revise', { runId, taskId, message: NETWORK_ALLOWED, network: true }).catch((error: unknown) =>
+  await sendMessage(runId, taskId, NETWORK_ALLOWED, true).catch((error: unknown) =>
     toastError(`Could not go on with ${taskId}`, error),
   );
 }

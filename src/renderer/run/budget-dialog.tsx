@@ -3,10 +3,10 @@ import { formatSpentTokens } from '../../shared/format.ts';
 import { type Problem, toProblem } from '../../shared/problem.ts';
 import { spendOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
+import { problemOf } from '../../shared/run/model/task.ts';
 import { costOf, describeCost } from '../../shared/run/views/cost.ts';
 import { parseCount } from '../../shared/yaml/count.ts';
-import { request } from '../state/bridge.ts';
-import { runAgain } from '../state/run-again.ts';
+import { send, sendOnceAllowed } from '../state/send.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Field, Input } from '../ui/inputs.tsx';
@@ -51,11 +51,11 @@ export function BudgetDialog({ run, purpose, onClose }: BudgetDialogProps): Reac
   async function submit(): Promise<void> {
     setBusy(true);
     try {
-      const args = { runId: run.info.id, budget: { max_tokens, max_usd } };
-      if (isRaise) await request('run.raise', args);
+      const budget = { max_tokens, max_usd };
+      if (isRaise) await send(run.info.id, { type: 'raise', budget });
       const isStarved =
-        run.status !== 'running' && [...run.tasks.values()].some((task) => task.problem?.code === 'budget');
-      if (!isRaise || isStarved) await runAgain('run.resume', args);
+        run.status !== 'running' && [...run.tasks.values()].some((task) => problemOf(task)?.code === 'budget');
+      if (!isRaise || isStarved) await sendOnceAllowed(run.info.id, { type: 'resume', budget });
       onClose();
     } catch (error) {
       setProblem(toProblem(error));

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { waitsFor } from '../../shared/run/model/task.ts';
 import { activityOf } from '../../shared/run/rules/checks.ts';
-import { awaitsChoice, candidateLeaves } from '../../shared/run/rules/contest.ts';
+import { candidateLeaves } from '../../shared/run/rules/contest.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
@@ -54,7 +55,7 @@ function stateOf(run: Run, task: TaskState, candidate: number): [Tone, string] {
 }
 
 export function ChoiceNotice({ task }: { task: TaskState }): ReactNode {
-  if (!awaitsChoice(task)) return null;
+  if (!waitsFor(task, 'choice')) return null;
   return (
     <div role="status" className="flex shrink-0 items-center justify-between gap-2 border-t px-3 py-1.5">
       <p className="truncate font-medium text-warn @max-sm:sr-only">Needs your choice</p>

@@ -1,6 +1,6 @@
 import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../shared/format.ts';
 import type { Wait } from '../../shared/run/model/events.ts';
-import { inputIdsOf } from '../../shared/run/model/groups.ts';
+import { inputsOf } from '../../shared/run/model/graph.ts';
 import {
   changedNothing,
   changeOf,
@@ -10,23 +10,27 @@ import {
   waitingLeafOf,
   waitOf,
 } from '../../shared/run/model/select.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { hasEnded, isApproval, isGroup, questionOf, waitsFor } from '../../shared/run/model/task.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
 import { taskActivity } from '../../shared/run/rules/checks.ts';
-import { awaitsChoice } from '../../shared/run/rules/contest.ts';
+import { latestWaitOf } from '../../shared/run/views/report.ts';
 import { taskTime } from '../../shared/run/views/timeline.ts';
 import { tokensOf } from '../../shared/spend.ts';
 
 /** One line on a task: why it waits or failed, or else what it has taken. */
 export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?: number): string {
   const wait = waitOf(run, task);
-  if (task.problem) return task.problem.message;
-  if (task.question) return `Asks: ${task.question}`;
-  if (task.stale && task.stage === 'done') return 'Stale until you resume';
-  if (task.skipReason !== undefined) return task.skipReason;
-  if (task.forEach && task.stage === 'done') return 'No items';
-  if (task.approval && task.stage === 'done') return 'Approved';
-  if (awaitsChoice(task)) return 'Needs your choice';
+  const earlierWait = wait ? undefined : latestWaitOf(run, task);
+  if (earlierWait) return earlierWait.message;
+  if ('problem' in task) return task.problem.message;
+  if (questionOf(task)) return `Asks: ${questionOf(task)}`;
+  if (isStale(run, task) && task.stage === 'done') return 'Stale until you resume';
+  if (task.stage === 'omitted') return task.reason;
+  if (isGroup(task) && task.stage === 'done') return 'No items';
+  if (isApproval(task) && task.stage === 'done') return 'Approved';
+  if (waitsFor(task, 'choice')) return 'Needs your choice';
   if (wait) return describeWait(run, task, wait, now);
   if (task.stage === 'pending') return describePending(run, task);
   const spend = taskSpend(run, task);
@@ -43,15 +47,13 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
 
 export function timeTaken(run: Run, task: TaskState, now: number): string | undefined {
   const time = taskTime(run, task, now);
-  if (time === undefined || task.approval) return undefined;
+  if (time === undefined || isApproval(task)) return undefined;
   // Tenths would only jitter on a clock that ticks once a second.
   return formatDuration(task.endedAt === undefined ? Math.floor(time / 1000) * 1000 : time);
 }
 
 function describePending(run: Run, task: TaskState): string {
-  const unfinished = inputIdsOf(task).filter((id) =>
-    ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
-  );
+  const unfinished = inputsOf(run, task).flatMap((input) => (hasEnded(input) ? [] : input.id));
   if (unfinished.length > 0) return `After ${unfinished.join(', ')}`;
   if (awaitsApproval(run)) return 'Starts when you approve';
   return run.status === 'running' ? 'Next, when a slot is free' : 'Starts when you resume';

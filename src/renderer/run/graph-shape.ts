@@ -1,6 +1,8 @@
 // Where a run's tasks and edges go. A script's phases, and many tasks side by side, each get a frame.
-import { inputIdsOf, itemLabel } from '../../shared/run/model/groups.ts';
+
+import { itemLabel } from '../../shared/run/model/graph.ts';
 import type { TaskState } from '../../shared/run/model/state.ts';
+import { inputIdsOf, itemIdsOf } from '../../shared/run/model/task.ts';
 import { layOut } from '../ui/graph/layout.ts';
 
 export const TASK_SIZE = { width: 216, height: 60 };
@@ -28,8 +30,15 @@ interface Unit {
   id: string;
   /** Only a frame has one. */
   title?: string;
-  tasks: TaskState[];
+  tasks: TaskBox[];
   dependsOn: string[];
+}
+
+interface TaskBox {
+  id: string;
+  dependsOn: string[];
+  itemIds: string[];
+  phase?: string;
 }
 
 export interface GraphShape {
@@ -42,11 +51,13 @@ export interface GraphShape {
 
 export function shapeOf(all: ReadonlyMap<string, TaskState>, folded: readonly string[]): GraphShape {
   // Items are drawn inside their group.
-  const tasks = [...all.values()].flatMap((task) =>
-    task.group === undefined ? { ...task, dependsOn: inputIdsOf(task) } : [],
+  const tasks = [...all.values()].flatMap((task): TaskBox | [] =>
+    task.item
+      ? []
+      : { id: task.id, dependsOn: inputIdsOf(task), itemIds: itemIdsOf(task), phase: task.spec.call?.phase },
   );
   const cards = new Map(
-    tasks.flatMap(({ id, itemIds = [] }) => {
+    tasks.flatMap(({ id, itemIds }) => {
       const items = itemIds.flatMap((itemId) => all.get(itemId) ?? []);
       return items.length > 0 ? [[id, cardOf(items, folded.includes(id))]] : [];
     }),
@@ -82,7 +93,7 @@ function cardOf(items: readonly TaskState[], isFolded: boolean): typeof TASK_SIZ
 // No task's id holds a line break.
 const frameId = (index: number): string => `frame\n${index}`;
 
-function phasesOf(tasks: readonly TaskState[]): Unit[] {
+function phasesOf(tasks: readonly TaskBox[]): Unit[] {
   return [...Map.groupBy(tasks, ({ phase }) => phase)].map(([phase, members], index) => ({
     id: frameId(index),
     title: phase ?? 'No phase',
@@ -91,11 +102,11 @@ function phasesOf(tasks: readonly TaskState[]): Unit[] {
   }));
 }
 
-function siblingsOf(tasks: readonly TaskState[]): Unit[] {
-  const familyOf = ({ id, itemIds, dependsOn }: TaskState): string =>
-    itemIds?.length ? id : JSON.stringify(dependsOn.toSorted());
-  const families = [...Map.groupBy(tasks, familyOf).values()];
-  const units = families.flatMap((members, index): Omit<Unit, 'dependsOn'>[] =>
+function siblingsOf(tasks: readonly TaskBox[]): Unit[] {
+  const siblingKey = ({ id, itemIds, dependsOn }: TaskBox): string =>
+    itemIds.length > 0 ? id : JSON.stringify(dependsOn.toSorted());
+  const siblings = [...Map.groupBy(tasks, siblingKey).values()];
+  const units = siblings.flatMap((members, index): Omit<Unit, 'dependsOn'>[] =>
     members.length > MOST_IN_A_COLUMN
       ? [{ id: frameId(index), title: 'Side by side', tasks: members }]
       : members.map((task) => ({ id: task.id, tasks: [task] })),
@@ -132,7 +143,7 @@ function arrange(
 
 function edgesOf(units: readonly Unit[]): GraphShape['edges'] {
   const unitOf = new Map(units.flatMap((unit) => unit.tasks.map(({ id }) => [id, unit])));
-  const sourcesOf = ({ dependsOn }: TaskState): string[] =>
+  const sourcesOf = ({ dependsOn }: TaskBox): string[] =>
     [...Map.groupBy(new Set(dependsOn), (id) => unitOf.get(id))].flatMap(([unit, ids]) =>
       unit && ids.length > 1 && ids.length === unit.tasks.length ? unit.id : ids,
     );

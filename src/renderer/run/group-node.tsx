@@ -1,10 +1,12 @@
 // A task with `for_each` in the live graph: one card, which unfolds into the list of its items.
+
 import { Handle, type Node, type NodeProps, Position } from '@xyflow/react';
 import { ChevronDown, ChevronRight, RotateCw } from 'lucide-react';
 import { createContext, memo, type ReactNode, use, useEffect, useRef } from 'react';
 import { formatSpentTokens } from '../../shared/format.ts';
-import { itemLabel, itemsIn } from '../../shared/run/model/groups.ts';
+import { itemLabel, itemsIn } from '../../shared/run/model/graph.ts';
 import { type TaskStatus, taskSpend, taskStatus } from '../../shared/run/model/select.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import { retryRefusal } from '../../shared/run/rules/retry.ts';
 import { tallyOf } from '../../shared/run/views/tally.ts';
 import { tokensOf } from '../../shared/spend.ts';
@@ -45,7 +47,7 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
   const status = taskStatus(run, group);
   const byStatus = Map.groupBy(items, (item) => taskStatus(run, item));
   const spend = taskSpend(run, group);
-  const tally = group.stale ? 'Stale until you resume' : tallyOf(run, items);
+  const tally = isStale(run, group) ? 'Stale until you resume' : tallyOf(run, items);
   const line = tokensOf(spend) > 0 ? `${tally} · ${formatSpentTokens(spend)}` : tally;
   const [focus] = byStatus.get('running') ?? byStatus.get('failed') ?? byStatus.get('waiting') ?? [];
   const Chevron = columns > 0 ? ChevronDown : ChevronRight;

@@ -1,7 +1,8 @@
 import { SendHorizontal } from 'lucide-react';
 import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
 import type { TaskState } from '../../shared/run/model/state.ts';
-import { runAgain } from '../state/run-again.ts';
+import { questionOf } from '../../shared/run/model/task.ts';
+import { sendMessage } from '../state/send.ts';
 import { IconButton } from '../ui/button.tsx';
 import { toastError } from '../ui/toast.tsx';
 
@@ -22,7 +23,7 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
     event.preventDefault();
     if (!canSend) return;
     setSending(true);
-    await runAgain('run.revise', { runId, taskId: task.id, message: text }).then(
+    await sendMessage(runId, task.id, text).then(
       () => setText(''),
       (error: unknown) => toastError(`Could not send the message to ${task.id}`, error),
     );
@@ -51,9 +52,11 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
   );
 }
 
-function placeholderFor({ stage, candidates, choice, question }: TaskState): string {
+function placeholderFor(task: TaskState): string {
+  const { stage, candidates, choice } = task;
+  const question = questionOf(task);
   if (candidates && !choice && !question) return 'Message all the candidates…';
-  if (stage === 'blocked') return 'Answer the question…';
+  if (stage === 'waiting') return 'Answer the question…';
   if (stage === 'started') return 'Interrupt with a message…';
   return stage === 'done' ? 'Ask for a revision…' : 'Tell it how to go on…';
 }

@@ -1,6 +1,6 @@
 import { MousePointerClick } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { countedTasks } from '../../shared/run/model/groups.ts';
+import { countedTasks } from '../../shared/run/model/graph.ts';
 import { taskStatus } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { classes } from '../ui/classes.ts';
@@ -65,7 +65,7 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
 function tasksWithPanes(run: Run, opened: readonly string[], enlarged: string | undefined): TaskState[] {
   const tasks = countedTasks(run);
   const wanted = tasks.filter(
-    (task) => opened.includes(task.id) || task.stage === 'blocked' || taskStatus(run, task) === 'running',
+    (task) => opened.includes(task.id) || task.stage === 'waiting' || taskStatus(run, task) === 'running',
   );
   const hasFailed = (task: TaskState): number => Number(task.stage === 'failed');
   const latest = (): TaskState[] =>

@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { unsafeSetting } from '../../shared/agents/describe.ts';
 import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { formatSpentTokens, formatTokens } from '../../shared/format.ts';
-import { itemLabel } from '../../shared/run/model/groups.ts';
+import { itemLabel } from '../../shared/run/model/graph.ts';
 import {
   attemptsOf,
   changedNothing,
@@ -14,10 +14,11 @@ import {
   workersOf,
 } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { agentNameOf, failedOrStopped, isApproval } from '../../shared/run/model/task.ts';
 import { retryRefusal } from '../../shared/run/rules/retry.ts';
-import { fellShort } from '../../shared/run/rules/schedule.ts';
 import { costOf, describeCost } from '../../shared/run/views/cost.ts';
 import { tokensOf } from '../../shared/spend.ts';
+import { explain } from '../ui/advice.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { Meter } from '../ui/meter.tsx';
@@ -57,7 +58,10 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   return (
     <header className="relative flex shrink-0 flex-col border-b bg-card py-1.5 pr-1.5 pl-3">
       <div className="flex items-center gap-0.5">
-        <h3 className="mr-1.5 truncate font-semibold" title={task.role ? `${task.id}: ${task.role}` : task.id}>
+        <h3
+          className="mr-1.5 truncate font-semibold"
+          title={task.spec.role ? `${task.id}: ${task.spec.role}` : task.id}
+        >
           {task.id}
         </h3>
         {label && (
@@ -73,7 +77,7 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
             Stop
           </Button>
         )}
-        {fellShort(task) && <RetryButton run={run} task={task} onRetry={() => onOpen(true)} />}
+        {failedOrStopped(task) && <RetryButton run={run} task={task} onRetry={() => onOpen(true)} />}
         <IconButton
           icon={isEnlarged ? Minimize2 : Maximize2}
           label={isEnlarged ? 'Show all panes' : 'Enlarge this pane'}
@@ -127,7 +131,7 @@ function RetryButton({ run, task, onRetry }: Pick<PaneProps, 'run' | 'task'> & {
       size="small"
       icon={RotateCw}
       aria-label={`Retry ${task.id}`}
-      title={refusal && `${refusal.message} ${refusal.next ?? ''}`}
+      title={refusal && explain(refusal)}
       disabled={isBusy || refusal !== undefined}
       onClick={retryTask}
     >
@@ -140,24 +144,25 @@ function RetryButton({ run, task, onRetry }: Pick<PaneProps, 'run' | 'task'> & {
 function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
   const rivals = task.choice ? undefined : task.candidates;
   const workers = rivals ? [] : workersOf(run, task);
-  const standIn = workers.findLast(({ agent }) => agent !== task.agent);
+  const standIn = workers.findLast(({ agent }) => agent !== agentNameOf(task));
+  const worker = standIn?.agent ?? agentNameOf(task);
   const agents = run.info.agents.filter(({ name }) =>
-    (rivals ?? [standIn ?? task]).some(({ agent }) => agent === name),
+    (rivals ?? [{ agent: worker }]).some(({ agent }) => agent === name),
   );
   const agent = rivals ? undefined : agents[0];
-  const fenced = task.agent ? agents : task.approval ? [] : [run.info.settings];
+  const fenced = agentNameOf(task) ? agents : isApproval(task) ? [] : [run.info.settings];
   const dangers = [
     ...new Set(agents.flatMap((each) => unsafeSetting(each)?.badge ?? [])),
-    task.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
+    task.spec.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
   ].filter((danger) => danger !== false);
   const harness = agent && !HARNESSES[agent.harness].isPlainProgram ? agent.harness : undefined;
-  const name = rivals ? `best of ${rivals.length}` : (standIn ?? task).agent;
+  const name = rivals ? `best of ${rivals.length}` : worker;
   return (
     <>
-      <Chip title={agent?.name}>{harness ?? name ?? (task.approval ? 'approval' : 'command')}</Chip>
+      <Chip title={agent?.name}>{harness ?? name ?? (isApproval(task) ? 'approval' : 'command')}</Chip>
       {standIn && (
         <Chip tone="warn" title={workers.map(({ agent, spend }) => `${agent}: ${formatSpentTokens(spend)}`).join(', ')}>
-          {`${standIn.agent} for ${task.agent}`}
+          {`${standIn.agent} for ${agentNameOf(task)}`}
         </Chip>
       )}
       {changedNothing(run, task) && <Chip tone="warn">no changes</Chip>}
@@ -168,7 +173,7 @@ function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
         </Chip>
       ))}
       {isReused(run, task) && <Chip title={`Taken over from run ${run.info.reuses}, at no cost`}>reused</Chip>}
-      {task.isolation === 'none' && <Chip tone="warn">in place</Chip>}
+      {task.spec.isolation === 'none' && <Chip tone="warn">in place</Chip>}
     </>
   );
 }

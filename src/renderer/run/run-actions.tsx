@@ -3,7 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { changeOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { isUnapproved } from '../../shared/run/rules/approvals.ts';
-import { tasksToReopen } from '../../shared/run/rules/schedule.ts';
+import { tasksToReopen } from '../../shared/run/rules/resume.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';

@@ -2,6 +2,7 @@ import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReact
 import { Maximize } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
 import { isReused, taskStatus } from '../../shared/run/model/select.ts';
+import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
@@ -27,7 +28,7 @@ export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
   const tasks = [...run.tasks.values()];
   const [folded, setFolded] = useState<readonly string[]>([]);
   // Tasks are only ever added, so the shape changes with their count, and when a group makes its list again.
-  const lists = tasks.flatMap(({ itemIds }) => itemIds?.length ?? []).join();
+  const lists = tasks.flatMap(({ list }) => list?.items.length ?? []).join();
   const shape = useMemo(() => shapeOf(run.tasks, folded), [tasks.length, lists, folded]);
   const onFold = (id: string): void =>
     setFolded(folded.includes(id) ? folded.filter((other) => other !== id) : [...folded, id]);
@@ -154,7 +155,7 @@ function TaskNode({ id }: NodeProps): ReactNode {
   const shown = useShownRun(({ run }) => {
     const task = run?.tasks.get(id);
     if (status !== 'done' || !run || !task) return status;
-    return task.stale ? 'stale' : isReused(run, task) ? 'reused' : status;
+    return isStale(run, task) ? 'stale' : isReused(run, task) ? 'reused' : status;
   });
   const isOpened = use(Controls).opened.includes(id);
   return (

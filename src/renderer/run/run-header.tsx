@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { formatDuration, formatSpentUsd, formatTokens, formatUsd } from '../../shared/format.ts';
-import { countedTasks } from '../../shared/run/model/groups.ts';
-import { isReused, needsResume, reservedOf, spendOf, tokenMeter } from '../../shared/run/model/select.ts';
+import { countedTasks } from '../../shared/run/model/graph.ts';
+import { isReused, reservedOf, spendOf, tokenMeter } from '../../shared/run/model/select.ts';
+import { needsResume } from '../../shared/run/model/stale.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { costOf, describePayers, priceBasis } from '../../shared/run/views/cost.ts';
 import { tallyOf } from '../../shared/run/views/tally.ts';

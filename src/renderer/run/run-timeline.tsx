@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { Zap } from 'lucide-react';
 import { type ReactNode, useMemo, useRef } from 'react';
 import { formatDuration } from '../../shared/format.ts';
-import { countedTasks, itemLabel } from '../../shared/run/model/groups.ts';
+import { countedTasks, itemLabel } from '../../shared/run/model/graph.ts';
 import { shownStatus } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import {

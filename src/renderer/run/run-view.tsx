@@ -1,11 +1,11 @@
 import { CircleX, Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
-import { describeProblem } from '../../shared/problem.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
+import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
@@ -47,7 +47,7 @@ function ShownRun(): ReactNode {
   if (problem) {
     return (
       <EmptyState icon={CircleX} title="Could not read this run">
-        {describeProblem(problem)}
+        {explain(problem)}
       </EmptyState>
     );
   }

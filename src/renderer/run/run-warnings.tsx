@@ -1,9 +1,8 @@
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeProblem } from '../../shared/problem.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { lacksNetwork, reviseRefusal } from '../../shared/run/rules/revisions.ts';
-import { adviceFor } from '../ui/advice.ts';
+import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { allowNetwork } from './actions.ts';
 
@@ -24,7 +23,7 @@ export function RunWarnings({ run }: { run: Run }): ReactNode {
       {problem && (
         <p className="flex gap-2 whitespace-pre-wrap py-0.5">
           <CircleX className="mt-0.5 text-bad" />
-          {describeProblem({ ...problem, next: adviceFor(problem) })}
+          {explain(problem)}
         </p>
       )}
       {warnings.map(({ message, taskId, lacks }) => (

@@ -1,9 +1,10 @@
 import { Braces, Copy, Search } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { isCheck, leavesOf, taskStatus, waitOf } from '../../shared/run/model/select.ts';
-import { awaitsChoice } from '../../shared/run/rules/contest.ts';
+import { agentNameOf, isApproval, problemOf, questionOf, waitsFor } from '../../shared/run/model/task.ts';
 import { reasonOfHold } from '../../shared/run/views/report.ts';
 import { useNavigation } from '../state/navigation.ts';
+import { adviceFor } from '../ui/advice.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Select } from '../ui/inputs.tsx';
@@ -32,10 +33,10 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
     (leaf) => leaf.attempts.length > 0 && (leaf.candidate ?? candidate) === candidate,
   );
   // Once its checks have passed, what matters is the answer.
-  const hasPassed = status === 'done' || awaitsChoice(task);
+  const hasPassed = status === 'done' || waitsFor(task, 'choice');
   const latest = leaves.findLast((leaf) => (hasPassed ? !isCheck(leaf) : !picked || leaf.purpose !== 'judge'));
   const wait = waitOf(run, task);
-  const said = task.question ?? (wait && 'until' in wait && reasonOfHold(run, wait.until));
+  const said = questionOf(task) ?? (wait && 'until' in wait && reasonOfHold(run, wait.until));
   const leafIds = leaves.map(({ id }) => id);
   const parts = partsOf(leaves);
 
@@ -142,10 +143,10 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           isLive={status === 'running' && run.inFlight.has(leafId)}
           isCommand={!run.leaves.get(leafId)?.agent}
         />
-      ) : task.approval && task.question ? (
+      ) : isApproval(task) && questionOf(task) ? (
         <ApprovalQuestion run={run} task={task} />
       ) : (
-        !task.problem && (
+        !problemOf(task) && (
           <p className="m-auto p-4 text-muted">
             {status !== 'done' && status !== 'skipped' && 'Not started. '}
             {status !== 'running' && describeTask(run, task, now)}
@@ -153,26 +154,26 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
         )
       )}
       <ChoiceNotice task={task} />
-      {leafId && status === 'waiting' && !awaitsChoice(task) && (
+      {leafId && status === 'waiting' && !waitsFor(task, 'choice') && (
         <div className="shrink-0 p-3 pt-1">
-          <Notice tone="warn" title={task.question ? 'The agent asks' : describeTask(run, task, now)}>
+          <Notice tone="warn" title={questionOf(task) ? 'The agent asks' : describeTask(run, task, now)}>
             {said && <p className="max-h-24 overflow-y-auto text-ink">{said}</p>}
           </Notice>
         </div>
       )}
-      {task.problem && (
+      {'problem' in task && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
         <div tabIndex={0} className="max-h-2/5 shrink-0 overflow-y-auto p-3 -outline-offset-2">
           {status === 'failed' ? (
             <ProblemNotice title={`Failed: ${task.problem.code}`} problem={task.problem} />
           ) : (
-            <Notice tone="neutral" title={task.problem.message}>
-              {task.problem.next}
+            <Notice tone="neutral" title={describeTask(run, task, now)}>
+              {adviceFor(task.problem)}
             </Notice>
           )}
         </div>
       )}
-      {task.agent && leafId && !run.info.drafting && (
+      {agentNameOf(task) && leafId && !run.info.drafting && (
         <MessageBox runId={run.info.id} task={task} onTyping={() => onOpen(true)} />
       )}
     </section>

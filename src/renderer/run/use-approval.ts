@@ -1,7 +1,6 @@
 import { useState } from 'react';
 import type { ApprovalAnswer } from '../../shared/run/rules/approvals.ts';
-import { request } from '../state/bridge.ts';
-import { runAgain } from '../state/run-again.ts';
+import { send, sendOnceAllowed } from '../state/send.ts';
 import { toastError } from '../ui/toast.tsx';
 
 /** Answers an approval or, with no `taskId`, the run as a whole. */
@@ -12,9 +11,10 @@ export function useApproval(
   const [isBusy, setBusy] = useState(false);
   async function answer(approved: boolean): Promise<void> {
     setBusy(true);
-    const args = { runId, ...question, approved };
-    await (approved ? runAgain('run.approve', args) : request('run.approve', args)).catch((error: unknown) =>
-      toastError(`Could not ${approved ? 'approve' : 'reject'} ${question.taskId ?? 'the run'}`, error),
+
+    await (approved ? sendOnceAllowed : send)(runId, { type: 'approve', ...question, approved }).catch(
+      (error: unknown) =>
+        toastError(`Could not ${approved ? 'approve' : 'reject'} ${question.taskId ?? 'the run'}`, error),
     );
     setBusy(false);
   }

@@ -55,9 +55,13 @@ function pollList(filter: Args<'run.list'>): () => void {
       (error: unknown) => ({ problem: toProblem(error) }),
     );
     if (!isWanted) return;
+    const isFirst = useRunList.getState().runs === undefined;
     useRunList.setState(list, true);
     const latest = list.runs?.find(({ drafting }) => !drafting) ?? list.runs?.[0];
-    if (latest && useNavigation.getState().runId === undefined) navigate({ runId: latest.id });
+    // A window that opens on a run in progress shows it.
+    const running = isFirst ? list.runs?.find(({ status, drafting }) => status === 'running' && !drafting) : undefined;
+    if (latest && useNavigation.getState().runId === undefined)
+      navigate(running ? { view: 'run', runId: running.id } : { runId: latest.id });
     timer = window.setTimeout(poll, LIST_POLL_MS);
   };
   void poll();

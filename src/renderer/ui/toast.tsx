@@ -1,8 +1,8 @@
 import { Toast } from '@base-ui/react/toast';
 import { Check, CircleX, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { describeProblem, toProblem } from '../../shared/problem.ts';
-import { adviceFor } from './advice.ts';
+import { toProblem } from '../../shared/problem.ts';
+import { explain } from './advice.ts';
 
 const manager = Toast.createToastManager();
 
@@ -16,7 +16,7 @@ export function toastError(title: string, error: unknown): void {
   const problem = toProblem(error);
   manager.add({
     title,
-    description: describeProblem({ ...problem, next: adviceFor(problem) }),
+    description: explain(problem),
     type: 'error',
     timeout: 15_000,
   });

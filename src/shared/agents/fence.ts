@@ -26,5 +26,3 @@ export function mergeFence(layers: readonly FenceSettings[]): FenceSettings {
 }
 
 export const COMMANDS_UNFENCED = 'Commands run with no fence (fence: false): they can change anything that you can.';
-export const FENCE_ADVICE =
-  'If it should write there, add the path to `writable`, or turn the fence off with `fence: false`.';

@@ -5,10 +5,10 @@ import { type Installed, VENDOR_CLIS } from '../agents/harnesses.ts';
 import type { AgentLayer } from '../agents/layer.ts';
 import { resolveAgents } from '../agents/resolve.ts';
 import { DEFAULT_REVIEWER, judgeAgentOf } from './checks.ts';
-import type { Plan } from './plan.ts';
+import type { Task } from './plan.ts';
 
 /** An Agent or a PublicAgent. */
-export type Permissions = Omit<Agent, 'env'>;
+type Permissions = Omit<Agent, 'env'>;
 
 /**
  * Who reviews when the plan names nobody: `reviewer`, unless that is the author's own CLI and some agent uses
@@ -42,8 +42,8 @@ export function withSpareReviewers(
   return [...agents, ...spares];
 }
 
-/** Every agent that a run of the plan may call: to work, to review or to judge. */
-export function agentsCalledBy<Known extends Permissions>({ tasks }: Plan, agents: readonly Known[]): Known[] {
+/** Every agent that these tasks may call: to work, to review or to judge. */
+export function agentsCalledBy<Known extends Permissions>(tasks: readonly Task[], agents: readonly Known[]): Known[] {
   const called = new Set(
     tasks.flatMap((task) => {
       if (task.kind !== 'agent') return [];

@@ -6,12 +6,12 @@ import { fillShell } from './shell.ts';
 
 export interface TemplateScope {
   args: JsonObject;
-  tasks: ReadonlyMap<string, TaskResult>;
+  tasks: ReadonlyMap<string, TemplateResult>;
   /** Only in a task that `for_each` made. */
   item?: Json;
 }
 
-export interface TaskResult {
+export interface TemplateResult {
   text: string;
   value?: Json;
   patch?: string;

@@ -13,7 +13,7 @@ import { DEFAULT_AGENT } from './plan.ts';
 import { namesPath, PATH_REWRITTEN } from './repository-path.ts';
 import { defaultReviewer } from './reviewers.ts';
 
-export function agentNameOf({ kind, values }: DraftTask): string | undefined {
+export function namedAgent({ kind, values }: DraftTask): string | undefined {
   return kind === 'agent' ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of)[0] : undefined;
 }
 
@@ -39,7 +39,7 @@ export function validateAgents(
   { top, maxTokens }: { top?: string; maxTokens?: number },
   report: Report,
 ): void {
-  const names = new Map(draft.tasks.map((task) => [task.id, agentNameOf(task)]));
+  const names = new Map(draft.tasks.map((task) => [task.id, namedAgent(task)]));
   const agents = new Map(resolved.agents.map((agent) => [agent.name, agent]));
   const agentOf = (id: string): Agent | undefined => agents.get(names.get(id) ?? '');
   const used = new Set<Agent>();

@@ -48,6 +48,21 @@ const result = z.strictObject({ runId, taskIds: z.array(taskId).default([]) });
 const selection = result.extend({
   only: z.array(z.strictObject({ path, hunks: z.array(offset).optional() })).optional(),
 });
+const message = z.strictObject({ id: z.uuid(), text: z.string().max(1_000_000), network: z.literal(true).optional() });
+/** Those of a run's commands that the page may send. */
+const command = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('stop'), taskId: taskId.optional() }),
+  z.strictObject({ type: z.literal(['resume', 'raise']), budget }),
+  z.strictObject({ type: z.literal('retry'), taskId }),
+  z.strictObject({ type: z.literal('revise'), taskId, message }),
+  z.strictObject({
+    type: z.literal('approve'),
+    taskId: taskId.optional(),
+    approved: z.boolean(),
+    askedAt: z.number().optional(),
+  }),
+  z.strictObject({ type: z.literal('choose'), taskId, candidate }),
+]);
 const planText = z.string().max(MAX_PLAN_BYTES);
 /** `saved` is the file's text that the edits began from, or null if there was no file. */
 const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
@@ -112,18 +127,7 @@ export const requests = {
   'run.start': z.strictObject({ file: path, reuse: runId.optional() }),
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
   'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
-  'run.revise': z.strictObject({ runId, taskId, message: z.string().max(1_000_000), network: z.boolean().optional() }),
-  'run.choose': z.strictObject({ runId, taskId, candidate }),
-  'run.stop': z.strictObject({ runId, taskId: taskId.optional() }),
-  'run.retry': z.strictObject({ runId, taskId }),
-  'run.approve': z.strictObject({
-    runId,
-    taskId: taskId.optional(),
-    approved: z.boolean(),
-    askedAt: z.number().optional(),
-  }),
-  'run.resume': z.strictObject({ runId, budget }),
-  'run.raise': z.strictObject({ runId, budget }),
+  'run.send': z.strictObject({ runId, command }),
   'run.changedFiles': z.strictObject({ runId, leafId }),
   /** A page of each, so that all the panes need one request a frame. */
   'run.transcripts': z.strictObject({
@@ -192,13 +196,7 @@ export interface Replies {
   'run.list': RunSummary[];
   'run.start': { runId: string };
   'run.update': RunUpdate;
-  'run.revise': undefined;
-  'run.choose': undefined;
-  'run.stop': undefined;
-  'run.retry': undefined;
-  'run.approve': undefined;
-  'run.resume': undefined;
-  'run.raise': undefined;
+  'run.send': undefined;
   /** Absent unless the leaf is at work in a clone. */
   'run.changedFiles': { count?: number };
   /** `TranscriptPage[]` as JSON, because the bridge copies objects one field at a time. */

@@ -109,7 +109,7 @@ async function start(scratch: Scratch, env: Record<string, string>, folder?: str
 /** Stops the test's runs, and takes the shared app back to its welcome screen. */
 async function tidyUp({ app, page }: Fanfold): Promise<void> {
   const live = async () => (await ask(page, 'run.list')).value.filter((run: any) => run.status === 'running');
-  for (const { id } of await live()) await ask(page, 'run.stop', { runId: id });
+  for (const { id } of await live()) await ask(page, 'run.send', { runId: id, command: { type: 'stop' } });
   await expect.poll(live).toEqual([]);
   await app.evaluate(({ BrowserWindow, clipboard }) => {
     const [window] = BrowserWindow.getAllWindows();
@@ -142,9 +142,9 @@ function bareEnvironment(scratch: Scratch): Record<string, string> {
   };
 }
 
-/** Quits the app, saying yes if it asks about a live run. */
+/** Quits the app, stopping any run that it asks about. */
 export async function quit({ app, page }: Fanfold): Promise<void> {
-  if (!page.isClosed()) await answerMessageBoxes(app, 'Quit');
+  if (!page.isClosed()) await answerMessageBoxes(app, 'Stop');
   await app.close();
 }
 

@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { questionOf } from '../../../shared/run/model/task.ts';
 import { openApprovals } from '../../../shared/run/rules/approvals.ts';
+import type { RunCommand } from '../../../shared/run/rules/commands.ts';
 import { openQuestions } from '../../../shared/run/views/needs.ts';
-import type { ResumeOptions } from '../../owner/resume-run.ts';
 import { awaitUpdate, readOn } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { CommonOptions } from '../output/options.ts';
 import { note, style } from '../output/terminal.ts';
-
-type Reply = Pick<ResumeOptions, 'revise' | 'answer'>;
 
 export function isPersonThere({ json }: CommonOptions): boolean {
   return !json && process.stdin.isTTY && process.stderr.isTTY;
@@ -20,24 +19,24 @@ export async function askPerson(
   engine: Engine,
   run: Run,
   options: CommonOptions,
-): Promise<Reply | 'answered elsewhere' | undefined> {
+): Promise<RunCommand | 'answered elsewhere' | undefined> {
   // An approval is worth asking for even if another branch has failed.
   const approval = run.status === 'waiting' || run.status === 'failed' ? openApprovals(run)[0] : undefined;
   const asker = run.status === 'waiting' ? openQuestions(run)[0] : undefined;
   const task = approval ?? asker;
-  if (!task?.question || !isPersonThere(options)) return undefined;
+  if (!task || !isPersonThere(options)) return undefined;
   const paint = style(process.stderr);
-  note(`${paint('yellow', `${task.id} asks:`)} ${paint('plain', task.question)}`);
+  note(`${paint('yellow', `${task.id} asks:`)} ${paint('plain', questionOf(task) ?? '')}`);
 
   const [over, { id: taskId }] = [new AbortController(), task];
   const elsewhere = awaitMove(engine, run.info.id, over.signal).finally(() => over.abort());
-  let reply: Reply | undefined;
+  let reply: RunCommand | undefined;
   if (approval) {
     const approved = await askYesOrNo('Approve? y, n, or Enter to answer later: ', over.signal);
-    if (approved !== undefined) reply = { answer: { taskId, approved, askedAt: task.endedAt } };
+    if (approved !== undefined) reply = { type: 'approve', taskId, approved, askedAt: task.endedAt };
   } else {
     const text = await askLine('Your answer, or Enter to answer later: ', over.signal);
-    if (text.trim()) reply = { revise: { taskId, message: { id: randomUUID(), text } } };
+    if (text.trim()) reply = { type: 'revise', taskId, message: { id: randomUUID(), text } };
   }
   over.abort();
   note('');

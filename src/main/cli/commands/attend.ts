@@ -1,65 +1,80 @@
+// Follows a run at the terminal until it has no owner.
+
+import { setTimeout as sleep } from 'node:timers/promises';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
+import type { Problem } from '../../../shared/problem.ts';
+import { fromProblem } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { questionOf } from '../../../shared/run/model/task.ts';
 import { openApprovals } from '../../../shared/run/rules/approvals.ts';
+import type { SendReceipt } from '../../client/send.ts';
 import { STOP_SIGNALS } from '../../client/stop-signals.ts';
-import type { RunHandle } from '../../owner/drive-run.ts';
-import { watchRun } from '../../reading/read-run.ts';
+import type { Reading } from '../../reading/read-run.ts';
+import { readOn, runOf } from '../../reading/read-run.ts';
+import { followScriptOutput } from '../../reading/script-output.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { EXIT } from '../output/exit-status.ts';
 import { showProgress } from '../output/progress.ts';
+import { warn } from '../output/terminal.ts';
 
 // One Ctrl-C arrives twice when the launcher passes on what the terminal also sent.
 const SAME_KEYPRESS_MS = 1000;
-const LONGEST_HELD_LINE = 64 * 1024;
+const POLL_MS = 100;
 
-/** Starts a run and stays with it: shows its progress, and turns Ctrl-C into a resumable interruption. */
+/** With `owner`, Ctrl-C interrupts the run. Without, it ends only this command. */
 export async function attend(
   engine: Engine,
-  start: (onOutput: (text: string) => void) => Promise<RunHandle>,
+  { runId, owner }: Pick<SendReceipt, 'runId' | 'owner'>,
+  isOneOfMany = false,
 ): Promise<Run> {
-  using progress = await showProgress();
-  let partial = '';
-  const handle = await start((text) => {
-    partial += text;
-    const end = partial.length > LONGEST_HELD_LINE ? partial.length : partial.lastIndexOf('\n') + 1;
-    if (end > 0) progress.say(partial.slice(0, end).replace(/\r?\n$/, ''));
-    partial = partial.slice(end);
-  });
-
   let firstSignalAt: number | undefined;
   const onSignal = (): void => {
     firstSignalAt ??= Date.now();
-    // The supervisor ends the agents when this process goes, so leaving at once is safe too.
+    // The owner and its agents end when this process does, so leaving at once is safe too.
     if (Date.now() - firstSignalAt > SAME_KEYPRESS_MS) process.exit(EXIT.interrupted);
-    handle.interrupt();
+    owner?.interrupt();
   };
-  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  for (const signal of owner ? STOP_SIGNALS : []) process.on(signal, onSignal);
+  using _signals = { [Symbol.dispose]: () => STOP_SIGNALS.map((signal) => process.off(signal, onSignal)) };
+
+  using progress = await showProgress(
+    owner ? 'Ctrl-C leaves it resumable' : 'Ctrl-C leaves it running',
+    isOneOfMany ? `${runId} ` : '',
+  );
+  const output = followScriptOutput(engine, runId);
 
   // The terminal itself asks only once nothing else can move.
   const announced = new Set<string>();
   function announce(run: Run): void {
     if (![...run.tasks.values()].some(({ stage }) => stage === 'started')) return;
-    for (const { id, question } of openApprovals(run).filter(({ id }) => !announced.has(id))) {
-      announced.add(id);
-      const command = formatCommand(['fanfold', 'approve', run.info.id, id]);
-      progress.say(`${id} asks: ${question}\n  To answer while the rest goes on: ${command} [--reject]`);
+    for (const task of openApprovals(run).filter(({ id }) => !announced.has(id))) {
+      announced.add(task.id);
+      const command = formatCommand(['fanfold', 'approve', runId, task.id]);
+      progress.say(`${task.id} asks: ${questionOf(task)}\n  To answer while the rest goes on: ${command} [--reject]`);
     }
   }
 
-  const ended = new AbortController();
-  const watching = (async () => {
-    for await (const run of watchRun(engine, handle.id, ended.signal)) {
+  // An attached owner's exit ends the wait at once.
+  const gone = new AbortController();
+  const exited = owner?.exited.finally(() => gone.abort());
+  for (let before: Reading | undefined; ; ) {
+    const wasGone = gone.signal.aborted;
+    const reading = await readOn(engine, runId, before);
+    const [run, isOver] = [runOf(reading), owner ? wasGone : reading.abandoned];
+    if (reading.position !== before?.position || isOver) {
       progress.update(run);
       announce(run);
     }
-    // A journal that cannot be read fails the run too, and is reported there.
-  })().catch(() => undefined);
-  const run = await handle.finished.finally(async () => {
-    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
-    ended.abort();
-    await watching;
-  });
-  if (partial) progress.say(partial);
-  progress.update(run);
+    if (run.info.source.kind === 'script') for (const lines of output.read(isOver)) progress.say(lines);
+    if (isOver) return afterOwner(run, await exited);
+    before = reading;
+    await sleep(POLL_MS, undefined, { signal: gone.signal }).catch(() => undefined);
+  }
+}
+
+/** An owner that was killed leaves an interrupted run to report. One whose journal failed leaves only its problem. */
+function afterOwner(run: Run, problem: Problem | undefined): Run {
+  if (problem && problem.code !== 'interrupted') throw fromProblem(problem);
+  if (problem) warn(`${problem.message} \`fanfold logs ${run.info.id}\` prints its log.`);
   return run;
 }

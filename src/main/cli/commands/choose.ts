@@ -1,22 +1,25 @@
 import { FanfoldError } from '../../../shared/problem.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import type { TaskState } from '../../../shared/run/model/state.ts';
-import { chooseCandidate } from '../../owner/choose-candidate.ts';
-import { findTask, readRun } from '../../reading/read-run.ts';
+import { send } from '../../client/send.ts';
+import { readRun } from '../../reading/read-run.ts';
 import { openEngine } from '../../storage/engine.ts';
-import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';
-import { printRun } from '../output/print-run.ts';
 import { resolveRun } from './find-run.ts';
-import { runToEnd } from './run-to-end.ts';
+import { follow } from './run-to-end.ts';
 
 export async function choose(name: string, taskId: string, given: string, options: CommonOptions): Promise<number> {
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
-  const candidate = numberOf(findTask(await readRun(engine, runId), taskId), given);
-  const handle = await chooseCandidate(engine, runId, { taskId, candidate });
-  if (handle) return await runToEnd(engine, options, async () => handle);
-  printRun(engine, await readRun(engine, runId), options);
-  return EXIT.ok;
+  const run = await readRun(engine, runId);
+  const candidate = numberOf(findTask(run, taskId), given);
+  // A run from a chat goes on in the background, as it began.
+  const isAttached = !run.info.coordinator;
+  return await follow(
+    engine,
+    options,
+    await send(engine, runId, { type: 'choose', taskId, candidate }, { isAttached }),
+  );
 }
 
 function numberOf({ id, candidates }: TaskState, given: string): number {

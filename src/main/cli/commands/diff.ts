@@ -1,8 +1,8 @@
 import { BINARY_DATA, type FileChange, sumLines } from '../../../shared/changes.ts';
 import { plural } from '../../../shared/format.ts';
 import { shownCandidate } from '../../../shared/run/model/candidates.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import { asSeenWith, diffOf, readSettledRun } from '../../landing/results/results.ts';
-import { findTask } from '../../reading/read-run.ts';
 import { openEngine } from '../../storage/engine.ts';
 import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';

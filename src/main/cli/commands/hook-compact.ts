@@ -3,7 +3,6 @@ import { messageOf } from '../../../shared/problem.ts';
 import { detect } from '../../compaction/detect.ts';
 import { hookOutput, readHookInput } from '../../compaction/hook-io.ts';
 import { firstText } from '../../compaction/session/fields.ts';
-import { isAlive } from '../../compaction/this-fanfold.ts';
 import { dataFolder } from '../../storage/data-folder.ts';
 import { EXIT } from '../output/exit-status.ts';
 import { harmless, note, print, printJson } from '../output/terminal.ts';
@@ -32,7 +31,6 @@ export async function hookCompact(options: Options, { args }: { args: string[] }
       now: Date.now(),
       sinceMs: options.since === undefined ? undefined : durationOf(options.since),
       isTask: Boolean(process.env.FANFOLD_RUN),
-      isAlive,
     });
     const output = hookOutput(input.payload, explanation.context);
     if (options.explain || options.json) printJson(explanation);

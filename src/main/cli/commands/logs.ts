@@ -1,8 +1,15 @@
 import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { FanfoldError } from '../../../shared/problem.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import type { Leaf, TaskState } from '../../../shared/run/model/state.ts';
-import { findTask, readRun } from '../../reading/read-run.ts';
+import { isApproval } from '../../../shared/run/model/task.ts';
+import { harmless } from '../../reading/harmless-text.ts';
+import { readRun } from '../../reading/read-run.ts';
 import { taskTranscript } from '../../reading/transcript/task-transcript.ts';
 import { transcriptPrinter } from '../../reading/transcript/transcript-text.ts';
+import { ownerLogFile } from '../../storage/data-folder.ts';
+import type { Engine } from '../../storage/engine.ts';
 import { openEngine } from '../../storage/engine.ts';
 import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';
@@ -11,9 +18,10 @@ import { resolveRun } from './find-run.ts';
 
 type LogsOptions = CommonOptions & { follow?: boolean; raw?: boolean; candidate?: number };
 
-export async function logs(name: string, taskId: string, options: LogsOptions): Promise<number> {
+export async function logs(name: string, taskId: string | undefined, options: LogsOptions): Promise<number> {
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
+  if (taskId === undefined) return printOwnerLog(engine, runId, options);
   const paint = style(process.stdout);
   const printer = transcriptPrinter(options.raw ?? false, paint);
   let last: string | undefined;
@@ -37,9 +45,20 @@ export async function logs(name: string, taskId: string, options: LogsOptions): 
   return EXIT.ok;
 }
 
-function whyNoTranscript({ approval, stage }: TaskState): string {
-  if (approval) return 'it is an approval';
-  return stage === 'skipped' ? 'it was skipped' : 'it has not started';
+function printOwnerLog({ home }: Engine, runId: string, { json, follow, raw, candidate }: LogsOptions): number {
+  if (follow || raw || candidate) {
+    throw new FanfoldError('bad_input', { message: "That option is for a task's transcript.", next: 'Name a task.' });
+  }
+  const file = ownerLogFile(home, runId);
+  const log = existsSync(file) ? readFileSync(file, 'utf8') : '';
+  if (json) printJson({ run_id: runId, file, log });
+  else process.stdout.write(harmless(log));
+  return EXIT.ok;
+}
+
+function whyNoTranscript(task: TaskState): string {
+  if (isApproval(task)) return 'it is an approval';
+  return task.stage === 'skipped' || task.stage === 'omitted' ? 'it was skipped' : 'it has not started';
 }
 
 /** Nothing for a task's own leaf, which comes first. */

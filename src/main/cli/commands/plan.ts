@@ -1,8 +1,9 @@
-import { startPlanner } from '../../owner/start-planner.ts';
+import { resolve } from 'node:path';
+import { start } from '../../client/send.ts';
 import { checkOutFile } from '../../project/planner/write-draft.ts';
 import { openEngine } from '../../storage/engine.ts';
 import type { CommonOptions } from '../output/options.ts';
-import { runToEnd } from './run-to-end.ts';
+import { follow } from './run-to-end.ts';
 
 interface PlanOptions extends CommonOptions {
   agent: string;
@@ -17,5 +18,6 @@ export async function plan(goal: string, options: PlanOptions): Promise<number> 
   const out = options.out === undefined ? undefined : await checkOutFile(options.out);
   using engine = await openEngine();
   const budget = { max_tokens: maxTokens, max_usd: maxUsd };
-  return await runToEnd(engine, options, () => startPlanner(engine, { folder, goal, agent, maxTasks, out, budget }));
+  const request = { kind: 'planner', folder: resolve(folder), goal, agent, maxTasks, out, budget } as const;
+  return await follow(engine, options, await start(engine, request, { isAttached: true }));
 }

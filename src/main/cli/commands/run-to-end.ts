@@ -1,4 +1,5 @@
-import { resumeRun } from '../../owner/resume-run.ts';
+import type { SendReceipt } from '../../client/send.ts';
+import { send } from '../../client/send.ts';
 import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { EXIT, exitStatusOfRun } from '../output/exit-status.ts';
@@ -12,20 +13,28 @@ import { attend } from './attend.ts';
 export async function runToEnd(
   engine: Engine,
   options: CommonOptions,
-  start: Parameters<typeof attend>[1],
+  receipt: Pick<SendReceipt, 'runId' | 'owner'>,
 ): Promise<number> {
-  let ended = await attend(engine, start);
+  const { runId } = receipt;
+  let ended = await attend(engine, receipt);
   for (;;) {
-    const { id } = ended.info;
-    const reply = await askPerson(engine, ended, options);
-    if (!reply) break;
-    if (reply === 'answered elsewhere') {
-      printRun(engine, await readRun(engine, id), options);
-      return EXIT.ok;
-    }
-    ended = await attend(engine, (onOutput) => resumeRun(engine, id, { ...reply, onOutput }));
+    const command = await askPerson(engine, ended, options);
+    if (!command) break;
+    if (command === 'answered elsewhere') return report(engine, options, runId);
+    // A run that is only being watched stays detached after an answer.
+    ended = await attend(engine, await send(engine, runId, command, { isAttached: receipt.owner !== undefined }));
   }
   if (ended.info.drafting) return reportDraft(engine, ended, options);
   printRun(engine, ended, options);
   return exitStatusOfRun(ended.status);
+}
+
+/** Stays with the run if this command has set it going and is attached to it. Otherwise says where it stands. */
+export function follow(engine: Engine, options: CommonOptions, receipt: SendReceipt): Promise<number> {
+  return receipt.owner ? runToEnd(engine, options, receipt) : report(engine, options, receipt.runId);
+}
+
+async function report(engine: Engine, options: CommonOptions, runId: string): Promise<number> {
+  printRun(engine, await readRun(engine, runId), options);
+  return EXIT.ok;
 }

@@ -1,12 +1,14 @@
-import { stopRun } from '../../owner/stop-run.ts';
+import { send } from '../../client/send.ts';
 import { openEngine } from '../../storage/engine.ts';
-import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';
-import { printRun } from '../output/print-run.ts';
 import { resolveRun } from './find-run.ts';
+import { follow } from './run-to-end.ts';
 
 export async function stop(name: string, taskId: string | undefined, options: CommonOptions): Promise<number> {
   using engine = await openEngine();
-  printRun(engine, await stopRun(engine, await resolveRun(engine, name, options), taskId), options);
-  return EXIT.ok;
+  return await follow(
+    engine,
+    options,
+    await send(engine, await resolveRun(engine, name, options), { type: 'stop', taskId }),
+  );
 }

@@ -1,7 +1,8 @@
 import { plural } from '../../../shared/format.ts';
-import { countedTasks } from '../../../shared/run/model/groups.ts';
+import { countedTasks } from '../../../shared/run/model/graph.ts';
 import { type TaskStatus, taskStatus } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { agentNameOf, itemIdsOf } from '../../../shared/run/model/task.ts';
 import { taskActivity } from '../../../shared/run/rules/checks.ts';
 import { tallyOf } from '../../../shared/run/views/tally.ts';
 import { shortLabel, spendLine, taskFacts, taskTable } from './run-text.ts';
@@ -16,8 +17,10 @@ export interface Progress extends Disposable {
   say(text: string): void;
 }
 
-export async function showProgress(): Promise<Progress> {
-  const view = process.stderr.isTTY && process.env.TERM !== 'dumb' ? await liveTable() : plainLines();
+/** With a `prefix` it prints plain lines, so that several runs can share the terminal. */
+export async function showProgress(onCtrlC: string, prefix: string): Promise<Progress> {
+  const view =
+    !prefix && process.stderr.isTTY && process.env.TERM !== 'dumb' ? await liveTable(onCtrlC) : plainLines(prefix);
   let warned = 0;
   return {
     ...view,
@@ -31,7 +34,7 @@ export async function showProgress(): Promise<Progress> {
   };
 }
 
-function plainLines(): Progress {
+function plainLines(prefix: string): Progress {
   let shown: Map<string, string> | undefined;
   return {
     update(run) {
@@ -46,18 +49,20 @@ function plainLines(): Progress {
         if (task.stage === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
         shown.set(task.id, activity ?? status);
         const facts =
-          status === 'running' ? [activity ?? task.agent] : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
-        note(harmless([`${task.id}: ${status}`, shortLabel(task), ...facts].filter(Boolean).join(' · ')));
+          status === 'running'
+            ? [activity ?? agentNameOf(task)]
+            : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
+        note(harmless([`${prefix}${task.id}: ${status}`, shortLabel(task), ...facts].filter(Boolean).join(' · ')));
       }
     },
-    say: (text) => note(harmless(text)),
+    say: (text) => note(harmless(prefix + text)),
     [Symbol.dispose]() {
       if (shown) note('');
     },
   };
 }
 
-async function liveTable(): Promise<Progress> {
+async function liveTable(onCtrlC: string): Promise<Progress> {
   const { createLogUpdate } = await import('log-update');
   const screen = createLogUpdate(process.stderr, { showCursor: true });
   const paint = style(process.stderr);
@@ -66,7 +71,7 @@ async function liveTable(): Promise<Progress> {
     if (!run) return;
     const tasks = [...run.tasks.values()];
     const visible = mostRelevant(run, Math.max(3, process.stderr.rows - 7));
-    const hint = run.stopping ? 'stopping…' : 'Ctrl-C leaves it resumable';
+    const hint = run.stopping ? 'stopping…' : onCtrlC;
     screen(
       [
         `${paint('bold', run.info.name)}  ${paint('dim', `run ${run.info.id} · ${tallyOf(run, countedTasks(run))} · ${hint}`)}`,
@@ -102,8 +107,8 @@ function mostRelevant(run: Run, room: number): TaskState[] {
   // A long list of items must not crowd out the rest of the plan.
   const rankOf = (task: TaskState): number => {
     const rank = order.indexOf(taskStatus(run, task));
-    if (task.itemIds?.length) return -1;
-    return task.group !== undefined && rank > order.indexOf('failed') ? rank + order.length : rank;
+    if (itemIdsOf(task).length) return -1;
+    return task.item && rank > order.indexOf('failed') ? rank + order.length : rank;
   };
   const ranked = tasks.map((task) => ({ task, rank: rankOf(task) })).sort((a, b) => a.rank - b.rank);
   const chosen = new Set(ranked.slice(0, room).map(({ task }) => task));

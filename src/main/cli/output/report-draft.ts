@@ -2,8 +2,10 @@ import { relative } from 'node:path';
 import { formatCost, formatSpentTokens, formatTokens, plural } from '../../../shared/format.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { type DraftedPlan, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import { spendOf } from '../../../shared/run/model/select.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { questionOf } from '../../../shared/run/model/task.ts';
 import { tokensOf } from '../../../shared/spend.ts';
 import { oneLine, visible } from '../../../shared/text.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
@@ -19,7 +21,7 @@ import { note, noteProblem, type Paint, print, printJson, style, table } from '.
 export async function reportDraft(engine: Engine, run: Run, { json }: CommonOptions): Promise<number> {
   const draft = await readDraftedPlan(engine.home, run);
   const outcome = { run_id: run.info.id, status: run.status, spend: spendOf(run) };
-  const question = run.tasks.get(PLANNER_TASK)?.question;
+  const question = questionOf(findTask(run, PLANNER_TASK));
   if (question) {
     if (json) printJson({ ...outcome, file: null, question, error: null });
     else {

@@ -3,28 +3,36 @@
 import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } from '../../../shared/format.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { describeProblem } from '../../../shared/problem.ts';
-import { groupOf, itemLabel, itemsIn } from '../../../shared/run/model/groups.ts';
+import { groupOf, inputsOf, itemLabel, itemsIn } from '../../../shared/run/model/graph.ts';
 import {
   changedNothing,
   changeOf,
   isReused,
-  needsResume,
   shownStatus,
   spendOf,
   type TaskStatus,
   taskSpend,
   tokenMeter,
-  waitOf,
   workersOf,
 } from '../../../shared/run/model/select.ts';
+import { isStale, needsResume } from '../../../shared/run/model/stale.ts';
 import type { Run, RunStatus, TaskState } from '../../../shared/run/model/state.ts';
+import {
+  agentNameOf,
+  hasEnded,
+  isApproval,
+  isGroup,
+  itemIdsOf,
+  problemOf,
+  questionOf,
+  waitsFor,
+} from '../../../shared/run/model/task.ts';
 import { awaitsApproval, isUnapproved, openApprovals } from '../../../shared/run/rules/approvals.ts';
 import { describeEvidence, evidenceOf, taskActivity } from '../../../shared/run/rules/checks.ts';
-import { awaitsChoice } from '../../../shared/run/rules/contest.ts';
 import { lacksNetwork } from '../../../shared/run/rules/revisions.ts';
 import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
 import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
-import { describeOvershoot, describeWait } from '../../../shared/run/views/report.ts';
+import { describeOvershoot, latestWaitOf } from '../../../shared/run/views/report.ts';
 import { summarize } from '../../../shared/run/views/summary.ts';
 import { tallyOf } from '../../../shared/run/views/tally.ts';
 import { taskTime } from '../../../shared/run/views/timeline.ts';
@@ -62,7 +70,7 @@ export function statusLabel(status: Shown, paint: Paint): string {
 /** Time, tokens and files, then why the task waits or did not finish. Some may be empty. */
 export function taskFacts(run: Run, task: TaskState): string[] {
   const spend = taskSpend(run, task);
-  const change = task.stage === 'started' || awaitsChoice(task) ? undefined : changeOf(run, task);
+  const change = task.stage === 'started' || waitsFor(task, 'choice') ? undefined : changeOf(run, task);
   const files = change?.files.length
     ? plural(change.files.length, 'file')
     : changedNothing(run, task)
@@ -80,25 +88,21 @@ export function taskFacts(run: Run, task: TaskState): string[] {
 }
 
 function reasonOf(run: Run, task: TaskState): string {
-  const wait = waitOf(run, task);
-  if (wait && 'until' in wait) {
-    return `until ${new Date(wait.until).toLocaleString()}. ${describeWait(run, task, wait)}`;
-  }
-  if (task.question) return task.approval ? 'needs your approval' : 'has a question';
-  if (task.stale && task.stage === 'done') return 'a task before it was revised';
-  if (task.skipReason !== undefined) return task.skipReason;
-  if (task.itemIds?.length) return tallyOf(run, itemsIn(run, task));
-  if (task.forEach && task.stage === 'done') return 'no items';
-  if (wait) return describeWait(run, task, wait);
-  if (awaitsChoice(task)) return 'needs your choice';
+  const wait = latestWaitOf(run, task);
+  if (wait) return 'until' in wait ? `until ${new Date(wait.until).toLocaleString()}. ${wait.message}` : wait.message;
+  if (questionOf(task)) return isApproval(task) ? 'needs your approval' : 'has a question';
+  if (isStale(run, task) && task.stage === 'done') return 'a task before it was revised';
+  if (task.stage === 'omitted') return task.reason;
+  if (itemIdsOf(task).length) return tallyOf(run, itemsIn(run, task));
+  if (isGroup(task) && task.stage === 'done') return 'no items';
+
+  if (waitsFor(task, 'choice')) return 'needs your choice';
   if (task.stage === 'started') return taskActivity(run, task) ?? '';
   if (task.stage === 'done') return describeEvidence(evidenceOf(run, task)).join(', ');
-  if (task.stage === 'failed') return task.problem?.code ?? '';
-  if (task.stage === 'skipped') return task.problem?.message ?? '';
+  if (task.stage === 'failed') return task.problem.code;
+  if (task.stage === 'skipped') return task.problem.message;
   if (task.stage !== 'pending' || run.status !== 'running') return '';
-  const open = task.dependsOn.filter((id) =>
-    ['pending', 'started', 'blocked'].includes(run.tasks.get(id)?.stage ?? ''),
-  );
+  const open = inputsOf(run, task).flatMap((input) => (hasEnded(input) ? [] : input.id));
   return open.length > 0 ? `after ${open.join(', ')}` : 'when a slot is free';
 }
 
@@ -109,35 +113,35 @@ export function shortLabel(task: TaskState): string | undefined {
 }
 
 function isWorthARow(run: Run, task: TaskState): boolean {
-  const isOneOfMany = (groupOf(run, task)?.itemIds?.length ?? 0) > MOST_ITEMS_LISTED;
-  return !isOneOfMany || !['done', 'pending', 'skipped'].includes(task.stage);
+  const isOneOfMany = (groupOf(run, task)?.list?.items.length ?? 0) > MOST_ITEMS_LISTED;
+  return !isOneOfMany || !['done', 'pending', 'skipped', 'omitted'].includes(task.stage);
 }
 
 /** Items that failed in the same way, as they do when the budget runs out, share an entry. */
 function failuresOf(tasks: TaskState[]): [title: string, text: string][] {
-  const failed = tasks.filter(({ stage, itemIds }) => stage === 'failed' && !itemIds?.length);
-  const alike = Map.groupBy(failed, ({ id, group, problem }) => JSON.stringify([group ?? id, problem]));
+  const failed = tasks.filter((task) => task.stage === 'failed' && itemIdsOf(task).length === 0);
+  const alike = Map.groupBy(failed, (task) => JSON.stringify([task.item?.group ?? task.id, problemOf(task)]));
   return [...alike.values()].flatMap((same): [string, string][] => {
-    const names = same.map((task) => (task.group === undefined ? task.id : `${task.id} (${shortLabel(task)})`));
-    const problem = same[0]?.problem;
+    const names = same.map((task) => (!task.item ? task.id : `${task.id} (${shortLabel(task)})`));
+    const problem = same[0] && problemOf(same[0]);
     return problem ? [[`${listNames(names, 3)} failed (${problem.code})`, describeProblem(problem)]] : [];
   });
 }
 
 function workerOf(run: Run, task: TaskState): string | undefined {
-  const others = workersOf(run, task).flatMap(({ agent }) => (agent === task.agent ? [] : agent));
-  return task.agent && [task.agent, ...others].join(' → ');
+  const others = workersOf(run, task).flatMap(({ agent }) => (agent === agentNameOf(task) ? [] : agent));
+  return agentNameOf(task) && [agentNameOf(task), ...others].join(' → ');
 }
 
 export function taskTable(run: Run, tasks: TaskState[], paint: Paint): string[] {
   const rows = tasks.map((task) => [
     statusLabel(shownStatus(run, task), paint),
-    task.group === undefined ? paint('bold', task.id) : paint('plain', `  ${task.id}`),
+    !task.item ? paint('bold', task.id) : paint('plain', `  ${task.id}`),
     paint(
       'dim',
       shortLabel(task) ??
         (!task.choice && task.candidates ? `best of ${task.candidates.length}` : workerOf(run, task)) ??
-        (task.approval ? 'approval' : 'command'),
+        (isApproval(task) ? 'approval' : 'command'),
     ),
     ...taskFacts(run, task).map((fact) => paint('plain', fact)),
   ]);
@@ -179,7 +183,7 @@ export function runReport(run: Run, paint: Paint): string[] {
     awaitsApproval(run) ? proposalLines(run, paint) : [],
     [
       ...failuresOf(tasks).map(([title, text]) => entry('red', title, text)),
-      ...tasks.flatMap(({ id, question }) => (question ? entry('yellow', `${id} asks`, question) : [])),
+      ...tasks.flatMap((task) => (questionOf(task) ? entry('yellow', `${task.id} asks`, questionOf(task) ?? '') : [])),
       ...(run.problem ? [entry('red', `The run failed (${run.problem.code})`, describeProblem(run.problem))] : []),
       ...describeOvershoot(run).map((message) => entry('yellow', 'warning', message)),
       ...run.warnings.map(({ taskId, message }) =>
@@ -211,13 +215,13 @@ function nextSteps(run: Run): [what: string, command: string][] {
   for (const task of tasks.filter((each) => lacksNetwork(run, each)).slice(0, 3)) {
     steps.push(['Allow the network', `fanfold revise ${id} ${formatCommand([task.id])} --network`]);
   }
-  const undecided = tasks.find((task) => awaitsChoice(task) && !task.stale);
+  const undecided = tasks.find((task) => waitsFor(task, 'choice') && !isStale(run, task));
   if (undecided) {
     const which = `${id} ${formatCommand([undecided.id])}`;
     steps.push(['Compare', `fanfold diff ${which} --candidate N`], ['Choose', `fanfold choose ${which} N`]);
   }
-  if (run.status === 'running') steps.push(['Stop', `fanfold stop ${id}`]);
-  else if (tasks.some(({ stale }) => stale)) steps.push(['Update', `fanfold resume ${id}`]);
+  if (run.status === 'running') steps.push(['Follow', `fanfold watch ${id}`], ['Stop', `fanfold stop ${id}`]);
+  else if (tasks.some((task) => isStale(run, task))) steps.push(['Update', `fanfold resume ${id}`]);
   else if (run.status === 'waiting' ? needsOf(run).length === 0 : run.status !== 'completed') {
     steps.push(['Go on', `fanfold resume ${id}`]);
   }

@@ -85,7 +85,7 @@ export const sessionStartHook: Part = inJson({
     }, text),
 });
 
-/** How one host spells a server's entry. */
+/** How one host periods a server's entry. */
 interface ServerForm {
   argvOf(entry: Fields): string[];
   /** The keys that Fanfold sets. */

@@ -19,7 +19,7 @@ const BOOKKEEPING = /^\{(?:"timestamp":"[^"\\]*",)?(?:"ordinal":\d+,)?"type":"(?
 const HEAD_BYTES = 120;
 
 /** What became known while reading. */
-export interface Reading {
+export interface SessionReading {
   host?: Host;
   malformed: number;
   /** Why there are no messages, or no more. */
@@ -27,7 +27,7 @@ export interface Reading {
 }
 
 /** The messages in a host's lines. It never throws: trouble is noted in `reading`. */
-export async function* readSession(lines: AsyncIterable<Buffer>, reading: Reading): AsyncGenerator<Message> {
+export async function* readSession(lines: AsyncIterable<Buffer>, reading: SessionReading): AsyncGenerator<Message> {
   try {
     for await (const line of lines) {
       if (BOOKKEEPING.test(line.toString('latin1', 0, HEAD_BYTES))) continue;

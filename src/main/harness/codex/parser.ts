@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { withAdvice } from '../../../shared/problem.ts';
 import { NO_SPEND, type Spend, tokensOf } from '../../../shared/spend.ts';
 import type { Failure, Parser, ParserContext, ParserEvent, ProcessEnd, Progress } from '../common/adapter.ts';
 import { capAnswer, headOf } from '../common/bounded-text.ts';
@@ -95,7 +96,7 @@ export class CodexParser implements Parser {
         const message = textOf(fieldsOf(event.error).message);
         this.#failure ??= apiFailure(this.#call.agent, wordsOf(message), message);
         if (message.includes('max_output_tokens'))
-          this.#failure.problem.next = 'Ask for a shorter answer, or split the task.';
+          this.#failure.problem = withAdvice(this.#failure.problem, 'Ask for a shorter answer, or split the task.');
         this.#refused =
           this.#failure.problem.code !== 'agent_error' || /invalid_request_error|status:? 4\d\d/i.test(message);
         return [];

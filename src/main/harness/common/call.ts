@@ -86,7 +86,7 @@ export interface CallOutcome {
   /** With `budget`: the limit was one in the agent's own arguments. */
   isOwnLimit?: true;
   /** With a failure: a tool had finished before it, so the attempt made progress. */
-  gotOn?: true;
+  madeProgress?: true;
 }
 
 export type CallEvent =

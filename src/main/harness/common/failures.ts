@@ -3,6 +3,8 @@
 import { type Agent, programOf } from '../../../shared/agents/agent.ts';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import type { Problem } from '../../../shared/problem.ts';
+import { withAdvice } from '../../../shared/problem.ts';
+import { remedy } from '../../../shared/remedy.ts';
 import { type Exit, SUPERVISOR_LOST } from '../../process/protocol.ts';
 import type { Failure, ProcessEnd } from './adapter.ts';
 import { headOf } from './bounded-text.ts';
@@ -16,22 +18,29 @@ const NPM_HELP = /^npm (?:error|ERR!) .*\nnpm (?:error|ERR!) ?\nnpm (?:error|ERR
 
 export function agentFailure(agent: Agent, said: string, kind: FailureKind = kindOf(said)): Failure {
   const words = headOf(said.trim(), MAX_WORDS);
-  const wordings: Record<FailureKind, [happened: string, next: string]> = {
+  const wordings: Record<FailureKind, [happened: string, next?: string]> = {
     auth: ['could not authenticate', HARNESSES[agent.harness].advice.logIn],
     billing: ['has no credit left', 'Add credit to that account, or log in to another.'],
     outage: ['got no reply from its provider', 'Resume the run once the provider is back. Its work so far is kept.'],
     rate_limit: ['hit a limit', 'Wait until the limit lifts, or use another agent.'],
-    agent_error: ['failed', 'Read its transcript, and check its settings with `fanfold doctor`.'],
+    agent_error: ['failed'],
   };
   const [happened, next] = wordings[kind];
   const message = `Agent "${agent.name}" ${happened}: ${words}`;
   const retryAt = kind === 'rate_limit' && retryTime(words, Date.now());
-  return { problem: { code: kind === 'billing' ? 'auth' : kind, message, next }, ...(retryAt && { retryAt }) };
+  return {
+    problem: {
+      code: kind === 'billing' ? 'auth' : kind,
+      message,
+      ...(next ? { next } : remedy({ kind: 'check_agent' })),
+    },
+    ...(retryAt && { retryAt }),
+  };
 }
 
 /** An `agent_error` with a more specific next step than the usual one. */
 export function agentError(agent: Agent, said: string, next: string): Failure {
-  return { problem: { ...agentFailure(agent, said, 'agent_error').problem, next } };
+  return { problem: withAdvice(agentFailure(agent, said, 'agent_error').problem, next) };
 }
 
 /** For a request to the model that failed. `words` is shown to the user, and the fuller `said` is classified. */

@@ -1,5 +1,6 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { instructionsFor, takesInstructions } from '../../../shared/agents/instructions.ts';
+import { withAdvice } from '../../../shared/problem.ts';
 import { NO_SPEND } from '../../../shared/spend.ts';
 import type { Adapter, Driver, Failure, ProcessEnd } from '../common/adapter.ts';
 import { tailOf } from '../common/bounded-text.ts';
@@ -18,7 +19,7 @@ function failureOf(agent: Agent, prompt: string, ending: ProcessEnd): Failure {
   const lookedLikeOption = prompt.startsWith('-') && agent.cmd_template?.includes('{prompt}');
   if (failure.problem.code !== 'agent_error' || !lookedLikeOption) return failure;
   const next = 'The prompt starts with "-". If it was taken for an option, put "--" before {prompt} in `cmd_template`.';
-  return { problem: { ...failure.problem, next } };
+  return { problem: withAdvice(failure.problem, next) };
 }
 
 function genericAdapter(call: AgentCall): Adapter {

@@ -1,6 +1,6 @@
 import type { SelectedFile } from '../../../shared/changes.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { refuseTaskOfRun } from '../../client/inside-run.ts';
+import { checkMayAsk } from '../../client/who-may-ask.ts';
 import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
@@ -47,7 +47,7 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
       next: 'Add --branch NAME, or leave it out.',
     });
   }
-  await refuseTaskOfRun(engine, 'apply a result');
+  await checkMayAsk(engine, 'apply');
   const settled = await readSettledRun(engine, runId);
   refuseUndecided(settled, named);
   const selection = selectTasks(engine, settled, named);
@@ -56,7 +56,7 @@ export async function applyRun(engine: Engine, runId: string, options: ApplyOpti
   await settleApplies(engine, store, options.onRecovery);
   if (!selection) return { project: store.top, taskIds: [], files: [] };
 
-  // Again, for the applies of whoever held the lock before.
+  // Read again, since another process may have applied it while this one waited for the lock.
   const run = await readRun(engine, runId);
   refuseStale(run, selection);
   const request: ApplyRequest = { ...selection, run, isWhole: named.length === 0, check };

@@ -20,7 +20,7 @@ export function appliedFact(
 ): Extract<RunFact, { type: 'run.applied' }> {
   return {
     type: 'run.applied',
-    // The store knows an apply by its id alone, so the id tells the run.
+    // The store keeps only this id, so the run's id is part of it.
     applyId: `${run.info.id}-${randomUUID()}`,
     taskIds: tasks.map(({ task }) => task.id),
     commits: only ? [] : tasks.map(({ commit }) => commit),

@@ -1,13 +1,15 @@
 // Keeps the journal's account of applies equal to what the repository shows, whatever crashes.
+import type { LandingFact } from '../../../shared/run/model/events.ts';
 import { listNames } from '../../../shared/text.ts';
+import { send } from '../../client/send.ts';
 import { listApplies, type Recovery, recoverApplies } from '../../git/recover.ts';
 import { resolveCommit } from '../../git/repository.ts';
 import type { Store } from '../../git/store.ts';
-import { insertEvents } from '../../journal/events.ts';
 import { deleteIntent, type Intent, insertIntent, selectIntent } from '../../journal/intents.ts';
-import { stamp } from '../../journal/recorder.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import type { Engine } from '../../storage/engine.ts';
+
+const PATIENCE_MS = 5000;
 
 /** Told what had to be put back before the action could begin. */
 export type OnRecovery = (message: string) => void;
@@ -23,7 +25,8 @@ export async function writeIntended(
   // After a failure the intent stays, and the next holder of the lock finds out how far the write came.
   await write();
   crashPoint('written', 'repository');
-  await closeIntent(engine, store, intent, true);
+  // The files are written, so this has succeeded. If its record cannot be made now, the next holder of the lock makes it.
+  await closeIntent(engine, store, intent, true).catch(() => undefined);
 }
 
 /** Takes back an apply or an undo that was cut short, and journals one that was complete. Needs the project's lock. */
@@ -40,11 +43,14 @@ async function isReached(store: Store, goal: Intent['goal']): Promise<boolean> {
   return listApplies(store).some(({ applyId, state }) => applyId === goal.applyId && state === goal.state);
 }
 
-function closeIntent(engine: Engine, store: Store, { runId, facts }: Intent, reached: boolean): Promise<void> {
-  return engine.journal.write((db) => {
-    deleteIntent(db, store.top);
-    if (reached) insertEvents(db, runId, stamp(facts));
-  });
+async function closeIntent(engine: Engine, store: Store, { runId, facts }: Intent, reached: boolean): Promise<void> {
+  if (reached) await record(engine, runId, facts);
+  await engine.journal.write((db) => deleteIntent(db, store.top));
+}
+
+/** It gives up on an owner that does not answer, which may be a script under `runWorkflow` that waits for this very process. */
+export async function record(engine: Engine, runId: string, facts: LandingFact[]): Promise<void> {
+  await send(engine, runId, { type: 'record', facts }, { signal: AbortSignal.timeout(PATIENCE_MS) });
 }
 
 function describeRecovery(store: Store, { action, kept }: Recovery): string {

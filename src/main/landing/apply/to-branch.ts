@@ -1,6 +1,7 @@
-import { itemLabel, plannedTask } from '../../../shared/run/model/groups.ts';
+import { itemLabel } from '../../../shared/run/model/graph.ts';
 import { textOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { agentNameOf, parsedAnswerOf } from '../../../shared/run/model/task.ts';
 import { quoted } from '../../../shared/shell-words.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { planBranch, pushRemote, writeBranch } from '../../git/branch.ts';
@@ -32,10 +33,8 @@ export async function applyToBranch(
   const runId = run.info.id;
   const plan = await planBranch(store, { runId, base, name, tasks: await stepsOf(request), withUncommitted });
   if (plan.refusals.length > 0) {
-    const next = plan.needsUncommitted
-      ? 'Add --with-uncommitted to commit that work on the branch first, or apply to the working tree.'
-      : 'Apply to the working tree instead, or name fewer tasks.';
-    throw refusal('No branch was made:', plan.refusals, `The work is kept. ${next}`);
+    const next = 'The work is kept. Apply to the working tree instead, or name fewer tasks.';
+    throw refusal('No branch was made:', plan.refusals, plan.needsUncommitted ? { kind: 'commit_uncommitted' } : next);
   }
   const commits = plan.commits.map(({ commit, message }) => ({ id: commit, subject: message.split('\n', 1).join() }));
   const tip = commits.at(-1)?.id;
@@ -72,10 +71,11 @@ async function stepsOf({
 }
 
 function commitMessage(run: Run, task: TaskState): string {
-  const planned = plannedTask(run, task);
-  const asked = planned?.kind === 'agent' ? planned.prompt.trim().split('\n', 1).join() : '';
-  const title = [task.role ?? (asked.includes('{{') ? '' : asked), itemLabel(task)].filter(Boolean).join(' · ');
-  const answer = task.agent && task.value === undefined ? withoutControls(textOf(run, task)).trim() : '';
+  const { spec } = task;
+  const asked = spec.kind === 'agent' && !spec.literal ? spec.prompt.trim().split('\n', 1).join() : '';
+  const title = [task.spec.role ?? (asked.includes('{{') ? '' : asked), itemLabel(task)].filter(Boolean).join(' · ');
+  const answer =
+    agentNameOf(task) && parsedAnswerOf(task) === undefined ? withoutControls(textOf(run, task)).trim() : '';
   const parts = [
     subjectLine(title ? `${task.id}: ${title}` : task.id),
     task.stage === 'done' ? abbreviate(answer, BODY_LENGTH) : 'The task did not finish. This is its work so far.',

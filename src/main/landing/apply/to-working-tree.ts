@@ -5,15 +5,13 @@ import type { Run } from '../../../shared/run/model/state.ts';
 import { listNames } from '../../../shared/text.ts';
 import { type ApplyPlan, planApply, writeApply } from '../../git/apply.ts';
 import { mergeCommits } from '../../git/merge.ts';
-import { insertEvents } from '../../journal/events.ts';
-import { stamp } from '../../journal/recorder.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { combinedRange } from '../results/results.ts';
 import { startOf } from '../results/task-code.ts';
 import { refusal, refuseTaskConflicts } from './refusal.ts';
 import { type ApplyRequest, appliedFact } from './request.ts';
-import { writeIntended } from './settle.ts';
+import { record, writeIntended } from './settle.ts';
 
 /** Returns the files that were written or, for a check, would be. */
 export async function applyToWorkingTree(engine: Engine, request: ApplyRequest): Promise<string[]> {
@@ -26,7 +24,7 @@ export async function applyToWorkingTree(engine: Engine, request: ApplyRequest):
     throw refusal(
       `Nothing was applied, because of ${plural(plan.refusals.length, 'file')} in your working tree:`,
       plan.refusals,
-      `The work is kept. Put your own changes to those files aside and apply again, or take it to a branch: \`fanfold apply ${runId} --branch NAME\`.`,
+      { kind: 'apply_to_branch', runId },
     );
   }
   if (check) return plan.files;
@@ -38,7 +36,7 @@ export async function applyToWorkingTree(engine: Engine, request: ApplyRequest):
     await writeIntended(engine, store, intent, () => writeApply(store, plan, applyId, crashPoint));
   } else if (request.tasks.some(({ task, commit }) => commits.length > 0 && applied.get(task.id) !== commit)) {
     // It came in piece by piece, or through `git apply`. Either way it is no longer unapplied work.
-    await engine.journal.write((db) => insertEvents(db, runId, stamp([fact])));
+    await record(engine, runId, [fact]);
   }
   return plan.files;
 }
@@ -67,11 +65,12 @@ async function planFor(request: ApplyRequest, applied: Map<string, string>, remo
 /** What a newer result replaces and, for a whole run, what a `when` or a list has left out since it was applied. */
 function resultsToRemove({ run, tasks, isWhole }: ApplyRequest, applied: Map<string, string>): string[] {
   const all = [...run.tasks.values()];
-  const standing = new Set(all.map((task) => task.skipReason === undefined && changeOf(run, task)?.commit));
+  const standing = new Set(all.map((task) => task.stage !== 'omitted' && changeOf(run, task)?.commit));
   const present = new Set(commitsInWorkingTree(run));
-  // An item's place in the list may have been another's.
+  // A finished item counts too: before its list changed, its id may have belonged to another value, whose result was
+  // applied.
   const leftOut = all
-    .filter(({ skipReason, group, stage }) => skipReason !== undefined || (group !== undefined && stage === 'done'))
+    .filter(({ item, stage }) => stage === 'omitted' || (item && stage === 'done'))
     .flatMap((task) => attemptsOf(run, task).flatMap(({ change }) => (change?.patch ? change.commit : [])));
   const replaced = tasks.flatMap(({ task }) => applied.get(task.id) ?? []);
   return [...new Set([...replaced, ...(isWhole ? leftOut : [])])].filter(

@@ -1,7 +1,7 @@
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { RunFact } from '../../../shared/run/model/events.ts';
+import type { LandingFact } from '../../../shared/run/model/events.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
-import { refuseTaskOfRun } from '../../client/inside-run.ts';
+import { checkMayAsk } from '../../client/who-may-ask.ts';
 import { listApplies } from '../../git/recover.ts';
 import { planUndo, writeUndo } from '../../git/undo.ts';
 import { crashPoint } from '../../process/crash-point.ts';
@@ -30,7 +30,7 @@ export interface UndoOutcome {
 
 /** Takes the latest apply back out of a working tree. Throws `conflict` with the files if that would lose an edit. */
 export async function undoApply(engine: Engine, project: string, options: UndoOptions = {}): Promise<UndoOutcome> {
-  await refuseTaskOfRun(engine, 'undo an apply');
+  await checkMayAsk(engine, 'undo');
   await followMove(engine, project);
   const store = storeOf(engine, project);
   using _lock = await lockProject(store);
@@ -56,7 +56,9 @@ export async function undoApply(engine: Engine, project: string, options: UndoOp
   if (!options.check) {
     // Later applies that wrote nothing found their files in place because of this one.
     const empty = applies.slice(position + 1).filter(({ files, undone }) => files.length === 0 && !undone);
-    const facts = [applyId, ...empty.map(({ id }) => id)].map((id): RunFact => ({ type: 'run.undone', applyId: id }));
+    const facts = [applyId, ...empty.map(({ id }) => id)].map(
+      (id): LandingFact => ({ type: 'run.undone', applyId: id }),
+    );
     const intent = { runId, goal: { applyId, state: 'undone' as const }, facts };
     await writeIntended(engine, store, intent, () => writeUndo(store, plan, applyId, crashPoint));
   }

@@ -1,16 +1,15 @@
 import { join, sep } from 'node:path';
 import { describeProblem, toProblem } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
-import { refuseTaskOfRun } from '../../client/inside-run.ts';
+import { recoverCrashed } from '../../client/send.ts';
+import { checkMayAsk } from '../../client/who-may-ask.ts';
 import { compactStore, listSlots } from '../../git/clean-up.ts';
 import { namesIn, removeAll, statIfAny } from '../../git/disk.ts';
 import type { Store } from '../../git/store.ts';
 import { removeWorkspace } from '../../git/workspace.ts';
-import { selectUnsettledLeases } from '../../journal/leases.ts';
+import { selectUnsettled } from '../../journal/leases.ts';
 import { selectRunIds } from '../../journal/runs.ts';
 import { selectSlots } from '../../journal/slots.ts';
-import { recoverAbandoned } from '../../owner/recover.ts';
-import { isAlive } from '../../process/identity.ts';
 import { readRun } from '../../reading/read-run.ts';
 import { demosDir, projectDir } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
@@ -56,8 +55,8 @@ export async function collectGarbage(engine: Engine, options: GcOptions): Promis
   const noting = (step: Promise<void>): Promise<unknown> =>
     step.catch((error) => outcome.problems.push(describeProblem(toProblem(error))));
 
-  await refuseTaskOfRun(engine, 'remove runs or clones');
-  await noting(recoverAbandoned(engine));
+  await checkMayAsk(engine, 'gc');
+  await noting(recoverCrashed(engine));
   const projects = new Set<string>();
   for (const id of await engine.journal.read((db) => selectRunIds(db, {}))) {
     const collect = async (): Promise<void> => {
@@ -89,11 +88,11 @@ function readIfPresent(engine: Engine, runId: string): Promise<Run | undefined> 
 /** The runs that have an owner or hold a slot, in this store's project. */
 async function usersOf(engine: Engine, store: Store): Promise<{ live: string[]; slots: Set<string> }> {
   const users = { live: [] as string[], slots: new Set<string>() };
-  for (const { runId, owner } of await engine.journal.read(selectUnsettledLeases)) {
+  for (const { runId, owner } of await engine.journal.read(selectUnsettled)) {
     const run = await readIfPresent(engine, runId);
     if (!run || !projectsOf(run).some((top) => projectDir(engine.home, top) === store.dir)) continue;
-    if (owner && isAlive(owner)) users.live.push(runId);
-    for (const slot of await engine.journal.read((db) => selectSlots(db, runId))) users.slots.add(String(slot));
+    if (owner === 'alive') users.live.push(runId);
+    for (const slot of await engine.journal.read((db) => selectSlots(db, runId))) users.slots.add(String(slot.number));
   }
   return users;
 }

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { asIfChosen, changeOf, unsavedAttempts } from '../../../shared/run/model/select.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { agentNameOf } from '../../../shared/run/model/task.ts';
 import { appliedTaskIds } from '../../../shared/run/views/summary.ts';
 import { deleteRunRefs } from '../../git/clean-up.ts';
 import { removeAll } from '../../git/disk.ts';
 import { forgetApply, listApplies } from '../../git/recover.ts';
-import { selectLease } from '../../journal/leases.ts';
+import { selectOwnership } from '../../journal/leases.ts';
 import { deleteRun } from '../../journal/runs.ts';
-import { isAlive } from '../../process/identity.ts';
 import { DEMO_AGENT } from '../../project/starters/demo.ts';
 import { demosDir, runDir } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
@@ -24,11 +24,11 @@ export function lastTouched(run: Run): number {
 export function hasUnappliedWork(engine: Engine, run: Run): boolean {
   const tasks = [...run.tasks.values()];
   const isDemo = run.info.project.startsWith(join(demosDir(engine.home), 'demo-'));
-  if (isDemo && tasks.every(({ agent = DEMO_AGENT }) => agent === DEMO_AGENT)) return false;
+  if (isDemo && tasks.every((task) => (agentNameOf(task) ?? DEMO_AGENT) === DEMO_AGENT)) return false;
   const applied = appliedTaskIds(run);
   // Until there is a winner, any candidate may become the result.
   const results = tasks.flatMap((task) =>
-    task.candidates && !task.choice ? task.candidates.map((_, index) => asIfChosen(task, index + 1)) : task,
+    task.candidates && !task.choice ? task.candidates.map((_, index) => asIfChosen(run, task, index + 1)) : task,
   );
   return unsavedAttempts(run).length > 0 || results.some((task) => changeOf(run, task)?.patch && !applied.has(task.id));
 }
@@ -38,8 +38,7 @@ export async function removeRun(engine: Engine, run: Run): Promise<number | unde
   const { id } = run.info;
   // The journal first: a crash then leaves stray files, and never a run that lacks some of its own.
   const removed = await engine.journal.write((db) => {
-    const { owner } = selectLease(db, id);
-    if (owner && isAlive(owner)) return false;
+    if (selectOwnership(db, id).owner === 'alive') return false;
     deleteRun(db, id);
     return true;
   });

@@ -2,6 +2,8 @@ import { mkdir, mkdtemp } from 'node:fs/promises';
 import { basename, join, relative } from 'node:path';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { remedy } from '../../../shared/remedy.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import { changeOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { receiptOf } from '../../../shared/run/views/report.ts';
@@ -21,7 +23,6 @@ import { foldersOfRepository } from '../../git/repository.ts';
 import type { CloneSource } from '../../harness/common/call.ts';
 import { repointer } from '../../process/repoint.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
-import { findTask } from '../../reading/read-run.ts';
 import { checkoutsDir } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
@@ -50,7 +51,7 @@ export async function checkoutRun(
   if (!selection && ignored.length === 0) {
     throw new FanfoldError('refused', {
       message: `There is nothing to try: ${taskIds.length > 0 ? listNames(taskIds) : 'the finished tasks'} changed no file.`,
-      next: `\`fanfold status ${runId}\` shows which tasks did.`,
+      ...remedy({ kind: 'see_tasks', runId }),
     });
   }
   const store = selection?.store ?? storeOf(engine, run.info.project);

@@ -1,16 +1,18 @@
 import type { FileChange } from '../../../shared/changes.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { findTask, inDependencyOrder } from '../../../shared/run/model/graph.ts';
 import { attemptsOf, changeOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { isGroup } from '../../../shared/run/model/task.ts';
 import { withCandidate } from '../../../shared/run/rules/contest.ts';
+import { recoverCrashed } from '../../client/send.ts';
 import { mergeCommits } from '../../git/merge.ts';
 import { listChanges, readPatch } from '../../git/patch.ts';
 import type { Store } from '../../git/store.ts';
-import { recoverAbandoned } from '../../owner/recover.ts';
-import { findTask, readRun } from '../../reading/read-run.ts';
+import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
-import { ancestorIds, baseOf, inDependencyOrder, startOf } from './task-code.ts';
+import { ancestorIds, baseOf, startOf } from './task-code.ts';
 
 /** The selected tasks and their ancestors, as far as they changed files, dependencies first. */
 export interface Selection {
@@ -35,7 +37,7 @@ export interface Diff {
 
 /** The run, with the partial patches of attempts that a crash cut short. */
 export async function readSettledRun(engine: Engine, runId: string): Promise<Run> {
-  await recoverAbandoned(engine, runId);
+  await recoverCrashed(engine, runId);
   return readRun(engine, runId);
 }
 
@@ -81,7 +83,7 @@ export function selectTasks(engine: Engine, run: Run, named: readonly string[]):
   return { store: storeOf(engine, project), base: baseOf(run, project), tasks };
 }
 
-/** All that the tasks bring, as one commit. The caller holds the project's lock, or gc could take a new merge. */
+/** The merge of the tasks' results. The caller holds the project's lock, so that gc cannot delete the new commit. */
 export async function combinedRange(run: Run, { store, base, tasks }: Selection): Promise<Range> {
   const commits = tasks.map(({ commit }) => commit);
   const { commit, conflicts } = await mergeCommits(store, run.info.id, commits);
@@ -91,7 +93,7 @@ export async function combinedRange(run: Run, { store, base, tasks }: Selection)
 /** What `diffOf` shows of the tasks named, and so what files and hunks are selected from. Needs the lock too. */
 export async function shownRange(run: Run, selection: Selection, named: readonly string[]): Promise<Range> {
   if (named.length !== 1) return combinedRange(run, selection);
-  const firstItem = selection.tasks.find(({ task }) => task.group === named[0]);
+  const firstItem = selection.tasks.find(({ task }) => task.item?.group === named[0]);
   if (firstItem) return { ...(await combinedRange(run, selection)), from: firstItem.start };
   const { start = selection.base, commit = selection.base } =
     selection.tasks.find(({ task }) => task.id === named[0]) ?? {};
@@ -103,7 +105,7 @@ export async function diffOf(engine: Engine, run: Run, taskIds: readonly string[
   const selection = selectTasks(engine, run, taskIds);
   if (!selection) return { files: [], patch: new Uint8Array(), conflicts: [] };
   const { store } = selection;
-  using _lock = taskIds.length === 1 && !findTask(run, taskIds.join()).forEach ? undefined : await lockProject(store);
+  using _lock = taskIds.length === 1 && !isGroup(findTask(run, taskIds.join())) ? undefined : await lockProject(store);
   const { from, to, conflicts } = await shownRange(run, selection, taskIds);
   const [files, patch] = await Promise.all([listChanges(store, from, to), readPatch(store, from, to)]);
   return { files, patch, conflicts };

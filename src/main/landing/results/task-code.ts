@@ -1,8 +1,8 @@
 import { ancestorsOf } from '../../../shared/graph/relations.ts';
-import { computeWaves } from '../../../shared/graph/schedule.ts';
+import { graphOf } from '../../../shared/run/model/graph.ts';
 import { changeOf, workOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
-import { graphOf } from '../../../shared/run/rules/schedule.ts';
+import { dependencyIdsOf } from '../../../shared/run/model/task.ts';
 import { mergeCommits } from '../../git/merge.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
@@ -22,10 +22,6 @@ export function ancestorIds(run: Run, taskIds: readonly string[]): Set<string> {
   return ancestorsOf(graphOf(run), taskIds);
 }
 
-export function inDependencyOrder(run: Run): TaskState[] {
-  return computeWaves(graphOf(run)).waves.flatMap((wave) => wave.flatMap((id) => run.tasks.get(id) ?? []));
-}
-
 /**
  * The merge of what these tasks hand on. One that has no finished code of its own, because it failed or
  * ran in place, hands on its dependencies'.
@@ -43,7 +39,7 @@ export async function combineCode(
     if (!task) continue;
     const change = task.stage === 'done' ? changeOf(run, task) : undefined;
     if (change && startOf(run, task)?.project === project) commits.push(change.commit);
-    else for (const dependency of task.dependsOn) reached.add(dependency);
+    else for (const dependency of dependencyIdsOf(task)) reached.add(dependency);
   }
   if (commits.length === 0) return { commit: baseOf(run, project), conflicts: [] };
   return mergeCommits(storeOf(engine, project), run.info.id, commits);

@@ -1,6 +1,7 @@
 import { type LineCount, type SelectedFile, sumLines } from '../../../shared/changes.ts';
 import { formatBytes } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import { changeOf, leavesOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { revisionsOf } from '../../../shared/run/rules/revisions.ts';
@@ -9,7 +10,6 @@ import { listChanges, readPatch } from '../../git/patch.ts';
 import { selectChanges } from '../../git/select-changes.ts';
 import { storeGit } from '../../git/store.ts';
 import { readBlob } from '../../git/trees.ts';
-import { findTask } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
 import { selectTasks, shownRange } from '../results/results.ts';

@@ -1,7 +1,7 @@
-import type { TaskInfo } from '../../../shared/run/model/events.ts';
+import type { ScriptCall } from '../../../shared/run/model/events.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 
-type CallIdentity = NonNullable<TaskInfo['call']>;
+type CallIdentity = Pick<ScriptCall, 'hash' | 'branch' | 'occurrence'>;
 
 /** Matches a script's calls to the run's tasks, by what they ask and never by when. */
 export interface CallTasks {
@@ -13,7 +13,10 @@ export interface CallTasks {
 /** An `edited` script may have moved a call to another branch, so there the branch is only a preference. */
 export function callTasks(run: Run, edited: boolean): CallTasks {
   const byHash = new Map<string, { id: string; call: CallIdentity }[]>();
-  for (const { id, call } of run.tasks.values()) {
+  for (const {
+    id,
+    spec: { call },
+  } of run.tasks.values()) {
     if (call) byHash.set(call.hash, [...(byHash.get(call.hash) ?? []), { id, call }]);
   }
   const ids = new Set(run.tasks.keys());

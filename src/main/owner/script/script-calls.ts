@@ -1,22 +1,28 @@
 // The engine's side of `wf.code`.
+
 import { resolve } from 'node:path';
 import { agentNamed } from '../../../shared/agents/agent.ts';
 import { agentWarnings, refuseUnlimited, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { withFallbacks } from '../../../shared/agents/fallback.ts';
+import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { type RunFact, runWarning, type TaskInfo } from '../../../shared/run/model/events.ts';
-import { attemptsOf, changeOf } from '../../../shared/run/model/select.ts';
+import type { TaskSpec } from '../../../shared/run/model/events.ts';
+import { runWarning } from '../../../shared/run/model/events.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
+import { inputsHash } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { agentNameOf, problemOf, questionOf } from '../../../shared/run/model/task.ts';
 import { type Receipt, receiptOf } from '../../../shared/run/views/report.ts';
 import { locateFolder, locateProject } from '../../project/repository/project.ts';
-import { findTask } from '../../reading/read-run.ts';
 import { hashOf } from '../../storage/hash.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
-import type { RunContext } from '../../tasks/context.ts';
 import type { LeafRequest } from '../../tasks/leaf-request.ts';
 import { runTask } from '../../tasks/run-task.ts';
-import { type TaskWork, taskRequest } from '../../tasks/task-request.ts';
+import { taskRequest } from '../../tasks/task-request.ts';
+import type { Where } from '../../tasks/task-work.ts';
+import { taskOfSession, taskWork } from '../../tasks/task-work.ts';
+import type { RunContext } from '../context.ts';
 import { snapshotFacts } from '../snapshot-facts.ts';
 import { callTasks } from './call-tasks.ts';
 import { type CheckedCode, checkCodeRequest } from './code-request.ts';
@@ -43,10 +49,10 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
 
   // One at a time: each starts git processes, and a script may make a thousand calls at once.
   let lastRequest: Promise<unknown> = Promise.resolve();
-  function requestInTurn(work: TaskWork): Promise<LeafRequest> {
-    const request = lastRequest.then(() => {
+  function requestInTurn(id: string, where: Where): Promise<LeafRequest> {
+    const request = lastRequest.then(async () => {
       context.signal.throwIfAborted();
-      return taskRequest(context, work);
+      return taskRequest(context, await taskWork(context, findTask(recorder.run, id), where));
     });
     lastRequest = request.catch(() => undefined);
     return request;
@@ -56,9 +62,9 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
     context.signal.throwIfAborted();
     const { isolation, schema, continue_id: sessionId, required } = options;
     const previous = sessionId ? taskOfSession(recorder.run, sessionId) : undefined;
-    const agent = agentNamed(context.agents, options.agent ?? previous?.agent ?? DEFAULT_AGENT);
+    const agent = agentNamed(context.agents, options.agent ?? (previous && agentNameOf(previous)) ?? DEFAULT_AGENT);
     if (sessionId) checkContinuable(context, agent.name, previous);
-    // A continued session expects to find its own edits.
+    // A call that continues a session starts from that session's code, unless `after` names other code.
     const after = options.after.map((leafId) => taskOfLeaf(recorder.run, leafId));
     const dependsOn = [...new Set(after.length === 0 && previous ? [previous.id] : after)];
 
@@ -71,33 +77,38 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
     if (stage === undefined || stage === 'pending') {
       const called = withFallbacks([agent], context.agents);
       refuseUnlimited(recorder.run.budget, called);
-      const info: TaskInfo = { id, agent: agent.name, phase, dependsOn, isolation, required, call };
-      await recorder.record(
-        ...(stage ? [] : [{ type: 'tasks.added', tasks: [info] } satisfies RunFact]),
-        ...[...called.flatMap(agentWarnings), ...unpricedWarnings(recorder.run.budget, called)].map(runWarning),
-        { type: 'task.started', taskId: id },
-      );
+      const spec: TaskSpec = {
+        kind: 'agent',
+        id,
+        agent: agent.name,
+        prompt,
+        literal: true,
+        schema,
+        depends_on: dependsOn,
+        isolation,
+        required,
+        reserve_tokens: options.reserve_tokens,
+        timeout_s: options.timeout,
+        call: { ...call, label, phase, workspace: options.workspace, sessionId },
+      };
+      const warnings = [...called.flatMap(agentWarnings), ...unpricedWarnings(recorder.run.budget, called)];
+      await Promise.all([
+        recorder.record({ type: 'tasks.added', tasks: [spec] }, ...warnings.map(runWarning)),
+        recorder.decide((run) => [{ type: 'task.started', taskId: id, inputs: inputsHash(run, findTask(run, id)) }]),
+      ]);
       await runTask(context, id, async () => {
         const { top: project, folder } = await (isolation === 'worktree' ? locateRepository : locate)(where);
         if (isolation === 'worktree') await snapshot(project);
-        return requestInTurn({
-          taskId: id,
-          label,
-          call: { kind: 'agent', agent, prompt, schema, readable: [] },
-          identity: { label: `${hash}#${call.occurrence}` },
-          project,
-          folder,
-          continues: sessionId ? { sessionId, change: previous && changeOf(recorder.run, previous) } : undefined,
-          reserveTokens: options.reserve_tokens,
-          timeoutS: options.timeout,
-        });
+        return requestInTurn(id, { project, folder });
       });
     }
+
     const task = findTask(recorder.run, id);
-    if (task.question) throw new FanfoldError('blocked', { message: `${id} asks: ${task.question}` });
-    if (!task.problem) return receiptOf(recorder.run, task);
+    const [question, problem] = [questionOf(task), problemOf(task)];
+    if (question) throw new FanfoldError('blocked', { message: `${id} asks: ${question}` });
+    if (!problem) return receiptOf(recorder.run, task);
     if (!required && !context.signal.aborted) return null;
-    throw new FanfoldError(task.problem.code, { ...task.problem, message: `${id}: ${task.problem.message}` });
+    throw new FanfoldError(problem.code, { ...problem, message: `${id}: ${problem.message}` });
   }
 
   return {
@@ -134,19 +145,12 @@ function taskOfLeaf(run: Run, leafId: string): string {
   });
 }
 
-/** The last task to finish a turn in the session, if it began in this run. */
-function taskOfSession(run: Run, sessionId: string): TaskState | undefined {
-  return [...run.tasks.values()].findLast(
-    (task) => task.stage === 'done' && attemptsOf(run, task).some((attempt) => attempt.sessionId === sessionId),
-  );
-}
-
 function checkContinuable({ agents }: RunContext, name: string, previous: TaskState | undefined): void {
   const { harness } = agentNamed(agents, name);
-  const owner = previous?.agent ? agentNamed(agents, previous.agent) : undefined;
-  if (harness !== 'generic' && (owner?.harness ?? harness) === harness) return;
+  const owner = previous?.spec.kind === 'agent' ? agentNamed(agents, previous.spec.agent) : undefined;
+  if (HARNESSES[harness].hasSessions && (owner?.harness ?? harness) === harness) return;
   throw new FanfoldError('script', {
-    message: `Agent "${name}" cannot continue this session: ${owner ? `it belongs to ${owner.harness}` : 'a generic agent has none'}.`,
+    message: `Agent "${name}" cannot continue this session: ${owner ? `it belongs to ${owner.harness}` : `a ${harness} agent has none`}.`,
     next: 'Use the agent that began the session, or leave out `continue_id`.',
   });
 }

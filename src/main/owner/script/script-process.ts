@@ -1,15 +1,19 @@
+import { writeFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Json, JsonObject } from '../../../shared/json.ts';
 import { FanfoldError, fromProblem, toProblem } from '../../../shared/problem.ts';
-import { scriptMarkerOf } from '../../executor/markers.ts';
+import { scriptMarkerOf } from '../../../shared/run/model/attempt-id.ts';
+import { Masker, secretsIn } from '../../harness/secrets.ts';
 import { taskEnvironment } from '../../process/environment.ts';
 import { AS_NODE } from '../../process/own-runtime.ts';
 import { entryPath } from '../../process/package-paths.ts';
 import { socketAddress } from '../../process/platform.ts';
-import type { RunContext } from '../../tasks/context.ts';
+import { startSupervisor } from '../../process/supervisor.ts';
+import { scriptOutputFile } from '../../storage/data-folder.ts';
+import type { RunContext } from '../context.ts';
 import { channel, type FromScript, type ToScript } from './protocol.ts';
 import type { ScriptCalls } from './script-calls.ts';
 
@@ -20,12 +24,27 @@ const NODE_FLAGS = [
   '--disable-warning=MODULE_TYPELESS_PACKAGE_JSON',
 ];
 
+const MOST_OUTPUT_BYTES = 64 * 2 ** 20;
+
+/** Whoever watches the run follows this file. It starts again at its limit, since a script in a loop would fill the disk. */
+function outputWriter(file: string): (text: string) => void {
+  let size = 0;
+  return (text) => {
+    const flag = size > MOST_OUTPUT_BYTES ? 'w' : 'a';
+    size = (flag === 'w' ? 0 : size) + Buffer.byteLength(text);
+    try {
+      writeFileSync(file, text, { flag, mode: 0o600 });
+    } catch {
+      // Output that cannot be shown is no reason to fail the run.
+    }
+  };
+}
+
 /** Plays a script file in its own process, so that its exit, crash or endless loop harms no agent at work. */
 export async function playScriptFile(
-  { recorder, supervisor, signal }: RunContext,
+  { engine, recorder, agents, signal }: RunContext,
   calls: ScriptCalls,
   script: { file: string; args: JsonObject },
-  onOutput: (text: string) => void,
 ): Promise<Json> {
   const { id: runId, folder } = recorder.run.info;
   const dir = await mkdtemp(join(tmpdir(), 'fanfold-'));
@@ -51,8 +70,17 @@ export async function playScriptFile(
     const env = await taskEnvironment(AS_NODE);
     const args = [...NODE_FLAGS, entryPath('script-host'), address];
     const request = { file: process.execPath, args, cwd: folder, env, marker: scriptMarkerOf(runId) };
+    await using supervisor = startSupervisor();
     await using host = supervisor.spawn(request, signal);
-    for await (const { text } of host) onOutput(text);
+    const masker = new Masker(
+      secretsIn(
+        env,
+        agents.map((agent) => agent.env),
+      ),
+    );
+    const print = outputWriter(scriptOutputFile(engine.home, runId));
+    for await (const { text } of host) print(masker.add(text));
+    print(masker.flush());
     const { failure, signal: killedBy, code } = await host.exit;
     exit = failure?.message ?? killedBy ?? `exit status ${code}`;
   } finally {

@@ -1,23 +1,16 @@
 // The terms on which an agent in a chat may start or resume a run.
 
 import { relative } from 'node:path';
-import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
-import { isPriced } from '../../../shared/agents/describe.ts';
+import type { Agent } from '../../../shared/agents/agent.ts';
 import type { Plan, Task } from '../../../shared/plan/plan.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
-import { FanfoldError } from '../../../shared/problem.ts';
 import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/model/events.ts';
-import type { Budget } from '../../../shared/spend.ts';
+import { requireBudget } from '../../../shared/run/rules/limits.ts';
 import { listNames } from '../../../shared/text.ts';
+import type { Coordinator } from '../../client/requests.ts';
 import { commandsOfFence, commandsOfPlan, commandsOfRun, valueNotes } from '../consent/plan-commands.ts';
 import type { LoadedPlan } from '../plans/plan-file.ts';
 import { describeProject } from '../repository/project.ts';
-
-export interface Coordinator {
-  /** Default: the plan's name. */
-  goal?: string;
-  allowCommands: boolean;
-}
 
 /** Why a person has to approve this plan first. Empty if it only gives prompts to the person's own agents, in clones. */
 export function reasonsToAsk(
@@ -42,28 +35,15 @@ export function reasonsToAsk(
   ];
 }
 
-/** A limit in dollars alone would not stop an agent that reports no cost. */
-export function requireBudget(budget: Budget, used: readonly Pick<PublicAgent, 'name' | 'harness' | 'price'>[]): void {
-  const unpriced = used.filter((agent) => !isPriced(agent)).map(({ name }) => name);
-  if (budget.max_tokens !== undefined || (budget.max_usd !== undefined && unpriced.length === 0)) return;
-  throw new FanfoldError('refused', {
-    message:
-      budget.max_usd === undefined
-        ? 'A run over MCP needs a budget, and this one has none.'
-        : `A run over MCP needs a budget, and \`max_usd\` does not limit agents with no price: ${listNames(unpriced)}.`,
-    next: 'Call again with `max_tokens`. Allow about 3,000,000 for each task that changes code.',
-  });
-}
-
 /** Refuses a run with no budget, and gives the fact that holds it for a person if it needs one. */
 export async function admit(
   home: string,
-  { folder, settings }: RunInfo,
+  { folder, settings }: Pick<RunInfo, 'folder' | 'settings'>,
   loaded: LoadedPlan & { plan: Plan; file: string },
   { allowCommands }: Coordinator,
 ): Promise<RunFact[]> {
   const { plan, agents, ownAgents } = loaded;
-  const used = agentsCalledBy(plan, agents);
+  const used = agentsCalledBy(plan.tasks, agents);
   requireBudget(settings.budget, used);
   if (allowCommands || reasonsToAsk(plan, loaded).length === 0) return [];
 

@@ -27,7 +27,7 @@ export async function plannedCommands(home: string, project: Project, file: stri
       next: errors[0]?.fix,
     });
   }
-  const used = agentsCalledBy(plan, agents);
+  const used = agentsCalledBy(plan.tasks, agents);
   return [
     ...(await waiverQuestion(used)),
     ...(await commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]])),

@@ -9,6 +9,7 @@ import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import type { Project } from '../../../shared/project.ts';
+import { specsOf } from '../../../shared/run/model/graph.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { hashOf } from '../../storage/hash.ts';
@@ -34,7 +35,7 @@ export async function commandsToGoOn(
   if (run.status === 'running' && !isRedo) return [];
   const { source, agents: before } = run.info;
   const { agents, fence } = await settingsToResumeWith(engine, run);
-  const called = source.kind === 'plan' ? agentsCalledBy(source.plan, agents) : agents;
+  const called = source.kind === 'plan' ? agentsCalledBy(specsOf(run), agents) : agents;
   const used = agents.filter((agent) => called.includes(agent) || (isRedo && agent.name === DEFAULT_AGENT));
 
   // The values of `env` are not stored with a run, so only the window's own record can tell that they changed.
@@ -46,7 +47,7 @@ export async function commandsToGoOn(
     return lineOf({ ...was, env: Object.fromEntries(was.env.map((name) => [name, ''])) }) === lineOf(agent);
   });
 
-  const readsTree = isRedo || [...run.tasks.values()].some(({ agent, isolation }) => agent && isolation === 'none');
+  const readsTree = isRedo || specsOf(run).some(({ kind, isolation }) => kind === 'agent' && isolation === 'none');
   const script = await changedScript(project, run);
   const isAsBefore = isDeepStrictEqual(fence, mergeFence([run.info.settings]));
   const commands = await commandsOfRun(engine.home, project, used, [

@@ -1,10 +1,12 @@
 import { PLANNER_AGENT, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
-import { spendOf, waitOf } from '../../../shared/run/model/select.ts';
-import { describeWait } from '../../../shared/run/views/report.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
+import { spendOf } from '../../../shared/run/model/select.ts';
+import { agentNameOf, questionOf } from '../../../shared/run/model/task.ts';
+import { latestWaitOf } from '../../../shared/run/views/report.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { selectRunIds } from '../../journal/runs.ts';
-import { findTask, readRun } from '../../reading/read-run.ts';
+import { readRun } from '../../reading/read-run.ts';
 import { readTranscript } from '../../reading/transcript/transcript.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { draftingOf, readDraftedPlan, whyNoDraft } from './read-draft.ts';
@@ -16,17 +18,17 @@ export async function draftingStatus(engine: Engine, runId: string): Promise<Dra
   const { goal } = draftingOf(run);
   const { status } = run;
   const task = findTask(run, PLANNER_TASK);
-  const { agent = PLANNER_AGENT } = task;
+  const agent = agentNameOf(task) ?? PLANNER_AGENT;
   const common = { runId, goal, agent, status, spend: spendOf(run), maxTokens: run.budget.max_tokens, activity: [] };
   if (status !== 'running') {
-    if (task.question) return { ...common, question: task.question };
+    if (questionOf(task)) return { ...common, question: questionOf(task) };
     const draft = await readDraftedPlan(engine.home, run);
     return { ...common, ...(draft ? { draft } : { problem: whyNoDraft(run) }) };
   }
-  const [wait, leafId] = [waitOf(run, task), task.leafIds.at(-1)];
+  const leafId = task.leafIds.at(-1);
   return {
     ...common,
-    waiting: wait && describeWait(run, task, wait),
+    waiting: latestWaitOf(run, task)?.message,
     activity: leafId ? await latestSteps(engine, runId, leafId) : [],
   };
 }

@@ -1,4 +1,5 @@
 // From a finished run of the planner to a plan.
+
 import { formatTokens } from '../../../shared/format.ts';
 import { isRecord, type JsonObject, parseJson } from '../../../shared/json.ts';
 import { droppedKey, READ_FROM_PROSE } from '../../../shared/plan/sanitize.ts';
@@ -6,11 +7,12 @@ import { validatePlan } from '../../../shared/plan/validate.ts';
 import { type DraftedPlan, type Drafting, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import { GENERATED_CONTEXT_LIMIT, GENERATED_RETRIES, spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { FanfoldError, type Problem } from '../../../shared/problem.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { problemOf } from '../../../shared/run/model/task.ts';
 import { receiptOf } from '../../../shared/run/views/report.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { parseCount } from '../../../shared/yaml/count.ts';
-import { findTask } from '../../reading/read-run.ts';
 import { loadConfig } from '../agents/config.ts';
 import { type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
 
@@ -23,7 +25,7 @@ export function draftingOf({ info }: Run): Drafting {
 
 /** Why the run has ended with no draft. */
 export function whyNoDraft(run: Run): Problem {
-  const problem = run.problem ?? findTask(run, PLANNER_TASK).problem;
+  const problem = run.problem ?? problemOf(findTask(run, PLANNER_TASK));
   if (run.status === 'interrupted') return { code: 'interrupted', message: 'The planner was interrupted.' };
   if (!problem || problem.code === 'cancelled') return { code: 'cancelled', message: 'The planner was stopped.' };
   if (problem.code !== 'schema') return problem;

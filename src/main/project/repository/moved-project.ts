@@ -1,4 +1,5 @@
 // Runs are filed under their repository's path. When its folder is renamed, they follow it.
+
 import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { namesIn, readIfAny, statIfAny } from '../../git/disk.ts';
@@ -7,9 +8,8 @@ import { clonesDir } from '../../git/slot.ts';
 import { uncommittedOver } from '../../git/snapshot.ts';
 import { type Store, storePath } from '../../git/store.ts';
 import { insertEvents } from '../../journal/events.ts';
-import { selectLease } from '../../journal/leases.ts';
+import { selectOwnership } from '../../journal/leases.ts';
 import { moveProject, selectProjects, selectRunIds } from '../../journal/runs.ts';
-import { isAlive } from '../../process/identity.ts';
 import { readRun } from '../../reading/read-run.ts';
 import { checkoutsDir } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
@@ -63,8 +63,8 @@ export async function followMove(engine: Engine, top: string, runId?: string): P
   const from = hasStore ? readNote(store).top : await formerPath(engine, top, runId);
   if (from === undefined || from === top) return;
   const runIds = await engine.journal.read((db) => selectRunIds(db, { project: from }));
-  const owners = await engine.journal.read((db) => runIds.flatMap((id) => selectLease(db, id).owner ?? []));
-  if (owners.some(isAlive)) return;
+  const owners = await engine.journal.read((db) => runIds.map((id) => selectOwnership(db, id).owner));
+  if (owners.includes('alive')) return;
 
   const old = storeOf(engine, from);
   using _lock = await lockProject(hasStore ? store : old);

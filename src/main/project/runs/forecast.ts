@@ -1,4 +1,5 @@
 // What a run would reuse, told from the two plans before anything runs. The run itself goes by leaf identity alone.
+
 import { realpath } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
@@ -6,17 +7,19 @@ import { plural } from '../../../shared/format.ts';
 import { computeWaves } from '../../../shared/graph/schedule.ts';
 import type { AgentTask, Command, Plan, Task } from '../../../shared/plan/plan.ts';
 import { referencesIn } from '../../../shared/plan/template.ts';
-import { membersOf, plannedTask } from '../../../shared/run/model/groups.ts';
+import { membersOf } from '../../../shared/run/model/graph.ts';
 import { leavesOf } from '../../../shared/run/model/select.ts';
+import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { isGroup, problemOf } from '../../../shared/run/model/task.ts';
 import type { Forecast, TaskForecast } from '../../../shared/run/views/forecast.ts';
 import type { RunSummary } from '../../../shared/run/views/summary.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { Engine } from '../../storage/engine.ts';
-import { agentsToReuseWith, checkReusable, gainsNetwork } from '../../tasks/inherit.ts';
-import { agentIdentity } from '../../tasks/leaf-request.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
 import { invalidPlan } from '../plans/plan-problems.ts';
+import { agentIdentity } from './agent-identity.ts';
+import { agentsToReuseWith, checkReusable, gainsNetwork } from './reusable.ts';
 
 type Prediction = Omit<TaskForecast, 'id'>;
 type Keys = Partial<Omit<AgentTask, 'kind'> & { run: Command; approval: string }>;
@@ -56,7 +59,7 @@ export function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]
     const inherited = before.length > 0 && mayRun(`If the result of ${listNames(before, 3)} changes`);
     const reused: Prediction = {
       outlook: 'reused',
-      reason: earlier.tasks.get(task.id)?.skipReason ? 'Skipped again' : '',
+      reason: earlier.tasks.get(task.id)?.stage === 'omitted' ? 'Skipped again' : '',
     };
     predictions.set(task.id, task.kind === 'approval' ? willRun('Asks you again') : (own ?? (inherited || reused)));
     causes.set(task.id, own && task.kind !== 'approval' ? [task.id] : before);
@@ -72,47 +75,46 @@ const mayRun = (reason: string): Prediction => ({ outlook: 'may_run', reason });
 
 /** Why the task itself is not what it was, whatever comes before it. */
 function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Task): Prediction | undefined {
-  const { source, agents: earlierAgents } = earlier.info;
+  const { settings, contextLimit, agents: earlierAgents } = earlier.info;
   const state = earlier.tasks.get(task.id);
-  const planned = state && plannedTask(earlier, state);
-  if (!state || !planned || source.kind !== 'plan') return willRun('New');
-  const [was, now]: [Keys, Keys] = [planned, task];
-  const withArgs = (keys: Keys, key: keyof Keys, { args }: Plan): unknown => {
+
+  if (!state || state.spec.call) return willRun('New');
+  const [was, now]: [Keys, Keys] = [state.spec, task];
+  const withArgs = (keys: Keys, key: keyof Keys, { args }: Pick<Plan, 'args'>): unknown => {
     const texts = [keys[key]].flat().filter((each) => typeof each === 'string');
     return [keys[key], referencesIn(texts, new Set()).map(({ path: [name] }) => (name ? args[name] : args))];
   };
   const changed = (keys: readonly (keyof Keys)[]): keyof Keys | undefined =>
-    keys.find((key) => !isSame(withArgs(was, key, source.plan), withArgs(now, key, plan)));
+    keys.find((key) => !isSame(withArgs(was, key, earlier.info), withArgs(now, key, plan)));
   const identityOf = (list: readonly (Agent | PublicAgent)[], name: string | undefined): unknown =>
     list.filter((agent) => agent.name === name).map(agentIdentity);
 
   const input = changed(INPUT_KEYS);
-  const members = membersOf(earlier, state).filter(({ skipReason }) => skipReason === undefined);
-  // Nothing of it ran, so only what decides that can matter.
-  if (members.length === 0 && !state.problem && !state.stale && state.stage !== 'pending') {
+  const members = membersOf(earlier, state).filter(({ stage }) => stage !== 'omitted');
+  // It was omitted, or its list was empty, so only a change to its inputs can make it run.
+  if (members.length === 0 && !problemOf(state) && !isStale(earlier, state) && state.stage !== 'pending') {
     return input ? mayRun(`Its ${input} changed`) : undefined;
   }
   const work = changed(WORK_KEYS);
   if (work) return willRun(`Its ${work === 'run' ? 'command' : work} changed`);
   if (!isSame(identityOf(earlierAgents, was.agent), identityOf(agents, now.agent))) return willRun('Its agent changed');
   if (gainsNetwork(earlier, state, agents)) return willRun('It may use the network now');
-  if (task.isolation === 'worktree' && !isSame(source.plan.setup, plan.setup)) return willRun('The setup changed');
+  if (task.isolation === 'worktree' && !isSame(settings.setup, plan.setup)) return willRun('The setup changed');
   const check = changed(CHECK_KEYS);
   if (check) return now[check] ? willRun(`Its ${check} changed; its work is kept`) : mayRun(`Its ${check} is gone`);
   const others = new Set(members.flatMap((member) => leavesOf(earlier, member).flatMap(({ agent }) => agent ?? [])));
   const other = [...others].find((name) => !isSame(identityOf(earlierAgents, name), identityOf(agents, name)));
   if (other !== undefined && other !== was.agent) return willRun(`The agent ${other} changed`);
 
-  const unfinished = members.filter(({ stage, stale }) => stage !== 'done' || stale).length;
-  if (unfinished > 0 && state.forEach)
+  const unfinished = members.filter((member) => member.stage !== 'done' || isStale(earlier, member)).length;
+  if (unfinished > 0 && isGroup(state))
     return willRun(`${plural(unfinished, 'item')} of ${members.length} did not finish`);
-  if (state.stale || state.stage !== 'done') return willRun(state.stale ? 'It is stale' : 'It did not finish');
+  if (isStale(earlier, state) || state.stage !== 'done')
+    return willRun(isStale(earlier, state) ? 'It is stale' : 'It did not finish');
   if (input) return mayRun(`Its ${input} changed`);
-  if (source.plan.base !== plan.base) return mayRun('The base changed');
+  if (settings.base !== plan.base) return mayRun('The base changed');
   const hearsOthers = task.kind === 'agent' && task.depends_on.length > 0;
-  return hearsOthers && source.plan.context_limit !== plan.context_limit
-    ? mayRun('The context_limit changed')
-    : undefined;
+  return hearsOthers && contextLimit !== plan.context_limit ? mayRun('The context_limit changed') : undefined;
 }
 
 /** One side has been through the journal, which drops what is undefined. */

@@ -3,16 +3,17 @@ import { mergeFence } from '../../../shared/agents/fence.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { agentNameOf } from '../../../shared/run/model/task.ts';
 import { tokensOf } from '../../../shared/spend.ts';
 import type { Engine } from '../../storage/engine.ts';
-import { knownAs } from '../../tasks/leaf-request.ts';
 import { loadAgents } from '../agents/config.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
+import { knownAs } from './agent-identity.ts';
 
 /**
  * An agent that has spent nothing in this run is taken as configured now, so that a wrong setting can be
- * mended. One that has keeps all that decides its answers, or its finished leaves would not be found, but takes what
- * it is allowed to do now.
+ * mended. One that has spent something keeps the settings that go into leaf ids, or its finished leaves would run again.
+ * It takes only its program, limits and permissions as they are now.
  */
 export async function settingsToResumeWith(
   engine: Engine,
@@ -26,7 +27,7 @@ export async function settingsToResumeWith(
         await loadPlanFile(source.file, {
           home: engine.home,
           top,
-          args: asTyped(source.plan.args),
+          args: asTyped(run.info.args),
           maxTokens: Infinity,
         }).catch(() => undefined)
       : undefined;
@@ -45,7 +46,7 @@ export async function settingsToResumeWith(
       ),
     ),
   );
-  const needed = new Set([...run.tasks.values()].flatMap(({ stage, agent }) => (stage === 'done' ? [] : [agent])));
+  const needed = new Set([...run.tasks.values()].flatMap((task) => (task.stage === 'done' ? [] : [agentNameOf(task)])));
 
   for (const was of stored) {
     const now = current.get(was.name);

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FanfoldError, fromProblem } from '../../../shared/problem.ts';
+import { findTask } from '../../../shared/run/model/graph.ts';
 import { leavesOf } from '../../../shared/run/model/select.ts';
 import type { Leaf, Run } from '../../../shared/run/model/state.ts';
+import { isGroup } from '../../../shared/run/model/task.ts';
 import { missingCandidate } from '../../../shared/run/rules/contest.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
 import type { Engine } from '../../storage/engine.ts';
-import { findTask, readRun, watchRun } from '../read-run.ts';
+import { readRun, watchRun } from '../read-run.ts';
 import { readTranscript } from './transcript.ts';
 
 const POLL_MS = 50;
@@ -23,7 +25,7 @@ export async function* taskTranscript(
   const isAwaited = follow && asked.leafIds.length === 0;
   const missing = candidate === undefined || isAwaited ? undefined : missingCandidate(asked, candidate);
   if (missing) throw fromProblem(missing);
-  if (findTask(run, taskId).forEach) {
+  if (isGroup(asked)) {
     const message = `${taskId} has a transcript for each item.`;
     throw new FanfoldError('bad_input', { message, next: `Name one, such as "${taskId}[0]".` });
   }

@@ -6,29 +6,13 @@ import { withCommas } from '../../../shared/format.ts';
 import { messageOf } from '../../../shared/problem.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
 
-/** So little goes into the system's cache sooner than it could be handed to another thread. */
+/** Up to this size, a synchronous write is faster than handing it to the thread pool. */
 const WRITTEN_AT_ONCE = 16 * 1024;
 /** Of one attempt, the start and the end that are kept. A command in a loop would fill the disk. */
 const [START_BYTES, END_BYTES] = [64 * 2 ** 20, 4 * 2 ** 20];
 
-// A plain descriptor can be closed without a turn on another thread.
+// These use a plain descriptor, which unlike a FileHandle also allows synchronous writes.
 const [openDescriptor, appendLater] = [promisify(openWithCallback), promisify(appendFile)];
-
-const waiting = new Set<() => void>();
-
-/** Resolves when this process has added to any transcript, or else after `patienceMs`. */
-export function nextTranscriptWrite(patienceMs: number): Promise<void> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(wake, patienceMs);
-    waiting.add(wake);
-    function wake(): void {
-      clearTimeout(timer);
-      waiting.delete(wake);
-      // The output of several agents arrives together, so the others' is written by then.
-      setImmediate(resolve);
-    }
-  });
-}
 
 export interface TranscriptWriter extends AsyncDisposable {
   /** Resolves once written, which is what slows an agent that prints faster than the disk takes. */
@@ -77,14 +61,13 @@ export function writeTranscript(
         else if (bytes.length <= WRITTEN_AT_ONCE) appendFileSync(fd, bytes);
         else await appendLater(fd, bytes);
         written += bytes.length;
-        for (const wake of waiting) wake();
       } catch (error) {
         isOver = true;
         await warn(`The transcript is incomplete, because it could not be written: ${messageOf(error)}`);
       }
     },
     async [Symbol.asyncDispose]() {
-      // The descriptor's number is given out again.
+      // No write may follow, since the system reuses a closed descriptor's number.
       isOver = true;
       if (fd === undefined) return;
       try {

@@ -54,7 +54,7 @@ export async function readTranscript(
   return page;
 }
 
-/** The rest of a file, if that is little. It has just been written, so it is in memory and worth no other thread. */
+/** The rest of a file, if it is short. That has just been written and is still cached, so it is read synchronously. */
 function readFresh(path: string, from: number): Buffer | undefined {
   try {
     const length = statSync(path).size - from;

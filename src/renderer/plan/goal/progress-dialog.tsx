@@ -7,9 +7,8 @@ import { PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
 import type { Problem } from '../../../shared/problem.ts';
 import { tokensOf } from '../../../shared/spend.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
-import { request } from '../../state/bridge.ts';
 import { navigate } from '../../state/navigation.ts';
-import { runAgain } from '../../state/run-again.ts';
+import { send, sendOnceAllowed } from '../../state/send.ts';
 import { Button, TextButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Meter } from '../../ui/meter.tsx';
@@ -42,7 +41,7 @@ export function ProgressDialog({ status }: { status: DraftingStatus }): ReactNod
   const [isStopping, setStopping] = useState(false);
   async function stop(): Promise<void> {
     setStopping(true);
-    await request('run.stop', { runId }).catch((error) => {
+    await send(runId, { type: 'stop' }).catch((error) => {
       toastError('Could not stop the planner', error);
       setStopping(false);
     });
@@ -97,7 +96,7 @@ export function FailureDialog({ status, problem }: { status: DraftingStatus; pro
   const isBudget = problem.code === 'budget';
   const wasStopped = problem.code === 'cancelled' || problem.code === 'interrupted';
   async function goOn(): Promise<void> {
-    await runAgain('run.resume', { runId, budget: isBudget ? budget : {} });
+    await sendOnceAllowed(runId, { type: 'resume', budget: isBudget ? budget : {} });
     await follow(runId);
   }
   const { start, isBusy, question } = useAllowed(status.agent, goOn, (error) => toastError('Could not go on', error));

@@ -1,7 +1,7 @@
 import { type ReactNode, useState } from 'react';
 import { PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
-import { runAgain } from '../../state/run-again.ts';
+import { sendMessage } from '../../state/send.ts';
 import { Button } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Field, TextArea } from '../../ui/inputs.tsx';
@@ -14,7 +14,7 @@ export function QuestionDialog({ status, question }: { status: DraftingStatus; q
   const { runId, agent, goal } = status;
   const [message, setMessage] = useState('');
   async function send(): Promise<void> {
-    await runAgain('run.revise', { runId, taskId: PLANNER_TASK, message });
+    await sendMessage(runId, PLANNER_TASK, message);
     await follow(runId);
   }
   const allowed = useAllowed(agent, send, (error) => toastError('Could not send the answer', error));

@@ -1,6 +1,7 @@
 // The candidates of a `best_of` task, and what each event does to them. They are numbered from 1.
-import type { CandidateChoice, CandidateOutcome, TaskMessage } from './events.ts';
-import type { Candidate, TaskState } from './state.ts';
+
+import type { CandidateOutcome, TaskMessage } from './events.ts';
+import type { Candidate, TaskRecord, TaskState } from './state.ts';
 
 export function hasPassed({ outcome }: Candidate): boolean {
   return outcome !== undefined && !outcome.problem;
@@ -17,24 +18,22 @@ export function isFor(message: TaskMessage, candidate: number | undefined): bool
   return (message.candidate ?? candidate) === candidate;
 }
 
-/** A choice stands for as long as the candidates' input does. On new input, all of them hear every message. */
-export function afterEntry(task: TaskState, entered: Candidate[]): Partial<TaskState> {
+/**
+ * If the candidates' leaves are the same as before, the choice stands. Otherwise it is dropped, and every message goes
+ * to all of them.
+ */
+export function afterEntry(task: TaskState, entered: Candidate[]): Partial<TaskRecord> {
   if (task.choice && entered.every(({ leafId }, index) => task.candidates?.[index]?.leafId === leafId)) return {};
   return { candidates: entered, choice: undefined, messages: task.messages.map(({ id, text }) => ({ id, text })) };
 }
 
-export function afterMessage({ messages, candidates }: TaskState, message: TaskMessage): Partial<TaskState> {
+export function afterMessage({ messages, candidates }: TaskState, message: TaskMessage): Partial<TaskRecord> {
   const reopened = candidates?.map((each, index) =>
     isFor(message, index + 1) ? { ...each, outcome: undefined } : each,
   );
   return { messages: [...messages, message], ...(reopened && { candidates: reopened }) };
 }
 
-export function withOutcome({ candidates }: TaskState, number: number, outcome: CandidateOutcome): Partial<TaskState> {
+export function withOutcome({ candidates }: TaskState, number: number, outcome: CandidateOutcome): Partial<TaskRecord> {
   return { candidates: candidates?.map((each, index) => (index + 1 === number ? { ...each, outcome } : each)) };
-}
-
-export function afterChoice(task: TaskState, choice: CandidateChoice): Partial<TaskState> {
-  const winner = task.candidates?.[choice.candidate - 1];
-  return { choice, agent: winner?.agent, value: winner?.outcome?.value, problem: undefined, question: undefined };
 }

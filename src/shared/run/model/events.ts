@@ -1,14 +1,13 @@
 import type { FenceSettings, PublicAgent } from '../../agents/agent.ts';
 import type { Json, JsonObject } from '../../json.ts';
-import type { Isolation, Plan, RunSettings } from '../../plan/plan.ts';
+import type { RunSettings, Task } from '../../plan/plan.ts';
 import type { PlannedCommand } from '../../plan/stored.ts';
 import type { Drafting } from '../../planner/drafting.ts';
 import type { Problem } from '../../problem.ts';
 import type { Budget, ModelCost, Payer, Spend } from '../../spend.ts';
 
-/** Where a run's tasks come from. */
-export type RunSource =
-  { kind: 'plan'; file?: string; plan: Plan } | { kind: 'script'; file?: string; args: JsonObject; hash: string };
+/** Where a run's tasks come from. With `plan` they are all added at the start, and a `script` adds them as it goes. */
+export type RunSource = { kind: 'plan'; file?: string } | { kind: 'script'; file?: string; hash: string };
 
 /** All that is known of a run when it starts. */
 export interface RunInfo {
@@ -19,7 +18,11 @@ export interface RunInfo {
   /** The folder that was opened: `project`, or one inside it. */
   folder: string;
   source: RunSource;
+  /** What a plan's `{{args.…}}` stand for, or what a script is called with. */
+  args: JsonObject;
   settings: RunSettings;
+  /** How many characters of each dependency's answer go into a prompt. */
+  contextLimit: number;
   agents: PublicAgent[];
   /** Present if the run is the planner's: its result is a plan, not code. */
   drafting?: Drafting;
@@ -34,22 +37,40 @@ export interface RunInfo {
 /** Something that a coordinator's plan would execute, as a person is shown it. */
 export type ProposedCommand = Pick<PlannedCommand, 'source' | 'purpose' | 'command'>;
 
-export interface TaskInfo {
-  id: string;
-  /** Absent for a command or an approval. */
-  agent?: string;
-  /** It has no leaves: it is `blocked` on its question until a person approves or rejects. */
-  approval?: true;
-  /** It is a group: `for_each` makes its items once its dependencies have finished. */
-  forEach?: true;
-  role?: string;
+/** One `wf.code` call of a script. */
+export interface ScriptCall {
+  /** These three find the call again when the script is replayed: what it asked, from which parallel branch, and how often. */
+  hash: string;
+  branch: string;
+  occurrence: number;
+  /** What its processes get as FANFOLD_TASK. */
+  label: string;
   phase?: string;
-  dependsOn: string[];
-  isolation: Isolation;
-  required: boolean;
-  /** For a script's call: what it asked and from which parallel branch, to find it again on replay. */
-  call?: { hash: string; branch: string; occurrence: number };
+  /** Its folder, from the run's. */
+  workspace?: string;
+  /** The session that it continues. */
+  sessionId?: string;
 }
+
+/** All that a task is to do, whether it comes from a plan, a script or Fanfold itself. */
+export type TaskSpec = Task & {
+  /** The prompt is sent as it is: it has no templates, and gets no text from dependencies. */
+  literal?: true;
+  call?: ScriptCall;
+};
+
+/** What a finished task hands on. A group or an approval names no leaf. */
+export interface TaskResult {
+  /** The leaf whose answer stands. */
+  answerLeaf?: string;
+  /** The leaf whose code stands. It is an earlier one if the answer had to be restated. */
+  codeLeaf?: string;
+  /** The parsed answer of a task with a schema. */
+  value?: Json;
+}
+
+/** What a task needs from a person: an answer to its agent, a yes or no, or a winner among its candidates. */
+export type WaitingFor = { kind: 'answer' | 'approval'; question: string } | { kind: 'choice' };
 
 /** From a person to a task's agent. */
 export interface TaskMessage {
@@ -98,8 +119,7 @@ export interface Hold {
   until: number;
   /** In the provider's words. */
   reason: string;
-  /** Absent in journals before format 3, where it was always a rate limit. */
-  code?: 'rate_limit' | 'outage';
+  code: 'rate_limit' | 'outage';
   /** Long enough for a `fallback` to take over. */
   isLong?: true;
 }
@@ -155,12 +175,12 @@ export interface CandidateChoice {
 
 /** What a leaf brings along from an earlier run. */
 export interface ReusedLeaf {
-  /** All of them, because its transcript numbers them. The last one finished it. */
+  /** Every attempt, because the transcript refers to them by number. The last one finished the leaf. */
   attempts: { agent?: string; sessionId?: string; workspace?: string; text?: string; problem?: Problem }[];
   /** What its session had spent by the end of that run, which a CLI's running total includes. */
   sessionSpend: Spend;
   verdict?: ReviewVerdict;
-  lapsed?: true;
+  taskFailedChecks?: true;
 }
 
 export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted' | 'waiting';
@@ -179,7 +199,7 @@ export type RunFact =
   | { type: 'run.warned'; message: string; taskId?: string; lacks?: Lack }
   /** The repository's folder has another name now. */
   | { type: 'run.moved'; from: string; to: string }
-  | { type: 'run.stopping' }
+  | { type: 'run.stopping'; outcome: 'cancelled' | 'interrupted' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
   /** `commits` are the tasks' results that it brought in full: none, if only some files or hunks were chosen. */
   | {
@@ -193,25 +213,28 @@ export type RunFact =
     }
   | { type: 'run.undone'; applyId: string }
   | ({ type: 'agent.held'; agent: string } & Hold)
-  /** It is not launched again until a person has the run, or a task, go on. */
+  /** The agent is logged out or has no credit. It is not launched again until a resume, a retry or a message. */
   | { type: 'agent.stopped'; agent: string; problem: Problem }
   | { type: 'agent.billed'; agent: string; payer: Payer }
-  | { type: 'tasks.added'; tasks: TaskInfo[] }
+  /** A task that the run has already takes the new spec, and keeps its state. */
+  | { type: 'tasks.added'; tasks: TaskSpec[] }
   | { type: 'tasks.reopened'; taskIds: string[] }
-  | { type: 'task.started'; taskId: string }
-  | { type: 'task.revised'; taskId: string; message: TaskMessage; stale: string[]; reopened: string[] }
+  /** `inputs`, here and below, is what `inputsHash` gave at that moment. */
+  | { type: 'task.started'; taskId: string; inputs: string }
+  /** A person has asked for it to stop. It ends once its processes have. */
+  | { type: 'task.stopping'; taskId: string }
+  | { type: 'task.revised'; taskId: string; message: TaskMessage; reopened: string[] }
   /** A group's list. The same group can get a new one after a resume. */
-  | { type: 'task.expanded'; taskId: string; items: Json[] }
+  | { type: 'task.expanded'; taskId: string; items: Json[]; inputs: string }
   /** Its `when` was false. */
-  | { type: 'task.skipped'; taskId: string; reason: string }
-  | { type: 'task.blocked'; taskId: string; question: string }
-  | { type: 'task.finished'; taskId: string; value?: Json }
+  | { type: 'task.omitted'; taskId: string; reason: string; inputs: string }
+  | { type: 'task.waiting'; taskId: string; waitingFor: WaitingFor }
+  | { type: 'task.finished'; taskId: string; result: TaskResult }
   | { type: 'task.ended'; taskId: string; status: 'failed' | 'skipped' | 'cancelled'; problem: Problem }
   | { type: 'candidates.entered'; taskId: string; candidates: { agent: string; leafId: string }[] }
   | { type: 'candidate.ended'; taskId: string; candidate: number; outcome: CandidateOutcome }
-  /** It waits for a person to choose among its candidates. */
-  | { type: 'task.undecided'; taskId: string }
-  | { type: 'task.chosen'; taskId: string; choice: CandidateChoice; stale: string[]; reopened: string[] }
+  /** `result` is there if the task was done already, and replaces the one that it had. */
+  | { type: 'task.chosen'; taskId: string; choice: CandidateChoice; reopened: string[]; result?: TaskResult }
   | { type: 'leaf.reviewed'; leafId: string; verdict: ReviewVerdict }
   | { type: 'leaf.requested'; leaf: LeafInfo }
   | ({ type: 'leaf.reused'; leafId: string; change?: Change } & ReusedLeaf)
@@ -222,7 +245,6 @@ export type RunFact =
       leafId: string;
       tokens: number;
       usd?: number;
-      slot: number;
       sessionId?: string;
       agent?: string;
     }
@@ -246,6 +268,8 @@ export type RunFact =
     }
   /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
   | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
+
+export type LandingFact = Extract<RunFact, { type: 'run.applied' | 'run.undone' }>;
 
 export function runWarning(message: string): RunFact {
   return { type: 'run.warned', message };

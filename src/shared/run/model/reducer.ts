@@ -2,11 +2,12 @@ import type { FenceSettings } from '../../agents/agent.ts';
 import type { RunSettings } from '../../plan/plan.ts';
 import { isOfChecks } from '../../problem.ts';
 import { NO_SPEND, sumSpend } from '../../spend.ts';
-import { afterChoice, afterEntry, afterMessage, withOutcome } from './candidates.ts';
+import { afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
-import { expandGroup } from './groups.ts';
+import { expandGroup } from './graph.ts';
 import { isCheck, queuedSince } from './select.ts';
-import type { Attempt, Leaf, Run, TaskState } from './state.ts';
+import type { Attempt, Leaf, Run, TaskRecord, TaskStage, TaskState } from './state.ts';
+import { inStage } from './task.ts';
 
 interface MutableRun extends Run {
   tasks: Map<string, TaskState>;
@@ -48,7 +49,7 @@ function emptyRun(info: RunInfo, at: number): Run {
     stopping: false,
     createdAt: at,
     updatedAt: at,
-    spells: [{ from: at }],
+    periods: [{ from: at }],
     budget: info.settings.budget,
     bases: new Map(),
     tasks: new Map(),
@@ -77,12 +78,16 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     case 'run.decided':
       return { ...touched, proposal: { commands: run.proposal?.commands ?? [], approved: event.approved } };
     case 'run.resumed':
-      for (const id of event.reopened) setTask(run, id, { ...REOPENED, listed: undefined });
+      for (const task of run.tasks.values()) clearWait(run, task);
+      for (const id of event.reopened) {
+        reopen(run, id);
+        changeTask(run, id, ({ list }) => ({ list: list && { ...list, isCurrent: false } }));
+      }
       return {
         ...touched,
         info: { ...run.info, agents: event.agents, settings: withFence(run.info.settings, event.fence) },
         status: 'running',
-        spells: [...endSpell(run, run.updatedAt), { from: at }],
+        periods: [...endPeriod(run, run.updatedAt), { from: at }],
         budget: event.budget,
         holds: new Map(),
         stoppedAgents: new Map(),
@@ -93,7 +98,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       // The run may have ended long ago.
       return { ...(run.status === 'running' && touched), budget: event.budget };
     case 'run.orphaned':
-      return { spells: endSpell(run, run.updatedAt) };
+      return { periods: endPeriod(run, run.updatedAt) };
     case 'run.warned': {
       const { message, taskId, lacks } = event;
       const known = run.warnings.some((warning) => warning.message === message && warning.taskId === taskId);
@@ -105,15 +110,15 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return { ...touched, stopping: true };
     case 'run.ended':
       for (const task of run.tasks.values()) {
-        if (task.stage !== 'started') continue;
-        clearWait(run, task);
-        setTask(run, task.id, REOPENED);
+        // An interrupted run goes on saying what its tasks were queued for.
+        if (event.outcome !== 'interrupted') clearWait(run, task);
+        if (task.stage === 'started') reopen(run, task.id);
       }
       return {
         ...touched,
         status: event.outcome,
         stopping: false,
-        spells: endSpell(run, at),
+        periods: endPeriod(run, at),
         problem: event.problem,
         result: event.result,
       };
@@ -133,43 +138,47 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     case 'agent.billed':
       return { ...touched, payers: new Map(run.payers).set(event.agent, event.payer) };
     case 'tasks.added':
-      for (const task of event.tasks) run.tasks.set(task.id, { ...task, stage: 'pending', leafIds: [], messages: [] });
+      for (const spec of event.tasks) {
+        const { id } = spec;
+        run.tasks.set(id, { ...(run.tasks.get(id) ?? { id, stage: 'pending', leafIds: [], messages: [] }), spec });
+      }
       return touched;
     case 'tasks.reopened':
-      for (const id of event.taskIds) setTask(run, id, REOPENED);
+      for (const id of event.taskIds) reopen(run, id);
       return { ...touched, stoppedAgents: new Map() };
     case 'task.started':
-      setTask(run, event.taskId, { ...REOPENED, stage: 'started', startedAt: at, stale: undefined });
+      setStage(run, event.taskId, { stage: 'started' }, { startedAt: at, endedAt: undefined, inputs: event.inputs });
       return touched;
-    case 'task.revised': {
-      changeTask(run, event.taskId, (task) => ({
-        ...(task.stage !== 'started' && REOPENED),
-        ...afterMessage(task, event.message),
-      }));
-      for (const id of event.stale) setTask(run, id, { stale: true });
-      for (const id of event.reopened) setTask(run, id, REOPENED);
+    case 'task.stopping':
+      setStage(run, event.taskId, { stage: 'started', isStopping: true });
+      return touched;
+    case 'task.revised':
+      if (run.tasks.get(event.taskId)?.stage !== 'started') reopen(run, event.taskId);
+      changeTask(run, event.taskId, (task) => afterMessage(task, event.message));
+      for (const id of event.reopened) reopen(run, id);
       return { ...touched, stoppedAgents: new Map() };
-    }
     case 'task.expanded': {
       const group = run.tasks.get(event.taskId);
-      if (group) expandGroup(run.tasks, group, event.items, at);
+      if (group) expandGroup(run.tasks, { ...group, inputs: event.inputs }, event.items, at);
       return touched;
     }
-    case 'task.skipped':
-      setTask(run, event.taskId, { stage: 'skipped', endedAt: at, skipReason: event.reason, stale: undefined });
+    case 'task.omitted':
+      setStage(run, event.taskId, { stage: 'omitted', reason: event.reason }, { endedAt: at, inputs: event.inputs });
       return touched;
-    case 'task.blocked':
-      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, question: event.question, value: undefined });
+    case 'task.waiting':
+      setStage(run, event.taskId, { stage: 'waiting', waitingFor: event.waitingFor }, { endedAt: at });
+      if (event.waitingFor.kind === 'choice') changeTask(run, event.taskId, () => ({ choice: undefined }));
       return touched;
     case 'task.finished':
-      setTask(run, event.taskId, { stage: 'done', endedAt: at, question: undefined, value: event.value });
+      setStage(run, event.taskId, { stage: 'done', result: event.result }, { endedAt: at });
       return touched;
     case 'task.ended':
-      clearWait(run, run.tasks.get(event.taskId));
+      if (!run.stopping) clearWait(run, run.tasks.get(event.taskId));
       if (isOfChecks(event.problem)) {
-        for (const id of run.tasks.get(event.taskId)?.leafIds ?? []) setLeaf(run, id, () => ({ lapsed: true }));
+        for (const id of run.tasks.get(event.taskId)?.leafIds ?? [])
+          setLeaf(run, id, () => ({ taskFailedChecks: true }));
       }
-      setTask(run, event.taskId, { stage: event.status, endedAt: at, problem: event.problem, question: undefined });
+      setStage(run, event.taskId, { stage: event.status, problem: event.problem }, { endedAt: at });
       return touched;
     case 'candidates.entered':
       changeTask(run, event.taskId, (task) => afterEntry(task, event.candidates));
@@ -178,14 +187,11 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       clearWait(run, run.tasks.get(event.taskId), event.candidate);
       changeTask(run, event.taskId, (task) => withOutcome(task, event.candidate, event.outcome));
       return touched;
-    case 'task.undecided':
-      setTask(run, event.taskId, { stage: 'blocked', endedAt: at, value: undefined, choice: undefined });
-      return touched;
     // Like an apply, a person's choice can come days later.
     case 'task.chosen':
-      changeTask(run, event.taskId, (task) => afterChoice(task, event.choice));
-      for (const id of event.stale) setTask(run, id, { stale: true });
-      for (const id of event.reopened) setTask(run, id, REOPENED);
+      changeTask(run, event.taskId, () => ({ choice: event.choice }));
+      if (event.result) setStage(run, event.taskId, { stage: 'done', result: event.result });
+      for (const id of event.reopened) reopen(run, id);
       return {};
     case 'leaf.reviewed':
       setLeaf(run, event.leafId, () => ({ verdict: event.verdict }));
@@ -198,21 +204,21 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return touched;
     }
     case 'leaf.reused': {
-      const { change, sessionSpend, verdict, lapsed } = event;
+      const { change, sessionSpend, verdict, taskFailedChecks } = event;
       const times = { queuedAt: at, reservedAt: at, launchedAt: at, endedAt: at };
       const attempts = event.attempts.map((attempt, index, all): Attempt => {
         const result = index === all.length - 1 && { answeredAt: at, change };
-        return { ...attempt, ...times, ...result, reservedTokens: 0, slot: 0, spend: NO_SPEND };
+        return { ...attempt, ...times, ...result, reservedTokens: 0, spend: NO_SPEND };
       });
-      setLeaf(run, event.leafId, () => ({ attempts, reused: { sessionSpend }, verdict, lapsed }));
+      setLeaf(run, event.leafId, () => ({ attempts, reused: { sessionSpend }, verdict, taskFailedChecks }));
       return touched;
     }
     case 'leaf.waiting':
       setLeaf(run, event.leafId, () => ({ wait: event.wait }));
       return touched;
     case 'attempt.reserved': {
-      const { tokens: reservedTokens, usd: reservedUsd, slot, sessionId, agent } = event;
-      const attempt = { reservedAt: at, reservedTokens, reservedUsd, slot, sessionId, agent, spend: NO_SPEND };
+      const { tokens: reservedTokens, usd: reservedUsd, sessionId, agent } = event;
+      const attempt = { reservedAt: at, reservedTokens, reservedUsd, sessionId, agent, spend: NO_SPEND };
       setLeaf(run, event.leafId, (leaf) => ({
         wait: undefined,
         attempts: [...leaf.attempts, { ...attempt, queuedAt: queuedSince(leaf) }],
@@ -257,15 +263,6 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
   }
 }
 
-const REOPENED: Partial<TaskState> = {
-  stage: 'pending',
-  startedAt: undefined,
-  endedAt: undefined,
-  problem: undefined,
-  question: undefined,
-  skipReason: undefined,
-};
-
 function withFence(settings: RunSettings, now: FenceSettings | undefined): RunSettings {
   return now ? { ...settings, fence: now.fence, writable: now.writable } : settings;
 }
@@ -284,36 +281,43 @@ function moved(run: MutableRun, { from, to }: { from: string; to: string }): Par
   };
 }
 
-function endSpell({ spells }: Run, at: number): Run['spells'] {
-  return spells.map(({ from, to = at }) => ({ from, to }));
+function endPeriod({ periods }: Run, at: number): Run['periods'] {
+  return periods.map(({ from, to = at }) => ({ from, to }));
 }
 
-function setTask(run: MutableRun, id: string, changes: Partial<TaskState>): void {
+function setStage(run: MutableRun, id: string, stage: TaskStage, changes?: Partial<TaskRecord>): void {
   const task = run.tasks.get(id);
-  if (task) run.tasks.set(id, { ...task, ...changes });
+  if (task) run.tasks.set(id, inStage(task, stage, changes));
 }
 
-function changeTask(run: MutableRun, id: string, changes: (task: TaskState) => Partial<TaskState>): void {
+function reopen(run: MutableRun, id: string): void {
+  setStage(run, id, { stage: 'pending' }, { startedAt: undefined, endedAt: undefined });
+}
+
+function changeTask(run: MutableRun, id: string, changes: (task: TaskState) => Partial<TaskRecord>): void {
   const task = run.tasks.get(id);
-  if (task) setTask(run, id, changes(task));
+  if (task) run.tasks.set(id, { ...task, ...changes(task) });
 }
 
-/** A leaf that is asked for again brings along those of its origin, so that a replay never puts an old result last. */
+/**
+ * Moves a leaf to the end of its task's list. A resume asks again for each leaf from the first on, so a known leaf takes
+ * along all that followed from the same first leaf. Otherwise the task's oldest work would for a while look like its latest.
+ */
 function withLatest(run: MutableRun, leafIds: readonly string[], leaf: LeafInfo): string[] {
   const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
   const origin = leaf.origin ?? leaf.id;
   const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
   const latest = isReplay
     ? leafIds.filter((id) => originOf(id) === origin)
-    : [...overtaken(run, leafIds, leaf), leaf.id];
+    : [...checkedEarlierWork(run, leafIds, leaf), leaf.id];
   return [...leafIds.filter((id) => !latest.includes(id)), ...latest];
 }
 
 /**
- * The work that a new check looks at, if later work is on record. That happens when a run with other checks
- * takes over a task's history. What was checked must be what stands.
+ * The leaves that a new check looks at, if they are not the task's latest work. That happens when a reused task has
+ * another `verify` or `review` now. They move to the end too, so that the result is the work that was checked.
  */
-function overtaken(run: MutableRun, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
+function checkedEarlierWork(run: MutableRun, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
   if (checks === undefined) return [];
   const work = leafIds
     .flatMap((id) => run.leaves.get(id) ?? [])

@@ -1,11 +1,14 @@
 import { isReadOnly } from '../../agents/describe.ts';
+import type { Json } from '../../json.ts';
 import { type Spend, sumSpend, tokensOf } from '../../spend.ts';
-import { afterChoice, shownCandidate } from './candidates.ts';
-import type { Change, LeafInfo, Wait } from './events.ts';
-import { itemsIn, membersOf } from './groups.ts';
+import { shownCandidate } from './candidates.ts';
+import type { Change, LeafInfo, TaskResult, Wait } from './events.ts';
+import { itemsIn, membersOf } from './graph.ts';
+import { isStale } from './stale.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
+import { agentNameOf, isGroup } from './task.ts';
 
-export type TaskStatus = Exclude<TaskState['stage'], 'started' | 'blocked'> | 'running' | 'waiting';
+export type TaskStatus = Exclude<TaskState['stage'], 'started' | 'omitted'> | 'running';
 
 export function leavesOf(run: Run, task: TaskState): Leaf[] {
   return task.leafIds.flatMap((id) => run.leaves.get(id) ?? []);
@@ -22,9 +25,16 @@ export function workOf(run: Run, task: TaskState): Leaf[] {
   return leavesOf(run, task).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
 }
 
+/** The result that the task has if this candidate wins. */
+export function resultOfCandidate(run: Run, task: TaskState, candidate: number): TaskResult {
+  const value = task.candidates?.[candidate - 1]?.outcome?.value;
+  return resultFromWork(run, { ...task, choice: { candidate, by: 'person' } }, value);
+}
+
 /** The task as it would read had this candidate won. */
-export function asIfChosen(task: TaskState, candidate: number): TaskState {
-  return { ...task, ...afterChoice(task, { candidate, by: 'person' }) };
+export function asIfChosen(run: Run, task: TaskState, candidate: number): TaskState {
+  const chosen = { ...task, choice: { candidate, by: 'person' } } as const;
+  return chosen.stage === 'done' ? { ...chosen, result: resultOfCandidate(run, task, candidate) } : chosen;
 }
 
 export function workAttemptsOf(run: Run, task: TaskState): Attempt[] {
@@ -52,14 +62,10 @@ export function workersOf(run: Run, task: TaskState): { agent: string; spend: Sp
 
 /** Its agent may write, has finished, and left the files as they were. */
 export function changedNothing(run: Run, task: TaskState): boolean {
-  const agent = run.info.agents.find(({ name }) => name === task.agent);
-  const mayWrite = agent && !isReadOnly(agent) && task.isolation === 'worktree' && !task.forEach && !run.info.drafting;
+  const agent = run.info.agents.find(({ name }) => name === agentNameOf(task));
+  const mayWrite =
+    agent && !isReadOnly(agent) && task.spec.isolation === 'worktree' && !isGroup(task) && !run.info.drafting;
   return Boolean(mayWrite) && task.stage === 'done' && !changeOf(run, task)?.files.length;
-}
-
-/** Some task's result rests on one that has been revised since. */
-export function needsResume(run: Run): boolean {
-  return (run.status === 'waiting' || run.status === 'completed') && [...run.tasks.values()].some(({ stale }) => stale);
 }
 
 export function attemptsInFlight(run: Run): { leaf: Leaf; attempt: Attempt }[] {
@@ -79,12 +85,18 @@ export function unsavedAttempts(run: Run): { leaf: Leaf; attempt: Attempt }[] {
 
 /** A task waits only while none of its candidates is at work. */
 export function waitingLeafOf(run: Run, task: TaskState): Leaf | undefined {
-  if (task.leafIds.some((id) => run.inFlight.has(id))) return undefined;
+  if (task.stage !== 'started' || task.leafIds.some((id) => run.inFlight.has(id))) return undefined;
   return leavesOf(run, task).findLast(({ wait }) => wait);
 }
 
 export function waitOf(run: Run, task: TaskState): Wait | undefined {
   return waitingLeafOf(run, task)?.wait;
+}
+
+/** The leaf that was queued at the gate when the task's run was interrupted. */
+export function interruptedLeafOf(run: Run, task: TaskState): Leaf | undefined {
+  const wasCutOff = run.status === 'interrupted' && (task.stage === 'pending' || task.stage === 'cancelled');
+  return wasCutOff ? leavesOf(run, task).findLast(({ wait }) => wait) : undefined;
 }
 
 /** When a leaf that has no attempt under way last asked to launch. */
@@ -93,8 +105,8 @@ export function queuedSince(leaf: Leaf): number {
 }
 
 export function taskStatus(run: Run, task: TaskState): TaskStatus {
-  if (task.stage === 'blocked') return 'waiting';
-  if (task.stage === 'pending' && task.itemIds) {
+  if (task.stage === 'omitted') return 'skipped';
+  if (task.stage === 'pending' && task.list) {
     const statuses = new Set(itemsIn(run, task).map((item) => taskStatus(run, item)));
     return (['running', 'waiting'] as const).find((status) => statuses.has(status)) ?? 'pending';
   }
@@ -104,17 +116,34 @@ export function taskStatus(run: Run, task: TaskState): TaskStatus {
 
 /** As a person is shown it: a result that is out of date must not look done. */
 export function shownStatus(run: Run, task: TaskState): TaskStatus | 'stale' {
-  return task.stale && task.stage === 'done' ? 'stale' : taskStatus(run, task);
+  return task.stage === 'done' && isStale(run, task) ? 'stale' : taskStatus(run, task);
+}
+
+const attemptsOfLeaf = (run: Run, leafId = ''): Attempt[] => run.leaves.get(leafId)?.attempts ?? [];
+const latestChange = (attempts: Attempt[]): Change | undefined => attempts.findLast(({ change }) => change)?.change;
+const latestText = (attempts: Attempt[]): string | undefined =>
+  attempts.findLast(({ text }) => text !== undefined)?.text;
+
+/** Names the task's latest work as its result. */
+export function resultFromWork(run: Run, task: TaskState, value: Json | undefined): TaskResult {
+  const work = workOf(run, task);
+  return {
+    answerLeaf: work.findLast(({ attempts }) => latestText(attempts) !== undefined)?.id,
+    codeLeaf: work.findLast(({ attempts }) => latestChange(attempts))?.id,
+    value,
+  };
 }
 
 /** The task's code as it stands: its result, or its partial work if it is not done. */
 export function changeOf(run: Run, task: TaskState): Change | undefined {
-  return workAttemptsOf(run, task).findLast((attempt) => attempt.change)?.change;
+  return latestChange(task.stage === 'done' ? attemptsOfLeaf(run, task.result.codeLeaf) : workAttemptsOf(run, task));
 }
 
 /** The task's answer, or what it had said when it failed. */
 export function textOf(run: Run, task: TaskState): string {
-  return workAttemptsOf(run, task).findLast((attempt) => attempt.text !== undefined)?.text ?? '';
+  return (
+    latestText(task.stage === 'done' ? attemptsOfLeaf(run, task.result.answerLeaf) : workAttemptsOf(run, task)) ?? ''
+  );
 }
 
 export function taskSpend(run: Run, task: TaskState): Spend {

@@ -12,9 +12,11 @@ import type {
   ReviewVerdict,
   RunInfo,
   RunOutcome,
-  TaskInfo,
   TaskMessage,
+  TaskResult,
+  TaskSpec,
   Wait,
+  WaitingFor,
 } from './events.ts';
 
 export type RunStatus = RunOutcome | 'running';
@@ -28,7 +30,6 @@ export interface Attempt {
   reservedUsd?: number;
   /** The agent that had taken over from the leaf's own. */
   agent?: string;
-  slot: number;
   launchedAt?: number;
   workspace?: string;
   /** The commit that its workspace held at launch. */
@@ -44,7 +45,7 @@ export interface Attempt {
   endedAt?: number;
   problem?: Problem;
   change?: Change;
-  /** Why its work is still only in its workspace. It holds its slot until that is saved. */
+  /** Why its work is still only in its workspace. The workspace is kept until that is saved. */
   unsaved?: Problem;
 }
 
@@ -56,8 +57,8 @@ export interface Leaf extends LeafInfo {
   verdict?: ReviewVerdict;
   /** Present if it was taken over from an earlier run, at no cost. */
   reused?: { sessionSpend: Spend };
-  /** Its task has failed its checks since. Run again, the task gets new retries and rounds from here on. */
-  lapsed?: true;
+  /** Its task used up its retries or rounds after this leaf. When the task is run again, it gets new ones from here. */
+  taskFailedChecks?: true;
 }
 
 export interface Candidate {
@@ -67,35 +68,40 @@ export interface Candidate {
   outcome?: CandidateOutcome;
 }
 
-export interface TaskState extends TaskInfo {
-  /** `started` covers waiting and running; `taskStatus` tells them apart. `blocked` has a `question`. */
-  stage: 'pending' | 'started' | 'blocked' | 'done' | 'failed' | 'skipped' | 'cancelled';
-  /** Oldest first. */
+/** Where a task stands. */
+export type TaskStage =
+  | { stage: 'pending' }
+  /** At work, or queued at the gate. `taskStatus` tells the two apart. */
+  | { stage: 'started'; isStopping?: true }
+  | { stage: 'waiting'; waitingFor: WaitingFor }
+  | { stage: 'done'; result: TaskResult }
+  /** `skipped`: a task that it needs failed or was stopped. */
+  | { stage: 'failed' | 'cancelled' | 'skipped'; problem: Problem }
+  /** Its `when` was false, or it is an item that a shorter list left over. Its dependents go on without it. */
+  | { stage: 'omitted'; reason: string; isLeftOver?: true };
+
+/** What a task keeps from one stage to the next. */
+export interface TaskRecord {
+  id: string;
+  /** An item has its group's. */
+  spec: TaskSpec;
+  /** In the order in which they were last asked for. */
   leafIds: string[];
+  messages: TaskMessage[];
   startedAt?: number;
   endedAt?: number;
-  problem?: Problem;
-  messages: TaskMessage[];
-  /** What its agent, or the task itself if it is an approval, needs a person to answer. */
-  question?: string;
-  /** A task before it was revised after this one began. */
-  stale?: boolean;
-  /** Why it was skipped, if that is no obstacle to its dependents: its `when` was false. */
-  skipReason?: string;
-  /** A group's items, once it has made them. They end its `dependsOn`. */
-  itemIds?: string[];
-  /** A group has made its list since the run was last resumed for it. */
-  listed?: boolean;
-  /** Of an item: its group's id, its value, and a name that stays the same wherever it stands in the list. */
-  group?: string;
-  item?: Json;
-  itemKey?: string;
-  /** The parsed answer of a task with a schema. */
-  value?: Json;
+  /** The `inputsHash` that it last began with. See `isStale`. */
+  inputs?: string;
+  /** A group's items, once it has made them. A resume has it make them again, and until then they are not current. */
+  list?: { items: string[]; isCurrent: boolean };
+  /** Present for an item. `key` stays the same wherever the value stands in the list. */
+  item?: { group: string; value: Json; key: string };
   /** Of a `best_of` task that has started. */
   candidates?: Candidate[];
   choice?: CandidateChoice;
 }
+
+export type TaskState = TaskRecord & TaskStage;
 
 export interface Applied {
   id: string;
@@ -119,7 +125,7 @@ export interface Run {
   createdAt: number;
   updatedAt: number;
   /** When a process was at work on it: once from its start, and again from each resume. */
-  spells: readonly { from: number; to?: number }[];
+  periods: readonly { from: number; to?: number }[];
   budget: Budget;
   /** The base commit of each repository, by its top folder. */
   bases: ReadonlyMap<string, string>;

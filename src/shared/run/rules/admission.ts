@@ -52,7 +52,7 @@ export function admitTickets(
   const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
   const [spend, reserved] = [spendOf(run), reservedOf(run)];
   const free = { tokens: maxTokens - tokensOf(spend) - reserved.tokens, usd: maxUsd - spend.usd - reserved.usd };
-  // A CLI's own figure may yet come in below the guess.
+  // Estimated dollars in flight may turn out lower, so they make a call wait but are no reason to refuse it.
   const mayFall = inFlight.some(({ attempt }) => attempt.spend.usd_estimated);
   const wait = (wait: Wait): Admission => ({ kind: 'wait', wait });
 
@@ -93,7 +93,8 @@ export function admitTickets(
     return { kind: 'admit', reserves };
   }
 
-  // First those that the budget can finish. Then, so that none waits for ever, one alone may try with what is left.
+  // Admit the calls that the budget can cover. If that leaves no agent at work, the first one that waits may try with
+  // what is left.
   const admissions = tickets.map((ticket) => admit(ticket, false));
   const first = admissions.findIndex((each) => each.kind === 'wait' && each.wait.reason === 'budget');
   const ticket = flying.every(({ agent }) => agent === undefined) ? tickets[first] : undefined;

@@ -1,7 +1,12 @@
 // What only a person can answer: an `approval` task, and a coordinator's proposal of a whole run.
+
 import { type Problem, refused } from '../../problem.ts';
 import type { RunFact } from '../model/events.ts';
+import { findTask } from '../model/graph.ts';
+import { taskStatus } from '../model/select.ts';
+import { isStale } from '../model/stale.ts';
 import type { Run, TaskState } from '../model/state.ts';
+import { isApproval, problemOf, questionOf, waitsFor } from '../model/task.ts';
 
 export interface ApprovalAnswer {
   /** Absent for the run as a whole. */
@@ -23,7 +28,7 @@ export function awaitsApproval({ proposal }: Run): boolean {
 }
 
 export function openApprovals(run: Run): TaskState[] {
-  return [...run.tasks.values()].filter(({ approval, stage, stale }) => approval && stage === 'blocked' && !stale);
+  return [...run.tasks.values()].filter((task) => waitsFor(task, 'approval') && !isStale(run, task));
 }
 
 /** Why a run that a person has not approved cannot go on. */
@@ -31,10 +36,7 @@ export function unapprovedRefusal(run: Run): Problem | undefined {
   const { id } = run.info;
   if (!isUnapproved(run)) return undefined;
   return awaitsApproval(run)
-    ? refused(
-        `Run ${id} waits for a person to approve what it would execute.`,
-        `They can do that in the window, or with \`fanfold approve ${id}\`.`,
-      )
+    ? refused(`Run ${id} waits for a person to approve what it would execute.`, { kind: 'approve_run', runId: id })
     : refused(`A person rejected run ${id}, so it cannot go on.`, 'Change the plan, and start a new run.');
 }
 
@@ -44,26 +46,28 @@ export function answerRefusal(run: Run, { taskId, askedAt }: ApprovalAnswer): Pr
     if (awaitsApproval(run)) return undefined;
     return unapprovedRefusal(run) ?? refused(`Run ${run.info.id} does not wait for an approval as a whole.`);
   }
-  const task = run.tasks.get(taskId);
-  if (!task?.approval) {
-    return refused(`${taskId} is not an approval.`, task?.question && 'Answer its question with `fanfold revise`.');
+  const task = findTask(run, taskId);
+  if (!isApproval(task)) {
+    return refused(`${taskId} is not an approval.`, questionOf(task) && { kind: 'answer_question' });
   }
   if (task.stage === 'done') return refused(`${taskId} has been approved already.`);
   if (task.stage === 'pending' || task.stage === 'started') {
     return refused(`${taskId} has not asked yet.`, 'Answer once the tasks before it have finished.');
   }
-  if (task.stage !== 'blocked') {
-    const how = task.problem?.code === 'rejected' ? 'was rejected' : `no longer waits: it reads ${task.stage}`;
+  if (task.stage !== 'waiting') {
+    const how =
+      problemOf(task)?.code === 'rejected' ? 'was rejected' : `no longer waits: it reads ${taskStatus(run, task)}`;
     return refused(`${taskId} ${how}.`, 'Resume the run to be asked again.');
   }
-  if (task.stale) return refused(`${taskId} is stale: a task before it was revised.`, 'Resume the run first.');
-  if (task.endedAt !== askedAt) return refused(`${taskId} has asked anew since.`, 'Read its question again.');
+  if (isStale(run, task)) return refused(`${taskId} is stale: a task before it was revised.`, 'Resume the run first.');
+  if (askedAt !== undefined && task.endedAt !== askedAt)
+    return refused(`${taskId} has asked anew since.`, 'Read its question again.');
   return run.stopping ? refused('The run is stopping.', 'Answer once it has.') : undefined;
 }
 
 export function answeredFact({ taskId, approved }: ApprovalAnswer): RunFact {
   if (taskId === undefined) return { type: 'run.decided', approved };
   return approved
-    ? { type: 'task.finished', taskId }
+    ? { type: 'task.finished', taskId, result: {} }
     : { type: 'task.ended', taskId, status: 'failed', problem: REJECTED };
 }

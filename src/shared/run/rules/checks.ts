@@ -24,7 +24,10 @@ export interface Evidence {
   };
 }
 
-/** It did not pass, as opposed to being stopped. `setup` worked before the task, so its failure counts too. */
+/**
+ * The `verify` ran and did not pass, as opposed to being stopped. A failed `setup` counts, since it worked before the
+ * task's change.
+ */
 export function hasFailedVerify(leaf: Leaf | undefined): boolean {
   const code = leaf?.attempts.at(-1)?.problem?.code;
   return leaf?.purpose === 'verify' && (code === 'command' || code === 'timeout' || code === 'setup');

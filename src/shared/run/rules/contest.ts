@@ -1,12 +1,15 @@
 // A `best_of` task's candidates as a person compares them, and choosing among them.
+
 import { FanfoldError, type Problem, refused } from '../../problem.ts';
 import { type Spend, sumSpend } from '../../spend.ts';
 import { hasPassed } from '../model/candidates.ts';
 import type { CandidateChoice, RunFact } from '../model/events.ts';
-import { asIfChosen, changeOf, leavesOf, textOf } from '../model/select.ts';
+import { asIfChosen, changeOf, leavesOf, resultOfCandidate, textOf } from '../model/select.ts';
+import { isStale } from '../model/stale.ts';
 import type { Leaf, Run, TaskState } from '../model/state.ts';
+import { isGroup } from '../model/task.ts';
 import { type Evidence, evidenceOf } from './checks.ts';
-import { afterNewResult } from './revisions.ts';
+import { reopenedByNewResult } from './revisions.ts';
 
 /** The field names are public. */
 export interface CandidateReport extends Evidence {
@@ -36,7 +39,7 @@ export function candidateLeaves(run: Run, task: TaskState, candidate: number): L
 export function candidatesOf(run: Run, task: TaskState): CandidateReport[] {
   return (task.candidates ?? []).map(({ agent, outcome }, index) => {
     const candidate = index + 1;
-    const own = asIfChosen(task, candidate);
+    const own = asIfChosen(run, task, candidate);
     const { files = [], patch = '' } = changeOf(run, own) ?? {};
     const attempts = candidateLeaves(run, task, candidate).flatMap((leaf) => leaf.attempts);
     const { problem, added = 0, removed = 0, flagged = [] } = outcome ?? {};
@@ -60,16 +63,13 @@ export function candidatesOf(run: Run, task: TaskState): CandidateReport[] {
   });
 }
 
-export function awaitsChoice({ stage, candidates, question }: TaskState): boolean {
-  return stage === 'blocked' && candidates !== undefined && !question;
-}
-
 export function describeChoice({ by }: CandidateChoice): string {
   return { judge: 'by the judge', person: 'by you', smallest: 'as the smallest', default: 'as the only one left' }[by];
 }
 
-export function missingCandidate({ id, candidates, forEach }: TaskState, candidate: number): Problem | undefined {
-  if (forEach) {
+export function missingCandidate(task: TaskState, candidate: number): Problem | undefined {
+  const { id, candidates } = task;
+  if (isGroup(task)) {
     const message = `${id} is a group, and only its items can have candidates.`;
     return { code: 'refused', message, next: `Name one, such as "${id}[0]".` };
   }
@@ -89,7 +89,7 @@ export function missingCandidate({ id, candidates, forEach }: TaskState, candida
 export function withCandidate(run: Run, task: TaskState, candidate: number): Run {
   const problem = missingCandidate(task, candidate);
   if (problem) throw new FanfoldError(problem.code, problem);
-  return { ...run, tasks: new Map(run.tasks).set(task.id, asIfChosen(task, candidate)) };
+  return { ...run, tasks: new Map(run.tasks).set(task.id, asIfChosen(run, task, candidate)) };
 }
 
 /** Why a person cannot choose this candidate as things stand, if they cannot. */
@@ -98,29 +98,27 @@ export function chooseRefusal(run: Run, task: TaskState, candidate: number): Pro
   if (!entry) return missingCandidate(task, candidate);
   if (run.stopping) return refused('The run is stopping.', 'Choose once it has.');
   if (task.stage === 'started') return refused(`${task.id} is still at work.`, 'Choose once it has ended.');
-  if (task.stale || task.stage === 'pending' || task.stage === 'skipped') {
+  if (isStale(run, task) || task.stage === 'pending' || task.stage === 'skipped' || task.stage === 'omitted') {
     return refused(`${task.id} has to run again first.`, 'Resume the run.');
   }
   if (hasPassed(entry)) return undefined;
   const why = entry.outcome?.problem ? `dropped out (${entry.outcome.problem.code})` : 'did not finish';
-  return refused(
-    `Candidate ${candidate} of ${task.id} ${why}.`,
-    'Choose another. `fanfold diff` still prints its patch, with --candidate.',
-  );
+  return refused(`Candidate ${candidate} of ${task.id} ${why}.`, { kind: 'other_candidate' });
 }
 
 export function isChosen({ stage, choice }: TaskState, candidate: number): boolean {
   return stage === 'done' && choice?.candidate === candidate;
 }
 
-/** A task that waited for the choice, or whose judge failed, is done with it. */
+/** Choosing also finishes a task that was waiting for the choice, or whose judge had failed. */
 export function chosenFacts(run: Run, task: TaskState, candidate: number): RunFact[] {
-  if (isChosen(task, candidate)) return [];
-  const { id: taskId, stage } = task;
-  const choice = { candidate, by: 'person' } as const;
-  const finished: RunFact = { type: 'task.finished', taskId, value: asIfChosen(task, candidate).value };
-  const { stale, reopened } = afterNewResult(run, taskId);
-  // An item that stays done gives its group nothing to wait for, and no scheduler may be there to end it again.
-  const waiting = reopened.filter((id) => stage !== 'done' || id !== task.group);
-  return [{ type: 'task.chosen', taskId, choice, stale, reopened: waiting }, ...(stage === 'done' ? [] : [finished])];
+  const taskId = task.id;
+  const chosen = { type: 'task.chosen', taskId, choice: { candidate, by: 'person' } } as const;
+  const [result, reopened] = [resultOfCandidate(run, task, candidate), reopenedByNewResult(run, taskId)];
+  // An item that was done stays done, so its group has nothing to wait for.
+  if (task.stage === 'done') return [{ ...chosen, result, reopened: reopened.filter((id) => id !== task.item?.group) }];
+  return [
+    { ...chosen, reopened },
+    { type: 'task.finished', taskId, result },
+  ];
 }

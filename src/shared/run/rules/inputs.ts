@@ -1,15 +1,20 @@
 // What a plan's task receives from the tasks before it.
+
 import { plural } from '../../format.ts';
 import type { DependencyText } from '../../plan/dep-context.ts';
-import type { Command, Plan } from '../../plan/plan.ts';
-import { referencesIn, type TaskResult, type TemplateScope } from '../../plan/template.ts';
-import { membersOf } from '../model/groups.ts';
+import type { Command } from '../../plan/plan.ts';
+import { referencesIn, type TemplateResult, type TemplateScope } from '../../plan/template.ts';
+import { membersOf } from '../model/graph.ts';
 import { changeOf, textOf } from '../model/select.ts';
 import type { Run, TaskState } from '../model/state.ts';
+import { failedOrStopped, isGroup, parsedAnswerOf } from '../model/task.ts';
 
-/** The tasks whose results go on in this one's name. A skipped one has none, even if it ran before a revision. */
+/**
+ * The tasks whose results a dependent gets: a group's items, or the task itself. Not skipped ones, even if they ran
+ * earlier.
+ */
 export function sourcesOf(run: Run, task: TaskState): TaskState[] {
-  return membersOf(run, task).filter(({ stage }) => stage !== 'skipped');
+  return membersOf(run, task).filter(({ stage }) => stage !== 'skipped' && stage !== 'omitted');
 }
 
 export function dependencyTexts(run: Run, ids: readonly string[]): DependencyText[] {
@@ -20,28 +25,34 @@ export function dependencyTexts(run: Run, ids: readonly string[]): DependencyTex
 }
 
 /** The values of the templates in `texts`. A patch lies on disk, so only a note stands in for one that is not empty. */
-export function scopeOf(run: Run, { args }: Plan, task: TaskState, texts: Command): TemplateScope {
+export function scopeOf(run: Run, task: TaskState, texts: Command): TemplateScope {
   const names = new Set(referencesIn(texts, run.tasks).map(({ name }) => name));
   const sources = [...names].flatMap((name) => run.tasks.get(name) ?? []);
-  return { args, item: task.item, tasks: new Map(sources.map((source) => [source.id, resultOf(run, source)])) };
+  return {
+    args: run.info.args,
+    item: task.item?.value,
+    tasks: new Map(sources.map((source) => [source.id, resultOf(run, source)])),
+  };
 }
 
-export function resultOf(run: Run, task: TaskState): TaskResult {
-  if (task.stage === 'skipped') return { text: '', skipped: true };
+export function resultOf(run: Run, task: TaskState): TemplateResult {
+  if (task.stage === 'skipped' || task.stage === 'omitted') return { text: '', skipped: true };
   const sources = sourcesOf(run, task);
   const files = sources.flatMap((source) => changeOf(run, source)?.files ?? []);
   const patch = files.length > 0 ? `a change to ${plural(files.length, 'file')}` : '';
-  if (!task.forEach)
+  if (!isGroup(task))
     return {
       text: textOf(run, task),
-      value: task.value,
+      value: parsedAnswerOf(task),
       patch,
-      unfinished: task.stage === 'failed' || task.stage === 'cancelled',
+      unfinished: failedOrStopped(task),
     };
   const done = sources.filter(({ stage }) => stage === 'done');
   return {
     text: done.map((item) => textOf(run, item).trimEnd()).join('\n'),
-    value: done.flatMap((item) => (item.value === undefined ? textOf(run, item) : item.value)),
+    value: done.flatMap((item) =>
+      parsedAnswerOf(item) === undefined ? textOf(run, item) : (parsedAnswerOf(item) ?? null),
+    ),
     patch,
     group: true,
   };

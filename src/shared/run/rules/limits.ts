@@ -1,10 +1,17 @@
 // What a run's limits allow, and what to say when they do not.
+
+import type { PublicAgent } from '../../agents/agent.ts';
+import { isPriced } from '../../agents/describe.ts';
 import { formatUsd, withCommas } from '../../format.ts';
 import type { Problem } from '../../problem.ts';
+import { FanfoldError } from '../../problem.ts';
+import { remedy } from '../../remedy.ts';
+import type { Budget } from '../../spend.ts';
 import { type Spend, tokensOf } from '../../spend.ts';
-import { plannedTask } from '../model/groups.ts';
+import { listNames } from '../../text.ts';
 import { spendOf } from '../model/select.ts';
 import type { Run, TaskState } from '../model/state.ts';
+import { agentNameOf } from '../model/task.ts';
 
 /** By how much the run has passed its limits. */
 export function overshootOf(run: Run): { tokens: number; usd: number } {
@@ -45,11 +52,23 @@ export function budgetRefusal(run: Run, reserveTokens: number, spend: Spend = sp
 
 /** What a call of the task's own agent reserves at least. Nothing for a command or an approval. */
 export function leastTokensOf(run: Run, task: TaskState): number | undefined {
-  const planned = plannedTask(run, task);
-  const own = planned?.kind === 'agent' ? planned.reserve_tokens : undefined;
-  return own ?? run.info.agents.find(({ name }) => name === task.agent)?.reserve_tokens;
+  if (task.spec.kind !== 'agent') return undefined;
+  return task.spec.reserve_tokens ?? run.info.agents.find(({ name }) => name === agentNameOf(task))?.reserve_tokens;
 }
 
 function outOfBudget(run: Run, message: string, limit: 'tokens' | 'usd'): Problem {
-  return { code: 'budget', message, next: `Raise the limit to go on: fanfold resume ${run.info.id} --max-${limit} N` };
+  return { code: 'budget', message, ...remedy({ kind: 'raise_budget', runId: run.info.id, limit }) };
+}
+
+/** A limit in dollars alone would not stop an agent that reports no cost. */
+export function requireBudget(budget: Budget, used: readonly Pick<PublicAgent, 'name' | 'harness' | 'price'>[]): void {
+  const unpriced = used.filter((agent) => !isPriced(agent)).map(({ name }) => name);
+  if (budget.max_tokens !== undefined || (budget.max_usd !== undefined && unpriced.length === 0)) return;
+  throw new FanfoldError('refused', {
+    message:
+      budget.max_usd === undefined
+        ? 'A run over MCP needs a budget, and this one has none.'
+        : `A run over MCP needs a budget, and \`max_usd\` does not limit agents with no price: ${listNames(unpriced)}.`,
+    next: 'Call again with `max_tokens`. Allow about 3,000,000 for each task that changes code.',
+  });
 }

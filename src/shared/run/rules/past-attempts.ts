@@ -26,7 +26,7 @@ export function lastAtWork(leaf: Leaf | undefined): Attempt | undefined {
   return leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
 }
 
-/** Until the model has replied once, the session may not hold the leaf's prompt. */
+/** Whether the model has replied in this session. Until it has, the CLI may not have saved the leaf's prompt there. */
 export function hasReplied(leaf: Leaf | undefined, sessionId: string | undefined): boolean {
   const replies = leaf?.attempts.filter(({ answeredAt, spend }) => answeredAt || spend.output_tokens > 0);
   return sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId);

@@ -1,9 +1,11 @@
 // What a run waits for a person to answer.
+
 import { formatCommand } from '../../plan/command-line.ts';
 import { abbreviate } from '../../text.ts';
+import { isStale } from '../model/stale.ts';
 import type { Run, TaskState } from '../model/state.ts';
+import { isApproval, questionOf, waitsFor } from '../model/task.ts';
 import { awaitsApproval } from '../rules/approvals.ts';
-import { awaitsChoice } from '../rules/contest.ts';
 
 interface Need {
   /** Absent if the whole run waits. */
@@ -18,15 +20,15 @@ export function needsOf(run: Run): Need[] {
     return [{ question: 'May this run execute what its plan asks for?', command: `fanfold approve ${runId}` }];
   }
   return [...run.tasks.values()].flatMap((task) => {
-    const { id, question, approval, stale } = task;
-    if (awaitsChoice(task) && !stale) {
+    const [{ id }, question, stale] = [task, questionOf(task), isStale(run, task)];
+    if (waitsFor(task, 'choice') && !stale) {
       const command = formatCommand(['fanfold', 'choose', runId, id, 'NUMBER']);
       return { task: id, question: 'Which of its candidates goes on?', command };
     }
     if (!question || stale) return [];
     const command = formatCommand([
       'fanfold',
-      ...(approval ? ['approve', runId, id] : ['revise', runId, id, 'ANSWER']),
+      ...(isApproval(task) ? ['approve', runId, id] : ['revise', runId, id, 'ANSWER']),
     ]);
     return { task: id, question: abbreviate(question, 600), command };
   });
@@ -34,5 +36,5 @@ export function needsOf(run: Run): Need[] {
 
 /** The tasks whose agents wait for an answer. A stale one takes none until it has run again. */
 export function openQuestions(run: Run): TaskState[] {
-  return [...run.tasks.values()].filter(({ question, approval, stale }) => question && !approval && !stale);
+  return [...run.tasks.values()].filter((task) => waitsFor(task, 'answer') && !isStale(run, task));
 }

@@ -9,8 +9,8 @@ import {
   agentOf,
   changedNothing,
   changeOf,
+  interruptedLeafOf,
   isReused,
-  needsResume,
   reservedOf,
   spendOf,
   type TaskStatus,
@@ -18,14 +18,24 @@ import {
   taskStatus,
   textOf,
   waitingLeafOf,
-  waitOf,
   workAttemptsOf,
   workersOf,
   workOf,
 } from '../model/select.ts';
+import { isStale, needsResume } from '../model/stale.ts';
 import type { Run, RunStatus, TaskState } from '../model/state.ts';
+import {
+  agentNameOf,
+  isApproval,
+  isGroup,
+  itemIdsOf,
+  parsedAnswerOf,
+  problemOf,
+  questionOf,
+  waitsFor,
+} from '../model/task.ts';
 import { type Evidence, evidenceOf, taskActivity } from '../rules/checks.ts';
-import { awaitsChoice, type CandidateReport, candidatesOf } from '../rules/contest.ts';
+import { type CandidateReport, candidatesOf } from '../rules/contest.ts';
 import { overshootOf } from '../rules/limits.ts';
 
 export interface Receipt<Value = Json> {
@@ -97,23 +107,29 @@ export function receiptOf(run: Run, task: TaskState): Receipt | null {
   const work = workOf(run, task).filter(({ purpose }) => purpose !== 'repair');
   const leaf = work.findLast(({ purpose }) => purpose === 'task') ?? work[0];
   if (!leaf || ended.length === 0 || task.stage === 'started') return null;
-  const text = textOf(run, task);
+  const [text, value] = [textOf(run, task), parsedAnswerOf(task)];
   const { files = [], patch = '' } = changeOf(run, task) ?? {};
   return {
-    value: task.value === undefined ? text : task.value,
+    value: value === undefined ? text : value,
     text,
     session_id: ended.findLast(({ sessionId, agent }) => sessionId && agent === ended.at(-1)?.agent)?.sessionId ?? null,
-    patch: task.isolation === 'none' ? null : { changed: patch !== '', files, patch },
+    patch: task.spec.isolation === 'none' ? null : { changed: patch !== '', files, patch },
     workspace: work.flatMap(({ attempts }) => attempts).findLast((attempt) => attempt.workspace)?.workspace ?? '',
     leaf_id: leaf.id,
-    agent: ended.at(-1)?.agent ?? task.agent ?? null,
+    agent: ended.at(-1)?.agent ?? agentNameOf(task) ?? null,
     spend: taskSpend(run, task),
   };
 }
 
-export function describeWait(run: Run, task: TaskState, wait: Wait): string {
-  const leaf = waitingLeafOf(run, task);
-  const agent = leaf ? agentOf(leaf, leaf.attempts.at(-1)) : task.agent;
+/** What the task is queued for or, in an interrupted run, was. */
+export function latestWaitOf(run: Run, task: TaskState): (Wait & { message: string }) | undefined {
+  const leaf = waitingLeafOf(run, task) ?? interruptedLeafOf(run, task);
+  if (!leaf?.wait) return undefined;
+  const message = describeWait(run, leaf.wait, agentOf(leaf, leaf.attempts.at(-1)));
+  return { ...leaf.wait, message: task.stage === 'started' ? message : `Interrupted. ${message}` };
+}
+
+function describeWait(run: Run, wait: Wait, agent: string | undefined): string {
   switch (wait.reason) {
     case 'slot':
       return 'Waiting for a free slot';
@@ -164,22 +180,26 @@ export function reportOf(run: Run, runDir: string): RunReport {
 }
 
 export function taskReportOf(run: Run, task: TaskState): TaskReport {
-  const [wait, activity, workers] = [waitOf(run, task), taskActivity(run, task), workersOf(run, task)];
+  const question = questionOf(task);
+  const [wait, activity, workers] = [latestWaitOf(run, task), taskActivity(run, task), workersOf(run, task)];
   return {
     id: task.id,
     status: taskStatus(run, task),
     reused: isReused(run, task),
-    error: task.problem ?? null,
+    error: problemOf(task) ?? null,
     receipt: receiptOf(run, task),
-    ...(wait && { waiting: { ...wait, message: describeWait(run, task, wait) } }),
-    ...(task.question && { waiting: { reason: task.approval ? 'approval' : 'question', message: task.question } }),
-    ...(awaitsChoice(task) && { waiting: { reason: 'choice', message: 'Waiting for a person to choose a candidate' } }),
+    ...(wait && { waiting: wait }),
+    ...(question && { waiting: { reason: isApproval(task) ? 'approval' : 'question', message: question } }),
+
+    ...(waitsFor(task, 'choice') && {
+      waiting: { reason: 'choice', message: 'Waiting for a person to choose a candidate' },
+    }),
     ...(changedNothing(run, task) && { no_changes: true }),
     ...(workers.length > 0 && { worked_by: workers }),
-    ...(task.stale && { stale: true }),
-    ...(task.skipReason !== undefined && { skip_reason: task.skipReason }),
-    ...(task.forEach && { items: task.itemIds ?? [] }),
-    ...(task.group !== undefined && { group: task.group, item: task.item }),
+    ...(isStale(run, task) && { stale: true }),
+    ...(task.stage === 'omitted' && { skip_reason: task.reason }),
+    ...(isGroup(task) && { items: itemIdsOf(task) }),
+    ...(task.item && { group: task.item.group, item: task.item.value }),
     ...(activity && { activity }),
     ...evidenceOf(run, task),
     ...(task.candidates && { candidates: candidatesOf(run, task) }),
@@ -193,9 +213,7 @@ function warningsOf(run: Run): RunReport['warnings'] {
     error: `${problem.code}: ${describeProblem(problem)}`,
   });
   return [
-    ...[...run.tasks.values()].flatMap(({ id, stage, problem }) =>
-      stage === 'failed' && problem ? [coded(id, problem)] : [],
-    ),
+    ...[...run.tasks.values()].flatMap((task) => (task.stage === 'failed' ? [coded(task.id, task.problem)] : [])),
     ...(run.problem ? [coded(null, run.problem)] : []),
     ...describeOvershoot(run).map((message) => coded(null, { code: 'budget', message })),
     ...run.warnings.map(({ taskId, message, lacks }) => ({

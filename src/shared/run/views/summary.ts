@@ -1,6 +1,7 @@
 import type { Spend } from '../../spend.ts';
-import { countedTasks } from '../model/groups.ts';
-import { changeOf, needsResume, spendOf } from '../model/select.ts';
+import { countedTasks } from '../model/graph.ts';
+import { changeOf, spendOf } from '../model/select.ts';
+import { needsResume } from '../model/stale.ts';
 import type { Run, RunStatus, TaskState } from '../model/state.ts';
 
 /** A row in a list of runs. */
@@ -33,7 +34,7 @@ export function appliedTaskIds(run: Run): Set<string> {
 }
 
 export function summarize(run: Run): RunSummary {
-  const tasks = countedTasks(run).filter(({ skipReason }) => skipReason === undefined);
+  const tasks = countedTasks(run).filter(({ stage }) => stage !== 'omitted');
   const done = tasks.filter((task) => task.stage === 'done');
   const withPatch = run.info.drafting ? [] : done.filter((task) => changeOf(run, task)?.patch);
   const applied = appliedTaskIds(run);

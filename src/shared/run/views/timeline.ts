@@ -1,7 +1,9 @@
 // Where a run's time went. Times are milliseconds of work: the gap before a resume does not count.
-import { membersOf } from '../model/groups.ts';
+
+import { membersOf } from '../model/graph.ts';
 import { attemptsOf, leavesOf, queuedSince } from '../model/select.ts';
 import type { Leaf, Run, TaskState } from '../model/state.ts';
+import { dependencyIdsOf } from '../model/task.ts';
 
 export type Activity = 'waiting' | 'workspace' | 'agent' | 'capture';
 
@@ -13,7 +15,7 @@ export interface Stretch {
 
 /** How long the run had been worked on at the moment `at`. */
 export function workedTime(run: Run, at: number): number {
-  return run.spells.reduce((sum, { from, to = at }) => sum + Math.max(0, Math.min(to, at) - from), 0);
+  return run.periods.reduce((sum, { from, to = at }) => sum + Math.max(0, Math.min(to, at) - from), 0);
 }
 
 /** How long a task has taken, over the same attempts as its tokens. It leaves out a pause before a resume or an answer. */
@@ -44,7 +46,7 @@ export interface Lane {
 export function lanesOf(run: Run, task: TaskState, now: number): Lane[] {
   const leaves = leavesOf(run, task);
   const candidates = task.candidates?.map((_, index) => index + 1) ?? [];
-  const ready = task.skipReason === undefined ? readyAt(run, task) : undefined;
+  const ready = task.stage !== 'omitted' ? readyAt(run, task) : undefined;
   return [undefined, ...candidates].map((candidate) => {
     const own = leaves.filter((leaf) => leaf.candidate === candidate);
     // A judge cannot start before the candidates have ended, so the time until then is no wait of its own.
@@ -71,14 +73,14 @@ function stretchesOf(run: Run, task: TaskState, leaves: Leaf[], ready: number | 
   const leaf = leaves.at(-1);
   const isOpen = task.stage === 'pending' || task.stage === 'started';
   if (attempts.length === 0 && ready !== undefined && (isOpen || leaf)) add('waiting', ready, task.endedAt ?? now);
-  else if (leaf?.wait) add('waiting', queuedSince(leaf), now);
+  else if (leaf?.wait && task.stage === 'started') add('waiting', queuedSince(leaf), now);
   return stretches;
 }
 
-/** When nothing but room stood in the task's way. Undefined while a dependency does. */
+/** When its last dependency ended. Undefined until then. */
 function readyAt(run: Run, task: TaskState): number | undefined {
   if (run.info.source.kind === 'script') return task.startedAt;
-  const ends = task.dependsOn.map((id) => run.tasks.get(id)?.endedAt ?? Infinity);
+  const ends = dependencyIdsOf(task).map((id) => run.tasks.get(id)?.endedAt ?? Infinity);
   const ready = Math.max(run.createdAt, ...ends);
   return ready === Infinity ? undefined : ready;
 }
@@ -98,7 +100,7 @@ export function criticalPath(run: Run): string[] {
     const heldUp =
       run.info.source.kind === 'script'
         ? (ends.get(task) ?? 0) <= (next?.startedAt ?? 0)
-        : next?.dependsOn.includes(task.group ?? task.id);
+        : next && dependencyIdsOf(next).includes(task.item?.group ?? task.id);
     if (!next || heldUp) path.push(task);
   }
   return path.map(({ id }) => id).reverse();

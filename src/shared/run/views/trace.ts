@@ -30,7 +30,7 @@ export function traceOf(run: Run, now: number): TraceRow[] {
     purpose: leaf.purpose,
     candidate: leaf.candidate ?? null,
     accepted: leaf.verdict?.accepted ?? null,
-    phase: run.tasks.get(leaf.taskId)?.phase ?? null,
+    phase: run.tasks.get(leaf.taskId)?.spec.call?.phase ?? null,
     agent: agentOf(leaf, leaf.attempts.at(-1)) ?? null,
     session_id: leaf.attempts.findLast(({ sessionId }) => sessionId)?.sessionId ?? null,
     status: leafStatus(run, leaf),
@@ -46,7 +46,7 @@ export function traceOf(run: Run, now: number): TraceRow[] {
 
 function leafStatus(run: Run, leaf: Leaf): TaskStatus {
   const attempt = leaf.attempts.at(-1);
-  if (leaf.wait) return 'waiting';
+  if (leaf.wait && run.status === 'running') return 'waiting';
   if (!attempt) return run.tasks.get(leaf.taskId)?.stage === 'failed' ? 'failed' : 'pending';
   if (!attempt.endedAt) return run.status === 'running' ? 'running' : 'pending';
   if (!attempt.problem) return 'done';

@@ -1,0 +1,76 @@
+// Starts the process that owns a run. It has a session of its own, so neither Ctrl-C nor Ctrl-Z at a terminal reaches it.
+// An attached owner is this process's child, and ends when this process does. Any other is started through a relay
+// that exits at once, so that it also survives a kill of this process's whole tree.
+
+import type { ChildProcess } from 'node:child_process';
+import { getCompileCacheDir } from 'node:module';
+import { dirname } from 'node:path';
+import type { Problem } from '../../shared/problem.ts';
+import { messageOf } from '../../shared/problem.ts';
+import { spawnDetached } from '../process/own-runtime.ts';
+import type { OwnerAnswer, ToOwner } from './requests.ts';
+
+/** An owner that ends when this process does. */
+export interface AttachedOwner {
+  /** Ends the agents and leaves the run resumable. It needs no write to the journal, so it also works on a locked one. */
+  interrupt(): void;
+  /** Once it has exited, with the problem if it could not bring the run to an end. */
+  exited: Promise<Problem | undefined>;
+}
+
+let spare: ChildProcess | undefined;
+
+function spawnOwner(role: 'owner' | 'relay'): ChildProcess {
+  // Compiling is a good part of an owner's start, so it shares this process's cache.
+  const cache = getCompileCacheDir();
+  return spawnDetached('owner', [role, ...(cache ? [dirname(cache)] : [])]);
+}
+
+/** Starts the next attached owner ahead of its request, so that it loads while this process does. */
+export function prepareOwner(): void {
+  spare = spawnOwner('owner').on('error', () => undefined);
+  spare.unref();
+  spare.channel?.unref();
+  process.once('exit', () => spare?.kill());
+}
+
+/** Resolves with its first answer. Unless it stays attached, the process that was started has exited or been let go by then. */
+export async function askOwner(
+  message: ToOwner & { type: 'own' },
+  role: 'owner' | 'relay' = message.isAttached ? 'owner' : 'relay',
+): Promise<{ answer: OwnerAnswer; owner?: AttachedOwner }> {
+  const prepared = role === 'owner' && spare?.connected ? spare : undefined;
+  if (prepared) spare = undefined;
+  const child = prepared ?? spawnOwner(role);
+  child.ref();
+  child.channel?.ref();
+
+  const first = Promise.withResolvers<OwnerAnswer>();
+  let failure: Problem | undefined;
+  child.on('message', (answer: OwnerAnswer) => {
+    if (answer.type === 'failed') failure = answer.problem;
+    first.resolve(answer);
+  });
+  const exited = new Promise<Problem | undefined>((resolve) => {
+    const end = (how: string | undefined): void => {
+      const problem = failure ?? lost(how ?? 'exit status 0');
+      first.resolve({ type: 'failed', problem });
+      resolve(failure ?? (how === undefined ? undefined : problem));
+    };
+    child.on('error', (error) => end(messageOf(error)));
+    // Unlike `exit`, this comes after its last message.
+    child.once('close', (code, signal) => end(signal ?? (code === 0 ? undefined : `exit status ${code}`)));
+  });
+  // A message that cannot be sent means that it has gone, which `exited` tells.
+  const tell = (what: ToOwner): void => void child.send(what, () => undefined);
+  tell(message);
+
+  const answer = await first.promise;
+  if (answer.type !== 'running' || role === 'relay') await exited;
+  else if (message.isAttached) return { answer, owner: { interrupt: () => tell({ type: 'interrupt' }), exited } };
+  return { answer };
+}
+
+function lost(how: string): Problem {
+  return { code: 'interrupted', message: `The process that owns the run ended unexpectedly (${how}).` };
+}

@@ -1,0 +1,78 @@
+// What a front end and an owner's process say to each other. It is plain JSON, with absolute paths.
+
+import type { JsonObject } from '../../shared/json.ts';
+import type { RunSettings } from '../../shared/plan/plan.ts';
+import type { Drafting } from '../../shared/planner/drafting.ts';
+import type { Problem } from '../../shared/problem.ts';
+import type { RunCommand } from '../../shared/run/rules/commands.ts';
+import type { Budget } from '../../shared/spend.ts';
+
+export interface Reuse {
+  runId: string;
+  /** Start from the working tree as it is now, not from that run's base. */
+  rebase?: boolean;
+}
+
+/** An agent in a chat, which asks over MCP. */
+export interface Coordinator {
+  /** Default: the plan's name. */
+  goal?: string;
+  allowCommands: boolean;
+}
+
+export interface PlanStart {
+  kind: 'plan';
+  folder: string;
+  file: string;
+  args?: Record<string, string>;
+  maxTasks?: number;
+  /** These two replace the plan's own. */
+  budget?: Budget;
+  concurrency?: number;
+  reuse?: Reuse;
+  coordinator?: Coordinator;
+}
+
+export interface ScriptStart extends Partial<RunSettings> {
+  kind: 'script';
+  folder: string;
+  /** Absent under `runWorkflow`. */
+  file?: string;
+  name?: string;
+  args: JsonObject;
+  reuse?: Reuse;
+}
+
+export interface PlannerStart extends Pick<Drafting, 'goal' | 'maxTasks' | 'out'> {
+  kind: 'planner';
+  folder: string;
+  agent: string;
+  budget: Budget;
+}
+
+/** A new run that fits the result of these tasks to the working tree as it is now. */
+export interface RedoStart {
+  kind: 'redo';
+  runId: string;
+  taskIds: string[];
+}
+
+export type Start = PlanStart | ScriptStart | PlannerStart | RedoStart;
+
+/** A command to a run that had no owner when it was sent. */
+export interface Delivery {
+  kind: 'command';
+  runId: string;
+  command: RunCommand;
+  coordinator?: Coordinator;
+}
+
+export type ToOwner =
+  /** If `isAttached`, the owner ends when the sender does. */
+  { type: 'own'; home: string; request: Start | Delivery; isAttached: boolean } | { type: 'interrupt' };
+
+export type OwnerAnswer =
+  /** `running`: the owner stays until the run ends. `done`: nothing was left to run. `taken`: another owner came first. */
+  | { type: 'running' | 'done' | 'taken'; runId: string }
+  /** The request was refused or, after `running`, the journal failed. */
+  | { type: 'failed'; problem: Problem };

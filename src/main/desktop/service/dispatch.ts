@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { FanfoldError } from '../../../shared/problem.ts';
+import type { Channel } from '../../../shared/window/ipc.ts';
+import { requests } from '../../../shared/window/ipc.ts';
+import { agentsHandlers } from './agents.ts';
+import { checkRun } from './confine.ts';
+import type { Desktop, Handlers } from './desktop.ts';
+import { hostsHandlers } from './hosts.ts';
+import { planHandlers } from './plan.ts';
+import { plannerHandlers } from './planner.ts';
+import { projectHandlers } from './project.ts';
+import { reviewHandlers } from './review.ts';
+import { runHandlers } from './run.ts';
+
+const handlers: Handlers = {
+  ...agentsHandlers,
+  ...hostsHandlers,
+  ...plannerHandlers,
+  ...projectHandlers,
+  ...runHandlers,
+  ...reviewHandlers,
+  ...planHandlers,
+};
+
+/** A wait before these could let one overtake another, so their handlers call `checkRun` themselves. */
+const TAKEN_IN_ORDER: readonly Channel[] = ['review.keep', 'run.search'];
+
+function isChannel(name: unknown): name is Channel {
+  return typeof name === 'string' && Object.hasOwn(requests, name);
+}
+
+export async function dispatch(channel: unknown, args: unknown, desktop: Desktop): Promise<unknown> {
+  if (!isChannel(channel)) throw new FanfoldError('bad_input', { message: `There is no request "${channel}".` });
+  const parsed = requests[channel].safeParse(args);
+  if (!parsed.success) {
+    throw new FanfoldError('bad_input', { message: `Bad arguments for ${channel}:\n${z.prettifyError(parsed.error)}` });
+  }
+  const runId = 'runId' in parsed.data ? parsed.data.runId : undefined;
+  if (runId !== undefined && !TAKEN_IN_ORDER.includes(channel)) await checkRun(desktop, runId);
+  // The table pairs each schema with its handler, which the compiler cannot follow through a union.
+  const handle = handlers[channel] as (args: unknown, desktop: Desktop) => Promise<unknown>;
+  return handle(parsed.data, desktop);
+}

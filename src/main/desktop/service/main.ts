@@ -1,0 +1,26 @@
+// The entry of the service's thread.
+
+import { parentPort } from 'node:worker_threads';
+import { openEngine } from '../../storage/engine.ts';
+import { Desktop } from './desktop.ts';
+import { dispatch } from './dispatch.ts';
+import { tellOfRuns } from './news.ts';
+import type { Service, Shell } from './protocol.ts';
+import { connect } from './protocol.ts';
+
+if (!parentPort) throw new Error('The service runs in a thread of the window’s process.');
+
+let desktop: Desktop;
+
+const shell: Shell = connect<Shell>(parentPort, {
+  async launch(folder) {
+    desktop = new Desktop(await openEngine(), shell);
+    void tellOfRuns(desktop);
+    if (folder) await desktop.openAtLaunch(folder);
+  },
+  request: (channel, args) => dispatch(channel, args, desktop),
+  open: (folder) => desktop.open(folder),
+  endPage: async () => desktop.endSubscriptions(),
+  countLiveRuns: () => desktop.ownRuns.countLive(),
+  interruptLiveRuns: () => desktop.ownRuns.interruptAll(),
+} satisfies Service);

@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TranscriptPage } from '../../../shared/transcript.ts';
+import { countChangedFiles } from '../../landing/review/live-changes.ts';
+import { projectFile } from '../../project/repository/project-paths.ts';
+import { awaitUpdate } from '../../reading/read-run.ts';
+import { readTranscript } from '../../reading/transcript/transcript.ts';
+import { searchTranscripts } from '../../reading/transcript/transcript-search.ts';
+import { transcriptText } from '../../reading/transcript/transcript-text.ts';
+import { checkRun } from './confine.ts';
+import type { Handlers } from './desktop.ts';
+
+/** How long a request for an update may outlive the view that made it. */
+const UPDATE_PATIENCE_MS = 2000;
+/** How long panes that have read everything wait for more. The owner's writes wake nobody, so it is short. */
+const OUTPUT_PATIENCE_MS = 25;
+
+let searching = new AbortController();
+
+export const runHandlers: Handlers<'run'> = {
+  'run.list': async (filter, { history, project }) => history.list(project.top, filter),
+
+  async 'run.start'({ file, reuse: runId }, desktop) {
+    if (runId !== undefined) await checkRun(desktop, runId);
+    const reuse = runId === undefined ? undefined : { runId };
+    const plan = { folder: desktop.project.folder, file: await projectFile(desktop.project, file), reuse };
+    return desktop.ownRuns.start({ kind: 'plan', ...plan });
+  },
+
+  async 'run.update'({ runId, ...known }, desktop) {
+    return awaitUpdate(desktop.engine, runId, known, AbortSignal.timeout(UPDATE_PATIENCE_MS));
+  },
+
+  async 'run.send'({ runId, command }, { ownRuns }) {
+    await ownRuns.send(runId, command);
+  },
+
+  async 'run.changedFiles'({ runId, leafId }, desktop) {
+    return { count: await countChangedFiles(desktop.engine, await desktop.history.read(runId), leafId) };
+  },
+
+  async 'run.transcripts'({ runId, reads }, desktop) {
+    const read = (): Promise<TranscriptPage[]> =>
+      Promise.all(
+        reads.map(({ leafId, cursor, raw }) => readTranscript(desktop.engine, runId, leafId, cursor, { raw })),
+      );
+    const pages = await read();
+    const isFollowing = reads.every(({ cursor }) => cursor !== 'tail' && 'after' in cursor);
+    if (!isFollowing || pages.some(({ start, end }) => end > start)) return JSON.stringify(pages);
+    await sleep(OUTPUT_PATIENCE_MS);
+    return JSON.stringify(await read());
+  },
+
+  async 'run.search'(search, desktop) {
+    searching.abort();
+    searching = new AbortController();
+    const signal = AbortSignal.any([searching.signal, desktop.pageSignal]);
+    await checkRun(desktop, search.runId);
+    return searchTranscripts(desktop.engine, search, signal);
+  },
+
+  async 'run.copy'({ runId, leafIds, raw }, desktop) {
+    const { text, isWhole } = await transcriptText(desktop.engine, runId, leafIds, raw);
+    await desktop.shell.copy(text);
+    return { isWhole };
+  },
+};

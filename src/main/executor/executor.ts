@@ -1,0 +1,160 @@
+// The one interface through which a run's owner gets an attempt run, recovered or looked at. All that passes through it
+// is JSON. A spec holds no secret, and no path but those in what a person or an agent wrote, so the executor may have
+// another data folder, or be on another machine. Code passes as ids of commits, which both sides' stores have to hold.
+
+import type { Agent } from '../../shared/agents/agent.ts';
+import type { Command } from '../../shared/plan/plan.ts';
+import type { Problem } from '../../shared/problem.ts';
+import type { Change } from '../../shared/run/model/events.ts';
+import type { TranscriptRecord } from '../../shared/transcript.ts';
+import type { Capture } from '../git/capture.ts';
+import type { AgentCall, CallEvent, CallOutcome, CommandCall } from '../harness/common/call.ts';
+import { projectId } from '../storage/data-folder.ts';
+import { hashOf } from '../storage/hash.ts';
+
+/** A text that is too long for a prompt. The prompt names it by its `attachmentMark`. */
+export interface Attachment {
+  /** A file name made from its content. */
+  name: string;
+  text: string;
+}
+
+export function attach(text: string, extension: string): Attachment {
+  return { name: `${hashOf(text).slice(0, 12)}.${extension}`, text };
+}
+
+/** The executor replaces this with the path of the file that it has written. */
+export function attachmentMark({ name }: Attachment): string {
+  return `‹attachment ${name}›`;
+}
+
+/** An agent less what the executor's machine has to supply: its program, its `env` and what its fence leaves open. */
+export type PortableAgent = Omit<Agent, 'bin' | 'env' | 'writable' | 'fenceWaived' | 'identity'>;
+
+export function portable({
+  bin: _bin,
+  env: _env,
+  writable: _paths,
+  fenceWaived: _waived,
+  identity: _id,
+  ...agent
+}: Agent): PortableAgent {
+  return agent;
+}
+
+export type AgentJob<A = Agent> = Omit<AgentCall, 'agent' | 'readable' | 'dryRun'> & {
+  agent: A;
+  attachments: Attachment[];
+};
+export type Job<A = Agent> = AgentJob<A> | CommandCall;
+
+export interface InRepository {
+  /** From `Repositories.idOf`. */
+  repository: string;
+  /** Where the call starts, from the top of the repository. */
+  folder: string;
+}
+
+export interface ClonePlace extends InRepository {
+  kind: 'clone';
+  /** The run's snapshot, which the user's packages were installed for. */
+  base: string;
+  /** The commit that the clone holds. */
+  from: string;
+  /** The work that it goes on with. It gets back what that left beside its files. */
+  after?: Pick<Change, 'commit' | 'kept'>;
+  copy: string[];
+  setup?: Command;
+  setupInputs?: string[];
+  /** What the call leaves in the clone is not captured. */
+  discard?: boolean;
+}
+
+export type Place = ClonePlace | ({ kind: 'in_place' } & InRepository) | { kind: 'empty' };
+
+/** The same place, holding what earlier work left, if it left any. */
+export function onTopOf(place: Place, change: Change | undefined): Place {
+  if (place.kind !== 'clone' || !change) return place;
+  return { ...place, from: change.commit, after: { commit: change.commit, kept: change.kept } };
+}
+
+export interface AttemptRef {
+  /** See `latestAttemptId`. */
+  id: string;
+  runId: string;
+}
+
+export interface AttemptSpec extends AttemptRef {
+  /** The task's id, or a script's label. */
+  label: string;
+  job: Job<PortableAgent>;
+  place: Place;
+  /** The run's repositories, which the fence keeps it from writing to. */
+  guarded: string[];
+  timeoutS: number;
+  /** Its files are ones that the agent is there to mend or judge, so it starts even if `setup` fails on them. */
+  despiteSetup?: boolean;
+}
+
+/** What an attempt left in its clone. */
+export interface Captured extends Pick<Capture, 'kept' | 'conflicts'> {
+  commit?: string;
+  /** Why there is no commit, though the call ran in a clone. */
+  unsaved?: Problem;
+}
+
+export interface AttemptEnd extends Captured {
+  outcome: CallOutcome;
+}
+
+/** `ended` comes last. A transcript holds what the agent printed, its paths included. */
+export type AttemptEvent = { type: 'launching'; slot: number } | CallEvent | ({ type: 'ended' } & AttemptEnd);
+
+/** An attempt that its owner lost track of. */
+export interface LostAttempt extends AttemptRef {
+  /** Absent if it had no clone, or one that is not to be captured. */
+  repository?: string;
+}
+
+export interface Recovered extends Captured {
+  /** Absent if it never was. `from` is the commit that its clone began with. */
+  launched?: { slot: number; from?: string };
+  /** Its clone has been deleted, and its work with it. */
+  isGone?: true;
+  warnings: string[];
+}
+
+/** Disposal waits until every process that it started is gone. */
+export interface Executor extends AsyncDisposable {
+  /** One launch, never retried. Its slot stays taken, and its clone as it was left, until `release`. */
+  run(spec: AttemptSpec, signal: AbortSignal): AsyncIterable<AttemptEvent>;
+  /** Ends what is left of its processes, and captures its clone. */
+  recover(attempt: LostAttempt): Promise<Recovered>;
+  /** What a lost call had said and spent, from its transcript and the records of its CLI. */
+  replay(job: Job<PortableAgent>, transcript: AsyncIterable<TranscriptRecord>): Promise<CallOutcome>;
+  /** The files that it has changed so far. Undefined if it is not at work in a clone. */
+  changedFiles(attempt: Required<LostAttempt>): Promise<string[] | undefined>;
+  /** Where it runs, for a person to read. */
+  describe(place: { kind: 'empty' } | ({ kind: 'clone' | 'in_place' } & InRepository), slot: number): string;
+  /** Its end is on record, so its clone may be used again. */
+  release(attemptId: string): Promise<void>;
+  /** For a run with nothing under way: releases all its attempts but those to `keep`, and clears up their clones. */
+  tidy(runId: string, keep: string[]): Promise<void>;
+}
+
+/** Names repositories without their paths. The local executor shares one with its owner, and so finds them again. */
+export class Repositories {
+  readonly #tops = new Map<string, string>();
+
+  idOf(top: string): string {
+    const id = projectId(top);
+    this.#tops.set(id, top);
+    return id;
+  }
+
+  topOf(id: string): string {
+    const top = this.#tops.get(id);
+    if (top === undefined) throw new Error(`There is no repository ${id} here.`);
+    return top;
+  }
+}

@@ -1,0 +1,147 @@
+// The executor of this machine. It keeps its slots in the journal of its own data folder, so that they outlast a crash.
+
+import { existsSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import type { Agent, FenceSettings } from '../../shared/agents/agent.ts';
+import { changedSoFar } from '../git/changed-so-far.ts';
+import { foldersOfRepository } from '../git/repository.ts';
+import { workspaceDir } from '../git/slot.ts';
+import type { Store } from '../git/store.ts';
+import type { Call } from '../harness/common/call.ts';
+import { replayCall } from '../harness/replay-call.ts';
+import { claimLowestSlot, markLaunched, releaseSlotOf, selectSlotOf } from '../journal/slots.ts';
+import { startSupervisor } from '../process/supervisor.ts';
+import { sweepMarker } from '../process/sweep.ts';
+import { runDir } from '../storage/data-folder.ts';
+import type { Engine } from '../storage/engine.ts';
+import { storeOf } from '../storage/project-store.ts';
+import type { AttemptSpec, ClonePlace, Executor, Place, PortableAgent } from './executor.ts';
+import { attachmentMark, type Repositories } from './executor.ts';
+import type { LocalProject } from './local-project.ts';
+import { readLocalProject } from './local-project.ts';
+import type { LocalPlace } from './open-workspace.ts';
+import { capture, runAttempt, settleOutcome } from './run-attempt.ts';
+import { afterSetup } from './run-setup.ts';
+import { tidyClones } from './tidy-clones.ts';
+
+/** What this machine supplies to a spec. */
+export interface Machine {
+  engine: Engine;
+  repositories: Repositories;
+  /** With their programs and the values of their `env`. */
+  agents: readonly Agent[];
+  /** The fence for commands and `setup`. An agent has its own. */
+  commands: FenceSettings;
+}
+
+export function localExecutor(machine: Machine): Executor {
+  const { engine, repositories, agents } = machine;
+  const { journal } = engine;
+  const supervisor = startSupervisor();
+  const storeNamed = (repository: string): Store => storeOf(engine, repositories.topOf(repository));
+  // The user's folder is looked at once for each executor, so a resume finds what is new there.
+  const [locals, folders] = [new Map<string, Promise<LocalProject>>(), new Map<string, Promise<string[]>>()];
+
+  function localProject({ repository, base, copy }: ClonePlace): Promise<LocalProject> {
+    return remembered(locals, repository, () => readLocalProject(engine, storeNamed(repository), base, { copy }));
+  }
+
+  async function closedFolders({ guarded }: AttemptSpec): Promise<string[]> {
+    const each = guarded.map((id) => remembered(folders, id, () => foldersToClose(repositories.topOf(id))));
+    return [engine.home, engine.work, ...(await Promise.all(each)).flat()];
+  }
+
+  async function locate(place: Place): Promise<LocalPlace> {
+    if (place.kind === 'empty') return place;
+    const store = storeNamed(place.repository);
+    if (place.kind === 'in_place') return { ...place, root: store.top };
+    return { ...place, store, local: await localProject(place) };
+  }
+
+  function completed(agent: PortableAgent): Agent {
+    const { bin, env = {}, writable, fenceWaived } = agents.find(({ name }) => name === agent.name) ?? {};
+    return { ...agent, bin, env, writable, fenceWaived };
+  }
+
+  async function callFor({ job, runId }: AttemptSpec): Promise<Call> {
+    if (job.kind === 'command') return job;
+    const { attachments, ...call } = job;
+    const dir = join(runDir(engine.home, runId), 'texts');
+    let { prompt } = call;
+    for (const attachment of attachments) {
+      const file = join(dir, attachment.name);
+      await mkdir(dir, { recursive: true, mode: 0o700 });
+      // Atomic, since another task's agent may be reading the same file.
+      await writeFileAtomic(file, attachment.text);
+      prompt = prompt.replaceAll(attachmentMark(attachment), () => file);
+    }
+    return { ...call, agent: completed(call.agent), prompt, readable: attachments.length > 0 ? [dir] : [] };
+  }
+
+  return {
+    async *run(spec, signal) {
+      // These writes need not wait for the disk: the owner's record of the launch does, and takes them along.
+      const slot = await journal.writeUnsynced((db) => claimLowestSlot(db, spec.runId, spec.id));
+      const [call, place, closed] = await Promise.all([callFor(spec), locate(spec.place), closedFolders(spec)]);
+      const host = { supervisor, slot, closed, commands: machine.commands, secretsOf: agents.map(({ env }) => env) };
+      for await (const event of runAttempt({ ...spec, call, place }, host, signal)) {
+        if (event.type === 'launching')
+          await journal.writeUnsynced((db) => markLaunched(db, spec.id, place.kind === 'clone' ? place.from : ''));
+        yield event;
+      }
+    },
+
+    async recover({ id, runId, repository }) {
+      await sweepMarker(id);
+      const held = await journal.read((db) => selectSlotOf(db, id));
+      if (!held || held.launchedFrom === null) return { warnings: [] };
+      const [slot, from] = [held.number, held.launchedFrom || undefined];
+      if (!repository || !from) return { launched: { slot, from }, warnings: [] };
+      const store = storeNamed(repository);
+      const captured = await capture(store, String(slot), { runId, start: from });
+      return {
+        ...captured,
+        launched: { slot, from },
+        ...(!existsSync(workspaceDir(store, String(slot))) && { isGone: true }),
+      };
+    },
+
+    async replay(job, transcript) {
+      const call: Call = job.kind === 'agent' ? { ...job, agent: completed(job.agent), readable: [] } : job;
+      return settleOutcome(await replayCall(call, afterSetup(transcript)));
+    },
+
+    async changedFiles({ id, repository }) {
+      const held = await journal.read((db) => selectSlotOf(db, id));
+      if (!held?.launchedFrom) return undefined;
+      // The clone can be taken away at any moment, and the task's own end reports any real fault.
+      return changedSoFar(storeNamed(repository), String(held.number)).catch(() => undefined);
+    },
+
+    describe(place, slot) {
+      if (place.kind === 'empty') return '';
+      const store = storeNamed(place.repository);
+      return join(place.kind === 'clone' ? workspaceDir(store, String(slot)) : store.top, place.folder);
+    },
+
+    release: (id) => journal.writeUnsynced((db) => releaseSlotOf(db, id)),
+    tidy: (runId, keep) => tidyClones(engine, runId, keep),
+    [Symbol.asyncDispose]: () => supervisor[Symbol.asyncDispose](),
+  };
+}
+
+function remembered<T>(known: Map<string, T>, key: string, compute: () => T): T {
+  const value = known.get(key) ?? compute();
+  known.set(key, value);
+  return value;
+}
+
+function foldersToClose(top: string): Promise<string[]> {
+  return foldersOfRepository(top).then(
+    ({ commonDir, worktrees }) => [commonDir, ...worktrees],
+    // A script's folder need not be a repository.
+    () => [top],
+  );
+}

@@ -1,0 +1,66 @@
+// Answers the commands that `send` leaves in the journal for a run's owner.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Problem } from '../../shared/problem.ts';
+import { toProblem } from '../../shared/problem.ts';
+import type { RunFact } from '../../shared/run/model/events.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import type { RunCommand } from '../../shared/run/rules/commands.ts';
+import { decide } from '../../shared/run/rules/commands.ts';
+import { selectOpenCommands, writeReceipt } from '../journal/commands.ts';
+import type { Db } from '../journal/journal.ts';
+import type { Recorder } from '../journal/recorder.ts';
+import type { Engine } from '../storage/engine.ts';
+import { writeLog } from './log.ts';
+
+const POLL_MS = 50;
+
+/**
+ * A command's facts and its receipt share a transaction. While `isOpen` is false, because the run is being recovered,
+ * is stopping or has nothing left to start, commands stay unanswered: their senders wait, and try again once this owner
+ * has gone. The record of an apply is always taken, since its sender holds a lock that this owner may be waiting for.
+ */
+export function answerCommands(
+  engine: Engine,
+  recorder: Recorder,
+  isOpen: () => boolean,
+): AsyncDisposable & { failed: Promise<boolean> } {
+  const runId = recorder.run.info.id;
+  const done = new AbortController();
+  const mayAnswer = ({ type }: RunCommand): boolean => type === 'record' || (isOpen() && !recorder.run.stopping);
+
+  function answer(run: Run, db: Db, number: number, command: RunCommand): RunFact[] {
+    if (!mayAnswer(command)) return [];
+    let facts: RunFact[] = [];
+    let problem: Problem | undefined;
+    try {
+      ({ facts } = decide(run, command));
+    } catch (error) {
+      problem = toProblem(error);
+    }
+    writeReceipt(db, number, { problem });
+    writeLog(engine.home, runId, `command ${command.type}: ${problem?.message ?? 'accepted'}`);
+    return facts;
+  }
+
+  async function poll(): Promise<void> {
+    for (;;) {
+      await sleep(POLL_MS, undefined, { signal: done.signal });
+      for (const { number, command } of await engine.journal.read((db) => selectOpenCommands(db, runId))) {
+        if (mayAnswer(command)) await recorder.decide((run, db) => answer(run, db, number, command));
+      }
+    }
+  }
+
+  const failed = poll().then(
+    () => false,
+    () => !done.signal.aborted,
+  );
+  return {
+    failed,
+    async [Symbol.asyncDispose]() {
+      done.abort();
+      await failed;
+    },
+  };
+}

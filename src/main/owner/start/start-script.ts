@@ -1,0 +1,48 @@
+import { basename, extname } from 'node:path';
+import { DEFAULT_CONCURRENCY } from '../../../shared/plan/plan.ts';
+import { isError } from '../../../shared/yaml/finding.ts';
+import type { ScriptStart } from '../../client/requests.ts';
+import { loadAgents } from '../../project/agents/config.ts';
+import { invalidPlan } from '../../project/plans/plan-problems.ts';
+import { locateFolder } from '../../project/repository/project.ts';
+import { agentsToReuseWith } from '../../project/runs/reusable.ts';
+import { readRun } from '../../reading/read-run.ts';
+import type { Engine } from '../../storage/engine.ts';
+import type { OwnerOptions } from '../context.ts';
+import { playerFor, scriptBody } from '../script/run-script.ts';
+import type { NewRun } from './create-run.ts';
+
+export async function newScriptRun(engine: Engine, start: ScriptStart, options: OwnerOptions): Promise<NewRun> {
+  const { top, folder } = await locateFolder(start.folder);
+  const {
+    file,
+    args,
+    reuse,
+    budget = {},
+    concurrency = DEFAULT_CONCURRENCY,
+    on_rate_limit = 'wait',
+    base,
+    setup,
+    setup_inputs,
+    copy = [],
+  } = start;
+  const player = await playerFor(file, options);
+  const { agents, fence, problems } = await loadAgents(engine.home, top);
+  if (problems.some(isError)) throw invalidPlan(top, problems);
+  return {
+    info: {
+      name: start.name ?? (file ? basename(file, extname(file)) : 'script'),
+      project: top,
+      folder,
+      source: { kind: 'script', file, hash: player.hash },
+      args,
+      settings: { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, ...fence },
+      contextLimit: 0,
+    },
+    agents: reuse ? agentsToReuseWith(await readRun(engine, reuse.runId), agents) : agents,
+    tasks: [],
+    facts: [],
+    reuse,
+    body: scriptBody(player, player.hash),
+  };
+}

@@ -1,0 +1,12 @@
+import type { Agent } from '../../../shared/agents/agent.ts';
+import { agentNamed } from '../../../shared/agents/agent.ts';
+import { isError } from '../../../shared/yaml/finding.ts';
+import { loadAgents } from '../agents/config.ts';
+import { invalidPlan } from '../plans/plan-problems.ts';
+
+/** The agent of that name among all of the project's. Throws if there is none, or if the config has errors. */
+export async function findPlanner(home: string, top: string, name: string): Promise<{ agent: Agent; agents: Agent[] }> {
+  const { agents, problems } = await loadAgents(home, top);
+  if (problems.some(isError)) throw invalidPlan('the config', problems);
+  return { agent: agentNamed(agents, name), agents };
+}

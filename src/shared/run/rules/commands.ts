@@ -1,0 +1,203 @@
+// All that can be asked of a run, and the one function that decides it. It is pure, so the answer is the same whether
+// the run's owner gives it or, if there is none, the sender.
+
+import { formatUsd, withCommas } from '../../format.ts';
+import type { Problem } from '../../problem.ts';
+import { FanfoldError, fromProblem, refused, STOPPED } from '../../problem.ts';
+import type { Budget } from '../../spend.ts';
+import { mergeBudget } from '../../spend.ts';
+import type { LandingFact, RunFact, TaskMessage } from '../model/events.ts';
+import { findTask, itemsIn, membersOf } from '../model/graph.ts';
+import { isStale } from '../model/stale.ts';
+import type { Run } from '../model/state.ts';
+import { hasEnded, problemOf } from '../model/task.ts';
+import type { ApprovalAnswer } from './approvals.ts';
+import { answeredFact, answerRefusal, REJECTED, unapprovedRefusal } from './approvals.ts';
+import { chooseRefusal, chosenFacts, isChosen } from './contest.ts';
+import { tasksToReopen } from './resume.ts';
+import { retryRefusal, tasksToRetry } from './retry.ts';
+import { revisedFact, reviseRefusal } from './revisions.ts';
+
+export type RunCommand =
+  | { type: 'stop'; taskId?: string }
+  /** As Ctrl-C: ends the agents, and leaves all else as it is. */
+  | { type: 'interrupt' }
+  /** `budget`, here and below, replaces the limits that it names. `fresh` starts cut-short work over. */
+  | { type: 'resume'; budget?: Budget; fresh?: boolean }
+  | { type: 'retry'; taskId: string; budget?: Budget; fresh?: boolean }
+  | { type: 'revise'; taskId: string; message: TaskMessage; budget?: Budget }
+  | ({ type: 'approve' } & ApprovalAnswer)
+  | { type: 'choose'; taskId: string; candidate: number }
+  | { type: 'raise'; budget: Budget }
+  /** Tells of an apply or an undo that has been written to the repository. */
+  | { type: 'record'; facts: LandingFact[] }
+  /** Asks for nothing but what any command to a crashed run begins with: saving what its dead owner left. */
+  | { type: 'recover' };
+
+export interface Decision {
+  facts: RunFact[];
+  /** Present if a run that was at rest is to go on, which takes an owner. */
+  resume?: { reopened: string[]; budget: Budget; fresh?: boolean };
+}
+
+type Command<Type> = Extract<RunCommand, { type: Type }>;
+
+/** Throws the refusal, if there is one. A `run` that says `running` must have a living owner. */
+export function decide(run: Run, command: RunCommand): Decision {
+  switch (command.type) {
+    case 'stop':
+      return { facts: stop(run, command) };
+    case 'interrupt':
+      return { facts: isLive(run) ? [{ type: 'run.stopping', outcome: 'interrupted' }] : [] };
+    case 'resume':
+      refuseIf(isLive(run) ? stillRunning(run.info.id) : unapprovedRefusal(run));
+      return goOn(run, [], tasksToReopen(run), command);
+    case 'retry':
+      refuseIf(retryRefusal(run, findTask(run, command.taskId)));
+      return goOn(run, [], tasksToRetry(run, [command.taskId]), command);
+    case 'revise':
+      return revise(run, command);
+    case 'approve':
+      return approve(run, command);
+    case 'choose':
+      return choose(run, command);
+    case 'raise':
+      return { facts: raise(run, command.budget) };
+    case 'record':
+      // A crash can make the same record arrive twice.
+      return { facts: command.facts.filter((fact) => !isOnRecord(run, fact)) };
+    case 'recover':
+      return { facts: [] };
+  }
+}
+
+/** Whether a live run has done what it agreed to. Only stopping takes time, and a whole run has stopped once it has no owner. */
+export function hasTakenEffect(run: Run, command: RunCommand): boolean {
+  if (command.type !== 'stop') return command.type !== 'interrupt';
+  return command.taskId !== undefined && hasEnded(findTask(run, command.taskId));
+}
+
+export function stillRunning(runId: string): Problem {
+  return refused(`Run ${runId} is still running.`, { kind: 'wait_or_stop', runId });
+}
+
+function isLive(run: Run): boolean {
+  return run.status === 'running';
+}
+
+function refuseIf(problem: Problem | undefined): void {
+  if (problem) throw fromProblem(problem);
+}
+
+/** Records `facts` and runs the tasks `reopened` again: in the live run, or else by resuming it. */
+function goOn(
+  run: Run,
+  facts: RunFact[],
+  reopened: string[],
+  how: { budget?: Budget; fresh?: boolean } = {},
+): Decision {
+  if (!isLive(run))
+    return { facts, resume: { reopened, budget: mergeBudget(run.budget, how.budget), fresh: how.fresh } };
+  const reopening: RunFact[] = reopened.length > 0 ? [{ type: 'tasks.reopened', taskIds: reopened }] : [];
+  return { facts: [...(how.budget ? raise(run, how.budget) : []), ...facts, ...reopening] };
+}
+
+function stop(run: Run, { taskId }: Command<'stop'>): RunFact[] {
+  const members = taskId === undefined ? undefined : membersOf(run, findTask(run, taskId));
+  if (isLive(run)) {
+    if (!members) return [{ type: 'run.stopping', outcome: 'cancelled' }];
+    const stopping = members.flatMap(({ id, stage }): RunFact[] =>
+      stage === 'started' ? [{ type: 'task.stopping', taskId: id }] : [],
+    );
+    return [...cancelUnstarted(run, taskId), ...stopping];
+  }
+  // One branch can have failed the run while a task of another still waits for a person.
+  const isAsking = [...run.tasks.values()].some((task) => task.stage === 'waiting' && !isStale(run, task));
+  if (run.status !== 'interrupted' && run.status !== 'waiting' && !isAsking) return [];
+  return members
+    ? cancelUnstarted(run, taskId)
+    : [...cancelUnstarted(run), { type: 'run.ended', outcome: 'cancelled' }];
+}
+
+/**
+ * Cancels the tasks that have not begun or that wait for a person, or just the one named and its items.
+ * A group with items still at work ends when they have.
+ */
+export function cancelUnstarted(run: Run, only?: string): RunFact[] {
+  return [...run.tasks.values()]
+    .filter(({ id, item }) => only === undefined || only === id || only === item?.group)
+    .filter(({ stage }) => stage === 'pending' || stage === 'waiting')
+    .filter((task) => itemsIn(run, task).every(({ stage }) => stage !== 'started'))
+    .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
+}
+
+function revise(run: Run, { taskId, message, budget }: Command<'revise'>): Decision {
+  if (message.text.trim() === '') {
+    throw new FanfoldError('bad_input', { message: 'The message is empty.', next: 'Say what the agent should do.' });
+  }
+  const task = findTask(run, taskId);
+  refuseIf(unapprovedRefusal(run) ?? reviseRefusal({ ...run, budget: mergeBudget(run.budget, budget) }, task));
+  return goOn(run, [revisedFact(run, taskId, message)], [], { budget });
+}
+
+function approve(run: Run, answer: ApprovalAnswer): Decision {
+  refuseIf(answerRefusal(run, answer));
+  const facts = [answeredFact(answer)];
+  const isOfWholeRun = answer.taskId === undefined;
+  if (!isOfWholeRun && run.status !== 'interrupted') return goOn(run, facts, []);
+  if (answer.approved) return goOn(run, facts, tasksToReopen(run));
+  // Saying no must not set an interrupted run's agents going again.
+  if (!isOfWholeRun) return { facts };
+  return { facts: [...facts, ...cancelUnstarted(run), { type: 'run.ended', outcome: 'failed', problem: REJECTED }] };
+}
+
+function choose(run: Run, { taskId, candidate }: Command<'choose'>): Decision {
+  const task = findTask(run, taskId);
+  if (isChosen(task, candidate)) return { facts: [] };
+  refuseIf(chooseRefusal(run, task, candidate));
+  const facts = chosenFacts(run, task, candidate);
+  // Replacing a winner starts no agent: what built on it is stale until the run is resumed.
+  return task.stage === 'done' ? { facts } : goOn(run, facts, []);
+}
+
+/** In a live run, the tasks that the budget had failed run again. */
+function raise(run: Run, wanted: Budget): RunFact[] {
+  if (wanted.max_tokens === undefined && wanted.max_usd === undefined) return [];
+  refuseLower('token', run.budget.max_tokens, wanted.max_tokens, withCommas);
+  refuseLower('cost', run.budget.max_usd, wanted.max_usd, formatUsd);
+  const raised: RunFact = { type: 'run.raised', budget: mergeBudget(run.budget, wanted) };
+  const failed = [...run.tasks.values()].filter(
+    (task) => problemOf(task)?.code === 'budget' && !retryRefusal(run, task),
+  );
+  if (!isLive(run) || failed.length === 0) return [raised];
+  return [
+    raised,
+    {
+      type: 'tasks.reopened',
+      taskIds: tasksToRetry(
+        run,
+        failed.map(({ id }) => id),
+      ),
+    },
+  ];
+}
+
+function refuseLower(
+  name: string,
+  limit: number | undefined,
+  wanted: number | undefined,
+  format: (limit: number) => string,
+): void {
+  if (wanted === undefined || wanted >= (limit ?? Infinity)) return;
+  throw new FanfoldError('bad_input', {
+    message:
+      limit === undefined
+        ? `This run has no ${name} limit to raise.`
+        : `The ${name} limit is already ${format(limit)}.`,
+    next: 'To set a lower limit, stop the run and resume it with that limit.',
+  });
+}
+
+function isOnRecord({ applies }: Run, { type, applyId }: LandingFact): boolean {
+  return applies.some(({ id, undone }) => id === applyId && (undone || type === 'run.applied'));
+}
