@@ -157,3 +157,40 @@ test('resume leaves an optional failure alone once a dependent has gone on witho
   expect([json.status, statusesOf(json)]).toEqual(['completed', { maybe: 'failed', after: 'done', flaky: 'done' }]);
   expect(lab.launches().sort()).toEqual(['after', 'flaky', 'flaky', 'maybe']);
 });
+
+test('a run that is interrupted with only an optional task at work does not read completed', async () => {
+  await using lab = await openLab();
+  const run = lab.startRun([sh('optional', 'mark started; await go', { required: false })]);
+  await lab.awaitMark('started');
+  run.child.kill('SIGINT');
+  expect(await run.ended).toMatchObject({ code: 130, json: { status: 'interrupted' } });
+});
+
+test('a message to one task of an interrupted run lets the others go on, but not one that a person stopped', async () => {
+  await using lab = await openLab();
+  const run = lab.startRun(['a', 'b', 'c'].map((id) => sh(id, `mark ${id}; await go`)));
+  for (const id of ['a', 'b', 'c']) await lab.awaitMark(id);
+  await lab.fanfold('stop', 'last', 'c');
+  run.child.kill('SIGINT');
+  await run.ended;
+  lab.mark('go');
+  const { json } = await lab.fanfold('revise', 'last', 'a', 'More.', '--json');
+  expect(statusesOf(json)).toEqual({ a: 'done', b: 'done', c: 'cancelled' });
+});
+
+test('a message to a run that is stopping is refused, and does not set it going again', async () => {
+  await using lab = await openLab();
+  const run = lab.startRun([sh('done', 'true'), sh('slow', 'mark started; await go', { depends_on: 'done' })]);
+  await lab.awaitMark('started');
+  // With its supervisor suspended, the run cannot finish stopping.
+  const supervisor = lab.supervisorPid()!;
+  process.kill(supervisor, 'SIGSTOP');
+  const stopped = lab.fanfold('stop', 'last');
+  await expect.poll(() => lab.events().map(({ type }) => type)).toContain('run.stopping');
+  const { json } = await lab.fanfold('revise', 'last', 'done', 'More.', '--json');
+  process.kill(supervisor, 'SIGCONT');
+  expect(json.error.message).toBe('The run is stopping.');
+  await stopped;
+  expect((await run.ended).json.status).toBe('cancelled');
+  expect(lab.launches()).toEqual(['done', 'slow']);
+});

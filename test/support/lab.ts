@@ -146,6 +146,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     plan,
     strays,
     owners,
+    supervisorPid: (): number | undefined => processesOfLab((_, command) => command.includes('/supervisor.js'))[0],
     ownerPid: (): number | undefined => owners()[0],
     run: (content: object, ...args: string[]) => fanfold('run', plan(content), '--json', ...args),
     startRun: (content: object, ...args: string[]) => start(['run', plan(content), '--json', ...args]),

@@ -65,6 +65,15 @@ test.each(disks)('on $name, the task fails clearly, and resume saves its work wi
   expect(readFileSync(join(lab.repo, 'big.bin')).equals(readFileSync(lab.path('big')))).toBe(true);
 });
 
+test('a message does not go on without work that could not be saved', async () => {
+  await using lab = await openLab();
+  using disk = smallDisk(lab, () => false);
+  await lab.run([sh('big', `head -c 8000000 /dev/urandom > big.bin; ${disk.fill}`)]);
+  const revised = await lab.fanfold('revise', 'last', 'big', 'More.', '--json');
+  expect(taskOf(revised.json, 'big').error.message).toContain('could not be saved');
+  expect(lab.launches()).toEqual(['big']);
+});
+
 const copyOnWrite = mayMount(mountBtrfs) ? [{ name: 'a full btrfs', mount: mountBtrfs }] : [];
 
 test.each([...disks, ...copyOnWrite])('on $name, gc can start and frees the pool', async ({ mount }) => {

@@ -126,7 +126,7 @@ test('another process that opens the data, then gc and resume, leave a live run 
 
   const { json } = await lab.fanfold('gc', '--older-than', '0', '--force', '--json');
   expect(json).toMatchObject({ freed: { bytes: 0, workspaces: 0, runs: [] }, kept: { live: [id] } });
-  expect(await lab.resume()).toMatchObject({ code: 1, stderr: expect.stringContaining(`${running.child.pid}`) });
+  expect(await lab.resume()).toMatchObject({ code: 1, stderr: expect.stringContaining('is still running') });
   lab.mark('go');
   expect(lab.patchOf((await running.ended).json, 'slow')).toContain('+one\n+two');
 });
@@ -164,6 +164,16 @@ test('two runs, an apply and gcs at once on one project disturb none of each oth
     }
     expect((await lab.fanfold('apply', json.run_id, '--json')).json.files).toHaveLength(4);
   }
+});
+
+test('a task whose workspace is deleted under it fails, and is not done with no change', async () => {
+  await using lab = await openLab();
+  const run = lab.startRun([sh('a', 'echo a > a.txt; mark written; await go')]);
+  await lab.awaitMark('written');
+  writeFiles(dirname(clonesOf(lab.home)[0]), { '0': null });
+  lab.mark('go');
+  expect(taskOf((await run.ended).json, 'a')).toMatchObject({ status: 'failed', error: { code: 'workspace' } });
+  expect(taskOf((await lab.resume()).json, 'a').receipt.patch.files).toEqual(['a.txt']);
 });
 
 test('an answer whose workspace was deleted before it was saved does not pass for a task with no change', async () => {

@@ -72,7 +72,7 @@ export type ToOwner =
   { type: 'own'; home: string; request: Start | Delivery; isAttached: boolean } | { type: 'interrupt' };
 
 export type OwnerAnswer =
-  /** `running`: the owner stays until the run ends. `done`: nothing was left to run. `taken`: another owner came first. */
-  | { type: 'running' | 'done' | 'taken'; runId: string }
+  /** `running`: the owner stays until the run ends. `done`: nothing was left to run. `owned_elsewhere`: another owner came first. */
+  | { type: 'running' | 'done' | 'owned_elsewhere'; runId: string }
   /** The request was refused or, after `running`, the journal failed. */
   | { type: 'failed'; problem: Problem };

@@ -39,7 +39,7 @@ export interface SendReceipt {
   owner?: AttachedOwner;
 }
 
-/** If it throws, nothing has run and no run exists. */
+/** A refusal is thrown, and then nothing has run and no run exists. */
 export async function start(
   engine: Engine,
   request: Start,
@@ -53,7 +53,8 @@ export async function start(
 
 /**
  * Has `decide` answer a command, in one of three places: in the run's owner, if it has one; in a new owner, if there
- * is work to run or to recover; and otherwise here. It tries again whenever the run changes hands meanwhile.
+ * is work to run or to recover; and otherwise here. If the run changes hands before the command is answered,
+ * it is sent again.
  */
 export async function send(
   engine: Engine,
@@ -75,7 +76,7 @@ export async function send(
       const request = { kind: 'command', runId, command, coordinator } as const;
       const { answer, owner } = await askOwner({ type: 'own', home: engine.home, request, isAttached });
       if (answer.type === 'failed') throw fromProblem(answer.problem);
-      if (answer.type !== 'taken') return { runId, hasStarted: answer.type === 'running', owner };
+      if (answer.type !== 'owned_elsewhere') return { runId, hasStarted: answer.type === 'running', owner };
     } else if (await awaitReceipt(engine, route, signal)) {
       for await (const run of watchRun(engine, runId, undefined, known)) {
         if (hasTakenEffect(run, command)) return { runId, hasStarted: false };

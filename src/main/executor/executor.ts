@@ -97,7 +97,7 @@ export interface AttemptSpec extends AttemptRef {
 }
 
 /** What an attempt left in its clone. */
-export interface Captured extends Pick<Capture, 'kept' | 'conflicts'> {
+export interface Captured extends Pick<Capture, 'kept' | 'conflicts' | 'isGone'> {
   commit?: string;
   /** Why there is no commit, though the call ran in a clone. */
   unsaved?: Problem;
@@ -119,8 +119,6 @@ export interface LostAttempt extends AttemptRef {
 export interface Recovered extends Captured {
   /** Absent if it never was. `from` is the commit that its clone began with. */
   launched?: { slot: number; from?: string };
-  /** Its clone has been deleted, and its work with it. */
-  isGone?: true;
   warnings: string[];
 }
 

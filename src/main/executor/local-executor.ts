@@ -99,12 +99,9 @@ export function localExecutor(machine: Machine): Executor {
       if (!held || held.launchedFrom === null) return { warnings: [] };
       const [slot, from] = [held.number, held.launchedFrom || undefined];
       if (!repository || !from) return { launched: { slot, from }, warnings: [] };
-      const store = storeNamed(repository);
-      const captured = await capture(store, String(slot), { runId, start: from });
       return {
-        ...captured,
+        ...(await capture(storeNamed(repository), String(slot), { runId, start: from })),
         launched: { slot, from },
-        ...(!existsSync(workspaceDir(store, String(slot))) && { isGone: true }),
       };
     },
 
@@ -132,16 +129,17 @@ export function localExecutor(machine: Machine): Executor {
   };
 }
 
-function remembered<T>(known: Map<string, T>, key: string, compute: () => T): T {
+/** A failure is not remembered, so that the next attempt looks again. */
+function remembered<T>(known: Map<string, Promise<T>>, key: string, compute: () => Promise<T>): Promise<T> {
   const value = known.get(key) ?? compute();
   known.set(key, value);
+  value.catch(() => known.delete(key));
   return value;
 }
 
-function foldersToClose(top: string): Promise<string[]> {
-  return foldersOfRepository(top).then(
-    ({ commonDir, worktrees }) => [commonDir, ...worktrees],
-    // A script's folder need not be a repository.
-    () => [top],
-  );
+async function foldersToClose(top: string): Promise<string[]> {
+  // A script's folder need not be a repository.
+  if (!existsSync(join(top, '.git'))) return [top];
+  const { commonDir, worktrees } = await foldersOfRepository(top);
+  return [commonDir, ...worktrees];
 }

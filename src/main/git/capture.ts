@@ -20,6 +20,8 @@ export interface Capture {
   kept?: Kept;
   /** The files in which `commit` has markers, because the agent worked on another commit than it was given. */
   conflicts?: string[];
+  /** The workspace has been deleted, and its work with it. */
+  isGone?: true;
   warnings: string[];
 }
 
@@ -101,11 +103,8 @@ export function captureWorkspace(
     const state = readSlotState(store, slot);
     // No task of this run has worked in the slot since it was last released.
     if (state?.runId !== runId || state.idle) return { commit: start, warnings: [] };
-    if (!statIfAny(workspaceDir(store, slot))?.isDirectory()) {
-      return { commit: start, warnings: ['The workspace was deleted, so there are no changes to keep.'] };
-    }
-
     const dir = workspaceDir(store, slot);
+    if (!statIfAny(dir)?.isDirectory()) return { commit: start, isGone: true, warnings: [] };
     const anchor = state.anchor ?? state.start;
     const [{ commit: onDisk, warnings, ...rest }, git, layout] = await Promise.all([
       commitWorkspace(store, slot, state),

@@ -1,4 +1,4 @@
-// A lease is the right to add to a run. Its owner holds a lock on a file that is named after it, and the system frees
+// A lease is the sole right to add to a run. Its owner holds a lock on a file that is named after it, and the system frees
 // that lock however the owner ends. So a lease ends on release or death and never by timeout, because laptops sleep.
 
 import { mkdirSync, rmSync } from 'node:fs';

@@ -1,4 +1,4 @@
-// The one writer of an owned run. State changes only by events that are committed first, so whatever the owner has acted
+// The one writer of an owned run; only while a run has no owner may `send` add to it. State changes only by events that are committed first, so whatever the owner has acted
 // on is there for the next owner to find.
 
 import { setImmediate } from 'node:timers/promises';

@@ -15,10 +15,13 @@ import { writeLog } from './log.ts';
 
 const POLL_MS = 50;
 
+/** These want a run that is stopping to have stopped, so they wait for that. `decide` refuses most others. */
+const AFTER_STOPPING: readonly RunCommand['type'][] = ['resume', 'stop', 'interrupt'];
+
 /**
- * A command's facts and its receipt share a transaction. While `isOpen` is false, because the run is being recovered,
- * is stopping or has nothing left to start, commands stay unanswered: their senders wait, and try again once this owner
- * has gone. The record of an apply is always taken, since its sender holds a lock that this owner may be waiting for.
+ * A command's facts and its receipt share a transaction. While `isOpen` is false, because the run is being recovered
+ * or has nothing left to start, commands stay unanswered: their senders wait, and send them again once this owner has
+ * gone. The record of an apply is always taken, since its sender holds a lock that this owner may be waiting for.
  */
 export function answerCommands(
   engine: Engine,
@@ -27,7 +30,8 @@ export function answerCommands(
 ): AsyncDisposable & { failed: Promise<boolean> } {
   const runId = recorder.run.info.id;
   const done = new AbortController();
-  const mayAnswer = ({ type }: RunCommand): boolean => type === 'record' || (isOpen() && !recorder.run.stopping);
+  const mayAnswer = ({ type }: RunCommand): boolean =>
+    type === 'record' || (isOpen() && !(recorder.run.stopping && AFTER_STOPPING.includes(type)));
 
   function answer(run: Run, db: Db, number: number, command: RunCommand): RunFact[] {
     if (!mayAnswer(command)) return [];

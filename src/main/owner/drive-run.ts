@@ -6,6 +6,7 @@ import { agentsCalledBy } from '../../shared/plan/reviewers.ts';
 import { fromProblem, STOPPED, toProblem } from '../../shared/problem.ts';
 import { runWarning } from '../../shared/run/model/events.ts';
 import { specsOf } from '../../shared/run/model/graph.ts';
+import { idsCutShort } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { isUnapproved } from '../../shared/run/rules/approvals.ts';
 import { cancelUnstarted } from '../../shared/run/rules/commands.ts';
@@ -98,7 +99,8 @@ export function driveRun(
     isEnding = true;
     await Promise.all([tidyUp(context), executor[Symbol.asyncDispose]()]);
     await recorder.decide((run) =>
-      halted && end.outcome !== 'completed'
+      // A plan counts as completed without its optional tasks, but not if the halt is what ended them.
+      halted && (end.outcome !== 'completed' || idsCutShort(run).length > 0)
         ? [...(halted === 'cancelled' ? cancelUnstarted(run) : []), { type: 'run.ended', outcome: halted }]
         : [{ type: 'run.ended', ...end }],
     );

@@ -17,6 +17,8 @@ import { storeOf } from '../storage/project-store.ts';
 import { saveChange } from '../tasks/save-change.ts';
 import type { Holding } from './context.ts';
 
+const GONE: Problem = { code: 'workspace', message: 'Its workspace was deleted before its changes were saved.' };
+
 /**
  * Writes the patch, then replaces the reservation with what was spent, and only then lets go of the clone. Work that
  * could not be saved keeps its clone, for recovery. `also` joins the transaction.
@@ -28,8 +30,9 @@ export async function endAttempt(
   also: RunFact[] = [],
 ): Promise<Problem | undefined> {
   const { leaf, attempt } = latestAttempt(recorder.run, leafId);
-  const { change, conflict, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
-  const problem = outcome.problem ?? conflict ?? unsaved;
+  const { change, flaw, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
+  // With its files gone, an attempt that was cut short has to start over, and must not be continued.
+  const problem = captured.isGone ? GONE : (outcome.problem ?? flaw ?? unsaved);
   const spend = await chargeFor(recorder.run, leaf, attempt, outcome.spend);
   const partialText = attempt.answeredAt ? undefined : outcome.text;
   const hidden: RunFact[] =
@@ -53,17 +56,19 @@ export async function saveWork(
   engine: Engine,
   run: Run,
   leafId: string,
-  { commit, kept, conflicts, unsaved }: Captured,
-): Promise<{ change?: Change; conflict?: Problem; unsaved?: Problem }> {
+  { commit, kept, conflicts, isGone, unsaved }: Captured,
+): Promise<{ change?: Change; flaw?: Problem; unsaved?: Problem }> {
   const { leaf, attempt, number } = latestAttempt(run, leafId);
   if (unsaved) return { unsaved: keptIn(attempt, unsaved) };
+  // An answer without the files that go with it must not pass for a task that changed nothing.
+  if (isGone) return { flaw: GONE };
   if (!commit || !leaf.start) return {};
   const store = storeOf(engine, leaf.start.project);
   const patch = patchPath(leafId, number);
   try {
     return {
       change: { ...(await saveChange(engine, run.info.id, leaf.start, commit, patch)), kept },
-      conflict: conflicts
+      flaw: conflicts
         ? overwrote(conflicts)
         : markersLeft(await filesWithMarkers(store, commit, leaf.start.conflicts ?? [])),
     };

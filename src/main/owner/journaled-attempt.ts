@@ -32,6 +32,7 @@ export async function journaledAttempt(
   await using transcript = writeTranscript(transcriptFile(engine.home, runId, leaf.id), number, warn);
 
   const overBudget = new AbortController();
+  // The meter ends only a call that could still spend: no command, and no agent that has given its last reply.
   let closing = call.kind === 'command';
   using _meter = recorder.subscribe(() => {
     const problem = closing ? undefined : crossedLimit(recorder.run);

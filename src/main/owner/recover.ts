@@ -1,6 +1,7 @@
 // What an owner does first: it settles whatever the owner before it left unfinished.
 
 import type { Problem } from '../../shared/problem.ts';
+import { messageOf } from '../../shared/problem.ts';
 import { latestAttemptId, scriptMarkerOf } from '../../shared/run/model/attempt-id.ts';
 import type { RunFact } from '../../shared/run/model/events.ts';
 import { agentOf, isCheck, unsavedAttempts } from '../../shared/run/model/select.ts';
@@ -27,7 +28,6 @@ import { writeLog } from './log.ts';
 import { loadSpendHistory } from './spend-history.ts';
 
 const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while this was running.' };
-const GONE: Problem = { code: 'workspace', message: 'Its workspace was deleted before its changes were saved.' };
 
 /**
  * Ends a dead owner's processes, counts what they spent and keeps what they made. It also tries again to save the work
@@ -41,6 +41,7 @@ export async function recover(
   const { info, inFlight, status, bases } = recorder.run;
   const repositories = new Repositories();
   await using executor = openExecutor({ engine, repositories, agents: [], commands: {} });
+  // Only the record of an apply is answered meanwhile.
   await using _records = answerCommands(engine, recorder, () => false);
   const holding = { engine, recorder, repositories, executor };
 
@@ -55,17 +56,21 @@ export async function recover(
   if (status === 'running' && info.source.kind === 'script') await sweepMarker(scriptMarkerOf(info.id));
   for (const { leaf } of unsavedAttempts(recorder.run)) await saveKeptWork(holding, leaf.id);
   await Promise.all([...inFlight].map((leafId) => recoverAttempt(holding, leafId)));
-  if (status !== 'running' && (await engine.journal.read((db) => selectSlots(db, info.id))).length === 0) return;
+  const holdsSlots = (await engine.journal.read((db) => selectSlots(db, info.id))).length > 0;
+  if (status !== 'running' && !holdsSlots) return;
   await tidyUp(holding);
   if (status === 'running') await recorder.record({ type: 'run.ended', outcome: 'interrupted' });
 }
 
-/** Before a new run, so that the slots of crashed ones are free for it. */
-export async function recoverOthers(engine: Engine, options: OwnerOptions, only?: string): Promise<void> {
+/** Before a new run, so that the slots of crashed ones are free for it. One that cannot be recovered does not hold it up. */
+export async function recoverOthers(engine: Engine, options: OwnerOptions): Promise<void> {
   for (const { runId, owner } of await engine.journal.read(selectUnsettled)) {
-    await using recorder =
-      owner === 'alive' || (only ?? runId) !== runId ? undefined : await takeRun(engine.journal, runId);
-    if (recorder) await recover(engine, recorder, options);
+    try {
+      await using recorder = owner === 'alive' ? undefined : await takeRun(engine.journal, runId);
+      if (recorder) await recover(engine, recorder, options);
+    } catch (error) {
+      writeLog(engine.home, runId, `it could not be recovered: ${messageOf(error)}`);
+    }
   }
 }
 
@@ -82,7 +87,7 @@ export function tidyUp({ recorder, executor }: Holding): Promise<void> {
 
 async function recoverAttempt(holding: Holding, leafId: string): Promise<void> {
   const { recorder, executor, repositories } = holding;
-  const { launched, isGone, warnings, ...captured } = await askExecutor(holding, leafId);
+  const { launched, warnings, ...captured } = await askExecutor(holding, leafId);
   const { leaf, attempt } = latestAttempt(recorder.run, leafId);
   if (launched && !attempt.launchedAt) {
     // An executor does not wait for its owner to record a launch.
@@ -97,19 +102,17 @@ async function recoverAttempt(holding: Holding, leafId: string): Promise<void> {
   }
   const outcome = await lastKnownOutcome(holding, leafId);
   if (!attempt.answeredAt) await recorder.record(...outcomeFacts(leafId, outcome));
-  // An answer without the files that go with it must not pass for a task that changed nothing.
-  const problem = isGone ? GONE : outcome.problem;
-  await endAttempt(holding, leafId, { outcome: { ...outcome, problem }, ...captured }, warnings);
+  await endAttempt(holding, leafId, { outcome, ...captured }, warnings);
 }
 
 async function saveKeptWork(holding: Holding, leafId: string): Promise<void> {
   const { engine, recorder } = holding;
   const { attempt } = latestAttempt(recorder.run, leafId);
-  const { isGone, warnings, ...captured } = await askExecutor(holding, leafId);
-  const { change, conflict, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
+  const { warnings, ...captured } = await askExecutor(holding, leafId);
+  const { change, flaw, unsaved } = await saveWork(engine, recorder.run, leafId, captured);
   if (unsaved) return;
-  const failure = attempt.answeredAt ? conflict : attempt.problem;
-  await recorder.record(...warnings, { type: 'attempt.saved', leafId, change, problem: isGone ? GONE : failure });
+  const problem = attempt.answeredAt || captured.isGone ? flaw : attempt.problem;
+  await recorder.record(...warnings, { type: 'attempt.saved', leafId, change, problem });
 }
 
 async function askExecutor(

@@ -9,7 +9,7 @@ import type { RunFact } from '../../shared/run/model/events.ts';
 import type { Attempt, Run } from '../../shared/run/model/state.ts';
 import type { Ticket } from '../../shared/run/rules/admission.ts';
 import { extended, holdFor, isPastWaiting, type Streak } from '../../shared/run/rules/holds.ts';
-import { finishedAttempt, latestAttempt } from '../../shared/run/rules/past-attempts.ts';
+import { finishedAttempt, latestAttempt, unsavedWork } from '../../shared/run/rules/past-attempts.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
 import type { CallOutcome } from '../harness/common/call.ts';
 import { pricerFor } from '../harness/prices.ts';
@@ -41,8 +41,8 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   const past = recorder.run.leaves.get(leaf.id);
   const onRecord = finishedAttempt(past);
   if (onRecord) return onRecord;
-  // Recovery has just failed to save that work, and a new call would pay for it twice.
-  const unsaved = past?.attempts.at(-1)?.unsaved;
+  // Recovery has just failed to save that work. A new call would pay for it twice, and a revision would go on without it.
+  const unsaved = past?.attempts.at(-1)?.unsaved ?? (leaf.purpose === 'revision' && unsavedWork(recorder.run, leaf));
   if (unsaved && !context.fresh) throw fromProblem(unsaved);
   if (call.kind === 'agent') return runAgent(context, { ...request, call }, signal);
 

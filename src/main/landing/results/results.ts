@@ -1,7 +1,7 @@
 import type { FileChange } from '../../../shared/changes.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { findTask, inDependencyOrder } from '../../../shared/run/model/graph.ts';
-import { attemptsOf, changeOf } from '../../../shared/run/model/select.ts';
+import { attemptsOf, changeOf, isBeingRecovered } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { isGroup } from '../../../shared/run/model/task.ts';
 import { withCandidate } from '../../../shared/run/rules/contest.ts';
@@ -9,7 +9,7 @@ import { recoverCrashed } from '../../client/send.ts';
 import { mergeCommits } from '../../git/merge.ts';
 import { listChanges, readPatch } from '../../git/patch.ts';
 import type { Store } from '../../git/store.ts';
-import { readRun } from '../../reading/read-run.ts';
+import { readRun, watchRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
 import { ancestorIds, baseOf, startOf } from './task-code.ts';
@@ -38,6 +38,8 @@ export interface Diff {
 /** The run, with the partial patches of attempts that a crash cut short. */
 export async function readSettledRun(engine: Engine, runId: string): Promise<Run> {
   await recoverCrashed(engine, runId);
+  // Another process may have come first, and still be at it.
+  for await (const run of watchRun(engine, runId)) if (!isBeingRecovered(run)) return run;
   return readRun(engine, runId);
 }
 

@@ -30,7 +30,7 @@ export async function playerFor(file: string | undefined, { script }: OwnerOptio
   if (!file) {
     throw new FanfoldError('refused', {
       message: 'This run was started by runWorkflow, so there is no script file to replay.',
-      next: 'Job runWorkflow again, with the id of this run as `resume`.',
+      next: 'Call runWorkflow again, with the id of this run as `resume`.',
     });
   }
   const text = await readFile(file, 'utf8').catch((cause) => {

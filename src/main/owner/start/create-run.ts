@@ -30,7 +30,7 @@ export interface NewRun {
   body?: RunBody;
 }
 
-/** Snapshots the repository and journals the run. If it throws, no run exists. */
+/** Snapshots the repository and journals the run. The run exists only once this has returned. */
 export async function journalRun(
   engine: Engine,
   { agents, tasks, reuse, body = runPlan, ...run }: NewRun,

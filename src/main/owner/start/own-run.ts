@@ -6,11 +6,12 @@ import { refuseUnlimited } from '../../../shared/agents/describe.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
 import { fromProblem } from '../../../shared/problem.ts';
 import { specsOf } from '../../../shared/run/model/graph.ts';
+import { reduce } from '../../../shared/run/model/reducer.ts';
 import { decide } from '../../../shared/run/rules/commands.ts';
 import { exhaustedRefusal } from '../../../shared/run/rules/resume.ts';
 import type { Delivery, Start } from '../../client/requests.ts';
 import type { Recorder } from '../../journal/recorder.ts';
-import { takeRun } from '../../journal/recorder.ts';
+import { stamp, takeRun } from '../../journal/recorder.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
 import { scriptOutputFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
@@ -27,18 +28,18 @@ import { newPlannerRun } from './start-planner.ts';
 import { newRedoRun } from './start-redo.ts';
 import { newScriptRun } from './start-script.ts';
 
-/** `done` if the command needed nothing run, and `taken` if the run has another owner by now. Throws a refusal. */
+/** `done` if the command needed nothing run, and `owned_elsewhere` if the run has another owner by now. Throws a refusal. */
 export async function ownRun(
   engine: Engine,
   request: Start | Delivery,
   options: OwnerOptions = {},
-): Promise<RunHandle | { type: 'done' | 'taken'; runId: string }> {
+): Promise<RunHandle | { type: 'done' | 'owned_elsewhere'; runId: string }> {
   if (request.kind !== 'command') {
     return driveRun(engine, await journalRun(engine, await newRun(engine, request, options), options), options);
   }
   const { runId } = request;
   const recorder = await takeRun(engine.journal, runId);
-  if (!recorder) return { type: 'taken', runId };
+  if (!recorder) return { type: 'owned_elsewhere', runId };
   let ready: ReadyRun | undefined;
   try {
     await recover(engine, recorder, options);
@@ -58,7 +59,7 @@ function newRun(engine: Engine, start: Start, options: OwnerOptions): Promise<Ne
     case 'planner':
       return newPlannerRun(engine, start);
     case 'redo':
-      return newRedoRun(engine, start, options);
+      return newRedoRun(engine, start);
   }
 }
 
@@ -76,7 +77,11 @@ async function carryOut(
   const { budget, reopened, fresh } = resume;
   const { source, id } = run.info;
   const body = source.kind === 'plan' ? runPlan : scriptBody(await playerFor(source.file, options), source.hash);
-  const { agents, fence } = await settingsToResumeWith(engine, run, coordinator?.allowCommands === false);
+  const { agents, fence } = await settingsToResumeWith(
+    engine,
+    reduce(run, stamp(facts)),
+    coordinator?.allowCommands === false,
+  );
   if (budget.max_usd !== run.budget.max_usd) refuseUnlimited(budget, agentsCalledBy(specsOf(run), agents));
   const stored = agents.map(withoutSecrets);
   const exhausted =

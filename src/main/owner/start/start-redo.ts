@@ -8,13 +8,10 @@ import { agentNameOf, askedOfAgent } from '../../../shared/run/model/task.ts';
 import { abbreviate } from '../../../shared/text.ts';
 import type { RedoStart } from '../../client/requests.ts';
 import { refuseTaskConflicts } from '../../landing/apply/refusal.ts';
-import { combinedRange, type Selection, selectTasks } from '../../landing/results/results.ts';
+import { combinedRange, readSettledRun, type Selection, selectTasks } from '../../landing/results/results.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
-import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject } from '../../storage/project-store.ts';
-import type { OwnerOptions } from '../context.ts';
-import { recoverOthers } from '../recover.ts';
 import type { NewRun } from './create-run.ts';
 
 const SHOWN_OF_A_TEXT = 4000;
@@ -23,13 +20,8 @@ const SHOWN_OF_A_TEXT = 4000;
  * For a result that no longer applies: a new run on the working tree as it is now. Its one task starts with
  * the result merged in, markers and all, so that only the conflicts are paid for.
  */
-export async function newRedoRun(
-  engine: Engine,
-  { runId, taskIds }: RedoStart,
-  options: OwnerOptions,
-): Promise<NewRun> {
-  await recoverOthers(engine, options, runId);
-  const run = await readRun(engine, runId);
+export async function newRedoRun(engine: Engine, { runId, taskIds }: RedoStart): Promise<NewRun> {
+  const run = await readSettledRun(engine, runId);
   const selection = selectTasks(engine, run, taskIds);
   if (!selection)
     throw new FanfoldError('refused', { message: 'There is nothing to redo: those tasks changed no file.' });

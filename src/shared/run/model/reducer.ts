@@ -172,14 +172,16 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     case 'task.finished':
       setStage(run, event.taskId, { stage: 'done', result: event.result }, { endedAt: at });
       return touched;
-    case 'task.ended':
-      if (!run.stopping) clearWait(run, run.tasks.get(event.taskId));
+    case 'task.ended': {
+      const task = run.tasks.get(event.taskId);
+      if (!run.stopping) clearWait(run, task);
       if (isOfChecks(event.problem)) {
-        for (const id of run.tasks.get(event.taskId)?.leafIds ?? [])
-          setLeaf(run, id, () => ({ taskFailedChecks: true }));
+        for (const id of task?.leafIds ?? []) setLeaf(run, id, () => ({ taskFailedChecks: true }));
       }
-      setStage(run, event.taskId, { stage: event.status, problem: event.problem }, { endedAt: at });
+      const withRun = run.stopping && event.status === 'cancelled' && task?.stage === 'started' && !task.isStopping;
+      setStage(run, event.taskId, { stage: event.status, problem: event.problem, withRun }, { endedAt: at });
       return touched;
+    }
     case 'candidates.entered':
       changeTask(run, event.taskId, (task) => afterEntry(task, event.candidates));
       return touched;

@@ -181,3 +181,13 @@ export function tokenMeter(run: Run): { spent: number; reserved: number; free: n
 export function goalOf({ info }: Run): string {
   return info.coordinator?.goal ?? info.drafting?.goal ?? info.name;
 }
+
+/** The tasks that were at work when the run was stopped or interrupted. */
+export function idsCutShort(run: Run): string[] {
+  return [...run.tasks.values()].flatMap((task) => (task.stage === 'cancelled' && task.withRun ? task.id : []));
+}
+
+/** Its owner has died, and a new one is saving what that left. */
+export function isBeingRecovered({ status, periods }: Run): boolean {
+  return status === 'running' && periods.at(-1)?.to !== undefined;
+}

@@ -75,8 +75,8 @@ export type TaskStage =
   | { stage: 'started'; isStopping?: true }
   | { stage: 'waiting'; waitingFor: WaitingFor }
   | { stage: 'done'; result: TaskResult }
-  /** `skipped`: a task that it needs failed or was stopped. */
-  | { stage: 'failed' | 'cancelled' | 'skipped'; problem: Problem }
+  /** `skipped`: a task that it needs failed or was stopped. `withRun`: it was cancelled because the whole run stopped. */
+  | { stage: 'failed' | 'cancelled' | 'skipped'; problem: Problem; withRun?: boolean }
   /** Its `when` was false, or it is an item that a shorter list left over. Its dependents go on without it. */
   | { stage: 'omitted'; reason: string; isLeftOver?: true };
 

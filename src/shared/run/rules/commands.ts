@@ -8,6 +8,7 @@ import type { Budget } from '../../spend.ts';
 import { mergeBudget } from '../../spend.ts';
 import type { LandingFact, RunFact, TaskMessage } from '../model/events.ts';
 import { findTask, itemsIn, membersOf } from '../model/graph.ts';
+import { idsCutShort } from '../model/select.ts';
 import { isStale } from '../model/stale.ts';
 import type { Run } from '../model/state.ts';
 import { hasEnded, problemOf } from '../model/task.ts';
@@ -71,10 +72,16 @@ export function decide(run: Run, command: RunCommand): Decision {
   }
 }
 
-/** Whether a live run has done what it agreed to. Only stopping takes time, and a whole run has stopped once it has no owner. */
+/**
+ * Whether the sender of an accepted command may return. A stopped task has first to end. For a stop of the whole run
+ * this is never true: its sender watches until the owner has gone.
+ */
 export function hasTakenEffect(run: Run, command: RunCommand): boolean {
   if (command.type !== 'stop') return command.type !== 'interrupt';
-  return command.taskId !== undefined && hasEnded(findTask(run, command.taskId));
+  if (command.taskId === undefined) return false;
+  const task = findTask(run, command.taskId);
+  // A group that is stale does not end until a resume.
+  return hasEnded(task) || (isStale(run, task) && membersOf(run, task).every(hasEnded));
 }
 
 export function stillRunning(runId: string): Problem {
@@ -96,8 +103,11 @@ function goOn(
   reopened: string[],
   how: { budget?: Budget; fresh?: boolean } = {},
 ): Decision {
-  if (!isLive(run))
-    return { facts, resume: { reopened, budget: mergeBudget(run.budget, how.budget), fresh: how.fresh } };
+  if (!isLive(run)) {
+    // Whatever sets an interrupted run going again, the tasks that the interruption cut short go on too.
+    const all = [...new Set([...reopened, ...(run.status === 'interrupted' ? idsCutShort(run) : [])])];
+    return { facts, resume: { reopened: all, budget: mergeBudget(run.budget, how.budget), fresh: how.fresh } };
+  }
   const reopening: RunFact[] = reopened.length > 0 ? [{ type: 'tasks.reopened', taskIds: reopened }] : [];
   return { facts: [...(how.budget ? raise(run, how.budget) : []), ...facts, ...reopening] };
 }

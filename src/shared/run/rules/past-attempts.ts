@@ -1,6 +1,10 @@
 // What a leaf's attempts so far mean for its next one.
-import type { ErrorCode } from '../../problem.ts';
+
+import type { ErrorCode, Problem } from '../../problem.ts';
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../spend.ts';
+import type { LeafInfo } from '../model/events.ts';
+import { findTask } from '../model/graph.ts';
+import { isCheck, leavesOf } from '../model/select.ts';
 import type { Attempt, Leaf, Run } from '../model/state.ts';
 import { hasFailedVerify } from './checks.ts';
 
@@ -58,4 +62,10 @@ export function sessionSpend(run: Run, sessionId: string): Spend {
     // An ACP agent can report its cost and not all of its tokens.
     .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend));
   return sumSpend([inherited?.reused?.sessionSpend ?? NO_SPEND, ...own]);
+}
+
+/** Why the latest work of this leaf's task, or of its candidate, is still only in a clone, if it is. */
+export function unsavedWork(run: Run, { taskId, candidate }: LeafInfo): Problem | undefined {
+  const work = leavesOf(run, findTask(run, taskId)).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
+  return work.flatMap(({ attempts }) => attempts).findLast(({ launchedAt }) => launchedAt)?.unsaved;
 }

@@ -48,6 +48,8 @@ export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   if (!agent) return refused(`${task.id} is a command, so it has no agent to take a message.`);
   if (isGroup(task)) return refused(`${task.id} has an agent for each item.`, `Name one, such as "${task.id}[0]".`);
   if (run.stopping) return refused('The run is stopping.', 'Send the message once it has.');
+  if (task.stage === 'started' && task.isStopping)
+    return refused(`${task.id} is stopping.`, 'Send the message once it has.');
   // Refused here, since a message that failed at the gate would stop an agent at work, or fail a finished task.
   const noRoom = budgetRefusal(run, leastTokensOf(run, task) ?? 0);
   if (task.stage === 'started') return noRoom;
