@@ -99,8 +99,9 @@ test('a damaged, newer or older journal is read as far as it can be, and left as
     return `${state.confidence}: ${state.reasons}`;
   }
   const execute = (sql: string) => () => new Database(file).exec(sql).close();
-  expect(stateWith(execute('PRAGMA user_version = 1'))).toMatch(/^medium: Run /);
+  expect(stateWith(() => {})).toMatch(/^medium: Run /);
   expect(stateWith(execute("UPDATE events SET body = '{'"))).toMatch(/^low: Could not read the journal/);
+  expect(stateWith(execute('PRAGMA user_version = 1'))).toMatch(/^low: .*any other command will bring it up to date/);
   expect(stateWith(execute('PRAGMA user_version = 999'))).toMatch(/^low: .*newer Fanfold/);
   expect(stateWith(() => writeFileSync(file, 'garbage '.repeat(999)))).toMatch(/^low: Could not read the journal/);
   expect(stateWith(() => writeFileSync(file, ''))).toBe('none: ');

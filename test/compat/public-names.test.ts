@@ -48,7 +48,9 @@ test('exports, types and error codes', async () => {
 
 test('commands, arguments and flags', async () => {
   const namesOf = (command: any, at: string): string[] => [
-    [at, ...command.registeredArguments.map((each: any) => (each.required ? each.name() : `[${each.name()}]`))].join(' '),
+    [at, ...command.registeredArguments.map((each: any) => (each.required ? each.name() : `[${each.name()}]`))].join(
+      ' ',
+    ),
     // An argument that has become optional can still be given.
     [at, ...command.registeredArguments.map((each: any) => each.name())].join(' '),
     ...command.options.map(({ flags }: any) => `${at} ${flags}`),

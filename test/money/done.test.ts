@@ -159,7 +159,8 @@ test.each([
   await using lab = await openLab();
   const line = `(trap '' TERM; mark up; exec sleep 600) >/dev/null 2>&1 & await up; touch x; ${answers}`;
   const env = { FANFOLD_TEST_CRASH_AT: 'lingering:a' };
-  expect((await lab.start(['run', lab.plan([sh('a', line, { agent })])], { env }).ended).signal).toBe('SIGKILL');
+  const { stderr } = await lab.start(['run', lab.plan([sh('a', line, { agent })])], { env }).ended;
+  expect(stderr).toContain('ended unexpectedly (SIGKILL)');
   const { receipt } = taskOf((await lab.resume()).json, 'a');
   expect([receipt.text.trim(), receipt.patch.files, lab.launches()]).toEqual(['Done.', ['x'], ['a']]);
 });
