@@ -20,3 +20,30 @@ export type Fields = Record<string, unknown>;
 export function fieldsOf(value: unknown): Fields {
   return isRecord(value) ? value : {};
 }
+
+// Such a program's output changes between versions, so fields are read one by one and a bad one loses no other.
+
+/** Empty unless the text is a JSON object. */
+export function parseFields(text: string): Fields {
+  return fieldsOf(parseJson(text));
+}
+
+export function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function recordsIn(value: unknown): Fields[] {
+  return listOf(value).filter(isRecord);
+}
+
+export function stringsIn(value: unknown): string[] {
+  return listOf(value).filter((item) => typeof item === 'string');
+}
+
+export function textOf(value: unknown): string {
+  return typeof value === 'string' ? value : '';
+}
+
+export function countOf(value: unknown): number {
+  return typeof value === 'number' && value > 0 && value <= Number.MAX_SAFE_INTEGER ? value : 0;
+}

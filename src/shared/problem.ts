@@ -1,5 +1,4 @@
-import type { Remedy } from './remedy.ts';
-import { remedy } from './remedy.ts';
+import { type Remedy, remedy } from './remedy.ts';
 
 /** Why a task did not finish. These are public: they appear in `--json` output. */
 export type TaskErrorCode =
@@ -120,6 +119,15 @@ export function refused(message: string, next?: string | Remedy): Problem {
 /** Whether it is one of these errors of the system, such as ENOENT. */
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
+}
+
+/** What `work` returns, or undefined if it throws. */
+export function ignoringErrors<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
 }
 
 /** The work was done, and `verify` or `review` did not pass it. */

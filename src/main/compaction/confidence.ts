@@ -9,3 +9,13 @@ export function mergeConfidence(state: Confidence, tool: Confidence): Confidence
   if (tool === 'none' || state === 'medium' || state === 'high') return state;
   return tool === 'high' ? 'high' : 'medium';
 }
+
+/** One thing on record, and the level that it alone would give. */
+export interface Clue {
+  confidence: Confidence;
+  reason: string;
+  isUnread?: true;
+}
+
+/** An update within this time shows that work is going on. */
+export const RECENT_MS = 60 * 60 * 1000;

@@ -1,7 +1,7 @@
 // What the brief needs from a session's calls, gathered as they pass, in bounded memory.
 
-import { type Fields, fieldsOf } from '../../shared/json.ts';
-import { firstText, inline, recordsIn, stringsIn } from './session/fields.ts';
+import { type Fields, fieldsOf, recordsIn, stringsIn } from '../../shared/json.ts';
+import { firstText, inline } from './session/fields.ts';
 import { parseObject } from './session/json-lines.ts';
 import type { Outcome } from './session/message.ts';
 import type { ToolName } from './tools.ts';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { plural } from '../../shared/format.ts';
 import { fieldsOf } from '../../shared/json.ts';
 import { hasCode, messageOf } from '../../shared/problem.ts';
-import { type Clue, RECENT_MS } from './clue.ts';
+import { type Clue, RECENT_MS } from './confidence.ts';
 import { type Cell, nameIn } from './facts.ts';
 import { timeOf } from './session/fields.ts';
 import { chunksOf, linesOf, parseObject } from './session/json-lines.ts';

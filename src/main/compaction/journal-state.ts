@@ -14,7 +14,7 @@ import type { Db } from '../journal/journal.ts';
 import { selectOwnership } from '../journal/leases.ts';
 import { peekJournal, selectLiveliestRunIds } from '../journal/peek.ts';
 import { selectRunIds } from '../journal/runs.ts';
-import { type Clue, RECENT_MS } from './clue.ts';
+import { type Clue, RECENT_MS } from './confidence.ts';
 import { amountLeft, LONGEST_ERROR, LONGEST_RUN_GOAL, nameIn, needFacts, type RunFacts, statusWord } from './facts.ts';
 import { inline } from './session/fields.ts';
 

@@ -2,9 +2,9 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { CONFIDENCES, type Detection, HOSTS } from '../../shared/compaction.ts';
-import { type Fields, fieldsOf } from '../../shared/json.ts';
+import { type Fields, fieldsOf, stringsIn } from '../../shared/json.ts';
 import { hasCode } from '../../shared/problem.ts';
-import { stringsIn, timeOf } from './session/fields.ts';
+import { timeOf } from './session/fields.ts';
 import { chunksOf, linesOf, parseObject } from './session/json-lines.ts';
 
 /** A full log becomes compaction.log.1, in place of the one before. */

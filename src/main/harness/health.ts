@@ -1,11 +1,10 @@
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, parse } from 'node:path';
+import { parse } from 'node:path';
 import { type Agent, programOf } from '../../shared/agents/agent.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { Payer } from '../../shared/spend.ts';
 import { findExecutable, taskEnvironment } from '../process/environment.ts';
 import type { Supervisor } from '../process/supervisor.ts';
+import { tempFolder } from '../process/temp-folder.ts';
 import type { AgentCall, CallOutcome, Env } from './common/call.ts';
 import { agentFailure, describeExit, missingAgent } from './common/failures.ts';
 import { type CommandResult, runShortCommand } from './common/short-command.ts';
@@ -25,23 +24,19 @@ const TIMEOUT_MS = 30_000;
 
 /** An ACP agent says whether it is logged in, and which models it has, only when a session is opened. */
 async function openSession(agent: Agent, supervisor: Supervisor): Promise<AgentHealth> {
-  const dir = await mkdtemp(join(tmpdir(), 'fanfold-check-'));
+  using temp = tempFolder('check');
   const call: AgentCall = { kind: 'agent', agent, prompt: '', readable: [], dryRun: true };
-  const place = { root: dir, cwd: dir, marker: crypto.randomUUID(), env: {}, timeoutS: TIMEOUT_MS / 1000 };
-  try {
-    let outcome: CallOutcome = { text: '' };
-    for await (const event of runCall(call, place, supervisor, new AbortController().signal)) {
-      if (event.type === 'outcome') outcome = event.outcome;
-    }
-    const { text, problem } = outcome;
-    if (!problem) return { ok: true, version: text || undefined };
-    if (problem.code !== 'timeout') return { ok: false, problem };
-    const message = `Agent "${agent.name}" did not answer in the Agent Client Protocol.`;
-    const next = 'Check that `cmd_template` starts it in that mode, as [opencode, acp] does.';
-    return { ok: false, problem: { code: 'agent_error', message, next } };
-  } finally {
-    await rm(dir, { recursive: true, force: true });
+  const place = { root: temp.dir, cwd: temp.dir, marker: crypto.randomUUID(), env: {}, timeoutS: TIMEOUT_MS / 1000 };
+  let outcome: CallOutcome = { text: '' };
+  for await (const event of runCall(call, place, supervisor, new AbortController().signal)) {
+    if (event.type === 'outcome') outcome = event.outcome;
   }
+  const { text, problem } = outcome;
+  if (!problem) return { ok: true, version: text || undefined };
+  if (problem.code !== 'timeout') return { ok: false, problem };
+  const message = `Agent "${agent.name}" did not answer in the Agent Client Protocol.`;
+  const next = 'Check that `cmd_template` starts it in that mode, as [opencode, acp] does.';
+  return { ok: false, problem: { code: 'agent_error', message, next } };
 }
 
 /** Whether an agent is ready to run. Calls no model, and does not run a plain program at all. */

@@ -1,7 +1,6 @@
 // A CLI streams what the model says as one event for every few characters, so a secret is seldom in one line.
-import type { Fields } from '../../shared/json.ts';
+import { type Fields, parseFields, textOf } from '../../shared/json.ts';
 import type { Adapter } from './common/adapter.ts';
-import { parseEvent, textOf } from './common/event-fields.ts';
 import { Masker, type Secrets } from './secrets.ts';
 
 /** Rewrites the events that carry pieces of one text, so that together they hold that text masked. */
@@ -18,7 +17,7 @@ export class StreamedText {
 
   /** The lines that replace this one. */
   take(line: string): string[] {
-    const event = parseEvent(line);
+    const event = parseFields(line);
     const piece = this.#textDeltaOf(event);
     if (piece === 'between') return [line];
     if (!piece) return [...this.flush(), line];

@@ -84,14 +84,9 @@ export async function taskEnvironment(extra: Record<string, string> = {}): Promi
   return { ...Object.fromEntries(missing), ...env, ...extra };
 }
 
-let toolPath: { key: string; path: Promise<string | undefined> } | undefined;
-
 /** The PATH for Fanfold's own git and its helpers, such as git-lfs. From a terminal, no shell needs to be asked. */
 export async function pathForTools(): Promise<string | undefined> {
-  if (!loginShell() || isOfTerminal(process.env)) return process.env.PATH;
-  const key = [loginShell(), process.env.HOME, process.env.PATH].join('\0');
-  if (toolPath?.key !== key) toolPath = { key, path: taskEnvironment().then(({ PATH }) => PATH) };
-  return toolPath.path;
+  return !loginShell() || isOfTerminal(process.env) ? process.env.PATH : (await taskEnvironment()).PATH;
 }
 
 async function isExecutable(path: string): Promise<boolean> {

@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
+import { ignoringErrors } from '../../shared/problem.ts';
 
 /** The rule for the longest path decides, and `writable` wins a tie. What no rule covers is writable. */
 export interface FenceRules {
@@ -19,11 +20,7 @@ export function isInside(folder: string, path: string): boolean {
 }
 
 export function realPathIfAny(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => realpathSync.native(path));
 }
 
 /** The folders above a path, innermost first, without the root. */

@@ -1,7 +1,7 @@
 // The fence keeps a process, and all that it starts, from writing to some folders. It stops accidents, not attacks.
+
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../shared/problem.ts';
@@ -10,6 +10,7 @@ import { findExecutable } from './environment.ts';
 import type { FenceRules } from './fence-rules.ts';
 import { fenceProgram } from './platform.ts';
 import { seatbeltArgs } from './seatbelt.ts';
+import { tempFolder } from './temp-folder.ts';
 
 const PATIENCE_MS = 20_000;
 const RULES_ON_UBUNTU =
@@ -35,7 +36,8 @@ const run = (file: string, args: string[]): Promise<unknown> =>
 
 /** Why the fence does not work, if it does not: one write has to succeed, and one to fail. */
 async function faultOf({ file, argsFor }: Fence): Promise<string | undefined> {
-  const closed = realpathSync(mkdtempSync(join(tmpdir(), 'fanfold-fence-')));
+  using temp = tempFolder('fence');
+  const closed = realpathSync(temp.dir);
   const open = join(closed, 'open');
   try {
     mkdirSync(open);
@@ -45,8 +47,6 @@ async function faultOf({ file, argsFor }: Fence): Promise<string | undefined> {
     return holds ? undefined : 'it did not stop a test write';
   } catch (error) {
     return String((error as { stderr?: string }).stderr || messageOf(error).split('\n', 1)[0]).trim();
-  } finally {
-    rmSync(closed, { recursive: true, force: true });
   }
 }
 

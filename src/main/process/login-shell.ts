@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { basename, delimiter } from 'node:path';
+import { ignoringErrors } from '../../shared/problem.ts';
 
 const PATIENCE_MS = 8000;
 const [BEGIN, END] = ['FANFOLD_ENV_BEGIN', 'FANFOLD_ENV_END'];
@@ -18,14 +19,8 @@ async function ask(shell: string, flags: string[], env: Variables): Promise<Vari
   }).on('error', () => {});
   const { pid } = subprocess;
   if (pid === undefined) return {};
-  const endShell = (): void => {
-    try {
-      // Killing the group also ends whatever the rc file is stuck in, but not a daemon such as ssh-agent.
-      process.kill(-pid, 'SIGKILL');
-    } catch {
-      // It has ended by itself.
-    }
-  };
+  // Killing the group also ends whatever the rc file is stuck in, but not a daemon such as ssh-agent.
+  const endShell = (): void => void ignoringErrors(() => process.kill(-pid, 'SIGKILL'));
   process.once('exit', endShell);
 
   const answer = Promise.withResolvers<string | undefined>();

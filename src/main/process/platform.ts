@@ -1,6 +1,8 @@
 // What differs between Linux, macOS and Windows. Other files ask here, by the name of the difference.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { ignoringErrors } from '../../shared/problem.ts';
 import { quoted } from '../../shared/shell-words.ts';
 
 const isLinux = process.platform === 'linux';
@@ -37,9 +39,8 @@ export const copyOptions =
   process.platform === 'darwin' ? ['-RPpc'] : ['-RP', '--preserve=mode,timestamps', '--reflink=auto'];
 
 export function shellCommand(command: string): { file: string; args: string[] } {
-  if (hasSystemShell) return { file: '/bin/sh', args: ['-c', command] };
-  // Git for Windows brings one, and commands are written for it.
-  return { file: 'sh', args: ['-c', command] };
+  // Git for Windows brings an `sh`, and commands are written for it.
+  return { file: hasSystemShell ? '/bin/sh' : 'sh', args: ['-c', command] };
 }
 
 /** The file names under which a program may be installed. */
@@ -49,7 +50,7 @@ export function executableNames(name: string): string[] {
   return [...extensions.map((extension) => name + extension), name];
 }
 
-/** Windows ignores the case of variable names and periods PATH as Path. */
+/** Windows ignores the case of variable names and spells PATH as Path. */
 export function variableName(name: string): string {
   return isWindows ? name.toUpperCase() : name;
 }
@@ -99,12 +100,9 @@ export function stayAwakeCommand(): [name: string, ...args: string[]] {
 export function inheritedDescriptors(): number[] {
   const CLOSE_ON_EXEC = 0o2000000;
   return (isLinux ? readdirSync('/proc/self/fdinfo') : []).map(Number).filter((fd) => {
-    try {
-      const flags = /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'))?.[1] ?? '';
-      return (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
-    } catch {
-      // It has been closed since.
-      return false;
-    }
+    // It may have been closed since the listing.
+    const info = ignoringErrors(() => readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'));
+    const flags = info && /^flags:\s*(\d+)/m.exec(info)?.[1];
+    return flags && (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
   });
 }

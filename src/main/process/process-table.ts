@@ -1,6 +1,8 @@
 // The list of running processes, read as each platform allows.
+
 import { execFileSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { ignoringErrors } from '../../shared/problem.ts';
 import { processSource } from './platform.ts';
 
 export const MARKER_VARIABLE = 'FANFOLD_ATTEMPT';
@@ -109,14 +111,11 @@ function linuxTable(): ProcessTable {
   };
 }
 
+/** None if the program fails, as ps does when no process matches. */
 function linesOf(file: string, args: string[], env?: NodeJS.ProcessEnv): string[] {
-  try {
-    const options = { env, maxBuffer: 256 * 1024 * 1024, windowsHide: true };
-    return execFileSync(file, args, { ...options, encoding: 'utf8', stdio: ['ignore', 'pipe', 'ignore'] }).split('\n');
-  } catch {
-    // ps exits 1 when no process matches.
-    return [];
-  }
+  const options = { env, maxBuffer: 256 * 1024 * 1024, windowsHide: true, encoding: 'utf8' } as const;
+  const output = ignoringErrors(() => execFileSync(file, args, { ...options, stdio: ['ignore', 'pipe', 'ignore'] }));
+  return output?.split('\n') ?? [];
 }
 
 function psTable(): ProcessTable {

@@ -1,11 +1,13 @@
 // Starts short programs, chiefly git, from long-lived shells. Node blocks while it forks, for longer than most git
 // commands run, and a shell forks in a fraction of that. A shell runs one program at a time, and a program that finds
 // no idle shell gets a new one, so no program ever waits for another.
+
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
+import { ignoringErrors } from '../../shared/problem.ts';
 import { singleQuoted } from '../../shared/shell-words.ts';
 import { hasSystemShell } from './platform.ts';
 
@@ -129,12 +131,9 @@ class Shell {
   #kill(): void {
     this.#close();
     this.#output.destroy();
-    try {
-      // The minus sign targets the group, which holds the program too.
-      if (this.#child.pid) process.kill(-this.#child.pid, 'SIGTERM');
-    } catch {
-      // Both have ended already.
-    }
+    const { pid } = this.#child;
+    // The minus sign targets the group, which holds the program too. Both may have ended already.
+    if (pid) ignoringErrors(() => process.kill(-pid, 'SIGTERM'));
   }
 }
 

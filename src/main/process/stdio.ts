@@ -1,11 +1,13 @@
 // Node gives a child sockets, and Linux cannot open a socket by name. So `echo x > /dev/stderr` and
 // `cat /dev/stdin` would fail in a task though they work in a terminal. Real pipes and files can be opened.
+
 import { execFileSync } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { ignoringErrors } from '../../shared/problem.ts';
 import { canReopenSockets } from './platform.ts';
+import { tempFolder } from './temp-folder.ts';
 
 /** Node cannot make a pipe itself, so one run of mkfifo makes enough for several children. */
 const BATCH = 16;
@@ -17,15 +19,10 @@ const FOR_READING = constants.O_RDONLY | constants.O_NONBLOCK;
 /** The folder is removed at once, but open descriptors stay valid. Undefined with no temporary folder, space or mkfifo. */
 function inTempFolder<T>(open: (folder: string) => T): T | undefined {
   if (canReopenSockets) return undefined;
-  let folder: string | undefined;
-  try {
-    folder = mkdtempSync(join(tmpdir(), 'fanfold-io-'));
-    return open(folder);
-  } catch {
-    return undefined;
-  } finally {
-    if (folder) rmSync(folder, { recursive: true, force: true });
-  }
+  return ignoringErrors(() => {
+    using temp = tempFolder('io');
+    return open(temp.dir);
+  });
 }
 
 function makePipes(folder: string): void {

@@ -1,5 +1,7 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
+
 import { rmSync } from 'node:fs';
+import { ignoringErrors } from '../../shared/problem.ts';
 import { processTable } from './process-table.ts';
 import type { Exit, Report, SpawnRequest, SupervisorRequest } from './protocol.ts';
 import { preparePipes } from './stdio.ts';
@@ -21,14 +23,6 @@ function sendReports(): void {
   if (process.connected) process.send?.(reports, () => {});
 }
 
-function removeFolder(path: string): void {
-  try {
-    rmSync(path, { recursive: true, force: true });
-  } catch {
-    // Ending the other children matters more.
-  }
-}
-
 async function supervise(id: number, request: SpawnRequest): Promise<void> {
   let exit: Exit;
   try {
@@ -40,8 +34,9 @@ async function supervise(id: number, request: SpawnRequest): Promise<void> {
   }
   jobs.delete(id);
   // During a shutdown nothing is reported, or the owner would think that the child had ended by itself.
-  if (!closing) report({ id, type: 'ended', exit });
-  else if (request.tempDir) removeFolder(request.tempDir);
+  if (!closing) return report({ id, type: 'ended', exit });
+  // A folder that cannot be removed must not keep the other children from being ended.
+  ignoringErrors(() => request.tempDir && rmSync(request.tempDir, { recursive: true, force: true }));
 }
 
 function handle(message: SupervisorRequest): void {

@@ -1,4 +1,4 @@
-import { messageOf } from '../../shared/problem.ts';
+import { ignoringErrors, messageOf } from '../../shared/problem.ts';
 import { type Child, openChild } from './child.ts';
 import { spawnDetached } from './own-runtime.ts';
 import { type Exit, type Report, type SpawnRequest, SUPERVISOR_LOST, type SupervisorRequest } from './protocol.ts';
@@ -99,13 +99,10 @@ let spare: Connection | undefined;
 
 /** Starts the next supervisor's process ahead of its first child, so that it loads while this process does. */
 export function prepareSupervisor(): void {
-  try {
-    spare ??= connect();
-    // An unused one would exit by itself, but only after it has finished loading.
-    process.once('exit', () => spare?.kill());
-  } catch {
-    // The first child tries again, and reports it.
-  }
+  // If this fails, the first child tries again, and reports it.
+  spare ??= ignoringErrors(connect);
+  // An unused one would exit by itself, but only after it has finished loading.
+  process.once('exit', () => spare?.kill());
 }
 
 function takeConnection(): Connection {

@@ -1,7 +1,7 @@
 import { HOST_NAMES, type Host } from '../../../shared/compaction.ts';
 import type { Scope } from '../../../shared/scope.ts';
+import { thisFanfold } from '../../compaction/install/hosts.ts';
 import { changeHost } from '../../compaction/install/install.ts';
-import { thisFanfold } from '../../compaction/this-fanfold.ts';
 import { locateProject } from '../../project/repository/project.ts';
 import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';

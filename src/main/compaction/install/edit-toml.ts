@@ -1,7 +1,9 @@
 // Replaces one table of a TOML file and leaves every other line as it is. smol-toml cannot write comments.
+
 import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify, TomlError } from 'smol-toml';
 import { type Fields, fieldsOf, isRecord } from '../../../shared/json.ts';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import { lineEnding, Unusable } from './settings-file.ts';
 
 type TablePath = [section: string, name: string];
@@ -57,23 +59,15 @@ function* statementsOf(text: string): Generator<string> {
   let statement = '';
   for (const line of text.split(/(?<=\n)/)) {
     statement += line;
-    if (!tryRead(statement)) continue;
+    if (!ignoringErrors(() => read(statement))) continue;
     yield statement;
     statement = '';
   }
 }
 
-function tryRead(text: string): Fields | undefined {
-  try {
-    return read(text);
-  } catch {
-    return undefined;
-  }
-}
-
 /** The edit changed that table to what was wanted, and nothing else. */
 function isSound(original: string, edited: string, [section, name]: TablePath, table: Fields | undefined): boolean {
-  const [was, is] = [read(original), tryRead(edited)].map((document) => {
+  const [was, is] = [read(original), ignoringErrors(() => read(edited))].map((document) => {
     const { [section]: tables = {}, ...others } = document ?? {};
     const { [name]: own, ...siblings } = fieldsOf(tables);
     return document && isRecord(tables) ? { own, others, siblings } : undefined;

@@ -1,8 +1,13 @@
 // Where each host keeps its settings, and what it wants of the person afterwards.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { Host } from '../../../shared/compaction.ts';
+import { ignoringErrors } from '../../../shared/problem.ts';
+import { AS_NODE } from '../../process/own-runtime.ts';
+import { packageRoot } from '../../process/package-paths.ts';
+import { dataFolder } from '../../storage/data-folder.ts';
 import { claudeServer, codexServer, opencodePlugin, opencodeServer, type Part, sessionStartHook } from './parts.ts';
 
 export interface Setting {
@@ -42,7 +47,7 @@ export function filesOf(host: Host, { env, project, pluginSource }: Setting): Ho
       const dir = project ?? resolve(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode');
       const plain = join(dir, 'opencode.json');
       // OpenCode reads both. An earlier install stays where it is.
-      const holdsServer = existsSync(plain) && mentionsServer(plain);
+      const holdsServer = ignoringErrors(() => /"fanfold"\s*:/.test(readFileSync(plain, 'utf8')));
       return {
         hook: {
           path: join(dir, project ? '.opencode' : '', 'plugins', 'fanfold.js'),
@@ -51,14 +56,6 @@ export function filesOf(host: Host, { env, project, pluginSource }: Setting): Ho
         mcp: { path: existsSync(`${plain}c`) && !holdsServer ? `${plain}c` : plain, part: opencodeServer },
       };
     }
-  }
-}
-
-function mentionsServer(path: string): boolean {
-  try {
-    return /"fanfold"\s*:/.test(readFileSync(path, 'utf8'));
-  } catch {
-    return false;
   }
 }
 
@@ -85,4 +82,15 @@ export function stepsAfterInstall(host: Host, isProject: boolean): string[] {
   return isProject
     ? [...always, ...project, 'These files now name paths on this machine, so keep the change out of commits.']
     : always;
+}
+
+/** How a host is to start this Fanfold. The current runtime is known to suit the engine, and needs no PATH. */
+export function thisFanfold(): Omit<Setting, 'env' | 'project'> {
+  return {
+    runtime: process.execPath,
+    runtimeEnv: AS_NODE,
+    launcher: join(packageRoot, 'bin', 'fanfold.js'),
+    pluginSource: join(packageRoot, 'resources', 'opencode-plugin.js'),
+    data: dataFolder(),
+  };
 }

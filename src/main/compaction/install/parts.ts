@@ -1,9 +1,8 @@
 // The hook and the MCP server, in each form that a host wants them declared. All are pure edits of a file's text.
+
 import { isDeepStrictEqual } from 'node:util';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, listOf, parseFields, stringsIn, textOf } from '../../../shared/json.ts';
 import { singleQuoted } from '../../../shared/shell-words.ts';
-import { firstText, stringsIn } from '../session/fields.ts';
-import { parseObject } from '../session/json-lines.ts';
 import { getJson, type Path, removeJson, setJson } from './edit-json.ts';
 import { getTable, setTable } from './edit-toml.ts';
 import { Unusable } from './settings-file.ts';
@@ -54,15 +53,13 @@ const SESSION_START = ['hooks', 'SessionStart'];
 
 /** Fanfold's handlers, each with the flags that follow its command. */
 function handlersIn(text: string): { path: Path; command: string; flags: string }[] {
-  const groups = getJson(text, SESSION_START);
-  return (Array.isArray(groups) ? groups : []).flatMap((group, groupIndex) => {
-    const { hooks } = fieldsOf(group);
-    return (Array.isArray(hooks) ? hooks : []).flatMap((handler, index) => {
-      const command = firstText(fieldsOf(handler).command) ?? '';
+  return listOf(getJson(text, SESSION_START)).flatMap((group, groupIndex) =>
+    listOf(fieldsOf(group).hooks).flatMap((handler, index) => {
+      const command = textOf(fieldsOf(handler).command);
       const flags = OWN_COMMAND.exec(command)?.groups?.flags;
       return flags === undefined ? [] : [{ path: [...SESSION_START, groupIndex, 'hooks', index], command, flags }];
-    });
-  });
+    }),
+  );
 }
 
 /** Claude Code and Codex share this form, and run the command through a shell. */
@@ -80,12 +77,12 @@ export const sessionStartHook: Part = inJson({
   },
   remove: (text) =>
     handlersIn(text).reduceRight((edited, { path }) => {
-      const isAlone = (getJson(edited, path.slice(0, -1)) as unknown[]).length === 1;
+      const isAlone = listOf(getJson(edited, path.slice(0, -1))).length === 1;
       return removeJson(edited, isAlone ? path.slice(0, -2) : path);
     }, text),
 });
 
-/** How one host periods a server's entry. */
+/** How one host spells a server's entry. */
 interface ServerForm {
   argvOf(entry: Fields): string[];
   /** The keys that Fanfold sets. */
@@ -175,7 +172,7 @@ export function opencodePlugin(template: string): Part {
   return {
     add(text, { runtime, launcher, env }) {
       if (text !== '' && !text.startsWith(PLUGIN_MARK)) throw new Unusable('is a plugin that Fanfold did not write');
-      const earlier = stringsIn(fieldsOf(parseObject(PLUGIN_LAUNCH.exec(text)?.[1] ?? '')).command);
+      const earlier = stringsIn(parseFields(PLUGIN_LAUNCH.exec(text)?.[1] ?? '').command);
       const command = [runtime, launcher, 'hook', 'compact', ...earlier.slice(4)];
       return template.replace(PLUGIN_LAUNCH, () => `const LAUNCH = ${JSON.stringify({ command, env })};`);
     },

@@ -1,5 +1,5 @@
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
-import { firstText, recordsIn, timeOf } from './fields.ts';
+import { type Fields, fieldsOf, recordsIn } from '../../../shared/json.ts';
+import { firstText, timeOf } from './fields.ts';
 import { argsOf, type Message, type Part, textOfContent } from './message.ts';
 
 /** A line of a Claude Code transcript. Lines of other types repeat these messages, so they do not count. */

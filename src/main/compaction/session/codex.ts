@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf, isRecord } from '../../../shared/json.ts';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import { firstText, timeOf } from './fields.ts';
 import { argsOf, type Message, type Part, textOfContent } from './message.ts';
 
@@ -24,7 +25,8 @@ function partOf(item: Fields): Part | undefined {
       if (typeof item.tool !== 'string') return undefined;
       const { structuredContent, content, isError } = fieldsOf(item.result);
       const text = firstText(textOfContent(content), fieldsOf(item.error).message, item.error) ?? '';
-      const output = (isRecord(structuredContent) && jsonOf(structuredContent)) || text;
+      // It was parsed without recursion, but may be nested too deeply to write.
+      const output = (isRecord(structuredContent) && ignoringErrors(() => JSON.stringify(structuredContent))) || text;
       const outcome = { output, failed: failed || isError === true };
       return { type: 'call', name: item.tool, args: argsOf(item.arguments), outcome };
     }
@@ -39,14 +41,5 @@ function partOf(item: Fields): Part | undefined {
       return { type: 'call', name: 'apply_patch', args: {}, outcome: { output: firstText(item.stderr) ?? '', failed } };
     default:
       return undefined;
-  }
-}
-
-function jsonOf(value: Fields): string | undefined {
-  try {
-    return JSON.stringify(value);
-  } catch {
-    // It was parsed without recursion, but may be nested too deeply to write.
-    return undefined;
   }
 }

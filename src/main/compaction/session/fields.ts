@@ -1,15 +1,6 @@
-// Readers for JSON that another program wrote. A schema library would cost more than the hook's whole run.
+// Texts and times in a host's JSON. Loading a schema library would cost more than the hook's whole run.
 
-import { type Fields, isRecord } from '../../../shared/json.ts';
 import { abbreviate } from '../../../shared/text.ts';
-
-export function recordsIn(value: unknown): Fields[] {
-  return Array.isArray(value) ? value.filter(isRecord) : [];
-}
-
-export function stringsIn(value: unknown): string[] {
-  return Array.isArray(value) ? value.filter((item) => typeof item === 'string') : [];
-}
 
 /** The first of the values that is a string with something in it. */
 export function firstText(...values: unknown[]): string | undefined {

@@ -1,6 +1,7 @@
 // JSON lines of any size, in bounded memory.
+
 import { open, stat } from 'node:fs/promises';
-import type { Fields } from '../../../shared/json.ts';
+import { type Fields, isRecord, parseJson } from '../../../shared/json.ts';
 
 const CHUNK_BYTES = 256 * 1024;
 /** In a longer line, strings are cut short. What makes a line long is nearly always one tool's output. */
@@ -44,13 +45,9 @@ export async function* linesOf(chunks: AsyncIterable<Buffer> | Iterable<Buffer>)
 export function parseObject(text: string): Fields | undefined {
   // Trimming also takes a byte order mark.
   const json = text.trim();
-  // A parse that throws costs far more than this look.
-  if (!json.startsWith('{') || !json.endsWith('}')) return undefined;
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
+  // Checking the ends first is far cheaper than a parse that throws.
+  const value = json.startsWith('{') && json.endsWith('}') && parseJson(json);
+  return isRecord(value) ? value : undefined;
 }
 
 /** A line that spans chunks. */

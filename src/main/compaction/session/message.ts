@@ -1,7 +1,7 @@
 // The one shape that every host's reader produces.
 
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
-import { firstText, recordsIn } from './fields.ts';
+import { type Fields, fieldsOf, recordsIn } from '../../../shared/json.ts';
+import { firstText } from './fields.ts';
 import { parseObject } from './json-lines.ts';
 
 export interface Message {

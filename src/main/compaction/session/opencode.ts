@@ -1,5 +1,5 @@
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
-import { firstText, recordsIn, timeOf } from './fields.ts';
+import { type Fields, fieldsOf, recordsIn } from '../../../shared/json.ts';
+import { firstText, timeOf } from './fields.ts';
 import { argsOf, type Message, type Part } from './message.ts';
 
 /** An item of what OpenCode's `client.session.messages` returns. */

@@ -1,9 +1,8 @@
 import { HOSTS } from '../../../shared/compaction.ts';
 import type { Scope } from '../../../shared/scope.ts';
-import type { Setting } from '../../compaction/install/hosts.ts';
+import { type Setting, thisFanfold } from '../../compaction/install/hosts.ts';
 import { changeHost, hostState } from '../../compaction/install/install.ts';
 import { readDetections } from '../../compaction/log.ts';
-import { thisFanfold } from '../../compaction/this-fanfold.ts';
 import type { Desktop, Handlers } from './desktop.ts';
 
 const MOST_DETECTIONS = 10;

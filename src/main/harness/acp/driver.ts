@@ -1,8 +1,7 @@
 import { instructionsFor } from '../../../shared/agents/instructions.ts';
-import { fieldsOf } from '../../../shared/json.ts';
+import { fieldsOf, textOf } from '../../../shared/json.ts';
 import type { Adapter, Driver } from '../common/adapter.ts';
 import type { AgentCall } from '../common/call.ts';
-import { textOf } from '../common/event-fields.ts';
 import { withSchema } from '../common/schema.ts';
 import { templateLaunch } from '../common/template.ts';
 import { openCodeEnvironment } from './opencode.ts';

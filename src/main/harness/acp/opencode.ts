@@ -1,10 +1,11 @@
 // What OpenCode needs beyond the protocol.
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
+import { parseFields } from '../../../shared/json.ts';
+import { tempFolder } from '../../process/temp-folder.ts';
 import type { Channel } from '../common/adapter.ts';
-import { parseEvent } from '../common/event-fields.ts';
 
 /** The name in its response to `initialize`. */
 export const OPENCODE = 'OpenCode';
@@ -17,7 +18,7 @@ export function openCodeEnvironment({ env, read_only: isReadOnly }: Agent): Reco
   // By default it asks for nothing. "ask" would hang it, since a subagent's question never reaches the client.
   // The tools of an MCP server are named SERVER_TOOL. So are two of its own permissions, which keep their defaults.
   const denied = { '*_*': 'deny', external_directory: 'ask', doom_loop: 'ask', edit: 'deny', bash: 'deny' };
-  const permission = JSON.stringify({ ...parseEvent(given.OPENCODE_PERMISSION ?? ''), ...denied });
+  const permission = JSON.stringify({ ...parseFields(given.OPENCODE_PERMISSION ?? ''), ...denied });
   return {
     OPENCODE_CONFIG_CONTENT: given.OPENCODE_CONFIG_CONTENT ?? config,
     ...(isReadOnly && { OPENCODE_PERMISSION: permission }),
@@ -33,16 +34,12 @@ export async function moveSessionHere(sessionId: string, { argv, runCommand }: C
   const program = argv.slice(0, argv.lastIndexOf('acp'));
   const exported = await runCommand([...program, 'export', sessionId]);
   // Only the `info` record before the messages is needed, and those can be very long.
-  const { info } = parseEvent(`${exported.stdout.split(/,\n {2}"messages":/)[0]}}`);
+  const { info } = parseFields(`${exported.stdout.split(/,\n {2}"messages":/)[0]}}`);
   if (!info) return exported.tail.trim();
 
-  const dir = await mkdtemp(join(tmpdir(), 'fanfold-session-'));
-  try {
-    const file = join(dir, 'session.json');
-    await writeFile(file, JSON.stringify({ info, messages: [] }));
-    const imported = await runCommand([...program, 'import', file]);
-    return imported.code === 0 ? undefined : imported.tail.trim();
-  } finally {
-    await rm(dir, { recursive: true, force: true });
-  }
+  using temp = tempFolder('session');
+  const file = join(temp.dir, 'session.json');
+  await writeFile(file, JSON.stringify({ info, messages: [] }));
+  const imported = await runCommand([...program, 'import', file]);
+  return imported.code === 0 ? undefined : imported.tail.trim();
 }

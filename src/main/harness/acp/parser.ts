@@ -1,5 +1,5 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, parseFields, recordsIn, textOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend } from '../../../shared/spend.ts';
 import type {
   Channel,
@@ -12,7 +12,6 @@ import type {
   Progress,
 } from '../common/adapter.ts';
 import type { AgentCall } from '../common/call.ts';
-import { listOf, parseEvent, textOf } from '../common/event-fields.ts';
 import { kindOf } from '../common/failure-kinds.ts';
 import { agentFailure, apiFailure, emptyTurnFailure, exitFailure, lostSession } from '../common/failures.ts';
 import { OPENCODE } from './opencode.ts';
@@ -76,7 +75,7 @@ export class AcpParser implements Parser {
   }
 
   parse(line: string): ParserEvent[] {
-    const message = parseEvent(line);
+    const message = parseFields(line);
     const { id, method, sent } = message;
     const params = fieldsOf(message.params);
     if (sent) return this.#sent(fieldsOf(sent));
@@ -149,7 +148,7 @@ export class AcpParser implements Parser {
     }
     if (method === 'session/new') this.#sessionId = textOf(result.sessionId) || undefined;
     if (method === 'session/load' || method === 'session/resume') this.#sessionId = textOf(sessionId);
-    const options = listOf(result.configOptions).map(fieldsOf);
+    const options = recordsIn(result.configOptions);
     const option = options.find(({ category, id }) => (category ?? id) === 'model');
     this.#model = textOf(option?.currentValue ?? fieldsOf(result.models).currentModelId) || this.#model;
     if (method !== 'session/prompt') return [];

@@ -1,9 +1,8 @@
 // An ACP tool call arrives as a series of updates, each with only the fields that changed.
 
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, listOf, recordsIn, textOf } from '../../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../../shared/transcript.ts';
-import { editDiff, shownPath } from '../common/entries.ts';
-import { contentText, listOf, textOf } from '../common/event-fields.ts';
+import { contentText, editDiff, shownPath } from '../common/entries.ts';
 
 const DIFF_CONTEXT = 3;
 const ACTIONS = new Map<string, ToolAction>([
@@ -38,7 +37,7 @@ export function isUnavailable({ title }: Tool): boolean {
 }
 
 export function updated(tool: Tool, update: Fields): Tool {
-  const content = listOf(update.content).map(fieldsOf);
+  const content = recordsIn(update.content);
   const diffs = content.filter(({ type }) => type === 'diff');
   const blocks = content.filter(({ type }) => type === 'content').map((each) => each.content);
   const paths = [...listOf(update.locations), ...diffs].map((each) => textOf(fieldsOf(each).path)).filter(Boolean);
@@ -77,7 +76,7 @@ function detailOf(tool: Tool, root: string): string | undefined {
 
 export function planEntry(id: string, steps: unknown): TranscriptEntry {
   const lineOf = ({ status, content }: Fields): string => `[${status === 'completed' ? 'x' : ' '}] ${textOf(content)}`;
-  const lines = listOf(steps).map(fieldsOf).map(lineOf);
+  const lines = recordsIn(steps).map(lineOf);
   return { kind: 'tool', id, action: 'other', name: 'plan', title: 'Plan', detail: lines.join('\n') };
 }
 

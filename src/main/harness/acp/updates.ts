@@ -1,10 +1,10 @@
 // Turns the `session/update` notifications of one turn into transcript entries.
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent } from '../../../shared/agents/agent.ts';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, textOf } from '../../../shared/json.ts';
 import type { ParserContext, ParserEvent } from '../common/adapter.ts';
 import { AnswerBuffer } from '../common/bounded-text.ts';
-import { contentText, textOf } from '../common/event-fields.ts';
+import { contentText } from '../common/entries.ts';
 import { readOnlyWarning } from './permissions.ts';
 import { planEntry, resultEntry, type Tool, titleOf, toolEntry, UNKNOWN_TOOL, updated } from './tools.ts';
 import type { AcpUsage } from './usage.ts';

@@ -1,8 +1,7 @@
 // ACP agents report tokens and cost in part, or not at all. This counts what is reported and estimates the rest.
 
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { countOf, type Fields, fieldsOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../../shared/spend.ts';
-import { countOf } from '../common/event-fields.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
 

@@ -1,10 +1,9 @@
 // Finds out which account pays for Claude Code's requests.
 
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, listOf, parseFields, textOf } from '../../../shared/json.ts';
 import type { Payer } from '../../../shared/spend.ts';
 import type { LoginCheck } from '../common/adapter.ts';
 import type { Env } from '../common/call.ts';
-import { listOf, parseEvent, textOf } from '../common/event-fields.ts';
 import { savedState } from './settings.ts';
 
 const CLOUDS = { BEDROCK: 'AWS', VERTEX: 'Google Cloud', FOUNDRY: 'Microsoft Foundry' };
@@ -31,7 +30,7 @@ export function withoutDeclinedKey(env: Env, ownEnv: Env): Env {
 
 export const checkClaudeLogin: LoginCheck = async (ask, agent, env) => {
   const status = async (more: Env): Promise<Fields> =>
-    parseEvent((await ask(['auth', 'status', '--json'], more)).stdout);
+    parseFields((await ask(['auth', 'status', '--json'], more)).stdout);
   const { loggedIn, apiKeySource } = await status(withoutDeclinedKey(env, agent.env));
   if (!loggedIn) return loggedIn === false ? undefined : {};
   const payer = claudePayer(textOf(apiKeySource), env);

@@ -1,10 +1,10 @@
 import { formatDuration } from '../../../shared/format.ts';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { countOf, type Fields, fieldsOf, listOf, parseFields, recordsIn, textOf } from '../../../shared/json.ts';
 import { type Payer, tokensOf } from '../../../shared/spend.ts';
 import type { Failure, Parser, ParserContext, ParserEvent, ProcessEnd, Progress } from '../common/adapter.ts';
 import { AnswerBuffer, capAnswer, headOf } from '../common/bounded-text.ts';
 import type { AgentCall } from '../common/call.ts';
-import { contentText, countOf, listOf, parseEvent, textOf } from '../common/event-fields.ts';
+import { contentText } from '../common/entries.ts';
 import { kindOf } from '../common/failure-kinds.ts';
 import { apiFailure, emptyTurnFailure, exitFailure, lostSession } from '../common/failures.ts';
 import { claudePayer } from './login.ts';
@@ -61,7 +61,7 @@ export class ClaudeParser implements Parser {
   }
 
   parse(line: string): ParserEvent[] {
-    const event = parseEvent(line);
+    const event = parseFields(line);
     this.#sessionId ??= textOf(event.session_id) || undefined;
     switch (event.type) {
       case 'system':
@@ -164,8 +164,7 @@ export class ClaudeParser implements Parser {
     this.#usage.note(message, false);
     this.#hasModelSpoken ||= message.model !== '<synthetic>';
     if (isMainAgent) this.#enter(id);
-    return listOf(message.content).flatMap((value): ParserEvent[] => {
-      const block = fieldsOf(value);
+    return recordsIn(message.content).flatMap((block): ParserEvent[] => {
       if (block.type === 'tool_use') return [toolEntry(block, this.#context.root)];
       // What a subagent says comes back as the result of its tool call.
       if (!isMainAgent) return [];
@@ -237,8 +236,8 @@ export class ClaudeParser implements Parser {
 }
 
 function toolResults(message: Fields): ParserEvent[] {
-  const results = listOf(message.content).filter((block) => fieldsOf(block).type === 'tool_result');
-  return results.map(fieldsOf).map((block) => {
+  const results = recordsIn(message.content).filter(({ type }) => type === 'tool_result');
+  return results.map((block) => {
     const text = contentText(block.content);
     const ok = block.is_error !== true;
     const exitCode = ok ? undefined : /^Exit code (\d+)/.exec(text)?.[1];

@@ -2,12 +2,11 @@
 
 import { readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, listOf, textOf } from '../../../shared/json.ts';
 import { ancestorsOf, isInside, realPathIfAny } from '../../process/fence-rules.ts';
 import { repointer } from '../../process/repoint.ts';
 import type { Launch } from '../common/adapter.ts';
 import type { CallPlace, Env } from '../common/call.ts';
-import { listOf, textOf } from '../common/event-fields.ts';
 import { homeIn, makeIfPossible, packageCaches } from '../common/package-caches.ts';
 import { readSettings, settingsText } from '../common/settings-file.ts';
 

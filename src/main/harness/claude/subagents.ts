@@ -1,8 +1,7 @@
 // Claude Code's stdout omits a subagent's output tokens and its last request. The subagent's session file has both.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
-import { parseEvent } from '../common/event-fields.ts';
+import { type Fields, fieldsOf, parseFields } from '../../../shared/json.ts';
 import { FollowedFile } from '../common/followed-file.ts';
 
 export class ClaudeSubagents {
@@ -24,7 +23,7 @@ export class ClaudeSubagents {
       const file = known ?? this.#find(sessionId, id);
       this.#files.set(id, file);
       for await (const line of file?.readNew() ?? []) {
-        const { type, timestamp, message } = line.includes('"usage"') ? parseEvent(line) : fieldsOf({});
+        const { type, timestamp, message } = line.includes('"usage"') ? parseFields(line) : fieldsOf({});
         if (type === 'assistant') yield { at: Date.parse(String(timestamp)), message: fieldsOf(message) };
       }
     }

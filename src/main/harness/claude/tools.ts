@@ -1,9 +1,8 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, recordsIn, textOf } from '../../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../../shared/transcript.ts';
 import { headOf } from '../common/bounded-text.ts';
 import { editDiff, shownPath } from '../common/entries.ts';
-import { listOf, textOf } from '../common/event-fields.ts';
 
 const TOOLS: [ToolAction, string[]][] = [
   ['run', ['Bash', 'PowerShell']],
@@ -30,7 +29,7 @@ export function toolEntry(block: Fields, root: string): TranscriptEntry {
   const entry = { kind: 'tool', id: textOf(block.id), action, name, title: toolTitle(input, root) || name } as const;
   if (action === 'other') return { ...entry, detail: JSON.stringify(input, null, 2) };
   if (action !== 'edit') return entry;
-  const edits = input.edits ? listOf(input.edits).map(fieldsOf) : [input];
+  const edits = input.edits ? recordsIn(input.edits) : [input];
   return { ...entry, detail: edits.map(diffOf).join('\n') };
 }
 

@@ -1,7 +1,6 @@
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { countOf, type Fields, fieldsOf, textOf } from '../../../shared/json.ts';
 import { type ModelCost, NO_SPEND, type Spend, sumSpend, tokensOf } from '../../../shared/spend.ts';
 import type { Pricer, Use } from '../common/adapter.ts';
-import { countOf, textOf } from '../common/event-fields.ts';
 
 /** Enough for every message that may still be updated, those of subagents included. */
 const MESSAGES_KEPT = 256;
@@ -45,8 +44,6 @@ export class ClaudeUsage {
   /** A guess at the calls that summarised the context, which only a result counts. */
   #compactions = NO_SPEND;
   #model = '';
-  /** Cached, because it is read after every chunk of output and seldom changes. */
-  #total: Spend | undefined;
 
   constructor(price: Pricer, resumed: boolean) {
     this.#price = price;
@@ -63,7 +60,6 @@ export class ClaudeUsage {
     const isGuess = !isComplete && tokensOf(spend) > 0;
     this.#messages.set(id, { usage, model, spend: isGuess ? { ...spend, estimated: true } : spend });
     this.#model ||= model;
-    this.#total = undefined;
     for (const [oldest, message] of this.#messages) {
       if (this.#messages.size <= MESSAGES_KEPT) break;
       this.#earlier = sumSpend([this.#earlier, message.spend]);
@@ -75,7 +71,6 @@ export class ClaudeUsage {
   compacted(tokens: number): void {
     const read = this.#priced({ cache_read_input_tokens: tokens }, { model: this.#model });
     this.#compactions = sumSpend([this.#compactions, { ...read, estimated: true }]);
-    this.#total = undefined;
   }
 
   recordResult(result: Fields): void {
@@ -93,12 +88,11 @@ export class ClaudeUsage {
     const rest = input_tokens > 0 ? this.#price(cutOff, { model: this.#model, isTotal: true }) : NO_SPEND;
     this.#reported = sumSpend([this.#reported, reported, rest]);
     this.#messages.clear();
-    [this.#earlier, this.#compactions, this.#total] = [NO_SPEND, NO_SPEND, undefined];
+    [this.#earlier, this.#compactions] = [NO_SPEND, NO_SPEND];
   }
 
   total(): Spend {
-    this.#total ??= sumSpend([this.#reported, this.#compactions, this.#streamed()]);
-    return this.#total;
+    return sumSpend([this.#reported, this.#compactions, this.#streamed()]);
   }
 
   #priced(usage: Fields, use: Use): Spend {

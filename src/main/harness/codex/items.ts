@@ -1,7 +1,6 @@
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, listOf, recordsIn, textOf } from '../../../shared/json.ts';
 import type { ToolAction, TranscriptEntry } from '../../../shared/transcript.ts';
-import { linesOf, shownPath } from '../common/entries.ts';
-import { contentText, listOf, textOf } from '../common/event-fields.ts';
+import { contentText, linesOf, shownPath } from '../common/entries.ts';
 
 const MAX_UNPAIRED = 50;
 
@@ -37,7 +36,7 @@ function toolOf(item: Fields, root: string): Tool | undefined {
     case 'web_search':
       return { action: 'search', name: 'web_search', title: textOf(item.query) };
     case 'todo_list': {
-      const steps = listOf(item.items).map(fieldsOf);
+      const steps = recordsIn(item.items);
       const detail = steps.map((step) => `[${step.completed ? 'x' : ' '}] ${textOf(step.text)}`).join('\n');
       return { action: 'other', name: 'update_plan', title: 'Plan', detail };
     }

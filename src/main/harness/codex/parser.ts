@@ -1,10 +1,9 @@
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, parseFields, textOf } from '../../../shared/json.ts';
 import { withAdvice } from '../../../shared/problem.ts';
 import { NO_SPEND, type Spend, tokensOf } from '../../../shared/spend.ts';
 import type { Failure, Parser, ParserContext, ParserEvent, ProcessEnd, Progress } from '../common/adapter.ts';
 import { capAnswer, headOf } from '../common/bounded-text.ts';
 import type { AgentCall } from '../common/call.ts';
-import { parseEvent, textOf } from '../common/event-fields.ts';
 import { kindOf } from '../common/failure-kinds.ts';
 import { agentError, apiFailure, emptyTurnFailure, exitFailure, lostSession } from '../common/failures.ts';
 import { waitIn } from '../common/retry-time.ts';
@@ -14,7 +13,7 @@ import { CodexUsage } from './usage.ts';
 
 /** Codex passes some API errors on as their JSON body. */
 function wordsOf(message: unknown): string {
-  return textOf(fieldsOf(parseEvent(textOf(message)).error).message) || textOf(message);
+  return textOf(fieldsOf(parseFields(textOf(message)).error).message) || textOf(message);
 }
 
 /** How a command's output begins when the sandbox around it could not be set up. */
@@ -72,7 +71,7 @@ export class CodexParser implements Parser {
   }
 
   parse(line: string): ParserEvent[] {
-    const event = parseEvent(line);
+    const event = parseFields(line);
     switch (event.type) {
       case 'thread.started':
         this.#start(textOf(event.thread_id));

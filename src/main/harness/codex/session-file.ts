@@ -2,10 +2,11 @@
 
 import { readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { countOf, type Fields, fieldsOf, parseFields, textOf } from '../../../shared/json.ts';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import type { Spend } from '../../../shared/spend.ts';
 import type { Use } from '../common/adapter.ts';
-import { contentText, countOf, parseEvent, textOf } from '../common/event-fields.ts';
+import { contentText } from '../common/entries.ts';
 import { FollowedFile } from '../common/followed-file.ts';
 import { homeIn } from '../common/package-caches.ts';
 
@@ -26,12 +27,7 @@ export function codexSpend(value: unknown): Spend {
 
 /** The files under the year, month and day folders, newest first, back to the folder `since`. */
 function* sessionFiles(folder: string, since = '', depth = 3): Generator<string> {
-  let names: string[];
-  try {
-    names = readdirSync(folder).sort().reverse();
-  } catch {
-    return;
-  }
+  const names = ignoringErrors(() => readdirSync(folder).sort().reverse()) ?? [];
   for (const path of names.map((name) => join(folder, name))) {
     if (depth === 0) yield path;
     else if (path >= since.slice(0, path.length)) yield* sessionFiles(path, since, depth - 1);
@@ -60,7 +56,7 @@ function recordIn(line: string): SessionRecord | undefined {
   if (written) return { at: Number.POSITIVE_INFINITY, callsTool: written[1] !== undefined };
   const hasFailed = FAILED_COMMAND.test(line);
   if (!hasFailed && !WORTH_PARSING.test(line)) return undefined;
-  const event = parseEvent(line);
+  const event = parseFields(line);
   const [at, payload] = [Date.parse(textOf(event.timestamp)), fieldsOf(event.payload)];
   const [model, item] = [textOf(payload.model), fieldsOf(payload.item)];
   const total = fieldsOf(payload.info).total_token_usage;
@@ -121,7 +117,7 @@ export class CodexSessionFiles {
       if (threadId <= sessionId || this.#checked.has(path)) continue;
       for await (const first of new FollowedFile(path).readNew()) {
         this.#checked.add(path);
-        const isOurs = fieldsOf(parseEvent(first).payload).session_id === sessionId;
+        const isOurs = fieldsOf(parseFields(first).payload).session_id === sessionId;
         if (isOurs) this.#subagents.set(threadId, new FollowedFile(path));
         break;
       }

@@ -3,12 +3,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parse as parseToml } from 'smol-toml';
-import { type Fields, fieldsOf } from '../../../shared/json.ts';
+import { type Fields, fieldsOf, textOf } from '../../../shared/json.ts';
 import type { Payer } from '../../../shared/spend.ts';
 import { ancestorsOf, isInside, realPathIfAny } from '../../process/fence-rules.ts';
 import { repointer } from '../../process/repoint.ts';
 import type { CallPlace, Env } from '../common/call.ts';
-import { textOf } from '../common/event-fields.ts';
 import { readSettings, settingsText } from '../common/settings-file.ts';
 import { codexHome } from './session-file.ts';
 

@@ -45,7 +45,7 @@ export interface CallPlace {
   /** The value of FANFOLD_ATTEMPT, by which the call's processes are found. */
   marker: string;
   /** Added to the environment: FANFOLD_RUN, FANFOLD_TASK and FANFOLD_SLOT. */
-  env: Record<string, string>;
+  env: Env;
   timeoutS: number;
   /** Present if `root` is a clone of Fanfold's. */
   source?: CloneSource;
@@ -54,7 +54,7 @@ export interface CallPlace {
   /** The paths that `writable` names. */
   opened?: string[];
   /** The `env` of each of the run's agents. Any command may print their secrets, so all are masked. */
-  secretsOf?: Record<string, string>[];
+  secretsOf?: Env[];
 }
 
 /** The repository that a clone was made of. */

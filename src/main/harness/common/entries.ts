@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import { fieldsOf, listOf, textOf } from '../../../shared/json.ts';
 import type { TranscriptEntry } from '../../../shared/transcript.ts';
 import { headOf, tailOf } from './bounded-text.ts';
 
@@ -55,4 +56,11 @@ export function editDiff(oldText: string, newText: string, context = Number.POSI
     ...after.slice(head, end).map((line) => `+${line}`),
     ...after.slice(end, end + context).map((line) => ` ${line}`),
   ].join('\n');
+}
+
+/** The text of a tool's result, which is a string or a list of content blocks. */
+export function contentText(content: unknown): string {
+  if (typeof content === 'string') return content;
+  const blocks = listOf(content).map(fieldsOf);
+  return blocks.map((block) => textOf(block.text) || `[${textOf(block.type)}]`).join('\n');
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import { realPathIfAny } from '../../process/fence-rules.ts';
 
 /** Nearly every tool uses one of these, and none could create it inside the fence. */
@@ -20,12 +21,9 @@ export function homeIn(env: Record<string, string>): string {
   return env.HOME || homedir();
 }
 
+/** If the folder cannot be made, the tool that needs it will report that. */
 export function makeIfPossible(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true });
-  } catch {
-    // It is a file, or cannot be made. The tool that needs it will report that.
-  }
+  ignoringErrors(() => mkdirSync(folder, { recursive: true }));
 }
 
 /** The real paths of the places where package managers keep what they download. */
