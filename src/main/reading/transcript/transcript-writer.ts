@@ -1,18 +1,13 @@
-import { appendFile, appendFileSync, closeSync, mkdirSync, open as openWithCallback } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { promisify } from 'node:util';
 import { withCommas } from '../../../shared/format.ts';
-import { messageOf } from '../../../shared/problem.ts';
+import { ignoringErrors, messageOf } from '../../../shared/problem.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
 
-/** Up to this size, a synchronous write is faster than handing it to the thread pool. */
-const WRITTEN_AT_ONCE = 16 * 1024;
 /** Of one attempt, the start and the end that are kept. A command in a loop would fill the disk. */
 const [START_BYTES, END_BYTES] = [64 * 2 ** 20, 4 * 2 ** 20];
-
-// These use a plain descriptor, which unlike a FileHandle also allows synchronous writes.
-const [openDescriptor, appendLater] = [promisify(openWithCallback), promisify(appendFile)];
+const CUT_NOTICE = 'This transcript has reached 64 MiB. Its last 4 MiB will follow when the attempt ends.';
 
 export interface TranscriptWriter extends AsyncDisposable {
   /** Resolves once written, which is what slows an agent that prints faster than the disk takes. */
@@ -25,17 +20,14 @@ export function writeTranscript(
   attempt: number,
   warn: (message: string) => Promise<void>,
 ): TranscriptWriter {
-  let fd: number | undefined;
+  let hasBegun = false;
   let isOver = false;
   let written = 0;
   const end = { pieces: [] as Buffer[], bytes: 0, dropped: 0 };
+  const write = (content: string | Buffer): void => appendFileSync(path, content, { mode: 0o600 });
 
-  function holdForTheEnd(bytes: Buffer, file: number): void {
-    if (end.pieces.length === 0)
-      appendFileSync(
-        file,
-        noticeLine('This transcript has reached 64 MiB. Its last 4 MiB will follow when the attempt ends.'),
-      );
+  function holdForTheEnd(bytes: Buffer): void {
+    if (end.pieces.length === 0) write(noticeLine(CUT_NOTICE));
     end.pieces.push(bytes);
     end.bytes += bytes.length;
     for (let [first] = end.pieces; first && end.bytes - first.length >= END_BYTES; [first] = end.pieces) {
@@ -49,17 +41,15 @@ export function writeTranscript(
     async append(records) {
       if (isOver) return;
       try {
-        if (fd === undefined) {
+        if (!hasBegun) {
           mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-          fd = await openDescriptor(path, 'a', 0o600);
           const heading = toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
-          appendFileSync(fd, attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
+          write(attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
+          hasBegun = true;
         }
-        // As bytes, because a long string that outlives the wait stays in memory until a full collection.
         const bytes = Buffer.from(toLines(records));
-        if (written >= START_BYTES) holdForTheEnd(bytes, fd);
-        else if (bytes.length <= WRITTEN_AT_ONCE) appendFileSync(fd, bytes);
-        else await appendLater(fd, bytes);
+        if (written < START_BYTES) write(bytes);
+        else holdForTheEnd(bytes);
         written += bytes.length;
       } catch (error) {
         isOver = true;
@@ -67,19 +57,12 @@ export function writeTranscript(
       }
     },
     async [Symbol.asyncDispose]() {
-      // No write may follow, since the system reuses a closed descriptor's number.
       isOver = true;
-      if (fd === undefined) return;
-      try {
-        try {
-          if (end.dropped > 0) appendFileSync(fd, noticeLine(`${withCommas(end.dropped)} bytes are left out here.`));
-          if (end.pieces.length > 0) appendFileSync(fd, Buffer.concat(end.pieces));
-        } finally {
-          closeSync(fd);
-        }
-      } catch {
-        // Like a failed write, it is no reason to fail the task.
-      }
+      // Like a failed write, a failure here is no reason to fail the task.
+      ignoringErrors(() => {
+        if (end.dropped > 0) write(noticeLine(`${withCommas(end.dropped)} bytes are left out here.`));
+        if (end.pieces.length > 0) write(Buffer.concat(end.pieces));
+      });
     },
   };
 }
@@ -92,8 +75,9 @@ function toLines(records: TranscriptRecord[]): string {
   return records.map(({ type, ...rest }) => `${JSON.stringify({ type, ...rest })}\n`).join('');
 }
 
+/** As after a crash in the middle of a write. An earlier attempt may also have written nothing. */
 async function endsMidLine(path: string): Promise<boolean> {
-  await using file = await open(path);
+  await using file = await open(path, 'a+', 0o600);
   const { size } = await file.stat();
   return size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString() !== '\n';
 }

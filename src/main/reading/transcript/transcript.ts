@@ -1,13 +1,13 @@
 // Reads transcript files by page, in bounded memory however long a line or the file is.
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+
 import { type FileHandle, open } from 'node:fs/promises';
 import { withCommas } from '../../../shared/format.ts';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import type { TranscriptPage, TranscriptRecord } from '../../../shared/transcript.ts';
 import { transcriptFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 
 const CHUNK_BYTES = 128 * 1024;
-const MOST_FRESH_BYTES = CHUNK_BYTES / 4;
 const MAX_LINE_BYTES = 1024 * 1024;
 const SHOWN_OF_LONG_LINE = 16 * 1024;
 const NEWLINE = 0x0a;
@@ -27,46 +27,21 @@ export async function readTranscript(
   cursor: TranscriptCursor,
   { raw = false }: { raw?: boolean } = {},
 ): Promise<TranscriptPage> {
-  const path = transcriptFile(engine.home, runId, leafId);
-  if (cursor !== 'tail' && 'after' in cursor) {
-    const { after: start } = cursor;
-    const fresh = readFresh(path, start);
-    if (fresh) {
-      const size = start + fresh.length;
-      return { ...(await readLines(async () => fresh, start, size, Infinity, raw)), start, size };
-    }
-  }
-  await using file = await open(path).catch(() => undefined);
+  await using file = await open(transcriptFile(engine.home, runId, leafId)).catch(() => undefined);
   if (!file) return { records: [], offsets: [], start: 0, end: 0, size: 0 };
   const { size } = await file.stat();
-  const read = (from: number, to: number): Promise<Buffer> => readBytes(file, from, to);
   if (cursor !== 'tail' && !('before' in cursor)) {
     const start = 'after' in cursor ? cursor.after : await attemptStart(file, size, cursor.attempt);
-    return { ...(await readLines(read, start, size, CHUNK_BYTES, raw)), start, size };
+    return { ...(await readLines(file, start, size, CHUNK_BYTES, raw)), start, size };
   }
   const end = await lineStart(file, cursor === 'tail' ? size : Math.min(cursor.before, size));
   const page: TranscriptPage = { records: [], offsets: [], start: end, end, size };
   while (page.records.length === 0 && page.start > 0) {
     const start = await lineStart(file, Math.max(0, page.start - CHUNK_BYTES));
-    const { records, offsets } = await readLines(read, start, page.start, Infinity, raw);
+    const { records, offsets } = await readLines(file, start, page.start, Infinity, raw);
     Object.assign(page, { records, offsets, start });
   }
   return page;
-}
-
-/** The rest of a file, if it is short. That has just been written and is still cached, so it is read synchronously. */
-function readFresh(path: string, from: number): Buffer | undefined {
-  try {
-    const length = statSync(path).size - from;
-    if (length < 0 || length > MOST_FRESH_BYTES) return undefined;
-    const bytes = Buffer.allocUnsafe(length);
-    if (length === 0) return bytes;
-    const fd = openSync(path, 'r');
-    using _file = { [Symbol.dispose]: () => closeSync(fd) };
-    return bytes.subarray(0, readSync(fd, bytes, 0, length, from));
-  } catch {
-    return undefined;
-  }
 }
 
 /** Where an attempt begins. One that recorded nothing begins where the next does, or at the end. */
@@ -100,7 +75,7 @@ async function lineStart(file: FileHandle, offset: number): Promise<number> {
 
 /** The whole lines from `from`, up to `to` or until `enough` bytes are behind. */
 async function readLines(
-  read: (from: number, to: number) => Promise<Buffer>,
+  file: FileHandle,
   from: number,
   to: number,
   enough: number,
@@ -111,7 +86,7 @@ async function readLines(
   let end = from;
   let head: Buffer[] = [];
   for (let position = from; position < to && end - from < enough; position += CHUNK_BYTES) {
-    const chunk = await read(position, Math.min(to, position + CHUNK_BYTES));
+    const chunk = await readBytes(file, position, Math.min(to, position + CHUNK_BYTES));
     let begin = 0;
     for (let index = chunk.indexOf(NEWLINE); index >= 0; index = chunk.indexOf(NEWLINE, begin)) {
       const rest = chunk.subarray(begin, index);
@@ -136,13 +111,9 @@ function toRecord(line: Buffer, length: number, raw: boolean): TranscriptRecord 
   return { type: 'raw', at: 0, text };
 }
 
+/** Undefined for a line that a crash cut short. */
 function parseRecord(line: string): TranscriptRecord | undefined {
-  try {
-    return JSON.parse(line);
-  } catch {
-    // A crash cut this line short.
-    return undefined;
-  }
+  return ignoringErrors(() => JSON.parse(line));
 }
 
 /** Everything that one attempt recorded, with lines whole. */
