@@ -5,8 +5,8 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Agent, FenceSettings } from '../../shared/agents/agent.ts';
-import { changedSoFar } from '../git/changed-so-far.ts';
 import { foldersOfRepository } from '../git/repository.ts';
+import { changedSoFar } from '../git/scan.ts';
 import { workspaceDir } from '../git/slot.ts';
 import type { Store } from '../git/store.ts';
 import type { Call } from '../harness/common/call.ts';
@@ -17,10 +17,16 @@ import { sweepMarker } from '../process/sweep.ts';
 import { runDir } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { storeOf } from '../storage/project-store.ts';
-import type { AttemptSpec, ClonePlace, Executor, Place, PortableAgent } from './executor.ts';
-import { attachmentMark, type Repositories } from './executor.ts';
-import type { LocalProject } from './local-project.ts';
-import { readLocalProject } from './local-project.ts';
+import {
+  type AttemptSpec,
+  attachmentMark,
+  type ClonePlace,
+  type Executor,
+  type Place,
+  type PortableAgent,
+  type Repositories,
+} from './executor.ts';
+import { type LocalProject, readLocalProject } from './local-project.ts';
 import type { LocalPlace } from './open-workspace.ts';
 import { capture, runAttempt, settleOutcome } from './run-attempt.ts';
 import { afterSetup } from './run-setup.ts';

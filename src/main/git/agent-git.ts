@@ -1,5 +1,6 @@
 // What an agent did with git in its clone, beyond committing on the branch that it was given.
 // The anchor is the commit at which that branch began.
+
 import { dirname, join, relative } from 'node:path';
 import type { Kept } from '../../shared/run/model/events.ts';
 import { BRANCH, HEAD } from './clone-git-dir.ts';
@@ -8,8 +9,8 @@ import { namesIn, readIfAny, statIfAny } from './disk.ts';
 import { walk } from './inventory.ts';
 import { Git } from './run-git.ts';
 import { readSourceNotes } from './source-notes.ts';
-import { type Store, storeGit, storePath } from './store.ts';
-import { editTree, listTree, writeOut } from './trees.ts';
+import { type Store, storePath } from './store.ts';
+import { editTree, listTree, presentObjects, writeOut } from './trees.ts';
 
 /** The entries of `.git` that hold commits, refs, the index and an unfinished merge or rebase. */
 const STATE = /^(objects|refs|logs|packed-refs|index|\w*HEAD|MERGE_\w+|rebase-\w+|sequencer)$/;
@@ -27,8 +28,7 @@ export interface AgentGit {
 /** The newest commit of its history that it did not make itself, as the clone shows that commit. */
 async function startOfOwnWork(store: Store, git: Git, head: string, inherited: string): Promise<string> {
   const history = head ? await git.text(['rev-list', '--first-parent', '-n', MOST_OWN_COMMITS, head]) : '';
-  const known = await storeGit(store).text(['cat-file', '--batch-check=%(objectname)'], { input: `${history}\n` });
-  const commit = /^\w+$/m.exec(known)?.[0];
+  const [commit] = await presentObjects(store, history.split('\n'));
   if (!commit) return editTree(store, undefined, []);
   return new RegExp(`^(\\w+) refs/replace/${commit}$`, 'm').exec(inherited)?.[1] ?? commit;
 }

@@ -7,6 +7,7 @@ import { fromSafeName } from './paths.ts';
 import { clonesDir } from './slot.ts';
 import { notedTips, sourceNotesPath } from './source-notes.ts';
 import { runRefs, type Store, storeGit, storePath, storeScratch, unpin } from './store.ts';
+import { presentObjects } from './trees.ts';
 
 const TIP_REFS = 'refs/fanfold/tips';
 
@@ -26,11 +27,9 @@ export function listSlots(store: Store): string[] {
 
 /** The clones of a resumed run still see the branches and tags that its source had. */
 async function pinTips(store: Store): Promise<void> {
-  const git = storeGit(store);
   await unpin(store, TIP_REFS);
-  const input = [...notedTips(store)].map((id) => `${id}\n`).join('');
-  const present = (await git.text(['cat-file', '--batch-check=%(objectname)'], { input })).match(/^\w+$/gm) ?? [];
-  await git.run(['update-ref', '--stdin'], {
+  const present = await presentObjects(store, [...notedTips(store)]);
+  await storeGit(store).run(['update-ref', '--stdin'], {
     input: present.map((id) => `update ${TIP_REFS}/${id} ${id}\n`).join(''),
     config: { 'core.fsync': 'none' },
   });
@@ -58,15 +57,8 @@ export function compactStore(store: Store): Promise<void> {
     const packs = storePath(store, 'objects', 'pack');
     const shared = namesIn(packs).filter((name) => name.endsWith('.pack') && statSync(join(packs, name)).nlink > 1);
     await git.run(['pack-refs', '--all']);
-    await git.run([
-      'repack',
-      '-a',
-      '-d',
-      '-q',
-      '-n',
-      '--no-write-bitmap-index',
-      ...shared.map((n) => `--keep-pack=${n}`),
-    ]);
+    const keep = shared.map((name) => `--keep-pack=${name}`);
+    await git.run(['repack', '-a', '-d', '-q', '-n', '--no-write-bitmap-index', ...keep]);
     await git.run(['prune', '--expire=now']);
   });
 }

@@ -51,8 +51,7 @@ async function* contentOf(file: string | Buffer, size: number): AsyncGenerator<B
 }
 
 /** Commits files on top of `parent`, pinned and flushed. It reads no index, so the cost follows the change. */
-export async function commitFiles(store: Store, request: FilesCommit): Promise<string> {
-  const { parent, dir, paths } = request;
+export async function commitFiles(store: Store, { runId, parent, message, dir, paths }: FilesCommit): Promise<string> {
   if (paths.size === 0 && parent) return parent;
   const inspect = inspector(dir);
   const deleted: string[] = [];
@@ -63,16 +62,8 @@ export async function commitFiles(store: Store, request: FilesCommit): Promise<s
     const mode = knownMode && knownMode !== MODE.none ? knownMode : modeOf(stats);
     files.push({ path, mode, size: stats.size, isLink: stats.isSymbolicLink() });
   });
-  return importFiles(store, request, files, deleted);
-}
 
-/** `fast-import` writes the blobs, the trees, the commit and the ref in one process. */
-async function importFiles(
-  store: Store,
-  { runId, parent, message, dir }: FilesCommit,
-  files: Found[],
-  deleted: string[],
-): Promise<string> {
+  // `fast-import` writes the blobs, the trees, the commit and the ref in one process.
   async function* script(): AsyncGenerator<Buffer> {
     yield encode(
       [

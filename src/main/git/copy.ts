@@ -7,8 +7,8 @@ import { isGlob } from '../../shared/yaml/fields.ts';
 import { blockingParent, explainingDiskErrors, removeAll, statIfAny } from './disk.ts';
 import { stampOf } from './inventory.ts';
 import { layoutOf } from './layout.ts';
-import { decode, encode, globPathspecs, joinFields, onDisk, parentsOf } from './paths.ts';
-import { readOnlyGit } from './repository.ts';
+import { decode, encode, globPathspecs, onDisk, parentsOf } from './paths.ts';
+import { ignoredAmong, readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
 import { requireSlotState, workspaceDir, writeSlotState } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
@@ -27,11 +27,7 @@ function checkedPattern(pattern: string): string {
 /** As in other tools that read `.worktreeinclude`: ignore syntax, and only files that git also ignores. */
 async function included(git: Git, top: string): Promise<string[]> {
   if (!existsSync(join(top, INCLUDE_FILE))) return [];
-  const named = await git.fields(['ls-files', '-z', '--others', '--ignored', '-X', INCLUDE_FILE]);
-  if (named.length === 0) return [];
-  // With `./`, a name that starts with a colon is not read as pathspec magic.
-  const input = joinFields(named.map((path) => `./${path}`));
-  return (await git.fields(['check-ignore', '-z', '--stdin'], { input, allow: [1] })).map((path) => path.slice(2));
+  return ignoredAmong(git, await git.fields(['ls-files', '-z', '--others', '--ignored', '-X', INCLUDE_FILE]));
 }
 
 /** The files that the `copy` patterns (paths, folders or globs, from the top) and `.worktreeinclude` name. */

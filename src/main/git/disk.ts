@@ -15,7 +15,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { open, rename, rm, writeFile } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { FanfoldError, hasCode, messageOf } from '../../shared/problem.ts';
 import { remedy } from '../../shared/remedy.ts';
@@ -176,6 +176,21 @@ export async function removeAll(dir: string, path = ''): Promise<void> {
     for (const name of namesIn(target)) pending.push(`${full}/${name}`);
   });
   await forEachPaced(folders.reverse(), (folder) => rmdirSync(folder));
+}
+
+/** For a file that must be on disk, and whole, before the journal names it. Until then it is called `draft`. */
+export async function writeFlushed(
+  file: string,
+  draft: string,
+  content: string | AsyncIterable<Buffer>,
+): Promise<void> {
+  try {
+    await writeFile(draft, content, { flush: true });
+    await rename(draft, file);
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
 }
 
 /** Makes the names in a folder survive a power cut. */

@@ -7,6 +7,7 @@ import { forEachPaced, namesIn, readIfAny } from './disk.ts';
 import { commonDirOf } from './repository.ts';
 import { Git } from './run-git.ts';
 import { type Store, storeGit, storePath, storeScratch } from './store.ts';
+import { presentObjects } from './trees.ts';
 
 function linesOf(file: string): string[] {
   return (readIfAny(file) ?? '').split('\n').filter((line) => line && !line.startsWith('#'));
@@ -68,16 +69,12 @@ async function importObjects(store: Store, source: string): Promise<boolean> {
  * one stays until the store has its parents.
  */
 async function importShallowBoundary(store: Store, commonDir: string): Promise<void> {
-  const git = storeGit(store);
   const file = storePath(store, 'shallow');
   const shallow = new Set(linesOf(join(commonDir, 'shallow')));
   for (const id of linesOf(file).filter((each) => !shallow.has(each))) {
-    const commit = await git.text(['cat-file', 'commit', id], { allow: [128] });
+    const commit = await storeGit(store).text(['cat-file', 'commit', id], { allow: [128] });
     const parents = commit.split('\n\n', 1)[0]?.match(/(?<=^parent )\w+$/gm) ?? [];
-    const found = await git.text(['cat-file', '--batch-check'], {
-      input: parents.map((parent) => `${parent}\n`).join(''),
-    });
-    if (found.includes('missing')) shallow.add(id);
+    if ((await presentObjects(store, parents)).length < parents.length) shallow.add(id);
   }
   if (shallow.size === 0) await rm(file, { force: true });
   else await writeFileAtomic(file, `${[...shallow].join('\n')}\n`);

@@ -9,7 +9,7 @@ import { isLinkedWorktree, readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
 import { type Store, storeGit, storeScratch } from './store.ts';
 import { copyIndex } from './temporary.ts';
-import { type Blob, editIndex, MODE, modeOf, writeBlob } from './trees.ts';
+import { type Blob, editIndex, MODE, modeOf, parseIndexEntry, presentObjects, writeBlob } from './trees.ts';
 
 /** The user's working tree, as a tree in the store. */
 export interface LiveTree {
@@ -52,10 +52,8 @@ async function listRepository(store: Store, prefix: string, listing: Listing): P
   ]);
 
   const nested = new Set<string>();
-  for (const record of tracked) {
-    const tab = record.indexOf('\t');
-    const [tag, mode = '', id = ''] = record.slice(0, tab).split(' ');
-    const path = prefix + record.slice(tab + 1);
+  for (const { tag, path: name, mode, id } of tracked.map(parseIndexEntry)) {
+    const path = prefix + name;
     if (mode === MODE.submodule) nested.add(path);
     else if (tag === 'S' && !prefix) listing.skipped.set(path, { mode, id });
     listing.paths.add(path);
@@ -84,14 +82,6 @@ async function listRepository(store: Store, prefix: string, listing: Listing): P
   }
 }
 
-/** Drops the blobs that the store lacks, as after a partial clone. */
-async function keepAvailable(git: Git, blobs: Map<string, Blob>): Promise<void> {
-  if (blobs.size === 0) return;
-  const input = [...blobs.values()].map(({ id }) => `${id}\n`).join('');
-  const missing = new Set((await git.text(['cat-file', '--batch-check'], { input })).match(/^\w+(?= missing$)/gm));
-  for (const [path, { id }] of blobs) if (missing.has(id)) blobs.delete(path);
-}
-
 /**
  * Git maps a file into memory, and dies if that is cut short meanwhile, as a dev server does to its output all the
  * time. So after a failure, the files that have just been written are read here, each in whatever state it is.
@@ -106,13 +96,8 @@ async function addFiles(store: Store, git: Git, index: string, paths: string[], 
     const busy = new Set(paths.filter((path) => (inspect(path)?.ctimeMs ?? since) >= since));
     if (busy.size === 0 || triesLeft === 0 || toProblem(error).code !== 'git') throw error;
     rmSync(`${index}.lock`, { force: true });
-    await addFiles(
-      store,
-      git,
-      index,
-      paths.filter((path) => !busy.has(path)),
-      triesLeft - 1,
-    );
+    const quiet = paths.filter((path) => !busy.has(path));
+    await addFiles(store, git, index, quiet, triesLeft - 1);
     const blobs: [string, Blob | undefined][] = [];
     for (const path of busy) blobs.push([path, await readAsItIs(store, path)]);
     await editIndex(git, blobs);
@@ -166,8 +151,10 @@ export async function readLiveTree(store: Store, alsoWanted: string[] = []): Pro
     if (!stats && skipped) sparse.set(path, skipped);
   });
 
-  const available = new Map(sparse);
-  await keepAvailable(git, available);
+  // A partial clone may never have downloaded them.
+  const sparseIds = [...sparse.values()].map(({ id }) => id);
+  const present = new Set(await presentObjects(store, sparseIds));
+  const available = [...sparse].filter(([, { id }]) => present.has(id));
   await editIndex(git, [...gone.map((path): [string, undefined] => [path, undefined]), ...available]);
   await addFiles(store, git, index, changed);
   const tree = await git.text(['write-tree']);

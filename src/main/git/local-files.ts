@@ -1,11 +1,13 @@
 // What the user's folder has beside the snapshot that a task needs: installed packages, and settings kept out of git.
+
 import { statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { realPathIfAny } from '../process/fence-rules.ts';
 import { forEachPaced, namesIn, statIfAny } from './disk.ts';
 import { hasPath, layoutOf } from './layout.ts';
 import { holdsPackages, type PackageFolder } from './packages.ts';
-import { joinFields, onDisk, parentsOf } from './paths.ts';
+import { onDisk, parentsOf } from './paths.ts';
+import { ignoredAmong } from './repository.ts';
 import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
 
@@ -30,12 +32,10 @@ async function ignoredFilesIn(top: string, roots: string[]): Promise<string[]> {
     if (stats?.isDirectory()) paths.push(...namesIn(onDisk(top, path)).map((name) => `${path}/${name}`));
     else if (stats?.isFile()) files.push(path);
   }
-  if (files.length === 0) return [];
-  // Git answers for a link, and not for what is behind it. With `./`, a colon is not read as pathspec magic.
+  // Git answers for a link, and not for what is behind it.
   const askedFor = (file: string): string =>
-    `./${parentsOf(file).find((folder) => statIfAny(onDisk(top, folder))?.isSymbolicLink()) ?? file}`;
-  const options = { input: joinFields(files.map(askedFor)), allow: [1] };
-  const ignored = new Set(await Git.user(top).fields(['check-ignore', '--no-index', '-z', '--stdin'], options));
+    parentsOf(file).find((folder) => statIfAny(onDisk(top, folder))?.isSymbolicLink()) ?? file;
+  const ignored = new Set(await ignoredAmong(Git.user(top), files.map(askedFor), ['--no-index']));
   return files.filter((file) => ignored.has(askedFor(file)));
 }
 

@@ -1,14 +1,14 @@
 // Gives a clone its own copy of the user's packages. A copy is kept from task to task, and only what a task did to it
 // is undone. It is never a hard link, through which a write would reach the user's file.
-import { mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { FanfoldError, messageOf } from '../../shared/problem.ts';
+import { FanfoldError, ignoringErrors, messageOf } from '../../shared/problem.ts';
 import { copyOptions, hasSystemShell } from '../process/platform.ts';
 import { type Moves, repointer } from '../process/repoint.ts';
 import { runTool } from '../process/run-program.ts';
 import { repointFile } from './copy.ts';
-import { diskFull, isDiskFullError, namesIn, readIfAny, removeAll, statIfAny } from './disk.ts';
+import { diskFull, isDiskFullError, namesIn, removeAll, statIfAny } from './disk.ts';
 import { type Inventory, removeAdditions, takeInventory } from './inventory.ts';
 import { sourceOf, TOOL_CACHES } from './package-source.ts';
 import type { PackageFolder } from './packages.ts';
@@ -80,20 +80,12 @@ function notCopied({ source }: PackageFolder, dir: string, cause: unknown): Fanf
   });
 }
 
-function readRecords(file: string): Records {
-  try {
-    return JSON.parse(readIfAny(file) ?? '{}');
-  } catch {
-    return {};
-  }
-}
-
 /** Makes these folders of a prepared slot equal to new copies. */
 export async function syncPackages(store: Store, slot: string, folders: PackageFolder[], moves: Moves): Promise<void> {
   if (folders.length === 0) return;
   const [dir, file] = [workspaceDir(store, slot), privatePath(store, slot, 'packages.json')];
   // A copy that a crash cuts short differs from its record, as any new file does, and so is made again.
-  const records = readRecords(file);
+  const records: Records = ignoringErrors(() => JSON.parse(readFileSync(file, 'utf8'))) ?? {};
   let isChanged = false;
   for (const folder of folders) {
     const { path: root } = folder;

@@ -1,8 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { FileChange } from '../../shared/changes.ts';
-import { explainingDiskErrors } from './disk.ts';
-import { writeFlushed } from './flushed.ts';
+import { explainingDiskErrors, writeFlushed } from './disk.ts';
 import { splitFields } from './paths.ts';
 import { type Store, storeGit } from './store.ts';
 import { type Difference, MODE, parseRaw } from './trees.ts';
@@ -96,7 +95,7 @@ async function saveListedPatch(output: AsyncGenerator<Buffer>, file: string): Pr
   }
   try {
     mkdirSync(dirname(file), { recursive: true });
-    await writeFlushed([{ file, draft: `${file}.partial`, content: patch() }]);
+    await writeFlushed(file, `${file}.partial`, patch());
   } finally {
     // Ends git, if the writing failed.
     await output.return(undefined);

@@ -3,7 +3,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { join, parse, relative, sep } from 'node:path';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { readIfAny, statIfAny } from './disk.ts';
-import { decode } from './paths.ts';
+import { decode, joinFields } from './paths.ts';
 import { Git } from './run-git.ts';
 
 /** `merge-tree --write-tree` came with 2.38. */
@@ -105,4 +105,26 @@ export async function resolveCommit(top: string, ref: string): Promise<string | 
 export async function listRefs(top: string): Promise<string> {
   const kinds = ['refs/heads', 'refs/remotes', 'refs/tags'];
   return decode(await Git.user(top).bytes(['for-each-ref', '--format=%(objectname) %(refname)', ...kinds]));
+}
+
+/** The tracked files under `folder`, and the untracked ones that are not ignored, relative to it. */
+export function listFiles(folder: string): Promise<string[]> {
+  return Git.user(folder).fields(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
+}
+
+/** Puts a folder under git with one commit, whatever the user's own settings say about hooks or signing. */
+export async function createRepository(folder: string, message: string): Promise<void> {
+  const git = Git.sealed(join(folder, '.git')).with({ cwd: folder });
+  await git.run(['init', '-q', '--template=', '-b', 'main']);
+  await git.run(['add', '-A', '-f']);
+  await git.run(['commit', '-q', '-m', message]);
+}
+
+/** Those of `paths` that git ignores. */
+export async function ignoredAmong(git: Git, paths: string[], flags: string[] = []): Promise<string[]> {
+  if (paths.length === 0) return [];
+  // With `./`, a name that starts with a colon is not read as pathspec magic.
+  const input = joinFields(paths.map((path) => `./${path}`));
+  const ignored = await git.fields(['check-ignore', ...flags, '-z', '--stdin'], { input, allow: [1] });
+  return ignored.map((path) => path.slice('./'.length));
 }

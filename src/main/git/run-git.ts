@@ -66,14 +66,6 @@ const SEALED = {
   GIT_COMMITTER_EMAIL: IDENTITY.email,
 };
 
-function gitMissing(cause: unknown): FanfoldError {
-  return new FanfoldError('git', {
-    message: 'git was not found on PATH.',
-    next: 'Install git 2.38 or later, then try again.',
-    cause,
-  });
-}
-
 /** One way to call git: an environment, a folder and settings. No argument is ever read as shell code. */
 export class Git {
   readonly #options: GitOptions;
@@ -110,14 +102,6 @@ export class Git {
     return this.with({ cwd: dir, env: { GIT_WORK_TREE: dir } });
   }
 
-  async env(): Promise<Env> {
-    return { ...(await inheritedEnv()), ...this.#ownEnv };
-  }
-
-  get #ownEnv(): Env {
-    return { ...this.#options.env, ...configEnv(this.#options.config ?? {}) };
-  }
-
   async run(args: string[], options?: GitOptions): Promise<{ output: Buffer; status: number }> {
     const running = this.stream(args, options);
     const chunks: Buffer[] = [];
@@ -145,20 +129,22 @@ export class Git {
 
   /** The output as it comes, for what may not fit in memory, and then the exit status. */
   async *stream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer, number> {
-    const git = this.with(options);
-    const { cwd = '.', input, allow = [] } = git.#options;
+    const { cwd = '.', env, config = {}, input, allow = [] } = this.with(options).#options;
     const { status, stderr } = yield* runProgram({
       file: 'git',
       args,
       cwd,
       inherited: await inheritedEnv(),
-      env: git.#ownEnv,
+      env: { ...env, ...configEnv(config) },
       input: typeof input === 'string' ? Buffer.from(input) : input,
     });
     if (status === 0 || allow.includes(status)) return status;
     const cause = new Error(stderr.trim().slice(-2000) || `exit status ${status}`);
     if (isDiskFullError(stderr, cwd)) throw diskFull(cause);
-    if (status === 127 && stderr.includes('git: not found')) throw gitMissing(cause);
+    if (status === 127 && stderr.includes('git: not found')) {
+      const next = 'Install git 2.38 or later, then try again.';
+      throw new FanfoldError('git', { message: 'git was not found on PATH.', next, cause });
+    }
     throw new FanfoldError('git', {
       message: `git ${args[0]} failed: ${cause.message}`,
       next: 'Fix what git reports, then try again.',

@@ -5,7 +5,7 @@ import { folded, ignoresCase } from './letter-case.ts';
 import { isWithin, parentsOf } from './paths.ts';
 import { isLinkedWorktree } from './repository.ts';
 import type { Git } from './run-git.ts';
-import { privatePath, slotGit, workspaceDir } from './slot.ts';
+import { privatePath, readSlotState, slotGit, workspaceDir } from './slot.ts';
 import { type Store, storeScratch } from './store.ts';
 import { copyIndex } from './temporary.ts';
 import { editIndex, MODE, writeBlob } from './trees.ts';
@@ -83,4 +83,21 @@ async function scanFolder(store: Store, slot: string): Promise<Scan> {
     scan = await readStatus(git);
   }
   return scan;
+}
+
+/**
+ * The files that a task at work has changed so far, for show. Unlike a capture it commits nothing, and
+ * passes over every file that setup wrote.
+ */
+export async function changedSoFar(store: Store, slot: string): Promise<string[]> {
+  const state = readSlotState(store, slot);
+  if (!state || state.idle) return [];
+  const { start, copied, packages, setup } = state;
+  const { tracked, untracked } = await scanWorkspace(store, slot, start);
+  const bySetup =
+    setup && setup.commit !== start
+      ? await slotGit(store, slot).fields(['diff-tree', '-r', '-z', '--name-only', start, setup.commit])
+      : [];
+  const supplied = new Set([...copied, ...packages, ...(setup?.made ?? []), ...bySetup]);
+  return [...tracked.keys(), ...untracked].filter((path) => !isWithin(supplied, path));
 }

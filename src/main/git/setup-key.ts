@@ -54,16 +54,8 @@ async function isPlainInstall(store: Store, commit: string, command: string): Pr
 
 function filesMatching(store: Store, commit: string, globs: string[]): Promise<string[]> {
   const emptyTree = createHash(hashNameOf(commit)).update('tree 0\0').digest('hex');
-  return storeGit(store).fields([
-    'diff-tree',
-    '-r',
-    '-z',
-    '--name-only',
-    emptyTree,
-    commit,
-    '--',
-    ...globs.flatMap(globPathspecs),
-  ]);
+  const pathspecs = globs.flatMap(globPathspecs);
+  return storeGit(store).fields(['diff-tree', '-r', '-z', '--name-only', emptyTree, commit, '--', ...pathspecs]);
 }
 
 interface Setup {

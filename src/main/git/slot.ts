@@ -1,10 +1,10 @@
 // A slot is a workspace and, outside it, a private git folder with an index of the files as they were checked out.
 // Nothing in the workspace's own `.git` is trusted, since the agent may do anything to it.
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { FanfoldError } from '../../shared/problem.ts';
-import { readIfAny, statIfAny } from './disk.ts';
+import { FanfoldError, ignoringErrors } from '../../shared/problem.ts';
+import { statIfAny } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import type { Store } from './store.ts';
@@ -53,11 +53,9 @@ export function slotGit(store: Store, slot: string): Git {
 
 /** Absent unless the workspace was prepared to the end. */
 export function readSlotState(store: Store, slot: string): SlotState | undefined {
-  try {
-    return SlotState.parse(JSON.parse(readIfAny(privatePath(store, slot, 'state.json')) ?? ''));
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() =>
+    SlotState.parse(JSON.parse(readFileSync(privatePath(store, slot, 'state.json'), 'utf8'))),
+  );
 }
 
 /** In milliseconds since 1970. */
@@ -76,22 +74,12 @@ export function requireSlotState(store: Store, slot: string): SlotState {
 
 export function writeSlotState(store: Store, slot: string, state: SlotState): void {
   const file = privatePath(store, slot, 'state.json');
-  const text = JSON.stringify(state);
-  if (readIfAny(`${file}.new`) !== text) {
-    // Removed first: a file that is overwritten in place could have its old content after a power cut.
-    rmSync(`${file}.new`, { force: true });
-    writeFileSync(`${file}.new`, text);
-  }
+  // Removed first: a file that is overwritten in place could have its old content after a power cut.
+  rmSync(`${file}.new`, { force: true });
+  writeFileSync(`${file}.new`, JSON.stringify(state));
   renameSync(`${file}.new`, file);
 }
 
-/** Renames the file instead of deleting it, so that `writeSlotState` can reuse it if the next state is the same. */
 export function clearSlotState(store: Store, slot: string): void {
-  const file = privatePath(store, slot, 'state.json');
-  try {
-    renameSync(file, `${file}.new`);
-  } catch {
-    // There is none, or the disk is too full even for that.
-    rmSync(file, { force: true });
-  }
+  rmSync(privatePath(store, slot, 'state.json'), { force: true });
 }

@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { removeAll } from './disk.ts';
-import { type FlushedFile, writeFlushed } from './flushed.ts';
+import { removeAll, writeFlushed } from './disk.ts';
 import { safeName } from './paths.ts';
 import { Git } from './run-git.ts';
 import { temporaryFolder } from './temporary.ts';
@@ -75,17 +74,13 @@ export function applyRefs(applyId: string): string {
   return `refs/fanfold/applies/${safeName(applyId)}`;
 }
 
-/** The ref that keeps an object from being collected, unless it is there. It never changes, so it needs no lock. */
-function pinFiles(store: Store, refs: string, id: string, name = id): FlushedFile[] {
+/** Writes a ref that keeps an object from being collected. The ref never changes, so it needs no lock. */
+export async function pin(store: Store, refs: string, id: string, name = id): Promise<void> {
   const file = storePath(store, refs, name);
-  if (existsSync(file)) return [];
+  if (existsSync(file)) return;
   mkdirSync(dirname(file), { recursive: true });
   // Git passes over a name that ends in `.lock`, should a crash leave it.
-  return [{ file, draft: `${file}.${randomUUID()}.lock`, content: [Buffer.from(`${id}\n`)] }];
-}
-
-export async function pin(store: Store, refs: string, id: string, name?: string): Promise<void> {
-  await writeFlushed(pinFiles(store, refs, id, name));
+  await writeFlushed(file, `${file}.${randomUUID()}.lock`, `${id}\n`);
 }
 
 /** Deletes all the refs under a name. Needs the project's lock, so any lock of git's is one that a crash left. */

@@ -74,15 +74,17 @@ export async function listTree(store: Store, tree: string): Promise<Map<string, 
   return new Map(records.map(parseEntry));
 }
 
+/** One record of `ls-files -z --stage` with `-t` or `-v`. */
+export function parseIndexEntry(record: string): Blob & { tag: string; path: string } {
+  const tab = record.indexOf('\t');
+  const [tag = '', mode = '', id = ''] = record.slice(0, tab).split(' ');
+  return { tag, mode, id, path: record.slice(tab + 1) };
+}
+
 /** The files in the index of `git`, less those that it was told not to look at. */
 export async function readIndex(git: Git): Promise<Map<string, Blob>> {
-  const files = new Map<string, Blob>();
-  for (const record of await git.fields(['ls-files', '-z', '--stage', '-v'])) {
-    const tab = record.indexOf('\t');
-    const [tag, mode = '', id = ''] = record.slice(0, tab).split(' ');
-    if (tag === 'H') files.set(record.slice(tab + 1), { mode, id });
-  }
-  return files;
+  const entries = (await git.fields(['ls-files', '-z', '--stage', '-v'])).map(parseIndexEntry);
+  return new Map(entries.filter(({ tag }) => tag === 'H').map(({ path, mode, id }) => [path, { mode, id }]));
 }
 
 /** Puts blobs at paths in the index of `git`, and removes the paths that have none. */
@@ -121,6 +123,13 @@ export function commitTree(
 ): Promise<string> {
   const args = ['commit-tree', `${tree}^{tree}`, ...parents.flatMap((parent) => ['-p', parent])];
   return storeGit(store).text(args, { input: `${message}\n`, env });
+}
+
+/** Those of `ids` that the store has, in the same order. */
+export async function presentObjects(store: Store, ids: readonly string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const input = ids.map((id) => `${id}\n`).join('');
+  return (await storeGit(store).text(['cat-file', '--batch-check=%(objectname)'], { input })).match(/^\w+$/gm) ?? [];
 }
 
 export function readBlob(store: Store, id: string): Promise<Buffer> {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { ProjectFacts } from '../../../shared/planner/plan-templates.ts';
-import { listFiles } from '../../git/list-files.ts';
+import { listFiles } from '../../git/repository.ts';
 import { projectCommands } from '../repository/project-commands.ts';
 
 const MANIFEST =

@@ -2,6 +2,7 @@ import { realpath, stat } from 'node:fs/promises';
 import { basename, resolve } from 'node:path';
 import { toProblem } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
+import { describeRepository } from '../../git/describe-repository.ts';
 import { findRepository } from '../../git/repository.ts';
 
 /** The repository that holds `dir`, and `dir` itself as a real path. */
@@ -24,7 +25,5 @@ export async function locateFolder(dir: string): Promise<Pick<Project, 'top' | '
 
 export async function describeProject(dir: string): Promise<Project> {
   const { top, folder } = await locateProject(dir);
-  // Loaded late, since simple-git would add to the start of every run.
-  const { describeRepository } = await import('../../git/describe-repository.ts');
   return { top, folder, name: basename(top), ...(await describeRepository(top)) };
 }

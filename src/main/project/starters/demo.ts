@@ -1,7 +1,7 @@
 import { cp, mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { createRepository } from '../../git/create-repository.ts';
+import { createRepository } from '../../git/repository.ts';
 import { AS_NODE } from '../../process/own-runtime.ts';
 import { packageRoot } from '../../process/package-paths.ts';
 import { demosDir } from '../../storage/data-folder.ts';
