@@ -121,6 +121,10 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
 
+export function notWritten(file: string, cause: unknown, next: string): FanfoldError {
+  return new FanfoldError('refused', { message: `Could not write ${file}: ${messageOf(cause)}.`, next, cause });
+}
+
 /** What `work` returns, or undefined if it throws. */
 export function ignoringErrors<T>(work: () => T): T | undefined {
   try {

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { createProgram } from '../../src/main/cli/program.ts';
-import { validateFile } from '../../src/main/project/plans/validate-file.ts';
+import { validateFile } from '../../src/main/project/plans/plan-file.ts';
 import { useEnvironment } from '../process/processes.ts';
 import { type Lab, openLab } from '../support/lab.ts';
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { plural } from '../../shared/format.ts';
-import { type Payer, tokensOf } from '../../shared/spend.ts';
+import { tokensOf } from '../../shared/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { Output } from '../process/child.ts';
 import type { Adapter, Parser, ParserEvent, Warning } from './common/adapter.ts';
@@ -37,7 +37,6 @@ export class OutputReader {
   hasModelSpoken = false;
   hasToolRun = false;
   readonly #openTools = new Set<string>();
-  #lastPayer: Payer | undefined;
   readonly #options: ReaderOptions;
   readonly #lines = new LineSplitter();
   readonly #maskers: Record<Output['stream'], Masker>;
@@ -45,8 +44,8 @@ export class OutputReader {
   readonly #explained = new Set<string>();
   #records: TranscriptRecord[] = [];
   #warnings: CallEvent[] = [];
-  #lastSession: string | undefined;
-  #lastSpend: CallEvent | undefined;
+  /** The last event of each type that reports a state, so that only changes are sent. */
+  readonly #lastSent = new Map<CallEvent['type'], CallEvent>();
 
   constructor(options: ReaderOptions) {
     this.#options = options;
@@ -134,16 +133,15 @@ export class OutputReader {
   drain(): CallEvent[] {
     const events: CallEvent[] = this.#records.length > 0 ? [{ type: 'transcript', records: this.#records }] : [];
     const { sessionId, spend, closing, payer } = this.#options.parser.progress();
-    if (payer && payer !== this.#lastPayer) events.push({ type: 'payer', payer });
-    this.#lastPayer = payer;
-    if (sessionId && sessionId !== this.#lastSession) events.push({ type: 'session', sessionId });
-    this.#lastSession = sessionId;
+    const sendIfChanged = (event: CallEvent): void => {
+      if (!isDeepStrictEqual(event, this.#lastSent.get(event.type))) events.push(event);
+      this.#lastSent.set(event.type, event);
+    };
+    if (payer) sendIfChanged({ type: 'payer', payer });
+    if (sessionId) sendIfChanged({ type: 'session', sessionId });
     // An estimate from characters is no reason to stop a call, so only usage that the CLI reported is sent.
-    if (spend && tokensOf(spend) > 0 && this.#options.adapter.format === 'events') {
-      const event: CallEvent = { type: 'spend', spend, closing };
-      if (!isDeepStrictEqual(event, this.#lastSpend)) events.push(event);
-      this.#lastSpend = event;
-    }
+    const isReported = this.#options.adapter.format === 'events';
+    if (spend && tokensOf(spend) > 0 && isReported) sendIfChanged({ type: 'spend', spend, closing });
     events.push(...this.#warnings);
     this.#records = [];
     this.#warnings = [];

@@ -71,21 +71,16 @@ export async function validateGivenPlan(
   const loaded = await loadPlanText(text, GIVEN, { home: engine.home, top: project.top, args, maxTasks, maxTokens });
   const { plan, waves, stuck } = loaded;
   const errorsFirst = loaded.problems.toSorted((a, b) => a.severity.localeCompare(b.severity));
+  const shown = (lines: string[]): string[] => bounded(lines, MOST_LINES);
   const view = {
     valid: plan !== undefined,
     name: plan?.name && abbreviate(plan.name, 200),
-    agents: bounded(plan ? agentsCalledBy(plan.tasks, loaded.agents).map(({ name }) => name) : [], MOST_LINES),
-    problems: bounded(
-      errorsFirst.map((problem) => problemLine(problem, isAsGiven)),
-      MOST_LINES,
-    ),
-    repairs: bounded(repairs, MOST_LINES),
-    waves: bounded(
-      waves.map((ids) => listNames(ids)),
-      MOST_LINES,
-    ),
-    stuck: bounded(stuck, MOST_LINES),
-    needs_approval: plan && !allowCommands ? bounded(reasonsToAsk(plan, loaded), MOST_LINES) : [],
+    agents: shown(plan ? agentsCalledBy(plan.tasks, loaded.agents).map(({ name }) => name) : []),
+    problems: shown(errorsFirst.map((problem) => problemLine(problem, isAsGiven))),
+    repairs: shown(repairs),
+    waves: shown(waves.map((ids) => listNames(ids))),
+    stuck: shown(stuck),
+    needs_approval: plan && !allowCommands ? shown(reasonsToAsk(plan, loaded)) : [],
   };
   return { view, text };
 }

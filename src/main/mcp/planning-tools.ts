@@ -1,11 +1,12 @@
 // The tools for the time before a run exists.
+
 import { relative } from 'node:path';
 import { z } from 'zod';
-import type { Agent } from '../../shared/agents/agent.ts';
+import { type Agent, programOf } from '../../shared/agents/agent.ts';
 import { isPriced, isReadOnly } from '../../shared/agents/describe.ts';
 import { planJsonSchema } from '../../shared/plan/json-schema.ts';
+import { findExecutable } from '../process/environment.ts';
 import { loadAgents } from '../project/agents/config.ts';
-import { isInstalled } from '../project/agents/is-installed.ts';
 import { describeAbility } from '../project/planner/request.ts';
 import { formatPlanProblem } from '../project/plans/plan-problems.ts';
 import { projectCommands } from '../project/repository/project-commands.ts';
@@ -33,7 +34,7 @@ function viewAgents(agents: readonly Agent[]): Promise<z.infer<typeof AgentView>
       model: agent.model,
       can: describeAbility(agent),
       read_only: isReadOnly(agent),
-      installed: await isInstalled(agent),
+      installed: (await findExecutable(programOf(agent), agent.env.PATH)) !== undefined,
       priced: isPriced(agent),
     })),
   );

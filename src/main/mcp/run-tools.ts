@@ -1,4 +1,4 @@
-// The tools that start, show, stop and resume runs.
+// The tools that start, show, stop, resume and wait for runs.
 
 import { relative } from 'node:path';
 import { z } from 'zod';
@@ -10,10 +10,10 @@ import { send, start } from '../client/send.ts';
 import { checkMayAsk } from '../client/who-may-ask.ts';
 import { planPath } from '../project/repository/project-paths.ts';
 import { listRuns, readRun } from '../reading/read-run.ts';
+import { waitForNews } from '../reading/wait.ts';
 import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
 import { agentsOf, findRun, RUN_ID, RunStatus, RunView, shortGoal, viewRun } from './run-view.ts';
-import type { ToolContext } from './tool.ts';
-import { defineTool, READS, SPENDS, type Tool } from './tool.ts';
+import { defineTool, READS, SPENDS, type Tool, type ToolContext } from './tool.ts';
 
 const LIMITS = {
   max_tokens: z.int().min(1).optional().describe('The limit on input plus output tokens, cached ones included.'),
@@ -116,6 +116,14 @@ const list = defineTool({
   },
 });
 
+async function sendFromChat(call: ToolContext, name: string, command: RunCommand): Promise<z.infer<typeof RunView>> {
+  const { engine, allowCommands } = call;
+  const { runId } = await send(engine, (await findRun(call, name)).info.id, command, {
+    coordinator: { allowCommands },
+  });
+  return viewRun(await readRun(engine, runId));
+}
+
 const stop = defineTool({
   name: 'fanfold_stop_run',
   title: 'Stop a run',
@@ -151,12 +159,36 @@ const resume = defineTool({
   },
 });
 
-async function sendFromChat(call: ToolContext, name: string, command: RunCommand): Promise<z.infer<typeof RunView>> {
-  const { engine, allowCommands } = call;
-  const { runId } = await send(engine, (await findRun(call, name)).info.id, command, {
-    coordinator: { allowCommands },
-  });
-  return viewRun(await readRun(engine, runId));
-}
+/** The MCP SDK's client, and so most hosts, give up on a call after 60 seconds. */
+const LONGEST_WAIT_S = 50;
 
-export const runTools: Tool[] = [startTool, status, list, stop, resume];
+const wait = defineTool({
+  name: 'fanfold_wait',
+  title: 'Wait for a run',
+  description: `Step 4. Waits until a run has ended or needs a person, and returns its state. It returns after at most ${LONGEST_WAIT_S} seconds, with \`timed_out\` true: runs take many minutes, so that is no failure. Just call it again.`,
+  annotations: READS,
+  input: z.object({
+    run_id: RUN_ID,
+    task: z.string().optional().describe('Also return as soon as this task has ended.'),
+    for_answer: z
+      .boolean()
+      .default(false)
+      .describe('You have told the person what waits for them: wait for their answer and what follows.'),
+    timeout_s: z.number().min(0).default(LONGEST_WAIT_S).describe(`More than ${LONGEST_WAIT_S} counts as that.`),
+  }),
+  output: RunView.extend({ timed_out: z.boolean() }),
+  async run({ run_id, task, for_answer, timeout_s }, call) {
+    const timeout = AbortSignal.timeout(Math.ceil(Math.min(timeout_s, LONGEST_WAIT_S) * 1000));
+    const before = await findRun(call, run_id);
+    const options = { taskId: task, forAnswer: for_answer };
+    const { run, hasNews } = await waitForNews(
+      call.engine,
+      before,
+      options,
+      () => timeout.aborted || call.signal.aborted,
+    );
+    return { ...viewRun(run), timed_out: !hasNews };
+  },
+});
+
+export const runTools: Tool[] = [startTool, status, list, stop, resume, wait];

@@ -5,7 +5,6 @@ import { planningTools } from './planning-tools.ts';
 import { receiptTool } from './receipt-tool.ts';
 import { runTools } from './run-tools.ts';
 import type { ServerOptions } from './tool.ts';
-import { waitTool } from './wait-tool.ts';
 
 const INSTRUCTIONS = `Fanfold runs a team of coding agents on this git repository, each task in its own clone, within a budget.
 Use it for work that splits into parts that can go on side by side, or when the person asks for it.
@@ -19,7 +18,7 @@ export function serveTools(options: ServerOptions): void {
   serveStdio(
     () => {
       const server = new McpServer({ name: 'fanfold', version }, { instructions: INSTRUCTIONS });
-      for (const register of [...planningTools, ...runTools, waitTool, receiptTool]) register(server, options);
+      for (const register of [...planningTools, ...runTools, receiptTool]) register(server, options);
       return server;
     },
     { onerror: ({ message }) => process.stderr.write(`fanfold: ${message}\n`) },

@@ -36,8 +36,12 @@ export function encodeTextFile({ text, encoding, bom }: TextFile): Buffer {
   return encoding === 'utf-16be' ? bytes.swap16() : bytes;
 }
 
-export function isMissing(error: unknown): boolean {
-  return error instanceof FanfoldError && error.code === 'not_found';
+/** Undefined if there is no such file. */
+export function readTextFileIfAny(file: string): Promise<TextFile | undefined> {
+  return readTextFile(file).catch((error: unknown) => {
+    if (error instanceof FanfoldError && error.code === 'not_found') return undefined;
+    throw error;
+  });
 }
 
 async function readBytes(file: string): Promise<Buffer> {

@@ -1,8 +1,8 @@
 import { plural } from '../../../shared/format.ts';
 import { criticalPath } from '../../../shared/graph/schedule.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
+import { validateFile } from '../../project/plans/plan-file.ts';
 import { formatPlanProblem } from '../../project/plans/plan-problems.ts';
-import { validateFile } from '../../project/plans/validate-file.ts';
 import { dataFolder } from '../../storage/data-folder.ts';
 import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';

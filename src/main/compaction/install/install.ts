@@ -1,8 +1,9 @@
 // Sets up, removes or looks for the compaction hook and the MCP server in a host's settings.
+
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { HOST_NAMES, type Host, type HostChange, type HostState } from '../../../shared/compaction.ts';
-import { FanfoldError, messageOf, toProblem } from '../../../shared/problem.ts';
+import { FanfoldError, notWritten, toProblem } from '../../../shared/problem.ts';
 import { filesOf, type HostFiles, type Setting, stepsAfterInstall } from './hosts.ts';
 import type { Launch } from './parts.ts';
 import {
@@ -28,15 +29,16 @@ export async function changeHost(setting: Setting, host: Host, action: Action): 
   const edits = await editsFor(filesOf(host, setting), setting, action);
   const needed = edits.filter(isChange);
   const checks = setting.project ? [checkNotDangling, checkWritable] : [checkWritable];
-  for (const { file } of needed) for (const check of checks) await leavingAlone(file.path, () => check(file.path));
+  for (const { file } of needed)
+    for (const check of checks) await explainingUnusable(file.path, () => check(file.path));
   for (const { file, text } of needed) {
     const isLeftEmpty = /^\s*(\{\})?\s*$/.test(text);
-    await (isLeftEmpty ? deleteSettings({ ...file, text }) : writeSettings({ ...file, text }, !setting.project)).catch(
-      (cause: unknown) => {
-        const message = `Could not write ${file.path}: ${messageOf(cause)}.`;
-        throw new FanfoldError('refused', { message, next: 'Mend that and try again. No setting was lost.', cause });
-      },
-    );
+    const writing = isLeftEmpty
+      ? deleteSettings({ ...file, text })
+      : writeSettings({ ...file, text }, !setting.project);
+    await writing.catch((cause: unknown) => {
+      throw notWritten(file.path, cause, 'Mend that and try again. No setting was lost.');
+    });
   }
   const afterRemoval = needed.length > 0 ? [`Restart ${HOST_NAMES[host]}.`] : [];
   return {
@@ -66,7 +68,7 @@ function isChange({ file, text }: Edit): boolean {
 
 async function editsFor(files: HostFiles, setting: Setting, action: Action): Promise<Edit[]> {
   const { path, part: server } = files.mcp;
-  const installed = await leavingAlone(path, async () => {
+  const installed = await explainingUnusable(path, async () => {
     const { text } = await readSettings(path);
     // Only a runtime that this very Fanfold was installed with is known to suit it.
     return text.includes(JSON.stringify(setting.launcher).slice(1, -1)) ? server.runtimeIn?.(text) : undefined;
@@ -75,13 +77,10 @@ async function editsFor(files: HostFiles, setting: Setting, action: Action): Pro
   const edits: Edit[] = [];
   for (const name of ['hook', 'mcp'] as const) {
     const { path, part } = files[name];
-    await leavingAlone(path, async () => {
+    await explainingUnusable(path, async () => {
       const file = await readSettings(path);
-      edits.push({
-        part: name,
-        file,
-        text: action === 'install' ? part.add(file.text, launch) : part.remove(file.text),
-      });
+      const text = action === 'install' ? part.add(file.text, launch) : part.remove(file.text);
+      edits.push({ part: name, file, text });
     });
   }
   return edits;
@@ -104,7 +103,7 @@ function launchOf(setting: Setting, installed: string | undefined): Launch {
   };
 }
 
-async function leavingAlone<T>(path: string, work: () => Promise<T>): Promise<T> {
+async function explainingUnusable<T>(path: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (cause) {

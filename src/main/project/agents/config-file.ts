@@ -1,14 +1,10 @@
 import { readSource, type Source, type SourceNode } from '../../../shared/yaml/source.ts';
-import { isMissing, readTextFile, type TextFile } from '../../storage/text-file.ts';
+import { readTextFileIfAny, type TextFile } from '../../storage/text-file.ts';
 
 /** A missing file reads as an empty one. Undefined if it is too broken to edit. */
 export async function openConfig(path: string): Promise<{ file?: TextFile; source: Source } | undefined> {
-  let file: TextFile | undefined;
-  try {
-    file = await readTextFile(path);
-  } catch (error) {
-    if (!isMissing(error)) return undefined;
-  }
+  const file = await readTextFileIfAny(path).catch(() => 'unreadable' as const);
+  if (file === 'unreadable') return undefined;
   const text = file?.text ?? '';
   const source = readSource(path.endsWith('.json') && text.trim() === '' ? '{}\n' : text);
   const isMap = (node: SourceNode | undefined): boolean => !node || node.value === null || node.entries !== undefined;

@@ -14,7 +14,7 @@ import { field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts
 import type { PlanProblem } from '../../../shared/yaml/finding.ts';
 import { readSource, type SourceNode } from '../../../shared/yaml/source.ts';
 import { findExecutable } from '../../process/environment.ts';
-import { isMissing, readTextFile } from '../../storage/text-file.ts';
+import { readTextFileIfAny } from '../../storage/text-file.ts';
 
 export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
@@ -50,10 +50,10 @@ export async function loadConfig(home: string, top: string | undefined): Promise
 export async function loadAgents(
   home: string,
   top: string | undefined,
-): Promise<{ agents: Agent[]; fence: FenceSettings; problems: PlanProblem[] }> {
+): Promise<Config & { agents: Agent[]; fence: FenceSettings }> {
   const config = await loadConfig(home, top);
   const { agents, problems } = resolveAgents(config.layers, config.installed);
-  return { agents, fence: mergeFence(config.layers), problems: [...config.problems, ...problems] };
+  return { ...config, agents, fence: mergeFence(config.layers), problems: [...config.problems, ...problems] };
 }
 
 /** The problems of one config file. A project's is read over the user's, which may declare what it only adjusts. */
@@ -74,14 +74,13 @@ export function resolveBin<T extends { bin?: string }>(settings: T, folder: stri
 async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | undefined> {
   const problems: PlanProblem[] = [];
   const report = reportTo(problems, file);
-  let text = '';
-  try {
-    ({ text } = await readTextFile(file));
-  } catch (error) {
-    if (isMissing(error)) return undefined;
+  const read = await readTextFileIfAny(file).catch((error: unknown) => {
     const { message, next } = toProblem(error);
     report({ line: 1, message, fix: next });
-  }
+    return { text: '' };
+  });
+  if (!read) return undefined;
+  const { text } = read;
   const { root, problems: faults } = readSource(text);
   // A list of steps, or YAML that only its own tool can read.
   if (scope === 'project' && !/\bagents\b/.test(text) && (faults.length > 0 || !root?.entries))
@@ -96,12 +95,8 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
   const section = entries.get('agents');
   if (scope === 'project' && section && isAnotherTools(section)) {
     const message = '`agents` here declares no agent, so the file is taken for another tool’s and is not read.';
-    report({
-      severity: 'warning',
-      line: section.line,
-      message,
-      fix: 'If it is for Fanfold, write `NAME: { harness: … }` under it.',
-    });
+    const fix = 'If it is for Fanfold, write `NAME: { harness: … }` under it.';
+    report({ severity: 'warning', line: section.line, message, fix });
     return { layer: { file, agents: [] }, problems };
   }
   const { fence, writable } = readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);

@@ -6,12 +6,11 @@ import { readAgents } from '../../../shared/agents/layer.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
 import { rewrite } from '../../../shared/plan/edit/rewrite.ts';
-import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, notWritten } from '../../../shared/problem.ts';
 import type { Scope } from '../../../shared/scope.ts';
 import type { AgentChanges } from '../../../shared/window/agents.ts';
 import { reportTo } from '../../../shared/yaml/fields.ts';
-import type { PlanProblem } from '../../../shared/yaml/finding.ts';
-import { isError } from '../../../shared/yaml/finding.ts';
+import { isError, type PlanProblem } from '../../../shared/yaml/finding.ts';
 import type { Source, SourceNode } from '../../../shared/yaml/source.ts';
 import { encodeTextFile } from '../../storage/text-file.ts';
 import { isInWorkingTree } from '../repository/project-paths.ts';
@@ -27,9 +26,19 @@ export async function editAgent(
   changes: AgentChanges | null,
 ): Promise<void> {
   const path = configPath(home, top, scope);
-  const newErrors = await errorCheck(home, top, scope, path);
+  const { layers, installed } = await loadConfig(home, top);
+  const others = layers.filter(({ file }) => file !== path);
+  function errorsOf(source: Source): PlanProblem[] {
+    const problems: PlanProblem[] = [];
+    const own = { file: path, agents: readAgents(agentsOf(source), reportTo(problems, path)) };
+    const resolved = resolveAgents(scope === 'user' ? [own, ...others] : [...others, own], installed);
+    return [...problems, ...resolved.problems].filter(isError);
+  }
+
   const { source, edited, write } = await prepareEdit(home, top, scope, (before) => withChanges(before, name, changes));
-  const errors = newErrors(source, edited);
+  // Errors that a file already has must not stand in the way of mending them one at a time.
+  const known = new Set(errorsOf(source).map(({ message }) => message));
+  const errors = errorsOf(edited).filter(({ message }) => !known.has(message));
   if (errors.length > 0) {
     const message = errors.map((error) => (error.file === path ? error.message : `${error.file}: ${error.message}`));
     throw new FanfoldError('bad_input', { message: message.join('\n'), next: errors[0]?.fix });
@@ -59,8 +68,7 @@ export async function prepareEdit(
     if (edited.text === source.text) return;
     const bytes = encodeTextFile({ encoding: 'utf-8', bom: false, ...file, text: edited.text });
     await writeFileAtomic(path, bytes, !file && scope === 'user' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
-      const message = `Could not write ${path}: ${messageOf(cause)}.`;
-      throw new FanfoldError('refused', { message, next: 'Check its permissions, and try again.', cause });
+      throw notWritten(path, cause, 'Check its permissions, and try again.');
     });
   }
   return { source, edited, write };
@@ -73,27 +81,6 @@ async function checkInside(top: string, path: string): Promise<void> {
     message: `${path} is a link that leads out of the working tree, so Fanfold will not write through it.`,
     next: 'Edit it in a text editor.',
   });
-}
-
-/** Errors that a file already has must not stand in the way of mending them one at a time. */
-async function errorCheck(
-  home: string,
-  top: string,
-  scope: Scope,
-  path: string,
-): Promise<(before: Source, after: Source) => PlanProblem[]> {
-  const { layers, installed } = await loadConfig(home, top);
-  const others = layers.filter(({ file }) => file !== path);
-  const errorsOf = (source: Source): PlanProblem[] => {
-    const problems: PlanProblem[] = [];
-    const own = { file: path, agents: readAgents(agentsOf(source), reportTo(problems, path)) };
-    const resolved = resolveAgents(scope === 'user' ? [own, ...others] : [...others, own], installed);
-    return [...problems, ...resolved.problems].filter(isError);
-  };
-  return (before, after) => {
-    const known = new Set(errorsOf(before).map(({ message }) => message));
-    return errorsOf(after).filter(({ message }) => !known.has(message));
-  };
 }
 
 function withChanges(source: Source, name: string, changes: AgentChanges | null): Source {

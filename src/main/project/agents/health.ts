@@ -1,13 +1,12 @@
 import { agentNamed, programOf } from '../../../shared/agents/agent.ts';
 import type { AgentSettings } from '../../../shared/agents/layer.ts';
-import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { HealthReport } from '../../../shared/window/agents.ts';
 import { probeAgent } from '../../harness/health.ts';
 import { DRIVERS } from '../../harness/registry.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { hashOf } from '../../storage/hash.ts';
-import { configPath, loadConfig } from './config.ts';
+import { configPath, loadAgents } from './config.ts';
 
 function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSettings, withArgs: boolean): boolean {
   return Boolean(bin || Object.keys(env).length > 0 || (withArgs && (harness || cmd_template || args)));
@@ -15,8 +14,7 @@ function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSet
 
 /** A command or an `env` from the repository is run only with `allow`, the fingerprint of what the person was shown. */
 export async function agentHealth(home: string, top: string, name: string, allow?: string): Promise<HealthReport> {
-  const { layers, installed } = await loadConfig(home, top);
-  const { agents } = resolveAgents(layers, installed);
+  const { layers, agents } = await loadAgents(home, top);
   const agent = agentNamed(agents, name);
   const { healthCheck } = DRIVERS[agent.harness];
   // Opening a session runs the whole command, and not only the program.

@@ -1,24 +1,17 @@
-import { mergeFence } from '../../../shared/agents/fence.ts';
 import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
-import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import type { AgentsListing, ConfigListing, Declaration } from '../../../shared/window/agents.ts';
 import type { SourceNode } from '../../../shared/yaml/source.ts';
-import { configPath, loadConfig } from './config.ts';
+import { configPath, loadAgents } from './config.ts';
 import { agentsOf, openConfig } from './config-file.ts';
 
 /** Reads the config files, and runs nothing that they name. */
 export async function listAgents(home: string, top: string): Promise<AgentsListing> {
-  const [{ layers, installed, problems }, user, project] = await Promise.all([
-    loadConfig(home, top),
+  const [{ fence, installed, problems }, user, project] = await Promise.all([
+    loadAgents(home, top),
     listFile(configPath(home, top, 'user')),
     listFile(configPath(home, top, 'project')),
   ]);
-  return {
-    files: { user, project },
-    fence: mergeFence(layers),
-    installed,
-    problems: [...problems, ...resolveAgents(layers, installed).problems],
-  };
+  return { files: { user, project }, fence, installed, problems };
 }
 
 async function listFile(path: string): Promise<ConfigListing> {

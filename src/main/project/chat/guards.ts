@@ -2,7 +2,7 @@
 
 import { relative } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
-import type { Plan, Task } from '../../../shared/plan/plan.ts';
+import type { Plan } from '../../../shared/plan/plan.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
 import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/model/events.ts';
 import { requireBudget } from '../../../shared/run/rules/limits.ts';
@@ -19,17 +19,12 @@ export function reasonsToAsk(
 ): string[] {
   const named = (what: string, names: readonly string[]): string[] =>
     names.length > 0 ? [`${what}: ${listNames(names)}`] : [];
-  const ids = (test: (task: Task) => unknown): string[] => tasks.filter(test).map(({ id }) => id);
+  const commands = tasks.filter(({ kind, verify }) => kind === 'command' || verify).map(({ id }) => id);
+  const inPlace = tasks.filter(({ isolation }) => isolation === 'none').map(({ id }) => id);
   return [
     ...(setup ? ['a `setup` command'] : []),
-    ...named(
-      'commands',
-      ids(({ kind, verify }) => kind === 'command' || verify),
-    ),
-    ...named(
-      'tasks that run in place',
-      ids(({ isolation }) => isolation === 'none'),
-    ),
+    ...named('commands', commands),
+    ...named('tasks that run in place', inPlace),
     ...named('agents of its own', ownAgents),
     ...(opensFence ? ['`fence` or `writable`'] : []),
   ];
@@ -62,22 +57,12 @@ export async function admit(
     purpose: `the agent ${agent.name}`,
     command: definitionOf(agent, source),
   }));
-  const planned = await commandsOfRun(
-    home,
-    await describeProject(folder),
-    [...new Set([...used, ...own])],
-    [
-      [
-        source,
-        [
-          ...commandsOfPlan(plan),
-          ...(loaded.opensFence && commandsOfPlan(plan).length === 0 ? commandsOfFence(plan) : []),
-          ...inPlace,
-          ...definitions,
-        ],
-      ],
-    ],
-  );
+  const ofPlan = commandsOfPlan(plan);
+  // A plan's commands, if it has any, already come with its fence settings.
+  const ofFence = loaded.opensFence && ofPlan.length === 0 ? commandsOfFence(plan) : [];
+  const found = [...ofPlan, ...ofFence, ...inPlace, ...definitions];
+  const shown = [...new Set([...used, ...own])];
+  const planned = await commandsOfRun(home, await describeProject(folder), shown, [[source, found]]);
   const commands = planned.map(({ source, purpose, command }): ProposedCommand => ({ source, purpose, command }));
   return [{ type: 'run.proposed', commands }];
 }

@@ -1,12 +1,12 @@
 // A plan as a coordinator hands it in: an object, YAML, or JSON inside prose.
-import { mkdir } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+
+import { join } from 'node:path';
 import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
 import { readModelPlan } from '../../../shared/plan/model-plan.ts';
 import { READ_FROM_PROSE } from '../../../shared/plan/sanitize.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
-import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, notWritten } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
 import { readSource } from '../../../shared/yaml/source.ts';
 import { fileStem, writeNumbered } from '../plans/new-plan-file.ts';
@@ -60,14 +60,7 @@ export async function keepPlan(project: Pick<Project, 'top' | 'folder'>, name: s
       next: 'Give the plan another name, or ask the person to remove the link.',
     });
   }
-  try {
-    await mkdir(dirname(wanted), { recursive: true });
-    return await writeNumbered(wanted, text);
-  } catch (cause) {
-    throw new FanfoldError('refused', {
-      message: `Could not write ${wanted}: ${messageOf(cause)}.`,
-      next: `Ask the person to make ${PLANS_FOLDER}/ a folder that may be written to.`,
-      cause,
-    });
-  }
+  return writeNumbered(wanted, text).catch((cause: unknown) => {
+    throw notWritten(wanted, cause, `Ask the person to make ${PLANS_FOLDER}/ a folder that may be written to.`);
+  });
 }

@@ -1,15 +1,15 @@
-// What an agent CLI would execute on the say-so of its settings files in a project.
+// The commands that a project's settings files would make an agent CLI run.
 
 import { glob } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
-import { isRecord } from '../../../shared/json.ts';
+import { fieldsOf, isRecord } from '../../../shared/json.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
-import { messageOf } from '../../../shared/problem.ts';
+import { ignoringErrors, messageOf } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
-import { isMissing, readTextFile } from '../../storage/text-file.ts';
+import { readTextFileIfAny } from '../../storage/text-file.ts';
 
 const HELPER_KEY = /^(?:command|url|\w+Helper|\w+AuthRefresh|awsCredentialExport)$/;
 
@@ -38,22 +38,21 @@ export async function commandsBySettingsFile(
 }
 
 export function commandLine(env: unknown, argv: string): string {
-  return [...Object.keys(isRecord(env) ? env : {}).map((name) => `${name}=…`), argv].join(' ').trim();
+  return [...Object.keys(fieldsOf(env)).map((name) => `${name}=…`), argv].join(' ').trim();
 }
 
 async function commandsOfSettings(path: string): Promise<FoundCommand[]> {
   let text: string;
   try {
-    ({ text } = await readTextFile(path));
+    text = (await readTextFileIfAny(path))?.text ?? '';
   } catch (error) {
-    return isMissing(error) ? [] : [{ purpose: 'unreadable', command: `# ${messageOf(error)}` }];
+    return [{ purpose: 'unreadable', command: `# ${messageOf(error)}` }];
   }
-  try {
-    return commandsIn(JSON.parse(text), []);
-  } catch {
-    // TOML, or JSON that the agent may read more leniently than this.
-    return text.trim() === '' ? [] : [{ purpose: 'the whole file', command: text.trim() }];
-  }
+  if (text.trim() === '') return [];
+  // Shown whole if it is TOML, or JSON that the agent may read more leniently than this.
+  return (
+    ignoringErrors(() => commandsIn(JSON.parse(text), [])) ?? [{ purpose: 'the whole file', command: text.trim() }]
+  );
 }
 
 function commandsIn(value: unknown, keys: string[]): FoundCommand[] {

@@ -1,5 +1,6 @@
 // Makes the planner's tasks ready to run. After the common repairs of sanitize.ts, it corrects what in anyone else's
 // plan is reported as an error (an unknown agent, a bad id), and adds a final check. Every change is listed.
+
 import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import { ancestorsOf } from '../../../shared/graph/relations.ts';
@@ -12,6 +13,7 @@ import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { droppedKey, type SanitizedTask, sanitizeEntries } from '../../../shared/plan/sanitize.ts';
 import type { Drafting } from '../../../shared/planner/drafting.ts';
 import { abbreviate } from '../../../shared/text.ts';
+import { TASK_FIELDS } from './request.ts';
 
 export interface MendedTask {
   id: string;
@@ -29,29 +31,16 @@ export interface MendedTask {
   best_of?: number;
 }
 
-export function textOf(value: unknown): string | undefined {
+export function trimmedText(value: unknown): string | undefined {
   return typeof value === 'string' ? value.replaceAll('\r\n', '\n').trim() || undefined : undefined;
 }
 
 function commandOf(value: unknown): string | undefined {
-  return textOf(Array.isArray(value) ? formatCommand(value.map(String)) : value);
+  return trimmedText(Array.isArray(value) ? formatCommand(value.map(String)) : value);
 }
 
 /** Only the keys that were asked for are kept, so a model can never put a task in the person's own folder. */
-const KEYS = [
-  'id',
-  'role',
-  'agent',
-  'depends_on',
-  'prompt',
-  'run',
-  'approval',
-  'for_each',
-  'when',
-  'verify',
-  'review',
-  'best_of',
-];
+const KEYS = Object.keys(TASK_FIELDS);
 
 export function mendTasks(
   entries: unknown,
@@ -69,16 +58,16 @@ export function mendTasks(
 /** Keeps the values that suit the task's kind. */
 function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs: string[]): MendedTask {
   const { id, depends_on, role, agent, prompt: asked, run: command, ...rest } = entry;
-  const prompt = textOf(asked);
+  const prompt = trimmedText(asked);
   const run = commandOf(command);
-  const approval = prompt || run ? undefined : textOf(rest.approval);
+  const approval = prompt || run ? undefined : trimmedText(rest.approval);
   const { for_each: list, review, best_of: count } = rest;
   const isAgent = !approval && (prompt || !run);
   const isCount = typeof count === 'number' && candidates.schema.safeParse(count).success;
   const more = {
     approval,
-    for_each: Array.isArray(list) && list.length > 0 && list.every(textOf) ? list.map(String) : undefined,
-    when: textOf(rest.when),
+    for_each: Array.isArray(list) && list.length > 0 && list.every(trimmedText) ? list.map(String) : undefined,
+    when: trimmedText(rest.when),
     verify: approval ? undefined : commandOf(rest.verify),
     review: isAgent && review === true ? review : undefined,
     best_of: isAgent && isCount ? count : undefined,
@@ -88,10 +77,10 @@ function mendTask(entry: SanitizedTask, agents: readonly PublicAgent[], repairs:
     const isUnset = ['null', 'false', '""', '[]', '0', '1'].includes(JSON.stringify(rest[key] ?? null));
     if (value === undefined && !isUnset) repairs.push(droppedKey(key, `task "${id}"`));
   }
-  const common = { id, role: textOf(role), depends_on, ...more };
+  const common = { id, role: trimmedText(role), depends_on, ...more };
   if (!isAgent) return { ...common, run };
   if (run) repairs.push(`Dropped the command of "${id}", which has a prompt too: ${abbreviate(run, 200)}`);
-  const named = textOf(agent) ?? DEFAULT_AGENT;
+  const named = trimmedText(agent) ?? DEFAULT_AGENT;
   const isKnown = agents.some(({ name }) => name === named);
   if (!isKnown) repairs.push(`Gave "${id}" to ${DEFAULT_AGENT}: there is no agent "${abbreviate(named, 60)}".`);
   return { ...common, agent: isKnown ? named : DEFAULT_AGENT, prompt: prompt ?? '' };

@@ -14,7 +14,7 @@ import { receiptOf } from '../../../shared/run/views/report.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import { parseCount } from '../../../shared/yaml/count.ts';
 import { loadConfig } from '../agents/config.ts';
-import { type MendedTask, mendTasks, textOf } from './mend-tasks.ts';
+import { type MendedTask, mendTasks, trimmedText } from './mend-tasks.ts';
 
 const TOKENS_PER_TASK = { least: 500_000, usual: 3_000_000, most: 10_000_000 };
 
@@ -48,15 +48,18 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
   const { name: title, notes: said, setup: proposed, max_tokens, ...rest } = fields;
   const { tasks, repairs } = mendTasks(entries, drafting, run.info.agents);
   if (parseJson(receipt.text) === undefined) repairs.unshift(READ_FROM_PROSE);
-  repairs.push(...Object.keys(rest).map((key) => droppedKey(key, 'the plan')), ...leaveClone(tasks, receipt.workspace));
-  const setup = drafting.setup ?? textOf(proposed);
-  if (textOf(proposed) && textOf(proposed) !== setup) {
+  repairs.push(
+    ...Object.keys(rest).map((key) => droppedKey(key, 'the plan')),
+    ...makePathsRelative(tasks, receipt.workspace),
+  );
+  const setup = drafting.setup ?? trimmedText(proposed);
+  if (trimmedText(proposed) && trimmedText(proposed) !== setup) {
     repairs.push(`Kept the project's setup, \`${setup}\`, over the planner's: ${abbreviate(String(proposed), 200)}`);
   }
   const maxTokens = budgetFor(tasks, parseCount(max_tokens), repairs);
 
-  const name = abbreviate(oneLine(textOf(title) ?? drafting.goal), 70);
-  const notes = textOf(said);
+  const name = abbreviate(oneLine(trimmedText(title) ?? drafting.goal), 70);
+  const notes = trimmedText(said);
   const text = tidyYaml(
     {
       version: 1,
@@ -95,32 +98,21 @@ export async function readDraftedPlan(home: string, run: Run): Promise<DraftedPl
 }
 
 /** An agent would follow a path into the planner's clone, which by then belongs to another task. */
-function leaveClone(tasks: MendedTask[], clone: string): string[] {
+function makePathsRelative(tasks: MendedTask[], clone: string): string[] {
   if (clone === '') return [];
-  const relative = (text: string | undefined): string | undefined =>
-    text?.replaceAll(`${clone}/`, '').replaceAll(clone, '.');
-  return tasks
-    .filter(({ prompt, run, verify, for_each = [] }) =>
-      [prompt, run, verify, ...for_each].some((text) => text?.includes(clone)),
-    )
-    .map((task) => {
-      Object.assign(task, {
-        prompt: relative(task.prompt),
-        run: relative(task.run),
-        verify: relative(task.verify),
-        for_each: task.for_each?.map(relative),
-      });
-      return `Made the paths in "${task.id}" relative.`;
-    });
+  const relative = (text: string): string => text.replaceAll(`${clone}/`, '').replaceAll(clone, '.');
+  return tasks.flatMap((task) => {
+    const before = JSON.stringify(task);
+    for (const key of ['prompt', 'run', 'verify'] as const) task[key] &&= relative(task[key]);
+    task.for_each &&= task.for_each.map(relative);
+    return JSON.stringify(task) === before ? [] : `Made the paths in "${task.id}" relative.`;
+  });
 }
 
 function budgetFor(tasks: readonly MendedTask[], asked: number | undefined, repairs: string[]): number {
   const callsOf = ({ agent, for_each, best_of = 1, review }: MendedTask): number =>
     agent === undefined ? 0 : (for_each?.length ?? 1) * best_of * (review ? 2 : 1);
-  const calls = Math.max(
-    1,
-    tasks.reduce((sum, task) => sum + callsOf(task), 0),
-  );
+  const calls = tasks.reduce((sum, task) => sum + callsOf(task), 0) || 1;
   const { least, usual, most } = TOKENS_PER_TASK;
   if (asked !== undefined && asked >= least * calls && asked <= most * calls) return asked;
   if (asked !== undefined) {

@@ -9,28 +9,27 @@ import type { Drafting } from '../../../shared/planner/drafting.ts';
 const text = (description: string): JsonObject => ({ type: 'string', description });
 const textOrNull = (description: string): JsonObject => ({ type: ['string', 'null'], description });
 
+export const TASK_FIELDS: JsonObject = {
+  id: text('Unique and short: lower-case letters, digits and hyphens.'),
+  role: textOrNull('A title of a few words.'),
+  agent: textOrNull('One of the listed agents. Null for a command.'),
+  depends_on: { type: 'array', items: { type: 'string' }, description: 'Ids of other tasks.' },
+  prompt: textOrNull('Everything that the agent is told. Null for a command.'),
+  run: textOrNull('A shell command. Null for an agent task.'),
+  approval: textOrNull('A question for the person, in place of a prompt or a command.'),
+  for_each: { type: ['array', 'null'], items: { type: 'string' }, description: 'One task for each {{item}}.' },
+  when: textOrNull('A template, optionally with == or != and a value. The task is skipped if it is false.'),
+  verify: textOrNull('A shell command that must pass on the result.'),
+  review: { type: ['boolean', 'null'], description: 'Whether another agent must accept the patch.' },
+  best_of: { type: ['integer', 'null'], description: 'How many candidates try the task.' },
+};
+
 export const ANSWER_SCHEMA = closedObject({
   name: text('A title of two to six words.'),
   notes: textOrNull('Assumptions and risks that the person should know before running it.'),
   setup: textOrNull('A shell command that installs dependencies in a fresh clone.'),
   max_tokens: { type: 'integer', description: 'The token budget of the whole plan.' },
-  tasks: {
-    type: 'array',
-    items: closedObject({
-      id: text('Unique and short: lower-case letters, digits and hyphens.'),
-      role: textOrNull('A title of a few words.'),
-      agent: textOrNull('One of the listed agents. Null for a command.'),
-      depends_on: { type: 'array', items: { type: 'string' }, description: 'Ids of other tasks.' },
-      prompt: textOrNull('Everything that the agent is told. Null for a command.'),
-      run: textOrNull('A shell command. Null for an agent task.'),
-      approval: textOrNull('A question for the person, in place of a prompt or a command.'),
-      for_each: { type: ['array', 'null'], items: { type: 'string' }, description: 'One task for each {{item}}.' },
-      when: textOrNull('A template, optionally with == or != and a value. The task is skipped if it is false.'),
-      verify: textOrNull('A shell command that must pass on the result.'),
-      review: { type: ['boolean', 'null'], description: 'Whether another agent must accept the patch.' },
-      best_of: { type: ['integer', 'null'], description: 'How many candidates try the task.' },
-    }),
-  },
+  tasks: { type: 'array', items: closedObject(TASK_FIELDS) },
 });
 
 const LIST = { type: 'array', contains: { type: 'object', required: ['id'], properties: { id: { type: 'string' } } } };

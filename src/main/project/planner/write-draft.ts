@@ -1,11 +1,12 @@
 // Puts a drafted plan in a file. No file is ever replaced.
+
 import { constants } from 'node:fs';
-import { access, lstat, mkdir, stat } from 'node:fs/promises';
+import { access, lstat, stat } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
-import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, notWritten } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { readSource } from '../../../shared/yaml/source.ts';
 import { runDir } from '../../storage/data-folder.ts';
@@ -38,16 +39,9 @@ export async function writeDraft(home: string, { info }: Run, draft: DraftedPlan
   const extension = extname(wanted);
   const isJson = extension.toLowerCase() === '.json';
   const text = isJson ? `${JSON.stringify(readSource(draft.text).root?.value, null, 2)}\n` : draft.text;
-  try {
-    await mkdir(dirname(wanted), { recursive: true });
-    return await writeNumbered(wanted, text);
-  } catch (cause) {
+  return writeNumbered(wanted, text).catch(async (cause: unknown) => {
     const spare = join(runDir(home, info.id), `draft${extension}`);
     await writeFileAtomic(spare, text);
-    throw new FanfoldError('refused', {
-      message: `Could not write ${wanted}: ${messageOf(cause)}.`,
-      next: `The draft is in ${spare}.`,
-      cause,
-    });
-  }
+    throw notWritten(wanted, cause, `The draft is in ${spare}.`);
+  });
 }

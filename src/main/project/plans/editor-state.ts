@@ -1,10 +1,12 @@
 // What the editor remembers of a project, in the data folder: unsaved plans, and the commands already shown.
 // All of it is synchronous, so that the last keystroke before a quit is on disk, and in order.
+
 import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import type { UnsavedPlan } from '../../../shared/plan/stored.ts';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
 import { digest } from '../../storage/hash.ts';
 
@@ -15,11 +17,7 @@ function folderOf(home: string, { folder }: Project): string {
 }
 
 function read<T>(path: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(readFileSync(path, 'utf8')));
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => schema.parse(JSON.parse(readFileSync(path, 'utf8'))));
 }
 
 function write(path: string, value: unknown): void {

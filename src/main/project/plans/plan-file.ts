@@ -1,9 +1,10 @@
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { inspectPlan, type ValidatedPlan } from '../../../shared/plan/validate.ts';
+import { toProblem } from '../../../shared/problem.ts';
 import { readSource } from '../../../shared/yaml/source.ts';
 import { digest } from '../../storage/hash.ts';
 import { readTextFile } from '../../storage/text-file.ts';
-import { loadConfig, resolveBin } from '../agents/config.ts';
+import { loadConfig, resolveBin, USER_FILE, validateConfigFile } from '../agents/config.ts';
 import { schemaProblem } from './answer-schema.ts';
 
 export interface PlanFileOptions {
@@ -32,12 +33,8 @@ export async function loadPlanFile(file: string, options: PlanFileOptions): Prom
 /** The same for a text that may not be in `file` yet. */
 export async function loadPlanText(text: string, file: string, options: PlanFileOptions): Promise<LoadedPlan> {
   const { home, top, args, maxTasks, maxTokens } = options;
-  const config = await loadConfig(home, top);
-  const { plan, agents, problems, waves, stuck, draft } = inspectPlan(
-    readSource(text),
-    { ...config, file, top, args, maxTasks, maxTokens },
-    schemaProblem,
-  );
+  const settings = { ...(await loadConfig(home, top)), file, top, args, maxTasks, maxTokens };
+  const { plan, agents, problems, waves, stuck, draft } = inspectPlan(readSource(text), settings, schemaProblem);
   const folder = top ?? dirname(resolve(file));
   return {
     plan,
@@ -49,4 +46,17 @@ export async function loadPlanText(text: string, file: string, options: PlanFile
     ownAgents: draft?.agents.map(({ name }) => name) ?? [],
     opensFence: draft?.settings.fence === false || draft?.settings.writable !== undefined,
   };
+}
+
+/** Every problem of a plan or, going by its name, a config file. One that cannot be read has that problem. */
+export async function validateFile(file: string, options: PlanFileOptions): Promise<Omit<ValidatedPlan, 'agents'>> {
+  const nothing = { plan: undefined, waves: [], stuck: [] };
+  const scope = /\.flow\.(ya?ml|json)$/i.test(file) ? 'project' : basename(file) === USER_FILE ? 'user' : undefined;
+  try {
+    if (!scope) return await loadPlanFile(file, options);
+    return { ...nothing, problems: await validateConfigFile(options.home, resolve(file), scope) };
+  } catch (error) {
+    const { message, next } = toProblem(error);
+    return { ...nothing, problems: [{ severity: 'error', file, line: 1, message, fix: next }] };
+  }
 }

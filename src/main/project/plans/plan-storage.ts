@@ -1,28 +1,23 @@
 // The editor's reading and writing of a project's plans.
+
 import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { isEditable } from '../../../shared/plan/edit/edits.ts';
 import { PLANS_FOLDER, type PlanListing, type StoredPlan, type UnsavedPlan } from '../../../shared/plan/stored.ts';
-import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, notWritten } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
 import { readSource } from '../../../shared/yaml/source.ts';
-import { encodeTextFile, isMissing, readTextFile, type TextFile } from '../../storage/text-file.ts';
+import { encodeTextFile, readTextFileIfAny } from '../../storage/text-file.ts';
 import { PLAN_FILE, planPath } from '../repository/project-paths.ts';
 import { keepUnsaved, readUnsaved } from './editor-state.ts';
 
-async function readIfPresent(path: string): Promise<TextFile | undefined> {
-  try {
-    return await readTextFile(path);
-  } catch (error) {
-    if (isMissing(error)) return undefined;
-    throw error;
-  }
+async function savedText(project: Project, file: string): Promise<string | null> {
+  return (await readTextFileIfAny(await planPath(project, file)))?.text ?? null;
 }
 
 export async function readStoredPlan(home: string, project: Project, file: string): Promise<StoredPlan> {
-  const stored = await readIfPresent(await planPath(project, file));
-  return { text: stored?.text ?? null, unsaved: readUnsaved(home, project).get(file) };
+  return { text: await savedText(project, file), unsaved: readUnsaved(home, project).get(file) };
 }
 
 export async function listPlans(home: string, project: Project): Promise<PlanListing[]> {
@@ -35,13 +30,7 @@ export async function listPlans(home: string, project: Project): Promise<PlanLis
   const plans: PlanListing[] = [];
   for (const file of [...files].sort()) {
     // A file that cannot be read is still listed, and says why when it is opened.
-    const text =
-      unsaved.get(file)?.text ??
-      (
-        await planPath(project, file)
-          .then(readTextFile)
-          .catch(() => undefined)
-      )?.text;
+    const text = unsaved.get(file)?.text ?? (await savedText(project, file).catch(() => null));
     // Parsing only that line keeps a folder of large plans quick to list.
     const line = /^(?:name|[ \t]{1,4}"name"):.*?(?=,?\s*$)/m.exec(text?.slice(0, 4000) ?? '')?.[0];
     const name = readSource(line ?? '').root?.entries?.get('name')?.spelled;
@@ -61,7 +50,7 @@ export async function savePlan(
   { text, saved, overwrite = false }: UnsavedPlan & { overwrite?: boolean },
 ): Promise<{ changed: boolean }> {
   const path = await planPath(project, file);
-  const current = await readIfPresent(path);
+  const current = await readTextFileIfAny(path);
   if (current && current.text !== text) {
     const isChanged = current.text !== saved;
     if (isChanged && !overwrite) return { changed: true };
@@ -83,11 +72,7 @@ export async function savePlan(
     if (current?.text !== text)
       await writeFileAtomic(path, encodeTextFile({ encoding: 'utf-8', bom: false, ...current, text }));
   } catch (cause) {
-    throw new FanfoldError('refused', {
-      message: `Could not write ${file}: ${messageOf(cause)}.`,
-      next: 'Your changes are kept. Try again.',
-      cause,
-    });
+    throw notWritten(file, cause, 'Your changes are kept. Try again.');
   }
   // Edits made during the write are still unsaved.
   keepUnsaved(home, project, file, { saved: text, text: readUnsaved(home, project).get(file)?.text ?? text });

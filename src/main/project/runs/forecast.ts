@@ -41,11 +41,8 @@ export async function forecastReuse({ home }: Engine, earlier: Run, file: string
   checkReusable(earlier, top);
   const { plan, agents, problems } = await loadPlanFile(file, { home, top });
   if (!plan) throw invalidPlan(file, problems);
-  return {
-    runId,
-    createdAt: earlier.createdAt,
-    tasks: forecastTasks(earlier, plan, agentsToReuseWith(earlier, agents)),
-  };
+  const tasks = forecastTasks(earlier, plan, agentsToReuseWith(earlier, agents));
+  return { runId, createdAt: earlier.createdAt, tasks };
 }
 
 export function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]): TaskForecast[] {
