@@ -8,7 +8,7 @@ import { TOOL_CLASSES } from '../../src/main/compaction/tools.ts';
 import { HOSTS } from '../../src/shared/compaction.ts';
 import { jsonLines, recordsOf } from './transcripts.ts';
 
-const NO_STATE = { confidence: 'none' as const, reasons: [], runs: [], cells: [] };
+const NO_STATE = { confidence: 'none' as const, reasons: [], unread: [], runs: [], cells: [] };
 const decompose = { tool: 'fanfold_decompose', args: { goal: 'Add auth flow é🐝' }, output: 'ok' };
 
 /** Through one buffer, as a file is read. */

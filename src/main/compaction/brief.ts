@@ -32,7 +32,7 @@ export function contextFor(confidence: Confidence, facts: Facts, state: State): 
 function runsOf(facts: Facts, state: State): RunFacts[] {
   const named = [...facts.runs.values()]
     .reverse()
-    .map((seen) => state.runs.find(({ id }) => id.startsWith(seen.id)) ?? { ...seen, isHearsay: true });
+    .map((seen) => state.runs.find(({ id }) => id.startsWith(seen.id)) ?? { ...seen, isFromChatOnly: true });
   const runs = [...new Set([...named, ...state.runs])];
   return runs.sort((a, b) => Number(b.status === 'running') - Number(a.status === 'running'));
 }
@@ -82,7 +82,7 @@ function titled({ id, title }: { id: string; title?: string }): string {
 }
 
 function runLines(
-  { id, goal, status, tasks, needs = [], tokensLeft, usdLeft, isHearsay }: RunFacts,
+  { id, goal, status, tasks, needs = [], tokensLeft, usdLeft, isFromChatOnly }: RunFacts,
   most: number,
 ): string[] {
   const left = [
@@ -90,7 +90,7 @@ function runLines(
     usdLeft && `${formatUsd(usdLeft.left)} of ${formatUsd(usdLeft.of)}`,
   ].filter(Boolean);
   const standing = status
-    ? `${status}${isHearsay ? ' when last seen' : ''}, ${plural(tasks.length, 'task')}`
+    ? `${status}${isFromChatOnly ? ' when last seen' : ''}, ${plural(tasks.length, 'task')}`
     : 'state unknown';
   const budget = left.length > 0 ? ` Budget left: ${left.join(', ')}.` : '';
   const items = tasks.map((task) => ({
@@ -107,7 +107,7 @@ function runLines(
   ];
 }
 
-/** A line for each status, the liveliest first. Work in progress is the last to be left out. */
+/** A line for each status, active ones first. The lists of work in progress are cut last. */
 function byStatus(items: { text: string; status: string }[], most: number): string[] {
   const groups = new Map<string, string[]>(STATUS_ORDER.map((status) => [status, []]));
   for (const { text, status } of items) {

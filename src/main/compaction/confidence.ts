@@ -1,4 +1,5 @@
 import { CONFIDENCES, type Confidence } from '../../shared/compaction.ts';
+import { messageOf } from '../../shared/problem.ts';
 
 export function highest(levels: readonly Confidence[]): Confidence {
   return CONFIDENCES.findLast((level) => levels.includes(level)) ?? 'none';
@@ -10,7 +11,7 @@ export function mergeConfidence(state: Confidence, tool: Confidence): Confidence
   return tool === 'high' ? 'high' : 'medium';
 }
 
-/** One thing on record, and the level that it alone would give. */
+/** A finding in the journal or the hive, with the confidence that it would give alone. */
 export interface Clue {
   confidence: Confidence;
   reason: string;
@@ -19,3 +20,7 @@ export interface Clue {
 
 /** An update within this time shows that work is going on. */
 export const RECENT_MS = 60 * 60 * 1000;
+
+export function unreadable(source: string, error: unknown): Clue {
+  return { confidence: 'low', reason: `Could not read ${source}: ${messageOf(error)}.`, isUnread: true };
+}

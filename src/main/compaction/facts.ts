@@ -27,8 +27,8 @@ export interface RunFacts {
   needs?: { task?: string; question: string }[];
   tokensLeft?: { left: number; of: number };
   usdLeft?: { left: number; of: number };
-  /** The journal does not have it. */
-  isHearsay?: boolean;
+  /** The journal does not have it, so its status may be out of date. */
+  isFromChatOnly?: boolean;
 }
 
 /** A unit of swarm-tools' work. */
@@ -82,7 +82,7 @@ export function needFacts(needs: { task?: unknown; question?: unknown }[]): RunF
     .map(({ task, question }) => ({ task: nameIn(task), question: inline(firstText(question) ?? '', LONGEST_ERROR) }));
 }
 
-/** A stale result is not one to report, and a task that `when` skipped is no loss. */
+/** A stale task must not read as done, nor one that `when` left out as skipped for a failure. */
 export function statusWord(status: string, stale: unknown, skipReason: unknown): string {
   return stale ? 'stale' : skipReason ? 'not needed' : status;
 }

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { plural } from '../../shared/format.ts';
 import { fieldsOf } from '../../shared/json.ts';
-import { hasCode, messageOf } from '../../shared/problem.ts';
-import { type Clue, RECENT_MS } from './confidence.ts';
+import { hasCode } from '../../shared/problem.ts';
+import { type Clue, RECENT_MS, unreadable } from './confidence.ts';
 import { type Cell, nameIn } from './facts.ts';
 import { timeOf } from './session/fields.ts';
 import { chunksOf, linesOf, parseObject } from './session/json-lines.ts';
@@ -22,11 +22,7 @@ export async function readHive(folders: string[], now: number): Promise<{ eviden
       const { cells, malformed } = await readCells(join(folder, FILE), now);
       return { evidence: evidenceOf(cells, malformed), cells };
     } catch (error) {
-      if (hasCode(error, 'ENOENT', 'ENOTDIR')) continue;
-      return {
-        evidence: [{ confidence: 'low', reason: `Could not read ${FILE}: ${messageOf(error)}.`, isUnread: true }],
-        cells: [],
-      };
+      if (!hasCode(error, 'ENOENT', 'ENOTDIR')) return { evidence: [unreadable(FILE, error)], cells: [] };
     }
   }
   return { evidence: [], cells: [] };

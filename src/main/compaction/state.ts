@@ -1,9 +1,8 @@
-// What is on record of a project's work, whatever the chat remembers.
+// What the journal and the hive say about a project's work, independently of the chat.
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Confidence } from '../../shared/compaction.ts';
-import { messageOf } from '../../shared/problem.ts';
-import { type Clue, highest } from './confidence.ts';
+import { type Clue, highest, unreadable } from './confidence.ts';
 import type { Cell, RunFacts } from './facts.ts';
 import { readHive } from './hive-state.ts';
 import type { JournalQuery } from './journal-state.ts';
@@ -50,9 +49,6 @@ async function journalState(query: JournalQuery): Promise<{ evidence: Clue[]; ru
   try {
     return (await import('./journal-state.ts')).readJournal(query);
   } catch (error) {
-    return {
-      evidence: [{ confidence: 'low', reason: `Could not read the journal: ${messageOf(error)}.`, isUnread: true }],
-      runs: [],
-    };
+    return { evidence: [unreadable('the journal', error)], runs: [] };
   }
 }

@@ -1,6 +1,5 @@
 // What an agent did with git in its clone, beyond committing on the branch that it was given.
 // The anchor is the commit at which that branch began.
-
 import { dirname, join, relative } from 'node:path';
 import type { Kept } from '../../shared/run/model/events.ts';
 import { BRANCH, HEAD } from './clone-git-dir.ts';

@@ -56,8 +56,8 @@ export async function keepIgnoredFiles(store: Store, search: Search): Promise<{ 
     if (parentsOf(root).some((path) => !search.layout.folders.has(path) && isDerived(search, path, true))) continue;
     const group = { root, files: [] as string[], bytes: 0 };
     await walk(search.dir, [root], (path, stats) => {
-      const isPassedOver = isWithin(search.known, path) || RESERVED_NAME.test(path) || group.files.length > MOST_FILES;
-      if (isPassedOver || isDerived(search, path, stats.isDirectory())) return false;
+      const isSkipped = isWithin(search.known, path) || RESERVED_NAME.test(path) || group.files.length > MOST_FILES;
+      if (isSkipped || isDerived(search, path, stats.isDirectory())) return false;
       if (isFileOrLink(stats) && group.files.push(path)) group.bytes += stats.size;
       return true;
     });

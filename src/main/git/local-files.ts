@@ -1,5 +1,4 @@
 // What the user's folder has beside the snapshot that a task needs: installed packages, and settings kept out of git.
-
 import { statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { realPathIfAny } from '../process/fence-rules.ts';

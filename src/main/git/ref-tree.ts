@@ -4,7 +4,7 @@ import { readOnlyGit } from './repository.ts';
 import { type Store, storeScratch } from './store.ts';
 import { type Blob, diffTrees, editTree, MODE, readBlob, readIndex, writeBlob } from './trees.ts';
 
-/** For each file that the user's git vouches is unedited, the blob that it was checked out from. */
+/** For each file that the user's git reports as unedited, the blob that it was checked out from. */
 async function uneditedFiles(store: Store): Promise<Map<string, Blob>> {
   await using scratch = storeScratch(store);
   const git = await readOnlyGit(store.top, scratch.dir);

@@ -86,8 +86,8 @@ async function scanFolder(store: Store, slot: string): Promise<Scan> {
 }
 
 /**
- * The files that a task at work has changed so far, for show. Unlike a capture it commits nothing, and
- * passes over every file that setup wrote.
+ * The files that a running task has changed so far, for display. Unlike a capture it commits nothing, and
+ * skips every file that setup wrote.
  */
 export async function changedSoFar(store: Store, slot: string): Promise<string[]> {
   const state = readSlotState(store, slot);

@@ -74,7 +74,7 @@ export async function setupKey(
 ): Promise<string> {
   const hash = createHash('sha256').update(`${subfolder}\0${command}`);
   const declared = new Set(inputs?.length ? await filesMatching(store, commit, inputs) : []);
-  // Globs that match nothing are more likely misspelt than true.
+  // Globs that match nothing are probably misspelt, so they are not trusted.
   const isKnown =
     declared.size > 0 || inputs?.length === 0 || (!inputs && (await isPlainInstall(store, commit, command)));
   if (!isKnown) return hash.update(await treeOf(store, commit)).digest('hex');

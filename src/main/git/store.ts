@@ -79,7 +79,7 @@ export async function pin(store: Store, refs: string, id: string, name = id): Pr
   const file = storePath(store, refs, name);
   if (existsSync(file)) return;
   mkdirSync(dirname(file), { recursive: true });
-  // Git passes over a name that ends in `.lock`, should a crash leave it.
+  // Git ignores a name that ends in `.lock`, should a crash leave it.
   await writeFlushed(file, `${file}.${randomUUID()}.lock`, `${id}\n`);
 }
 

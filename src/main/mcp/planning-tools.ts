@@ -1,5 +1,4 @@
 // The tools for the time before a run exists.
-
 import { relative } from 'node:path';
 import { z } from 'zod';
 import { type Agent, programOf } from '../../shared/agents/agent.ts';

@@ -1,7 +1,6 @@
 import type { McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
-import type { Problem } from '../../shared/problem.ts';
-import { describeProblem, toProblem } from '../../shared/problem.ts';
+import { describeProblem, type Problem, toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { followMove } from '../project/repository/moved-project.ts';
@@ -14,7 +13,7 @@ export interface ServerOptions {
   allowCommands: boolean;
 }
 
-/** What one call has at hand. */
+/** What a tool gets besides its arguments. */
 export interface ToolContext {
   engine: Engine;
   project: Pick<Project, 'top' | 'folder'>;

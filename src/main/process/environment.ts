@@ -47,7 +47,7 @@ function withoutNpmFolders(folders: string[]): string[] {
 }
 
 /** They describe the shell that was asked, and would mislead any other process. */
-const OF_THAT_SHELL = /^(SHLVL|PS\d|PROMPT\w*|TERM\w*|COLORTERM|COLUMNS|LINES|GPG_TTY|TTY|BASH_FUNC_.*)$/;
+const SHELL_STATE = /^(SHLVL|PS\d|PROMPT\w*|TERM\w*|COLORTERM|COLUMNS|LINES|GPG_TTY|TTY|BASH_FUNC_.*)$/;
 /** All that a program gets as its PATH when the desktop starts it. */
 const SYSTEM_FOLDER = /^(\/usr(\/local)?)?\/(s?bin|games)$|^\/snap\/bin$/;
 
@@ -65,7 +65,7 @@ function loginVariables(env: Record<string, string>): Promise<Record<string, str
 const foldersOf = (path: string | undefined): string[] => (path ? path.split(delimiter) : []);
 
 /** A terminal's PATH is in the order that the person wants. Any other has the system's tools ahead of theirs. */
-function isOfTerminal({ TERM, PATH }: NodeJS.ProcessEnv): boolean {
+function isFromTerminal({ TERM, PATH }: NodeJS.ProcessEnv): boolean {
   return TERM !== undefined && !foldersOf(PATH).every((folder) => SYSTEM_FOLDER.test(folder));
 }
 
@@ -74,19 +74,19 @@ export async function taskEnvironment(extra: Record<string, string> = {}): Promi
   const env = inheritedEnvironment();
   const login = await loginVariables(env);
   const own = foldersOf(env.PATH);
-  const firstOfSystem = isOfTerminal(env) ? -1 : own.findIndex((folder) => SYSTEM_FOLDER.test(folder));
+  const firstOfSystem = isFromTerminal(env) ? -1 : own.findIndex((folder) => SYSTEM_FOLDER.test(folder));
   const added = foldersOf(login.PATH).filter((folder) => isAbsolute(folder));
   const folders = new Set(own.toSpliced(firstOfSystem === -1 ? own.length : firstOfSystem, 0, ...added));
   if (folders.size > 0) env.PATH = [...folders].join(delimiter);
   const missing = Object.entries(login).filter(
-    ([name]) => name !== 'PATH' && ![...WITHHELD, OF_THAT_SHELL].some((pattern) => pattern.test(name)),
+    ([name]) => name !== 'PATH' && ![...WITHHELD, SHELL_STATE].some((pattern) => pattern.test(name)),
   );
   return { ...Object.fromEntries(missing), ...env, ...extra };
 }
 
 /** The PATH for Fanfold's own git and its helpers, such as git-lfs. From a terminal, no shell needs to be asked. */
 export async function pathForTools(): Promise<string | undefined> {
-  return !loginShell() || isOfTerminal(process.env) ? process.env.PATH : (await taskEnvironment()).PATH;
+  return !loginShell() || isFromTerminal(process.env) ? process.env.PATH : (await taskEnvironment()).PATH;
 }
 
 async function isExecutable(path: string): Promise<boolean> {

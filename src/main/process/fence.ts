@@ -1,5 +1,4 @@
 // The fence keeps a process, and all that it starts, from writing to some folders. It stops accidents, not attacks.
-
 import { execFile } from 'node:child_process';
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,7 +11,7 @@ import { fenceProgram } from './platform.ts';
 import { seatbeltArgs } from './seatbelt.ts';
 import { tempFolder } from './temp-folder.ts';
 
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 const RULES_ON_UBUNTU =
   'On Ubuntu 24.04 and later, give bwrap an AppArmor profile with `userns,`. In a container, allow user namespaces.';
 
@@ -32,10 +31,10 @@ export interface NoFence {
 }
 
 const run = (file: string, args: string[]): Promise<unknown> =>
-  promisify(execFile)(file, args, { cwd: '/', env: {}, timeout: PATIENCE_MS });
+  promisify(execFile)(file, args, { cwd: '/', env: {}, timeout: TIMEOUT_MS });
 
 /** Why the fence does not work, if it does not: one write has to succeed, and one to fail. */
-async function faultOf({ file, argsFor }: Fence): Promise<string | undefined> {
+async function whyBroken({ file, argsFor }: Fence): Promise<string | undefined> {
   using temp = tempFolder('fence');
   const closed = realpathSync(temp.dir);
   const open = join(closed, 'open');
@@ -72,7 +71,7 @@ async function probe(): Promise<Fence | NoFence> {
   if (!fenceProgram) return { why: 'there is none for this system', remedy: 'On Windows, run Fanfold inside WSL 2.' };
   if (fenceProgram !== 'bwrap') {
     const fence = { file: fenceProgram, argsFor: seatbeltArgs, staysAsParent: false, nests: async () => false };
-    const fault = await faultOf(fence);
+    const fault = await whyBroken(fence);
     return fault
       ? { why: `sandbox-exec does not work (${fault})`, remedy: 'Start Fanfold outside any sandbox.' }
       : fence;
@@ -84,7 +83,7 @@ async function probe(): Promise<Fence | NoFence> {
   let fault: string | undefined;
   // Root in a container may not mount, but can in a user namespace. Other users always get one.
   for (const fence of [bubblewrap(file, []), bubblewrap(file, ['--unshare-user'])]) {
-    fault = await faultOf(fence);
+    fault = await whyBroken(fence);
     if (!fault) return fence;
   }
   return { why: `bubblewrap does not work here (${fault})`, remedy: RULES_ON_UBUNTU };

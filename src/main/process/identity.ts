@@ -1,6 +1,6 @@
 import { processTable } from './process-table.ts';
 
-/** Names one process for good: a pid alone is given out again. */
+/** Pids are reused, so a process is identified by its pid and its start time. */
 export interface ProcessIdentity {
   pid: number;
   started: string;

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { basename, delimiter } from 'node:path';
 import { ignoringErrors } from '../../shared/problem.ts';
 
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 const [BEGIN, END] = ['FANFOLD_ENV_BEGIN', 'FANFOLD_ENV_END'];
 // The same words work in sh, bash, zsh, fish and csh.
 const QUESTION = `echo ${BEGIN}; /usr/bin/env -0; echo ${END}`;
@@ -24,7 +24,7 @@ async function ask(shell: string, flags: string[], env: Variables): Promise<Vari
   process.once('exit', endShell);
 
   const answer = Promise.withResolvers<string | undefined>();
-  const timer = setTimeout(answer.resolve, PATIENCE_MS);
+  const timer = setTimeout(answer.resolve, TIMEOUT_MS);
   let printed = '';
   subprocess.stdout.setEncoding('utf8').on('data', (text: string) => {
     printed = printed.slice(-2 * 2 ** 20) + text;

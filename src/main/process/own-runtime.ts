@@ -1,4 +1,4 @@
-// Starts Fanfold's other entries on the runtime that is at work now, which may be Electron.
+// Starts Fanfold's other entries on the current runtime, which may be Electron.
 
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';

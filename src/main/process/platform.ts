@@ -1,5 +1,4 @@
 // What differs between Linux, macOS and Windows. Other files ask here, by the name of the difference.
-
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { ignoringErrors } from '../../shared/problem.ts';

@@ -1,5 +1,4 @@
 // The list of running processes, read as each platform allows.
-
 import { execFileSync } from 'node:child_process';
 import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
 import { ignoringErrors } from '../../shared/problem.ts';
@@ -15,7 +14,7 @@ export interface ProcessInfo {
   leader: number;
   /** Differs between two processes that had the same pid, also across a reboot. */
   started: string;
-  /** Linux only: its start in clock ticks since boot. It spares reading the markers of older processes. */
+  /** Linux only: its start in clock ticks since boot. The markers of older processes need not be read. */
   tick?: number;
 }
 

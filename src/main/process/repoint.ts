@@ -1,6 +1,6 @@
 import { escapeRegExp, pathFinder } from '../../shared/plan/repository-path.ts';
 
-/** Folders, each with the one that takes its place. The longest that matches wins, so `[a, a]` spares `a`. */
+/** Folders, each with the one that takes its place. The longest that matches wins, so `[a, a]` leaves `a` as it is. */
 export type Moves = [from: string, to: string][];
 
 /** Rewrites every path in a text that leads into a moved folder. */

@@ -1,7 +1,6 @@
 // Starts short programs, chiefly git, from long-lived shells. Node blocks while it forks, for longer than most git
 // commands run, and a shell forks in a fraction of that. A shell runs one program at a time, and a program that finds
 // no idle shell gets a new one, so no program ever waits for another.
-
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';

@@ -1,6 +1,5 @@
 // Node gives a child sockets, and Linux cannot open a socket by name. So `echo x > /dev/stderr` and
 // `cat /dev/stdin` would fail in a task though they work in a terminal. Real pipes and files can be opened.
-
 import { execFileSync } from 'node:child_process';
 import { closeSync, constants, openSync, writeFileSync } from 'node:fs';
 import { Socket } from 'node:net';

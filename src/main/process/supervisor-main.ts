@@ -1,5 +1,4 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
-
 import { rmSync } from 'node:fs';
 import { ignoringErrors } from '../../shared/problem.ts';
 import { processTable } from './process-table.ts';

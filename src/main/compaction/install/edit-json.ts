@@ -57,7 +57,9 @@ export function setJson(text: string, path: Path, value: unknown): string {
   const node = nodes.at(-1) ?? nodes[0];
   const [step, ...deeper] = path.slice(nodes.length - 1);
   if (step === undefined) {
-    const content = isSpread(text, node) ? spread(text, value, indentAt(text, node.offset)) : JSON.stringify(value);
+    const content = isMultiline(text, node)
+      ? indented(text, value, indentAt(text, node.offset))
+      : JSON.stringify(value);
     return applyEdits(text, [{ offset: node.offset, length: node.length, content }]);
   }
   const nested = deeper.reduceRight((inner, key) => (typeof key === 'number' ? [inner] : { [key]: inner }), value);
@@ -96,14 +98,14 @@ function append(text: string, parent: Node, key: string, value: unknown): string
   const head = text.slice(0, offset);
   const withComma = last && !hasTrailingComma ? `${head.slice(0, endOf(last))},${head.slice(endOf(last))}` : head;
   const rest = `${hasTrailingComma ? ',' : ''}${text.slice(offset)}`;
-  if (last && !isSpread(text, parent)) return `${withComma} ${key}${JSON.stringify(value)}${rest}`;
+  if (last && !isMultiline(text, parent)) return `${withComma} ${key}${JSON.stringify(value)}${rest}`;
 
   const outer = indentAt(text, parent.offset);
   const isOnOwnLine = last && text.slice(parent.offset, last.offset).includes('\n');
   const indent = isOnOwnLine ? indentAt(text, last.offset) : outer + indentUnit(text);
   const eol = lineEnding(text);
-  const beforeClose = isSpread(text, parent) ? '' : eol + outer;
-  return `${withComma}${eol}${indent}${key}${spread(text, value, indent)}${beforeClose}${rest}`;
+  const beforeClose = isMultiline(text, parent) ? '' : eol + outer;
+  return `${withComma}${eol}${indent}${key}${indented(text, value, indent)}${beforeClose}${rest}`;
 }
 
 /** With spaces in their place, so that offsets hold. */
@@ -117,11 +119,11 @@ function endOf(node: Node): number {
   return node.offset + node.length;
 }
 
-function isSpread(text: string, node: Node): boolean {
+function isMultiline(text: string, node: Node): boolean {
   return text.slice(node.offset, endOf(node)).includes('\n');
 }
 
-function spread(text: string, value: unknown, indent: string): string {
+function indented(text: string, value: unknown, indent: string): string {
   return JSON.stringify(value, null, indentUnit(text)).replaceAll('\n', lineEnding(text) + indent);
 }
 

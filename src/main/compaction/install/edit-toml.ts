@@ -1,5 +1,4 @@
 // Replaces one table of a TOML file and leaves every other line as it is. smol-toml cannot write comments.
-
 import { isDeepStrictEqual } from 'node:util';
 import { parse, stringify, TomlError } from 'smol-toml';
 import { type Fields, fieldsOf, isRecord } from '../../../shared/json.ts';
@@ -31,7 +30,7 @@ export function setTable(text: string, path: TablePath, table: Fields | undefine
   const lines = table ? `${stringify({ [section]: { [name]: table } }).trimEnd()}\n`.replaceAll('\n', eol) : '';
   const gap = !table || before === '' ? '' : before.endsWith('\n') ? eol : eol + eol;
   const edited = before + gap + lines + after;
-  if (isSound(text, edited, path, table)) return edited;
+  if (changedOnlyTable(text, edited, path, table)) return edited;
   throw new Unusable(`declares ${section} in a form that cannot be extended; write it as [${section}.NAME] tables`);
 }
 
@@ -66,7 +65,12 @@ function* statementsOf(text: string): Generator<string> {
 }
 
 /** The edit changed that table to what was wanted, and nothing else. */
-function isSound(original: string, edited: string, [section, name]: TablePath, table: Fields | undefined): boolean {
+function changedOnlyTable(
+  original: string,
+  edited: string,
+  [section, name]: TablePath,
+  table: Fields | undefined,
+): boolean {
   const [was, is] = [read(original), ignoringErrors(() => read(edited))].map((document) => {
     const { [section]: tables = {}, ...others } = document ?? {};
     const { [name]: own, ...siblings } = fieldsOf(tables);

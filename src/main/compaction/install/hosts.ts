@@ -1,5 +1,4 @@
 // Where each host keeps its settings, and what it wants of the person afterwards.
-
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';

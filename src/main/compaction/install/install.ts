@@ -1,5 +1,4 @@
 // Sets up, removes or looks for the compaction hook and the MCP server in a host's settings.
-
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { HOST_NAMES, type Host, type HostChange, type HostState } from '../../../shared/compaction.ts';

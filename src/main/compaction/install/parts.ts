@@ -1,5 +1,4 @@
 // The hook and the MCP server, in each form that a host wants them declared. All are pure edits of a file's text.
-
 import { isDeepStrictEqual } from 'node:util';
 import { type Fields, fieldsOf, listOf, parseFields, stringsIn, textOf } from '../../../shared/json.ts';
 import { singleQuoted } from '../../../shared/shell-words.ts';

@@ -17,6 +17,6 @@ export function timeOf(value: unknown): number | undefined {
 export function inline(text: string, limit: number): string {
   if (text.length <= limit && /^[!-~]*$/.test(text)) return text;
   const start = text.slice(0, limit * 8).replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
-  // Through bytes, which mends half a surrogate pair and lets go of the long text that a slice would keep alive.
+  // Copying through bytes repairs a split surrogate pair, and frees the long text that a slice would keep in memory.
   return Buffer.from(abbreviate(start.trim(), limit)).toString();
 }

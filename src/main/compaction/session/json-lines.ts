@@ -1,5 +1,4 @@
 // JSON lines of any size, in bounded memory.
-
 import { open, stat } from 'node:fs/promises';
 import { type Fields, isRecord, parseJson } from '../../../shared/json.ts';
 

@@ -1,5 +1,4 @@
 // What OpenCode needs beyond the protocol.
-
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';

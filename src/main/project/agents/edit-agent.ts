@@ -36,7 +36,7 @@ export async function editAgent(
   }
 
   const { source, edited, write } = await prepareEdit(home, top, scope, (before) => withChanges(before, name, changes));
-  // Errors that a file already has must not stand in the way of mending them one at a time.
+  // Only new errors refuse the edit, so that a file's existing ones can be fixed one at a time.
   const known = new Set(errorsOf(source).map(({ message }) => message));
   const errors = errorsOf(edited).filter(({ message }) => !known.has(message));
   if (errors.length > 0) {

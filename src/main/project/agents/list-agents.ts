@@ -26,7 +26,7 @@ function declarationOf(name: string, { entries }: SourceNode): Declaration {
   // In a text or a list of arguments, `1.10` is not `1.1`.
   const isText = (key: string, { items }: SourceNode): boolean =>
     items !== undefined || ['model', 'bin', 'system_prompt', 'fallback'].includes(key);
-  // `{ KEY=secret }` is a slip that puts the value in the name.
+  // `{ KEY=secret }` is a typo that puts the value in the name.
   const nameOnly = (key: string): string => key.replace(/=.*/s, '');
   return {
     name,

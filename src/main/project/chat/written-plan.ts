@@ -1,5 +1,4 @@
 // A plan as a coordinator hands it in: an object, YAML, or JSON inside prose.
-
 import { join } from 'node:path';
 import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
 import { readModelPlan } from '../../../shared/plan/model-plan.ts';

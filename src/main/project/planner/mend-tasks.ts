@@ -1,6 +1,5 @@
 // Makes the planner's tasks ready to run. After the common repairs of sanitize.ts, it corrects what in anyone else's
 // plan is reported as an error (an unknown agent, a bad id), and adds a final check. Every change is listed.
-
 import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { isReadOnly } from '../../../shared/agents/describe.ts';
 import { ancestorsOf } from '../../../shared/graph/relations.ts';

@@ -6,7 +6,7 @@ import { projectCommands } from '../repository/project-commands.ts';
 const MANIFEST =
   /\/(?:package\.json|Cargo\.toml|go\.mod|pyproject\.toml|setup\.py|pom\.xml|build\.gradle(?:\.kts)?|composer\.json|mix\.exs|[^/]+\.(?:csproj|gemspec))$/;
 const NOT_OURS = /(?:^|\/)(?:\.[^/]*|node_modules|vendor|third_party|(?:__)?fixtures(?:__)?|testdata|tests?|docs?)\//;
-/** Beyond this, a plan is too dear to start from. Its last task covers the rest. */
+/** Beyond this, a plan would cost too much. Its last task covers the rest. */
 const MOST_PACKAGES = 40;
 
 export async function projectFacts(folder: string): Promise<ProjectFacts> {

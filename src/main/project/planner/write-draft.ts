@@ -1,5 +1,4 @@
 // Puts a drafted plan in a file. No file is ever replaced.
-
 import { constants } from 'node:fs';
 import { access, lstat, stat } from 'node:fs/promises';
 import { dirname, extname, join, resolve } from 'node:path';

@@ -1,6 +1,5 @@
 // What the editor remembers of a project, in the data folder: unsaved plans, and the commands already shown.
 // All of it is synchronous, so that the last keystroke before a quit is on disk, and in order.
-
 import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';

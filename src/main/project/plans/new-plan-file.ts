@@ -1,5 +1,4 @@
 // Names and writes a new plan. No file is ever replaced.
-
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { hasCode } from '../../../shared/problem.ts';

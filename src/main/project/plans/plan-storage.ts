@@ -1,5 +1,4 @@
 // The editor's reading and writing of a project's plans.
-
 import { mkdir, readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
@@ -41,7 +40,7 @@ export async function listPlans(home: string, project: Project): Promise<PlanLis
 
 /**
  * Writes atomically and in the file's own encoding, unless the file no longer holds `saved`.
- * A broken file gives way only to a mended text that began from it.
+ * A file that does not parse is overwritten only by a corrected version of that same text.
  */
 export async function savePlan(
   home: string,

@@ -15,22 +15,22 @@ import { checkoutsDir } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
 
-/** A rename keeps this, and a copy or a new clone does not. */
-function markOf(top: string): string {
+/** Identifies a repository's folder. A rename keeps the id, and a copy or a new clone gets another. */
+function folderIdOf(top: string): string {
   const stats = statIfAny(join(top, '.git'));
   return `${stats?.ino} ${stats?.birthtimeMs}`;
 }
 
 const noteFile = (store: Store): string => join(store.dir, 'repository');
 
-function readNote(store: Store): { mark?: string; top?: string } {
-  const [, mark, top] = /^(.*?)\n(.*)$/s.exec(readIfAny(noteFile(store)) ?? '') ?? [];
-  return { mark, top };
+function readNote(store: Store): { folderId?: string; top?: string } {
+  const [, folderId, top] = /^(.*?)\n(.*)$/s.exec(readIfAny(noteFile(store)) ?? '') ?? [];
+  return { folderId, top };
 }
 
 /** Notes which folder the store is of. The caller holds its lock. */
 export function noteRepository(store: Store): void {
-  const text = `${markOf(store.top)}\n${store.top}`;
+  const text = `${folderIdOf(store.top)}\n${store.top}`;
   if (readIfAny(noteFile(store)) !== text) writeFileSync(noteFile(store), text);
 }
 
@@ -46,7 +46,7 @@ async function formerPath(engine: Engine, top: string, runId: string | undefined
     (path) => path !== top && !existsSync(join(path, '.git')),
   );
   for (const from of gone) {
-    if (readNote(storeOf(engine, from)).mark === markOf(top)) return from;
+    if (readNote(storeOf(engine, from)).folderId === folderIdOf(top)) return from;
     if (runId && (await hasHistoryOf(engine, runId, from, top))) return from;
   }
   return undefined;
@@ -69,7 +69,7 @@ export async function followMove(engine: Engine, top: string, runId?: string): P
   const old = storeOf(engine, from);
   using _lock = await lockProject(hasStore ? store : old);
   if (!existsSync(storePath(store)) && existsSync(storePath(old))) {
-    writeFileSync(noteFile(old), `${markOf(top)}\n${from}`);
+    writeFileSync(noteFile(old), `${folderIdOf(top)}\n${from}`);
     if (store.clones && existsSync(clonesDir(old))) renameSync(clonesDir(old), store.clones);
     rmSync(store.dir, { recursive: true, force: true });
     renameSync(old.dir, store.dir);
@@ -78,12 +78,12 @@ export async function followMove(engine: Engine, top: string, runId?: string): P
     for (const id of moveProject(db, from, top))
       insertEvents(db, id, [{ type: 'run.moved', from, to: top, at: Date.now() }]);
   });
-  for (const id of runIds) lendToCheckouts(checkoutsDir(engine.work, id), store);
+  for (const id of runIds) repointCheckouts(checkoutsDir(engine.work, id), store);
   noteRepository(store);
 }
 
-/** A checkout borrows its history from the store, by path. */
-function lendToCheckouts(checkouts: string, store: Store): void {
+/** A checkout reads its history from the store, whose path has just changed. */
+function repointCheckouts(checkouts: string, store: Store): void {
   const inside = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
   for (const dir of inside(checkouts).flatMap(inside)) {
     const file = join(dir, '.git', 'objects', 'info', 'alternates');

@@ -110,8 +110,8 @@ function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Tas
     return willRun(isStale(earlier, state) ? 'It is stale' : 'It did not finish');
   if (input) return mayRun(`Its ${input} changed`);
   if (settings.base !== plan.base) return mayRun('The base changed');
-  const hearsOthers = task.kind === 'agent' && task.depends_on.length > 0;
-  return hearsOthers && contextLimit !== plan.context_limit ? mayRun('The context_limit changed') : undefined;
+  const readsAnswers = task.kind === 'agent' && task.depends_on.length > 0;
+  return readsAnswers && contextLimit !== plan.context_limit ? mayRun('The context_limit changed') : undefined;
 }
 
 /** One side has been through the journal, which drops what is undefined. */

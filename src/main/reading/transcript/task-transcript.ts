@@ -8,7 +8,7 @@ import { missingCandidate } from '../../../shared/run/rules/contest.ts';
 import type { TranscriptRecord } from '../../../shared/transcript.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { readRun, watchRun } from '../read-run.ts';
-import { readTranscript } from './transcript.ts';
+import { transcriptPages } from './transcript.ts';
 
 const POLL_MS = 50;
 
@@ -46,12 +46,8 @@ export async function* taskTranscript(
       const task = findTask(run, taskId);
       const more = live && (task.stage === 'pending' || task.stage === 'started');
       for (const leaf of inReadingOrder(leavesOf(run, task), candidate)) {
-        const leafId = leaf.id;
-        for (let after = offsets.get(leafId) ?? 0; ; ) {
-          const { records, end } = await readTranscript(engine, runId, leafId, { after }, { raw });
-          if (end === after) break;
-          after = end;
-          offsets.set(leafId, end);
+        for await (const { records, end } of transcriptPages(engine, runId, leaf.id, raw, offsets.get(leaf.id))) {
+          offsets.set(leaf.id, end);
           yield { leaf, records };
         }
       }

@@ -1,5 +1,4 @@
 // Reads transcript files by page, in bounded memory however long a line or the file is.
-
 import { type FileHandle, open } from 'node:fs/promises';
 import { withCommas } from '../../../shared/format.ts';
 import { ignoringErrors } from '../../../shared/problem.ts';
@@ -11,7 +10,7 @@ const CHUNK_BYTES = 128 * 1024;
 const MAX_LINE_BYTES = 1024 * 1024;
 const SHOWN_OF_LONG_LINE = 16 * 1024;
 const NEWLINE = 0x0a;
-// The writer puts `type` first, so that raw lines can be passed over without being parsed.
+// The writer puts `type` first, so that raw lines can be skipped without being parsed.
 const RAW_PREFIX = Buffer.from('{"type":"raw"');
 // Within a record's text the quotes are escaped, so no agent can print this.
 const ATTEMPT_PREFIX = '{"type":"attempt"';
@@ -127,14 +126,15 @@ export async function* attemptRecords(path: string, attempt: number): AsyncGener
   }
 }
 
-/** Every page of a transcript, as far as it had been written when the first was read. */
+/** Every page of a transcript from the offset `from`, as far as it had been written when the first was read. */
 export async function* transcriptPages(
   engine: Engine,
   runId: string,
   leafId: string,
   raw: boolean,
+  from = 0,
 ): AsyncGenerator<TranscriptPage> {
-  for (let after = 0, size = Infinity; after < size; ) {
+  for (let after = from, size = Infinity; after < size; ) {
     const page = await readTranscript(engine, runId, leafId, { after }, { raw });
     if (page.end <= after) return;
     yield page;
