@@ -1,3 +1,4 @@
+// Which files of a project a page, a coordinator or a link may lead to.
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';

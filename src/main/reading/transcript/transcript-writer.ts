@@ -1,4 +1,4 @@
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { withCommas } from '../../../shared/format.ts';
@@ -20,14 +20,13 @@ export function writeTranscript(
   attempt: number,
   warn: (message: string) => Promise<void>,
 ): TranscriptWriter {
-  let hasBegun = false;
+  let fd: number | undefined;
   let isOver = false;
   let written = 0;
   const end = { pieces: [] as Buffer[], bytes: 0, dropped: 0 };
-  const write = (content: string | Buffer): void => appendFileSync(path, content, { mode: 0o600 });
 
-  function holdForTheEnd(bytes: Buffer): void {
-    if (end.pieces.length === 0) write(noticeLine(CUT_NOTICE));
+  function holdForTheEnd(bytes: Buffer, file: number): void {
+    if (end.pieces.length === 0) appendFileSync(file, noticeLine(CUT_NOTICE));
     end.pieces.push(bytes);
     end.bytes += bytes.length;
     for (let [first] = end.pieces; first && end.bytes - first.length >= END_BYTES; [first] = end.pieces) {
@@ -37,19 +36,25 @@ export function writeTranscript(
     }
   }
 
+  function finish(file: number): void {
+    using _file = { [Symbol.dispose]: () => closeSync(file) };
+    if (end.dropped > 0) appendFileSync(file, noticeLine(`${withCommas(end.dropped)} bytes are left out here.`));
+    if (end.pieces.length > 0) appendFileSync(file, Buffer.concat(end.pieces));
+  }
+
   return {
     async append(records) {
       if (isOver) return;
       try {
-        if (!hasBegun) {
+        if (fd === undefined) {
           mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+          fd = openSync(path, 'a', 0o600);
           const heading = toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
-          write(attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
-          hasBegun = true;
+          appendFileSync(fd, attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
         }
         const bytes = Buffer.from(toLines(records));
-        if (written < START_BYTES) write(bytes);
-        else holdForTheEnd(bytes);
+        if (written < START_BYTES) appendFileSync(fd, bytes);
+        else holdForTheEnd(bytes, fd);
         written += bytes.length;
       } catch (error) {
         isOver = true;
@@ -57,12 +62,10 @@ export function writeTranscript(
       }
     },
     async [Symbol.asyncDispose]() {
+      // No write may follow, since the system reuses a closed descriptor's number.
       isOver = true;
       // Like a failed write, a failure here is no reason to fail the task.
-      ignoringErrors(() => {
-        if (end.dropped > 0) write(noticeLine(`${withCommas(end.dropped)} bytes are left out here.`));
-        if (end.pieces.length > 0) write(Buffer.concat(end.pieces));
-      });
+      ignoringErrors(() => fd !== undefined && finish(fd));
     },
   };
 }
@@ -75,9 +78,8 @@ function toLines(records: TranscriptRecord[]): string {
   return records.map(({ type, ...rest }) => `${JSON.stringify({ type, ...rest })}\n`).join('');
 }
 
-/** As after a crash in the middle of a write. An earlier attempt may also have written nothing. */
 async function endsMidLine(path: string): Promise<boolean> {
-  await using file = await open(path, 'a+', 0o600);
+  await using file = await open(path);
   const { size } = await file.stat();
   return size > 0 && (await file.read(Buffer.alloc(1), 0, 1, size - 1)).buffer.toString() !== '\n';
 }
