@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useEffectEvent, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
 import { HARNESSES, isHarness } from '../../shared/agents/harnesses.ts';
@@ -14,6 +14,7 @@ import { Notice } from '../ui/notice.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { toast, toastError } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { AgentFields, type FieldBinding } from './agent-fields.tsx';
 import { EnvFields } from './env-fields.tsx';
 import {
@@ -98,7 +99,11 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
     );
   const remove = (): Promise<void> =>
     write(() => request('agents.remove', { scope, name }), `Removed ${name} from ${file}`, `Could not remove ${name}`);
-  useSaveKey(() => canSave && save());
+  useWindowEvent('keydown', (event) => {
+    if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== 's') return;
+    event.preventDefault();
+    if (canSave) void save();
+  });
 
   return (
     <section aria-label={`Agent ${name}`} className="min-w-0 grow overflow-y-auto bg-panel">
@@ -210,16 +215,4 @@ function firstScope(listing: AgentsListing, name: string): Scope {
     SCOPES.findLast((scope) => declarationIn(listing, scope, name)) ??
     'project'
   );
-}
-
-function useSaveKey(onSave: () => unknown): void {
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
-    if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== 's') return;
-    event.preventDefault();
-    onSave();
-  });
-  useEffect(() => {
-    window.addEventListener('keydown', onKeyDown);
-    return () => window.removeEventListener('keydown', onKeyDown);
-  }, []);
 }

@@ -3,7 +3,7 @@ import { isPriced } from '../../shared/agents/describe.ts';
 import { HARNESS_NAMES, HARNESSES, type Harness, VENDOR_CLIS } from '../../shared/agents/harnesses.ts';
 import { foreignKeys } from '../../shared/agents/resolve.ts';
 import { classes } from '../ui/classes.ts';
-import { Field, Input, Select, TextArea } from '../ui/inputs.tsx';
+import { InputField, type Option, SelectField, TextAreaField } from '../ui/fields.tsx';
 import { type FieldName, faultOf } from './form.ts';
 
 /** The vendors' CLIs come first, in alphabetical order. */
@@ -173,34 +173,21 @@ function lookFor(look: FieldLook, harness: Harness | undefined): FieldLook {
 
 function KeyField({ look, text, inherited, overriddenBy, set }: FieldBinding & { look: FieldLook }): ReactNode {
   const { field, label, hint, unset, choices, lines } = look;
-  const typing = { value: text, onChange: ({ target }: { target: { value: string } }) => set(target.value) };
   const note = overriddenBy ? `${overriddenBy} sets this too, and wins here.` : hint;
+  const common = { label, hint: note, error: faultOf(field, text), value: text, onChange: set };
+  if (choices) {
+    // The file may hold a value that is none of the choices.
+    const other: Option[] = text === '' || Object.hasOwn(choices, text) ? [] : [[text, text]];
+    const byDefault: Option = ['', `Default: ${choices[inherited] ?? unset ?? ''}`];
+    return <SelectField {...common} options={[byDefault, ...other, ...Object.entries(choices)]} />;
+  }
+  if (!lines) return <InputField {...common} spellCheck={false} placeholder={inherited || unset} />;
   return (
-    <Field label={label} hint={note} error={faultOf(field, text)}>
-      {(control) =>
-        choices ? (
-          <Select {...control} {...typing}>
-            <option value="">Default: {choices[inherited] ?? unset}</option>
-            {Object.entries({ ...(text !== '' && { [text]: text }), ...choices })
-              .sort(([a], [b]) => Object.keys(choices).indexOf(a) - Object.keys(choices).indexOf(b))
-              .map(([value, words]) => (
-                <option key={value} value={value}>
-                  {words}
-                </option>
-              ))}
-          </Select>
-        ) : lines ? (
-          <TextArea
-            {...control}
-            {...typing}
-            spellCheck={lines === 'prose'}
-            placeholder={inherited || unset}
-            className={classes('field-sizing-content max-h-60 min-h-16', lines === 'code' && 'font-mono text-sm')}
-          />
-        ) : (
-          <Input {...control} {...typing} spellCheck={false} placeholder={inherited || unset} />
-        )
-      }
-    </Field>
+    <TextAreaField
+      {...common}
+      spellCheck={lines === 'prose'}
+      placeholder={inherited || unset}
+      className={classes('field-sizing-content max-h-60 min-h-16', lines === 'code' && 'font-mono text-sm')}
+    />
   );
 }

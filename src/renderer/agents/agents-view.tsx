@@ -8,6 +8,7 @@ import { explain } from '../ui/advice.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { AddAgentDialog } from './add-agent-dialog.tsx';
 import { AgentEditor } from './agent-editor.tsx';
 import { CoordinatorPage } from './coordinator-page.tsx';
@@ -21,12 +22,9 @@ const readAgain = (): void => void readAgentsPage();
 export function AgentsView(): ReactNode {
   const listing = useAgentsPage((page) => page.listing);
   const problem = useAgentsPage((page) => page.problem);
-  useEffect(() => {
-    readAgain();
-    // The person may have edited a config or installed a CLI in another program.
-    window.addEventListener('focus', readAgain);
-    return () => window.removeEventListener('focus', readAgain);
-  }, []);
+  useEffect(readAgain, []);
+  // The person may have edited a config or installed a CLI in another program.
+  useWindowEvent('focus', readAgain);
 
   if (listing) return <Agents listing={listing} />;
   if (!problem) return <Loading>Reading the agents</Loading>;

@@ -1,10 +1,11 @@
-import { type ReactNode, useCallback, useEffect, useState } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
 import { request } from '../state/bridge.ts';
-import { type Answer, useAnswer } from '../state/use-answer.ts';
+import { useAnswer } from '../state/use-answer.ts';
 import { Loading } from '../ui/empty-state.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Segmented } from '../ui/segmented.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { Detections } from './detections.tsx';
 import { HostCard } from './host-card.tsx';
 
@@ -12,21 +13,13 @@ const SCOPE_LABELS: Record<Scope, string> = { user: 'All my projects', project: 
 
 const askDetections = () => request('hosts.detections', {});
 
-/** Asks again when the person comes back from a chat or an editor. */
-function useFreshAnswer<Value>(ask: () => Promise<Value>): Answer<Value> & { refresh: () => void } {
-  const answer = useAnswer(ask);
-  const { refresh } = answer;
-  useEffect(() => {
-    window.addEventListener('focus', refresh);
-    return () => window.removeEventListener('focus', refresh);
-  }, [refresh]);
-  return answer;
-}
-
 export function CoordinatorPage(): ReactNode {
   const [scope, setScope] = useState<Scope>('user');
-  const hosts = useFreshAnswer(useCallback(() => request('hosts.list', { scope }), [scope]));
-  const detections = useFreshAnswer(askDetections);
+  const hosts = useAnswer(useCallback(() => request('hosts.list', { scope }), [scope]));
+  const detections = useAnswer(askDetections);
+  // The person may have come back from a chat or an editor.
+  useWindowEvent('focus', hosts.refresh);
+  useWindowEvent('focus', detections.refresh);
   return (
     <section aria-label="Coordinate from a chat" className="min-w-0 grow overflow-y-auto bg-panel">
       <div className="mx-auto flex max-w-200 flex-col gap-4 px-6 py-5">

@@ -18,7 +18,7 @@ export function Detections({ value, problem }: Answer<Detection[]>): ReactNode {
   const now = useNow(30_000);
   return (
     <section aria-label="Latest detections" className="flex flex-col gap-2">
-      <h3 className="font-semibold text-muted text-xs uppercase tracking-wider">Latest detections</h3>
+      <h3 className="caption">Latest detections</h3>
       {problem && <ProblemNotice title="Could not read the hook’s log" problem={problem} />}
       {value?.length === 0 && (
         <p className="text-muted">

@@ -1,18 +1,16 @@
 import { type ReactNode, useState } from 'react';
-import { messageOf } from '../../shared/problem.ts';
 import { SCOPES } from '../../shared/scope.ts';
 import { listNames } from '../../shared/text.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
-import { Button } from '../ui/button.tsx';
-import { Dialog } from '../ui/dialog.tsx';
-import { Field, Input } from '../ui/inputs.tsx';
+import { InputField } from '../ui/fields.tsx';
+import { FormDialog } from '../ui/form-dialog.tsx';
 import { toast } from '../ui/toast.tsx';
 import { editsKey, readAgentsPage, setEdits, useAgentsPage } from './store.ts';
 
 export function RenameDialog({ name, onClose }: { name: string; onClose: () => void }): ReactNode {
   const [typed, setTyped] = useState(name);
-  const [error, setError] = useState<string>();
+
   const to = typed.trim();
 
   async function rename(): Promise<void> {
@@ -33,33 +31,16 @@ export function RenameDialog({ name, onClose }: { name: string; onClose: () => v
   }
 
   return (
-    <Dialog
+    <FormDialog
       title={`Rename ${name}`}
       description="It changes in each config file that has it, and in this project’s saved plans. Scripts, and other projects’ plans, keep the old name."
       onClose={onClose}
-      onSubmit={() => rename().catch((fault: unknown) => setError(messageOf(fault)))}
-      actions={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={to === '' || to === name}>
-            Rename
-          </Button>
-        </>
-      }
+      action="Rename"
+      failure={`Could not rename ${name}`}
+      canSubmit={to !== '' && to !== name}
+      onSubmit={rename}
     >
-      <Field label="New name" error={error}>
-        {(control) => (
-          <Input
-            {...control}
-            value={typed}
-            onFocus={({ target }) => target.select()}
-            onChange={({ target }) => {
-              setTyped(target.value);
-              setError(undefined);
-            }}
-          />
-        )}
-      </Field>
-    </Dialog>
+      <InputField label="New name" value={typed} onChange={setTyped} onFocus={({ target }) => target.select()} />
+    </FormDialog>
   );
 }

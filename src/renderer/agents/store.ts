@@ -1,10 +1,11 @@
 // The page's state outlives the view, so that a look at the plan loses no edit.
+
 import { create } from 'zustand';
 import { type Problem, toProblem } from '../../shared/problem.ts';
 import type { Scope } from '../../shared/scope.ts';
 import type { AgentsListing, HealthReport } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
-import { useOpened } from '../state/project.ts';
+import { onProjectSwitch } from '../state/project.ts';
 import { type Edits, savedAgents } from './form.ts';
 
 interface AgentsPage {
@@ -27,8 +28,7 @@ export const useAgentsPage = create<AgentsPage>(initial);
 const checks = new Map<string, symbol>();
 let latestReading: symbol | undefined;
 
-useOpened.subscribe((now, before) => {
-  if (now.project?.folder === before.project?.folder) return;
+onProjectSwitch(() => {
   checks.clear();
   latestReading = undefined;
   useAgentsPage.setState(initial(), true);

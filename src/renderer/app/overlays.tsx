@@ -1,9 +1,10 @@
 // The dialogs that belong to no view.
-import { type ReactNode, useEffect } from 'react';
+
+import type { ReactNode } from 'react';
 import { create } from 'zustand';
-import { useCommandsQuestion } from '../state/send.ts';
-import { CommandsDialog } from '../ui/commands-dialog.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
+import { CommandsDialog } from './commands-dialog.tsx';
 import { Palette } from './palette.tsx';
 import { ShortcutsDialog } from './shortcuts-dialog.tsx';
 
@@ -27,18 +28,12 @@ function onKeyDown(event: KeyboardEvent): void {
 
 export function Overlays(): ReactNode {
   const { shown } = useOverlay();
-  const { commands, answer } = useCommandsQuestion();
-  useEffect(() => {
-    window.addEventListener('keydown', onKeyDown);
-    return () => window.removeEventListener('keydown', onKeyDown);
-  }, []);
+  useWindowEvent('keydown', onKeyDown);
   return (
     <>
       {shown === 'palette' && <Palette onClose={close} onShortcuts={() => showOverlay('shortcuts')} />}
       {shown === 'shortcuts' && <ShortcutsDialog onClose={close} />}
-      {commands && (
-        <CommandsDialog commands={commands} onAccept={() => answer?.(true)} onClose={() => answer?.(false)} />
-      )}
+      <CommandsDialog />
     </>
   );
 }

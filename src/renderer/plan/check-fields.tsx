@@ -1,22 +1,17 @@
 // The inspector's controls for how a task's work is checked: `verify`, `review` and `best_of`.
+
 import type { ReactNode } from 'react';
 import { isRecord, type Json } from '../../shared/json.ts';
 import { DEFAULT_REVIEW_ROUNDS, DEFAULT_REVIEWER, MAX_REVIEW_ROUNDS } from '../../shared/plan/checks.ts';
-import type { DraftTask } from '../../shared/plan/draft.ts';
 import { count } from '../../shared/yaml/fields.ts';
-import { Field, Input, Select } from '../ui/inputs.tsx';
-import { type BindTask, CommandKey, faultOf, spelledText, TextKey, useTyping } from './key-fields.tsx';
-
-interface CheckProps {
-  task: DraftTask;
-  bind: BindTask;
-  agents: readonly string[];
-}
+import { InputField, type Option, SelectField } from '../ui/fields.tsx';
+import { agentOptions } from './agent-options.ts';
+import { CommandKey, faultOf, spelledText, type TaskFieldsProps, TextKey, useTyping } from './key-fields.tsx';
 
 const WITH_COUNT = 'grid grid-cols-[minmax(0,1fr)_4rem] items-start gap-2';
 const ROUNDS = count(1, MAX_REVIEW_ROUNDS);
 
-export function VerifyFields({ task, bind }: Omit<CheckProps, 'agents'>): ReactNode {
+export function VerifyFields({ task, bind }: TaskFieldsProps): ReactNode {
   const command = <CommandKey label="Verify" bind={bind('verify')} placeholder="A command to pass" />;
   if (task.kind !== 'agent') return command;
   return (
@@ -27,24 +22,7 @@ export function VerifyFields({ task, bind }: Omit<CheckProps, 'agents'>): ReactN
   );
 }
 
-/** The agents as options, with `current` among them even if there is no such agent. */
-function AgentOptions({
-  agents,
-  current,
-  prefix = '',
-}: {
-  agents: readonly string[];
-  current?: string;
-  prefix?: string;
-}): ReactNode {
-  return [...new Set([...agents, current ?? []].flat())].map((name) => (
-    <option key={name} value={prefix + name}>
-      {agents.includes(name) ? name : `${name} (unknown)`}
-    </option>
-  ));
-}
-
-export function ReviewFields({ task, bind, agents }: CheckProps): ReactNode {
+export function ReviewFields({ plan, task, bind }: TaskFieldsProps): ReactNode {
   const { node, set } = bind('review');
   // Read from the text where it is a map, so that a faulty count does not lose the agent.
   const written = isRecord(node?.value) ? node.value : undefined;
@@ -59,21 +37,20 @@ export function ReviewFields({ task, bind, agents }: CheckProps): ReactNode {
     if (choice === 'none') set(undefined);
     else write(choice === 'default' ? undefined : choice.slice(1), written?.rounds);
   };
+  const options: Option[] = [
+    ['none', 'No review'],
+    ['default', 'Default reviewer'],
+    // The colon tells an agent from those two, whatever its name.
+    ...agentOptions(plan.agents, agent).map(([name, label]): Option => [`:${name}`, label]),
+  ];
   return (
     <div className={isOn ? WITH_COUNT : undefined}>
-      <Field label="Review">
-        {(control) => (
-          <Select
-            {...control}
-            value={isOn ? (agent === undefined ? 'default' : `:${agent}`) : 'none'}
-            onChange={({ target }) => choose(target.value)}
-          >
-            <option value="none">No review</option>
-            <option value="default">Default reviewer</option>
-            <AgentOptions agents={agents} current={agent} prefix=":" />
-          </Select>
-        )}
-      </Field>
+      <SelectField
+        label="Review"
+        options={options}
+        value={isOn ? (agent === undefined ? 'default' : `:${agent}`) : 'none'}
+        onChange={choose}
+      />
       {isOn && (
         <TextKey
           numeric
@@ -88,42 +65,31 @@ export function ReviewFields({ task, bind, agents }: CheckProps): ReactNode {
 
 const PLAIN_JUDGES = { me: 'I choose', smallest: 'The smallest patch' };
 
-export function CandidateFields({ task, bind, agents }: CheckProps): ReactNode {
+export function CandidateFields({ plan, task, bind }: TaskFieldsProps): ReactNode {
   const { node, set } = bind('best_of');
   const typing = useTyping(node?.items?.map(spelledText).join(', ') ?? spelledText(node), (text) => {
     const names = text.split(',').flatMap((name) => name.trim() || []);
     set(/^\s*\d+\s*$/.test(text) ? Number(text) : names.length > 0 ? names : undefined);
   });
   const { judge = DEFAULT_REVIEWER } = task.values;
+  const judges = agentOptions(plan.agents, judge).filter(([name]) => !Object.hasOwn(PLAIN_JUDGES, name));
   return (
     <>
-      <Field
+      <InputField
+        {...typing}
         label="Best of"
         hint="How many try it side by side, or the agent of each."
         error={faultOf(bind('best_of'))}
-      >
-        {(control) => <Input {...control} {...typing} placeholder="3, or coder, coder" />}
-      </Field>
+        placeholder="3, or coder, coder"
+      />
       {(node ?? bind('judge').node) && (
-        <Field label="Judge" hint="Picks among those that pass their checks.">
-          {(control) => (
-            <Select
-              {...control}
-              value={judge}
-              onChange={({ target }) => bind('judge').set(target.value === DEFAULT_REVIEWER ? undefined : target.value)}
-            >
-              <AgentOptions
-                agents={agents.filter((name) => !Object.hasOwn(PLAIN_JUDGES, name))}
-                current={Object.hasOwn(PLAIN_JUDGES, judge) ? undefined : judge}
-              />
-              {Object.entries(PLAIN_JUDGES).map(([value, words]) => (
-                <option key={value} value={value}>
-                  {words}
-                </option>
-              ))}
-            </Select>
-          )}
-        </Field>
+        <SelectField
+          label="Judge"
+          hint="Picks among those that pass their checks."
+          options={[...judges, ...Object.entries(PLAIN_JUDGES)]}
+          value={judge}
+          onChange={(chosen) => bind('judge').set(chosen === DEFAULT_REVIEWER ? undefined : chosen)}
+        />
       )}
     </>
   );

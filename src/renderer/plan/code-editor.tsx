@@ -1,7 +1,8 @@
 // CodeMirror as a controlled field. It has no history of its own: the plan's undo covers it.
+
 import { Annotation, EditorState, type Extension } from '@codemirror/state';
 import { EditorView } from '@codemirror/view';
-import { type ReactNode, type RefObject, useEffectEvent, useLayoutEffect, useRef } from 'react';
+import { type ReactNode, type RefObject, useEffectEvent, useId, useLayoutEffect, useRef } from 'react';
 import { difference, retype, withPlainBreaks } from '../../shared/yaml/offsets.ts';
 import { applyTyping } from './store/editor.ts';
 import { useHasPendingTyping } from './store/typing.ts';
@@ -42,8 +43,9 @@ export function CodeEditor({ value, onChange, extensions, viewRef, className }: 
   const parent = useRef<HTMLDivElement>(null);
   const ownRef = useRef<EditorView>(undefined);
   const view = viewRef ?? ownRef;
+  const field = useId();
   const hasPendingTyping = useHasPendingTyping();
-  const onTyped = useEffectEvent((typed: string) => applyTyping(view, () => onChange(retype(value, typed))));
+  const onTyped = useEffectEvent((typed: string) => applyTyping(field, () => onChange(retype(value, typed))));
   const makeState = useEffectEvent(() =>
     EditorState.create({
       doc: value,

@@ -1,11 +1,10 @@
 // The inspector's controls for `for_each` and `when`.
 import { type ReactNode, useState } from 'react';
-import type { DraftTask } from '../../shared/plan/draft.ts';
 import { itemsText, readItems } from './items-text.ts';
-import { type BindTask, faultOf, spelledText } from './key-fields.tsx';
+import { faultOf, spelledText, type TaskFieldsProps } from './key-fields.tsx';
 import { TemplateField } from './template-field.tsx';
 
-export function FanOutFields({ task, bind }: { task: DraftTask; bind: BindTask }): ReactNode {
+export function FanOutFields({ task, bind }: TaskFieldsProps): ReactNode {
   const [forEach, when] = [bind('for_each'), bind('when')];
   const inPlan = itemsText(task.values.for_each ?? spelledText(forEach.node));
   // What was typed stays on show until something else, such as an undo, changes the key.

@@ -6,12 +6,16 @@ import { readSource } from '../../shared/yaml/source.ts';
 const IS_TEMPLATE = /^\s*\{\{/;
 const IS_YAML = /^\s*(?:\[|-(?:\s|$))/;
 
+export function yamlText(value: Json): string {
+  return stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
+}
+
 export function itemsText(forEach: string | Json[]): string {
   if (typeof forEach === 'string') return forEach;
   const isLine = (item: Json): boolean => typeof item === 'string' && /^\S(?:.*\S)?$/.test(item);
   const lines = forEach.join('\n');
   if (forEach.length > 0 && forEach.every(isLine) && !IS_TEMPLATE.test(lines) && !IS_YAML.test(lines)) return lines;
-  return stringify(forEach, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
+  return yamlText(forEach);
 }
 
 /** With neither field, the text is empty. */

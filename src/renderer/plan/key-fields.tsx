@@ -1,16 +1,19 @@
 // Inspector controls for one key of a map in the plan. Each writes to the text as you type.
+
 import { X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
-import { stringify } from 'yaml';
+import { type ReactNode, useId, useState } from 'react';
 import type { Json } from '../../shared/json.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
+import type { DraftTask } from '../../shared/plan/draft.ts';
 import type { TASK_KEYS } from '../../shared/plan/keys.ts';
 import { type Field as Kind, readValue } from '../../shared/yaml/fields.ts';
 import { readSource, type SourceNode } from '../../shared/yaml/source.ts';
 import { IconButton, TextButton } from '../ui/button.tsx';
-import { Field, Input, TextArea } from '../ui/inputs.tsx';
+import { InputField, TextAreaField } from '../ui/fields.tsx';
+import { Segmented } from '../ui/segmented.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
-import { applyTyping } from './store/editor.ts';
+import { yamlText } from './items-text.ts';
+import { applyTyping, type OpenPlan } from './store/editor.ts';
 import { TemplateField } from './template-field.tsx';
 
 export interface Binding {
@@ -20,7 +23,11 @@ export interface Binding {
   set: (value: Json | undefined) => void;
 }
 
-export type BindTask = (key: keyof typeof TASK_KEYS) => Binding;
+export interface TaskFieldsProps {
+  plan: OpenPlan;
+  task: DraftTask;
+  bind: (key: keyof typeof TASK_KEYS) => Binding;
+}
 
 interface KeyProps {
   label: string;
@@ -39,60 +46,52 @@ export function spelledText(node: SourceNode | undefined): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
+interface Typing {
+  value: string;
+  onBlur: () => void;
+  onChange: (text: string) => void;
+}
+
 /** While a field has the focus it shows what was typed, which may be on its way to another spelling. */
-export function useTyping(value: string, onText: (text: string) => void) {
+export function useTyping(value: string, onText: (text: string) => void): Typing {
   const [typed, setTyped] = useState<string>();
+  const field = useId();
   return {
     value: typed ?? value,
     onBlur: () => setTyped(undefined),
-    onChange: ({ target }: { target: { value: string } }) => {
-      const text = target.value;
+    onChange(text) {
       setTyped(text);
-      applyTyping(target, () => onText(text));
+      applyTyping(field, () => onText(text));
     },
   };
 }
 
-export function TextKey({
-  label,
-  bind,
-  placeholder,
-  hint,
-  numeric = false,
-}: KeyProps & { numeric?: boolean }): ReactNode {
+export function TextKey({ bind, numeric, ...rest }: KeyProps & { numeric?: boolean }): ReactNode {
   const typing = useTyping(spelledText(bind.node), (text) => {
     if (text.trim() === '') bind.set(undefined);
     else bind.set(numeric && /^(?:\d+(?:\.\d{0,2})?|\.\d+|0\.\d+)$/.test(text.trim()) ? Number(text) : text.trim());
   });
-  return (
-    <Field label={label} hint={hint} error={faultOf(bind)}>
-      {(control) => <Input {...control} {...typing} title={bind.kind.schema.description} placeholder={placeholder} />}
-    </Field>
-  );
+  return <InputField {...rest} {...typing} error={faultOf(bind)} title={bind.kind.schema.description} />;
 }
 
 const CODE = 'field-sizing-content max-h-80 resize-none! font-mono text-sm';
 
-export function LinesKey({ label, bind, placeholder, hint }: KeyProps): ReactNode {
+export function LinesKey({ bind, ...rest }: KeyProps): ReactNode {
   const typing = useTyping(bind.node?.items?.map(spelledText).join('\n') ?? spelledText(bind.node), (text) => {
     const lines = text.split('\n').filter((line) => line.trim() !== '');
     bind.set(lines.length > 0 ? lines : undefined);
   });
-  return (
-    <Field label={label} hint={hint} error={faultOf(bind)}>
-      {(control) => <TextArea {...control} {...typing} className={CODE} placeholder={placeholder} />}
-    </Field>
-  );
+  return <TextAreaField {...rest} {...typing} error={faultOf(bind)} className={CODE} />;
 }
 
 /** A shell command, or an argument list in YAML. `empty` is written when the field is cleared. */
-export function CommandKey({ label, bind, placeholder, hint, empty }: KeyProps & { empty?: string }): ReactNode {
+export function CommandKey({ bind, empty, ...rest }: KeyProps & { empty?: string }): ReactNode {
   const { node, set } = bind;
   if (!node?.items) {
     return (
       <TemplateField
         kind="command"
-        {...{ label, placeholder, hint }}
+        {...rest}
         error={faultOf(bind)}
         value={spelledText(node)}
         onChange={(text) => set(text === '' ? empty : text)}
@@ -103,7 +102,7 @@ export function CommandKey({ label, bind, placeholder, hint, empty }: KeyProps &
   return (
     <div className="flex flex-col items-start gap-1 *:first:self-stretch">
       <YamlKey
-        label={label}
+        label={rest.label}
         bind={{ ...bind, node: { ...node, value: argv } }}
         hint="A list of arguments, run with no shell."
       />
@@ -115,11 +114,11 @@ export function CommandKey({ label, bind, placeholder, hint, empty }: KeyProps &
 }
 
 /** A map or a list, typed as YAML or JSON. Text that is neither stays in the field, marked, until it is. */
-export function YamlKey({ label, bind, placeholder, hint }: KeyProps): ReactNode {
+export function YamlKey({ bind, ...rest }: KeyProps): ReactNode {
   const [typed, setTyped] = useState<{ text: string; error?: string }>();
   const value = bind.node?.value ?? null;
-  const onText = (field: HTMLTextAreaElement): void => {
-    const text = field.value;
+  const field = useId();
+  const onText = (text: string): void => {
     const { root, problems } = readSource(text);
     const isWhole = root && (root.value === null || (bind.node?.items ? root.items : root.entries));
     const fault =
@@ -128,26 +127,36 @@ export function YamlKey({ label, bind, placeholder, hint }: KeyProps): ReactNode
     if (root && !fault) applyTyping(field, () => bind.set(root.value ?? (bind.node?.items ? [] : undefined)));
   };
   return (
-    <Field label={label} hint={hint} error={typed?.error ?? faultOf(bind)}>
-      {(control) => (
-        <TextArea
-          {...control}
-          className={`${CODE} min-h-16`}
-          placeholder={placeholder}
-          value={
-            typed?.text ??
-            (value === null ? '' : stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd())
-          }
-          onChange={({ target }) => onText(target)}
-          onBlur={() => typed?.error || setTyped(undefined)}
-        />
-      )}
-    </Field>
+    <TextAreaField
+      {...rest}
+      error={typed?.error ?? faultOf(bind)}
+      className={`${CODE} min-h-16`}
+      value={typed?.text ?? (value === null ? '' : yamlText(value))}
+      onChange={onText}
+      onBlur={() => typed?.error || setTyped(undefined)}
+    />
   );
 }
 
-export function Caption({ children }: { children: string }): ReactNode {
-  return <p className="font-semibold text-muted text-xs uppercase tracking-wider">{children}</p>;
+interface ToggleKeyProps extends KeyProps {
+  /** The labels of the default, which leaves the key out, and of the other choice. */
+  choices: [usual: string, other: string];
+  /** What the other choice writes. */
+  other: Json;
+}
+
+export function ToggleKey({ label, bind, choices, other }: ToggleKeyProps): ReactNode {
+  return (
+    <div className="flex flex-col gap-1.5">
+      <p className="caption">{label}</p>
+      <Segmented
+        label={label}
+        value={choices[bind.node?.value === other ? 1 : 0]}
+        options={choices.map((value) => ({ value, label: value }))}
+        onChange={(chosen) => bind.set(chosen === choices[1] ? other : undefined)}
+      />
+    </div>
+  );
 }
 
 export function More({ title, isSet, children }: { title: string; isSet: boolean; children: ReactNode }): ReactNode {

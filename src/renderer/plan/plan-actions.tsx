@@ -1,16 +1,17 @@
 // Save and Run, with the questions that they may have to ask, and the editor's shortcuts.
+
 import { LoaderCircle, Play, RefreshCw } from 'lucide-react';
-import { type ReactNode, useCallback, useEffect, useEffectEvent, useState } from 'react';
-import type { PlannedCommand } from '../../shared/plan/stored.ts';
+import { type ReactNode, useCallback, useState } from 'react';
 import type { Forecast } from '../../shared/run/views/forecast.ts';
 import { request } from '../state/bridge.ts';
-import { startRun } from '../state/runs.ts';
+import { areAllowed } from '../state/consent.ts';
+import { navigate } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
-import { CommandsDialog } from '../ui/commands-dialog.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { ConflictDialog } from './conflict.tsx';
 import { ReuseDialog } from './reuse-dialog.tsx';
 import { currentPlan, isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './store/editor.ts';
@@ -22,7 +23,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   const hasPendingTyping = useHasPendingTyping();
   const [busy, setBusy] = useState<'run' | 'save'>();
   const [hasConflict, setConflict] = useState(false);
-  const [asking, setAsking] = useState<{ commands: PlannedCommand[]; reuse?: string }>();
+
   const [forecast, setForecast] = useState<Forecast>();
   const lastRun = useAnswer(useCallback(() => request('plan.lastRun', { file }), [file])).value?.runId;
 
@@ -30,16 +31,16 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
     if (busy) return;
     setBusy(what);
     setConflict(false);
-    setAsking(undefined);
+
     setForecast(undefined);
     await action().catch((error) => toastError(`Could not ${what} the plan`, error));
     setBusy(undefined);
   };
   const onSave = attempt('save', async () => setConflict(!(await save())));
   const runOnceAccepted = async (reuse?: string): Promise<void> => {
-    const planned = await request('plan.commands', { file });
-    if (planned.every(({ accepted }) => accepted)) await startRun(file, reuse);
-    else setAsking({ commands: planned, reuse });
+    if (!(await areAllowed(() => request('plan.commands', { file })))) return;
+    const { runId } = await request('run.start', { file, reuse });
+    navigate({ view: 'run', runId });
   };
   const onceSaved = (action: () => Promise<void>): (() => Promise<void>) =>
     attempt('run', async () => {
@@ -49,11 +50,6 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
     });
   const onRun = onceSaved(() => runOnceAccepted());
   const onRunChanged = onceSaved(async () => setForecast(await request('plan.forecast', { file })));
-  const onAccept = attempt('run', async () => {
-    await request('plan.accept', { fingerprints: asking?.commands.map(({ fingerprint }) => fingerprint) ?? [] });
-    // The files may have changed while the dialog was open.
-    await runOnceAccepted(asking?.reuse);
-  });
 
   useShortcuts({ onSave, onRun });
 
@@ -79,7 +75,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
           Run
         </Button>
       </TopBarActions>
-      {asking && <CommandsDialog commands={asking.commands} onAccept={onAccept} onClose={() => setAsking(undefined)} />}
+
       {forecast && (
         <ReuseDialog
           forecast={forecast}
@@ -93,7 +89,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
 }
 
 function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void }): void {
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+  useWindowEvent('keydown', (event) => {
     const { target, shiftKey } = event;
     if (!(event.ctrlKey || event.metaKey) || !(target instanceof HTMLElement) || target.closest('[role=dialog]'))
       return;
@@ -113,8 +109,4 @@ function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void
     else return;
     event.preventDefault();
   });
-  useEffect(() => {
-    window.addEventListener('keydown', onKeyDown);
-    return () => window.removeEventListener('keydown', onKeyDown);
-  }, []);
 }

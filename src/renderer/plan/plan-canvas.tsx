@@ -1,12 +1,13 @@
 import { type Edge, MiniMap, type OnConnectEnd, type OnDelete, Panel, useReactFlow } from '@xyflow/react';
 import { MousePointerClick } from 'lucide-react';
-import { type DragEvent, type ReactNode, useDeferredValue, useEffect, useState } from 'react';
+import { type DragEvent, type ReactNode, useDeferredValue, useState } from 'react';
 import { formatCycle } from '../../shared/graph/relations.ts';
 import { disconnect, removeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { EmptyState } from '../ui/empty-state.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { useFollow } from './focus.ts';
 import { connectTasks, createTask, TASK_DRAG_TYPE } from './graph-edits.ts';
 import { useDependencyEdges, useTaskNodes } from './graph-elements.ts';
@@ -40,13 +41,10 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   useGraphKeys(editable);
   // An outline is its own map. On zooming in, the minimap's hundreds of shapes are made between frames.
   const hasMinimap = useDeferredValue(!outline);
-  const hasTasks = nodes.length > 0;
-  useEffect(() => {
+  useWindowEvent('resize', () => {
     // A frame later, React Flow has seen the new size too.
-    const refit = (): number => requestAnimationFrame(() => requestAnimationFrame(() => fitView(FIT_VIEW)));
-    if (hasTasks) window.addEventListener('resize', refit);
-    return () => window.removeEventListener('resize', refit);
-  }, [fitView, hasTasks]);
+    if (nodes.length > 0) requestAnimationFrame(() => requestAnimationFrame(() => fitView(FIT_VIEW)));
+  });
 
   const onDrop = (event: DragEvent): void => {
     const kind = event.dataTransfer.getData(TASK_DRAG_TYPE);

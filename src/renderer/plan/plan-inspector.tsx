@@ -6,18 +6,12 @@ import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
-import { Segmented } from '../ui/segmented.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
-import { type Binding, Caption, CommandKey, LinesKey, More, StrayKeys, TextKey, YamlKey } from './key-fields.tsx';
+import { type Binding, CommandKey, LinesKey, More, StrayKeys, TextKey, ToggleKey, YamlKey } from './key-fields.tsx';
 import { edit, type OpenPlan, useAfterDrag, useEditor } from './store/editor.ts';
 import { TaskInspector } from './task-inspector.tsx';
-
-const ON_RATE_LIMIT = [
-  { value: 'wait', label: 'Wait' },
-  { value: 'fail', label: 'Fail the task' },
-] as const;
 
 /** The selected task's keys or, with none selected, the plan's. */
 export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
@@ -57,7 +51,7 @@ const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; select
   );
 });
 
-function PlanSettings({ plan: { source, draft } }: { plan: OpenPlan }): ReactNode {
+function PlanSettings({ plan: { source } }: { plan: OpenPlan }): ReactNode {
   const entries = source.root?.entries;
   const has = (...keys: string[]): boolean => keys.some((key) => entries?.has(key));
   const bind = (key: keyof typeof PLAN_KEYS): Binding => ({
@@ -104,15 +98,12 @@ function PlanSettings({ plan: { source, draft } }: { plan: OpenPlan }): ReactNod
         hint="Ignored files to bring along, one per line."
       />
       <TextKey label="Base" bind={bind('base')} placeholder="The working tree as it is" />
-      <div className="flex flex-col gap-1.5">
-        <Caption>On a rate limit</Caption>
-        <Segmented
-          label="On a rate limit"
-          value={draft?.settings.on_rate_limit ?? 'wait'}
-          options={ON_RATE_LIMIT}
-          onChange={(value) => bind('on_rate_limit').set(value === 'fail' ? value : undefined)}
-        />
-      </div>
+      <ToggleKey
+        label="On a rate limit"
+        bind={bind('on_rate_limit')}
+        choices={['Wait', 'Fail the task']}
+        other="fail"
+      />
       <div className="flex flex-col gap-2">
         <More title="Arguments" isSet={has('args')}>
           <YamlKey label="Args" bind={bind('args')} placeholder="limit: 100" hint="Tasks use them as {{args.limit}}." />

@@ -2,16 +2,16 @@ import { FolderOpen, GripVertical, Plus, TriangleAlert } from 'lucide-react';
 import { memo, type ReactNode, useState } from 'react';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { HARNESSES } from '../../shared/agents/harnesses.ts';
-import { Button, TextButton } from '../ui/button.tsx';
-import { Dialog } from '../ui/dialog.tsx';
-import { Field, Input } from '../ui/inputs.tsx';
+import { newPlan } from '../../shared/plan/edit/edits.ts';
+import { TextButton } from '../ui/button.tsx';
+import { InputField } from '../ui/fields.tsx';
+import { FormDialog } from '../ui/form-dialog.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
-import { toastError } from '../ui/toast.tsx';
 import { useFollow } from './focus.ts';
 import { createTask, TASK_DRAG_TYPE, type TaskKind } from './graph-edits.ts';
 import { canEdit, isUnsaved, type OpenPlan, useEditor } from './store/editor.ts';
 import { browsePlans, createPlan, freeFile, openPlan, stemOf } from './store/files.ts';
-import { NewFromTemplate } from './templates/new-from-template.tsx';
+import { TemplateDialog } from './template-dialog.tsx';
 
 export const PlanSidebar = memo(function PlanSidebar({ plan }: { plan: OpenPlan | undefined }): ReactNode {
   const tab = useEditor((editor) => editor.tab);
@@ -26,7 +26,7 @@ export const PlanSidebar = memo(function PlanSidebar({ plan }: { plan: OpenPlan 
 function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
   const listed = useEditor((editor) => editor.plans);
   const failed = useEditor((editor) => editor.failure?.file);
-  const [isNaming, setNaming] = useState(false);
+  const [making, setMaking] = useState<'blank' | 'template'>();
   const plans = new Map(listed?.map((listing) => [listing.file, listing]));
   if (plan)
     plans.set(plan.file, {
@@ -55,7 +55,7 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
         </SidebarList>
       </div>
       <div className="flex gap-4 px-2.5">
-        <TextButton data-command className="flex items-center gap-1" onClick={() => setNaming(true)}>
+        <TextButton data-command className="flex items-center gap-1" onClick={() => setMaking('blank')}>
           <Plus />
           New plan
         </TextButton>
@@ -64,8 +64,16 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
           Open…
         </TextButton>
       </div>
-      <NewFromTemplate />
-      {isNaming && <NewPlanDialog onClose={() => setNaming(false)} />}
+      <TextButton
+        data-command
+        className="mx-2.5 flex items-center gap-1 self-start"
+        onClick={() => setMaking('template')}
+      >
+        <Plus />
+        New from template
+      </TextButton>
+      {making === 'blank' && <NewPlanDialog onClose={() => setMaking(undefined)} />}
+      {making === 'template' && <TemplateDialog onClose={() => setMaking(undefined)} />}
     </SidebarSection>
   );
 }
@@ -73,30 +81,19 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
 function NewPlanDialog({ onClose }: { onClose: () => void }): ReactNode {
   const [name, setName] = useState('');
   const create = (): void => {
-    createPlan(name.trim()).catch((error) => toastError('Could not make the plan', error));
+    void createPlan(name.trim(), () => newPlan({ name: name.trim(), tasks: [] }));
     onClose();
   };
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={name.trim() === ''}>
-        Create
-      </Button>
-    </>
-  );
   return (
-    <Dialog title="New plan" onClose={onClose} onSubmit={create} actions={actions}>
-      <Field label="Name" hint={`It will be saved as ${freeFile(name)}`}>
-        {(control) => (
-          <Input
-            {...control}
-            value={name}
-            placeholder="Add rate limiting"
-            onChange={(event) => setName(event.target.value)}
-          />
-        )}
-      </Field>
-    </Dialog>
+    <FormDialog title="New plan" onClose={onClose} action="Create" canSubmit={name.trim() !== ''} onSubmit={create}>
+      <InputField
+        label="Name"
+        hint={`It will be saved as ${freeFile(name)}`}
+        placeholder="Add rate limiting"
+        value={name}
+        onChange={setName}
+      />
+    </FormDialog>
   );
 }
 

@@ -7,7 +7,7 @@ import { subscribe } from '../state/bridge.ts';
 import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
-import { toastError } from '../ui/toast.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { ConflictBanner } from './conflict.tsx';
 import { PlanFromGoal } from './goal/plan-from-goal.tsx';
 import { PlanActions } from './plan-actions.tsx';
@@ -17,8 +17,8 @@ import { PlanSidebar } from './plan-sidebar.tsx';
 import { PlanToolbar } from './plan-toolbar.tsx';
 import { ProblemList } from './problem-list.tsx';
 import { StatusBar } from './status-bar.tsx';
-import { canEdit, change, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './store/editor.ts';
-import { freeFile, refresh, stemOf, watch } from './store/files.ts';
+import { canEdit, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './store/editor.ts';
+import { createPlan, refresh, stemOf, watch } from './store/files.ts';
 import { useFlushTypingOnLeave } from './store/typing.ts';
 
 const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).YamlTab }));
@@ -26,12 +26,9 @@ const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).Ya
 export function PlanView(): ReactNode {
   const plan = useAfterDrag(useEditor((editor) => editor.plan));
   const failure = useEditor((editor) => editor.failure);
-  useEffect(() => {
-    void refresh();
-    // Not every disk reports changes, and the user's own config is not watched.
-    window.addEventListener('focus', refresh);
-    return () => window.removeEventListener('focus', refresh);
-  }, []);
+  useEffect(() => void refresh(), []);
+  // Not every disk reports changes, and the user's own config is not watched.
+  useWindowEvent('focus', refresh);
   useEffect(() => subscribe('plan.changed', refresh), []);
   useFlushTypingOnLeave();
 
@@ -115,15 +112,8 @@ function NoGraph(): ReactNode {
 }
 
 function ModelPlanBanner({ plan }: { plan: OpenPlan }): ReactNode {
-  const editCopy = (): void => {
-    const repaired = plan.draft?.node.value;
-    try {
-      if (isRecord(repaired))
-        change({ file: freeFile(stemOf(plan.file)), saved: null, past: [], future: [] }, newPlan(repaired));
-    } catch (error) {
-      toastError('Could not copy the plan', error);
-    }
-  };
+  const repaired = plan.draft?.node.value;
+  const editCopy = (): unknown => isRecord(repaired) && createPlan(stemOf(plan.file), () => newPlan(repaired));
   return (
     <div className="flex items-center justify-between gap-3 border-b bg-card px-3.5 py-2 text-muted">
       A model wrote this plan. It is shown as it would run, with any repairs listed as warnings.

@@ -5,7 +5,6 @@ import type { Draft, DraftTask } from '../../shared/plan/draft.ts';
 import { DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
 import { previewPrompt } from '../../shared/plan/task-prompt.ts';
 import { messageOf } from '../../shared/problem.ts';
-import { Caption } from './key-fields.tsx';
 
 interface PromptPreviewProps {
   draft: Draft;
@@ -48,7 +47,7 @@ export function PromptPreview({ draft, task, agent }: PromptPreviewProps): React
       </div>
       {standing && (
         <div className="mb-1 flex flex-col gap-1.5">
-          <Caption>Standing instructions</Caption>
+          <p className="caption">Standing instructions</p>
           <p className="wrap-anywhere whitespace-pre-wrap text-muted text-sm">{standing}</p>
         </div>
       )}

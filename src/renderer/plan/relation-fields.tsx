@@ -1,15 +1,15 @@
 // The inspector's controls for a task's edges.
+
 import { Combobox } from '@base-ui/react/combobox';
 import { X } from 'lucide-react';
 import { memo, type ReactNode, useState } from 'react';
-import type { DraftTask } from '../../shared/plan/draft.ts';
 import { disconnect } from '../../shared/plan/edit/edits.ts';
 import { IconButton } from '../ui/button.tsx';
-import { Field, Select } from '../ui/inputs.tsx';
+import { SelectField } from '../ui/fields.tsx';
 import { connectTasks, refusesCycle } from './graph-edits.ts';
 import type { GraphShape } from './graph-shape.ts';
-import { type Binding, Caption } from './key-fields.tsx';
-import { edit, useEditor } from './store/editor.ts';
+import type { TaskFieldsProps } from './key-fields.tsx';
+import { edit } from './store/editor.ts';
 
 const MOST_OFFERED = 50;
 
@@ -19,7 +19,7 @@ export const Dependencies = memo(function Dependencies({ id, shape }: { id: stri
   const others = tasks.map((other) => other.id).filter((other) => other !== id && !depends_on.includes(other));
   return (
     <div className="flex flex-col gap-1.5">
-      <Caption>Depends on</Caption>
+      <p className="caption">Depends on</p>
       <div className="flex flex-wrap items-center gap-1.5">
         {depends_on.map((other) => (
           <span key={other} className="flex h-6 max-w-full items-center rounded-full bg-selected pl-2.5 text-sm">
@@ -82,8 +82,8 @@ function TaskPicker({ ids, onPick }: { ids: string[]; onPick: (id: string) => vo
   );
 }
 
-export function SessionField({ task, bind }: { task: DraftTask; bind: Binding }): ReactNode {
-  const tasks = useEditor((editor) => editor.plan?.draft?.tasks) ?? [];
+export function SessionField({ plan, task, bind }: TaskFieldsProps): ReactNode {
+  const tasks = plan.draft?.tasks ?? [];
   const current = task.values.continue ?? '';
   const choices = new Set([
     '',
@@ -91,19 +91,15 @@ export function SessionField({ task, bind }: { task: DraftTask; bind: Binding })
     ...tasks.filter(({ id, kind }) => kind === 'agent' && id !== task.id).map(({ id }) => id),
   ]);
   const choose = (id: string): void => {
-    if (id === '' || !refusesCycle(id, task.id)) bind.set(id || undefined);
+    if (id === '' || !refusesCycle(id, task.id)) bind('continue').set(id || undefined);
   };
   return (
-    <Field label="Session" hint="The agent remembers that task’s conversation.">
-      {(control) => (
-        <Select {...control} value={current} onChange={({ target }) => choose(target.value)}>
-          {[...choices].map((id) => (
-            <option key={id} value={id}>
-              {id === '' ? 'A new session' : `Continue ${id}`}
-            </option>
-          ))}
-        </Select>
-      )}
-    </Field>
+    <SelectField
+      label="Session"
+      hint="The agent remembers that task’s conversation."
+      options={[...choices].map((id) => [id, id === '' ? 'A new session' : `Continue ${id}`])}
+      value={current}
+      onChange={choose}
+    />
   );
 }

@@ -1,9 +1,8 @@
 import type { ReactNode } from 'react';
 import { formatAge } from '../../shared/format.ts';
 import type { Forecast, TaskForecast } from '../../shared/run/views/forecast.ts';
-import { Button } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
-import { Dialog } from '../ui/dialog.tsx';
+import { FormDialog } from '../ui/form-dialog.tsx';
 
 interface ReuseDialogProps {
   forecast: Forecast;
@@ -17,19 +16,12 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
   const reused = byOutlook.get('reused') ?? [];
   const isUnchanged = reused.length === forecast.tasks.length;
   return (
-    <Dialog
+    <FormDialog
       title="Run changed tasks"
       description={`Builds on run ${forecast.runId} (${formatAge(Date.now() - forecast.createdAt)}) and starts from the same files. Edits to your code since then are not in it.`}
       onClose={onClose}
       onSubmit={onRun}
-      actions={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary">
-            {isUnchanged ? 'Run anyway' : 'Run them'}
-          </Button>
-        </>
-      }
+      action={isUnchanged ? 'Run anyway' : 'Run them'}
     >
       {isUnchanged && <p>No task has changed, so none would run.</p>}
       <Reasons title="Will run" tasks={byOutlook.get('will_run')} />
@@ -45,7 +37,7 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
           </ul>
         </Section>
       )}
-    </Dialog>
+    </FormDialog>
   );
 }
 

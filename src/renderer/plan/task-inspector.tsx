@@ -1,6 +1,5 @@
 import { ChevronDown, CopyPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, startTransition, useEffect, useState } from 'react';
-import { describeAgent } from '../../shared/agents/describe.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { removeTasks, renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
@@ -9,12 +8,13 @@ import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { namedAgent } from '../../shared/plan/validate-agents.ts';
 import { messageOf } from '../../shared/problem.ts';
 import { IconButton } from '../ui/button.tsx';
-import { Field, Input, Select } from '../ui/inputs.tsx';
+import { InputField, SelectField } from '../ui/fields.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { agentOptions } from './agent-options.ts';
 import { useFollow } from './focus.ts';
 import { duplicateSelection } from './graph-edits.ts';
 import { shapeOf } from './graph-shape.ts';
-import { type BindTask, CommandKey, More, StrayKeys, spelledText, TextKey } from './key-fields.tsx';
+import { CommandKey, More, StrayKeys, spelledText, type TaskFieldsProps, TextKey } from './key-fields.tsx';
 import { WithCode } from './problem-list.tsx';
 import { PromptPreview } from './prompt-preview.tsx';
 import { Dependencies } from './relation-fields.tsx';
@@ -40,7 +40,7 @@ function foreignKeys(kind: DraftTask['kind']): string[] {
 export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactNode {
   const { id, kind, node } = task;
   const follow = useFollow();
-  const bind: BindTask = (key) => ({
+  const bind: TaskFieldsProps['bind'] = (key) => ({
     node: node.entries?.get(key),
     kind: TASK_KEYS[key],
     set: (value) => edit((source) => setTaskKeys(source, id, { [key]: value }), JSON.stringify([id, key])),
@@ -103,7 +103,7 @@ export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactN
       />
       <AfterDragFrames key={`rest ${place}`}>
         <Dependencies id={id} shape={shapeOf(plan.draft)} />
-        <TaskSettings task={task} agents={plan.agents} bind={bind} />
+        <TaskSettings plan={plan} task={task} bind={bind} />
       </AfterDragFrames>
     </div>
   );
@@ -121,28 +121,19 @@ function AfterDragFrames({ children }: { children: ReactNode }): ReactNode {
   return isShown && children;
 }
 
-function AgentBody({ plan, task, bind }: { plan: OpenPlan; task: DraftTask; bind: BindTask }): ReactNode {
+function AgentBody({ plan, task, bind }: TaskFieldsProps): ReactNode {
   const name = task.values.agent ?? DEFAULT_AGENT;
   const agent = plan.agents.find((each) => each.name === namedAgent(task));
   const isListed = Array.isArray(task.values.best_of);
   return (
     <>
-      <Field label="Agent" hint={isListed ? 'Not used: “Best of” lists the agents.' : undefined}>
-        {(control) => (
-          <Select
-            {...control}
-            value={name}
-            onChange={({ target }) => bind('agent').set(target.value === DEFAULT_AGENT ? undefined : target.value)}
-          >
-            {plan.agents.every((each) => each.name !== name) && <option value={name}>{name} (unknown)</option>}
-            {plan.agents.map((each) => (
-              <option key={each.name} value={each.name}>
-                {each.name} · {describeAgent(each)}
-              </option>
-            ))}
-          </Select>
-        )}
-      </Field>
+      <SelectField
+        label="Agent"
+        hint={isListed ? 'Not used: “Best of” lists the agents.' : undefined}
+        options={agentOptions(plan.agents, name, { described: true })}
+        value={name}
+        onChange={(chosen) => bind('agent').set(chosen === DEFAULT_AGENT ? undefined : chosen)}
+      />
       <div className="flex flex-col gap-2">
         <TemplateField
           label="Prompt"
@@ -201,17 +192,14 @@ function IdField({ id }: { id: string }): ReactNode {
     }
   };
   return (
-    <Field label="Id" error={error}>
-      {(control) => (
-        <Input
-          {...control}
-          name="id"
-          value={typed ?? id}
-          onChange={({ target }) => setTyped(target.value)}
-          onBlur={rename}
-          onKeyDown={({ key }) => key === 'Enter' && rename()}
-        />
-      )}
-    </Field>
+    <InputField
+      label="Id"
+      error={error}
+      name="id"
+      value={typed ?? id}
+      onChange={setTyped}
+      onBlur={rename}
+      onKeyDown={({ key }) => key === 'Enter' && rename()}
+    />
   );
 }

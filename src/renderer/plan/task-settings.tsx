@@ -1,65 +1,32 @@
 // The lower part of a task's inspector: how it is checked, where it runs, and its limits.
 
 import type { ReactNode } from 'react';
-import type { Agent } from '../../shared/agents/agent.ts';
 import { DEFAULT_TIMEOUT_S } from '../../shared/agents/agent.ts';
 import { formatTokens } from '../../shared/format.ts';
-import type { DraftTask } from '../../shared/plan/draft.ts';
 import { namedAgent } from '../../shared/plan/validate-agents.ts';
-import { Segmented } from '../ui/segmented.tsx';
 import { CandidateFields, ReviewFields, VerifyFields } from './check-fields.tsx';
 import { FanOutFields } from './fan-out-fields.tsx';
-import { type BindTask, Caption, More, TextKey, YamlKey } from './key-fields.tsx';
+import { More, type TaskFieldsProps, TextKey, ToggleKey, YamlKey } from './key-fields.tsx';
 import { SessionField } from './relation-fields.tsx';
 
-const WORKSPACES = [
-  { value: 'worktree', label: 'Own clone' },
-  { value: 'none', label: 'In place' },
-] as const;
-const ON_FAILURE = [
-  { value: 'fail', label: 'Fail the run' },
-  { value: 'warn', label: 'Carry on' },
-] as const;
+export function TaskSettings(props: TaskFieldsProps): ReactNode {
+  const { plan, task, bind } = props;
+  const { id, kind, node } = task;
+  const agent = plan.agents.find(({ name }) => name === namedAgent(task));
 
-interface TaskSettingsProps {
-  task: DraftTask;
-  agents: readonly Agent[];
-  bind: BindTask;
-}
-
-export function TaskSettings({ task, agents, bind }: TaskSettingsProps): ReactNode {
-  const { id, kind, values, node } = task;
-  const agent = agents.find(({ name }) => name === namedAgent(task));
-  const checks = { task, bind, agents: agents.map(({ name }) => name) };
   const has = (...keys: string[]): boolean => keys.some((key) => node.entries?.has(key));
   const fanOut = (
     <More title="For each, when" isSet={has('for_each', 'when')}>
-      <FanOutFields task={task} bind={bind} />
+      <FanOutFields {...props} />
     </More>
   );
   if (kind === 'approval') return fanOut;
   return (
     <>
-      <VerifyFields task={task} bind={bind} />
-      {kind === 'agent' && <ReviewFields {...checks} />}
-      <div className="flex flex-col gap-1.5">
-        <Caption>Workspace</Caption>
-        <Segmented
-          label="Workspace"
-          value={values.isolation ?? 'worktree'}
-          options={WORKSPACES}
-          onChange={(value) => bind('isolation').set(value === 'none' ? value : undefined)}
-        />
-      </div>
-      <div className="flex flex-col gap-1.5">
-        <Caption>If it fails</Caption>
-        <Segmented
-          label="If it fails"
-          value={values.required === false ? 'warn' : 'fail'}
-          options={ON_FAILURE}
-          onChange={(value) => bind('required').set(value === 'warn' ? false : undefined)}
-        />
-      </div>
+      <VerifyFields {...props} />
+      {kind === 'agent' && <ReviewFields {...props} />}
+      <ToggleKey label="Workspace" bind={bind('isolation')} choices={['Own clone', 'In place']} other="none" />
+      <ToggleKey label="If it fails" bind={bind('required')} choices={['Fail the run', 'Carry on']} other={false} />
       <div className="grid grid-cols-2 gap-2">
         {kind === 'agent' && (
           <TextKey
@@ -81,7 +48,7 @@ export function TaskSettings({ task, agents, bind }: TaskSettingsProps): ReactNo
         {kind === 'agent' && (
           <>
             <More title="Several candidates" isSet={has('best_of', 'judge')}>
-              <CandidateFields {...checks} />
+              <CandidateFields {...props} />
             </More>
             <More title="Answer schema" isSet={has('schema')}>
               <YamlKey
@@ -92,7 +59,7 @@ export function TaskSettings({ task, agents, bind }: TaskSettingsProps): ReactNo
               />
             </More>
             <More title="Continue a session" isSet={has('continue')}>
-              <SessionField task={task} bind={bind('continue')} />
+              <SessionField {...props} />
             </More>
           </>
         )}

@@ -2,19 +2,17 @@ import { insertNewline, standardKeymap } from '@codemirror/commands';
 import { EditorView, keymap, placeholder as placeholderOf } from '@codemirror/view';
 import type { ReactNode } from 'react';
 import { classes } from '../ui/classes.ts';
-import { Field } from '../ui/inputs.tsx';
+import { Field, type Labelling } from '../ui/inputs.tsx';
 import { CodeEditor } from './code-editor.tsx';
 import { useEditor } from './store/editor.ts';
 import { templateHelp } from './template-help.ts';
 
-interface TemplateFieldProps {
-  label: string;
+interface TemplateFieldProps extends Labelling {
   kind: 'prompt' | 'command';
   value: string;
   onChange: (value: string) => void;
   placeholder?: string;
-  hint?: string;
-  error?: string;
+
   /** {{item}} is not offered. */
   withoutItem?: boolean;
 }

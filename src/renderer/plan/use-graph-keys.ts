@@ -1,9 +1,10 @@
 // The graph's shortcuts and its part in the clipboard.
+
 import { useReactFlow } from '@xyflow/react';
-import { useEffect, useEffectEvent } from 'react';
 import { removeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
+import { useWindowEvent } from '../ui/use-window-event.ts';
 import { focusField, focusGraph, useFollow } from './focus.ts';
 import { createTask, duplicateSelection, pasteText, selectAll, selectionAsText, tidyTasks } from './graph-edits.ts';
 import { edit, select, useEditor } from './store/editor.ts';
@@ -21,7 +22,7 @@ export function useGraphKeys(editable: boolean): void {
   const { fitView, zoomIn, zoomOut } = useReactFlow();
   const follow = useFollow();
 
-  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+  function onKeyDown(event: KeyboardEvent): void {
     const { selected } = useEditor.getState();
     const focused = document.activeElement;
     const chord = chordOf(event);
@@ -57,9 +58,9 @@ export function useGraphKeys(editable: boolean): void {
     event.preventDefault();
     event.stopPropagation();
     action();
-  });
+  }
 
-  const onClipboard = useEffectEvent((event: ClipboardEvent) => {
+  function onClipboard(event: ClipboardEvent): void {
     const { type, clipboardData } = event;
     if (!isForGraph() || !clipboardData) return;
     if (type === 'paste') {
@@ -73,14 +74,11 @@ export function useGraphKeys(editable: boolean): void {
     }
     event.preventDefault();
     event.stopPropagation();
-  });
+  }
 
-  useEffect(() => {
-    const mounted = new AbortController();
-    // Captured, to see the selection and any open list as they were before the key.
-    const options = { capture: true, signal: mounted.signal };
-    window.addEventListener('keydown', onKeyDown, options);
-    for (const type of ['copy', 'cut', 'paste'] as const) window.addEventListener(type, onClipboard, options);
-    return () => mounted.abort();
-  }, []);
+  // Captured, to see the selection and any open list as they were before the key.
+  useWindowEvent('keydown', onKeyDown, { capture: true });
+  useWindowEvent('copy', onClipboard, { capture: true });
+  useWindowEvent('cut', onClipboard, { capture: true });
+  useWindowEvent('paste', onClipboard, { capture: true });
 }

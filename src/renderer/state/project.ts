@@ -15,6 +15,11 @@ export function useProject(): Project {
   return project;
 }
 
+/** For a store that holds something of the open project. */
+export function onProjectSwitch(forget: () => void): void {
+  useOpened.subscribe((now, before) => now.project?.folder !== before.project?.folder && forget());
+}
+
 /** Reads the branch and the count of uncommitted files again. */
 export async function refreshProject(): Promise<void> {
   const { project, recent, problem } = await request('project.current', {});

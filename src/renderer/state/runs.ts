@@ -1,4 +1,5 @@
 // The project's runs, and the live state of the one on show.
+
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { type Problem, toProblem } from '../../shared/problem.ts';
@@ -8,7 +9,7 @@ import type { RunSummary } from '../../shared/run/views/summary.ts';
 import type { Args } from '../../shared/window/ipc.ts';
 import { request, subscribe } from './bridge.ts';
 import { navigate, useNavigation } from './navigation.ts';
-import { refreshProject, useOpened } from './project.ts';
+import { onProjectSwitch, refreshProject } from './project.ts';
 
 // A terminal can start a run at any time, and nothing tells this process.
 const LIST_POLL_MS = 1000;
@@ -21,12 +22,6 @@ export const useRunList = create<{ runs?: RunSummary[]; problem?: Problem }>(() 
 export const useRunFilter = create(() => ({ search: '', limit: FIRST_RUNS }));
 export const useShownRun = create<{ run?: Run; problem?: Problem }>(() => ({}));
 
-/** Starts a saved plan, named relative to the opened folder, and shows its run. Throws if it is refused. */
-export async function startRun(file: string, reuse?: string): Promise<void> {
-  const { runId } = await request('run.start', { file, reuse });
-  navigate({ view: 'run', runId });
-}
-
 /** Keeps both stores up to date for as long as the calling component is mounted. */
 export function useRunFeed(): void {
   const runId = useNavigation((navigation) => navigation.runId);
@@ -36,9 +31,7 @@ export function useRunFeed(): void {
   useEffect(() => (runId === undefined ? undefined : follow(runId)), [runId]);
 }
 
-useOpened.subscribe((now, before) => {
-  if (now.project?.folder !== before.project?.folder) useRunList.setState({}, true);
-});
+onProjectSwitch(() => useRunList.setState({}, true));
 
 subscribe('run.show', async ({ runId }) => {
   // It may be a run of another repository, which the main process has just opened.

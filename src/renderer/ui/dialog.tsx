@@ -2,7 +2,7 @@ import { Dialog as Base } from '@base-ui/react/dialog';
 import type { ReactNode } from 'react';
 import { classes } from './classes.ts';
 
-interface DialogProps {
+export interface DialogProps {
   title: string;
   description?: string;
   onClose: () => void;

@@ -23,10 +23,13 @@ export function Select({ className, ...rest }: ComponentProps<'select'>): ReactN
   );
 }
 
-interface FieldProps {
+export interface Labelling {
   label: string;
   hint?: string;
   error?: string;
+}
+
+interface FieldProps extends Labelling {
   /** Gets the props that tie the control to its label and its note. */
   children: (control: { id: string; 'aria-describedby'?: string; 'aria-invalid': boolean }) => ReactNode;
 }
@@ -36,7 +39,7 @@ export function Field({ label, hint, error, children }: FieldProps): ReactNode {
   const note = error ?? hint;
   return (
     <div className="flex min-w-0 flex-col gap-1.5">
-      <label htmlFor={id} className="font-semibold text-muted text-xs uppercase tracking-wider">
+      <label htmlFor={id} className="caption">
         {label}
       </label>
       {children({ id, 'aria-describedby': note && `${id}-note`, 'aria-invalid': error !== undefined })}

@@ -24,7 +24,7 @@ export function Sidebar({ label, side = 'left', children }: SidebarProps): React
 export function SidebarSection({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <section aria-label={title} className="flex flex-col gap-2">
-      <h2 className="truncate px-0.5 font-semibold text-muted text-xs uppercase tracking-wider">{title}</h2>
+      <h2 className="truncate px-0.5 caption">{title}</h2>
       {children}
     </section>
   );

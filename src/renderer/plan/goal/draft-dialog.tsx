@@ -3,12 +3,14 @@ import { formatTokens, plural } from '../../../shared/format.ts';
 import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
 import { visible } from '../../../shared/text.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
+import { readSource } from '../../../shared/yaml/source.ts';
 import { Button } from '../../ui/button.tsx';
 import { Chip } from '../../ui/chip.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/notice.tsx';
+import { createPlan } from '../store/files.ts';
 import { GraphPreview } from './graph-preview.tsx';
-import { openDraft } from './open-draft.ts';
+
 import { Spent } from './progress-dialog.tsx';
 import { closeGoal, showForm } from './store.ts';
 
@@ -22,7 +24,7 @@ export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: 
   }
   async function open(): Promise<void> {
     dismiss();
-    await openDraft(name, text);
+    await createPlan(name, () => readSource(text));
   }
   return (
     <Dialog
@@ -87,7 +89,7 @@ export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: 
 function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
     <section aria-label={title} className="wrap-anywhere flex min-w-0 flex-col gap-1.5">
-      <h3 className="font-semibold text-muted text-xs uppercase tracking-wider">{title}</h3>
+      <h3 className="caption">{title}</h3>
       {children}
     </section>
   );

@@ -1,21 +1,21 @@
-import { type ReactNode, useEffect, useState } from 'react';
-import { agentWarnings, describeAgent, isReadOnly, unpricedWarnings } from '../../../shared/agents/describe.ts';
+import { type ReactNode, useEffect } from 'react';
+import { agentWarnings, isReadOnly, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
-import { type Problem, toProblem } from '../../../shared/problem.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { parseCount } from '../../../shared/yaml/count.ts';
 import { MAX_TASKS } from '../../../shared/yaml/limits.ts';
 import { request } from '../../state/bridge.ts';
 import { useAnswer } from '../../state/use-answer.ts';
-import { Button, TextButton } from '../../ui/button.tsx';
-import { Dialog } from '../../ui/dialog.tsx';
-import { Field, Input, Select, TextArea } from '../../ui/inputs.tsx';
-import { Notice, ProblemNotice } from '../../ui/notice.tsx';
+import { TextButton } from '../../ui/button.tsx';
+import { InputField, SelectField, TextAreaField } from '../../ui/fields.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
+import { readLimits } from '../../ui/limits.ts';
+import { Notice } from '../../ui/notice.tsx';
+import { agentOptions } from '../agent-options.ts';
 import { useEditor } from '../store/editor.ts';
-import { LimitFields, readLimits, typing } from './limits.tsx';
-import { closeGoal, follow, useGoal } from './store.ts';
-import { useAllowed } from './use-allowed.tsx';
+import { LimitFields } from './limits.tsx';
+import { closeGoal, editForm, follow, isAgentAllowed, useGoal } from './store.ts';
 
 const askLatest = (): Promise<DraftingStatus | undefined> => request('planner.status', {});
 
@@ -23,7 +23,7 @@ export function GoalDialog(): ReactNode {
   const form = useGoal((goal) => goal.form);
   const config = useEditor((editor) => editor.config);
   const latest = useAnswer(askLatest).value;
-  const [problem, setProblem] = useState<Problem>();
+
   // After a reload, or if a terminal started it.
   useEffect(() => {
     if (latest?.status === 'running') void follow(latest.runId);
@@ -31,68 +31,58 @@ export function GoalDialog(): ReactNode {
 
   const agents = config ? resolveAgents(config.layers, config.installed).agents : [];
   const agent = agents.find(({ name }) => name === form.agent);
-  const { budget, tokensError, usdError } = readLimits(form);
+  const { budget, tokensError, usdError } = readLimits(form.maxTokens, form.maxUsd);
   const maxTasks = parseCount(form.maxTasks) ?? 0;
   const tasksError = maxTasks < 1 || maxTasks > MAX_TASKS ? 'Give a number from 1 to 5,000.' : undefined;
   const warnings = agent ? [...agentWarnings(agent), ...unpricedWarnings(budget, [agent])] : [];
 
   async function draft(): Promise<void> {
-    setProblem(undefined);
+    if (!(await isAgentAllowed(form.agent))) return;
     await follow((await request('planner.start', { goal: form.goal, agent: form.agent, maxTasks, budget })).runId);
   }
-  const { start, isBusy, question } = useAllowed(form.agent, draft, (error) => setProblem(toProblem(error)));
-  const canStart = form.goal.trim() !== '' && !isBusy && !tokensError && !usdError && !tasksError;
 
-  if (question) return question;
   return (
-    <Dialog
+    <FormDialog
       title="Plan from a goal"
       description="An agent reads a clone of the repository and drafts a plan. None of the plan runs until you say so."
       onClose={closeGoal}
-      onSubmit={start}
-      actions={
-        <>
-          <Button onClick={closeGoal}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={!canStart} aria-keyshortcuts="Control+Enter">
-            {isBusy ? 'Starting…' : 'Draft the plan'}
-          </Button>
-        </>
-      }
+      action="Draft the plan"
+      failure="Could not start the planner"
+      canSubmit={form.goal.trim() !== '' && !tokensError && !usdError && !tasksError}
+      onSubmit={draft}
     >
-      <Field label="Goal">
-        {(control) => (
-          <TextArea
-            {...control}
-            {...typing(form, 'goal')}
-            rows={5}
-            autoFocus
-            placeholder="Limit each client to 100 requests a minute. Answer 429 with Retry-After, and document it."
-            onKeyDown={({ key, ctrlKey, metaKey }) => key === 'Enter' && (ctrlKey || metaKey) && canStart && start()}
-          />
-        )}
-      </Field>
+      <TextAreaField
+        label="Goal"
+        rows={5}
+        autoFocus
+        aria-keyshortcuts="Control+Enter"
+        placeholder="Limit each client to 100 requests a minute. Answer 429 with Retry-After, and document it."
+        value={form.goal}
+        onChange={(goal) => editForm({ goal })}
+        onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) =>
+          key === 'Enter' && (ctrlKey || metaKey) && currentTarget.form?.requestSubmit()
+        }
+      />
       <div className="grid grid-cols-2 gap-3">
-        <Field label="Agent" hint={agent && !isReadOnly(agent) ? 'Not read-only. Its edits are not used.' : undefined}>
-          {(control) => (
-            <Select {...control} {...typing(form, 'agent')}>
-              {!agent && <option>{form.agent}</option>}
-              {agents.map((each) => (
-                <option key={each.name} value={each.name}>
-                  {each.name} · {describeAgent(each)}
-                </option>
-              ))}
-            </Select>
-          )}
-        </Field>
-        <Field label="Most tasks" error={tasksError}>
-          {(control) => <Input {...control} {...typing(form, 'maxTasks')} />}
-        </Field>
-        <LimitFields form={form} tokens={PLANNER_MAX_TOKENS} />
+        <SelectField
+          label="Agent"
+          hint={agent && !isReadOnly(agent) ? 'Not read-only. Its edits are not used.' : undefined}
+          options={agentOptions(agents, form.agent, { described: true })}
+          value={form.agent}
+          onChange={(name) => editForm({ agent: name })}
+        />
+        <InputField
+          label="Most tasks"
+          error={tasksError}
+          value={form.maxTasks}
+          onChange={(text) => editForm({ maxTasks: text })}
+        />
+        <LimitFields tokens={PLANNER_MAX_TOKENS} usd="No limit" />
       </div>
       {warnings.map((warning) => (
         <Notice key={warning} tone="warn" title={warning} />
       ))}
-      {problem && <ProblemNotice title="Could not start the planner" problem={problem} />}
+
       {latest && latest.status !== 'running' && (
         <p className="flex gap-2 text-muted text-sm">
           <span className="min-w-0 grow truncate">Last time: {latest.goal}</span>
@@ -101,6 +91,6 @@ export function GoalDialog(): ReactNode {
           </TextButton>
         </p>
       )}
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -11,12 +11,13 @@ import { navigate } from '../../state/navigation.ts';
 import { send, sendOnceAllowed } from '../../state/send.ts';
 import { Button, TextButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
+import { FormDialog } from '../../ui/form-dialog.tsx';
+import { askingForMore, readLimits } from '../../ui/limits.ts';
 import { Meter } from '../../ui/meter.tsx';
 import { Notice, ProblemNotice } from '../../ui/notice.tsx';
 import { toastError } from '../../ui/toast.tsx';
-import { LimitFields, readLimits } from './limits.tsx';
-import { closeGoal, follow, showForm, useGoal } from './store.ts';
-import { useAllowed } from './use-allowed.tsx';
+import { LimitFields } from './limits.tsx';
+import { closeGoal, follow, isAgentAllowed, showForm, useGoal } from './store.ts';
 
 export function Spent({ status: { runId, spend, status, maxTokens } }: { status: DraftingStatus }): ReactNode {
   const showTranscript = (): void => {
@@ -92,31 +93,31 @@ export function ProgressDialog({ status }: { status: DraftingStatus }): ReactNod
 export function FailureDialog({ status, problem }: { status: DraftingStatus; problem: Problem }): ReactNode {
   const { runId, goal, maxTokens = PLANNER_MAX_TOKENS } = status;
   const form = useGoal((state) => state.form);
-  const { budget, tokensError, usdError } = readLimits(form);
+  const { budget, tokensError, usdError } = readLimits(form.maxTokens, form.maxUsd);
   const isBudget = problem.code === 'budget';
   const wasStopped = problem.code === 'cancelled' || problem.code === 'interrupted';
   async function goOn(): Promise<void> {
+    if (!(await isAgentAllowed(status.agent))) return;
     await sendOnceAllowed(runId, { type: 'resume', budget: isBudget ? budget : {} });
     await follow(runId);
   }
-  const { start, isBusy, question } = useAllowed(status.agent, goOn, (error) => toastError('Could not go on', error));
-  if (question) return question;
+
   const dismiss = (): void => {
     showForm({ goal });
     closeGoal();
   };
   return (
-    <Dialog
+    <FormDialog
       title="No plan was drafted"
       onClose={dismiss}
-      onSubmit={start}
-      actions={
+      action={wasStopped || isBudget ? 'Go on' : 'Try again'}
+      failure="Could not go on"
+      canSubmit={!isBudget || (!tokensError && !usdError)}
+      onSubmit={goOn}
+      otherActions={
         <>
           <Button onClick={dismiss}>Close</Button>
           <Button onClick={() => showForm({ goal })}>Change the goal</Button>
-          <Button type="submit" variant="primary" disabled={isBusy || (isBudget && Boolean(tokensError ?? usdError))}>
-            {wasStopped || isBudget ? 'Go on' : 'Try again'}
-          </Button>
         </>
       }
     >
@@ -126,17 +127,14 @@ export function FailureDialog({ status, problem }: { status: DraftingStatus; pro
           It can go on from where it was.
         </Notice>
       ) : (
-        <ProblemNotice
-          title={isBudget ? 'Not enough budget' : 'The planner failed'}
-          problem={isBudget ? { ...problem, next: 'Raise the limit to go on.' } : problem}
-        />
+        <ProblemNotice title={isBudget ? 'Not enough budget' : 'The planner failed'} problem={askingForMore(problem)} />
       )}
       {isBudget && (
         <div className="grid grid-cols-2 gap-3">
-          <LimitFields form={form} tokens={maxTokens} usd="As before" />
+          <LimitFields tokens={maxTokens} usd="As before" />
         </div>
       )}
       <Spent status={status} />
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -5,12 +5,13 @@ import { PLANNER_AGENT } from '../../../shared/planner/drafting.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { DEFAULT_MAX_TASKS } from '../../../shared/yaml/limits.ts';
 import { request } from '../../state/bridge.ts';
-import { useOpened } from '../../state/project.ts';
+import { areAllowed } from '../../state/consent.ts';
+import { onProjectSwitch } from '../../state/project.ts';
 import { toast, toastError } from '../../ui/toast.tsx';
 
 const POLL_MS = 300;
 
-export interface GoalForm {
+interface GoalForm {
   goal: string;
   agent: string;
   maxTasks: string;
@@ -34,8 +35,7 @@ export const useGoal = create<Goal>(initial);
 
 let following: symbol | undefined;
 
-useOpened.subscribe((now, before) => {
-  if (now.project?.folder === before.project?.folder) return;
+onProjectSwitch(() => {
   following = undefined;
   useGoal.setState(initial(), true);
 });
@@ -44,9 +44,19 @@ export function closeGoal(): void {
   useGoal.setState({ isOpen: false });
 }
 
+export function editForm(changes: Partial<GoalForm>): void {
+  useGoal.setState(({ form }) => ({ form: { ...form, ...changes } }));
+}
+
 export function showForm(changes: Partial<GoalForm> = {}): void {
   following = undefined;
-  useGoal.setState(({ form }) => ({ shown: undefined, form: { ...form, ...changes } }));
+  useGoal.setState({ shown: undefined });
+  editForm(changes);
+}
+
+/** Asks the person if the agent's settings would execute something that they have not allowed. */
+export function isAgentAllowed(agent: string): Promise<boolean> {
+  return areAllowed(() => request('planner.commands', { agent }));
 }
 
 /** Shows a run of the planner, and keeps it up to date until it ends. Resolves once it is on show. */

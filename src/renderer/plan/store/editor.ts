@@ -1,4 +1,5 @@
 // The open plan. Its text is the only state: the graph and the problems are read from it after every edit.
+
 import { useDeferredValue } from 'react';
 import { create } from 'zustand';
 import type { JsonObject } from '../../../shared/json.ts';
@@ -8,7 +9,7 @@ import { type Config, type Inspection, inspectPlan } from '../../../shared/plan/
 import type { Problem } from '../../../shared/problem.ts';
 import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
-import { useOpened } from '../../state/project.ts';
+import { onProjectSwitch, useOpened } from '../../state/project.ts';
 import { toastError } from '../../ui/toast.tsx';
 import { debounceTyping, flushTyping } from './typing.ts';
 
@@ -51,9 +52,7 @@ interface Editor {
 
 export const useEditor = create<Editor>(() => ({ selected: [], tab: 'graph' }));
 
-useOpened.subscribe((now, before) => {
-  if (now.project?.folder !== before.project?.folder) useEditor.setState(useEditor.getInitialState(), true);
-});
+onProjectSwitch(() => useEditor.setState(useEditor.getInitialState(), true));
 
 type History = Pick<OpenPlan, 'file' | 'saved' | 'past' | 'future' | 'topic'>;
 
@@ -67,7 +66,7 @@ export function currentPlan(): OpenPlan | undefined {
 }
 
 /** Runs a field's `apply`, which writes its text into the plan: at once, or in a large plan when typing pauses. */
-export function applyTyping(field: object, apply: () => void): void {
+export function applyTyping(field: string, apply: () => void): void {
   if ((useEditor.getState().plan?.source.text.length ?? 0) > LONGEST_PARSED_AT_ONCE) debounceTyping(field, apply);
   else apply();
 }

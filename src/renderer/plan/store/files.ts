@@ -1,8 +1,9 @@
 // Listing, opening and saving plans.
-import { freeId, newPlan } from '../../../shared/plan/edit/edits.ts';
+
+import { freeId } from '../../../shared/plan/edit/edits.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { toProblem } from '../../../shared/problem.ts';
-import { readSource } from '../../../shared/yaml/source.ts';
+import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { useOpened } from '../../state/project.ts';
 import { toastError } from '../../ui/toast.tsx';
@@ -99,11 +100,17 @@ export async function browsePlans(): Promise<void> {
   }
 }
 
-/** Nothing is written to the repository until it is saved. */
-export async function createPlan(name: string): Promise<void> {
-  await refreshList();
-  change({ file: freeFile(name), saved: null, past: [], future: [] }, newPlan({ name, tasks: [] }));
-  select([]);
+/** Shows a new plan in the editor. Nothing is written to the repository until it is saved. */
+export async function createPlan(name: string, source: () => Source): Promise<void> {
+  try {
+    // A plan may have appeared since the last listing, and its name is not free.
+    await refreshList();
+    change({ file: freeFile(name), saved: null, past: [], future: [] }, source());
+    select([]);
+    await refreshList();
+  } catch (error) {
+    toastError('Could not make the plan', error);
+  }
 }
 
 /** Undo brings back what this replaces. */

@@ -1,13 +1,15 @@
 // Each edit parses the whole plan, which in a large one takes too long to do on every keystroke. There a field's text
 // reaches the plan once typing pauses. Whatever reads the plan in order to act on it must call `flushTyping` first.
+
 import { useEffect } from 'react';
 import { create } from 'zustand';
+import { useWindowEvent } from '../../ui/use-window-event.ts';
 
 const DEBOUNCE_MS = 200;
 
-/** `field` is any object that identifies the field, and `apply` writes its whole text into the plan. */
+/** `field` is the id of the field, and `apply` writes its whole text into the plan. */
 interface Pending {
-  field: object;
+  field: string;
   apply: () => void;
 }
 
@@ -19,7 +21,7 @@ export function useHasPendingTyping(): boolean {
   return usePending((pending) => pending !== undefined);
 }
 
-export function debounceTyping(field: object, apply: () => void): void {
+export function debounceTyping(field: string, apply: () => void): void {
   if (usePending.getState()?.field !== field) flushTyping();
   clearTimeout(timer);
   timer = setTimeout(flushTyping, DEBOUNCE_MS);
@@ -34,15 +36,9 @@ export function flushTyping(): void {
 
 /** Flushes when the focus leaves a field, when a shortcut begins, and when the view or the window closes. */
 export function useFlushTypingOnLeave(): void {
-  useEffect(() => {
-    const listening = new AbortController();
-    const options = { capture: true, signal: listening.signal };
-    window.addEventListener('focusout', flushTyping, options);
-    window.addEventListener('keydown', ({ ctrlKey, metaKey }) => (ctrlKey || metaKey) && flushTyping(), options);
-    window.addEventListener('beforeunload', flushTyping, options);
-    return () => {
-      listening.abort();
-      flushTyping();
-    };
-  }, []);
+  const first = { capture: true };
+  useWindowEvent('focusout', flushTyping, first);
+  useWindowEvent('keydown', ({ ctrlKey, metaKey }) => (ctrlKey || metaKey) && flushTyping(), first);
+  useWindowEvent('beforeunload', flushTyping, first);
+  useEffect(() => flushTyping, []);
 }

@@ -1,40 +1,26 @@
-import { Plus } from 'lucide-react';
 import { type ReactNode, useMemo, useState } from 'react';
-import { validatePlan } from '../../../shared/plan/validate.ts';
+import { validatePlan } from '../../shared/plan/validate.ts';
 import {
   fillPlanTemplate,
   PLAN_TEMPLATES,
   type PlanTemplate,
   type ProjectFacts,
-} from '../../../shared/planner/plan-templates.ts';
-import { abbreviate } from '../../../shared/text.ts';
-import { request } from '../../state/bridge.ts';
-import { useAnswer } from '../../state/use-answer.ts';
-import { Button, TextButton } from '../../ui/button.tsx';
-import { Dialog } from '../../ui/dialog.tsx';
-import { Loading } from '../../ui/empty-state.tsx';
-import { Field, Input } from '../../ui/inputs.tsx';
-import { ProblemNotice } from '../../ui/notice.tsx';
-import { SidebarItem, SidebarList } from '../../ui/sidebar.tsx';
-import { GraphPreview } from '../goal/graph-preview.tsx';
-import { openDraft } from '../goal/open-draft.ts';
+} from '../../shared/planner/plan-templates.ts';
+import { abbreviate } from '../../shared/text.ts';
+import { readSource } from '../../shared/yaml/source.ts';
+import { request } from '../state/bridge.ts';
+import { useAnswer } from '../state/use-answer.ts';
+import { Loading } from '../ui/empty-state.tsx';
+import { InputField } from '../ui/fields.tsx';
+import { FormDialog } from '../ui/form-dialog.tsx';
+import { ProblemNotice } from '../ui/notice.tsx';
+import { SidebarItem, SidebarList } from '../ui/sidebar.tsx';
+import { GraphPreview } from './goal/graph-preview.tsx';
+import { createPlan } from './store/files.ts';
 
 const askFacts = (): Promise<ProjectFacts> => request('planner.facts', {});
 
-export function NewFromTemplate(): ReactNode {
-  const [isOpen, setOpen] = useState(false);
-  return (
-    <>
-      <TextButton data-command className="mx-2.5 flex items-center gap-1 self-start" onClick={() => setOpen(true)}>
-        <Plus />
-        New from template
-      </TextButton>
-      {isOpen && <TemplateDialog onClose={() => setOpen(false)} />}
-    </>
-  );
-}
-
-function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
+export function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
   const { value: facts, problem } = useAnswer(askFacts);
   const [template, setTemplate] = useState<PlanTemplate>(PLAN_TEMPLATES[0]);
   const [typed, setTyped] = useState('');
@@ -47,22 +33,16 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
   function create(): void {
     if (!text) return;
     onClose();
-    void openDraft(name, text);
+    void createPlan(name, () => readSource(text));
   }
   return (
-    <Dialog
+    <FormDialog
       wide
       title="New from template"
       onClose={onClose}
+      action="Create"
+      canSubmit={text !== undefined && subject !== ''}
       onSubmit={create}
-      actions={
-        <>
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" disabled={!text || subject === ''}>
-            Create
-          </Button>
-        </>
-      }
     >
       <div className="flex h-120 min-h-0 gap-4">
         <nav aria-label="Templates" className="w-64 shrink-0 overflow-y-auto">
@@ -76,17 +56,7 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
           </SidebarList>
         </nav>
         <div className="flex min-w-0 grow flex-col gap-3">
-          <Field label={arg.label}>
-            {(control) => (
-              <Input
-                {...control}
-                autoFocus
-                placeholder={arg.example}
-                value={typed}
-                onChange={({ target }) => setTyped(target.value)}
-              />
-            )}
-          </Field>
+          <InputField label={arg.label} autoFocus placeholder={arg.example} value={typed} onChange={setTyped} />
           {problem && <ProblemNotice title="Could not read the project" problem={problem} />}
           {!problem && !text && <Loading>Reading the project</Loading>}
           {facts && <TemplateGraph template={template} facts={facts} />}
@@ -103,7 +73,7 @@ function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode {
           )}
         </div>
       </div>
-    </Dialog>
+    </FormDialog>
   );
 }
 
