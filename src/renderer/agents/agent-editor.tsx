@@ -12,8 +12,9 @@ import { Chip } from '../ui/chip.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { Segmented } from '../ui/segmented.tsx';
-import { toast, toastError } from '../ui/toast.tsx';
+import { toast } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
+import { useAction } from '../ui/use-action.ts';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { AgentFields, type FieldBinding } from './agent-fields.tsx';
 import { EnvFields } from './env-fields.tsx';
@@ -45,7 +46,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   const [scope, setScope] = useState(() => firstScope(listing, name));
   const [isRemoving, setRemoving] = useState(false);
   const [isRenaming, setRenaming] = useState(false);
-  const [isBusy, setBusy] = useState(false);
+  const [isBusy, act] = useAction();
   const edits = useAgentsPage((page) => page.edits.get(editsKey(scope, name))) ?? NO_EDITS;
   const declared = declarationIn(listing, scope, name);
   const changes = changesOf(declared, edits);
@@ -75,30 +76,25 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
     },
   });
 
-  async function write(writing: () => Promise<unknown>, done: string, failed: string): Promise<void> {
-    setBusy(true);
-    setRemoving(false);
-    try {
-      await writing();
-      await readAgentsPage(name);
-      // What was typed during the write is still unsaved.
-      if (useAgentsPage.getState().edits.get(editsKey(scope, name)) === edits) setEdits(scope, name, undefined);
-      toast(done);
-      void refreshProject();
-    } catch (error) {
-      toastError(failed, error);
-    }
-    setBusy(false);
+  async function afterWrite(done: string): Promise<void> {
+    await readAgentsPage(name);
+    // What was typed during the write is still unsaved.
+    if (useAgentsPage.getState().edits.get(editsKey(scope, name)) === edits) setEdits(scope, name, undefined);
+    toast(done);
+    void refreshProject();
   }
   const canSave = isChanged(changes) && !isBusy && !isBroken;
   const save = (): Promise<void> =>
-    write(
-      () => request('agents.save', { scope, name, ...changes }),
-      `Saved ${name} in ${file}`,
-      `Could not save ${name}`,
-    );
+    act(`Could not save ${name}`, async () => {
+      await request('agents.save', { scope, name, ...changes });
+      await afterWrite(`Saved ${name} in ${file}`);
+    });
   const remove = (): Promise<void> =>
-    write(() => request('agents.remove', { scope, name }), `Removed ${name} from ${file}`, `Could not remove ${name}`);
+    act(`Could not remove ${name}`, async () => {
+      setRemoving(false);
+      await request('agents.remove', { scope, name });
+      await afterWrite(`Removed ${name} from ${file}`);
+    });
   useWindowEvent('keydown', (event) => {
     if (!(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== 's') return;
     event.preventDefault();

@@ -1,28 +1,26 @@
-import { Check, CircleHelp, CircleX, LoaderCircle, RefreshCw } from 'lucide-react';
+import { RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { visible } from '../../shared/text.ts';
 import { adviceFor } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
-import { classes } from '../ui/classes.ts';
-import { Notice } from '../ui/notice.tsx';
-import { TONE_TEXT } from '../ui/tone.ts';
+import { Notice, ToneIcon } from '../ui/notice.tsx';
 import { checkHealth, useAgentsPage } from './store.ts';
 
 const LOOKS = {
-  checking: { icon: LoaderCircle, tone: 'active', title: 'Checking' },
-  ready: { icon: Check, tone: 'good', title: 'Ready' },
-  faulty: { icon: CircleX, tone: 'bad', title: 'Not ready' },
-  held: { icon: CircleHelp, tone: 'neutral', title: 'Not checked' },
+  checking: { tone: 'active', title: 'Checking' },
+  ready: { tone: 'good', title: 'Ready' },
+  faulty: { tone: 'bad', title: 'Not ready' },
+  held: { tone: 'neutral', title: 'Not checked' },
 } as const;
 
 export function HealthMark({ name, isUsable }: { name: string; isUsable: boolean }): ReactNode {
   const status = useAgentsPage(({ health }) => (isUsable ? (health.get(name)?.status ?? 'checking') : 'faulty'));
-  const { icon: Icon, tone, title } = LOOKS[status];
+  const { tone, title } = LOOKS[status];
   return (
     <span role="img" aria-label={title} title={title}>
-      <Icon className={classes(TONE_TEXT[tone], status === 'checking' && 'animate-spin')} />
+      <ToneIcon tone={tone} />
     </span>
   );
 }

@@ -6,7 +6,7 @@ import { refreshProject } from '../state/project.ts';
 import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
-import { toastError } from '../ui/toast.tsx';
+import { useAction } from '../ui/use-action.ts';
 
 const LOOKS = {
   absent: { tone: 'neutral', title: 'Not installed', action: 'install', button: 'Install' },
@@ -22,22 +22,17 @@ interface HostCardProps {
 }
 
 export function HostCard({ scope, state: { host, status, files, problem }, onChanged }: HostCardProps): ReactNode {
-  const [isBusy, setBusy] = useState(false);
+  // A busy button is not disabled, since that would drop the keyboard's focus.
+  const [isBusy, act] = useAction();
   const [steps, setSteps] = useState<string[]>([]);
   const name = HOST_NAMES[host];
   const { tone, title, action, button } = LOOKS[status];
 
   async function change(wanted: 'install' | 'remove'): Promise<void> {
-    // Not by disabling the button, which would drop the keyboard's focus.
-    if (isBusy) return;
-    setBusy(true);
-    try {
+    await act(`Could not change the settings of ${name}`, async () => {
       setSteps((await request('hosts.change', { host, scope, action: wanted })).next);
       if (scope === 'project') void refreshProject();
-    } catch (error) {
-      toastError(`Could not change the settings of ${name}`, error);
-    }
-    setBusy(false);
+    });
     onChanged();
   }
 

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { AgentsListing } from '../../shared/window/agents.ts';
+import { baseName } from '../ui/base-name.ts';
 import { Notice } from '../ui/notice.tsx';
 
 export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
@@ -13,7 +14,7 @@ export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
 export function ConfigProblems({ listing: { problems, files } }: { listing: AgentsListing }): ReactNode {
   if (problems.length === 0) return null;
   const hasError = problems.some(({ severity }) => severity === 'error');
-  const short = (file = ''): string => (file === files.user.path ? file : file.replace(/^.*[\\/]/, ''));
+  const short = (file = ''): string => (file === files.user.path ? file : baseName(file));
   return (
     <Notice
       tone={hasError ? 'bad' : 'warn'}

@@ -1,12 +1,13 @@
 import { BUILT_IN } from '../../shared/agents/resolve.ts';
 import { SCOPES, type Scope } from '../../shared/scope.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
+import { baseName } from '../ui/base-name.ts';
 import { declarationIn } from './form.ts';
 
 export const SCOPE_LABELS: Record<Scope, string> = { user: 'Only me', project: 'This project' };
 
 export function fileName({ files }: AgentsListing, scope: Scope): string {
-  return files[scope].path.replace(/^.*[\\/]/, '');
+  return baseName(files[scope].path);
 }
 
 /** Every agent, usable or not. */

@@ -6,7 +6,7 @@ import { PlanView } from '../plan/plan-view.tsx';
 import { ReviewView } from '../review/review-view.tsx';
 import { useViewerLoading } from '../review/viewer.tsx';
 import { RunView } from '../run/run-view.tsx';
-import { navigate, useNavigation } from '../state/navigation.ts';
+import { navigate, useNavigation, VIEWS } from '../state/navigation.ts';
 import { useOpened } from '../state/project.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Segmented } from '../ui/segmented.tsx';
@@ -16,7 +16,7 @@ import { ErrorBoundary } from './error-boundary.tsx';
 import { Logo } from './logo.tsx';
 import { Overlays, showOverlay } from './overlays.tsx';
 import { ProjectMenu } from './project-menu.tsx';
-import { VIEWS } from './views.ts';
+
 import { Welcome } from './welcome.tsx';
 
 export function App(): ReactNode {

@@ -24,7 +24,9 @@ export function CommandsDialog(): ReactNode {
       onClose={() => answer(false)}
       actions={actions}
     >
-      <CommandList commands={commands.map((each) => ({ ...each, isNew: !each.accepted && !isFirst }))} />
+      <CommandList
+        commands={commands.map((each) => ({ ...each, badge: each.accepted || isFirst ? undefined : 'new' }))}
+      />
     </Dialog>
   );
 }

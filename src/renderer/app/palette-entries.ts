@@ -1,12 +1,12 @@
 // All that the command palette offers.
+
 import { THEMES } from '../../shared/window/ipc.ts';
 import { useEditor } from '../plan/store/editor.ts';
 import { openPlan, stemOf } from '../plan/store/files.ts';
 import { request } from '../state/bridge.ts';
-import { navigate, useNavigation } from '../state/navigation.ts';
+import { navigate, useNavigation, VIEWS } from '../state/navigation.ts';
 import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';
-import { folderName } from './folder-name.ts';
-import { VIEWS } from './views.ts';
+import { baseName } from '../ui/base-name.ts';
 
 export interface Entry {
   group: string;
@@ -45,7 +45,7 @@ export function ownEntries(showShortcuts: () => void): Entry[] {
     { label: 'Open a repository…', keys: 'Control+O', run: browseProjects },
     ...recent
       .filter((folder) => folder !== project?.folder)
-      .map((folder) => ({ label: `Open ${folderName(folder)}`, detail: folder, run: () => reopenProject(folder) })),
+      .map((folder) => ({ label: `Open ${baseName(folder)}`, detail: folder, run: () => reopenProject(folder) })),
     ...(project ? [{ label: 'Close this repository', run: closeProject }] : []),
     ...THEMES.map((theme) => ({
       label: theme === 'system' ? 'Theme: as the system' : `Theme: ${theme}`,

@@ -3,7 +3,7 @@ import { ChevronDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Project } from '../../shared/project.ts';
 import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';
-import { folderName } from './folder-name.ts';
+import { baseName } from '../ui/base-name.ts';
 
 const ITEM =
   'flex cursor-default items-baseline gap-2 rounded-md px-2.5 py-1.5 outline-none data-highlighted:bg-selected';
@@ -29,7 +29,7 @@ export function ProjectMenu({ project }: { project: Project }): ReactNode {
           <Menu.Popup className="min-w-60 max-w-120 rounded-lg border border-line-strong bg-raised p-1 shadow-popup outline-none">
             {others.map((folder) => (
               <Menu.Item key={folder} className={ITEM} onClick={() => reopenProject(folder)}>
-                <span className="shrink-0">{folderName(folder)}</span>
+                <span className="shrink-0">{baseName(folder)}</span>
                 <span className="truncate text-muted text-sm">{folder}</span>
               </Menu.Item>
             ))}

@@ -1,10 +1,11 @@
 import { FolderGit2, FolderOpen, LoaderCircle, type LucideIcon, Play } from 'lucide-react';
 import { type ReactNode, useTransition } from 'react';
 import { browseProjects, openDemo, reopenProject, useOpened } from '../state/project.ts';
+import { baseName } from '../ui/base-name.ts';
 import { Chip } from '../ui/chip.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
-import { folderName } from './folder-name.ts';
+
 import { Logo } from './logo.tsx';
 
 export function Welcome(): ReactNode {
@@ -44,7 +45,7 @@ export function Welcome(): ReactNode {
                 <SidebarItem key={folder} current={false} onClick={() => reopenProject(folder)}>
                   <span className="flex items-center gap-2">
                     <FolderGit2 className="text-muted" />
-                    <span className="shrink-0 font-medium">{folderName(folder)}</span>
+                    <span className="shrink-0 font-medium">{baseName(folder)}</span>
                     <span className="truncate text-muted text-sm">{folder}</span>
                   </span>
                 </SidebarItem>

@@ -1,9 +1,18 @@
 // Edits of the graph that the canvas, the palette, the inspector and the keyboard share.
+
 import { cycleClosedBy } from '../../shared/graph/relations.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { copyTasks, pasteTasks } from '../../shared/plan/edit/clipboard.ts';
-import { addTasks, connect, freeId, type Positions, placeTasks, RESERVED_IDS } from '../../shared/plan/edit/edits.ts';
+import {
+  addTasks,
+  connect,
+  freeId,
+  type Positions,
+  placeTasks,
+  RESERVED_IDS,
+  removeTasks,
+} from '../../shared/plan/edit/edits.ts';
 import { BODY_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
@@ -109,4 +118,8 @@ export function pasteText(text: string): void {
 export function duplicateSelection(): void {
   const text = selectionAsText();
   if (text !== undefined) pasteText(text);
+}
+
+export function deleteSelection(): void {
+  edit((source) => removeTasks(source, new Set(useEditor.getState().selected)));
 }

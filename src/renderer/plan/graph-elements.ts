@@ -2,7 +2,6 @@
 import { type Edge, type OnEdgesChange, type OnNodesChange, Position } from '@xyflow/react';
 import { useCallback, useMemo, useState } from 'react';
 import { moveTasks } from './graph-edits.ts';
-import { shapeOf } from './graph-shape.ts';
 import { outlineClasses } from './overview.tsx';
 import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
 import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './store/editor.ts';
@@ -65,7 +64,8 @@ export function nodesOf(
     const before = byId.get(id);
     const [x, y] = before?.dragging ? [before.position.x, before.position.y] : (positions.get(id) ?? [0, 0]);
     const selected = chosen.has(id);
-    const data = cardOf(task, problems.get(id) ?? [], { editable, outline }, before?.data);
+    const card = cardOf(task, problems.get(id) ?? [], { editable, outline });
+    const data = before && JSON.stringify(before.data) === JSON.stringify(card) ? before.data : card;
     if (before?.data === data && before.selected === selected && before.position.x === x && before.position.y === y)
       return before;
     return {
@@ -84,13 +84,13 @@ export function nodesOf(
   return nodes.length === earlier.length && nodes.every((node, index) => node === earlier[index]) ? earlier : nodes;
 }
 
-export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
+export function useDependencyEdges(plan: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
-  const shape = shapeOf(draft);
+
   const edges = useMemo(() => {
-    const { tasks } = shape;
+    const tasks = plan.draft?.tasks ?? [];
     const ids = new Set(tasks.map(({ id }) => id));
-    const [critical, cycle] = [edgesAlong(shape.critical), edgesAlong(refusedCycle ?? [])];
+    const [critical, cycle] = [edgesAlong(plan.critical), edgesAlong(refusedCycle ?? [])];
     return tasks.flatMap(({ id: target, depends_on }) =>
       depends_on
         .filter((source) => ids.has(source))
@@ -107,7 +107,7 @@ export function useDependencyEdges({ draft }: OpenPlan, refusedCycle: string[] |
           };
         }),
     );
-  }, [shape, refusedCycle, selected]);
+  }, [plan, refusedCycle, selected]);
 
   const onEdgesChange = useCallback<OnEdgesChange>((changes) => {
     setSelected((before) => {

@@ -30,12 +30,9 @@ export function outlineClasses(tone: Tone | undefined, selected: boolean): strin
   );
 }
 
-const curves = new WeakMap<Edge, { from: XYPosition; to: XYPosition; path: string }>();
-
-function curveOf(edge: Edge, from: XYPosition | undefined, to: XYPosition | undefined): string {
+function curveOf(from: XYPosition | undefined, to: XYPosition | undefined): string {
   if (!from || !to) return '';
-  const known = curves.get(edge);
-  if (known?.from === from && known.to === to) return known.path;
+
   const [path] = getBezierPath({
     sourceX: from.x + NODE_SIZE.width,
     sourceY: from.y + NODE_SIZE.height / 2,
@@ -44,13 +41,13 @@ function curveOf(edge: Edge, from: XYPosition | undefined, to: XYPosition | unde
     targetY: to.y + NODE_SIZE.height / 2,
     targetPosition: Position.Left,
   });
-  curves.set(edge, { from, to, path });
+
   return path;
 }
 
 export const EdgeOutlines = memo(function EdgeOutlines({ nodes, edges }: { nodes: Node[]; edges: Edge[] }): ReactNode {
   const positions = new Map(nodes.map(({ id, position }) => [id, position]));
-  const pathOf = (edge: Edge): string => curveOf(edge, positions.get(edge.source), positions.get(edge.target));
+  const pathOf = (edge: Edge): string => curveOf(positions.get(edge.source), positions.get(edge.target));
   const paths: ReactNode[] = [];
   for (let start = 0; start < edges.length; start += EDGES_A_PATH) {
     const some = edges.slice(start, start + EDGES_A_PATH);

@@ -1,14 +1,14 @@
 import { CopyPlus, Trash2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
-import { removeTasks, setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
+import { setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
 import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
 import { useFollow } from './focus.ts';
-import { duplicateSelection } from './graph-edits.ts';
+import { deleteSelection, duplicateSelection } from './graph-edits.ts';
 import { type Binding, CommandKey, LinesKey, More, StrayKeys, TextKey, ToggleKey, YamlKey } from './key-fields.tsx';
 import { edit, type OpenPlan, useAfterDrag, useEditor } from './store/editor.ts';
 import { TaskInspector } from './task-inspector.tsx';
@@ -33,11 +33,7 @@ const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; select
             <Button icon={CopyPlus} onClick={() => follow(duplicateSelection)}>
               Duplicate
             </Button>
-            <Button
-              icon={Trash2}
-              variant="danger"
-              onClick={() => follow(() => edit((source) => removeTasks(source, new Set(selected))))}
-            >
+            <Button icon={Trash2} variant="danger" onClick={() => follow(deleteSelection)}>
               Delete
             </Button>
           </div>

@@ -2,11 +2,10 @@ import { computeWaves } from '../../shared/graph/schedule.ts';
 import type { Draft, DraftTask } from '../../shared/plan/draft.ts';
 import type { Positions } from '../../shared/plan/edit/edits.ts';
 import { layOut } from '../ui/graph/layout.ts';
-import { NODE_WIDTH } from '../ui/graph/node-card.tsx';
 
 export type Point = [x: number, y: number];
 
-export const NODE_SIZE = { width: NODE_WIDTH, height: 104 };
+export const NODE_SIZE = { width: 184, height: 104 };
 export const STEP = { x: NODE_SIZE.width + 72, y: NODE_SIZE.height + 24 };
 const GAP = 8;
 /** Above this many tasks and edges, dagre would hold up the window. */

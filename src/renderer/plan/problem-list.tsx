@@ -1,6 +1,7 @@
-import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
+import { baseName } from '../ui/base-name.ts';
+import { ToneIcon } from '../ui/notice.tsx';
 import { useFollow } from './focus.ts';
 import { type OpenPlan, select, useEditor } from './store/editor.ts';
 
@@ -35,11 +36,7 @@ export function ProblemList({ plan }: { plan: OpenPlan }): ReactNode {
             className="flex w-full gap-2 rounded-md px-2 py-1 text-left hover:bg-hover"
             onClick={() => reveal(task, file === plan.file ? line : undefined)}
           >
-            {severity === 'error' ? (
-              <CircleX className="mt-0.75 text-bad" />
-            ) : (
-              <TriangleAlert className="mt-0.75 text-warn" />
-            )}
+            <ToneIcon tone={severity === 'error' ? 'bad' : 'warn'} className="mt-0.75" />
             <span className="wrap-anywhere min-w-0 grow text-ink">
               <span className="sr-only">{severity}: </span>
               <WithCode text={message} />{' '}
@@ -48,7 +45,7 @@ export function ProblemList({ plan }: { plan: OpenPlan }): ReactNode {
               </span>
             </span>
             <span className="shrink-0 font-mono text-muted text-xs leading-5" title={file}>
-              {file === plan.file ? 'line ' : `${file.split(/[\\/]/).at(-1)}:`}
+              {file === plan.file ? 'line ' : `${baseName(file)}:`}
               {line}
             </span>
           </button>

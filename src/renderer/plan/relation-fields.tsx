@@ -2,20 +2,18 @@
 
 import { Combobox } from '@base-ui/react/combobox';
 import { X } from 'lucide-react';
-import { memo, type ReactNode, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import { disconnect } from '../../shared/plan/edit/edits.ts';
 import { IconButton } from '../ui/button.tsx';
 import { SelectField } from '../ui/fields.tsx';
 import { connectTasks, refusesCycle } from './graph-edits.ts';
-import type { GraphShape } from './graph-shape.ts';
 import type { TaskFieldsProps } from './key-fields.tsx';
 import { edit } from './store/editor.ts';
 
 const MOST_OFFERED = 50;
 
-export const Dependencies = memo(function Dependencies({ id, shape }: { id: string; shape: GraphShape }): ReactNode {
-  const { tasks } = shape;
-  const depends_on = tasks.find((task) => task.id === id)?.depends_on ?? [];
+export function Dependencies({ plan, task: { id, depends_on } }: Omit<TaskFieldsProps, 'bind'>): ReactNode {
+  const tasks = plan.draft?.tasks ?? [];
   const others = tasks.map((other) => other.id).filter((other) => other !== id && !depends_on.includes(other));
   return (
     <div className="flex flex-col gap-1.5">
@@ -39,7 +37,7 @@ export const Dependencies = memo(function Dependencies({ id, shape }: { id: stri
       </div>
     </div>
   );
-});
+}
 
 function TaskPicker({ ids, onPick }: { ids: string[]; onPick: (id: string) => void }): ReactNode {
   const [typed, setTyped] = useState('');

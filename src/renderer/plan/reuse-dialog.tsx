@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { formatAge } from '../../shared/format.ts';
 import type { Forecast, TaskForecast } from '../../shared/run/views/forecast.ts';
 import { Chip } from '../ui/chip.tsx';
+import { DialogSection } from '../ui/dialog.tsx';
 import { FormDialog } from '../ui/form-dialog.tsx';
 
 interface ReuseDialogProps {
@@ -27,7 +28,7 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
       <Reasons title="Will run" tasks={byOutlook.get('will_run')} />
       <Reasons title="May run" tasks={byOutlook.get('may_run')} />
       {reused.length > 0 && (
-        <Section title="Reused at no cost" count={reused.length}>
+        <DialogSection title="Reused at no cost" count={reused.length}>
           <ul className="flex flex-wrap gap-1">
             {reused.map(({ id, reason }) => (
               <li key={id} className="flex">
@@ -35,7 +36,7 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
               </li>
             ))}
           </ul>
-        </Section>
+        </DialogSection>
       )}
     </FormDialog>
   );
@@ -44,7 +45,7 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
 function Reasons({ title, tasks }: { title: string; tasks: TaskForecast[] | undefined }): ReactNode {
   if (!tasks) return null;
   return (
-    <Section title={title} count={tasks.length}>
+    <DialogSection title={title} count={tasks.length}>
       <ul className="divide-y rounded-lg border bg-canvas">
         {tasks.map(({ id, reason }) => (
           <li key={id} className="wrap-anywhere flex items-baseline justify-between gap-3 px-2.5 py-1.5">
@@ -52,18 +53,6 @@ function Reasons({ title, tasks }: { title: string; tasks: TaskForecast[] | unde
           </li>
         ))}
       </ul>
-    </Section>
-  );
-}
-
-function Section({ title, count, children }: { title: string; count: number; children: ReactNode }): ReactNode {
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: a long list must scroll by keyboard.
-    <section aria-label={title} tabIndex={0} className="flex flex-col gap-1.5 rounded-lg">
-      <h3 className="font-medium text-muted text-sm">
-        {title} · {count}
-      </h3>
-      {children}
-    </section>
+    </DialogSection>
   );
 }

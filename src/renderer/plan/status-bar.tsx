@@ -1,10 +1,9 @@
 import { Check, CircleX, TriangleAlert } from 'lucide-react';
-import { memo, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import { formatTokens, plural } from '../../shared/format.ts';
 import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
-import { shapeOf } from './graph-shape.ts';
 import type { OpenPlan } from './store/editor.ts';
 
 interface StatusBarProps {
@@ -16,7 +15,7 @@ interface StatusBarProps {
 export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarProps): ReactNode {
   const { draft, waves, agents, problems } = plan;
   const tasks = draft?.tasks ?? [];
-  const path = shapeOf(draft).critical.join(' → ');
+  const path = plan.critical.join(' → ');
   const reserved = draft ? reservedTokens(draft, agents) : 0;
   const limit = draft?.budget.max_tokens;
   const reserves = `Reserves ${formatTokens(reserved)}${limit === undefined ? ', no token limit' : ` of ${formatTokens(limit)}`}`;
@@ -76,10 +75,10 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
   );
 }
 
-const Figure = memo(function Figure({ count, noun }: { count: number; noun: string }): ReactNode {
+function Figure({ count, noun }: { count: number; noun: string }): ReactNode {
   return (
     <span>
       <b className="font-semibold text-ink">{count.toLocaleString('en-US')}</b> {count === 1 ? noun : `${noun}s`}
     </span>
   );
-});
+}

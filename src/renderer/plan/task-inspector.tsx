@@ -2,7 +2,7 @@ import { ChevronDown, CopyPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, startTransition, useEffect, useState } from 'react';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
-import { removeTasks, renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
+import { renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
 import { AGENT_TASK_KEYS, BODY_KEYS, NOT_FOR_APPROVALS, TASK_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { namedAgent } from '../../shared/plan/validate-agents.ts';
@@ -12,8 +12,7 @@ import { InputField, SelectField } from '../ui/fields.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { agentOptions } from './agent-options.ts';
 import { useFollow } from './focus.ts';
-import { duplicateSelection } from './graph-edits.ts';
-import { shapeOf } from './graph-shape.ts';
+import { deleteSelection, duplicateSelection } from './graph-edits.ts';
 import { CommandKey, More, StrayKeys, spelledText, type TaskFieldsProps, TextKey } from './key-fields.tsx';
 import { WithCode } from './problem-list.tsx';
 import { PromptPreview } from './prompt-preview.tsx';
@@ -57,11 +56,7 @@ export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactN
         <h2 className="grow truncate font-semibold text-lg">{id}</h2>
         <KindSelect task={task} />
         <IconButton icon={CopyPlus} label="Duplicate the task" onClick={() => follow(duplicateSelection)} />
-        <IconButton
-          icon={Trash2}
-          label="Delete the task"
-          onClick={() => follow(() => edit((source) => removeTasks(source, new Set([id]))))}
-        />
+        <IconButton icon={Trash2} label="Delete the task" onClick={() => follow(deleteSelection)} />
       </div>
       <div key={`name ${place}`} className="grid grid-cols-2 gap-2">
         <IdField id={id} />
@@ -102,7 +97,7 @@ export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactN
         onRemove={(key) => edit((source) => setTaskKeys(source, id, { [key]: undefined }))}
       />
       <AfterDragFrames key={`rest ${place}`}>
-        <Dependencies id={id} shape={shapeOf(plan.draft)} />
+        <Dependencies plan={plan} task={task} />
         <TaskSettings plan={plan} task={task} bind={bind} />
       </AfterDragFrames>
     </div>

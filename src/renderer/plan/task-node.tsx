@@ -1,5 +1,4 @@
 import type { Node, NodeProps } from '@xyflow/react';
-import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
@@ -9,6 +8,7 @@ import type { PlanProblem } from '../../shared/yaml/finding.ts';
 import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';
 import { NodeCard } from '../ui/graph/node-card.tsx';
+import { ToneIcon } from '../ui/notice.tsx';
 import { TONE_TEXT } from '../ui/tone.ts';
 
 type Card = {
@@ -27,13 +27,7 @@ export type TaskNodeType = Node<Card, 'task'>;
 
 type Look = Pick<Card, 'editable' | 'outline'>;
 
-/** Gives `earlier` back if it would look the same. */
-export function cardOf(task: DraftTask, problems: readonly PlanProblem[], look: Look, earlier?: Card): Card {
-  const card = makeCard(task, problems, look);
-  return earlier && JSON.stringify(earlier) === JSON.stringify(card) ? earlier : card;
-}
-
-function makeCard(task: DraftTask, problems: readonly PlanProblem[], look: Look): Card {
+export function cardOf(task: DraftTask, problems: readonly PlanProblem[], look: Look): Card {
   const { values, kind, id } = task;
   const worst = problems.find(({ severity }) => severity === 'error') ?? problems[0];
   const tone = worst?.severity === 'error' ? 'bad' : 'warn';
@@ -94,7 +88,7 @@ function fitted(tags: string[]): string[] {
 export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): ReactNode {
   const { kind, agent, role, summary, tags, problem, editable } = data;
   if (data.outline) return abbreviate(id, 8);
-  const Icon = problem?.tone === 'bad' ? CircleX : TriangleAlert;
+
   const badge = (
     <Chip className="max-w-22">
       <span className="truncate">{agent ?? kind}</span>
@@ -113,7 +107,7 @@ export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): React
       </p>
       {problem ? (
         <p className={classes('mt-auto flex items-center gap-1 text-sm', TONE_TEXT[problem.tone])} title={problem.all}>
-          <Icon />
+          <ToneIcon tone={problem.tone} />
           <span className="truncate">{problem.text}</span>
         </p>
       ) : (

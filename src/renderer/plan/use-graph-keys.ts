@@ -1,13 +1,20 @@
 // The graph's shortcuts and its part in the clipboard.
 
 import { useReactFlow } from '@xyflow/react';
-import { removeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { focusField, focusGraph, useFollow } from './focus.ts';
-import { createTask, duplicateSelection, pasteText, selectAll, selectionAsText, tidyTasks } from './graph-edits.ts';
-import { edit, select, useEditor } from './store/editor.ts';
+import {
+  createTask,
+  deleteSelection,
+  duplicateSelection,
+  pasteText,
+  selectAll,
+  selectionAsText,
+  tidyTasks,
+} from './graph-edits.ts';
+import { select, useEditor } from './store/editor.ts';
 
 const TAKES_KEYS = 'input, textarea, select, .cm-editor, [role=dialog], [role=alertdialog], [role=menu]';
 
@@ -70,7 +77,7 @@ export function useGraphKeys(editable: boolean): void {
       const text = copiesText ? undefined : selectionAsText();
       if (text === undefined) return;
       clipboardData.setData('text/plain', text);
-      if (type === 'cut') edit((source) => removeTasks(source, new Set(useEditor.getState().selected)));
+      if (type === 'cut') deleteSelection();
     }
     event.preventDefault();
     event.stopPropagation();

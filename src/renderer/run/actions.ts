@@ -1,18 +1,12 @@
 import { NETWORK_ALLOWED } from '../../shared/run/rules/revisions.ts';
 import { request } from '../state/bridge.ts';
-import { send, sendMessage, sendOnceAllowed } from '../state/send.ts';
+import { send, sendMessage } from '../state/send.ts';
 import { toast, toastError } from '../ui/toast.tsx';
 
 /** Stops one task, or the whole run. */
 export async function stop(runId: string, taskId?: string): Promise<void> {
   await send(runId, { type: 'stop', taskId }).catch((error: unknown) =>
     toastError(`Could not stop ${taskId ?? 'the run'}`, error),
-  );
-}
-
-export async function retry(runId: string, taskId: string): Promise<void> {
-  await sendOnceAllowed(runId, { type: 'retry', taskId }).catch((error: unknown) =>
-    toastError(`Could not retry ${taskId}`, error),
   );
 }
 

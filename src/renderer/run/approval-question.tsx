@@ -1,15 +1,15 @@
 import { Check, X } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { dependencyIdsOf, questionOf } from '../../shared/run/model/task.ts';
 import { answerRefusal } from '../../shared/run/rules/approvals.ts';
 import { listNames } from '../../shared/text.ts';
 import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
+import type { TaskProps } from './panes.ts';
 import { useApproval } from './use-approval.ts';
 
 /** The body of the pane of an approval that waits. */
-export function ApprovalQuestion({ run, task }: { run: Run; task: TaskState }): ReactNode {
+export function ApprovalQuestion({ run, task }: TaskProps): ReactNode {
   const question = { taskId: task.id, askedAt: task.endedAt };
   const { isBusy, answer } = useApproval(run.info.id, question);
   const refusal = answerRefusal(run, { ...question, approved: true });

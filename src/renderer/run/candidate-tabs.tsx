@@ -7,10 +7,9 @@ import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
+import type { TaskProps } from './panes.ts';
 
-interface CandidateTabsProps {
-  run: Run;
-  task: TaskState;
+interface CandidateTabsProps extends TaskProps {
   current: number;
   onShow: (candidate: number) => void;
 }

@@ -1,11 +1,12 @@
 // Where a run's tasks and edges go. A script's phases, and many tasks side by side, each get a frame.
 
+import type { Node } from '@xyflow/react';
 import { itemLabel } from '../../shared/run/model/graph.ts';
 import type { TaskState } from '../../shared/run/model/state.ts';
 import { inputIdsOf, itemIdsOf } from '../../shared/run/model/task.ts';
 import { layOut } from '../ui/graph/layout.ts';
 
-export const TASK_SIZE = { width: 216, height: 60 };
+const TASK_SIZE = { width: 216, height: 60 };
 const GAP = 12;
 const FRAME_TITLE = 30;
 /** More than this in one column would shrink the graph until it could not be read. */
@@ -18,13 +19,6 @@ const GROUP_WIDTH = { least: 264, most: 480 };
 const MOST_ITEM_ROWS = 5.5;
 /** A row's icon and padding, and the usual width of a letter. */
 const [ITEM_MARGIN, LETTER] = [36, 6.6];
-
-interface Box {
-  x: number;
-  y: number;
-  width: number;
-  height: number;
-}
 
 interface Unit {
   id: string;
@@ -41,10 +35,8 @@ interface TaskBox {
   phase?: string;
 }
 
-export interface GraphShape {
-  /** Only a group with items has `columns`: those of its list, or 0 while it is folded. */
-  tasks: (Box & { id: string; columns?: number })[];
-  frames: (Box & { id: string; title: string; taskIds: string[] })[];
+interface GraphShape {
+  nodes: Node[];
   /** An edge of a frame stands for one of each task in it. `into` are the tasks that it leads to. */
   edges: { source: string; target: string; into: string[] }[];
 }
@@ -67,17 +59,30 @@ export function shapeOf(all: ReadonlyMap<string, TaskState>, folded: readonly st
   const insides = units.map((unit) => ({ ...unit, ...arrange(unit, cards.get(unit.id)) }));
   const corners = layOut(insides, TASK_SIZE);
 
-  const shape: GraphShape = { tasks: [], frames: [], edges: edgesOf(units) };
-  for (const { id, title, places, size } of insides) {
+  const nodes = insides.flatMap(({ id, title, places, size }): Node[] => {
     const corner = corners.get(id) ?? { x: 0, y: 0 };
-    if (title !== undefined) shape.frames.push({ id, title, taskIds: [...places.keys()], ...corner, ...size });
-    for (const [id, { x, y }] of places)
-      shape.tasks.push({ id, x: corner.x + x, y: corner.y + y, ...(cards.get(id) ?? TASK_SIZE) });
-  }
-  return shape;
+    const inside = [...places].map(([id, { x, y }]) =>
+      taskNode(id, { x: corner.x + x, y: corner.y + y }, cards.get(id)),
+    );
+    if (title === undefined) return inside;
+    const data = { title, taskIds: [...places.keys()] };
+    return [{ id, type: 'frame', position: corner, ...size, data, focusable: false, zIndex: -1 }, ...inside];
+  });
+  return { nodes, edges: edgesOf(units) };
 }
 
-function cardOf(items: readonly TaskState[], isFolded: boolean): typeof TASK_SIZE & { columns: number } {
+/** A group with items. `columns` are those of its list, or 0 while it is folded. */
+type GroupCard = typeof TASK_SIZE & { columns: number };
+
+function taskNode(id: string, position: Node['position'], group: GroupCard | undefined): Node {
+  const common = { id, position, domAttributes: { 'aria-describedby': undefined } };
+  if (!group)
+    return { ...common, ...TASK_SIZE, type: 'task', data: {}, className: 'cursor-pointer', ariaRole: 'button' };
+  const { columns, ...size } = group;
+  return { ...common, ...size, type: 'items', data: { columns }, focusable: false };
+}
+
+function cardOf(items: readonly TaskState[], isFolded: boolean): GroupCard {
   if (isFolded) return { width: GROUP_WIDTH.least, height: GROUP_HEAD, columns: 0 };
   const longest = Math.max(...items.map((item) => itemLabel(item)?.length ?? 0));
   const column = Math.min(GROUP_WIDTH.most, ITEM_MARGIN + longest * LETTER);

@@ -1,8 +1,8 @@
 // A task with `for_each` in the live graph: one card, which unfolds into the list of its items.
 
 import { Handle, type Node, type NodeProps, Position } from '@xyflow/react';
-import { ChevronDown, ChevronRight, RotateCw } from 'lucide-react';
-import { createContext, memo, type ReactNode, use, useEffect, useRef } from 'react';
+import { ChevronDown, ChevronRight } from 'lucide-react';
+import { memo, type ReactNode, useEffect, useRef } from 'react';
 import { formatSpentTokens } from '../../shared/format.ts';
 import { itemLabel, itemsIn } from '../../shared/run/model/graph.ts';
 import { type TaskStatus, taskSpend, taskStatus } from '../../shared/run/model/select.ts';
@@ -11,22 +11,13 @@ import { retryRefusal } from '../../shared/run/rules/retry.ts';
 import { tallyOf } from '../../shared/run/views/tally.ts';
 import { tokensOf } from '../../shared/spend.ts';
 import { useShownRun } from '../state/runs.ts';
-import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
-import { TONE_BORDER, TONE_TEXT } from '../ui/tone.ts';
-import { retry, stop } from './actions.ts';
+import { TONE_BORDER } from '../ui/tone.ts';
 import { describeTask } from './describe-task.ts';
 import { GROUP_HEAD, ITEM_ROW } from './graph-shape.ts';
+import { toggleFold, togglePane, useIsOpened } from './panes.ts';
 import { STATUSES, Status } from './status.tsx';
-
-interface GraphControls {
-  /** The tasks whose panes the person has opened. */
-  opened: readonly string[];
-  onToggle: (taskId: string) => void;
-  onFold: (groupId: string) => void;
-}
-
-export const Controls = createContext<GraphControls>({ opened: [], onToggle: () => {}, onFold: () => {} });
+import { RetryButton, StopButton } from './task-buttons.tsx';
 
 const BAR: [TaskStatus, string][] = [
   ['done', 'bg-good'],
@@ -40,7 +31,7 @@ const BAR: [TaskStatus, string][] = [
 /** `columns` is 0 while it is folded. */
 export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: number }>>): ReactNode {
   const run = useShownRun((shown) => shown.run);
-  const { opened, onFold } = use(Controls);
+
   const group = run?.tasks.get(id);
   if (!run || !group) return null;
   const items = itemsIn(run, group);
@@ -62,34 +53,20 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
     >
       <Handle type="target" position={Position.Left} isConnectable={false} />
       <header className="flex shrink-0 flex-col justify-center gap-0.5 px-3" style={{ height: GROUP_HEAD - 2 }}>
-        <div className="flex h-6 items-center gap-1">
+        <div className="flex h-6 items-center gap-1.5">
           <button
             type="button"
             aria-expanded={columns > 0}
             className="-ml-1 flex min-w-0 grow items-center gap-1 rounded-md font-semibold"
-            onClick={() => onFold(id)}
+            onClick={() => toggleFold(id)}
           >
             <Chevron className="text-muted" />
             <span className="truncate" title={id}>
               {id}
             </span>
           </button>
-          {group.stage === 'pending' && run.status === 'running' && (
-            <Button size="small" className="mr-1" aria-label={`Stop ${id}`} onClick={() => stop(run.info.id, id)}>
-              Stop
-            </Button>
-          )}
-          {hasFallenShort && !retryRefusal(run, group) && (
-            <Button
-              size="small"
-              className="mr-1"
-              icon={RotateCw}
-              aria-label={`Retry ${id}`}
-              onClick={() => retry(run.info.id, id)}
-            >
-              Retry
-            </Button>
-          )}
+          <StopButton run={run} task={group} />
+          {hasFallenShort && !retryRefusal(run, group) && <RetryButton run={run} task={group} />}
           <Status status={status} />
         </div>
         <p className="truncate text-muted text-sm tabular-nums" title={line}>
@@ -114,7 +91,6 @@ export function GroupNode({ id, data: { columns } }: NodeProps<Node<{ columns: n
               label={itemLabel(item) ?? ''}
               status={taskStatus(run, item)}
               detail={item.stage === 'started' ? '' : describeTask(run, item, run.updatedAt)}
-              isOpened={opened.includes(item.id)}
             />
           ))}
         </ItemList>
@@ -147,13 +123,12 @@ interface ItemProps {
   label: string;
   status: TaskStatus;
   detail: string;
-  isOpened: boolean;
 }
 
 // Takes plain values, so that an event repaints only the items that it changed.
-const Item = memo(function Item({ id, label, status, detail, isOpened }: ItemProps): ReactNode {
-  const { onToggle } = use(Controls);
-  const { icon: Icon, tone, label: word } = STATUSES[status];
+const Item = memo(function Item({ id, label, status, detail }: ItemProps): ReactNode {
+  const isOpened = useIsOpened(id);
+  const { tone, label: word } = STATUSES[status];
   return (
     <li>
       <button
@@ -162,12 +137,9 @@ const Item = memo(function Item({ id, label, status, detail, isOpened }: ItemPro
         aria-pressed={isOpened}
         title={[`${id}: ${label}`, word, detail].filter(Boolean).join('\n')}
         className="flex size-full items-center gap-1.5 rounded-md px-1.5 text-sm -outline-offset-2 hover:bg-hover aria-pressed:bg-selected"
-        onClick={() => onToggle(id)}
+        onClick={() => togglePane(id)}
       >
-        <Icon
-          className={classes('size-3', TONE_TEXT[tone], status === 'running' && 'fill-current p-px')}
-          strokeWidth={2.75}
-        />
+        <Status status={status} label="" />
         <span className={classes('truncate', status === 'failed' ? 'text-bad' : tone === 'neutral' && 'text-muted')}>
           {label}
         </span>

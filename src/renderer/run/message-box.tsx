@@ -4,30 +4,21 @@ import type { TaskState } from '../../shared/run/model/state.ts';
 import { questionOf } from '../../shared/run/model/task.ts';
 import { sendMessage } from '../state/send.ts';
 import { IconButton } from '../ui/button.tsx';
-import { toastError } from '../ui/toast.tsx';
-
-interface MessageBoxProps {
-  runId: string;
-  task: TaskState;
-  /** Keeps the pane from closing, and the text with it, when the task ends. */
-  onTyping: () => void;
-}
+import { useAction } from '../ui/use-action.ts';
+import { keepOpen, type TaskProps } from './panes.ts';
 
 /** Sends the task's agent an answer, feedback or a change of course. */
-export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNode {
+export function MessageBox({ run, task }: TaskProps): ReactNode {
   const [text, setText] = useState('');
-  const [isSending, setSending] = useState(false);
+  const [isSending, act] = useAction();
   const canSend = text.trim() !== '' && !isSending;
 
   async function send(event: FormEvent | KeyboardEvent): Promise<void> {
     event.preventDefault();
     if (!canSend) return;
-    setSending(true);
-    await sendMessage(runId, task.id, text).then(
-      () => setText(''),
-      (error: unknown) => toastError(`Could not send the message to ${task.id}`, error),
+    await act(`Could not send the message to ${task.id}`, () =>
+      sendMessage(run.info.id, task.id, text).then(() => setText('')),
     );
-    setSending(false);
   }
 
   return (
@@ -40,7 +31,7 @@ export function MessageBox({ runId, task, onTyping }: MessageBoxProps): ReactNod
         readOnly={isSending}
         className="field-sizing-content max-h-28 min-w-0 flex-1 resize-none rounded-md px-2 py-1 -outline-offset-1 placeholder:truncate placeholder:text-muted"
         onChange={(event) => {
-          if (text === '') onTyping();
+          keepOpen(task.id);
           setText(event.target.value);
         }}
         onKeyDown={(event) => {

@@ -5,20 +5,13 @@ import { taskStatus } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { usePanes } from './panes.ts';
 import { TaskPane } from './task-pane.tsx';
 
 const GAP_PX = 10;
 
-interface PaneGridProps {
-  run: Run;
-  opened: readonly string[];
-  /** The task whose pane covers the others and the graph. */
-  enlarged: string | undefined;
-  onOpen: (taskId: string, isOpened: boolean) => void;
-  onEnlarge: (taskId: string | undefined) => void;
-}
-
-export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridProps): ReactNode {
+export function PaneGrid({ run }: { run: Run }): ReactNode {
+  const { opened, enlarged } = usePanes();
   const tasks = tasksWithPanes(run, opened, enlarged);
   if (tasks.length === 0) {
     return run.status === 'running' ? (
@@ -46,16 +39,7 @@ export function PaneGrid({ run, opened, enlarged, onOpen, onEnlarge }: PaneGridP
       style={{ gap: GAP_PX, padding: GAP_PX, gridTemplateColumns: `repeat(auto-fit, minmax(${width}, 1fr))` }}
     >
       {tasks.map((task) => (
-        <TaskPane
-          key={task.id}
-          run={run}
-          task={task}
-          isOpened={opened.includes(task.id)}
-          isEnlarged={enlarged === task.id}
-          isCovered={enlarged !== undefined && enlarged !== task.id}
-          onOpen={(isOpened) => onOpen(task.id, isOpened)}
-          onEnlarge={(isEnlarged) => onEnlarge(isEnlarged ? task.id : undefined)}
-        />
+        <TaskPane key={task.id} run={run} task={task} />
       ))}
     </div>
   );

@@ -1,5 +1,5 @@
-import { Maximize2, Minimize2, Pin, RotateCw, TriangleAlert, X } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Maximize2, Minimize2, Pin, TriangleAlert, X } from 'lucide-react';
+import type { ReactNode } from 'react';
 import { unsafeSetting } from '../../shared/agents/describe.ts';
 import { HARNESSES } from '../../shared/agents/harnesses.ts';
 import { formatSpentTokens, formatTokens } from '../../shared/format.ts';
@@ -13,33 +13,22 @@ import {
   taskSpend,
   workersOf,
 } from '../../shared/run/model/select.ts';
-import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { agentNameOf, failedOrStopped, isApproval } from '../../shared/run/model/task.ts';
-import { retryRefusal } from '../../shared/run/rules/retry.ts';
 import { costOf, describeCost } from '../../shared/run/views/cost.ts';
 import { tokensOf } from '../../shared/spend.ts';
-import { explain } from '../ui/advice.ts';
-import { Button, IconButton } from '../ui/button.tsx';
+import { IconButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { Meter } from '../ui/meter.tsx';
 import { useNow } from '../ui/use-now.ts';
-import { retry, stop } from './actions.ts';
 import { timeTaken } from './describe-task.ts';
+import { enlarge, type TaskProps, togglePane, useIsOpened, usePanes } from './panes.ts';
 import { Status } from './status.tsx';
-
-export interface PaneProps {
-  run: Run;
-  task: TaskState;
-  /** The person opened it, so it stays when its task ends. */
-  isOpened: boolean;
-  isEnlarged: boolean;
-  onOpen: (isOpened: boolean) => void;
-  onEnlarge: (isEnlarged: boolean) => void;
-}
+import { RetryButton, StopButton } from './task-buttons.tsx';
 
 /** `children` are the transcript's tools. */
-export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNode {
-  const { run, task, isOpened, isEnlarged, onOpen, onEnlarge, children } = props;
+export function PaneHeader({ run, task, children }: TaskProps & { children: ReactNode }): ReactNode {
+  const isOpened = useIsOpened(task.id);
+  const isEnlarged = usePanes(({ enlarged }) => enlarged === task.id);
   const isStarted = task.stage === 'started';
   const now = useNow(isStarted ? 1000 : undefined);
   const spend = taskSpend(run, task);
@@ -72,22 +61,18 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
         <Status status={shownStatus(run, task)} />
         <span className="ml-1 shrink-0 text-muted text-sm tabular-nums @max-sm:hidden">{time}</span>
         <span className="min-w-1 grow" />
-        {(isStarted || (task.stage === 'pending' && run.status === 'running')) && (
-          <Button size="small" aria-label={`Stop ${task.id}`} onClick={() => stop(run.info.id, task.id)}>
-            Stop
-          </Button>
-        )}
-        {failedOrStopped(task) && <RetryButton run={run} task={task} onRetry={() => onOpen(true)} />}
+        <StopButton run={run} task={task} />
+        {failedOrStopped(task) && <RetryButton run={run} task={task} />}
         <IconButton
           icon={isEnlarged ? Minimize2 : Maximize2}
           label={isEnlarged ? 'Show all panes' : 'Enlarge this pane'}
-          onClick={() => onEnlarge(!isEnlarged)}
+          onClick={() => enlarge(isEnlarged ? undefined : task.id)}
         />
         <IconButton
           icon={closes ? X : Pin}
           label={closes ? 'Close this pane' : 'Keep this pane open'}
           aria-pressed={closes ? undefined : isOpened}
-          onClick={() => onOpen(!isOpened)}
+          onClick={() => togglePane(task.id)}
         />
       </div>
       <div className="flex h-6 items-center gap-0.5">
@@ -117,31 +102,8 @@ export function PaneHeader(props: PaneProps & { children: ReactNode }): ReactNod
   );
 }
 
-function RetryButton({ run, task, onRetry }: Pick<PaneProps, 'run' | 'task'> & { onRetry: () => void }): ReactNode {
-  const [isBusy, setBusy] = useState(false);
-  const refusal = retryRefusal(run, task);
-  async function retryTask(): Promise<void> {
-    setBusy(true);
-    onRetry();
-    await retry(run.info.id, task.id);
-    setBusy(false);
-  }
-  return (
-    <Button
-      size="small"
-      icon={RotateCw}
-      aria-label={`Retry ${task.id}`}
-      title={refusal && explain(refusal)}
-      disabled={isBusy || refusal !== undefined}
-      onClick={retryTask}
-    >
-      Retry
-    </Button>
-  );
-}
-
 /** Who does the task, with a warning if nothing holds it back. */
-function Worker({ run, task }: Pick<PaneProps, 'run' | 'task'>): ReactNode {
+function Worker({ run, task }: TaskProps): ReactNode {
   const rivals = task.choice ? undefined : task.candidates;
   const workers = rivals ? [] : workersOf(run, task);
   const standIn = workers.findLast(({ agent }) => agent !== agentNameOf(task));

@@ -1,9 +1,9 @@
 import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, use, useEffect, useMemo, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef } from 'react';
 import { isReused, taskStatus } from '../../shared/run/model/select.ts';
 import { isStale } from '../../shared/run/model/stale.ts';
-import type { Run } from '../../shared/run/model/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
@@ -11,29 +11,21 @@ import { NodeCard } from '../ui/graph/node-card.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { useChangedFiles } from './changed-files.ts';
 import { describeTask } from './describe-task.ts';
-import { type GraphShape, shapeOf, TASK_SIZE } from './graph-shape.ts';
-import { Controls, GroupNode } from './group-node.tsx';
+import { shapeOf } from './graph-shape.ts';
+import { GroupNode } from './group-node.tsx';
+import { togglePane, useIsOpened, usePanes } from './panes.ts';
 import { STATUSES, Status } from './status.tsx';
 
 const NODE_TYPES = { task: TaskNode, frame: FrameNode, items: GroupNode };
 
-interface RunGraphProps {
-  run: Run;
-  /** The tasks whose panes the person has opened. */
-  opened: readonly string[];
-  onToggle: (taskId: string) => void;
-}
-
-export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
+export function RunGraph({ run }: { run: Run }): ReactNode {
   const tasks = [...run.tasks.values()];
-  const [folded, setFolded] = useState<readonly string[]>([]);
+  const folded = usePanes((panes) => panes.folded);
   // Tasks are only ever added, so the shape changes with their count, and when a group makes its list again.
   const lists = tasks.flatMap(({ list }) => list?.items.length ?? []).join();
   const shape = useMemo(() => shapeOf(run.tasks, folded), [tasks.length, lists, folded]);
-  const onFold = (id: string): void =>
-    setFolded(folded.includes(id) ? folded.filter((other) => other !== id) : [...folded, id]);
-  const controls = useMemo(() => ({ opened, onToggle, onFold }), [opened, folded]);
-  const nodes = useMemo(() => nodesOf(shape), [shape]);
+
+  const { nodes } = shape;
 
   const running = tasks.flatMap((task) => (taskStatus(run, task) === 'running' ? task.id : []));
   // The edges change only with the shape and with what runs.
@@ -52,57 +44,27 @@ export function RunGraph({ run, opened, onToggle }: RunGraphProps): ReactNode {
 
   function toggleOnKey({ key, target }: KeyboardEvent): void {
     const taskId = (target as HTMLElement).dataset.id;
-    if (taskId !== undefined && (key === 'Enter' || key === ' ')) onToggle(taskId);
+    if (taskId !== undefined && (key === 'Enter' || key === ' ')) togglePane(taskId);
   }
 
   return (
     <section onKeyDown={toggleOnKey} aria-label="Task graph" className="without-ports size-full">
-      <Controls value={controls}>
-        <GraphCanvas
-          nodes={nodes}
-          edges={edges}
-          nodeTypes={NODE_TYPES}
-          nodesDraggable={false}
-          nodesConnectable={false}
-          elementsSelectable={false}
-          edgesFocusable={false}
-          zoomOnDoubleClick={false}
-          deleteKeyCode={null}
-          onNodeClick={(_event, node) => node.type === 'task' && onToggle(node.id)}
-        >
-          <KeepInView key={`${nodes.length} ${lists} ${folded}`} />
-        </GraphCanvas>
-      </Controls>
+      <GraphCanvas
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        elementsSelectable={false}
+        edgesFocusable={false}
+        zoomOnDoubleClick={false}
+        deleteKeyCode={null}
+        onNodeClick={(_event, node) => node.type === 'task' && togglePane(node.id)}
+      >
+        <KeepInView key={`${nodes.length} ${lists} ${folded}`} />
+      </GraphCanvas>
     </section>
   );
-}
-
-function nodesOf({ frames, tasks }: GraphShape): Node[] {
-  return [
-    ...frames.map(
-      ({ id, x, y, width, height, ...data }): Node => ({
-        id,
-        type: 'frame',
-        position: { x, y },
-        width,
-        height,
-        data,
-        focusable: false,
-        zIndex: -1,
-      }),
-    ),
-    ...tasks.map(
-      ({ x, y, columns, ...box }): Node => ({
-        ...box,
-        position: { x, y },
-        data: { columns },
-        domAttributes: { 'aria-describedby': undefined },
-        ...(columns === undefined
-          ? { type: 'task', className: 'cursor-pointer', ariaRole: 'button' }
-          : { type: 'items', focusable: false }),
-      }),
-    ),
-  ];
 }
 
 function FrameNode({ data: { title, taskIds } }: NodeProps<Node<{ title: string; taskIds: string[] }>>): ReactNode {
@@ -139,33 +101,28 @@ function KeepInView(): ReactNode {
   );
 }
 
-// Selects plain values, so that an event repaints only the tasks that it changed.
+/** Selects a plain value, so that an event repaints only the tasks that it changed. */
+function useTask<Value>(id: string, select: (run: Run, task: TaskState) => Value): Value | undefined {
+  return useShownRun(({ run }) => {
+    const task = run?.tasks.get(id);
+    return run && task && select(run, task);
+  });
+}
+
 function TaskNode({ id }: NodeProps): ReactNode {
-  const status = useShownRun(({ run }) => {
-    const task = run?.tasks.get(id);
-    return run && task ? taskStatus(run, task) : 'pending';
-  });
-  const now = useNow(status === 'running' || status === 'waiting' ? 1000 : undefined);
-  const leafId = useShownRun(({ run }) => run?.tasks.get(id)?.leafIds.find((each) => run.inFlight.has(each)));
+  const shown =
+    useTask(id, (run, task) => {
+      const status = taskStatus(run, task);
+      if (status !== 'done') return status;
+      return isStale(run, task) ? 'stale' : isReused(run, task) ? 'reused' : status;
+    }) ?? 'pending';
+  const now = useNow(shown === 'running' || shown === 'waiting' ? 1000 : undefined);
+  const leafId = useTask(id, (run, task) => task.leafIds.find((each) => run.inFlight.has(each)));
   const files = useChangedFiles((counts) => counts.get(leafId ?? ''));
-  const line = useShownRun(({ run }) => {
-    const task = run?.tasks.get(id);
-    return run && task ? describeTask(run, task, now, files) : '';
-  });
-  const shown = useShownRun(({ run }) => {
-    const task = run?.tasks.get(id);
-    if (status !== 'done' || !run || !task) return status;
-    return isStale(run, task) ? 'stale' : isReused(run, task) ? 'reused' : status;
-  });
-  const isOpened = use(Controls).opened.includes(id);
+  const line = useTask(id, (run, task) => describeTask(run, task, now, files));
+  const isOpened = useIsOpened(id);
   return (
-    <NodeCard
-      title={id}
-      width={TASK_SIZE.width}
-      tone={STATUSES[shown].tone}
-      selected={isOpened}
-      badge={<Status status={shown} />}
-    >
+    <NodeCard title={id} tone={STATUSES[shown].tone} selected={isOpened} badge={<Status status={shown} />}>
       <p className="truncate text-muted text-sm tabular-nums" title={line}>
         {line}
       </p>

@@ -31,7 +31,7 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }):
             {run.info.name}
           </h2>
           <span role="status" className="flex">
-            <Status status={needsResume(run) ? 'outdated' : run.status}>{run.stopping ? 'Stopping' : undefined}</Status>
+            <Status status={needsResume(run) ? 'outdated' : run.status} label={run.stopping ? 'Stopping' : undefined} />
           </span>
         </div>
         <p className="truncate text-muted text-sm tabular-nums" title={facts}>

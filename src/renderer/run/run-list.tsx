@@ -43,7 +43,7 @@ export function RunList(): ReactNode {
                   {run.name}
                 </span>
                 <span className="flex gap-1 text-muted text-sm">
-                  <Status status={run.needsResume ? 'outdated' : run.status}>{resultOf(run)}</Status>
+                  <Status status={run.needsResume ? 'outdated' : run.status} label={resultOf(run)} />
                   <span className="truncate">· {formatAge(now - run.createdAt)}</span>
                 </span>
               </SidebarItem>

@@ -15,6 +15,7 @@ import {
 } from '../../shared/run/views/timeline.ts';
 import { classes } from '../ui/classes.ts';
 import { useNow } from '../ui/use-now.ts';
+import { togglePane, usePanes } from './panes.ts';
 import { Status } from './status.tsx';
 
 const ROW_PX = 26;
@@ -31,13 +32,8 @@ const ACTIVITIES: Record<Activity, { label: string; look: string }> = {
 };
 const ORDER = Object.keys(ACTIVITIES) as Activity[];
 
-interface RunTimelineProps {
-  run: Run;
-  opened: readonly string[];
-  onToggle: (taskId: string) => void;
-}
-
-export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactNode {
+export function RunTimeline({ run }: { run: Run }): ReactNode {
+  const opened = usePanes((panes) => panes.opened);
   const isLive = run.status === 'running';
   const clock = useNow(isLive ? 1000 : undefined);
   const now = isLive ? clock : run.updatedAt;
@@ -92,7 +88,7 @@ export function RunTimeline({ run, opened, onToggle }: RunTimelineProps): ReactN
                   'absolute inset-x-0 text-left -outline-offset-2 hover:bg-hover aria-pressed:bg-selected',
                 )}
                 style={{ top: start, height: ROW_PX }}
-                onClick={() => onToggle(task.id)}
+                onClick={() => togglePane(task.id)}
               >
                 <span className="flex items-center gap-1.5">
                   {candidate === undefined ? (

@@ -12,6 +12,7 @@ import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { useChangedFilesFeed } from './changed-files.ts';
 import { PaneGrid } from './pane-grid.tsx';
+import { enlarge, usePanes } from './panes.ts';
 import { ProposalBanner } from './proposal-banner.tsx';
 import { RunActions } from './run-actions.tsx';
 import { RunGraph } from './run-graph.tsx';
@@ -61,18 +62,9 @@ function ShownRun(): ReactNode {
 }
 
 function RunDetails({ run }: { run: Run }): ReactNode {
-  const [opened, setOpened] = useState<readonly string[]>(() => {
-    const { taskId } = useNavigation.getState();
-    return taskId === undefined ? [] : [taskId];
-  });
-  const [enlarged, setEnlarged] = useState<string>();
+  const isCovered = usePanes(({ enlarged }) => enlarged !== undefined);
   const [overview, setOverview] = useState<Overview>('graph');
   useChangedFilesFeed(run.info.id, run.status === 'running');
-
-  function open(taskId: string, isOpened: boolean): void {
-    setOpened([...opened.filter((id) => id !== taskId), ...(isOpened ? [taskId] : [])]);
-    if (!isOpened && taskId === enlarged) setEnlarged(undefined);
-  }
 
   const Tasks = overview === 'graph' ? RunGraph : RunTimeline;
   return (
@@ -86,25 +78,25 @@ function RunDetails({ run }: { run: Run }): ReactNode {
           options={OVERVIEWS}
           onChange={(chosen) => {
             setOverview(chosen);
-            setEnlarged(undefined);
+            enlarge(undefined);
           }}
         />
       </RunHeader>
       {awaitsApproval(run) && <ProposalBanner run={run} />}
       <RunWarnings run={run} />
       <div className="relative min-h-0 grow">
-        <Group orientation="vertical" disabled={enlarged !== undefined}>
+        <Group orientation="vertical" disabled={isCovered}>
           <Panel defaultSize="33" minSize={90}>
-            <div inert={enlarged !== undefined} className="size-full inert:opacity-0">
-              <Tasks run={run} opened={opened} onToggle={(taskId) => open(taskId, !opened.includes(taskId))} />
+            <div inert={isCovered} className="size-full inert:opacity-0">
+              <Tasks run={run} />
             </div>
           </Panel>
           <Separator
             aria-label="Resize the graph"
-            className={classes('h-px bg-line hover:bg-accent', enlarged !== undefined && 'invisible')}
+            className={classes('h-px bg-line hover:bg-accent', isCovered && 'invisible')}
           />
           <Panel minSize={160}>
-            <PaneGrid run={run} opened={opened} enlarged={enlarged} onOpen={open} onEnlarge={setEnlarged} />
+            <PaneGrid run={run} />
           </Panel>
         </Group>
       </div>

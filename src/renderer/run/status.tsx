@@ -33,13 +33,13 @@ export const STATUSES: Record<Shown, { label: string; tone: Tone; icon: LucideIc
   interrupted: { label: 'Interrupted', tone: 'warn', icon: CirclePause },
 };
 
-/** A status as an icon, a word and a colour. `children` replaces the word. */
-export function Status({ status, children }: { status: Shown; children?: string }): ReactNode {
-  const { label, tone, icon: Icon } = STATUSES[status];
+/** A status as an icon, a word and a colour. `label` replaces the word. */
+export function Status({ status, label = STATUSES[status].label }: { status: Shown; label?: string }): ReactNode {
+  const { tone, icon: Icon } = STATUSES[status];
   return (
     <span className={classes('inline-flex shrink-0 items-center gap-1 text-sm', TONE_TEXT[tone])}>
       <Icon className={classes('size-3', status === 'running' && 'fill-current p-px')} strokeWidth={2.75} />
-      {children ?? label}
+      {label}
     </span>
   );
 }

@@ -15,13 +15,15 @@ import { ApprovalQuestion } from './approval-question.tsx';
 import { CandidateTabs, ChoiceNotice } from './candidate-tabs.tsx';
 import { describeTask } from './describe-task.ts';
 import { MessageBox } from './message-box.tsx';
-import { PaneHeader, type PaneProps } from './pane-header.tsx';
+import { PaneHeader } from './pane-header.tsx';
+import { enlarge, keepOpen, type TaskProps, usePanes } from './panes.ts';
 import { partsOf } from './task-parts.ts';
 import { type Found, SearchBar } from './transcript/search-bar.tsx';
 import { Transcript } from './transcript/transcript.tsx';
 
-export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
-  const { run, task, isEnlarged, isCovered, onOpen, onEnlarge } = props;
+export function TaskPane({ run, task }: TaskProps): ReactNode {
+  const enlarged = usePanes((panes) => panes.enlarged);
+  const isEnlarged = enlarged === task.id;
   const status = taskStatus(run, task);
   const now = useNow(status === 'waiting' ? 1000 : undefined);
   const [picked, setPicked] = useState(() => {
@@ -51,9 +53,8 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
 
   function search(isOn: boolean): void {
     setSearching(isOn);
-    // The pane must not go away under the person when its task ends.
     if (isOn) {
-      onOpen(true);
+      keepOpen(task.id);
     } else {
       setFound(undefined);
       searchButton.current?.focus();
@@ -63,19 +64,19 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
   function choose(key: string): void {
     setFound(undefined);
     setChosenKey(key === parts.findLast((part) => part.leafId === latest?.id)?.key ? undefined : key);
-    onOpen(true);
+    keepOpen(task.id);
   }
 
   function showCandidate(number: number): void {
     setPicked(number);
     setChosenKey(undefined);
     setFound(undefined);
-    onOpen(true);
+    keepOpen(task.id);
   }
 
   function onKeyDown({ key, ctrlKey, metaKey }: KeyboardEvent): void {
     if (key === 'f' && (ctrlKey || metaKey) && leafId) search(true);
-    if (key === 'Escape' && isEnlarged) onEnlarge(false);
+    if (key === 'Escape' && isEnlarged) enlarge(undefined);
   }
 
   return (
@@ -84,11 +85,11 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
       className={classes(
         '@container flex min-w-0 flex-col overflow-hidden rounded-[10px] border bg-panel',
         isEnlarged && 'absolute inset-2.5 z-2',
-        isCovered && 'invisible',
+        enlarged !== undefined && !isEnlarged && 'invisible',
       )}
       onKeyDown={onKeyDown}
     >
-      <PaneHeader {...props}>
+      <PaneHeader run={run} task={task}>
         {leafId && (
           <>
             <IconButton
@@ -173,9 +174,7 @@ export function TaskPane(props: PaneProps & { isCovered: boolean }): ReactNode {
           )}
         </div>
       )}
-      {agentNameOf(task) && leafId && !run.info.drafting && (
-        <MessageBox runId={run.info.id} task={task} onTyping={() => onOpen(true)} />
-      )}
+      {agentNameOf(task) && leafId && !run.info.drafting && <MessageBox run={run} task={task} />}
     </section>
   );
 }

@@ -1,10 +1,15 @@
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 
-export type View = 'plan' | 'run' | 'review' | 'agents';
+export const VIEWS = [
+  { value: 'plan', label: 'Plan' },
+  { value: 'run', label: 'Run' },
+  { value: 'review', label: 'Review' },
+  { value: 'agents', label: 'Agents' },
+] as const;
 
 interface Navigation {
-  view: View;
+  view: (typeof VIEWS)[number]['value'];
   /** The run that Run and Review show. Without one, they show the latest. */
   runId?: string;
   /** The task to show first in the view. */

@@ -47,3 +47,20 @@ export function Dialog({ title, description, onClose, actions, onSubmit, wide, c
     </Base.Root>
   );
 }
+
+interface SectionProps {
+  title: string;
+  count?: number;
+  children: ReactNode;
+}
+
+/** A titled part of a dialog, which may be long. */
+export function DialogSection({ title, count, children }: SectionProps): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a long list must scroll by keyboard.
+    <section aria-label={title} tabIndex={0} className="wrap-anywhere flex min-w-0 flex-col gap-1.5 rounded-lg">
+      <h3 className="font-medium text-muted text-sm">{count === undefined ? title : `${title} · ${count}`}</h3>
+      {children}
+    </section>
+  );
+}

@@ -7,6 +7,11 @@ import { TONE_BORDER, TONE_TEXT, type Tone } from './tone.ts';
 
 const ICONS = { neutral: Info, active: LoaderCircle, good: Check, warn: TriangleAlert, bad: CircleX };
 
+export function ToneIcon({ tone, className }: { tone: Tone; className?: string }): ReactNode {
+  const Icon = ICONS[tone];
+  return <Icon className={classes(TONE_TEXT[tone], tone === 'active' && 'animate-spin', className)} />;
+}
+
 interface NoticeProps {
   tone: Tone;
   title: string;
@@ -15,7 +20,6 @@ interface NoticeProps {
 
 /** A card with a headline and its details. */
 export function Notice({ tone, title, children }: NoticeProps): ReactNode {
-  const Icon = ICONS[tone];
   const isTrouble = tone === 'bad' || tone === 'warn';
   return (
     <div
@@ -23,7 +27,7 @@ export function Notice({ tone, title, children }: NoticeProps): ReactNode {
       className={classes('wrap-anywhere rounded-lg border bg-card px-3 py-2 text-left', isTrouble && TONE_BORDER[tone])}
     >
       <p className={classes('flex gap-1.5 font-medium', TONE_TEXT[tone])}>
-        <Icon className={classes('mt-0.75', tone === 'active' && 'animate-spin')} />
+        <ToneIcon tone={tone} className="mt-0.75" />
         {title}
       </p>
       {children && <div className="mt-0.5 flex flex-col gap-1 whitespace-pre-wrap text-muted text-sm">{children}</div>}

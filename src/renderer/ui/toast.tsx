@@ -1,8 +1,9 @@
 import { Toast } from '@base-ui/react/toast';
-import { Check, CircleX, X } from 'lucide-react';
+import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { toProblem } from '../../shared/problem.ts';
 import { explain } from './advice.ts';
+import { ToneIcon } from './notice.tsx';
 
 const manager = Toast.createToastManager();
 
@@ -13,13 +14,7 @@ export function toast(title: string, description?: string): void {
 
 /** Says that something was not done, and why. It stays longer, since there is more to read. */
 export function toastError(title: string, error: unknown): void {
-  const problem = toProblem(error);
-  manager.add({
-    title,
-    description: explain(problem),
-    type: 'error',
-    timeout: 15_000,
-  });
+  manager.add({ title, description: explain(toProblem(error)), type: 'error', timeout: 15_000 });
 }
 
 export function Toasts(): ReactNode {
@@ -42,7 +37,7 @@ function ToastList(): ReactNode {
       swipeDirection={[]}
       className="flex gap-2 rounded-lg border border-line-strong bg-raised p-3 shadow-popup data-limited:hidden"
     >
-      {each.type === 'error' ? <CircleX className="mt-0.75 text-bad" /> : <Check className="mt-0.75 text-good" />}
+      <ToneIcon tone={each.type === 'error' ? 'bad' : 'good'} className="mt-0.75" />
       <div className="wrap-anywhere min-w-0 grow">
         <Toast.Title className="font-medium" />
         <Toast.Description className="line-clamp-12 whitespace-pre-wrap text-muted text-sm" />

@@ -1,12 +1,11 @@
 import type { ReactNode } from 'react';
 import { formatTokens, plural } from '../../../shared/format.ts';
 import type { DraftedPlan } from '../../../shared/planner/drafting.ts';
-import { visible } from '../../../shared/text.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { readSource } from '../../../shared/yaml/source.ts';
 import { Button } from '../../ui/button.tsx';
-import { Chip } from '../../ui/chip.tsx';
-import { Dialog } from '../../ui/dialog.tsx';
+import { Commands } from '../../ui/command-list.tsx';
+import { Dialog, DialogSection } from '../../ui/dialog.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { createPlan } from '../store/files.ts';
 import { GraphPreview } from './graph-preview.tsx';
@@ -18,6 +17,7 @@ import { closeGoal, showForm } from './store.ts';
 export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: DraftedPlan }): ReactNode {
   const { name, text, notes, tasks, stuck, commands, repairs, problems, maxTokens } = draft;
   const errors = problems.filter(({ severity }) => severity === 'error');
+  const badged = commands.map((each) => ({ ...each, ...(each.from === 'model' && { badge: 'written by the model' }) }));
   function dismiss(): void {
     closeGoal();
     showForm({ goal: '' });
@@ -54,43 +54,25 @@ export function DraftDialog({ status, draft }: { status: DraftingStatus; draft: 
       )}
       <GraphPreview tasks={tasks} stuck={stuck} className="h-48" />
       {notes && (
-        <Part title="The planner notes">
+        <DialogSection title="The planner notes">
           <p className="whitespace-pre-line">{notes}</p>
-        </Part>
+        </DialogSection>
       )}
       <div className="grid auto-cols-fr grid-flow-col gap-5">
-        <Part title="Commands that it would run">
-          {commands.length === 0 && <p className="text-muted">None.</p>}
-          {commands.map(({ purpose, command, from }) => (
-            <div key={`${purpose} ${command}`} className="rounded-lg border bg-canvas px-2.5 py-1.5">
-              <p className="flex items-center justify-between gap-2 text-muted text-sm">
-                {purpose}
-                {from === 'model' && <Chip tone="warn">written by the model</Chip>}
-              </p>
-              <pre className="whitespace-pre-wrap font-mono text-sm">{visible(command)}</pre>
-            </div>
-          ))}
-        </Part>
+        <DialogSection title="Commands that it would run">
+          {commands.length === 0 ? <p className="text-muted">None.</p> : <Commands commands={badged} />}
+        </DialogSection>
         {repairs.length > 0 && (
-          <Part title="Repairs to its answer">
+          <DialogSection title="Repairs to its answer">
             <ul className="flex list-disc flex-col gap-1 pl-4 text-sm marker:text-warn">
               {[...new Set(repairs)].map((repair) => (
                 <li key={repair}>{repair}</li>
               ))}
             </ul>
-          </Part>
+          </DialogSection>
         )}
       </div>
       <Spent status={status} />
     </Dialog>
-  );
-}
-
-function Part({ title, children }: { title: string; children: ReactNode }): ReactNode {
-  return (
-    <section aria-label={title} className="wrap-anywhere flex min-w-0 flex-col gap-1.5">
-      <h3 className="caption">{title}</h3>
-      {children}
-    </section>
   );
 }

@@ -2,6 +2,7 @@
 
 import { useDeferredValue } from 'react';
 import { create } from 'zustand';
+import { criticalPath } from '../../../shared/graph/schedule.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { isEditable } from '../../../shared/plan/edit/edits.ts';
 import type { PlanListing } from '../../../shared/plan/stored.ts';
@@ -24,6 +25,8 @@ export interface OpenPlan extends Inspection {
   /** The file's text as last read or written. Null if there is no file yet. */
   saved: string | null;
   source: Source;
+  /** The longest chain of tasks. */
+  critical: string[];
   past: string[];
   future: string[];
   /** Edits in a row with the same topic, such as keystrokes in one field, are undone together. */
@@ -103,7 +106,8 @@ export function show({ file, saved, past, future, topic }: History, source: Sour
   const { config, selected, tab, conflict, byDrag, plan: before } = useEditor.getState();
   const inspection = inspectPlan(source, { ...config, file, top: useOpened.getState().project?.top }, schemaFault);
   const ids = new Set(inspection.draft?.tasks.map(({ id }) => id));
-  const plan = { ...inspection, file, saved, past, future, topic, source };
+  const critical = criticalPath(inspection.draft?.tasks ?? []);
+  const plan = { ...inspection, critical, file, saved, past, future, topic, source };
   const isSameFile = before?.file === file;
   if (source.root || !isSameFile) readable = plan;
   useEditor.setState({
@@ -157,22 +161,16 @@ export function edit(action: (source: Source) => Source, topic?: string): void {
 
 export function undo(): void {
   const plan = currentPlan();
-  const text = plan?.past.at(-1);
-  if (!plan || text === undefined) return;
-  change(
-    { ...plan, past: plan.past.slice(0, -1), future: [...plan.future, plan.source.text], topic: undefined },
-    readSource(text),
-  );
+  if (plan) restore(plan, plan.past.at(-1), plan.past.slice(0, -1), [...plan.future, plan.source.text]);
 }
 
 export function redo(): void {
   const plan = currentPlan();
-  const text = plan?.future.at(-1);
-  if (!plan || text === undefined) return;
-  change(
-    { ...plan, past: [...plan.past, plan.source.text], future: plan.future.slice(0, -1), topic: undefined },
-    readSource(text),
-  );
+  if (plan) restore(plan, plan.future.at(-1), [...plan.past, plan.source.text], plan.future.slice(0, -1));
+}
+
+function restore({ file, saved }: OpenPlan, text: string | undefined, past: string[], future: string[]): void {
+  if (text !== undefined) change({ file, saved, past, future }, readSource(text));
 }
 
 export function showTab(tab: Tab): void {

@@ -44,8 +44,7 @@ export class TranscriptReader {
   #weight = 0;
   #rows: Rows;
   #isChanged = false;
-  /** The last read skipped to the end, so the next is likely to. */
-  #isOutrun = false;
+
   #queue: Promise<void> = Promise.resolve();
 
   constructor(source: TranscriptSource) {
@@ -62,7 +61,6 @@ export class TranscriptReader {
   /** Reads what has been written since the last call, if there is room for it. */
   readOn(): Promise<void> {
     return this.#change(async () => {
-      if (this.#isOutrun && this.isFollowing && (await this.#skipToEnd())) return;
       // Only up to the size first seen, or a file that keeps growing would never be shown.
       let goal = Infinity;
       for (let last = this.#pages.at(-1); last; last = this.#pages.at(-1)) {
@@ -70,14 +68,13 @@ export class TranscriptReader {
         const page = await this.#read({ after: last.end });
         if (goal === Infinity) this.isFlooded = page.size - last.end > FLOOD;
         if (page.end === last.end) return;
-        this.#isOutrun = this.isFollowing && page.size - page.end > TOO_FAR_BEHIND;
-        if (this.#isOutrun) break;
+        if (this.isFollowing && page.size - page.end > TOO_FAR_BEHIND) break;
         this.#append(page);
         // Half at once, so that the rows are seldom made anew.
         if (this.isFollowing && this.#weight > 2 * HELD_WHEN_FOLLOWING) this.#keepLast(HELD_WHEN_FOLLOWING);
         goal = Math.min(goal, page.size);
       }
-      await this.#holdTail(await this.#read('tail'));
+      await this.#holdTail();
     });
   }
 
@@ -111,18 +108,8 @@ export class TranscriptReader {
     return this.#rows.keyAt(spot);
   }
 
-  /** False if the end turns out to be near enough to read on to. */
-  async #skipToEnd(): Promise<boolean> {
-    const tail = await this.#read('tail');
-    const end = this.#pages.at(-1)?.end ?? 0;
-    this.#isOutrun = tail.start - end > TOO_FAR_BEHIND;
-    if (!this.#isOutrun) return false;
-    await this.#holdTail(tail);
-    return true;
-  }
-
-  async #holdTail(tail: Page): Promise<void> {
-    let first = tail;
+  async #holdTail(): Promise<void> {
+    let first = await this.#read('tail');
     const pages = [first];
     while (first.start > 0 && pages.length < MOST_PAGES_TO_OPEN && weightOf(pages) < ENOUGH_TO_OPEN) {
       first = await this.#read({ before: first.start });

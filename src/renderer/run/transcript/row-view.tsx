@@ -2,7 +2,7 @@ import { ChevronRight } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import type { ToolAction } from '../../../shared/transcript.ts';
 import { classes } from '../../ui/classes.ts';
-import { Folded, ShowsWhole } from '../../ui/folded.tsx';
+import { Folded } from '../../ui/folded.tsx';
 import { LineCounts } from '../../ui/line-counts.tsx';
 import { Markdown } from '../../ui/markdown.tsx';
 import { Notice } from '../../ui/notice.tsx';
@@ -23,26 +23,12 @@ interface RowViewProps {
   row: Row;
   isLive: boolean;
   isCommand: boolean;
-  /** It holds the match on show, so nothing of it is folded. */
-  isFound: boolean;
-  isOpen: boolean | undefined;
+  isOpen: Folding['isOpen'];
   onOpen: (key: string, isOpen: boolean) => void;
 }
 
-export const RowView = memo(function RowView({ isFound, isOpen, onOpen, ...rest }: RowViewProps): ReactNode {
-  return (
-    <ShowsWhole value={isFound}>
-      <RowContent {...rest} isOpen={isFound || isOpen} onOpen={(opens) => onOpen(rest.row.key, opens)} />
-    </ShowsWhole>
-  );
-});
-
-function RowContent({
-  row,
-  isLive,
-  isCommand,
-  ...folding
-}: Folding & Pick<RowViewProps, 'row' | 'isLive' | 'isCommand'>): ReactNode {
+export const RowView = memo(function RowView({ row, isLive, isCommand, isOpen, onOpen }: RowViewProps): ReactNode {
+  const folding: Folding = { isOpen, onOpen: (opens) => onOpen(row.key, opens) };
   switch (row.kind) {
     case 'message':
       return (
@@ -100,7 +86,7 @@ function RowContent({
         </p>
       );
   }
-}
+});
 
 function ToolCard({ row, isLive, isOpen, onOpen }: Folding & { row: ToolRow; isLive: boolean }): ReactNode {
   const { action, title, detail, result } = row;

@@ -4,6 +4,7 @@ import { memo, type ReactNode, useCallback, useEffect, useEffectEvent, useLayout
 import { useStore } from 'zustand';
 import { Button, TextButton } from '../../ui/button.tsx';
 import { Loading } from '../../ui/empty-state.tsx';
+import { ShowsWhole } from '../../ui/folded.tsx';
 import { ProblemNotice } from '../../ui/notice.tsx';
 import { TranscriptReader, type TranscriptSource } from './reader.ts';
 import { RowView } from './row-view.tsx';
@@ -178,23 +179,26 @@ export const Transcript = memo(function Transcript(props: TranscriptProps): Reac
           {list.getVirtualItems().map(({ index, key, start }) => {
             const row = rows[index];
             if (!row) return null;
+            // Nothing is folded in the row that holds the match on show.
+            const isFound = row.key === match?.key;
             return (
               <div
                 key={key}
                 ref={list.measureElement}
                 data-index={index}
-                aria-current={row.key === match?.key || undefined}
+                aria-current={isFound || undefined}
                 className="absolute inset-x-0 aria-current:shadow-[-6px_0_0_-3px_var(--color-warn)]"
                 style={{ top: start }}
               >
-                <RowView
-                  row={row}
-                  isLive={isLive}
-                  isCommand={isCommand}
-                  isFound={row.key === match?.key}
-                  isOpen={unfolded.get(row.key)}
-                  onOpen={unfold}
-                />
+                <ShowsWhole value={isFound}>
+                  <RowView
+                    row={row}
+                    isLive={isLive}
+                    isCommand={isCommand}
+                    isOpen={isFound || unfolded.get(row.key)}
+                    onOpen={unfold}
+                  />
+                </ShowsWhole>
               </div>
             );
           })}

@@ -1,4 +1,5 @@
 import { type RefObject, useEffect } from 'react';
+import { escapeRegExp } from '../../../shared/plan/repository-path.ts';
 
 const MOST_MARKED = 500;
 
@@ -8,7 +9,7 @@ CSS.highlights.set('found', found);
 
 /** Where `text` stands within an element, in any case. */
 export function rangesOf(text: string, element: Element): Range[] {
-  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
+  const pattern = new RegExp(escapeRegExp(text), 'giu');
   const ranges: Range[] = [];
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   for (let node = walker.nextNode(); node; node = walker.nextNode()) {

@@ -3,8 +3,6 @@ import type { ReactNode } from 'react';
 import { classes } from '../classes.ts';
 import { TONE_BORDER, type Tone } from '../tone.ts';
 
-export const NODE_WIDTH = 184;
-
 interface NodeCardProps {
   title: string;
   /** Shown at the right of the title. */
@@ -13,18 +11,17 @@ interface NodeCardProps {
   selected?: boolean;
   /** Whether its ports can be dragged to make an edge. */
   connectable?: boolean;
-  width?: number;
+
   children?: ReactNode;
 }
 
-/** A task on a graph, with a port on each side. */
+/** A task on a graph, with a port on each side. It fills its node. */
 export function NodeCard(props: NodeCardProps): ReactNode {
-  const { title, badge, tone = 'neutral', selected = false, connectable = false, width = NODE_WIDTH, children } = props;
+  const { title, badge, tone = 'neutral', selected = false, connectable = false, children } = props;
   return (
     <div
-      style={{ width }}
       className={classes(
-        'flex h-full flex-col gap-1 rounded-[10px] border bg-raised px-3 py-2 shadow-card',
+        'flex size-full flex-col gap-1 rounded-[10px] border bg-raised px-3 py-2 shadow-card',
         TONE_BORDER[selected && tone === 'neutral' ? 'active' : tone],
         selected && 'ring-3 ring-accent/30',
       )}

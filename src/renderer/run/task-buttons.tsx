@@ -1,0 +1,43 @@
+import { RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { isGroup } from '../../shared/run/model/task.ts';
+import { retryRefusal } from '../../shared/run/rules/retry.ts';
+import { sendOnceAllowed } from '../state/send.ts';
+import { explain } from '../ui/advice.ts';
+import { Button } from '../ui/button.tsx';
+import { useAction } from '../ui/use-action.ts';
+import { stop } from './actions.ts';
+import type { TaskProps } from './panes.ts';
+import { keepOpen } from './panes.ts';
+
+/** Nothing, for a task that cannot be stopped. */
+export function StopButton({ run, task: { id, stage } }: TaskProps): ReactNode {
+  if (stage !== 'started' && !(stage === 'pending' && run.status === 'running')) return null;
+  return (
+    <Button size="small" aria-label={`Stop ${id}`} onClick={() => stop(run.info.id, id)}>
+      Stop
+    </Button>
+  );
+}
+
+export function RetryButton({ run, task }: TaskProps): ReactNode {
+  const [isBusy, act] = useAction();
+  const refusal = retryRefusal(run, task);
+  function retry(): void {
+    // A group has no pane.
+    if (!isGroup(task)) keepOpen(task.id);
+    void act(`Could not retry ${task.id}`, () => sendOnceAllowed(run.info.id, { type: 'retry', taskId: task.id }));
+  }
+  return (
+    <Button
+      size="small"
+      icon={RotateCw}
+      aria-label={`Retry ${task.id}`}
+      title={refusal && explain(refusal)}
+      disabled={isBusy || refusal !== undefined}
+      onClick={retry}
+    >
+      Retry
+    </Button>
+  );
+}
