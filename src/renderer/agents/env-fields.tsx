@@ -19,14 +19,11 @@ export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): 
   const [added, setAdded] = useState<string>();
   const values = new Map(Object.entries(changes));
   const names = [...new Set([...saved, ...values.keys()])].filter((name) => values.get(name) !== null);
-  const set = (name: string, value: string | null | undefined): void =>
-    onChange(
-      Object.fromEntries(
-        [...new Map([...values, [name, value]])].filter(
-          (entry): entry is [string, string | null] => entry[1] !== undefined,
-        ),
-      ),
-    );
+  /** `null` removes a saved variable, and `undefined` takes back the change. */
+  const set = (name: string, value: string | null | undefined): void => {
+    const { [name]: _earlier, ...others } = changes;
+    onChange(value === undefined ? others : { ...changes, [name]: value });
+  };
   const fresh = typed.trim();
   const canAdd = /^[^=\s]+$/.test(fresh) && !names.includes(fresh);
   const add = (): void => {

@@ -49,13 +49,14 @@ export function setEdits(scope: Scope, name: string, value: Edits | undefined): 
   useAgentsPage.setState(({ edits }) => ({ edits: withEntry(edits, editsKey(scope, name), value) }));
 }
 
-export async function checkHealth(name: string, allow?: string, turn?: Promise<void>): Promise<void> {
+/** `allow` is the fingerprint of a command that the person has agreed to. The check starts once `after` has ended. */
+export async function checkHealth(name: string, allow?: string, after?: Promise<void>): Promise<void> {
   const check = Symbol(name);
   const show = (report: HealthReport | undefined): void =>
     useAgentsPage.setState(({ health }) => ({ health: withEntry(health, name, report) }));
   checks.set(name, check);
   show(undefined);
-  await turn;
+  await after;
   if (checks.get(name) !== check) return;
   const report = await request('agents.health', { name, allow }).catch(
     (error: unknown): HealthReport => ({ status: 'faulty', problem: toProblem(error) }),

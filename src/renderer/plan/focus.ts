@@ -1,4 +1,4 @@
-// Takes the person's eye and the keyboard to what an action has just made.
+// Scrolls to what an action has just made, and gives it the keyboard's focus.
 import { useReactFlow, useReactFlowStoreApi } from '@xyflow/react';
 import { flushSync } from 'react-dom';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';

@@ -1,6 +1,8 @@
 // `for_each` as the text of one field: a template, one item a line, or a list in YAML.
+
 import { stringify } from 'yaml';
 import type { Json } from '../../shared/json.ts';
+import { itemsAsTyped } from '../../shared/plan/draft.ts';
 import { readSource } from '../../shared/yaml/source.ts';
 
 const IS_TEMPLATE = /^\s*\{\{/;
@@ -25,5 +27,5 @@ export function readItems(text: string): { forEach?: string | Json[]; fault?: st
   if (!IS_YAML.test(text)) return { forEach: text.split('\n').flatMap((line) => line.trim() || []) };
   const { root, problems } = readSource(text);
   if (problems.length > 0 || !root?.items) return { fault: problems[0]?.message ?? 'It must be a list.' };
-  return { forEach: root.items.map(({ value, spelled }) => (typeof value === 'object' ? value : spelled)) };
+  return { forEach: itemsAsTyped(root.items) };
 }

@@ -39,7 +39,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const editable = canEdit(plan);
   const follow = useFollow();
   useGraphKeys(editable);
-  // An outline is its own map. On zooming in, the minimap's hundreds of shapes are made between frames.
+  // An outline needs no minimap. Deferred, so that making its hundreds of shapes does not hold up the zoom.
   const hasMinimap = useDeferredValue(!outline);
   useWindowEvent('resize', () => {
     // A frame later, React Flow has seen the new size too.
@@ -89,7 +89,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
         edges={outline ? NO_EDGES : edges}
         nodeTypes={NODE_TYPES}
         fitView={fitsAtFirst && !large}
-        // Its tasks are not measured, and that is when React Flow would fit them.
+        // React Flow fits the view once it has measured the nodes, which in a large plan it never does.
         onInit={() => large && fitView(FIT_VIEW).then(() => setFitted(true))}
         onNodesChange={onNodesChange}
         onEdgesChange={onEdgesChange}

@@ -3,7 +3,7 @@ import { type ReactNode, startTransition, useEffect, useState } from 'react';
 import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
-import { AGENT_TASK_KEYS, BODY_KEYS, NOT_FOR_APPROVALS, TASK_KEYS } from '../../shared/plan/keys.ts';
+import { BODY_KEYS, KEYS_NOT_FOR, TASK_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { namedAgent } from '../../shared/plan/validate-agents.ts';
 import { messageOf } from '../../shared/problem.ts';
@@ -29,11 +29,10 @@ interface TaskInspectorProps {
 }
 
 const KINDS = { agent: 'agent task', command: 'command', approval: 'approval' };
-const NOT_FOR = { agent: [], command: AGENT_TASK_KEYS, approval: NOT_FOR_APPROVALS };
 
 /** The keys that a task of this kind cannot have. */
 function foreignKeys(kind: DraftTask['kind']): string[] {
-  return [...Object.values(BODY_KEYS).filter((key) => key !== BODY_KEYS[kind]), ...NOT_FOR[kind]];
+  return [...Object.values(BODY_KEYS).filter((key) => key !== BODY_KEYS[kind]), ...KEYS_NOT_FOR[kind]];
 }
 
 export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactNode {

@@ -25,7 +25,7 @@ export function TemplateDialog({ onClose }: { onClose: () => void }): ReactNode 
   const [template, setTemplate] = useState<PlanTemplate>(PLAN_TEMPLATES[0]);
   const [typed, setTyped] = useState('');
   const { title, arg, isReadOnly } = template;
-  // The examples of the others would have agents build something that nobody asked for.
+  // Only a read-only template falls back on its example. Any other would build something that nobody asked for.
   const subject = typed.trim() || (isReadOnly ? arg.example : '');
   const name = abbreviate(isReadOnly ? `Audit of ${subject}` : subject || title, 60);
   const text = facts && fillPlanTemplate(template, facts, name, subject || '…');

@@ -1,4 +1,4 @@
-// How many files each running task has changed so far. Only its clone knows, so it is asked now and then.
+// How many files each running task has changed so far. That is in no event, so the clones are polled in turn.
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { attemptsInFlight } from '../../shared/run/model/select.ts';

@@ -102,23 +102,23 @@ export function PaneHeader({ run, task, children }: TaskProps & { children: Reac
   );
 }
 
-/** Who does the task, with a warning if nothing holds it back. */
+/** Who does the task, with a warning for each safeguard that is off. */
 function Worker({ run, task }: TaskProps): ReactNode {
-  const rivals = task.choice ? undefined : task.candidates;
-  const workers = rivals ? [] : workersOf(run, task);
+  const candidates = task.choice ? undefined : task.candidates;
+  const workers = candidates ? [] : workersOf(run, task);
   const standIn = workers.findLast(({ agent }) => agent !== agentNameOf(task));
   const worker = standIn?.agent ?? agentNameOf(task);
   const agents = run.info.agents.filter(({ name }) =>
-    (rivals ?? [{ agent: worker }]).some(({ agent }) => agent === name),
+    (candidates ?? [{ agent: worker }]).some(({ agent }) => agent === name),
   );
-  const agent = rivals ? undefined : agents[0];
+  const agent = candidates ? undefined : agents[0];
   const fenced = agentNameOf(task) ? agents : isApproval(task) ? [] : [run.info.settings];
   const dangers = [
     ...new Set(agents.flatMap((each) => unsafeSetting(each)?.badge ?? [])),
     task.spec.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
   ].filter((danger) => danger !== false);
   const harness = agent && !HARNESSES[agent.harness].isPlainProgram ? agent.harness : undefined;
-  const name = rivals ? `best of ${rivals.length}` : worker;
+  const name = candidates ? `best of ${candidates.length}` : worker;
   return (
     <>
       <Chip title={agent?.name}>{harness ?? name ?? (isApproval(task) ? 'approval' : 'command')}</Chip>

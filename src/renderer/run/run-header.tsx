@@ -38,14 +38,22 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }):
           {facts}
         </p>
       </div>
-      <TokenGauge run={run} />
-      <CostGauge run={run} />
+      <Gauge label="Tokens" share={5} {...tokenReading(run)} />
+      <Gauge label="Cost" share={4} {...costReading(run)} />
       {children}
     </section>
   );
 }
 
-function TokenGauge({ run }: { run: Run }): ReactNode {
+interface Reading {
+  facts: (string | false)[];
+  spent: number;
+  reserved: number;
+  limit: number | undefined;
+  format: (amount: number) => string;
+}
+
+function tokenReading(run: Run): Reading {
   const { spent, reserved, free } = tokenMeter(run);
   const facts = [
     spendOf(run).estimated
@@ -54,21 +62,10 @@ function TokenGauge({ run }: { run: Run }): ReactNode {
     reserved > 0 && `${formatTokens(reserved)} reserved`,
     free !== undefined && `${formatTokens(free)} free`,
   ];
-  const limit = run.budget.max_tokens;
-  return (
-    <Gauge
-      label="Tokens"
-      facts={facts}
-      spent={spent}
-      reserved={reserved}
-      limit={limit}
-      format={formatTokens}
-      share={5}
-    />
-  );
+  return { facts, spent, reserved, limit: run.budget.max_tokens, format: formatTokens };
 }
 
-function CostGauge({ run }: { run: Run }): ReactNode {
+function costReading(run: Run): Reading {
   const cost = costOf(run);
   const { spend, unpriced } = cost;
   const limit = run.budget.max_usd;
@@ -81,31 +78,12 @@ function CostGauge({ run }: { run: Run }): ReactNode {
     unpriced.length === 0 && limit !== undefined && `${formatUsd(Math.max(0, limit - spend.usd - reserved))} free`,
     ...describePayers(cost).map((payer) => `paid by ${payer}`),
   ];
-  return (
-    <Gauge
-      label="Cost"
-      facts={facts}
-      spent={spend.usd}
-      reserved={reserved}
-      limit={limit}
-      format={formatUsd}
-      share={4}
-    />
-  );
+  return { facts, spent: spend.usd, reserved, limit, format: formatUsd };
 }
 
-interface GaugeProps {
-  label: string;
-  facts: (string | false)[];
-  spent: number;
-  reserved?: number;
-  limit: number | undefined;
-  format: (amount: number) => string;
-  /** Its part of the header's width. */
-  share: number;
-}
-
-function Gauge({ label, facts, spent, reserved, limit, format, share }: GaugeProps): ReactNode {
+/** `share` is its part of the header's width. */
+function Gauge(props: Reading & { label: string; share: number }): ReactNode {
+  const { label, facts, spent, reserved, limit, format, share } = props;
   const text = facts.filter(Boolean).join(' · ');
   return (
     <section aria-label={label} className="flex min-w-0 basis-0 flex-col gap-1.5" style={{ flexGrow: share }}>

@@ -7,16 +7,7 @@ import type { Budget } from '../spend.ts';
 import { type Report, readFields, readValue, type Values } from '../yaml/fields.ts';
 import { MAX_TASKS } from '../yaml/limits.ts';
 import type { SourceNode } from '../yaml/source.ts';
-import {
-  AGENT_TASK_KEYS,
-  BODY_KEYS,
-  BUDGET_KEYS,
-  ID_PATTERN,
-  NOT_FOR_APPROVALS,
-  PLAN_KEYS,
-  POSITION,
-  TASK_KEYS,
-} from './keys.ts';
+import { BODY_KEYS, BUDGET_KEYS, ID_PATTERN, KEYS_NOT_FOR, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
 import type { Task } from './plan.ts';
 
 type TaskValues = Omit<Values<typeof TASK_KEYS>, 'id' | 'schema' | 'for_each'> & {
@@ -56,14 +47,18 @@ export function lineOf(node: SourceNode, key: string): number {
   return (node.entries?.get(key) ?? node).line;
 }
 
+/** Whether the key is there with a value, valid or not. */
+export function isGiven(node: SourceNode, key: string): boolean {
+  return (node.entries?.get(key)?.value ?? null) !== null;
+}
+
 function objectAt(node: SourceNode, key: string): JsonObject | undefined {
   const value = node.entries?.get(key)?.value;
   return isRecord(value) ? value : undefined;
 }
 
 /** A plain item stays as it was typed: the version `3.10` is not `3.1`. */
-function itemsAt(task: SourceNode): Json[] {
-  const items = task.entries?.get('for_each')?.items ?? [];
+export function itemsAsTyped(items: readonly SourceNode[] = []): Json[] {
   return items.map(({ value, spelled }) => (typeof value === 'object' ? value : spelled));
 }
 
@@ -86,7 +81,7 @@ export function readDraft(root: SourceNode, report: Report, anyId = false): Draf
       message: 'A plan must be a map with a `tasks` list.',
       fix: 'Start with `tasks:`, and put each task under it as "- id: …".',
     });
-  } else if (list?.length === 0 || (child('tasks')?.value ?? null) === null) {
+  } else if (list?.length === 0 || !isGiven(root, 'tasks')) {
     report({ line, message: 'The plan has no tasks.', fix: 'Add a task with an `id` and a `prompt` under `tasks:`.' });
   } else if (items.length > MAX_TASKS) {
     report({
@@ -139,9 +134,10 @@ function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): Draft
 
   const { id: _id, for_each, schema, ...plain } = readFields(node, TASK_KEYS, title, report);
   const values: TaskValues = { ...plain, ...(schema !== undefined && { schema: objectAt(node, 'schema') }) };
-  if (for_each !== undefined) values.for_each = typeof for_each === 'string' ? for_each : itemsAt(node);
+  if (for_each !== undefined)
+    values.for_each = typeof for_each === 'string' ? for_each : itemsAsTyped(node.entries.get('for_each')?.items);
 
-  const given = (key: string): boolean => (node.entries?.get(key)?.value ?? null) !== null;
+  const given = (key: string): boolean => isGiven(node, key);
   const [first, second] = KINDS.filter((each) => given(BODY_KEYS[each]));
   const kind = first ?? KINDS.findLast((each) => node.entries?.has(BODY_KEYS[each])) ?? 'agent';
   const bodyKey = BODY_KEYS[kind];
@@ -156,7 +152,7 @@ function readTask(node: SourceNode, reportInPlan: Report, anyId: boolean): Draft
     const [missing, fix] = NO_BODY[kind];
     report({ line: lineOf(node, bodyKey), message: `${subject} has no ${missing}.`, fix });
   }
-  for (const key of { agent: [], command: AGENT_TASK_KEYS, approval: NOT_FOR_APPROVALS }[kind].filter(given)) {
+  for (const key of KEYS_NOT_FOR[kind].filter(given)) {
     report({
       line: lineOf(node, key),
       message:

@@ -69,7 +69,7 @@ export const TASK_KEYS = {
   timeout_s: field(seconds, 'The time limit for one attempt, in seconds.'),
 };
 
-export const AGENT_TASK_KEYS = [
+const AGENT_TASK_KEYS = [
   'agent',
   'schema',
   'continue',
@@ -80,8 +80,12 @@ export const AGENT_TASK_KEYS = [
   'judge',
 ] as const;
 
-/** What makes sense only for a task that runs something. */
-export const NOT_FOR_APPROVALS = [...AGENT_TASK_KEYS, 'verify', 'isolation', 'required', 'timeout_s'] as const;
+/** The keys that a task of each kind cannot have, besides another kind's body. */
+export const KEYS_NOT_FOR = {
+  agent: [],
+  command: AGENT_TASK_KEYS,
+  approval: [...AGENT_TASK_KEYS, 'verify', 'isolation', 'required', 'timeout_s'],
+} as const;
 
 /** The key that makes a task of each kind. */
 export const BODY_KEYS = { agent: 'prompt', command: 'run', approval: 'approval' } as const;

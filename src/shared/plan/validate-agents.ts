@@ -13,17 +13,23 @@ import { DEFAULT_AGENT } from './plan.ts';
 import { namesPath, PATH_REWRITTEN } from './repository-path.ts';
 import { defaultReviewer } from './reviewers.ts';
 
-export function namedAgent({ kind, values }: DraftTask): string | undefined {
-  return kind === 'agent' ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of)[0] : undefined;
+/** The agent of each candidate, or the task's one agent. None for a command or an approval. */
+function authorNames({ kind, values }: DraftTask): string[] {
+  return kind === 'agent' ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of) : [];
+}
+
+export function namedAgent(task: DraftTask): string | undefined {
+  return authorNames(task)[0];
 }
 
 /** Every agent that a task calls, with the key that names it. */
-function agentsNamedBy({ kind, values }: DraftTask, agents: readonly Agent[]): Map<string, string> {
+function agentsNamedBy(task: DraftTask, agents: readonly Agent[]): Map<string, string> {
+  const { values } = task;
   const named = new Map<string, string>();
-  if (kind !== 'agent') return named;
+
   const judge = judgeAgentOf(values);
   if (judge !== undefined) named.set(judge, 'judge');
-  const authors = authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of);
+  const authors = authorNames(task);
   const { review } = values;
   if (review && (review.agent !== undefined || agents.some(({ name }) => name === DEFAULT_REVIEWER))) {
     for (const author of authors) named.set(review.agent ?? defaultReviewer(agents, author).name, 'review');
@@ -39,9 +45,8 @@ export function validateAgents(
   { top, maxTokens }: { top?: string; maxTokens?: number },
   report: Report,
 ): void {
-  const names = new Map(draft.tasks.map((task) => [task.id, namedAgent(task)]));
   const agents = new Map(resolved.agents.map((agent) => [agent.name, agent]));
-  const agentOf = (id: string): Agent | undefined => agents.get(names.get(id) ?? '');
+
   const used = new Set<Agent>();
   for (const task of draft.tasks) {
     const { id, node, values } = task;
@@ -60,7 +65,7 @@ export function validateAgents(
         for (const message of agentWarnings(each)) warn(key, message, 'Remove that setting unless the task needs it.');
       }
     }
-    const agent = agentOf(id);
+    const agent = agents.get(namedAgent(task) ?? '');
     if (values.isolation === 'none' && !(agent && isReadOnly(agent))) {
       const message = `Task "${id}" runs in place: it changes your folder directly, with no patch to review.`;
       warn('isolation', message, 'Remove `isolation: none` to give it its own clone.');
@@ -82,17 +87,14 @@ export function validateAgents(
 }
 
 function validateSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<string, Agent>, report: Report): void {
-  const authors = ({ kind, values }: DraftTask): Agent[] =>
-    kind === 'agent'
-      ? authorsOf(values.agent ?? DEFAULT_AGENT, values.best_of).flatMap((name) => agents.get(name) ?? [])
-      : [];
+  const authors = (task: DraftTask): Agent[] => authorNames(task).flatMap((name) => agents.get(name) ?? []);
   const byId = new Map(tasks.map((task) => [task.id, task]));
   const continuedBy = new Map<string, string>();
   for (const task of tasks) {
     const { id, node, values } = task;
     const earlier = byId.get(values.continue ?? '');
     if (!earlier) continue;
-    const refuse = (reason: string, fix: string): void =>
+    const refuse = (reason: string, fix = 'Use `depends_on` instead.'): void =>
       report({
         line: lineOf(node, 'continue'),
         task: id,
@@ -104,13 +106,11 @@ function validateSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<strin
     const theirs = authors(earlier).find(({ harness }) => harness !== mine?.harness) ?? authors(earlier)[0];
     const sessionless = [theirs, mine].find((agent) => agent && !HARNESSES[agent.harness].hasSessions);
     const rival = continuedBy.get(earlier.id);
-    if (earlier.kind === 'command') refuse('a command has no session', 'Use `depends_on` instead.');
-    else if (earlier.kind === 'approval') refuse('an approval has no session', 'Use `depends_on` instead.');
-    else if (earlier.values.for_each)
-      refuse('`for_each` gives it a session for each item', 'Use `depends_on` instead.');
-    else if (values.for_each) refuse('its items would all share one session', 'Use `depends_on` instead.');
-    else if (sessionless)
-      refuse(`the ${sessionless.harness} agent "${sessionless.name}" has no session`, 'Use `depends_on` instead.');
+    if (earlier.kind === 'command') refuse('a command has no session');
+    else if (earlier.kind === 'approval') refuse('an approval has no session');
+    else if (earlier.values.for_each) refuse('`for_each` gives it a session for each item');
+    else if (values.for_each) refuse('its items would all share one session');
+    else if (sessionless) refuse(`the ${sessionless.harness} agent "${sessionless.name}" has no session`);
     else if (mine && theirs && mine.harness !== theirs.harness) {
       refuse(
         `${mine.harness} cannot resume a session of ${theirs.harness}`,

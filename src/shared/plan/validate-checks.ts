@@ -1,13 +1,13 @@
 // Validates how a task checks its own work: `verify`, `retries`, `review`, `best_of` and `judge`.
 
 import type { Report } from '../yaml/fields.ts';
-import { type DraftTask, lineOf } from './draft.ts';
+import { type DraftTask, isGiven, lineOf } from './draft.ts';
 
 export function validateChecks({ id, node, values }: DraftTask, report: Report): void {
   const refuse = (key: string, message: string, fix: string): void =>
     report({ line: lineOf(node, key), task: id, message: `Task "${id}" ${message}.`, fix });
   // A value that is there but faulty has been reported already.
-  const lacks = (key: string): boolean => (node.entries?.get(key)?.value ?? null) === null;
+  const lacks = (key: string): boolean => !isGiven(node, key);
   if (values.verify !== undefined && ([values.verify].flat()[0] ?? '').trim() === '') {
     refuse('verify', 'has an empty `verify`', 'Write the command that must pass, or remove the key.');
   }

@@ -22,12 +22,12 @@ export async function readPage(runId: string, read: Read): Promise<TranscriptPag
   return (await batch.pages)[index] as TranscriptPage;
 }
 
-const beats = new Map<number, Promise<void>>();
+const timers = new Map<number, Promise<void>>();
 
 /** Resolves within `ms`, at the same moment for all who wait for that long. */
-export function nextBeat(ms: number): Promise<void> {
-  const beat =
-    beats.get(ms) ?? new Promise<void>((done) => window.setTimeout(done, ms)).then(() => void beats.delete(ms));
-  beats.set(ms, beat);
-  return beat;
+export function sleepInStep(ms: number): Promise<void> {
+  const timer =
+    timers.get(ms) ?? new Promise<void>((done) => window.setTimeout(done, ms)).then(() => void timers.delete(ms));
+  timers.set(ms, timer);
+  return timer;
 }

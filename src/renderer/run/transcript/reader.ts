@@ -5,13 +5,14 @@ import type { TranscriptPage, TranscriptRecord, TranscriptSpot } from '../../../
 import { type Read, readPage } from './read-page.ts';
 import { type Row, Rows } from './rows.ts';
 
-// Weights are in characters, roughly.
+// A page's weight is roughly the characters that it holds. These limits are weights, unless they say otherwise.
 const MOST_HELD = 1_000_000;
 const HELD_WHEN_FOLLOWING = 150_000;
 const ENOUGH_TO_OPEN = 30_000;
 const MOST_PAGES_TO_OPEN = 8;
 /** In bytes. Further behind than this, reading on would never catch up with a chatty agent. */
 const TOO_FAR_BEHIND = 250_000;
+/** In bytes, since the last read. */
 const FLOOD = 100_000;
 
 type Page = TranscriptPage & { weight: number };
@@ -23,7 +24,7 @@ export interface TranscriptSource {
   raw: boolean;
 }
 
-interface Stretch {
+interface Loaded {
   /** Absent until the first read. */
   rows?: readonly Row[];
   hasEarlier?: boolean;
@@ -31,7 +32,7 @@ interface Stretch {
 }
 
 export class TranscriptReader {
-  readonly store = createStore<Stretch>(() => ({}));
+  readonly store = createStore<Loaded>(() => ({}));
   /** Whether the person is at the end. Only then may the earliest pages be dropped unasked. */
   isFollowing = true;
   /** When the rows last changed. */

@@ -113,6 +113,6 @@ function merged(earlier: Row | undefined, entry: Entry<'message' | 'tool' | 'too
   }
   const call = earlier?.kind === 'tool' ? earlier : undefined;
   if (entry.kind === 'tool') return { ...entry, result: call?.result };
-  // Without a call, that is on a page which is not loaded.
+  // The call is missing if it is on a page that is not loaded.
   return { kind: 'tool', id: entry.id, action: 'other', name: 'Result', title: '', ...call, result: entry };
 }

@@ -1,5 +1,5 @@
 import { type RefObject, useEffect } from 'react';
-import { nextBeat } from './read-page.ts';
+import { sleepInStep } from './read-page.ts';
 import type { TranscriptReader } from './reader.ts';
 
 /** The main process holds a request that comes early until there is output, so this pause adds no delay. */
@@ -25,7 +25,7 @@ export function usePolling(reader: TranscriptReader, isLive: boolean, pane: RefO
         await reader.readOn();
         const isBusy = Date.now() - reader.changedAt < QUIET_AFTER_MS;
         const pace = reader.isFlooded ? FLOODED_MS : isBusy ? BUSY_MS : QUIET_MS;
-        await nextBeat(isInSight ? pace : OUT_OF_SIGHT_MS);
+        await sleepInStep(isInSight ? pace : OUT_OF_SIGHT_MS);
       } while (isWanted && isLive);
     })();
     return () => {

@@ -36,21 +36,18 @@ function unlessEmpty<T extends object>(collection: T): T | undefined {
   return Object.keys(collection).length > 0 ? collection : undefined;
 }
 
-function rootOf({ root }: Source): SourceNode {
+export function isEditable(source: Source): source is Source & { root: SourceNode } {
+  const { root } = source;
   const tasks = root?.entries?.get('tasks');
-  if (root && (root.entries || root.value === null) && (!tasks || tasks.items || tasks.value === null)) return root;
+  return Boolean(root && (root.entries || root.value === null) && (!tasks || tasks.items || tasks.value === null));
+}
+
+function rootOf(source: Source): SourceNode {
+  if (isEditable(source)) return source.root;
   throw new FanfoldError('invalid_plan', {
     message: 'This file cannot be read as a plan.',
     next: 'Mend it in the YAML tab.',
   });
-}
-
-export function isEditable(source: Source): boolean {
-  try {
-    return Boolean(rootOf(source));
-  } catch {
-    return false;
-  }
 }
 
 export function tasksOf(source: Source): DraftTask[] {
