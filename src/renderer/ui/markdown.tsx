@@ -17,11 +17,15 @@ const COMPONENTS: Components = {
   input: ({ checked }) => (checked ? '☑' : '☐'),
 };
 
+// Tables, strikethrough, task lists, footnotes and bare links each need one of these. The plugin for them more than
+// doubles the cost of a parse, and a message that is still arriving is parsed on every frame.
+const MAY_USE_GFM = /[|~[]|:-|-:|www\.|https?:|\S@/i;
+
 /** An agent's words. HTML in them shows as text. */
 export const Markdown = memo(function Markdown({ text }: { text: string }): ReactNode {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
+      <ReactMarkdown remarkPlugins={MAY_USE_GFM.test(text) ? [remarkGfm] : []} components={COMPONENTS}>
         {text}
       </ReactMarkdown>
     </div>

@@ -2,7 +2,7 @@ import { type RefObject, useEffect } from 'react';
 import { sleepInStep } from './read-page.ts';
 import type { TranscriptReader } from './reader.ts';
 
-/** The main process holds a request that comes early until there is output, so this pause adds no delay. */
+/** A request that comes before any new output waits a little for some, so a shorter pause would gain nothing. */
 const BUSY_MS = 16;
 const QUIET_MS = 60;
 const FLOODED_MS = 250;
