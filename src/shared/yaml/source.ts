@@ -71,13 +71,11 @@ export function readSource(marked: string): Source {
     return { text, root: undefined, problems: [{ severity: 'error', line: 1, ...TOO_LARGE }] };
   }
   const lineCounter = new LineCounter();
-
+  lineCounter.addNewLine(0);
+  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lineCounter.addNewLine(at + 1);
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
   try {
-    const excess = sizeUp(text);
-    if (excess) throw (excess.limit === 'nesting' ? tooDeep : tooMany)(excess.line);
-    const { contents, errors, warnings } = parseDocument(text, { ...YAML_OPTIONS, lineCounter });
-    const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+    const { contents, faults } = parse(text);
     const exhausted = faults.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
     if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
     // One slip tends to set off several errors on its line.
@@ -98,6 +96,13 @@ const PASTED: [sign: RegExp, fix: string][] = [
   [/(^ *|^ *-|:)\u00a0/m, 'The file has no-break spaces, as text from a web page does. Replace them with plain ones.'],
   [/^[^\n]*\r[^\n]/, 'The lines end in a bare CR. Save the file with LF or CRLF.'],
 ];
+
+function parse(text: string): { contents: ParsedNode | null; faults: YAMLError[] } {
+  const excess = sizeUp(text);
+  if (excess) throw (excess.limit === 'nesting' ? tooDeep : tooMany)(excess.line);
+  const { contents, errors, warnings } = parseDocument(text, YAML_OPTIONS);
+  return { contents, faults: [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')] };
+}
 
 function syntaxProblem({ code, message }: YAMLError, line: number, text: string): PlanProblem {
   if (code === 'MULTIPLE_DOCS') {
