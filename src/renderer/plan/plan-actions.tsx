@@ -67,7 +67,8 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
         <Button
           variant="primary"
           aria-label="Run the plan"
-          disabled={busy !== undefined}
+          // Not `disabled`, so that the focus can come back here from a question.
+          aria-disabled={busy !== undefined}
           onClick={onRun}
           aria-keyshortcuts="Control+Enter"
         >

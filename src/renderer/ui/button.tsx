@@ -23,7 +23,7 @@ export function Button(props: ButtonProps): ReactNode {
     <button
       type="button"
       className={classes(
-        'inline-flex shrink-0 items-center justify-center whitespace-nowrap border disabled:opacity-50',
+        'inline-flex shrink-0 items-center justify-center whitespace-nowrap border disabled:opacity-50 aria-disabled:opacity-50',
         VARIANTS[variant],
         SIZES[size],
         className,
