@@ -24,28 +24,22 @@ interface FieldLook {
   unset?: string;
   choices?: Record<string, string>;
   lines?: 'code' | 'prose';
-  /** In sixths of a row. */
-  width: keyof typeof WIDTHS;
+  /** Half a row, unless it says otherwise. */
+  width?: keyof typeof WIDTHS;
 }
 
-const WIDTHS = { 2: 'col-span-2', 3: 'col-span-3', 6: 'col-span-6' };
+const WIDTHS = { third: 'col-span-2', half: 'col-span-3', full: 'col-span-6' };
 const LIST_PRICE = 'The model’s list price';
 const SANDBOXES = ['read-only', 'workspace-write', 'danger-full-access'];
 
 const SECTIONS: Record<string, FieldLook[]> = {
   Program: [
-    { field: 'harness', label: 'Harness', choices: HARNESS_CHOICES, unset: 'none', width: 2 },
-    { field: 'model', label: 'Model', unset: 'The CLI’s default', width: 2 },
-    { field: 'bin', label: 'Executable', unset: 'Found on PATH', width: 2 },
-    { field: 'cmd_template', label: 'Command', lines: 'code', width: 6 },
-    {
-      field: 'system_prompt',
-      label: 'Standing instruction',
-      unset: 'Sent with every prompt',
-      lines: 'prose',
-      width: 3,
-    },
-    { field: 'args', label: 'Extra arguments', unset: 'One per line', lines: 'code', width: 3 },
+    { field: 'harness', label: 'Harness', choices: HARNESS_CHOICES, unset: 'none', width: 'third' },
+    { field: 'model', label: 'Model', unset: 'The CLI’s default', width: 'third' },
+    { field: 'bin', label: 'Executable', unset: 'Found on PATH', width: 'third' },
+    { field: 'cmd_template', label: 'Command', lines: 'code', width: 'full' },
+    { field: 'system_prompt', label: 'Standing instruction', unset: 'Sent with every prompt', lines: 'prose' },
+    { field: 'args', label: 'Extra arguments', unset: 'One per line', lines: 'code' },
   ],
   Permissions: [
     {
@@ -53,7 +47,6 @@ const SECTIONS: Record<string, FieldLook[]> = {
       label: 'Sandbox',
       hint: 'What its commands may write to.',
       choices: Object.fromEntries(SANDBOXES.map((name) => [name, name])),
-      width: 3,
     },
     {
       field: 'network',
@@ -61,7 +54,6 @@ const SECTIONS: Record<string, FieldLook[]> = {
       hint: 'Lets the sandbox download packages and open ports.',
       choices: { true: 'Allowed', false: 'Blocked' },
       unset: 'Blocked',
-      width: 3,
     },
     {
       field: 'allowed_tools',
@@ -69,14 +61,12 @@ const SECTIONS: Record<string, FieldLook[]> = {
       hint: 'One per line. Read, Grep and Glob alone make it read-only.',
       unset: 'Edits files and runs commands',
       lines: 'code',
-      width: 3,
     },
     {
       field: 'skip_permissions',
       label: 'Permission checks',
       choices: { false: 'On', true: 'Off (dangerous)' },
       unset: 'On',
-      width: 3,
     },
     {
       field: 'read_only',
@@ -84,7 +74,6 @@ const SECTIONS: Record<string, FieldLook[]> = {
       hint: 'Read-only refuses every edit and command that it asks for.',
       choices: { false: 'Edits and runs', true: 'Read-only' },
       unset: 'Edits and runs',
-      width: 3,
     },
     {
       field: 'fence',
@@ -92,32 +81,25 @@ const SECTIONS: Record<string, FieldLook[]> = {
       hint: 'Keeps its writes out of your repository.',
       choices: { true: 'On', false: 'Off (dangerous)' },
       unset: 'On',
-      width: 3,
     },
-    {
-      field: 'writable',
-      label: 'Also writable',
-      hint: 'One path per line, such as ~/.config/tool.',
-      lines: 'code',
-      width: 3,
-    },
+    { field: 'writable', label: 'Also writable', hint: 'One path per line, such as ~/.config/tool.', lines: 'code' },
   ],
   Limits: [
-    { field: 'reserve_tokens', label: 'Reserved tokens', hint: 'Held before each call.', width: 2 },
-    { field: 'timeout_s', label: 'Timeout', hint: 'Seconds, for one attempt.', width: 2 },
-    { field: 'max_parallel', label: 'Most at once', unset: 'No limit', width: 2 },
+    { field: 'reserve_tokens', label: 'Reserved tokens', hint: 'Held before each call.', width: 'third' },
+    { field: 'timeout_s', label: 'Timeout', hint: 'Seconds, for one attempt.', width: 'third' },
+    { field: 'max_parallel', label: 'Most at once', unset: 'No limit', width: 'third' },
     {
       field: 'fallback',
       label: 'Fallback',
       hint: 'The agent that takes over during a long quota or outage. Your code then goes to its provider.',
       unset: 'None',
-      width: 6,
+      width: 'full',
     },
   ],
   'Price, in dollars per million tokens': [
-    { field: 'input', label: 'Input', unset: LIST_PRICE, width: 2 },
-    { field: 'cached_input', label: 'Cached input', unset: 'As input', width: 2 },
-    { field: 'output', label: 'Output', unset: LIST_PRICE, width: 2 },
+    { field: 'input', label: 'Input', unset: LIST_PRICE, width: 'third' },
+    { field: 'cached_input', label: 'Cached input', unset: 'As input', width: 'third' },
+    { field: 'output', label: 'Output', unset: LIST_PRICE, width: 'third' },
   ],
 };
 
@@ -155,7 +137,7 @@ export function AgentFields({ harness, bind, underPermissions }: AgentFieldsProp
       <FormSection key={title} title={title}>
         <div className="grid grid-cols-6 gap-x-3 gap-y-3.5">
           {shown.map((look) => (
-            <div key={look.field} className={WIDTHS[look.width]}>
+            <div key={look.field} className={WIDTHS[look.width ?? 'half']}>
               <KeyField look={lookFor(look, harness)} {...bind(look.field)} />
             </div>
           ))}

@@ -1,12 +1,11 @@
-import { FileWarning, Plus, TriangleAlert } from 'lucide-react';
+import { Plus, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
 import { SCOPES } from '../../shared/scope.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
-import { explain } from '../ui/advice.ts';
-import { Button, TextButton } from '../ui/button.tsx';
-import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { TextButton } from '../ui/button.tsx';
+import { Failure, Loading } from '../ui/empty-state.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { AddAgentDialog } from './add-agent-dialog.tsx';
@@ -28,15 +27,7 @@ export function AgentsView(): ReactNode {
 
   if (listing) return <Agents listing={listing} />;
   if (!problem) return <Loading>Reading the agents</Loading>;
-  return (
-    <EmptyState
-      icon={FileWarning}
-      title="Could not read the agents"
-      action={<Button onClick={readAgain}>Try again</Button>}
-    >
-      {explain(problem)}
-    </EmptyState>
-  );
+  return <Failure title="Could not read the agents" problem={problem} onRetry={readAgain} />;
 }
 
 function Agents({ listing }: { listing: AgentsListing }): ReactNode {

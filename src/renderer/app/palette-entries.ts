@@ -23,7 +23,7 @@ function viewActions(): Entry[] {
   const buttons = document.querySelectorAll<HTMLButtonElement>('[data-commands] button, button[data-command]');
   return [...buttons]
     .filter(({ disabled }) => !disabled)
-    .sort((a, b) => Number(a.hasAttribute('data-command')) - Number(b.hasAttribute('data-command')))
+
     .map((button) => ({
       group: 'This view',
       label: button.ariaLabel ?? button.textContent.trim(),

@@ -4,9 +4,8 @@ import { lazy, memo, type ReactNode, Suspense, useEffect, useState } from 'react
 import { isRecord } from '../../shared/json.ts';
 import { newPlan } from '../../shared/plan/edit/edits.ts';
 import { subscribe } from '../state/bridge.ts';
-import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
-import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { EmptyState, Failure, Loading } from '../ui/empty-state.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { ConflictBanner } from './conflict.tsx';
 import { PlanFromGoal } from './goal/plan-from-goal.tsx';
@@ -39,13 +38,7 @@ export function PlanView(): ReactNode {
       {plan ? (
         <PlanEditor key={plan.file} plan={plan} />
       ) : failure ? (
-        <EmptyState
-          icon={FileWarning}
-          title="Could not open the plan"
-          action={<Button onClick={refresh}>Try again</Button>}
-        >
-          {explain(failure.problem)}
-        </EmptyState>
+        <Failure title="Could not open the plan" problem={failure.problem} onRetry={refresh} />
       ) : (
         <Loading>Reading the plans</Loading>
       )}

@@ -1,14 +1,13 @@
-import { CircleX, Play } from 'lucide-react';
+import { Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import type { Run } from '../../shared/run/model/state.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
-import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
-import { EmptyState, Loading } from '../ui/empty-state.tsx';
+import { EmptyState, Failure, Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { useChangedFilesFeed } from './changed-files.ts';
 import { PaneGrid } from './pane-grid.tsx';
@@ -45,13 +44,7 @@ function ShownRun(): ReactNode {
   const isChosen = useNavigation((navigation) => navigation.runId !== undefined);
   const isListed = useRunList((list) => list.runs !== undefined || list.problem !== undefined);
   if (run) return <RunDetails key={run.info.id} run={run} />;
-  if (problem) {
-    return (
-      <EmptyState icon={CircleX} title="Could not read this run">
-        {explain(problem)}
-      </EmptyState>
-    );
-  }
+  if (problem) return <Failure title="Could not read this run" problem={problem} />;
   if (isChosen || !isListed) return <Loading>Reading the run</Loading>;
   const toPlan = <Button onClick={() => navigate({ view: 'plan' })}>Draw a plan</Button>;
   return (

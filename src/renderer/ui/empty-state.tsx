@@ -1,5 +1,8 @@
-import { LoaderCircle, type LucideIcon } from 'lucide-react';
+import { CircleX, LoaderCircle, type LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Problem } from '../../shared/problem.ts';
+import { explain } from './advice.ts';
+import { Button } from './button.tsx';
 
 interface EmptyStateProps {
   icon: LucideIcon;
@@ -19,6 +22,23 @@ export function EmptyState({ icon: Icon, title, children, action }: EmptyStatePr
       {children && <div className="wrap-anywhere max-w-md whitespace-pre-line text-muted">{children}</div>}
       {action && <div className="mt-3 flex gap-2">{action}</div>}
     </div>
+  );
+}
+
+/** Fills a view whose content could not be had, and says why. */
+export function Failure({
+  title,
+  problem,
+  onRetry,
+}: {
+  title: string;
+  problem: Problem;
+  onRetry?: () => void;
+}): ReactNode {
+  return (
+    <EmptyState icon={CircleX} title={title} action={onRetry && <Button onClick={onRetry}>Try again</Button>}>
+      {explain(problem)}
+    </EmptyState>
   );
 }
 
