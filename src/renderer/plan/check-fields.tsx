@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import { isRecord, type Json } from '../../shared/json.ts';
 import { DEFAULT_REVIEW_ROUNDS, DEFAULT_REVIEWER, MAX_REVIEW_ROUNDS } from '../../shared/plan/checks.ts';
 import { count } from '../../shared/yaml/fields.ts';
+import { agentOptions } from '../ui/agent-options.ts';
 import { InputField, type Option, SelectField } from '../ui/fields.tsx';
-import { agentOptions } from './agent-options.ts';
 import { CommandKey, faultOf, spelledText, type TaskFieldsProps, TextKey, useTyping } from './key-fields.tsx';
 
 const WITH_COUNT = 'grid grid-cols-[minmax(0,1fr)_4rem] items-start gap-2';

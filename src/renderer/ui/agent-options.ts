@@ -1,6 +1,6 @@
 import type { Agent } from '../../shared/agents/agent.ts';
 import { describeAgent } from '../../shared/agents/describe.ts';
-import type { Option } from '../ui/fields.tsx';
+import type { Option } from './fields.tsx';
 
 /** The agents as options, with `current` among them even if there is no such agent. */
 export function agentOptions(
