@@ -9,7 +9,7 @@ import type { RunSummary } from '../../shared/run/views/summary.ts';
 import type { Args } from '../../shared/window/ipc.ts';
 import { request, subscribe } from './bridge.ts';
 import { navigate, useNavigation } from './navigation.ts';
-import { onProjectSwitch, refreshProject } from './project.ts';
+import { onProjectSwitch, refreshProject, useOpened } from './project.ts';
 
 // A terminal can start a run at any time, and nothing tells this process.
 const LIST_POLL_MS = 1000;
@@ -31,7 +31,22 @@ export function useRunFeed(): void {
   useEffect(() => (runId === undefined ? undefined : follow(runId)), [runId]);
 }
 
-onProjectSwitch(() => useRunList.setState({}, true));
+onProjectSwitch(() => {
+  useRunList.setState({}, true);
+  void showRunInProgress();
+});
+
+/** A window that opens on a run in progress shows it, unless a run or a view has been chosen by then. */
+async function showRunInProgress(): Promise<void> {
+  const folder = useOpened.getState().project?.folder;
+  if (folder === undefined) return;
+  // The Run view says why, if the runs cannot be listed.
+  const runs = await request('run.list', { limit: FIRST_RUNS }).catch(() => []);
+  const running = runs.find(({ status, drafting }) => status === 'running' && !drafting);
+  const { view, runId } = useNavigation.getState();
+  const isUntouched = view === 'plan' && runId === undefined && folder === useOpened.getState().project?.folder;
+  if (running && isUntouched) navigate({ view: 'run', runId: running.id });
+}
 
 subscribe('run.show', async ({ runId }) => {
   // It may be a run of another repository, which the main process has just opened.
@@ -48,13 +63,10 @@ function pollList(filter: Args<'run.list'>): () => void {
       (error: unknown) => ({ problem: toProblem(error) }),
     );
     if (!isWanted) return;
-    const isFirst = useRunList.getState().runs === undefined;
+
     useRunList.setState(list, true);
     const latest = list.runs?.find(({ drafting }) => !drafting) ?? list.runs?.[0];
-    // A window that opens on a run in progress shows it.
-    const running = isFirst ? list.runs?.find(({ status, drafting }) => status === 'running' && !drafting) : undefined;
-    if (latest && useNavigation.getState().runId === undefined)
-      navigate(running ? { view: 'run', runId: running.id } : { runId: latest.id });
+    if (latest && useNavigation.getState().runId === undefined) navigate({ runId: latest.id });
     timer = window.setTimeout(poll, LIST_POLL_MS);
   };
   void poll();
