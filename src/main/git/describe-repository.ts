@@ -1,7 +1,28 @@
 import { tmpdir } from 'node:os';
+import { type SimpleGit, simpleGit } from 'simple-git';
 import { notARepository, readOnlyGit } from './repository.ts';
 import type { Git } from './run-git.ts';
 import { temporaryFolder } from './temporary.ts';
+
+/** simple-git, with the environment of `git` less what names an editor, a pager or a prompt. */
+async function client(dir: string, git: Git): Promise<SimpleGit> {
+  const env = Object.entries(await git.env()).filter(
+    ([name]) => !/^(EDITOR|VISUAL|PAGER|PREFIX|SSH_ASKPASS)$/i.test(name),
+  );
+  return simpleGit({
+    baseDir: dir,
+    allowEnvironment: env.map(([name]) => name),
+    allowConfig: env.filter(([name]) => name.startsWith('GIT_CONFIG_KEY_')).map(([, key]) => key),
+    // simple-git asks for these because such settings can name programs. Ours only turn programs off.
+    unsafe: {
+      allowUnsafeConfigEnvCount: true,
+      allowUnsafeConfigPaths: true,
+      allowUnsafeFilter: true,
+      allowUnsafeFsMonitor: true,
+      allowUnsafeHooksPath: true,
+    },
+  }).env(Object.fromEntries(env));
+}
 
 /** `git` with every filter off, since comparing a touched file would run the repository's clean filter. */
 async function withoutFilters(git: Git): Promise<Git> {
@@ -22,9 +43,12 @@ export async function describeRepository(top: string): Promise<{ branch: string 
   const git = await withoutFilters(await readOnlyGit(top, scratch.dir));
   const status = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames', '-uall'];
   // Looking inside a submodule would run git there, with that repository's filters.
-  const records = await git.fields([...status, '--ignore-submodules=dirty']).catch((cause: unknown) => {
-    throw notARepository(top, cause);
-  });
+  const printed = await (await client(top, git))
+    .raw([...status, '--ignore-submodules=dirty'])
+    .catch((cause: unknown) => {
+      throw notARepository(top, cause);
+    });
+  const records = printed.split('\0');
   const head = records.find((record) => record.startsWith('# branch.head '))?.slice('# branch.head '.length);
   return {
     branch: head === '(detached)' ? undefined : head,

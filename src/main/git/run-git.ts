@@ -102,6 +102,10 @@ export class Git {
     return this.with({ cwd: dir, env: { GIT_WORK_TREE: dir } });
   }
 
+  async env(): Promise<Env> {
+    return { ...(await inheritedEnv()), ...this.#options.env, ...configEnv(this.#options.config ?? {}) };
+  }
+
   async run(args: string[], options?: GitOptions): Promise<{ output: Buffer; status: number }> {
     const running = this.stream(args, options);
     const chunks: Buffer[] = [];

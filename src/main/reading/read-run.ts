@@ -19,7 +19,7 @@ async function readUpdate(engine: Engine, runId: string, after: number): Promise
   const before = await engine.journal.read((db) => selectOwnership(db, runId));
   return engine.journal.read((db) => ({
     ...selectEvents(db, runId, after, BATCH_CHARACTERS),
-    abandoned: before.owner !== 'alive' && selectOwnership(db, runId).epoch === before.epoch,
+    hasNoOwner: before.owner !== 'alive' && selectOwnership(db, runId).epoch === before.epoch,
   }));
 }
 
@@ -27,18 +27,18 @@ async function readUpdate(engine: Engine, runId: string, after: number): Promise
 export async function awaitUpdate(
   engine: Engine,
   runId: string,
-  known: Pick<RunUpdate, 'position' | 'abandoned'>,
+  known: Pick<RunUpdate, 'position' | 'hasNoOwner'>,
   signal?: AbortSignal,
 ): Promise<RunUpdate> {
   for (;;) {
     const update = await readUpdate(engine, runId, known.position);
-    if (update.events.length > 0 || update.abandoned !== known.abandoned || signal?.aborted) return update;
+    if (update.events.length > 0 || update.hasNoOwner !== known.hasNoOwner || signal?.aborted) return update;
     await sleep(POLL_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 
 /** What a reader has folded of a run's events. */
-export interface Reading extends Pick<RunUpdate, 'position' | 'abandoned'> {
+export interface Reading extends Pick<RunUpdate, 'position' | 'hasNoOwner'> {
   journaled: Run;
 }
 
@@ -56,7 +56,7 @@ export async function readOn(engine: Engine, runId: string, earlier?: Reading): 
 }
 
 export function runOf(reading: Reading): Run {
-  return reading.abandoned ? abandoned(reading.journaled) : reading.journaled;
+  return reading.hasNoOwner ? abandoned(reading.journaled) : reading.journaled;
 }
 
 export async function readRun(engine: Engine, runId: string): Promise<Run> {
@@ -73,8 +73,8 @@ export async function* watchRun(
   let last: Reading | undefined;
   while (!signal?.aborted) {
     const reading = await readOn(engine, runId, last ?? earlier);
-    if (reading.position !== last?.position || reading.abandoned) yield runOf(reading);
-    if (reading.abandoned) return;
+    if (reading.position !== last?.position || reading.hasNoOwner) yield runOf(reading);
+    if (reading.hasNoOwner) return;
     last = reading;
     await sleep(POLL_MS, undefined, { signal }).catch(() => undefined);
   }

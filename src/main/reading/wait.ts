@@ -28,7 +28,7 @@ export async function waitForNews(
     const run = runOf(reading);
     const needs = needsOf(run);
     // Until its owner has let go, a run that has ended could not be resumed.
-    const isOver = reading.abandoned && !(forAnswer && needs.length > 0);
+    const isOver = reading.hasNoOwner && !(forAnswer && needs.length > 0);
     const hasNews =
       isOver || needs.some(({ task }) => !known.has(task)) || (taskId !== undefined && hasEnded(findTask(run, taskId)));
     if (hasNews || givesUp()) return { run, hasNews };

@@ -89,16 +89,16 @@ function follow(runId: string): () => void {
 
   async function read(): Promise<void> {
     let journaled: Run | undefined;
-    let known = { position: 0, abandoned: false };
+    let known = { position: 0, hasNoOwner: false };
     for (;;) {
       const { events, more, ...now } = await request('run.update', { runId, ...known });
       if (!isWanted) return;
-      if (events.length === 0 && now.abandoned === known.abandoned) continue;
+      if (events.length === 0 && now.hasNoOwner === known.hasNoOwner) continue;
       known = now;
       journaled = reduce(journaled, events);
       if (more) continue;
-      const run = now.abandoned ? abandoned(journaled) : journaled;
-      const isOnlySpend = !now.abandoned && events.every(({ type }) => type === 'attempt.spent');
+      const run = now.hasNoOwner ? abandoned(journaled) : journaled;
+      const isOnlySpend = !now.hasNoOwner && events.every(({ type }) => type === 'attempt.spent');
       window.clearTimeout(showLater);
       if (isOnlySpend) showLater = window.setTimeout(show, shownAt + SPEND_SHOWN_EVERY_MS - Date.now(), run);
       else show(run);

@@ -126,7 +126,7 @@ export const requests = {
   'run.list': z.strictObject({ search: z.string().max(200).optional(), limit: z.int().positive().optional() }),
   'run.start': z.strictObject({ file: path, reuse: runId.optional() }),
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
-  'run.update': z.strictObject({ runId, position: offset, abandoned: z.boolean() }),
+  'run.update': z.strictObject({ runId, position: offset, hasNoOwner: z.boolean() }),
   'run.send': z.strictObject({ runId, command }),
   'run.changedFiles': z.strictObject({ runId, leafId }),
   /** A page of each, so that all the panes need one request a frame. */

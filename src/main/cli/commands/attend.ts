@@ -60,7 +60,7 @@ export async function attend(
   for (let before: Reading | undefined; ; ) {
     const wasGone = gone.signal.aborted;
     const reading = await readOn(engine, runId, before);
-    const [run, isOver] = [runOf(reading), owner ? wasGone : reading.abandoned];
+    const [run, isOver] = [runOf(reading), owner ? wasGone : reading.hasNoOwner];
     if (reading.position !== before?.position || isOver) {
       progress.update(run);
       announce(run);

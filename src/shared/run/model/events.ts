@@ -286,5 +286,5 @@ export interface RunUpdate {
   /** Further events are waiting. */
   more: boolean;
   /** No living process owns the run. If its events say `running`, it was interrupted. */
-  abandoned: boolean;
+  hasNoOwner: boolean;
 }
