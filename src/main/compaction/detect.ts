@@ -9,10 +9,13 @@ import { LONGEST_ERROR, nameIn } from './facts.ts';
 import { writeLog } from './log.ts';
 import { type Findings, type Scan, scanSession } from './scan.ts';
 import { firstText, inline } from './session/fields.ts';
-import { chunksOf, linesOf } from './session/json-lines.ts';
+import { chunksOf, linesOf, parseObject } from './session/json-lines.ts';
+import type { Message } from './session/message.ts';
 import { readSession, type SessionReading } from './session/read-session.ts';
 import { placeOf, readState, type State } from './state.ts';
 import { TOOL_CLASSES } from './tools.ts';
+
+const LONGEST_PAYLOAD = 64 * 1024;
 
 export interface HookInput {
   payload: Fields;
@@ -54,11 +57,8 @@ export async function detect(input: HookInput, settings: HookSettings): Promise<
     writeLog(home, event, { session_id: nameIn(input.payload.session_id), ...fields });
 
   log('session_scan_start', { project, since_ms: settings.sinceMs });
-  const { lines, reading } = sourceOf(input);
-  const { scan, parts, counts, strongest, facts } = await scanSession(
-    lines ? readSession(lines, reading) : [],
-    now - sinceMs,
-  );
+  const reading: SessionReading = { malformed: 0 };
+  const { scan, parts, counts, strongest, facts } = await scanSession(messagesOf(input, reading), now - sinceMs);
   const error = reading.error && inline(reading.error, LONGEST_ERROR);
   if (error) scan.reasons.push(`The chat’s messages could not be read: ${error}.`);
   if (reading.malformed > 0) scan.reasons.push(`Skipped ${plural(reading.malformed, 'malformed line')}.`);
@@ -77,11 +77,34 @@ export async function detect(input: HookInput, settings: HookSettings): Promise<
   return { confidence, state: { confidence: state.confidence, reasons: state.reasons }, scan, parts, context };
 }
 
-function sourceOf({ payload, rest }: HookInput): { lines?: AsyncIterable<Buffer>; reading: SessionReading } {
+function messagesOf({ payload, rest }: HookInput, reading: SessionReading): AsyncIterable<Message> | [] {
   if (payload.host === 'opencode') {
-    return { lines: rest, reading: { host: 'opencode', malformed: 0, error: firstText(payload.error) } };
+    reading.host = 'opencode';
+    reading.error = firstText(payload.error);
+    return readSession(rest, reading);
   }
   const transcript = firstText(payload.transcript_path);
-  if (!transcript) return { reading: { malformed: 0, error: 'the host named no transcript' } };
-  return { lines: linesOf(chunksOf(transcript)), reading: { malformed: 0 } };
+  if (transcript) return readSession(linesOf(chunksOf(transcript)), reading);
+  reading.error = 'the host named no transcript';
+  return [];
+}
+
+/** A host sends the payload as one line, and a person may spread it over several. Anything else reads as empty. */
+export async function readHookInput(chunks: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<HookInput> {
+  const rest = linesOf(chunks);
+  let text = '';
+  while (text.length < LONGEST_PAYLOAD) {
+    const next = await rest.next().catch(() => undefined);
+    if (!next || next.done) break;
+    text += next.value.toString();
+    const payload = parseObject(text);
+    if (payload) return { payload, rest };
+  }
+  return { payload: {}, rest };
+}
+
+/** Plain text suits every other event: Claude Code's PreCompact and OpenCode's plugin add it to the summary request. */
+export function hookOutput(payload: Fields, context: string): string {
+  if (context === '' || payload.hook_event_name !== 'SessionStart') return context;
+  return JSON.stringify({ hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: context } });
 }

@@ -19,8 +19,7 @@ interface StoredCell extends Cell {
 export async function readHive(folders: string[], now: number): Promise<{ evidence: Clue[]; cells: Cell[] }> {
   for (const folder of folders) {
     try {
-      const { cells, malformed } = await readCells(join(folder, FILE), now);
-      return { evidence: evidenceOf(cells, malformed), cells };
+      return await readCells(join(folder, FILE), now);
     } catch (error) {
       if (!hasCode(error, 'ENOENT', 'ENOTDIR')) return { evidence: [unreadable(FILE, error)], cells: [] };
     }
@@ -28,7 +27,7 @@ export async function readHive(folders: string[], now: number): Promise<{ eviden
   return { evidence: [], cells: [] };
 }
 
-async function readCells(file: string, now: number): Promise<{ cells: StoredCell[]; malformed: number }> {
+async function readCells(file: string, now: number): Promise<{ evidence: Clue[]; cells: Cell[] }> {
   const cells = new Map<string, StoredCell>();
   let malformed = 0;
   for await (const line of linesOf(chunksOf(file))) {
@@ -48,7 +47,7 @@ async function readCells(file: string, now: number): Promise<{ cells: StoredCell
       isRecent: now - (timeOf(fields.updated_at) ?? -Infinity) < RECENT_MS,
     });
   }
-  return { cells: [...cells.values()], malformed };
+  return { evidence: evidenceOf([...cells.values()], malformed), cells: [...cells.values()] };
 }
 
 function evidenceOf(cells: StoredCell[], malformed: number): Clue[] {

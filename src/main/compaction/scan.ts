@@ -88,13 +88,8 @@ export async function scanSession(
       `The chat called ${tool} (${TOOL_CLASSES[tool]}) ${count === 1 ? 'once' : plural(count, 'time')}.`,
   );
   const strongest = highest([...counts.keys()].map((tool) => TOOL_CLASSES[tool]));
-  return {
-    scan: { messageCount, toolCalls, swarmDetected: counts.size > 0, reasons },
-    parts,
-    counts,
-    strongest,
-    facts,
-  };
+  const scan = { messageCount, toolCalls, swarmDetected: counts.size > 0, reasons };
+  return { scan, parts, counts, strongest, facts };
 }
 
 /** A copy of bounded size and depth. Plain values come first, since ids are among them. */

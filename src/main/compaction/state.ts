@@ -16,14 +16,11 @@ export interface State {
   cells: Cell[];
 }
 
-export interface Place {
-  /** The top folder of the repository or, outside one, `folder`. */
-  project: string;
-  folder: string;
-}
-
-/** Without git, which may not be on the host's PATH and would double the hook's time. */
-export function placeOf(dir: string): Place {
+/**
+ * `project` is the top folder of the repository or, outside one, `folder`. It is found without git, which may not be on
+ * the host's PATH and would double the hook's time.
+ */
+export function placeOf(dir: string): { project: string; folder: string } {
   const folder = existsSync(dir) ? realpathSync.native(dir) : resolve(dir);
   for (let project = folder; ; project = dirname(project)) {
     if (existsSync(join(project, '.git'))) return { project, folder };

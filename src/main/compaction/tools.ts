@@ -1,7 +1,5 @@
 import type { Confidence } from '../../shared/compaction.ts';
 
-export type ToolClass = Exclude<Confidence, 'none'>;
-
 /** The tools of Fanfold and of swarm-tools, by how strongly a call shows that work is being coordinated. */
 export const TOOL_CLASSES = {
   fanfold_decompose: 'high',
@@ -30,7 +28,7 @@ export const TOOL_CLASSES = {
   fanfold_validate_plan: 'low',
   hive_create: 'low',
   hive_query: 'low',
-} as const satisfies Record<string, ToolClass>;
+} as const satisfies Record<string, Exclude<Confidence, 'none'>>;
 
 export type ToolName = keyof typeof TOOL_CLASSES;
 

@@ -1,7 +1,6 @@
 import { addAbortSignal } from 'node:stream';
 import { messageOf } from '../../../shared/problem.ts';
-import { detect } from '../../compaction/detect.ts';
-import { hookOutput, readHookInput } from '../../compaction/hook-io.ts';
+import { detect, hookOutput, readHookInput } from '../../compaction/detect.ts';
 import { firstText } from '../../compaction/session/fields.ts';
 import { dataFolder } from '../../storage/data-folder.ts';
 import { EXIT } from '../output/exit-status.ts';

@@ -18,11 +18,7 @@ interface Options extends CommonOptions {
 export async function hookInstall(options: Options): Promise<number> {
   const { for: host, repo, scope = repo === undefined ? 'user' : 'project', remove } = options;
   const project = scope === 'project' ? (await locateProject(repo ?? '.')).top : undefined;
-  const change = await changeHost({ ...thisFanfold(), env: process.env, project }, host, remove ? 'remove' : 'install');
-  if (options.json) {
-    printJson(change);
-    return EXIT.ok;
-  }
+  const change = await changeHost(thisFanfold(project), host, remove ? 'remove' : 'install');
   const lines = change.files.map(({ part, path, changed }) => {
     if (remove) return changed ? `Removed the ${PARTS[part]} from ${path}` : `The ${PARTS[part]} is not in ${path}`;
     return changed ? `Set up the ${PARTS[part]} in ${path}` : `The ${PARTS[part]} is already in ${path}`;
@@ -30,6 +26,7 @@ export async function hookInstall(options: Options): Promise<number> {
   if (change.files.every(({ changed }) => !changed)) lines.push('Nothing was changed.');
   if (change.next.length > 0)
     lines.push('', `Still to do for ${HOST_NAMES[host]}:`, ...change.next.map((step) => `  - ${step}`));
-  print(...lines.map(harmless));
+  if (options.json) printJson(change);
+  else print(...lines.map(harmless));
   return EXIT.ok;
 }

@@ -81,11 +81,9 @@ export function removeJson(text: string, path: Path): string {
   const endsLine = /^[ \t]*,?[ \t]*\r?\n/.test(text.slice(endOf(member)));
   const followsLineComment = !withoutComments(`${text.slice(0, gap)} 0`).endsWith('0');
   const start = followsLineComment && !endsLine ? member.offset : gap;
-  const cuts = [{ offset: start, length: endOf(member) - start }, ...(comma ? [{ offset: comma, length: 1 }] : [])];
-  const edited = applyEdits(
-    text,
-    cuts.map((cut) => ({ ...cut, content: '' })),
-  );
+  const cuts: Edit[] = [{ offset: start, length: endOf(member) - start, content: '' }];
+  if (comma) cuts.push({ offset: comma, length: 1, content: '' });
+  const edited = applyEdits(text, cuts);
   const inside = edited.slice(parent.offset + 1, endOf(parent) - 1 - (text.length - edited.length));
   return inside.trim() === '' ? removeJson(edited, path.slice(0, -1)) : edited;
 }

@@ -30,7 +30,9 @@ export function setTable(text: string, path: TablePath, table: Fields | undefine
   const lines = table ? `${stringify({ [section]: { [name]: table } }).trimEnd()}\n`.replaceAll('\n', eol) : '';
   const gap = !table || before === '' ? '' : before.endsWith('\n') ? eol : eol + eol;
   const edited = before + gap + lines + after;
-  if (changedOnlyTable(text, edited, path, table)) return edited;
+  // The edit has to change that table to what was wanted, and nothing else.
+  const [was, is] = [takenApart(text, path), ignoringErrors(() => takenApart(edited, path))];
+  if (was && isDeepStrictEqual(is, { ...was, own: table })) return edited;
   throw new Unusable(`declares ${section} in a form that cannot be extended; write it as [${section}.NAME] tables`);
 }
 
@@ -64,17 +66,10 @@ function* statementsOf(text: string): Generator<string> {
   }
 }
 
-/** The edit changed that table to what was wanted, and nothing else. */
-function changedOnlyTable(
-  original: string,
-  edited: string,
-  [section, name]: TablePath,
-  table: Fields | undefined,
-): boolean {
-  const [was, is] = [read(original), ignoringErrors(() => read(edited))].map((document) => {
-    const { [section]: tables = {}, ...others } = document ?? {};
-    const { [name]: own, ...siblings } = fieldsOf(tables);
-    return document && isRecord(tables) ? { own, others, siblings } : undefined;
-  });
-  return was !== undefined && isDeepStrictEqual(is, { ...was, own: table });
+/** The table, the others of its section, and the rest of the file. Undefined if the section is no table. */
+function takenApart(text: string, [section, name]: TablePath): Fields | undefined {
+  const { [section]: tables = {}, ...others } = read(text);
+  if (!isRecord(tables)) return undefined;
+  const { [name]: own, ...siblings } = tables;
+  return { own, siblings, others };
 }

@@ -58,38 +58,32 @@ export function filesOf(host: Host, { env, project, pluginSource }: Setting): Ho
   }
 }
 
-const STEPS: Record<Host, { always: string[]; project: string[] }> = {
-  claude: {
-    always: ['Restart Claude Code. /mcp should then list fanfold.'],
-    project: ['Approve the project’s fanfold server when Claude Code asks.'],
-  },
-  codex: {
-    always: [
-      'Restart Codex, open /hooks and trust Fanfold’s hook. Until then Codex skips it without a word.',
-      'Allow the tools that save, start, stop or resume when Codex asks.',
-    ],
-    project: ['Trust this project in Codex, or it reads neither file.'],
-  },
-  opencode: {
-    always: ['Restart OpenCode. There the brief reaches only the summary request, which is asked to repeat it.'],
-    project: [],
-  },
+const STEPS: Record<Host, string[]> = {
+  claude: ['Restart Claude Code. /mcp should then list fanfold.'],
+  codex: [
+    'Restart Codex, open /hooks and trust Fanfold’s hook. Until then Codex skips it without a word.',
+    'Allow the tools that save, start, stop or resume when Codex asks.',
+  ],
+  opencode: ['Restart OpenCode. There the brief reaches only the summary request, which is asked to repeat it.'],
 };
 
 export function stepsAfterInstall(host: Host, isProject: boolean): string[] {
-  const { always, project } = STEPS[host];
-  return isProject
-    ? [...always, ...project, 'These files now name paths on this machine, so keep the change out of commits.']
-    : always;
+  const steps = [...STEPS[host]];
+  if (!isProject) return steps;
+  if (host === 'claude') steps.push('Approve the project’s fanfold server when Claude Code asks.');
+  if (host === 'codex') steps.push('Trust this project in Codex, or it reads neither file.');
+  return [...steps, 'These files now name paths on this machine, so keep the change out of commits.'];
 }
 
 /** How a host is to start this Fanfold. The current runtime is known to suit the engine, and needs no PATH. */
-export function thisFanfold(): Omit<Setting, 'env' | 'project'> {
+export function thisFanfold(project?: string): Setting {
   return {
     runtime: process.execPath,
     runtimeEnv: AS_NODE,
     launcher: join(packageRoot, 'bin', 'fanfold.js'),
     pluginSource: join(packageRoot, 'resources', 'opencode-plugin.js'),
+    env: process.env,
     data: dataFolder(),
+    project,
   };
 }

@@ -8,7 +8,6 @@ import type { Launch } from './parts.ts';
 import {
   checkNotDangling,
   checkWritable,
-  deleteSettings,
   readSettings,
   type SettingsFile,
   Unusable,
@@ -31,11 +30,7 @@ export async function changeHost(setting: Setting, host: Host, action: Action): 
   for (const { file } of needed)
     for (const check of checks) await explainingUnusable(file.path, () => check(file.path));
   for (const { file, text } of needed) {
-    const isLeftEmpty = /^\s*(\{\})?\s*$/.test(text);
-    const writing = isLeftEmpty
-      ? deleteSettings({ ...file, text })
-      : writeSettings({ ...file, text }, !setting.project);
-    await writing.catch((cause: unknown) => {
+    await writeSettings({ ...file, text }, !setting.project).catch((cause: unknown) => {
       throw notWritten(file.path, cause, 'Mend that and try again. No setting was lost.');
     });
   }
@@ -66,23 +61,19 @@ function isChange({ file, text }: Edit): boolean {
 }
 
 async function editsFor(files: HostFiles, setting: Setting, action: Action): Promise<Edit[]> {
-  const { path, part: server } = files.mcp;
-  const installed = await explainingUnusable(path, async () => {
-    const { text } = await readSettings(path);
+  const installed = await explainingUnusable(files.mcp.path, async () => {
+    const { text } = await readSettings(files.mcp.path);
     // Only a runtime that this very Fanfold was installed with is known to suit it.
-    return text.includes(JSON.stringify(setting.launcher).slice(1, -1)) ? server.runtimeIn?.(text) : undefined;
+    return text.includes(JSON.stringify(setting.launcher).slice(1, -1)) ? files.mcp.part.runtimeIn?.(text) : undefined;
   });
   const launch = launchOf(setting, installed);
-  const edits: Edit[] = [];
-  for (const name of ['hook', 'mcp'] as const) {
-    const { path, part } = files[name];
-    await explainingUnusable(path, async () => {
+  const editOf = (name: keyof HostFiles): Promise<Edit> =>
+    explainingUnusable(files[name].path, async () => {
+      const { path, part } = files[name];
       const file = await readSettings(path);
-      const text = action === 'install' ? part.add(file.text, launch) : part.remove(file.text);
-      edits.push({ part: name, file, text });
+      return { part: name, file, text: action === 'install' ? part.add(file.text, launch) : part.remove(file.text) };
     });
-  }
-  return edits;
+  return [await editOf('hook'), await editOf('mcp')];
 }
 
 /**

@@ -53,16 +53,12 @@ export async function checkNotDangling(path: string): Promise<void> {
 
 /** `isPrivate` is for a new file: a host goes on to keep its account's details in some of these. */
 export async function writeSettings({ path, text, bom }: SettingsFile, isPrivate: boolean): Promise<void> {
+  // A file that has nothing left in it goes. One behind a link is someone's to manage, so it stays.
+  if (/^\s*(\{\})?\s*$/.test(text) && !(await lstat(path)).isSymbolicLink()) return rm(path);
   const target = await targetOf(path);
-  const isNew = !(await stat(target).catch(() => undefined));
+  const isNew = !existsSync(target);
   await mkdir(dirname(target), { recursive: true });
   await writeFileAtomic(target, bom + text, isNew && isPrivate ? { mode: 0o600 } : {});
-}
-
-/** For a file that has nothing left in it. One behind a link is someone's to manage, so it stays. */
-export async function deleteSettings(file: SettingsFile): Promise<void> {
-  if ((await lstat(file.path)).isSymbolicLink()) await writeSettings(file, false);
-  else await rm(file.path);
 }
 
 /** Follows links, also to a file that does not exist yet. */

@@ -80,12 +80,8 @@ class PartialLine {
 
   /** Copies JSON text, less the ends of long strings. It never cuts inside an escape. */
   #addCut(piece: Buffer): void {
-    let { inString, escaped, hexLeft, keeps } = this.#cutting ?? {
-      inString: -1,
-      escaped: false,
-      hexLeft: 0,
-      keeps: true,
-    };
+    const state = this.#cutting ?? { inString: -1, escaped: false, hexLeft: 0, keeps: true };
+    let { inString, escaped, hexLeft, keeps } = state;
     const bytes = this.#bytes;
     let length = this.#length;
     for (let index = 0; index < piece.length && length < LONGEST_CUT_LINE; index++) {

@@ -1,11 +1,8 @@
 import type { Host } from '../../../shared/compaction.ts';
 import type { Fields } from '../../../shared/json.ts';
 import { messageOf } from '../../../shared/problem.ts';
-import { claudeMessage } from './claude.ts';
-import { codexMessage } from './codex.ts';
 import { parseObject } from './json-lines.ts';
-import type { Message } from './message.ts';
-import { opencodeMessage } from './opencode.ts';
+import { claudeMessage, codexMessage, type Message, opencodeMessage } from './message.ts';
 
 /** No line suits two of them, and no payload says which host sent it. */
 const READERS: [Host, (line: Fields) => Message | undefined][] = [
