@@ -5,8 +5,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { getCompileCacheDir } from 'node:module';
 import { dirname } from 'node:path';
-import type { Problem } from '../../shared/problem.ts';
-import { messageOf } from '../../shared/problem.ts';
+import { messageOf, type Problem } from '../../shared/problem.ts';
 import { spawnDetached } from '../process/own-runtime.ts';
 import type { OwnerAnswer, ToOwner } from './requests.ts';
 
@@ -53,7 +52,8 @@ export async function askOwner(
   });
   const exited = new Promise<Problem | undefined>((resolve) => {
     const end = (how: string | undefined): void => {
-      const problem = failure ?? lost(how ?? 'exit status 0');
+      const message = `The process that owns the run ended unexpectedly (${how ?? 'exit status 0'}).`;
+      const problem = failure ?? { code: 'interrupted', message };
       first.resolve({ type: 'failed', problem });
       resolve(failure ?? (how === undefined ? undefined : problem));
     };
@@ -69,8 +69,4 @@ export async function askOwner(
   if (answer.type !== 'running' || role === 'relay') await exited;
   else if (message.isAttached) return { answer, owner: { interrupt: () => tell({ type: 'interrupt' }), exited } };
   return { answer };
-}
-
-function lost(how: string): Problem {
-  return { code: 'interrupted', message: `The process that owns the run ended unexpectedly (${how}).` };
 }

@@ -3,18 +3,15 @@
 import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { app, dialog } from 'electron';
-import { describeProblem, toProblem } from '../../shared/problem.ts';
+import { app, type BrowserWindow, dialog, ipcMain } from 'electron';
+import { describeProblem, FanfoldError, toProblem } from '../../shared/problem.ts';
 import { entryPath } from '../process/package-paths.ts';
 import { windowDir } from '../storage/data-folder.ts';
-import { serveRequests } from './ipc.ts';
-import { PAGE_URL, registerPageScheme } from './page.ts';
+import { isPageUrl, PAGE_URL, registerPageScheme } from './page.ts';
 import { askBeforeClosing } from './quit.ts';
-import type { Service } from './service/protocol.ts';
-import { connect } from './service/protocol.ts';
+import { connect, replyOf, type Service } from './service/protocol.ts';
 import { openShell } from './shell.ts';
 import { createWindow } from './window.ts';
-import { rememberPlace, restoreTheme } from './window-state.ts';
 
 function folderArgument(): string | undefined {
   const [first, second] = process.argv.slice(1).filter((argument) => !argument.startsWith('-'));
@@ -31,9 +28,7 @@ async function start(): Promise<void> {
   const thread = new Worker(entryPath('window-service'));
   thread.on('error', fail);
   await app.whenReady();
-  restoreTheme();
   const window = createWindow();
-  rememberPlace(window);
   const shell = openShell(window, (folder) => service.open(folder));
   const service: Service = connect<Service>(thread, shell);
   await shell.refreshMenu();
@@ -46,6 +41,17 @@ async function start(): Promise<void> {
   app.on('window-all-closed', () => service.endPage().finally(() => app.quit()));
   // A reload during the first load rejects this, and is no failure.
   window.loadURL(PAGE_URL).catch(() => {});
+}
+
+/** Passes the page's requests on to the service, which parses them. */
+function serveRequests(window: BrowserWindow, service: Service): void {
+  ipcMain.handle('request', ({ senderFrame }, channel: unknown, args: unknown) =>
+    replyOf(async () => {
+      if (senderFrame === window.webContents.mainFrame && isPageUrl(senderFrame.url))
+        return service.request(channel, args);
+      throw new FanfoldError('refused', { message: "Only Fanfold's own page may send requests." });
+    }),
+  );
 }
 
 async function fail(error: unknown): Promise<void> {

@@ -2,34 +2,30 @@ import { Menu, type MenuItemConstructorOptions, nativeTheme } from 'electron';
 import { type MenuCommand, THEMES, type Theme } from '../../shared/window/ipc.ts';
 import type { Shell } from './service/protocol.ts';
 import { readRecent } from './service/recent.ts';
-import { setTheme } from './window-state.ts';
+import { setTheme } from './window.ts';
 
 const THEME_LABELS: Record<Theme, string> = { system: 'As the System', light: 'Light', dark: 'Dark' };
 
 /** Call it again when the recent repositories or the theme change. */
-export async function showMenu(shell: Pick<Shell, 'push'>): Promise<void> {
+export function showMenu(shell: Pick<Shell, 'push'>): void {
   const item = (label: string, command: MenuCommand, accelerator?: string): MenuItemConstructorOptions => ({
     id: command,
     label,
     accelerator,
     click: () => shell.push('menu', command),
   });
-  const recent = (await readRecent()).map(
-    (folder): MenuItemConstructorOptions => ({
-      // A single & would mark the next letter as a key.
-      label: folder.replaceAll('&', '&&'),
-      click: () => shell.push('menu.recent', { folder }),
-    }),
-  );
-  const themes = THEMES.map(
-    (theme): MenuItemConstructorOptions => ({
-      id: theme,
-      type: 'radio',
-      label: THEME_LABELS[theme],
-      checked: nativeTheme.themeSource === theme,
-      click: () => setTheme(theme),
-    }),
-  );
+  const recent = readRecent().map((folder) => ({
+    // A single & would mark the next letter as a key.
+    label: folder.replaceAll('&', '&&'),
+    click: () => shell.push('menu.recent', { folder }),
+  }));
+  const themes: MenuItemConstructorOptions[] = THEMES.map((theme) => ({
+    id: theme,
+    type: 'radio',
+    label: THEME_LABELS[theme],
+    checked: nativeTheme.themeSource === theme,
+    click: () => setTheme(theme),
+  }));
   const separator = { type: 'separator' } as const;
   const isMac = process.platform === 'darwin';
 

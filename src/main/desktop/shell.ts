@@ -3,7 +3,7 @@
 import { type BrowserWindow, clipboard, dialog, Notification } from 'electron';
 import { showMenu } from './menu.ts';
 import type { RunNotice, Service, Shell } from './service/protocol.ts';
-import { setTheme } from './window-state.ts';
+import { setTheme } from './window.ts';
 
 export function openShell(window: BrowserWindow, open: Service['open']): Shell {
   // The latest of each run. One that is garbage-collected no longer answers a click.
@@ -34,9 +34,9 @@ export function openShell(window: BrowserWindow, open: Service['open']): Shell {
     copy: async (text) => clipboard.writeText(text),
     async setTheme(theme) {
       setTheme(theme);
-      await showMenu(shell);
+      showMenu(shell);
     },
-    refreshMenu: () => showMenu(shell),
+    refreshMenu: async () => showMenu(shell),
     async notify(notice) {
       if (!Notification.isSupported()) return;
       const notification = new Notification({ title: notice.title, body: notice.body });

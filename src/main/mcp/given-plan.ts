@@ -41,6 +41,7 @@ export const PlanView = z.object({
   stuck: z.array(z.string()).describe('Tasks that circular dependencies keep from ever starting.'),
   needs_approval: z.array(z.string()).describe('Why a person has to approve the run. Empty if it starts at once.'),
 });
+type PlanView = z.infer<typeof PlanView>;
 
 interface Given {
   plan?: string | object;
@@ -61,7 +62,7 @@ export function oneOfPlanAndFile({ plan, file }: Given): void {
 export async function validateGivenPlan(
   given: Given,
   { engine, project, allowCommands }: ToolContext,
-): Promise<{ view: z.infer<typeof PlanView>; text: string }> {
+): Promise<{ view: PlanView; text: string }> {
   oneOfPlanAndFile(given);
   const { args, max_tasks: maxTasks, max_tokens: maxTokens, goal } = given;
   const { text, isAsGiven, repairs } =
@@ -85,16 +86,12 @@ export async function validateGivenPlan(
   return { view, text };
 }
 
-export async function saveGivenPlan(
-  given: Given,
-  call: ToolContext,
-): Promise<{ view: z.infer<typeof PlanView>; path: string }> {
+export async function saveGivenPlan(given: Given, call: ToolContext): Promise<{ view: PlanView; path: string }> {
   const { view, text } = await validateGivenPlan(given, call);
   if (!view.valid) {
+    const repairs = view.repairs.map((each) => `repair: ${each}`);
     throw new FanfoldError('invalid_plan', {
-      message: ['The plan was not saved.', ...view.problems, ...view.repairs.map((each) => `repair: ${each}`)].join(
-        '\n',
-      ),
+      message: ['The plan was not saved.', ...view.problems, ...repairs].join('\n'),
       next: 'Mend the errors, and call again with the whole plan.',
     });
   }

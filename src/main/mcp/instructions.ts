@@ -1,17 +1,15 @@
 // What `fanfold_decompose` teaches a coordinator.
 import type { Agent } from '../../shared/agents/agent.ts';
+import type { Drafting } from '../../shared/planner/drafting.ts';
 import { GENERATED_CONTEXT_LIMIT } from '../../shared/planner/tidy-yaml.ts';
 import { planningRules, TOKEN_ALLOWANCE } from '../project/planner/request.ts';
 
-interface Facts {
-  maxTasks: number;
-  setup?: string;
-  test?: string;
-  allowCommands: boolean;
-}
-
-export function planningInstructions(facts: Facts, agents: readonly Agent[]): string {
-  const { setup, allowCommands } = facts;
+export function planningInstructions(
+  facts: Pick<Drafting, 'maxTasks' | 'setup' | 'test'>,
+  agents: readonly Agent[],
+  allowCommands: boolean,
+): string {
+  const { setup } = facts;
   return `Write a plan for the goal, as a JSON object that fits plan_schema. Do not do the work yourself.
 
 ${planningRules(facts, agents)}

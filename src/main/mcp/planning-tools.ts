@@ -54,15 +54,13 @@ const decompose = defineTool({
     plan_schema: z.looseObject({}),
   }),
   async run({ goal, max_tasks: maxTasks }, { engine, project, allowCommands }) {
-    const [{ agents }, commands] = await Promise.all([
-      loadAgents(engine.home, project.top),
-      projectCommands(project.folder),
-    ]);
+    const { agents } = await loadAgents(engine.home, project.top);
+    const commands = await projectCommands(project.folder);
     return {
       goal,
       agents: await viewAgents(agents),
       next: 'Write the plan, then call fanfold_save_plan with it and this goal. Nothing has started yet.',
-      instructions: planningInstructions({ ...commands, maxTasks, allowCommands }, agents.slice(0, MOST_AGENTS)),
+      instructions: planningInstructions({ ...commands, maxTasks }, agents.slice(0, MOST_AGENTS), allowCommands),
       plan_schema: { ...planJsonSchema() },
     };
   },
@@ -116,12 +114,8 @@ const savePlan = defineTool({
   async run(args, call) {
     const { view, path } = await saveGivenPlan(args, call);
     const file = relative(call.project.folder, path);
-    return {
-      file,
-      goal: args.goal,
-      ...view,
-      next: `Call fanfold_start_run with the file ${file}. Nothing has started yet.`,
-    };
+    const next = `Call fanfold_start_run with the file ${file}. Nothing has started yet.`;
+    return { file, goal: args.goal, ...view, next };
   },
 });
 

@@ -15,28 +15,24 @@ import { bounded, defineTool, READS } from './tool.ts';
 const PAGE_CHARACTERS = 12_000;
 const LONGEST_REASONS = 1500;
 
-const Checks = z.object({
-  verify: z
-    .object({ command: z.string(), runs: z.int(), output: z.string().describe('The end of its last run’s.') })
-    .optional(),
-  review: z
-    .object({ agent: z.string(), rounds: z.int(), reasons: z.string().describe('Of the last verdict.') })
-    .optional(),
-  candidates: z
-    .array(
-      z.object({
-        candidate: z.int(),
-        agent: z.string(),
-        status: z.string(),
-        lines: z.string(),
-        spent_tokens: z.number(),
-        error: z.string().optional(),
-        flagged: z.array(z.string()).describe('Files of its dependencies that it edited, such as a test.'),
-      }),
-    )
-    .optional(),
-  choice_reasons: z.string().optional(),
+const Verify = z.object({
+  command: z.string(),
+  runs: z.int(),
+  output: z.string().describe('The end of its last run’s.'),
 });
+const Review = z.object({ agent: z.string(), rounds: z.int(), reasons: z.string().describe('Of the last verdict.') });
+const Candidate = z.object({
+  candidate: z.int(),
+  agent: z.string(),
+  status: z.string(),
+  lines: z.string(),
+  spent_tokens: z.number(),
+  error: z.string().optional(),
+  flagged: z.array(z.string()).describe('Files of its dependencies that it edited, such as a test.'),
+});
+const Checks = z
+  .object({ verify: Verify, review: Review, candidates: z.array(Candidate), choice_reasons: z.string() })
+  .partial();
 
 function viewChecks({ verify, review, candidates, choice }: TaskReport): z.infer<typeof Checks> {
   return {

@@ -1,7 +1,10 @@
 // The tools that start, show, stop, resume and wait for runs.
 
 import { relative } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { findTask } from '../../shared/run/model/graph.ts';
+import { hasEnded } from '../../shared/run/model/task.ts';
 import type { RunCommand } from '../../shared/run/rules/commands.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
 import { abbreviate } from '../../shared/text.ts';
@@ -9,10 +12,9 @@ import { MAX_CONCURRENCY } from '../../shared/yaml/limits.ts';
 import { send, start } from '../client/send.ts';
 import { checkMayAsk } from '../client/who-may-ask.ts';
 import { planPath } from '../project/repository/project-paths.ts';
-import { listRuns, readRun } from '../reading/read-run.ts';
-import { waitForNews } from '../reading/wait.ts';
+import { listRuns, readOn, readRun, runOf } from '../reading/read-run.ts';
 import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './given-plan.ts';
-import { agentsOf, findRun, RUN_ID, RunStatus, RunView, shortGoal, viewRun } from './run-view.ts';
+import { agentsOf, findRun, RUN_ID, RunView, shortGoal, viewRun } from './run-view.ts';
 import { defineTool, READS, SPENDS, type Tool, type ToolContext } from './tool.ts';
 
 const LIMITS = {
@@ -48,10 +50,8 @@ const startTool = defineTool({
     oneOfPlanAndFile(given);
     const { engine, project, allowCommands } = call;
     const { goal, args, concurrency, max_tasks: maxTasks, max_tokens, max_usd } = given;
-    const reuse =
-      given.reuse === undefined
-        ? undefined
-        : { runId: (await findRun(call, given.reuse)).info.id, rebase: given.rebase };
+    const earlier = given.reuse === undefined ? undefined : await findRun(call, given.reuse);
+    const reuse = earlier && { runId: earlier.info.id, rebase: given.rebase };
     const { path: file, view } =
       given.file === undefined ? await saveGivenPlan(given, call) : { path: await planPath(project, given.file) };
     const options = { folder: project.folder, file, args, maxTasks, concurrency, budget: { max_tokens, max_usd } };
@@ -71,6 +71,14 @@ const status = defineTool({
   run: async ({ run_id, offset }, call) => viewRun(await findRun(call, run_id), offset),
 });
 
+const ListedRun = RunView.pick({ run_id: true, goal: true, status: true, agents: true }).extend({
+  started_at: z.string(),
+  tasks: z.int(),
+  done: z.int(),
+  unapplied_patches: z.int(),
+  needs_person: z.boolean(),
+});
+
 const list = defineTool({
   name: 'fanfold_list_runs',
   title: 'List runs',
@@ -78,49 +86,32 @@ const list = defineTool({
     'This repository’s runs, newest first, whoever started them. Call it when you are unsure whether work is already under way, before you start it again.',
   annotations: READS,
   input: z.object({ limit: z.int().min(1).max(50).default(10) }),
-  output: z.object({
-    runs: z.array(
-      z.object({
-        run_id: z.string(),
-        goal: z.string(),
-        status: RunStatus,
-        agents: z.array(z.string()),
-        started_at: z.string(),
-        tasks: z.int(),
-        done: z.int(),
-        unapplied_patches: z.int(),
-        needs_person: z.boolean(),
-      }),
-    ),
-  }),
+  output: z.object({ runs: z.array(ListedRun) }),
   async run({ limit }, { engine, project }) {
+    const runs: z.infer<typeof ListedRun>[] = [];
     const summaries = await listRuns(engine, { project: project.top, limit });
-    return {
-      runs: await Promise.all(
-        summaries.map(async ({ id, status, createdAt, tasks, done, unapplied }) => {
-          const run = await readRun(engine, id);
-          return {
-            run_id: id,
-            goal: abbreviate(shortGoal(run), 200),
-            status,
-            agents: agentsOf(run),
-            started_at: new Date(createdAt).toISOString(),
-            tasks,
-            done,
-            unapplied_patches: unapplied,
-            needs_person: needsOf(run).length > 0,
-          };
-        }),
-      ),
-    };
+    for (const { id, status, createdAt, tasks, done, unapplied } of summaries) {
+      const run = await readRun(engine, id);
+      runs.push({
+        run_id: id,
+        goal: abbreviate(shortGoal(run), 200),
+        status,
+        agents: agentsOf(run),
+        started_at: new Date(createdAt).toISOString(),
+        tasks,
+        done,
+        unapplied_patches: unapplied,
+        needs_person: needsOf(run).length > 0,
+      });
+    }
+    return { runs };
   },
 });
 
 async function sendFromChat(call: ToolContext, name: string, command: RunCommand): Promise<z.infer<typeof RunView>> {
   const { engine, allowCommands } = call;
-  const { runId } = await send(engine, (await findRun(call, name)).info.id, command, {
-    coordinator: { allowCommands },
-  });
+  const runId = (await findRun(call, name)).info.id;
+  await send(engine, runId, command, { coordinator: { allowCommands } });
   return viewRun(await readRun(engine, runId));
 }
 
@@ -132,9 +123,7 @@ const stop = defineTool({
   annotations: { readOnlyHint: false, destructiveHint: false, idempotentHint: true, openWorldHint: false },
   input: z.object({ run_id: RUN_ID, task: z.string().optional().describe('Stop only this task.') }),
   output: RunView,
-  async run({ run_id, task }, call) {
-    return sendFromChat(call, run_id, { type: 'stop', taskId: task });
-  },
+  run: ({ run_id, task }, call) => sendFromChat(call, run_id, { type: 'stop', taskId: task }),
 });
 
 const resume = defineTool({
@@ -151,16 +140,14 @@ const resume = defineTool({
   }),
   output: RunView,
   async run({ run_id, task: taskId, fresh, ...budget }, call) {
-    return sendFromChat(
-      call,
-      run_id,
-      taskId === undefined ? { type: 'resume', budget, fresh } : { type: 'retry', taskId, budget, fresh },
-    );
+    if (taskId === undefined) return sendFromChat(call, run_id, { type: 'resume', budget, fresh });
+    return sendFromChat(call, run_id, { type: 'retry', taskId, budget, fresh });
   },
 });
 
 /** The MCP SDK's client, and so most hosts, give up on a call after 60 seconds. */
 const LONGEST_WAIT_S = 50;
+const POLL_MS = 200;
 
 const wait = defineTool({
   name: 'fanfold_wait',
@@ -180,14 +167,19 @@ const wait = defineTool({
   async run({ run_id, task, for_answer, timeout_s }, call) {
     const timeout = AbortSignal.timeout(Math.ceil(Math.min(timeout_s, LONGEST_WAIT_S) * 1000));
     const before = await findRun(call, run_id);
-    const options = { taskId: task, forAnswer: for_answer };
-    const { run, hasNews } = await waitForNews(
-      call.engine,
-      before,
-      options,
-      () => timeout.aborted || call.signal.aborted,
-    );
-    return { ...viewRun(run), timed_out: !hasNews };
+    if (task !== undefined) findTask(before, task);
+    const known = new Set(needsOf(before).map((need) => need.task));
+    for (let reading = await readOn(call.engine, before.info.id); ; ) {
+      const run = runOf(reading);
+      const needs = needsOf(run);
+      // Until its owner has let go, a run that has ended could not be resumed.
+      const isOver = reading.hasNoOwner && !(for_answer && needs.length > 0);
+      const hasNewNeed = needs.some((need) => !known.has(need.task));
+      const hasNews = isOver || hasNewNeed || (task !== undefined && hasEnded(findTask(run, task)));
+      if (hasNews || timeout.aborted || call.signal.aborted) return { ...viewRun(run), timed_out: !hasNews };
+      await sleep(POLL_MS);
+      reading = await readOn(call.engine, before.info.id, reading);
+    }
   },
 });
 

@@ -22,7 +22,6 @@ const LONGEST_REASON = 300;
 const BY_URGENCY = ['failed', 'waiting', 'running', 'cancelled', 'pending', 'done', 'skipped'] satisfies TaskStatus[];
 
 export const RUN_ID = z.string().describe('A run’s id, the start of one, or "last".');
-export const RunStatus = z.enum(['running', 'waiting', 'completed', 'failed', 'cancelled', 'interrupted']);
 
 export const TaskView = z.object({
   id: z.string(),
@@ -51,7 +50,7 @@ const Need = z.object({
 export const RunView = z.object({
   run_id: z.string(),
   goal: z.string(),
-  status: RunStatus,
+  status: z.enum(['running', 'waiting', 'completed', 'failed', 'cancelled', 'interrupted']),
   agents: z.array(z.string()),
   next: z.string().describe('What to do now.'),
   waiting_for_person: z.array(Need),
@@ -87,11 +86,9 @@ export function shortGoal(run: Run): string {
 }
 
 export function agentsOf(run: Run): string[] {
-  const names = [
-    ...[...run.tasks.values()].map(agentNameOf),
-    ...[...run.leaves.values()].map(({ agent }) => agent),
-  ].flatMap((name) => name ?? []);
-  return bounded([...new Set(names)], 20);
+  const ofTasks = [...run.tasks.values()].flatMap((task) => agentNameOf(task) ?? []);
+  const ofLeaves = [...run.leaves.values()].flatMap(({ agent }) => agent ?? []);
+  return bounded([...new Set([...ofTasks, ...ofLeaves])], 20);
 }
 
 export function coded(problem: Problem, longest = LONGEST_REASON): string {
@@ -128,6 +125,7 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
   const byStatus = Map.groupBy(countedTasks(run), (task) => taskStatus(run, task));
   // The report's first warnings repeat the errors of the tasks and of the run.
   const others = warnings.slice(tasks.filter(({ status }) => status === 'failed').length + (run.problem ? 1 : 0));
+  const lines = others.map(({ task, error }) => (task ? `${task}: ${error}` : error));
   return {
     run_id: run.info.id,
     goal: shortGoal(run),
@@ -137,11 +135,7 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
     waiting_for_person: needsOf(run).slice(0, MOST_NEEDS),
     budget: { ...run.budget, spent_tokens: spent, free_tokens: free, spent_usd: spend.usd },
     error: run.problem && coded(run.problem),
-    warnings: bounded(
-      others.map(({ task, error }) => (task ? `${task}: ${error}` : error)),
-      10,
-      LONGEST_REASON,
-    ),
+    warnings: bounded(lines, 10, LONGEST_REASON),
     task_counts: Object.fromEntries([...byStatus].map(([status, { length }]) => [status, length])),
     tasks: page.map((task) => viewTask(run, task)),
     next_offset: offset + TASKS_A_PAGE < tasks.length ? offset + TASKS_A_PAGE : undefined,

@@ -45,10 +45,8 @@ export interface Reading extends Pick<RunUpdate, 'position' | 'hasNoOwner'> {
 /** Folds in the events that are new since the `earlier` reading. */
 export async function readOn(engine: Engine, runId: string, earlier?: Reading): Promise<Reading> {
   const { events, more, ...now } = await readUpdate(engine, runId, earlier?.position ?? 0);
-  const reading = {
-    ...now,
-    journaled: earlier && events.length === 0 ? earlier.journaled : reduce(earlier?.journaled, events),
-  };
+  const journaled = earlier && events.length === 0 ? earlier.journaled : reduce(earlier?.journaled, events);
+  const reading = { ...now, journaled };
   if (!more) return reading;
   // A long run must not hold up the window.
   await setImmediate();

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunEvent } from '../../shared/run/model/events.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { selectEventsOfTypes, selectLastPosition } from '../journal/events.ts';
 import { selectUnsettled } from '../journal/leases.ts';
@@ -7,14 +8,10 @@ import { readRun } from './read-run.ts';
 
 const POLL_MS = 1000;
 
-/** The run has completed, failed or lost its owner; with `heldAgent`, that agent has hit a rate limit instead. */
 export interface RunNews {
   run: Run;
-  heldAgent?: string;
-  /** This task waits for a person instead. */
-  asker?: string;
-  /** The run as a whole waits for a person's approval instead. */
-  isProposal?: true;
+  /** Absent if the run has lost its owner. */
+  event?: RunEvent;
 }
 
 /** What happens from now on to any run, whoever owns it. A stop or a rejected run is no news: somebody asked for it. */
@@ -33,11 +30,8 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
     for (const { runId, event } of events) {
       if (event.type === 'run.ended' && event.outcome !== 'completed' && event.outcome !== 'failed') continue;
       const run = await readRun(engine, runId);
-      if (run.proposal?.approved === false) continue;
-      if (event.type === 'agent.held') yield { run, heldAgent: event.agent };
-      else if (event.type === 'run.proposed') yield { run, isProposal: true };
-      else if (event.type === 'task.waiting') yield { run, asker: event.taskId };
-      else if (run.status !== 'running') yield { run };
+      const isResumed = event.type === 'run.ended' && run.status === 'running';
+      if (!isResumed && run.proposal?.approved !== false) yield { run, event };
     }
     for (const { runId, owner } of leases) {
       if (owner !== 'dead' || !owned.has(runId) || ended.has(runId)) continue;

@@ -35,13 +35,9 @@ export async function approve(
   }
 
   const askedAt = taskId === undefined ? undefined : findTask(run, taskId).endedAt;
+  const command = { type: 'approve', taskId, approved, askedAt } as const;
   // A run from a chat goes on in the background, as it began.
-  const receipt = await send(
-    engine,
-    runId,
-    { type: 'approve', taskId, approved, askedAt },
-    { isAttached: !run.info.coordinator },
-  );
+  const receipt = await send(engine, runId, command, { isAttached: !run.info.coordinator });
   note(harmless(`${approved ? 'Approved' : 'Rejected'} ${taskId ?? `run ${runId}`}.\n`));
   return await follow(engine, options, receipt);
 }

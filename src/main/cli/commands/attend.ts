@@ -2,15 +2,13 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
-import type { Problem } from '../../../shared/problem.ts';
-import { fromProblem } from '../../../shared/problem.ts';
+import { fromProblem, type Problem } from '../../../shared/problem.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { questionOf } from '../../../shared/run/model/task.ts';
 import { openApprovals } from '../../../shared/run/rules/approvals.ts';
 import type { SendReceipt } from '../../client/send.ts';
 import { STOP_SIGNALS } from '../../client/stop-signals.ts';
-import type { Reading } from '../../reading/read-run.ts';
-import { readOn, runOf } from '../../reading/read-run.ts';
+import { type Reading, readOn, runOf } from '../../reading/read-run.ts';
 import { followScriptOutput } from '../../reading/script-output.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { EXIT } from '../output/exit-status.ts';
@@ -41,7 +39,7 @@ export async function attend(
     owner ? 'Ctrl-C leaves it resumable' : 'Ctrl-C leaves it running',
     isOneOfMany ? `${runId} ` : '',
   );
-  const output = followScriptOutput(engine, runId);
+  const newOutput = followScriptOutput(engine, runId);
 
   // The terminal itself asks only once nothing else can move.
   const announced = new Set<string>();
@@ -65,7 +63,7 @@ export async function attend(
       progress.update(run);
       announce(run);
     }
-    if (run.info.source.kind === 'script') for (const lines of output.read(isOver)) progress.say(lines);
+    if (run.info.source.kind === 'script') for (const lines of newOutput(isOver)) progress.say(lines);
     if (isOver) return afterOwner(run, await exited);
     before = reading;
     await sleep(POLL_MS, undefined, { signal: gone.signal }).catch(() => undefined);

@@ -22,11 +22,8 @@ export async function gc(options: CommonOptions & { olderThan: number; force?: b
 function describe({ bytes, workspaces, runs, demos, unapplied, live }: GcOutcome, days: number): string[] {
   const counts = { workspace: workspaces, run: runs.length, demo: demos };
   const things = Object.entries(counts).flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : []));
-  const lines = [
-    things.length > 0 || bytes > 0
-      ? `Freed ${formatBytes(bytes)}${things.length > 0 ? `: ${things.join(', ')}` : ''}.`
-      : 'Nothing to free.',
-  ];
+  const what = things.length > 0 ? `: ${things.join(', ')}` : '';
+  const lines = [what || bytes > 0 ? `Freed ${formatBytes(bytes)}${what}.` : 'Nothing to free.'];
   if (unapplied.length > 0) {
     lines.push(`Kept for unapplied work: ${listNames(unapplied)}. Apply it, or give it up with --force.`);
   }

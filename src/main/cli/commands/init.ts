@@ -7,19 +7,14 @@ import { harmless, print, printJson } from '../output/terminal.ts';
 
 export async function init(options: CommonOptions & { network?: boolean }): Promise<number> {
   const result = await initProject(dataFolder(), options.repo ?? '.', options.network ?? false);
-  if (options.json) {
-    printJson(result);
-    return EXIT.ok;
-  }
   const here = (file: string): string => harmless(relative('.', file));
-  print(
+  const lines = [
     ...result.created.map((file) => `Wrote ${here(file)}`),
     ...result.kept.map((file) => `Kept ${here(file)}, which was there already`),
     ...result.notes,
-    '',
-    'Next:',
-    '  fanfold doctor',
-    `  fanfold run ${here(result.plan)} --arg goal="what you want changed"`,
-  );
+  ];
+  const next = ['  fanfold doctor', `  fanfold run ${here(result.plan)} --arg goal="what you want changed"`];
+  if (options.json) printJson(result);
+  else print(...lines, '', 'Next:', ...next);
   return EXIT.ok;
 }

@@ -1,20 +1,17 @@
-import type { Problem } from '../../../shared/problem.ts';
-import { FanfoldError, toProblem } from '../../../shared/problem.ts';
+import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.ts';
+import type { Run } from '../../../shared/run/model/state.ts';
 import { reportOf } from '../../../shared/run/views/report.ts';
-import type { SendReceipt } from '../../client/send.ts';
-import { send } from '../../client/send.ts';
+import { type SendReceipt, send } from '../../client/send.ts';
 import { locateFolder } from '../../project/repository/project.ts';
 import { listRuns, readRun } from '../../reading/read-run.ts';
 import { runDir } from '../../storage/data-folder.ts';
-import type { Engine } from '../../storage/engine.ts';
-import { openEngine } from '../../storage/engine.ts';
+import { type Engine, openEngine } from '../../storage/engine.ts';
 import { EXIT, exitStatusOfRun } from '../output/exit-status.ts';
 import { runReport } from '../output/run-text.ts';
 import { noteProblem, print, printJson, style } from '../output/terminal.ts';
 import { attend } from './attend.ts';
 import { projectWithRuns, resolveRun } from './find-run.ts';
-import type { LimitOptions } from './limits.ts';
-import { budgetOf } from './limits.ts';
+import { budgetOf, type LimitOptions } from './limits.ts';
 import { follow } from './run-to-end.ts';
 
 interface ResumeOptions extends LimitOptions {
@@ -36,12 +33,8 @@ export async function resume(name: string | undefined, options: ResumeOptions): 
 }
 
 function sendResume(engine: Engine, runId: string, options: ResumeOptions): Promise<SendReceipt> {
-  return send(
-    engine,
-    runId,
-    { type: 'resume', budget: budgetOf(options), fresh: options.fresh },
-    { isAttached: !options.detach },
-  );
+  const command = { type: 'resume', budget: budgetOf(options), fresh: options.fresh } as const;
+  return send(engine, runId, command, { isAttached: !options.detach });
 }
 
 /** They run side by side. One that cannot be resumed does not hold up the others. */
@@ -58,20 +51,16 @@ async function resumeAll(engine: Engine, options: ResumeOptions): Promise<number
   for (const [id, problem] of refusals)
     noteProblem({ ...problem, message: `Run ${id} was not resumed. ${problem.message}` });
 
-  const runs = await Promise.all(
-    receipts.map((receipt) =>
-      options.detach ? readRun(engine, receipt.runId) : attend(engine, receipt, receipts.length > 1),
-    ),
-  );
+  const outcomeOf = (receipt: SendReceipt): Promise<Run> =>
+    options.detach ? readRun(engine, receipt.runId) : attend(engine, receipt, receipts.length > 1);
+  const runs = await Promise.all(receipts.map(outcomeOf));
   if (options.json) {
     const reports = runs.map((run) => reportOf(run, runDir(engine.home, run.info.id)));
     printJson([...reports, ...[...refusals].map(([run_id, error]) => ({ run_id, status: 'interrupted', error }))]);
   } else if (interrupted.length === 0) print('No run of this repository is interrupted.');
   else print(...runs.map((run) => `${runReport(run, style(process.stdout)).join('\n')}\n`));
 
-  const statuses = [
-    ...(options.detach ? [] : runs.map(({ status }) => exitStatusOfRun(status))),
-    ...(refusals.size > 0 ? [EXIT.failed] : []),
-  ];
+  const statuses = options.detach ? [] : runs.map(({ status }) => exitStatusOfRun(status));
+  if (refusals.size > 0) statuses.push(EXIT.failed);
   return [EXIT.interrupted, EXIT.failed, EXIT.waiting].find((status) => statuses.includes(status)) ?? EXIT.ok;
 }

@@ -5,8 +5,7 @@ import { harmless } from '../../reading/harmless-text.ts';
 import { openEngine } from '../../storage/engine.ts';
 import { note } from '../output/terminal.ts';
 import { resolveRun } from './find-run.ts';
-import type { LimitOptions } from './limits.ts';
-import { budgetOf } from './limits.ts';
+import { budgetOf, type LimitOptions } from './limits.ts';
 import { follow } from './run-to-end.ts';
 
 export async function revise(
@@ -19,12 +18,8 @@ export async function revise(
   const message = { id: randomUUID(), text: typed ?? (network ? NETWORK_ALLOWED : ''), network };
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
-  const receipt = await send(
-    engine,
-    runId,
-    { type: 'revise', taskId, message, budget: budgetOf(options) },
-    { isAttached: true },
-  );
+  const command = { type: 'revise', taskId, message, budget: budgetOf(options) } as const;
+  const receipt = await send(engine, runId, command, { isAttached: true });
   if (!receipt.hasStarted)
     note(harmless(`${taskId} has the message. Follow it with \`fanfold logs ${runId} ${taskId} -f\`.\n`));
   return await follow(engine, options, receipt);

@@ -8,9 +8,10 @@ import { type Engine, openEngine } from '../../storage/engine.ts';
 import type { CommonOptions } from '../output/options.ts';
 import { harmless, note } from '../output/terminal.ts';
 import { resolveResult } from './find-run.ts';
-import type { LimitOptions } from './limits.ts';
-import { budgetOf } from './limits.ts';
+import { budgetOf, type LimitOptions } from './limits.ts';
 import { follow } from './run-to-end.ts';
+
+const SCRIPT_FILE = /\.m?[jt]s$/i;
 
 interface RunOptions extends LimitOptions {
   arg?: Record<string, string>;
@@ -32,7 +33,7 @@ export async function run(file: string, options: RunOptions): Promise<number> {
     reuse: await reuseOf(engine, options),
   };
   const scriptArgs = Object.fromEntries(Object.entries(args).map(([key, text]) => [key, scriptArg(text)]));
-  const request: Start = isScriptFile(file)
+  const request: Start = SCRIPT_FILE.test(file)
     ? { kind: 'script', ...common, args: scriptArgs }
     : { kind: 'plan', ...common, args, maxTasks };
   return await follow(engine, options, await start(engine, request, { isAttached: !options.detach }));
@@ -52,11 +53,8 @@ export async function demo(options: CommonOptions): Promise<number> {
   using engine = await openEngine();
   const { folder, file } = await createDemo(engine);
   note('This demo is scripted: no model is called and nothing is spent. The clones, patches and apply are real.\n');
-  const status = await follow(
-    engine,
-    options,
-    await start(engine, { kind: 'plan', folder, file }, { isAttached: true }),
-  );
+  const receipt = await start(engine, { kind: 'plan', folder, file }, { isAttached: true });
+  const status = await follow(engine, options, receipt);
   note(harmless(`\nThe scratch repository is ${folder}\nOpen it in the window with \`fanfold\` and that path.`));
   return status;
 }
@@ -65,8 +63,4 @@ export async function demo(options: CommonOptions): Promise<number> {
 function scriptArg(text: string): Json {
   const value = parseJson(text);
   return value === undefined || (typeof value === 'number' && String(value) !== text) ? text : value;
-}
-
-function isScriptFile(file: string): boolean {
-  return /\.m?[jt]s$/i.test(file);
 }

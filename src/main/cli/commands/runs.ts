@@ -13,16 +13,14 @@ export async function runs(options: CommonOptions & { all?: boolean; limit: numb
   using engine = await openEngine();
   const project = options.all ? undefined : await projectWithRuns(engine, options);
   const found = await listRuns(engine, { project, limit: options.limit });
-  if (options.json) {
-    printJson(found.map(toJson));
-    return EXIT.ok;
-  }
-  if (found.length === 0) {
-    print(
-      `No runs ${project ? 'in this repository ' : ''}yet. Start one with \`fanfold run FILE\`, or try \`fanfold demo\`.`,
-    );
-    return EXIT.ok;
-  }
+  if (options.json) printJson(found.map(toJson));
+  else print(...describeRuns(found, project));
+  return EXIT.ok;
+}
+
+function describeRuns(found: RunSummary[], project: string | undefined): string[] {
+  const hint = 'Start one with `fanfold run FILE`, or try `fanfold demo`.';
+  if (found.length === 0) return [`No runs ${project ? 'in this repository ' : ''}yet. ${hint}`];
   const paint = style(process.stdout);
   const heading = ['RUN', 'NAME', 'STATUS', 'DONE', 'SPENT', 'STARTED', 'PATCHES', project ? '' : 'REPOSITORY'];
   const rows = found.map((run) => [
@@ -35,8 +33,7 @@ export async function runs(options: CommonOptions & { all?: boolean; limit: numb
     run.unapplied > 0 ? `${plural(run.unapplied, 'patch', 'patches')} to review` : run.patches > 0 ? 'applied' : 'none',
     project ? '' : paint('dim', run.project),
   ]);
-  print(...table([heading.map((cell) => cell && paint('dim', cell)), ...rows]));
-  return EXIT.ok;
+  return table([heading.map((cell) => cell && paint('dim', cell)), ...rows]);
 }
 
 function toJson({ id, name, project, status, createdAt, tasks, done, unapplied, spend }: RunSummary): object {

@@ -6,9 +6,6 @@ import { follow } from './run-to-end.ts';
 
 export async function stop(name: string, taskId: string | undefined, options: CommonOptions): Promise<number> {
   using engine = await openEngine();
-  return await follow(
-    engine,
-    options,
-    await send(engine, await resolveRun(engine, name, options), { type: 'stop', taskId }),
-  );
+  const runId = await resolveRun(engine, name, options);
+  return await follow(engine, options, await send(engine, runId, { type: 'stop', taskId }));
 }

@@ -13,12 +13,9 @@ export async function validate(
   file: string,
   options: CommonOptions & { arg?: Record<string, string>; maxTasks: number },
 ): Promise<number> {
-  const where = { home: dataFolder(), top: await currentProject(options) };
-  const { plan, problems, waves, stuck } = await validateFile(file, {
-    ...where,
-    args: options.arg,
-    maxTasks: options.maxTasks,
-  });
+  const { arg: args, maxTasks } = options;
+  const top = await currentProject(options);
+  const { plan, problems, waves, stuck } = await validateFile(file, { home: dataFolder(), top, args, maxTasks });
   const errors = problems.filter(isError).length;
   const status = errors > 0 ? EXIT.badInput : EXIT.ok;
   if (options.json) {

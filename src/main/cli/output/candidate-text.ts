@@ -27,11 +27,8 @@ export function candidateLines(run: Run, task: TaskState, paint: Paint): string[
     paint('plain', describeEvidence(each).join(', ')),
     each.flagged.length > 0 ? paint('yellow', `edits what a dependency wrote: ${listNames(each.flagged, 3)}`) : '',
   ]);
-  const why = choice && `Candidate ${choice.candidate} was chosen ${describeChoice(choice)}`;
-  const reasons = choice?.reasons ? `: ${oneLine(choice.reasons)}` : '.';
-  return [
-    paint('bold', `Candidates of ${id}`),
-    ...table(rows, '  '),
-    ...(why ? [paint('dim', `  ${why}${reasons}`)] : []),
-  ];
+  const lines = [paint('bold', `Candidates of ${id}`), ...table(rows, '  ')];
+  if (!choice) return lines;
+  const reasons = choice.reasons ? `: ${oneLine(choice.reasons)}` : '.';
+  return [...lines, paint('dim', `  Candidate ${choice.candidate} was chosen ${describeChoice(choice)}${reasons}`)];
 }

@@ -48,11 +48,9 @@ function plainLines(prefix: string): Progress {
         // Until a group has ended, its items' lines say it all.
         if (task.stage === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
         shown.set(task.id, activity ?? status);
-        const facts =
-          status === 'running'
-            ? [activity ?? agentNameOf(task)]
-            : taskFacts(run, task).slice(status === 'waiting' ? -1 : 0);
-        note(harmless([`${prefix}${task.id}: ${status}`, shortLabel(task), ...facts].filter(Boolean).join(' · ')));
+        const facts = status === 'running' ? [activity ?? agentNameOf(task)] : taskFacts(run, task);
+        const said = status === 'waiting' ? facts.slice(-1) : facts;
+        note(harmless([`${prefix}${task.id}: ${status}`, shortLabel(task), ...said].filter(Boolean).join(' · ')));
       }
     },
     say: (text) => note(harmless(prefix + text)),
@@ -69,21 +67,12 @@ async function liveTable(onCtrlC: string): Promise<Progress> {
   let run: Run | undefined;
   const draw = (): void => {
     if (!run) return;
-    const tasks = [...run.tasks.values()];
     const visible = mostRelevant(run, Math.max(3, process.stderr.rows - 7));
-    const hint = run.stopping ? 'stopping…' : onCtrlC;
-    screen(
-      [
-        `${paint('bold', run.info.name)}  ${paint('dim', `run ${run.info.id} · ${tallyOf(run, countedTasks(run))} · ${hint}`)}`,
-        '',
-        ...taskTable(run, visible, paint),
-        ...(visible.length < tasks.length
-          ? [paint('dim', `  and ${plural(tasks.length - visible.length, 'other')}`)]
-          : []),
-        '',
-        spendLine(run),
-      ].join('\n'),
-    );
+    const hidden = run.tasks.size - visible.length;
+    const rows = taskTable(run, visible, paint);
+    if (hidden > 0) rows.push(paint('dim', `  and ${plural(hidden, 'other')}`));
+    const facts = `run ${run.info.id} · ${tallyOf(run, countedTasks(run))} · ${run.stopping ? 'stopping…' : onCtrlC}`;
+    screen([`${paint('bold', run.info.name)}  ${paint('dim', facts)}`, '', ...rows, '', spendLine(run)].join('\n'));
   };
   const timer = setInterval(draw, REDRAW_MS);
   return {

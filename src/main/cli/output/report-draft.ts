@@ -40,11 +40,7 @@ export async function reportDraft(engine: Engine, run: Run, { json }: CommonOpti
   const problems = draft.problems.map((problem) => ({ file, ...problem }));
   if (json) printJson({ ...outcome, file, name, notes, tasks, waves, stuck, commands, repairs, problems, error: null });
   else print(describeDraft(run, draft, file, style(process.stdout)));
-  return hasErrors(draft) ? EXIT.failed : EXIT.ok;
-}
-
-function hasErrors({ problems }: DraftedPlan): boolean {
-  return problems.some(isError);
+  return problems.some(isError) ? EXIT.failed : EXIT.ok;
 }
 
 function costOf(run: Run): string {
@@ -79,6 +75,7 @@ function describeDraft(run: Run, draft: DraftedPlan, path: string, paint: Paint)
   );
   const elsewhere = relative('.', run.info.folder) === '' ? [] : ['--repo', run.info.folder];
   const start = paint('plain', formatCommand(['fanfold', 'run', file, ...elsewhere]));
+  const advice = draft.problems.some(isError) ? 'It cannot run yet. Mend it' : 'None of it has run. Read it';
   return [
     [`${paint('bold', draft.name)}  ${paint('dim', size)}`],
     table(rows, '  '),
@@ -86,10 +83,7 @@ function describeDraft(run: Run, draft: DraftedPlan, path: string, paint: Paint)
     section('Commands that it would run', commands),
     section('Repairs to the planner’s answer', draft.repairs.map(indented)),
     draft.problems.map((each) => paint(each.severity === 'error' ? 'red' : 'yellow', formatPlanProblem(each, file))),
-    [
-      `Wrote ${paint('plain', file)}. ${costOf(run)}`,
-      hasErrors(draft) ? `It cannot run yet. Mend it, then: ${start}` : `None of it has run. Read it, then: ${start}`,
-    ],
+    [`Wrote ${paint('plain', file)}. ${costOf(run)}`, `${advice}, then: ${start}`],
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))

@@ -1,21 +1,35 @@
+import { HOSTS } from '../../../shared/compaction.ts';
+import type { Scope } from '../../../shared/scope.ts';
+import { type Setting, thisFanfold } from '../../compaction/install/hosts.ts';
+import { changeHost, hostState } from '../../compaction/install/install.ts';
+import { readDetections } from '../../compaction/log.ts';
 import { editAgent } from '../../project/agents/edit-agent.ts';
 import { agentHealth } from '../../project/agents/health.ts';
 import { listAgents } from '../../project/agents/list-agents.ts';
 import { renameAgent } from '../../project/plans/rename-agent.ts';
-import type { Handlers } from './desktop.ts';
+import type { Desktop, Handlers } from './desktop.ts';
 
-export const agentsHandlers: Handlers<'agents'> = {
+const MOST_DETECTIONS = 10;
+
+function settingFor(scope: Scope, { project }: Desktop): Setting {
+  return thisFanfold(scope === 'project' ? project.top : undefined);
+}
+
+export const agentsHandlers: Handlers<'agents' | 'hosts'> = {
   'agents.list': (_args, { engine, project }) => listAgents(engine.home, project.top),
 
-  async 'agents.save'({ scope, name, keys, env }, { engine, project }) {
-    await editAgent(engine.home, project.top, scope, name, { keys, env });
-  },
+  'agents.save': ({ scope, name, keys, env }, { engine, project }) =>
+    editAgent(engine.home, project.top, scope, name, { keys, env }),
 
-  async 'agents.remove'({ scope, name }, { engine, project }) {
-    await editAgent(engine.home, project.top, scope, name, null);
-  },
+  'agents.remove': ({ scope, name }, { engine, project }) => editAgent(engine.home, project.top, scope, name, null),
 
   'agents.rename': ({ name, to }, { engine, project }) => renameAgent(engine.home, project, name, to),
 
   'agents.health': ({ name, allow }, { engine, project }) => agentHealth(engine.home, project.top, name, allow),
+
+  'hosts.list': ({ scope }, desktop) => Promise.all(HOSTS.map((host) => hostState(settingFor(scope, desktop), host))),
+
+  'hosts.change': ({ host, scope, action }, desktop) => changeHost(settingFor(scope, desktop), host, action),
+
+  'hosts.detections': (_args, { engine, project }) => readDetections(engine.home, project.top, MOST_DETECTIONS),
 };

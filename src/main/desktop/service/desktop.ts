@@ -11,8 +11,9 @@ import { readRecent, rememberRecent } from './recent.ts';
 
 /** The handlers of the requests whose names begin with `Area`. A missing one fails to compile. */
 export type Handlers<Area extends string = string> = {
-  [C in Extract<Channel, `${Area}.${string}`>]: (args: Args<C>, desktop: Desktop) => Promise<Replies[C]>;
+  [C in Extract<Channel, `${Area}.${string}`>]: (args: Args<C>, desktop: Desktop) => Answer<Replies[C]>;
 };
+type Answer<Reply> = [Reply] extends [undefined] ? Promise<void> : Promise<Reply>;
 
 /** What the window has open. It outlives a reload of the page. */
 export class Desktop {
@@ -70,9 +71,8 @@ export class Desktop {
     if (this.#project === before) this.#project = now;
   }
 
-  async opened(): Promise<Opened> {
-    const recent = await readRecent();
-    return { project: this.#project, recent, problem: this.#launchProblem };
+  opened(): Opened {
+    return { project: this.#project, recent: readRecent(), problem: this.#launchProblem };
   }
 
   #show(project: Project | undefined): void {

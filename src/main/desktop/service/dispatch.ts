@@ -1,21 +1,16 @@
 import { z } from 'zod';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { Channel } from '../../../shared/window/ipc.ts';
-import { requests } from '../../../shared/window/ipc.ts';
+import { type Channel, requests } from '../../../shared/window/ipc.ts';
 import { agentsHandlers } from './agents.ts';
 import { checkRun } from './confine.ts';
 import type { Desktop, Handlers } from './desktop.ts';
-import { hostsHandlers } from './hosts.ts';
 import { planHandlers } from './plan.ts';
-import { plannerHandlers } from './planner.ts';
 import { projectHandlers } from './project.ts';
 import { reviewHandlers } from './review.ts';
 import { runHandlers } from './run.ts';
 
 const handlers: Handlers = {
   ...agentsHandlers,
-  ...hostsHandlers,
-  ...plannerHandlers,
   ...projectHandlers,
   ...runHandlers,
   ...reviewHandlers,

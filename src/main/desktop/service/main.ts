@@ -5,8 +5,7 @@ import { openEngine } from '../../storage/engine.ts';
 import { Desktop } from './desktop.ts';
 import { dispatch } from './dispatch.ts';
 import { tellOfRuns } from './news.ts';
-import type { Service, Shell } from './protocol.ts';
-import { connect } from './protocol.ts';
+import { connect, type Service, type Shell } from './protocol.ts';
 
 if (!parentPort) throw new Error('The service runs in a thread of the window’s process.');
 

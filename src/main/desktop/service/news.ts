@@ -18,8 +18,8 @@ export async function tellOfRuns(desktop: Desktop): Promise<void> {
     const { id: runId, project } = news.run.info;
     const folder = desktop.shownProjects.get(project);
     if (!folder) return;
-    if (news.heldAgent !== undefined) {
-      const hold = `${runId} ${news.heldAgent}`;
+    if (news.event?.type === 'agent.held') {
+      const hold = `${runId} ${news.event.agent}`;
       if (Date.now() < (quietUntil.get(hold) ?? 0)) return;
       quietUntil.set(hold, Date.now() + QUIET_AFTER_HOLD_MS);
     }
@@ -37,21 +37,19 @@ export async function tellOfRuns(desktop: Desktop): Promise<void> {
 }
 
 // Some desktops read a body as markup, so names go only in the title.
-function wordsFor({ run, heldAgent, asker, isProposal }: RunNews): { title: string; body: string } {
+function wordsFor({ run, event }: RunNews): { title: string; body: string } {
   const { name, status, done, tasks, unapplied } = summarize(run);
-  if (isProposal) return { title: `${name} needs your approval`, body: 'An agent has proposed this run.' };
-  if (asker !== undefined) {
-    const task = findTask(run, asker);
-    const need = isApproval(task)
-      ? 'needs your approval'
-      : questionOf(task)
-        ? 'has a question'
-        : 'has candidates to choose from';
-    return { title: `${name}: ${asker} ${need}`, body: 'It waits for your answer.' };
+  if (event?.type === 'run.proposed')
+    return { title: `${name} needs your approval`, body: 'An agent has proposed this run.' };
+  if (event?.type === 'task.waiting') {
+    const task = findTask(run, event.taskId);
+    const other = questionOf(task) ? 'has a question' : 'has candidates to choose from';
+    const need = isApproval(task) ? 'needs your approval' : other;
+    return { title: `${name}: ${task.id} ${need}`, body: 'It waits for your answer.' };
   }
-  if (heldAgent !== undefined) {
-    const { until = 0, code } = run.holds.get(heldAgent) ?? {};
-    const title = `${name}: ${heldAgent} ${code === 'outage' ? 'met an outage' : 'hit a rate limit'}`;
+  if (event?.type === 'agent.held') {
+    const { until = 0, code } = run.holds.get(event.agent) ?? {};
+    const title = `${name}: ${event.agent} ${code === 'outage' ? 'met an outage' : 'hit a rate limit'}`;
     return { title, body: `Its tasks go on in ${formatDuration(until - Date.now())}.` };
   }
   const patches = unapplied > 0 ? `, ${plural(unapplied, 'patch', 'patches')} to review` : '';

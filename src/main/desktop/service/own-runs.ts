@@ -1,7 +1,6 @@
 import type { RunCommand } from '../../../shared/run/rules/commands.ts';
 import type { Start } from '../../client/requests.ts';
-import type { SendReceipt } from '../../client/send.ts';
-import { send, start } from '../../client/send.ts';
+import { type SendReceipt, send, start } from '../../client/send.ts';
 import { liveRunIds } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 

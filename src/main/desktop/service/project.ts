@@ -10,17 +10,14 @@ export const projectHandlers: Handlers<'project'> = {
   },
 
   async 'project.browse'(_args, desktop) {
-    const folder = await desktop.shell.chooseToOpen({
-      title: 'Open a git repository',
-      properties: ['openDirectory'],
-    });
+    const folder = await desktop.shell.chooseToOpen({ title: 'Open a git repository', properties: ['openDirectory'] });
     if (folder) await desktop.open(folder);
     return desktop.opened();
   },
 
   // The page cannot name a folder of its own: only one that the person chose before.
   async 'project.reopen'({ folder }, desktop) {
-    if (!(await readRecent()).includes(folder)) {
+    if (!readRecent().includes(folder)) {
       throw new FanfoldError('refused', {
         message: `${folder} is not among the recent repositories.`,
         next: 'Choose it with Open a repository.',
@@ -35,14 +32,12 @@ export const projectHandlers: Handlers<'project'> = {
     return desktop.opened();
   },
 
-  async 'project.theme'({ theme }, desktop) {
-    await desktop.shell.setTheme(theme);
-  },
+  'project.theme': ({ theme }, { shell }) => shell.setTheme(theme),
 
   async 'project.demo'(_args, desktop) {
     const demo = await createDemo(desktop.engine);
     await desktop.open(demo.folder);
     const { runId } = await desktop.ownRuns.start({ kind: 'plan', ...demo });
-    return { ...(await desktop.opened()), runId };
+    return { ...desktop.opened(), runId };
   },
 };

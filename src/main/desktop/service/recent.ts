@@ -1,7 +1,8 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
+import { ignoringErrors } from '../../../shared/problem.ts';
 import { windowDir } from '../../storage/data-folder.ts';
 
 const MOST_RECENT = 8;
@@ -11,15 +12,11 @@ function recentFile(): string {
 }
 
 // The list is a convenience: failing to read or write it never keeps a repository from opening.
-export async function readRecent(): Promise<string[]> {
-  try {
-    return z.array(z.string()).parse(JSON.parse(await readFile(recentFile(), 'utf8')));
-  } catch {
-    return [];
-  }
+export function readRecent(): string[] {
+  return ignoringErrors(() => z.array(z.string()).parse(JSON.parse(readFileSync(recentFile(), 'utf8')))) ?? [];
 }
 
 export async function rememberRecent(folder: string): Promise<void> {
-  const recent = [...new Set([folder, ...(await readRecent())])].slice(0, MOST_RECENT);
+  const recent = [...new Set([folder, ...readRecent()])].slice(0, MOST_RECENT);
   await writeFileAtomic(recentFile(), JSON.stringify(recent)).catch(() => {});
 }

@@ -26,23 +26,18 @@ export const runHandlers: Handlers<'run'> = {
     return desktop.ownRuns.start({ kind: 'plan', ...plan });
   },
 
-  async 'run.update'({ runId, ...known }, desktop) {
-    return awaitUpdate(desktop.engine, runId, known, AbortSignal.timeout(UPDATE_PATIENCE_MS));
-  },
+  'run.update': ({ runId, ...known }, { engine }) =>
+    awaitUpdate(engine, runId, known, AbortSignal.timeout(UPDATE_PATIENCE_MS)),
 
-  async 'run.send'({ runId, command }, { ownRuns }) {
-    await ownRuns.send(runId, command);
-  },
+  'run.send': ({ runId, command }, { ownRuns }) => ownRuns.send(runId, command),
 
   async 'run.changedFiles'({ runId, leafId }, desktop) {
     return { count: await countChangedFiles(desktop.engine, await desktop.history.read(runId), leafId) };
   },
 
-  async 'run.transcripts'({ runId, reads }, desktop) {
+  async 'run.transcripts'({ runId, reads }, { engine }) {
     const read = (): Promise<TranscriptPage[]> =>
-      Promise.all(
-        reads.map(({ leafId, cursor, raw }) => readTranscript(desktop.engine, runId, leafId, cursor, { raw })),
-      );
+      Promise.all(reads.map(({ leafId, cursor, raw }) => readTranscript(engine, runId, leafId, cursor, raw)));
     const pages = await read();
     const isFollowing = reads.every(({ cursor }) => cursor !== 'tail' && 'after' in cursor);
     if (!isFollowing || pages.some(({ start, end }) => end > start)) return JSON.stringify(pages);

@@ -59,10 +59,8 @@ function matcher(wanted: string, raw: boolean): (record: TranscriptRecord) => nu
     if (record.type !== 'entry') return [];
     const { entry } = record;
     if (entry.kind === 'output') {
-      const text = joined(entry.stream, entry.text);
-      return text.includes(wanted)
-        ? text.split('\n').flatMap((line, index) => (line.includes(wanted) ? index : []))
-        : [];
+      const lines = joined(entry.stream, entry.text).split('\n');
+      return lines.flatMap((line, index) => (line.includes(wanted) ? index : []));
     }
     if (raw) return [];
     switch (entry.kind) {

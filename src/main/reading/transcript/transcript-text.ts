@@ -68,9 +68,8 @@ function render(record: TranscriptRecord, raw: boolean, paint: Paint): string {
     case 'attempt':
       return raw || record.number === 1 ? '' : `\n${paint('bold', `Attempt ${record.number}`)}\n`;
     case 'exit':
-      return raw || record.code === 0
-        ? ''
-        : `${paint('red', record.code ? `Exit status ${record.code}` : 'Ended early')}\n`;
+      if (raw || record.code === 0) return '';
+      return `${paint('red', record.code ? `Exit status ${record.code}` : 'Ended early')}\n`;
   }
 }
 

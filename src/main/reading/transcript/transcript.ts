@@ -24,7 +24,7 @@ export async function readTranscript(
   runId: string,
   leafId: string,
   cursor: TranscriptCursor,
-  { raw = false }: { raw?: boolean } = {},
+  raw = false,
 ): Promise<TranscriptPage> {
   await using file = await open(transcriptFile(engine.home, runId, leafId)).catch(() => undefined);
   if (!file) return { records: [], offsets: [], start: 0, end: 0, size: 0 };
@@ -135,7 +135,7 @@ export async function* transcriptPages(
   from = 0,
 ): AsyncGenerator<TranscriptPage> {
   for (let after = from, size = Infinity; after < size; ) {
-    const page = await readTranscript(engine, runId, leafId, { after }, { raw });
+    const page = await readTranscript(engine, runId, leafId, { after }, raw);
     if (page.end <= after) return;
     yield page;
     [after, size] = [page.end, Math.min(size, page.size)];
