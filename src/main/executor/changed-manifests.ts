@@ -15,9 +15,8 @@ function installedPart(path: string, bytes: Buffer): unknown {
   const text = new TextDecoder().decode(bytes);
   try {
     if (posix.basename(path) === 'package.json') {
-      return Object.fromEntries(
-        Object.entries(fieldsOf(JSON.parse(text))).filter(([key]) => OF_PACKAGE_JSON.test(key)),
-      );
+      const entries = Object.entries(fieldsOf(JSON.parse(text)));
+      return Object.fromEntries(entries.filter(([key]) => OF_PACKAGE_JSON.test(key)));
     }
     if (posix.basename(path) !== 'pyproject.toml') return text;
     const { project, tool, 'build-system': build, 'dependency-groups': groups } = parseToml(text);
@@ -39,10 +38,8 @@ export async function changedManifests(store: Store, base: string, commit: strin
   for (const [path, blob] of now.manifests) {
     const old = before.files.get(path);
     if (old?.id === blob.id && (await holds(store.top, path, blob))) continue;
-    const others = [
-      old && (await readBlob(store, old.id)),
-      await readFile(join(store.top, path)).catch(() => undefined),
-    ];
+    const inBase = old && (await readBlob(store, old.id));
+    const others = [inBase, await readFile(join(store.top, path)).catch(() => undefined)];
     const own = installedPart(path, await readBlob(store, blob.id));
     if (others.some((bytes) => !bytes || !isDeepStrictEqual(installedPart(path, bytes), own))) changed.push(path);
   }

@@ -19,8 +19,5 @@ export function pointAtClone(call: Call, store: Store, clone: string): { call: C
     return call.readable.includes(path) ? path : clone;
   });
   const moved = call.session ? `\n\nYour files are now in ${clone}. Use no other copy that you worked in before.` : '';
-  return {
-    call: { ...call, prompt: prompt + moved },
-    warnings: namedRepository ? [PATH_REWRITTEN] : [],
-  };
+  return { call: { ...call, prompt: prompt + moved }, warnings: namedRepository ? [PATH_REWRITTEN] : [] };
 }

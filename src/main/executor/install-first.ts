@@ -89,9 +89,8 @@ function installFor(clone: Clone, file: string): Step | null | undefined {
   if (OF_JAVASCRIPT.test(name)) return javascriptInstall(clone, file);
   if (OF_PYTHON.test(name)) return pythonInstall(clone, file);
   if (name.endsWith('.prisma')) {
-    const root = ['', ...parentsOf(file)].findLast((each) =>
-      existsSync(join(clone.dir, each, 'node_modules/.bin/prisma')),
-    );
+    const hasPrisma = (each: string): boolean => existsSync(join(clone.dir, each, 'node_modules/.bin/prisma'));
+    const root = ['', ...parentsOf(file)].findLast(hasPrisma);
     return root === undefined ? undefined : { folder: root, argv: ['npx', '--no', 'prisma', 'generate'] };
   }
   const argv = OTHERS.find(([pattern]) => pattern.test(name))?.[1];
@@ -121,7 +120,7 @@ export async function installFirst(
   clone: Clone,
   { base, commit }: { base: string; commit: string },
 ): Promise<{ command?: string; warnings: string[] }> {
-  const [installs, warnings]: [Step[], string[]] = [[], []];
+  const installs: Step[] = [];
   const lacking = new Map<string, string[]>();
   for (const file of await changedManifests(store, base, commit)) {
     const step = installFor(clone, file);
@@ -133,11 +132,10 @@ export async function installFirst(
     if (why) lacking.set(why, [...(lacking.get(why) ?? []), file]);
     else if (step) installs.push(step);
   }
-  for (const [why, files] of lacking) {
-    warnings.push(
+  const warnings = [...lacking].map(
+    ([why, files]) =>
       `${listNames(files)} changed, and the packages could not be installed again: ${why}. So this ran with the packages that you have. A \`setup\` in the plan can install them.`,
-    );
-  }
+  );
   // An install runs those scripts itself.
   const isInstalled = ({ folder, argv }: Step): boolean =>
     installs.some((step) => step.folder === folder && step.argv[0] === argv[0]);

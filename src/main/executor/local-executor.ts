@@ -20,7 +20,6 @@ import { storeOf } from '../storage/project-store.ts';
 import {
   type AttemptSpec,
   attachmentMark,
-  type ClonePlace,
   type Executor,
   type Place,
   type PortableAgent,
@@ -50,10 +49,6 @@ export function localExecutor(machine: Machine): Executor {
   // The user's folder is looked at once for each executor, so a resume finds what is new there.
   const [locals, folders] = [new Map<string, Promise<LocalProject>>(), new Map<string, Promise<string[]>>()];
 
-  function localProject({ repository, base, copy }: ClonePlace): Promise<LocalProject> {
-    return remembered(locals, repository, () => readLocalProject(engine, storeNamed(repository), base, { copy }));
-  }
-
   async function closedFolders({ guarded }: AttemptSpec): Promise<string[]> {
     const each = guarded.map((id) => remembered(folders, id, () => foldersToClose(repositories.topOf(id))));
     return [engine.home, engine.work, ...(await Promise.all(each)).flat()];
@@ -63,7 +58,8 @@ export function localExecutor(machine: Machine): Executor {
     if (place.kind === 'empty') return place;
     const store = storeNamed(place.repository);
     if (place.kind === 'in_place') return { ...place, root: store.top };
-    return { ...place, store, local: await localProject(place) };
+    const local = await remembered(locals, place.repository, () => readLocalProject(engine, store, place.base, place));
+    return { ...place, store, local };
   }
 
   function completed(agent: PortableAgent): Agent {
@@ -103,12 +99,10 @@ export function localExecutor(machine: Machine): Executor {
       await sweepMarker(id);
       const held = await journal.read((db) => selectSlotOf(db, id));
       if (!held || held.launchedFrom === null) return { warnings: [] };
-      const [slot, from] = [held.number, held.launchedFrom || undefined];
-      if (!repository || !from) return { launched: { slot, from }, warnings: [] };
-      return {
-        ...(await capture(storeNamed(repository), String(slot), { runId, start: from })),
-        launched: { slot, from },
-      };
+      const launched = { slot: held.number, from: held.launchedFrom || undefined };
+      if (!repository || !launched.from) return { launched, warnings: [] };
+      const captured = await capture(storeNamed(repository), String(held.number), { runId, start: launched.from });
+      return { ...captured, launched };
     },
 
     async replay(job, transcript) {

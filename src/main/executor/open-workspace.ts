@@ -45,16 +45,11 @@ interface Workspace extends AsyncDisposable {
 const LEFT_IN_PLACE = { [Symbol.asyncDispose]: async () => {} };
 
 export async function openWorkspace(runId: string, place: LocalPlace, slot: string, call: Call): Promise<Workspace> {
-  switch (place.kind) {
-    case 'in_place':
-      return { root: place.root, cwd: join(place.root, place.folder), warnings: [], ...LEFT_IN_PLACE };
-    case 'empty': {
-      const root = await mkdtemp(join(tmpdir(), 'fanfold-'));
-      return { root, cwd: root, warnings: [], [Symbol.asyncDispose]: () => rm(root, { recursive: true, force: true }) };
-    }
-    case 'clone':
-      return openClone(runId, place, slot, call);
-  }
+  if (place.kind === 'clone') return openClone(runId, place, slot, call);
+  if (place.kind === 'in_place')
+    return { root: place.root, cwd: join(place.root, place.folder), warnings: [], ...LEFT_IN_PLACE };
+  const root = await mkdtemp(join(tmpdir(), 'fanfold-'));
+  return { root, cwd: root, warnings: [], [Symbol.asyncDispose]: () => rm(root, { recursive: true, force: true }) };
 }
 
 async function openClone(runId: string, place: LocalClone, slot: string, call: Call): Promise<Workspace> {
@@ -97,14 +92,7 @@ async function openClone(runId: string, place: LocalClone, slot: string, call: C
     ...originals.flatMap(({ outside }) => outside).slice(0, MOST_SHARED_FOLDERS),
     ...packages.map((folder) => folder.source),
   ];
-  const workspace = {
-    root,
-    cwd,
-    source,
-    shared,
-    warnings: [...warnings, ...(needed?.warnings ?? [])],
-    ...LEFT_IN_PLACE,
-  };
+  const workspace = { root, cwd, source, shared, warnings: warnings.concat(needed?.warnings ?? []), ...LEFT_IN_PLACE };
   const command = keptSetup ? undefined : (setup ?? needed?.command);
   if (!command) {
     await restoreIgnoredFiles(store, root, ignored);

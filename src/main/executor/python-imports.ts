@@ -13,8 +13,6 @@ export async function pythonImportPaths({ PYTHONPATH: _, ...env }: Record<string
   const python = await findExecutable('python3', env.PATH);
   if (!python) return [];
   const asking = promisify(execFile)(python, ['-B', '-c', QUESTION], { cwd: '/', env, timeout: PATIENCE_MS });
-  return asking.then(
-    ({ stdout }) => stdout.split('\n').filter(Boolean),
-    () => [],
-  );
+  const { stdout } = await asking.catch(() => ({ stdout: '' }));
+  return stdout.split('\n').filter(Boolean);
 }

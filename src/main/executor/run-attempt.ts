@@ -11,8 +11,7 @@ import type { Supervisor } from '../process/supervisor.ts';
 import { pointAtClone } from './clone-paths.ts';
 import type { AttemptEvent, AttemptSpec, Captured } from './executor.ts';
 import { fencePlace } from './fence-place.ts';
-import type { LocalPlace } from './open-workspace.ts';
-import { openWorkspace } from './open-workspace.ts';
+import { type LocalPlace, openWorkspace } from './open-workspace.ts';
 import { installFailed, notice, runSetup, setupFailed, toldOfSetup } from './run-setup.ts';
 
 type LocalSpec = Omit<AttemptSpec, 'place'> & { call: Call; place: LocalPlace };
@@ -45,22 +44,18 @@ export async function* runAttempt(
     if (place.kind !== 'in_place') return { ...common, ...fencePlace(settings, [...host.closed, ...shared], [root]) };
     // In place, only an agent that is to change nothing can be kept out of the folder.
     const onlyReads = spec.call.kind === 'agent' && isReadOnly(spec.call.agent);
-    return {
-      ...common,
-      ...fencePlace(onlyReads ? settings : { ...settings, fence: false }, [...host.closed, root], []),
-    };
+    const inPlace = onlyReads ? settings : { ...settings, fence: false };
+    return { ...common, ...fencePlace(inPlace, [...host.closed, root], []) };
   }
   for (const message of workspace.warnings) yield { type: 'warning', message };
 
   let asked = spec.call;
   if (setupDue && place.kind === 'clone') {
     const failure = yield* runSetup(setupDue.command, placeFor(host.commands), host.supervisor, signal);
-    const problem =
-      failure?.code === 'setup'
-        ? place.setup
-          ? setupFailed(failure, lossOfSetup(spec))
-          : installFailed(failure, place.discard)
-        : failure;
+    let problem = failure;
+    if (failure?.code === 'setup') {
+      problem = place.setup ? setupFailed(failure, lossOfSetup(spec)) : installFailed(failure, place.discard);
+    }
     if (problem) {
       const goesOn = place.setup ? spec.despiteSetup : !place.discard;
       if (problem.code !== 'setup' || !goesOn) return yield neverLaunched(problem);
@@ -121,9 +116,5 @@ export async function capture(
   slot: string,
   source: { runId: string; start: string },
 ): Promise<Captured & { warnings: string[] }> {
-  try {
-    return await captureWorkspace(store, slot, source);
-  } catch (error) {
-    return { unsaved: toProblem(error), warnings: [] };
-  }
+  return captureWorkspace(store, slot, source).catch((error) => ({ unsaved: toProblem(error), warnings: [] }));
 }

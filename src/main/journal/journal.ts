@@ -3,7 +3,6 @@ import Database from 'better-sqlite3';
 import { FanfoldError } from '../../shared/problem.ts';
 import { lockFile, retryWhileLocked } from './file-lock.ts';
 import { dropBackup, FORMAT, formatOf, migrate } from './migrations.ts';
-import { prepared } from './prepared.ts';
 import { keepReserve, spendReserveIfFull } from './reserve.ts';
 
 export type Db = Database.Database;
@@ -51,20 +50,19 @@ export async function openJournal(file: string): Promise<Journal> {
     throw error;
   }
   keepReserve(reserve);
-  const transaction = db.transaction((work: (db: Db) => unknown) => work(db));
   return {
-    read: (query) => guarded(() => transaction.deferred(query) as ReturnType<typeof query>),
+    read: (query) => guarded(() => db.transaction(query).deferred(db)),
     write: (change) =>
       guarded(() => {
         spendReserveIfFull(reserve);
-        return transaction.immediate(change) as ReturnType<typeof change>;
+        return db.transaction(change).immediate(db);
       }),
     [Symbol.dispose]: () => db.close(),
     writeUnsynced: (change) =>
       guarded(() => {
         db.pragma('synchronous = NORMAL');
         try {
-          return transaction.immediate(change) as ReturnType<typeof change>;
+          return db.transaction(change).immediate(db);
         } finally {
           db.pragma('synchronous = FULL');
         }
@@ -74,20 +72,6 @@ export async function openJournal(file: string): Promise<Journal> {
 
 export function isJournalError(error: unknown): error is InstanceType<Database.SqliteError> {
   return error instanceof Database.SqliteError;
-}
-
-/** Within a transaction: if `change` throws, only its own writes are taken back. */
-export function withSavepoint<T>(db: Db, change: () => T): T {
-  prepared(db, 'SAVEPOINT part').run();
-  try {
-    return change();
-  } catch (error) {
-    // Some faults end the whole transaction.
-    if (db.inTransaction) prepared(db, 'ROLLBACK TO part').run();
-    throw error;
-  } finally {
-    if (db.inTransaction) prepared(db, 'RELEASE part').run();
-  }
 }
 
 function explain(cause: InstanceType<Database.SqliteError>, file: string): FanfoldError {

@@ -6,8 +6,7 @@ import type { RunEvent, RunFact, RunInfo } from '../../shared/run/model/events.t
 import { reduce } from '../../shared/run/model/reducer.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { insertEvents, selectEvents } from './events.ts';
-import type { Journal } from './journal.ts';
-import { type Db, isJournalError, withSavepoint } from './journal.ts';
+import { type Db, isJournalError, type Journal } from './journal.ts';
 import { checkLease, type Lease, releaseLease, selectOwnership, takeLease } from './leases.ts';
 import { insertRun } from './runs.ts';
 
@@ -69,16 +68,15 @@ function recorderFor(journal: Journal, lease: Lease, initial: Run): Recorder {
     checkLease(db, lease);
     const committed = run;
     const decided: RunEvent[][] = [];
+    // Nested, so if it throws, only its own writes are taken back.
+    const decideOne = db.transaction((decision: Step) => {
+      const events = stamp(decision(run, db));
+      insertEvents(db, lease.runId, events);
+      if (events.length > 0) run = reduce(run, events);
+      return events;
+    });
     try {
-      for (const { decision } of batch) {
-        const events = withSavepoint(db, () => {
-          const stamped = stamp(decision(run, db));
-          insertEvents(db, lease.runId, stamped);
-          if (stamped.length > 0) run = reduce(run, stamped);
-          return stamped;
-        });
-        decided.push(events);
-      }
+      for (const { decision } of batch) decided.push(decideOne(decision));
       return { decided, after: run };
     } catch (error) {
       if (isJournalError(error)) throw error;

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { statfsSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { ignoringErrors } from '../../shared/problem.ts';
 
 const RESERVE_BYTES = 4 * 2 ** 20;
 const PORTION_BYTES = 256 * 2 ** 10;
@@ -10,22 +11,16 @@ const BTRFS = 0x9123683e;
 
 /** On the disk that holds `folder`. Some file systems do not tell, and count as endless. */
 export function freeBytes(folder: string): number {
-  try {
-    const { blocks, bavail, bsize } = statfsSync(folder);
-    return blocks > 0 ? bavail * bsize : Infinity;
-  } catch {
-    return Infinity;
-  }
+  const disk = ignoringErrors(() => statfsSync(folder));
+  return disk?.blocks ? disk.bavail * disk.bsize : Infinity;
 }
 
 export function keepReserve(file: string): void {
   if (sizeOf(file) === RESERVE_BYTES || freeBytes(dirname(file)) < 3 * RESERVE_BYTES) return;
-  try {
-    // Random, because some file systems store zeros in no space at all.
-    writeFileSync(file, Buffer.alloc(RESERVE_BYTES, randomBytes(PORTION_BYTES)), { mode: 0o600 });
-  } catch {
-    // The journal works without it, and the next process tries again.
-  }
+  // Random, because some file systems store zeros in no space at all.
+  const filler = Buffer.alloc(RESERVE_BYTES, randomBytes(PORTION_BYTES));
+  // The journal works without it, and the next process tries again.
+  ignoringErrors(() => writeFileSync(file, filler, { mode: 0o600 }));
 }
 
 /** A portion at a time, because whatever filled the disk may take what is freed. */

@@ -13,11 +13,8 @@ export interface CallTasks {
 /** An `edited` script may have moved a call to another branch, so there the branch is only a preference. */
 export function callTasks(run: Run, edited: boolean): CallTasks {
   const byHash = new Map<string, { id: string; call: CallIdentity }[]>();
-  for (const {
-    id,
-    spec: { call },
-  } of run.tasks.values()) {
-    if (call) byHash.set(call.hash, [...(byHash.get(call.hash) ?? []), { id, call }]);
+  for (const { id, spec } of run.tasks.values()) {
+    if (spec.call) byHash.set(spec.call.hash, [...(byHash.get(spec.call.hash) ?? []), { id, call: spec.call }]);
   }
   const ids = new Set(run.tasks.keys());
   const claimed = new Set<string>();

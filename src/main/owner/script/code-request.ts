@@ -7,15 +7,10 @@ import { schemaProblem } from '../../project/plans/answer-schema.ts';
 const MAX_LABEL_LENGTH = 100;
 
 /** Scripts often label a call with their input, so any text is taken and made one short line. */
-const Label = z.union([z.string(), z.number()]).transform(
-  (text) =>
-    abbreviate(
-      String(text)
-        .replace(/[\s\p{Cc}]+/gu, ' ')
-        .trim(),
-      MAX_LABEL_LENGTH,
-    ) || undefined,
-);
+const Label = z.union([z.string(), z.number()]).transform((given) => {
+  const line = String(given).replace(/[\s\p{Cc}]+/gu, ' ');
+  return abbreviate(line.trim(), MAX_LABEL_LENGTH) || undefined;
+});
 
 const CodeRequest = z.object({
   prompt: z.string().min(1),

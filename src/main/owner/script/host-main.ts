@@ -6,8 +6,7 @@ import { FanfoldError, fromProblem } from '../../../shared/problem.ts';
 import type { Receipt } from '../../../shared/run/views/report.ts';
 import { entryPath } from '../../process/package-paths.ts';
 import { channel, type FromScript, type ToScript } from './protocol.ts';
-import { scriptProblem } from './script-problem.ts';
-import { playScript, type SendCode } from './workflow.ts';
+import { playScript, type SendCode, scriptProblem } from './workflow.ts';
 
 // The script's own children must not inherit it.
 delete process.env.ELECTRON_RUN_AS_NODE;

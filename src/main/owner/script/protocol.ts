@@ -1,7 +1,7 @@
 // What the engine and a script's process say to each other, as JSON lines on a socket.
 import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import type { Json, JsonObject } from '../../../shared/json.ts';
+import { type Json, type JsonObject, parseJson } from '../../../shared/json.ts';
 import type { Problem } from '../../../shared/problem.ts';
 import type { Receipt } from '../../../shared/run/views/report.ts';
 import type { CodeRequest } from './workflow.ts';
@@ -23,14 +23,9 @@ export function channel<In, Out>(socket: Socket, receive: (message: In) => void)
   createInterface({ input: socket, crlfDelay: Infinity })
     .on('error', ignore)
     .on('line', (line) => {
-      let message: In;
-      try {
-        message = JSON.parse(line);
-      } catch {
-        // The other side was killed in the middle of a line.
-        return;
-      }
-      receive(message);
+      // A line is cut short if the other side was killed in the middle of it.
+      const message = parseJson(line);
+      if (message !== undefined) receive(message as In);
     });
   return (message) => {
     // JSON leaves these two as they are, and readline takes them for line ends.

@@ -5,9 +5,8 @@ import type { RunFact } from '../../../shared/run/model/events.ts';
 import { hashOf } from '../../storage/hash.ts';
 import type { OwnerOptions, RunBody, RunContext, RunEnding } from '../context.ts';
 import { openScriptCalls, type ScriptCalls } from './script-calls.ts';
-import { scriptProblem } from './script-problem.ts';
 import { playScriptFile } from './script-process.ts';
-import { playScript } from './workflow.ts';
+import { playScript, scriptProblem } from './workflow.ts';
 
 interface Player {
   hash: string;
@@ -37,10 +36,7 @@ export async function playerFor(file: string | undefined, { script }: OwnerOptio
     const message = `Could not read the script ${file}: ${messageOf(cause)}.`;
     throw new FanfoldError('bad_input', { message, next: 'Check the path.', cause });
   });
-  return {
-    hash: hashOf(text),
-    play: (context, calls, args) => playScriptFile(context, calls, { file, args }),
-  };
+  return { hash: hashOf(text), play: (context, calls, args) => playScriptFile(context, calls, { file, args }) };
 }
 
 export function scriptBody(player: Player, firstHash: string): RunBody {

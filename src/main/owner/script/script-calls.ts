@@ -1,14 +1,13 @@
 // The engine's side of `wf.code`.
 
 import { resolve } from 'node:path';
-import { agentNamed } from '../../../shared/agents/agent.ts';
+import { type Agent, agentNamed } from '../../../shared/agents/agent.ts';
 import { agentWarnings, refuseUnlimited, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { withFallbacks } from '../../../shared/agents/fallback.ts';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { TaskSpec } from '../../../shared/run/model/events.ts';
-import { runWarning } from '../../../shared/run/model/events.ts';
+import { runWarning, type TaskSpec } from '../../../shared/run/model/events.ts';
 import { findTask } from '../../../shared/run/model/graph.ts';
 import { inputsHash } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
@@ -20,8 +19,7 @@ import { lockProject, storeOf } from '../../storage/project-store.ts';
 import type { LeafRequest } from '../../tasks/leaf-request.ts';
 import { runTask } from '../../tasks/run-task.ts';
 import { taskRequest } from '../../tasks/task-request.ts';
-import type { Where } from '../../tasks/task-work.ts';
-import { taskOfSession, taskWork } from '../../tasks/task-work.ts';
+import { taskOfSession, taskWork, type Where } from '../../tasks/task-work.ts';
 import type { RunContext } from '../context.ts';
 import { snapshotFacts } from '../snapshot-facts.ts';
 import { callTasks } from './call-tasks.ts';
@@ -63,7 +61,7 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
     const { isolation, schema, continue_id: sessionId, required } = options;
     const previous = sessionId ? taskOfSession(recorder.run, sessionId) : undefined;
     const agent = agentNamed(context.agents, options.agent ?? (previous && agentNameOf(previous)) ?? DEFAULT_AGENT);
-    if (sessionId) checkContinuable(context, agent.name, previous);
+    if (sessionId) checkContinuable(context, agent, previous);
     // A call that continues a session starts from that session's code, unless `after` names other code.
     const after = options.after.map((leafId) => taskOfLeaf(recorder.run, leafId));
     const dependsOn = [...new Set(after.length === 0 && previous ? [previous.id] : after)];
@@ -145,8 +143,7 @@ function taskOfLeaf(run: Run, leafId: string): string {
   });
 }
 
-function checkContinuable({ agents }: RunContext, name: string, previous: TaskState | undefined): void {
-  const { harness } = agentNamed(agents, name);
+function checkContinuable({ agents }: RunContext, { name, harness }: Agent, previous: TaskState | undefined): void {
   const owner = previous?.spec.kind === 'agent' ? agentNamed(agents, previous.spec.agent) : undefined;
   if (HARNESSES[harness].hasSessions && (owner?.harness ?? harness) === harness) return;
   throw new FanfoldError('script', {

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Json, JsonObject } from '../../../shared/json.ts';
-import { FanfoldError, fromProblem, toProblem } from '../../../shared/problem.ts';
+import { FanfoldError, fromProblem, ignoringErrors, toProblem } from '../../../shared/problem.ts';
 import { scriptMarkerOf } from '../../../shared/run/model/attempt-id.ts';
 import { Masker, secretsIn } from '../../harness/secrets.ts';
 import { taskEnvironment } from '../../process/environment.ts';
@@ -32,11 +32,8 @@ function outputWriter(file: string): (text: string) => void {
   return (text) => {
     const flag = size > MOST_OUTPUT_BYTES ? 'w' : 'a';
     size = (flag === 'w' ? 0 : size) + Buffer.byteLength(text);
-    try {
-      writeFileSync(file, text, { flag, mode: 0o600 });
-    } catch {
-      // Output that cannot be shown is no reason to fail the run.
-    }
+    // Output that cannot be shown is no reason to fail the run.
+    ignoringErrors(() => writeFileSync(file, text, { flag, mode: 0o600 }));
   };
 }
 
@@ -72,12 +69,8 @@ export async function playScriptFile(
     const request = { file: process.execPath, args, cwd: folder, env, marker: scriptMarkerOf(runId) };
     await using supervisor = startSupervisor();
     await using host = supervisor.spawn(request, signal);
-    const masker = new Masker(
-      secretsIn(
-        env,
-        agents.map((agent) => agent.env),
-      ),
-    );
+    const ofAgents = agents.map((agent) => agent.env);
+    const masker = new Masker(secretsIn(env, ofAgents));
     const print = outputWriter(scriptOutputFile(engine.home, runId));
     for await (const { text } of host) print(masker.add(text));
     print(masker.flush());

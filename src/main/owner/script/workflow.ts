@@ -1,7 +1,7 @@
 // The script's side. It holds no engine, so it works in the script's own process too.
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { Json } from '../../../shared/json.ts';
-import { FanfoldError } from '../../../shared/problem.ts';
+import { FanfoldError, messageOf, type Problem, toProblem } from '../../../shared/problem.ts';
 import type { Receipt } from '../../../shared/run/views/report.ts';
 import type { CodeOptions, Script, Workflow } from '../../../shared/run/views/workflow.ts';
 
@@ -24,11 +24,6 @@ interface Branch {
 
 /** Runs a script to its end and gives what it returned, as JSON. */
 export async function playScript<Args>(script: Script<Args>, args: Args, runId: string, send: SendCode): Promise<Json> {
-  const result = await script(createWorkflow(runId, send), args);
-  return JSON.parse(JSON.stringify(result) ?? 'null');
-}
-
-function createWorkflow(runId: string, send: SendCode): Workflow {
   const branches = new AsyncLocalStorage<Branch>();
   const trunk: Branch = { path: '', forks: 0, phase: undefined };
   const current = (): Branch => branches.getStore() ?? trunk;
@@ -63,5 +58,19 @@ function createWorkflow(runId: string, send: SendCode): Workflow {
     current().phase = String(name);
   };
   // The overloads and the tuple type say more than these bodies can prove.
-  return { runId, code, parallel, phase } as Workflow;
+  const result = await script({ runId, code, parallel, phase } as Workflow, args);
+  return JSON.parse(JSON.stringify(result) ?? 'null');
+}
+
+/** What a script threw, with the place in its own code instead of a stack trace. */
+export function scriptProblem(error: unknown): Problem {
+  if (error instanceof FanfoldError) return toProblem(error);
+  const stack = error instanceof Error ? (error.stack ?? '') : '';
+  const frames = stack.matchAll(/(?:^|\(|at (?:async )?)(?:file:\/\/)?((?:\/|[A-Z]:\\)[^()\n]*?:\d+)(?::\d+)?\)?$/gm);
+  const place = [...frames].find(([, path = '']) => !/[\\/](node_modules|out[\\/]main)[\\/]/.test(path))?.[1];
+  return {
+    code: 'script',
+    message: `The script threw: ${messageOf(error)}${place ? ` (${place})` : ''}`,
+    next: 'Mend the script and resume the run. Calls that finished are not paid for again.',
+  };
 }

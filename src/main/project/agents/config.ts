@@ -12,9 +12,9 @@ import type { Scope } from '../../../shared/scope.ts';
 import { nearestWord } from '../../../shared/text.ts';
 import { field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts';
 import type { PlanProblem } from '../../../shared/yaml/finding.ts';
-import { readSource, type SourceNode } from '../../../shared/yaml/source.ts';
+import { readSource, type Source, type SourceNode } from '../../../shared/yaml/source.ts';
 import { findExecutable } from '../../process/environment.ts';
-import { readTextFileIfAny } from '../../storage/text-file.ts';
+import { readTextFileIfAny, type TextFile } from '../../storage/text-file.ts';
 
 export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
@@ -123,4 +123,19 @@ function isAnotherTools({ value, entries, items }: SourceNode): boolean {
 export function configPath(home: string, top: string, scope: Scope): string {
   if (scope === 'user') return join(home, USER_FILE);
   return PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
+}
+
+/** A missing file reads as an empty one. Undefined if it is too broken to edit. */
+export async function openConfig(path: string): Promise<{ file?: TextFile; source: Source } | undefined> {
+  const file = await readTextFileIfAny(path).catch(() => 'unreadable' as const);
+  if (file === 'unreadable') return undefined;
+  const text = file?.text ?? '';
+  const source = readSource(path.endsWith('.json') && text.trim() === '' ? '{}\n' : text);
+  const isMap = (node: SourceNode | undefined): boolean => !node || node.value === null || node.entries !== undefined;
+  const isSound = source.root && source.problems.length === 0 && isMap(source.root) && isMap(agentsOf(source));
+  return isSound ? { file, source } : undefined;
+}
+
+export function agentsOf({ root }: Source): SourceNode | undefined {
+  return root?.entries?.get('agents');
 }

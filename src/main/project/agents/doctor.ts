@@ -1,7 +1,7 @@
 import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../../shared/agents/describe.ts';
 import { COMMANDS_UNFENCED } from '../../../shared/agents/fence.ts';
-import { toProblem } from '../../../shared/problem.ts';
+import { type Problem, toProblem } from '../../../shared/problem.ts';
 import { listNames } from '../../../shared/text.ts';
 import { gitVersion } from '../../git/repository.ts';
 import { probeAgent } from '../../harness/health.ts';
@@ -26,13 +26,10 @@ export async function diagnose(home: string, top: string | undefined): Promise<D
     const name = `agent ${agent.name}`;
     const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor);
     const found = [describeAgent(agent), version, path, payer && `paid by ${payer.name}`].filter(Boolean).join(' · ');
+    const warnings = [...agentWarnings(agent), ...(warning ? [warning] : [])];
     return [
-      problem
-        ? { name, status: 'error', message: problem.message, fix: problem.next }
-        : { name, status: 'ok', message: found },
-      ...[...agentWarnings(agent), ...(warning ? [warning] : [])].map(
-        (message): Diagnosis => ({ name, status: 'warning', message }),
-      ),
+      problem ? failed(name, problem) : { name, status: 'ok', message: found },
+      ...warnings.map((message): Diagnosis => ({ name, status: 'warning', message })),
     ];
   };
   return [
@@ -62,19 +59,18 @@ async function diagnoseFence({ fence: isOn = true }: FenceSettings, agents: Agen
     return { name, status: held.length > 0 ? 'error' : 'warning', message, fix };
   }
   if (isOn) return { name, status: 'ok', message: fence.file };
-  return {
-    name,
-    status: 'warning',
-    message: COMMANDS_UNFENCED,
-    fix: `${fence.file} works, so remove that from your config.yaml.`,
-  };
+  const fix = `${fence.file} works, so remove that from your config.yaml.`;
+  return { name, status: 'warning', message: COMMANDS_UNFENCED, fix };
 }
 
 async function probe(name: string, check: () => Promise<string>): Promise<Diagnosis> {
   try {
     return { name, status: 'ok', message: await check() };
   } catch (error) {
-    const { message, next } = toProblem(error);
-    return { name, status: 'error', message, fix: next };
+    return failed(name, toProblem(error));
   }
+}
+
+function failed(name: string, { message, next }: Problem): Diagnosis {
+  return { name, status: 'error', message, fix: next };
 }

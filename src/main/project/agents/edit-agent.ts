@@ -14,8 +14,7 @@ import { isError, type PlanProblem } from '../../../shared/yaml/finding.ts';
 import type { Source, SourceNode } from '../../../shared/yaml/source.ts';
 import { encodeTextFile } from '../../storage/text-file.ts';
 import { isInWorkingTree } from '../repository/project-paths.ts';
-import { configPath, loadConfig } from './config.ts';
-import { agentsOf, openConfig } from './config-file.ts';
+import { agentsOf, configPath, loadConfig, openConfig } from './config.ts';
 
 /** `changes` apply to the file as it is now, so another program's edits are kept. Null removes the entry. */
 export async function editAgent(

@@ -1,8 +1,7 @@
 import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
 import type { AgentsListing, ConfigListing, Declaration } from '../../../shared/window/agents.ts';
 import type { SourceNode } from '../../../shared/yaml/source.ts';
-import { configPath, loadAgents } from './config.ts';
-import { agentsOf, openConfig } from './config-file.ts';
+import { agentsOf, configPath, loadAgents, openConfig } from './config.ts';
 
 /** Reads the config files, and runs nothing that they name. */
 export async function listAgents(home: string, top: string): Promise<AgentsListing> {
@@ -28,13 +27,10 @@ function declarationOf(name: string, { entries }: SourceNode): Declaration {
     items !== undefined || ['model', 'bin', 'system_prompt', 'fallback'].includes(key);
   // `{ KEY=secret }` is a typo that puts the value in the name.
   const nameOnly = (key: string): string => key.replace(/=.*/s, '');
+  const known = written.filter(([key]) => isKnown(key));
   return {
     name,
-    keys: Object.fromEntries(
-      written
-        .filter(([key]) => isKnown(key))
-        .map(([key, node]) => [key, isText(key, node) ? node.spelled : node.value]),
-    ),
+    keys: Object.fromEntries(known.map(([key, node]) => [key, isText(key, node) ? node.spelled : node.value])),
     env: [...(entries?.get('env')?.entries?.keys() ?? [])].map(nameOnly),
     unknown: written.map(([key]) => key).filter((key) => !isKnown(key)),
   };

@@ -43,20 +43,14 @@ export async function admit(
   if (allowCommands || reasonsToAsk(plan, loaded).length === 0) return [];
 
   const source = relative(folder, loaded.file);
-  const inPlace = plan.tasks.flatMap((task) =>
-    task.kind === 'agent' && task.isolation === 'none'
-      ? {
-          purpose: `${task.id}, in your folder`,
-          command: `# ${task.agent} is told:\n${task.prompt}${valueNotes(plan.args, task, task.prompt)}`,
-        }
-      : [],
-  );
+  const inPlace = plan.tasks.flatMap((task) => {
+    if (task.kind !== 'agent' || task.isolation !== 'none') return [];
+    const command = `# ${task.agent} is told:\n${task.prompt}${valueNotes(plan.args, task, task.prompt)}`;
+    return { purpose: `${task.id}, in your folder`, command };
+  });
   // An agent that the plan defines is shown even if no task names it: a default may pick it.
   const own = agents.filter(({ name }) => ownAgents.includes(name));
-  const definitions = own.map((agent) => ({
-    purpose: `the agent ${agent.name}`,
-    command: definitionOf(agent, source),
-  }));
+  const definitions = own.map((each) => ({ purpose: `the agent ${each.name}`, command: definitionOf(each, source) }));
   const ofPlan = commandsOfPlan(plan);
   // A plan's commands, if it has any, already come with its fence settings.
   const ofFence = loaded.opensFence && ofPlan.length === 0 ? commandsOfFence(plan) : [];

@@ -26,11 +26,8 @@ export async function draftingStatus(engine: Engine, runId: string): Promise<Dra
     return { ...common, ...(draft ? { draft } : { problem: whyNoDraft(run) }) };
   }
   const leafId = task.leafIds.at(-1);
-  return {
-    ...common,
-    waiting: latestWaitOf(run, task)?.message,
-    activity: leafId ? await latestSteps(engine, runId, leafId) : [],
-  };
+  const activity = leafId ? await latestSteps(engine, runId, leafId) : [];
+  return { ...common, waiting: latestWaitOf(run, task)?.message, activity };
 }
 
 /** The planner's newest run in a project, whichever process started it. */

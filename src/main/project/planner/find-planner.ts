@@ -1,5 +1,4 @@
-import type { Agent } from '../../../shared/agents/agent.ts';
-import { agentNamed } from '../../../shared/agents/agent.ts';
+import { type Agent, agentNamed } from '../../../shared/agents/agent.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
 import { loadAgents } from '../agents/config.ts';
 import { invalidPlan } from '../plans/plan-problems.ts';

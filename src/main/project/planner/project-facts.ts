@@ -25,14 +25,10 @@ export async function projectFacts(folder: string): Promise<ProjectFacts> {
 
 /** The top folders. A container such as `src` stands for the folders in it, if it has several. */
 function mainFolders(files: readonly string[]): string[] {
-  const foldersIn = (prefix: string): string[] => [
-    ...new Set(
-      files.flatMap((file) => {
-        const end = file.startsWith(prefix) ? file.indexOf('/', prefix.length) : -1;
-        return end < 0 ? [] : [file.slice(0, end)];
-      }),
-    ),
-  ];
+  function foldersIn(prefix: string): string[] {
+    const nested = files.filter((file) => file.startsWith(prefix) && file.includes('/', prefix.length));
+    return [...new Set(nested.map((file) => file.slice(0, file.indexOf('/', prefix.length))))];
+  }
   return foldersIn('').flatMap((top) => {
     const inner = /^(?:src|lib|app|apps|packages|pkg|internal|cmd)$/.test(top) ? foldersIn(`${top}/`) : [];
     return inner.length > 1 ? inner : [top];

@@ -114,33 +114,18 @@ function budgetFor(tasks: readonly MendedTask[], asked: number | undefined, repa
     agent === undefined ? 0 : (for_each?.length ?? 1) * best_of * (review ? 2 : 1);
   const calls = tasks.reduce((sum, task) => sum + callsOf(task), 0) || 1;
   const { least, usual, most } = TOKENS_PER_TASK;
-  if (asked !== undefined && asked >= least * calls && asked <= most * calls) return asked;
-  if (asked !== undefined) {
-    const [given, set] = [formatTokens(asked), formatTokens(usual * calls)];
-    repairs.push(
-      `Set the budget to ${set} tokens: ${given} is too ${asked < least * calls ? 'little' : 'much'} for these tasks.`,
-    );
-  }
+  if (asked === undefined) return usual * calls;
+  if (asked >= least * calls && asked <= most * calls) return asked;
+  const fault = `${formatTokens(asked)} is too ${asked < least * calls ? 'little' : 'much'} for these tasks`;
+  repairs.push(`Set the budget to ${formatTokens(usual * calls)} tokens: ${fault}.`);
   return usual * calls;
 }
 
 function asWritten(task: MendedTask): JsonObject {
   const { id, role, agent, depends_on, for_each, when, prompt, run, approval, verify, review, best_of } = task;
-  const keys = {
-    id,
-    role,
-    agent,
-    depends_on: depends_on.length > 0 ? depends_on : undefined,
-    for_each,
-    when,
-    prompt,
-    run,
-    approval,
-    verify,
-    retries: verify && agent ? GENERATED_RETRIES : undefined,
-    review,
-    best_of,
-  };
+  const needs = depends_on.length > 0 ? depends_on : undefined;
+  const checks = { verify, retries: verify && agent ? GENERATED_RETRIES : undefined, review, best_of };
+  const keys = { id, role, agent, depends_on: needs, for_each, when, prompt, run, approval, ...checks };
   return Object.fromEntries(
     Object.entries(keys).flatMap(([key, value]) => (value === undefined ? [] : [[key, value]])),
   );

@@ -23,11 +23,8 @@ export async function checkOutFile(out: string): Promise<string> {
   for (let folder = dirname(file); ; folder = dirname(folder)) {
     const found = await stat(folder).catch(() => undefined);
     if (!found && folder !== dirname(folder)) continue;
-    const isWritable = await access(folder, constants.W_OK).then(
-      () => true,
-      () => false,
-    );
-    if (found?.isDirectory() && isWritable) return file;
+    const denial = await access(folder, constants.W_OK).catch((error: unknown) => error);
+    if (found?.isDirectory() && !denial) return file;
     throw refuse(`cannot be written: ${folder} is not a folder that you may write to`, 'Name another file.');
   }
 }

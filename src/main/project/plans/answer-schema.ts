@@ -12,10 +12,8 @@ function compile({ $schema: draft, ...schema }: JsonObject): ValidateFunction {
   const isOld = /draft-0[4-7]/.test(named) || (named === '' && JSON.stringify(schema).includes('"items":['));
   const Validator = isOld ? Ajv : named.includes('2019-09') ? Ajv2019 : Ajv2020;
   // An instance each, since a reused `$id` throws. Lenient, since unknown keywords are legal in a schema.
-  return new Validator({ allErrors: true, strict: false, validateFormats: false }).compile({
-    ...schema,
-    $async: false,
-  });
+  const validator = new Validator({ allErrors: true, strict: false, validateFormats: false });
+  return validator.compile({ ...schema, $async: false });
 }
 
 /** Why this is no usable JSON Schema, if it is not. */

@@ -44,7 +44,6 @@ export function acceptedCommands(home: string, project: Project): Set<string> {
 }
 
 export function acceptCommands(home: string, project: Project, fingerprints: readonly string[]): void {
-  write(join(folderOf(home, project), 'accepted.json'), [
-    ...new Set([...acceptedCommands(home, project), ...fingerprints]),
-  ]);
+  const accepted = new Set([...acceptedCommands(home, project), ...fingerprints]);
+  write(join(folderOf(home, project), 'accepted.json'), [...accepted]);
 }

@@ -14,16 +14,12 @@ export async function writeNumbered(wanted: string, text: string): Promise<strin
   const extension = extname(wanted);
   for (let number = 1; ; number++) {
     const file = number === 1 ? wanted : `${wanted.slice(0, -extension.length)}-${number}${extension}`;
-    if (await createOrMatch(file, text)) return file;
-  }
-}
-
-async function createOrMatch(file: string, text: string): Promise<boolean> {
-  try {
-    await writeFile(file, text, { flag: 'wx' });
-    return true;
-  } catch (error) {
-    if (!hasCode(error, 'EEXIST')) throw error;
-    return (await readFile(file, 'utf8').catch(() => undefined)) === text;
+    try {
+      await writeFile(file, text, { flag: 'wx' });
+      return file;
+    } catch (error) {
+      if (!hasCode(error, 'EEXIST')) throw error;
+      if ((await readFile(file, 'utf8').catch(() => undefined)) === text) return file;
+    }
   }
 }

@@ -34,14 +34,11 @@ export async function loadPlanFile(file: string, options: PlanFileOptions): Prom
 export async function loadPlanText(text: string, file: string, options: PlanFileOptions): Promise<LoadedPlan> {
   const { home, top, args, maxTasks, maxTokens } = options;
   const settings = { ...(await loadConfig(home, top)), file, top, args, maxTasks, maxTokens };
-  const { plan, agents, problems, waves, stuck, draft } = inspectPlan(readSource(text), settings, schemaProblem);
+  const { agents, draft, ...validated } = inspectPlan(readSource(text), settings, schemaProblem);
   const folder = top ?? dirname(resolve(file));
   return {
-    plan,
+    ...validated,
     agents: agents.map((agent) => resolveBin(agent, folder)),
-    problems,
-    waves,
-    stuck,
     digest: digest(text),
     ownAgents: draft?.agents.map(({ name }) => name) ?? [],
     opensFence: draft?.settings.fence === false || draft?.settings.writable !== undefined,

@@ -1,7 +1,6 @@
 import { plural } from '../../../shared/format.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { PlanProblem } from '../../../shared/yaml/finding.ts';
-import { isError } from '../../../shared/yaml/finding.ts';
+import { isError, type PlanProblem } from '../../../shared/yaml/finding.ts';
 
 /** `file:line: severity: message`, which editors and terminals turn into a link, and the fix below it. */
 export function formatPlanProblem({ file, line, severity, message, fix }: PlanProblem, defaultFile: string): string {

@@ -31,26 +31,20 @@ export async function renameAgent(home: string, project: Project, from: string, 
   );
   for (const { write } of writes) await write();
 
+  /** Nothing, if the plan does not name the agent. One with unsaved changes is the person's to edit. */
+  async function renameInPlan(file: string): Promise<keyof Renamed | undefined> {
+    const { text: saved, unsaved } = await readStoredPlan(home, project, file);
+    const before = unsaved?.text ?? saved ?? '';
+    if (!before.includes(from)) return undefined;
+    const { text } = renameAgentInPlan(readSource(before), from, to);
+    if (text === before) return undefined;
+    return unsaved || (await savePlan(home, project, file, { text, saved })).changed ? 'left' : 'changed';
+  }
+
   const renamed: Renamed = { changed: [], left: [] };
   for (const { file } of await listPlans(home, project)) {
-    const outcome = await renameInPlan(home, project, file, from, to).catch(() => 'left' as const);
+    const outcome = await renameInPlan(file).catch(() => 'left' as const);
     if (outcome) renamed[outcome].push(file);
   }
   return renamed;
-}
-
-/** Nothing, if the plan does not name the agent. One with unsaved changes is the person's to edit. */
-async function renameInPlan(
-  home: string,
-  project: Project,
-  file: string,
-  from: string,
-  to: string,
-): Promise<keyof Renamed | undefined> {
-  const { text: saved, unsaved } = await readStoredPlan(home, project, file);
-  const before = unsaved?.text ?? saved ?? '';
-  if (!before.includes(from)) return undefined;
-  const { text } = renameAgentInPlan(readSource(before), from, to);
-  if (text === before) return undefined;
-  return unsaved || (await savePlan(home, project, file, { text, saved })).changed ? 'left' : 'changed';
 }

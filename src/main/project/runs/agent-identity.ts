@@ -4,20 +4,10 @@ import { hashOf } from '../../storage/hash.ts';
 /** The settings that decide an agent's answers. */
 export function agentIdentity(agent: Omit<Agent, 'env'>): object {
   if (agent.identity) return agent.identity;
-  const { harness, model, system_prompt, sandbox, network, allowed_tools, skip_permissions, cmd_template, args } =
-    agent;
-  return {
-    harness,
-    model,
-    system_prompt,
-    sandbox,
-    network,
-    allowed_tools,
-    skip_permissions,
-    cmd_template,
-    args,
-    read_only: agent.read_only,
-  };
+  const { harness, model, system_prompt, cmd_template, args, read_only } = agent;
+  const { sandbox, network, allowed_tools, skip_permissions } = agent;
+  const access = { sandbox, network, allowed_tools, skip_permissions };
+  return { harness, model, system_prompt, ...access, cmd_template, args, read_only };
 }
 
 /**

@@ -21,16 +21,10 @@ export async function settingsToResumeWith(
   byCoordinator = false,
 ): Promise<{ agents: Agent[]; fence: FenceSettings }> {
   const { source, project: top, agents: stored, coordinator } = run.info;
-  const loaded =
-    source.kind === 'plan' && source.file
-      ? // The run has its own budget by now, so the file's is no reason to pass over its agents.
-        await loadPlanFile(source.file, {
-          home: engine.home,
-          top,
-          args: asTyped(run.info.args),
-          maxTokens: Infinity,
-        }).catch(() => undefined)
-      : undefined;
+  // The run has its own budget by now, so the file's is no reason to pass over its agents.
+  const options = { home: engine.home, top, args: asTyped(run.info.args), maxTokens: Infinity };
+  const file = source.kind === 'plan' ? source.file : undefined;
+  const loaded = file ? await loadPlanFile(file, options).catch(() => undefined) : undefined;
   // Otherwise an edit of the file would bring in programs that no person has approved.
   const isVouchedFor = coordinator ? coordinator.planDigest === loaded?.digest : !byCoordinator;
   const planned = isVouchedFor ? loaded : undefined;
@@ -55,10 +49,8 @@ export async function settingsToResumeWith(
       const { bin, env, timeout_s, reserve_tokens, max_parallel, price, fallback } = now;
       const { network, allowed_tools, skip_permissions, fence, writable, fenceWaived } = now;
       const access = { network, allowed_tools, skip_permissions, fence, writable, fenceWaived };
-      current.set(
-        was.name,
-        knownAs(was, { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price, fallback, ...access }),
-      );
+      const updated = { ...was, bin, env, timeout_s, reserve_tokens, max_parallel, price, fallback, ...access };
+      current.set(was.name, knownAs(was, updated));
     } else {
       current.set(was.name, { ...was, env: lookUpEnv(was, now, needed.has(was.name)) });
     }

@@ -40,9 +40,6 @@ export function gainsNetwork(
   task: TaskState | undefined,
   agents: readonly Omit<Agent, 'env'>[],
 ): boolean {
-  return (
-    task !== undefined &&
-    lacksNetwork(earlier, task) &&
-    agents.some(({ name, network }) => name === agentNameOf(task) && network)
-  );
+  if (!task || !lacksNetwork(earlier, task)) return false;
+  return agents.some(({ name, network }) => name === agentNameOf(task) && network);
 }

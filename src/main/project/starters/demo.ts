@@ -23,10 +23,8 @@ export async function createDemo(engine: Engine): Promise<{ folder: string; file
     reserve_tokens: 2000,
   };
   const heading = '# The demo agent plays a fixed script. It calls no model and costs nothing.\n';
-  await writeFile(
-    join(folder, '.flow.yaml'),
-    heading + stringify({ agents: { [DEMO_AGENT]: scripted } }, { lineWidth: 0 }),
-  );
+  const config = stringify({ agents: { [DEMO_AGENT]: scripted } }, { lineWidth: 0 });
+  await writeFile(join(folder, '.flow.yaml'), heading + config);
   await createRepository(folder, 'Start the shop API');
   return { folder, file: join(folder, '.fanfold', 'rate-limiting.yaml') };
 }

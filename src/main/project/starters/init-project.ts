@@ -27,10 +27,8 @@ export async function initProject(home: string, dir: string, network: boolean): 
   const plan = join(top, PLANS_FOLDER, 'starter.yaml');
   const result: InitResult = { created: [], kept: [], plan, setup: setup ?? null, notes: [] };
 
-  for (const [file, text] of [
-    [config, starterConfig(harness, network)],
-    [plan, starterPlan(setup, test)],
-  ] as const) {
+  const starters = { [config]: starterConfig(harness, network), [plan]: starterPlan(setup, test) };
+  for (const [file, text] of Object.entries(starters)) {
     if (existsSync(file)) {
       result.kept.push(file);
       continue;
