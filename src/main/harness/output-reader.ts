@@ -7,8 +7,7 @@ import type { Adapter, Parser, ParserEvent, Warning } from './common/adapter.ts'
 import { headOf, type Line, LineSplitter, piecesOf, tailOf } from './common/bounded-text.ts';
 import type { CallEvent } from './common/call.ts';
 import { boundEntry } from './common/entries.ts';
-import { Masker, type Secrets } from './secrets.ts';
-import { StreamedText } from './streamed-text.ts';
+import { Masker, type Secrets, StreamedText } from './secrets.ts';
 
 const MAX_PIECE = 16_000;
 const MAX_TAIL = 3000;
@@ -40,7 +39,7 @@ export class OutputReader {
   readonly #options: ReaderOptions;
   readonly #lines = new LineSplitter();
   readonly #maskers: Record<Output['stream'], Masker>;
-  readonly #streamed: StreamedText | undefined;
+  readonly #streamed?: StreamedText;
   readonly #explained = new Set<string>();
   #records: TranscriptRecord[] = [];
   #warnings: CallEvent[] = [];
@@ -51,8 +50,7 @@ export class OutputReader {
     this.#options = options;
     const { secrets, adapter } = options;
     this.#maskers = { stdout: new Masker(secrets), stderr: new Masker(secrets) };
-    this.#streamed =
-      secrets.size > 0 && adapter.textDeltaOf ? new StreamedText(secrets, adapter.textDeltaOf) : undefined;
+    if (secrets.size > 0 && adapter.textDeltaOf) this.#streamed = new StreamedText(secrets, adapter.textDeltaOf);
   }
 
   take({ stream, text }: Output): void {

@@ -1,6 +1,8 @@
 // Masks secret values in what a process prints, before anything stores it.
 import { existsSync } from 'node:fs';
+import { type Fields, parseFields, textOf } from '../../shared/json.ts';
 import { escapeRegExp } from '../../shared/plan/repository-path.ts';
+import type { Adapter } from './common/adapter.ts';
 
 const SHORTEST = 8;
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIALS?|(?<![A-Z])(AUTH|PAT|PWD|DSN))(?![A-Z])/i;
@@ -83,5 +85,44 @@ export class Masker {
     const rest = this.mask(this.#held);
     this.#held = '';
     return rest;
+  }
+}
+
+/**
+ * A CLI streams what the model says as one event for every few characters, so a secret is seldom in one line.
+ * This rewrites the events that carry pieces of one text, so that together they hold that text masked.
+ */
+export class StreamedText {
+  readonly #masker: Masker;
+  readonly #textDeltaOf: NonNullable<Adapter['textDeltaOf']>;
+  /** The last such event, which is sent once more to carry what was held back. */
+  #last: { event: Fields; holder: Fields; key: string } | undefined;
+
+  constructor(secrets: Secrets, textDeltaOf: NonNullable<Adapter['textDeltaOf']>) {
+    this.#masker = new Masker(secrets);
+    this.#textDeltaOf = textDeltaOf;
+  }
+
+  /** The lines that replace this one. */
+  take(line: string): string[] {
+    const event = parseFields(line);
+    const piece = this.#textDeltaOf(event);
+    if (piece === 'between') return [line];
+    if (!piece) return [...this.flush(), line];
+    const { holder, key } = piece;
+    const text = textOf(holder[key]);
+    const safe = this.#masker.add(text);
+    this.#last = { event, holder, key };
+    return [safe === text ? line : this.#lastWith(safe)];
+  }
+
+  flush(): string[] {
+    const rest = this.#masker.flush();
+    return rest ? [this.#lastWith(rest)] : [];
+  }
+
+  #lastWith(text: string): string {
+    if (this.#last) this.#last.holder[this.#last.key] = text;
+    return JSON.stringify(this.#last?.event);
   }
 }

@@ -15,9 +15,9 @@ export interface Output {
 /** Iterating gives its output. Disposing stops it and waits until it is gone. */
 export interface Child extends AsyncIterable<Output>, AsyncDisposable {
   /** Absent until it has started. */
-  readonly pid: number | undefined;
+  pid?: number;
   /** It has exited with 0, and `exit` still waits for what it started. */
-  readonly hasSucceeded: boolean;
+  hasSucceeded: boolean;
   /**
    * The output since the last read: `[]` if none came within `timeoutMs`, `undefined` after the end.
    * A child whose output is not read blocks.
@@ -35,11 +35,9 @@ export function openChild(
   send: (message: SupervisorRequest) => void,
 ): { child: Child; receive: (report: Report) => void } {
   const exit = Promise.withResolvers<Exit>();
-  let pid: number | undefined;
   let queue: Output[] = [];
   let unacknowledged = 0;
   let ended = false;
-  let hasSucceeded = false;
   let wake = (): void => {};
 
   function enqueue(stream: StreamName, text: string): void {
@@ -50,11 +48,11 @@ export function openChild(
 
   function receive(report: Report): void {
     if (report.type === 'started') {
-      pid = report.pid;
+      child.pid = report.pid;
       return;
     }
     if (report.type === 'succeeded') {
-      hasSucceeded = true;
+      child.hasSucceeded = true;
     } else if (report.type === 'output') {
       unacknowledged += report.text.length;
       enqueue(report.stream, report.text);
@@ -84,12 +82,7 @@ export function openChild(
   }
 
   const child: Child = {
-    get pid() {
-      return pid;
-    },
-    get hasSucceeded() {
-      return hasSucceeded;
-    },
+    hasSucceeded: false,
     read,
     write: (text) => send({ id, type: 'write', text }),
     endInput: () => send({ id, type: 'end-input' }),

@@ -1,6 +1,6 @@
 // The list of running processes, read as each platform allows.
 import { execFileSync } from 'node:child_process';
-import { closeSync, openSync, readdirSync, readSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { ignoringErrors } from '../../shared/problem.ts';
 import { processSource } from './platform.ts';
 
@@ -29,30 +29,15 @@ interface ProcessTable {
   watchMs: number;
 }
 
-// Shared, because readFileSync would allocate as much for each of hundreds of tiny files.
-const procBuffer = Buffer.allocUnsafe(64 * 1024);
-
-/** `isOneLine` saves the read that would only find the end. */
-function readProc(path: string, isOneLine = false): string | undefined {
-  let fd: number | undefined;
-  try {
-    fd = openSync(`/proc/${path}`, 'r');
-    let text = '';
-    for (let size = readSync(fd, procBuffer); size > 0; size = isOneLine ? 0 : readSync(fd, procBuffer)) {
-      text += procBuffer.toString('latin1', 0, size);
-    }
-    return text;
-  } catch {
-    // The process is gone, or belongs to another user.
-    return undefined;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
+/** Undefined if the process is gone, or belongs to another user. */
+function readProc(path: string): string | undefined {
+  // As UTF-8, which Node reads without allocating a buffer for each of hundreds of tiny files.
+  return ignoringErrors(() => readFileSync(`/proc/${path}`, 'utf8'));
 }
 
 /** Looks up the fields of /proc/PID/stat by their numbers in proc(5). */
 function readStat(pid: number): ((field: number) => string) | undefined {
-  const stat = readProc(`${pid}/stat`, true);
+  const stat = readProc(`${pid}/stat`);
   if (!stat) return undefined;
   // The second field is the program's name, which may hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -70,15 +55,9 @@ function linuxTable(): ProcessTable {
   function find(pid: number): ProcessInfo | undefined {
     const stat = readStat(pid);
     if (!stat) return undefined;
-    const [state, threads] = [stat(3), Number(stat(20))];
+    const [state, threads, tick] = [stat(3), Number(stat(20)), Number(stat(22))];
     if (state === 'X' || (state === 'Z' && threads <= 1)) return undefined;
-    return {
-      pid,
-      parent: Number(stat(4)),
-      leader: Number(stat(6)),
-      started: `${boot}/${stat(22)}`,
-      tick: Number(stat(22)),
-    };
+    return { pid, parent: Number(stat(4)), leader: Number(stat(6)), started: `${boot}/${tick}`, tick };
   }
 
   return {
@@ -105,7 +84,7 @@ function linuxTable(): ProcessTable {
         if (hasMemory && (stat(51) === '0' || stat(50) !== stat(51))) return 'starting';
       }
       const entry = environment?.split('\0').find((pair) => pair.startsWith(`${MARKER_VARIABLE}=`));
-      return { marker: entry && Buffer.from(entry.slice(MARKER_VARIABLE.length + 1), 'latin1').toString() };
+      return { marker: entry?.slice(MARKER_VARIABLE.length + 1) };
     },
   };
 }

@@ -1,12 +1,13 @@
 // One child, as the supervisor process runs it.
+
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setImmediate as afterPendingReads, setTimeout as sleep } from 'node:timers/promises';
 import { OutputRelay } from './output-relay.ts';
-import { hasSessions } from './platform.ts';
+import { hasSessions, startsScripts } from './platform.ts';
 import { MARKER_VARIABLE, processTable } from './process-table.ts';
 import type { Exit, Report, SpawnRequest } from './protocol.ts';
-import { startChild } from './start-child.ts';
 import { openInput, openOutput } from './stdio.ts';
 import { endProcessTree, newProcessTree, type ProcessTree, send, updateProcessTree } from './sweep.ts';
 
@@ -22,6 +23,20 @@ export interface Job {
   stop(): void;
   /** Resolves once every process is gone and all output is reported. */
   ended: Promise<Exit>;
+}
+
+type StartOptions = Pick<SpawnOptions, 'cwd' | 'env' | 'detached'> & { stdio: (number | 'pipe' | 'ignore')[] };
+
+// Windows needs execa to start a .cmd file or a script. Elsewhere it would only slow the supervisor down.
+const windows = startsScripts ? undefined : await import('execa');
+
+/** As `spawn`: some failures are thrown, and others come as an `error` event. */
+function startChild(file: string, args: string[], options: StartOptions): ChildProcess {
+  if (!windows) return spawn(file, args, options);
+  // execa's types list only the first few descriptors.
+  const stdio = options.stdio as ['pipe', 'pipe', 'pipe'];
+  return windows.execa(file, args, { ...options, stdio, extendEnv: false, buffer: false, reject: false })
+    .nodeChildProcess;
 }
 
 export function failedStart(error: NodeJS.ErrnoException): Exit {

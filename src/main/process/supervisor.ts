@@ -11,7 +11,7 @@ export interface Supervisor extends AsyncDisposable {
 }
 
 interface Connection {
-  readonly isOpen: boolean;
+  isOpen(): boolean;
   spawn: Supervisor['spawn'];
   close(): Promise<void>;
   /** Only for one that has no children. */
@@ -70,9 +70,7 @@ function connect(): Connection {
 
   updateRef();
   return {
-    get isOpen() {
-      return isOpen;
-    },
+    isOpen: () => isOpen,
     spawn(request, signal) {
       const id = nextId++;
       const { child, receive } = openChild(id, send);
@@ -108,7 +106,7 @@ export function prepareSupervisor(): void {
 function takeConnection(): Connection {
   const prepared = spare;
   spare = undefined;
-  return prepared?.isOpen ? prepared : connect();
+  return prepared?.isOpen() ? prepared : connect();
 }
 
 /** Its process starts with the first child, and again with the next one if it dies. */
@@ -119,7 +117,7 @@ export function startSupervisor(): Supervisor {
     spawn(request, signal) {
       if (disposed || signal?.aborted) return endedChild({ code: null, stopped: true, survivors: [] });
       try {
-        if (!connection?.isOpen) connection = takeConnection();
+        if (!connection?.isOpen()) connection = takeConnection();
       } catch (error) {
         return endedChild(lost(`Fanfold's supervisor process could not start: ${messageOf(error)}`));
       }

@@ -1,16 +1,7 @@
 import type { AnyMessage } from '@agentclientprotocol/sdk';
 import { type Fields, fieldsOf, parseFields, recordsIn, textOf } from '../../../shared/json.ts';
 import { NO_SPEND, type Spend } from '../../../shared/spend.ts';
-import type {
-  Channel,
-  Failure,
-  Parser,
-  ParserContext,
-  ParserEvent,
-  Pricer,
-  ProcessEnd,
-  Progress,
-} from '../common/adapter.ts';
+import type { Channel, Failure, Parser, ParserContext, ParserEvent, ProcessEnd, Progress } from '../common/adapter.ts';
 import type { AgentCall } from '../common/call.ts';
 import { kindOf } from '../common/failure-kinds.ts';
 import { agentFailure, apiFailure, emptyTurnFailure, exitFailure, lostSession } from '../common/failures.ts';
@@ -29,8 +20,7 @@ const UNFINISHED = new Map([
 /** Reads both sides of an ACP conversation, live or from a transcript. */
 export class AcpParser implements Parser {
   readonly #call: AgentCall;
-  readonly #isPast: boolean;
-  readonly #price: Pricer;
+  readonly #context: ParserContext;
   #model: string | undefined;
   readonly #usage: AcpUsage;
   readonly #updates: TurnUpdates;
@@ -46,8 +36,7 @@ export class AcpParser implements Parser {
 
   constructor(call: AgentCall, context: ParserContext) {
     this.#call = call;
-    this.#isPast = context.past !== undefined;
-    this.#price = context.price;
+    this.#context = context;
     this.#usage = new AcpUsage(call.session?.spent.usd ?? 0);
     this.#updates = new TurnUpdates(call.agent, context, this.#usage);
   }
@@ -93,6 +82,7 @@ export class AcpParser implements Parser {
   progress(): Progress {
     const answered = this.#stage === 'answered';
     const spend = this.#spend();
+    const model = this.#call.agent.model ?? this.#model;
     const said = this.#call.dryRun ? textOf(this.#agentInfo.version) : this.#updates.said;
     return {
       get text() {
@@ -102,8 +92,7 @@ export class AcpParser implements Parser {
       closing: answered,
       // A session that cannot be continued is not reported.
       sessionId: this.#canContinue ? this.#sessionId : undefined,
-      spend:
-        spend && this.#price(spend, { model: this.#call.agent.model ?? this.#model, usd: spend.usd, isTotal: true }),
+      spend: spend && this.#context.price(spend, { model, usd: spend.usd, isTotal: true }),
       failure: this.#failure,
       mustStop: this.#failure !== undefined,
     };
@@ -115,7 +104,7 @@ export class AcpParser implements Parser {
 
   #spend(): Spend | undefined {
     // A crash may have come before the prompt's record was written.
-    if (this.#stage === 'opening') return this.#isPast && this.#sessionId ? undefined : NO_SPEND;
+    if (this.#stage === 'opening') return this.#context.past && this.#sessionId ? undefined : NO_SPEND;
     if (this.#stage === 'empty' || (this.#stage === 'failed' && !this.#usage.hasCalledModel))
       return this.#usage.total(false) ?? NO_SPEND;
     return this.#usage.total(this.#stage === 'answered');

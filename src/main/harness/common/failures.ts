@@ -2,8 +2,7 @@
 
 import { type Agent, programOf } from '../../../shared/agents/agent.ts';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
-import type { Problem } from '../../../shared/problem.ts';
-import { withAdvice } from '../../../shared/problem.ts';
+import { type Problem, withAdvice } from '../../../shared/problem.ts';
 import { remedy } from '../../../shared/remedy.ts';
 import { type Exit, SUPERVISOR_LOST } from '../../process/protocol.ts';
 import type { Failure, ProcessEnd } from './adapter.ts';
@@ -28,14 +27,8 @@ export function agentFailure(agent: Agent, said: string, kind: FailureKind = kin
   const [happened, next] = wordings[kind];
   const message = `Agent "${agent.name}" ${happened}: ${words}`;
   const retryAt = kind === 'rate_limit' && retryTime(words, Date.now());
-  return {
-    problem: {
-      code: kind === 'billing' ? 'auth' : kind,
-      message,
-      ...(next ? { next } : remedy({ kind: 'check_agent' })),
-    },
-    ...(retryAt && { retryAt }),
-  };
+  const advice = next ? { next } : remedy({ kind: 'check_agent' });
+  return { problem: { code: kind === 'billing' ? 'auth' : kind, message, ...advice }, ...(retryAt && { retryAt }) };
 }
 
 /** An `agent_error` with a more specific next step than the usual one. */
