@@ -1,4 +1,4 @@
-import type { Json } from '../json.ts';
+import { type Json, parseJson } from '../json.ts';
 
 interface Span {
   start: number;
@@ -24,13 +24,8 @@ export function* locateJson(text: string): Iterable<Span & { value: Json }> {
     if (tried.has(json)) continue;
     tried.add(json);
     if (endOfValue(json, 0, new Set()) !== json.length) continue;
-    let value: Json;
-    try {
-      value = JSON.parse(json);
-    } catch {
-      continue;
-    }
-    yield { ...span, value };
+    const value = parseJson(json);
+    if (value !== undefined) yield { ...span, value };
   }
 }
 

@@ -1,6 +1,6 @@
 // The templates that are valid at a place in a plan, for completion.
 import { ancestorsOf } from '../graph/relations.ts';
-import { isRecord, type Json, type JsonObject } from '../json.ts';
+import { fieldsOf, type Json, type JsonObject, textOf } from '../json.ts';
 import { abbreviate } from '../text.ts';
 import type { Draft, DraftTask } from './draft.ts';
 import { loneTemplate } from './fan-out.ts';
@@ -12,7 +12,11 @@ export interface TemplateCompletion {
 }
 
 const DEEPEST = 4;
-const isStep = ([key]: [string, unknown]): boolean => /^[^\s.{}[\]]+$/.test(key);
+
+/** The entries of a map that a template can name. */
+function stepsInto(map: unknown, depth: number): [string, unknown][] {
+  return depth === DEEPEST ? [] : Object.entries(fieldsOf(map)).filter(([key]) => /^[^\s.{}[\]]+$/.test(key));
+}
 
 /** For the task `id` or, without one, for `setup`. The nearest tasks come first. */
 export function templateCompletions({ args, tasks }: Draft, id?: string): TemplateCompletion[] {
@@ -35,7 +39,7 @@ function itemCompletions(
   byId: Map<string, DraftTask>,
 ): TemplateCompletion[] {
   const list = typeof forEach === 'string' ? loneTemplate(forEach) : undefined;
-  const child = (parent: unknown, key: string): unknown => (isRecord(parent) ? parent[key] : undefined);
+  const child = (parent: unknown, key: string): unknown => fieldsOf(parent)[key];
   if (list && list.name !== 'args') {
     const { schema, for_each } = byId.get(list.name)?.values ?? {};
     const steps = list.path.slice(1);
@@ -58,21 +62,15 @@ function resultCompletions({ id, kind, values }: DraftTask): TemplateCompletion[
 }
 
 function schemaCompletions(parent: string, schema: unknown, depth: number): TemplateCompletion[] {
-  if (!isRecord(schema) || !isRecord(schema.properties) || depth === DEEPEST) return [];
-  return Object.entries(schema.properties)
-    .filter(isStep)
-    .flatMap(([key, child]) => [
-      { path: `${parent}.${key}`, detail: isRecord(child) && typeof child.type === 'string' ? child.type : '' },
-      ...schemaCompletions(`${parent}.${key}`, child, depth + 1),
-    ]);
+  return stepsInto(fieldsOf(schema).properties, depth).flatMap(([key, child]) => [
+    { path: `${parent}.${key}`, detail: textOf(fieldsOf(child).type) },
+    ...schemaCompletions(`${parent}.${key}`, child, depth + 1),
+  ]);
 }
 
 function argCompletions(parent: string, value: unknown, depth: number): TemplateCompletion[] {
-  if (!isRecord(value) || depth === DEEPEST) return [];
-  return Object.entries(value)
-    .filter(isStep)
-    .flatMap(([key, child]) => [
-      { path: `${parent}.${key}`, detail: abbreviate(JSON.stringify(child), 24) },
-      ...argCompletions(`${parent}.${key}`, child, depth + 1),
-    ]);
+  return stepsInto(value, depth).flatMap(([key, child]) => [
+    { path: `${parent}.${key}`, detail: abbreviate(JSON.stringify(child), 24) },
+    ...argCompletions(`${parent}.${key}`, child, depth + 1),
+  ]);
 }

@@ -70,13 +70,10 @@ export function validateAgents(
       const message = `Task "${id}" runs in place: it changes your folder directly, with no patch to review.`;
       warn('isolation', message, 'Remove `isolation: none` to give it its own clone.');
     }
-    if (values.isolation !== 'none' && top && namesPath(values.prompt ?? '', top)) {
-      warn('prompt', PATH_REWRITTEN, 'Use paths relative to the repository.');
-    }
-    for (const key of ['run', 'verify'] as const) {
+    for (const key of ['prompt', 'run', 'verify'] as const) {
       if (values.isolation === 'none' || !top || !namesPath([values[key] ?? []].flat().join(' '), top)) continue;
-      const message = `Task "${id}" names the repository's own path in its command, so it reaches outside its clone.`;
-      warn(key, message, 'Use paths relative to the repository.');
+      const inCommand = `Task "${id}" names the repository's own path in its command, so it reaches outside its clone.`;
+      warn(key, key === 'prompt' ? PATH_REWRITTEN : inCommand, 'Use paths relative to the repository.');
     }
   }
   for (const message of unpricedWarnings(draft.budget, [...used])) {
@@ -94,13 +91,10 @@ function validateSessions(tasks: readonly DraftTask[], agents: ReadonlyMap<strin
     const { id, node, values } = task;
     const earlier = byId.get(values.continue ?? '');
     if (!earlier) continue;
-    const refuse = (reason: string, fix = 'Use `depends_on` instead.'): void =>
-      report({
-        line: lineOf(node, 'continue'),
-        task: id,
-        message: `Task "${id}" cannot continue "${earlier.id}": ${reason}.`,
-        fix,
-      });
+    const refuse = (reason: string, fix = 'Use `depends_on` instead.'): void => {
+      const message = `Task "${id}" cannot continue "${earlier.id}": ${reason}.`;
+      report({ line: lineOf(node, 'continue'), task: id, message, fix });
+    };
     const [mine] = authors(task);
     // Any of the earlier task's candidates may win.
     const theirs = authors(earlier).find(({ harness }) => harness !== mine?.harness) ?? authors(earlier)[0];

@@ -18,13 +18,8 @@ export function validateDependencies(tasks: readonly DraftTask[], stuck: readonl
   let suggestions = 0;
   for (const task of tasks) {
     for (const other of task.depends_on.filter((id) => !byId.has(id))) {
-      const nearest =
-        suggestions++ < MOST_SUGGESTIONS
-          ? nearestWord(
-              other,
-              [...byId.keys()].filter((id) => id !== task.id),
-            )
-          : undefined;
+      const others = suggestions++ < MOST_SUGGESTIONS ? [...byId.keys()].filter((id) => id !== task.id) : [];
+      const nearest = nearestWord(other, others);
       report({
         line: lineOfDependency(task, other),
         task: task.id,
@@ -54,6 +49,8 @@ function lineOfDependency({ node, values }: DraftTask, other: string): number {
 
 type Fault = { message: string; fix: string; severity?: 'warning' } | undefined;
 
+const fault = (message: string, fix: string): Fault => ({ message, fix });
+
 const COMMAND_KEYS = ['setup', 'run', 'verify'];
 
 /** Returns the names of the args that the plan uses. */
@@ -80,57 +77,44 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
     const source = byId.get(name);
     if (name === 'item' && (!source || user?.values.for_each)) return itemFault(reference, user, key);
     if (!source) return undefined;
-    if (!user)
-      return {
-        message: `\`setup\` cannot use ${shown}: it is the same for every task.`,
-        fix: 'Use only {{args.…}} there.',
-      };
-    if (source === user)
-      return { message: `Task "${name}" uses its own result, ${shown}.`, fix: 'Remove the template.' };
+    if (!user) {
+      return fault(`\`setup\` cannot use ${shown}: it is the same for every task.`, 'Use only {{args.…}} there.');
+    }
+    if (source === user) return fault(`Task "${name}" uses its own result, ${shown}.`, 'Remove the template.');
     if (isAncestor(name, user) === false) {
-      return {
-        message: `Task "${user.id}" uses ${shown} but does not depend on "${name}".`,
-        fix: `Add "${name}" to its \`depends_on\`.`,
-      };
+      const fix = `Add "${name}" to its \`depends_on\`.`;
+      return fault(`Task "${user.id}" uses ${shown} but does not depend on "${name}".`, fix);
     }
     return partFault(reference, source);
+  }
+
+  function refuse(user: DraftTask | undefined, key: string, found: Fault): void {
+    if (found) report({ ...found, line: lineOf((user ?? draft).node, key), ...(user && { task: user.id }) });
   }
 
   function validate(key: string, body: Command | undefined, user?: DraftTask): void {
     const isCommand = COMMAND_KEYS.includes(key);
     if (body === undefined || (!isCommand && !body.includes('{{'))) return;
-    const line = lineOf((user ?? draft).node, key);
-    const references = new Map(
-      [body]
-        .flat()
-        .flatMap(templatesIn)
-        .map((reference) => [formatReference(reference), reference]),
-    );
+    const templates = [body].flat().flatMap(templatesIn);
+    const references = new Map(templates.map((reference) => [formatReference(reference), reference]));
     const faults = [...references.values()].flatMap((reference) => faultOf(reference, user, key) ?? []);
     const unusable = faults.length === 0 && isCommand ? faultIn(() => expandCommand(body, scope)) : undefined;
-    for (const fault of unusable ? [unusable] : faults) report({ ...fault, line, ...(user && { task: user.id }) });
+    for (const each of unusable ? [unusable] : faults) refuse(user, key, each);
   }
 
   /** What `for_each` and `when` start with must name something: unlike in a prompt, it cannot stay as typed. */
   function validateFanOut(task: DraftTask): void {
     const { for_each, when } = task.values;
     const list = typeof for_each === 'string' ? loneTemplate(for_each) : undefined;
-    const refuse = (key: string, fault: Fault): void =>
-      fault && report({ ...fault, line: lineOf(task.node, key), task: task.id });
     for (const [key, subject] of Object.entries({ for_each: list, when: when && readCondition(when)?.subject })) {
       if (typeof subject !== 'object' || ['args', 'item'].includes(subject.name) || byId.has(subject.name)) continue;
-      refuse(key, {
-        message: `\`${key}\` uses ${formatReference(subject)}, and no task is called "${subject.name}".`,
-        fix: 'Name `args`, or a task that this one depends on.',
-      });
+      const message = `\`${key}\` uses ${formatReference(subject)}, and no task is called "${subject.name}".`;
+      refuse(task, key, fault(message, 'Name `args`, or a task that this one depends on.'));
     }
-    if (list) refuse('for_each', faultOf(list, task, 'for_each'));
+    if (list) refuse(task, 'for_each', faultOf(list, task, 'for_each'));
     const knownNow = list ? list.name === 'args' && !argFault(list, args) : true;
-    if (for_each && knownNow)
-      refuse(
-        'for_each',
-        faultIn(() => itemsOf(for_each, scope)),
-      );
+    const unusable = for_each && knownNow ? faultIn(() => itemsOf(for_each, scope)) : undefined;
+    refuse(task, 'for_each', unusable);
   }
 
   validate('setup', draft.settings.setup);
@@ -143,8 +127,7 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
 
 function itemFault(reference: Reference, user: DraftTask | undefined, key: string): Fault {
   const shown = formatReference(reference);
-  if (key === 'for_each')
-    return { message: `\`for_each\` cannot use ${shown}: it makes the items.`, fix: 'Name a list.' };
+  if (key === 'for_each') return fault(`\`for_each\` cannot use ${shown}: it makes the items.`, 'Name a list.');
   if (user?.node.entries?.has('for_each')) return undefined;
   const message = `${shown} has no value outside a task with \`for_each\``;
   // A prompt may be about another template language, where `item` is a common name.
@@ -168,7 +151,7 @@ function argFault(reference: Reference, args: JsonObject): Fault {
   const give = `under \`args:\`, or pass --arg ${name}=VALUE.`;
   try {
     if (lookUp(reference, { args, tasks: new Map() }) !== null || reference.path.length > 1) return undefined;
-    return { message: `${formatReference(reference)} has no value.`, fix: `Give it one ${give}` };
+    return fault(`${formatReference(reference)} has no value.`, `Give it one ${give}`);
   } catch (error) {
     const nearest = Object.hasOwn(args, name) ? undefined : nearestWord(name, Object.keys(args).slice(0, 200));
     return { message: messageOf(error), fix: nearest ? `Did you mean {{args.${nearest}}}?` : `Add it ${give}` };
@@ -179,24 +162,20 @@ function partFault(reference: Reference, { id, kind, values }: DraftTask): Fault
   const [part, ...rest] = reference.path;
   const shown = formatReference(reference);
   if (kind === 'approval') {
-    return { message: `${shown} does not exist: "${id}" is an approval.`, fix: 'Use the result of a task before it.' };
+    return fault(`${shown} does not exist: "${id}" is an approval.`, 'Use the result of a task before it.');
   }
   if (part !== 'value' && (rest.length > 0 || (part !== 'text' && part !== 'patch'))) {
-    return {
-      message: `${shown} is not a part of a task's result.`,
-      fix: `Use {{${id}.text}}, {{${id}.value}} or {{${id}.patch}}.`,
-    };
+    const fix = `Use {{${id}.text}}, {{${id}.value}} or {{${id}.patch}}.`;
+    return fault(`${shown} is not a part of a task's result.`, fix);
   }
   const picksAnItem = values.for_each && rest.length === 1 && /^\d+$/.test(rest.join());
   if (rest.length > 0 && !values.schema && !picksAnItem) {
     const fix = `${kind === 'agent' ? `Give "${id}" a \`schema\`, or use` : 'Use'} {{${id}.text}}.`;
-    return { message: `${shown} needs a structured answer, and "${id}" gives plain text.`, fix };
+    return fault(`${shown} needs a structured answer, and "${id}" gives plain text.`, fix);
   }
   if (part === 'patch' && values.isolation === 'none') {
-    return {
-      message: `${shown} does not exist: "${id}" runs in place and leaves no patch.`,
-      fix: `Let "${id}" run in its own clone.`,
-    };
+    const fix = `Let "${id}" run in its own clone.`;
+    return fault(`${shown} does not exist: "${id}" runs in place and leaves no patch.`, fix);
   }
   return undefined;
 }

@@ -72,8 +72,9 @@ export function inspectPlan(
   const report = reportTo(own, file);
   const repaired = readModelPlan(source, options.maxTasks, report);
   if (!repaired || source.root?.entries?.has('agents')) source.problems.forEach(report);
+  const modelWritten = repaired !== undefined;
   const root = repaired ?? source.root;
-  const draft = root && readDraft(root, report, repaired !== undefined);
+  const draft = root && readDraft(root, report, modelWritten);
   const { fence, writable } = draft?.settings ?? {};
   const allLayers = [...layers, { file, agents: draft?.agents ?? [], fence, writable }];
   const resolved = resolveAgents(allLayers, installed);
@@ -106,15 +107,7 @@ export function inspectPlan(
     group.sort((a, b) => a.line - b.line),
   );
   const plan = draft && !problems.some(isError) ? { ...toPlan(draft, args), ...mergeFence(allLayers) } : undefined;
-  return {
-    plan,
-    agents: resolved.agents,
-    problems,
-    waves,
-    stuck,
-    draft,
-    modelWritten: repaired !== undefined,
-  };
+  return { plan, agents: resolved.agents, problems, waves, stuck, draft, modelWritten };
 }
 
 function validateWorkspace({ settings, tasks, node }: Draft, { fence }: FenceSettings, report: Report): void {

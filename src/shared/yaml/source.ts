@@ -1,12 +1,22 @@
 // Reads YAML or JSON into plain values that remember their lines.
 
-import { isAlias, isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseDocument, type YAMLError } from 'yaml';
+import {
+  CST,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type ParsedNode,
+  parseDocument,
+  type YAMLError,
+} from 'yaml';
 import { withCommas } from '../format.ts';
 import type { Json } from '../json.ts';
 import { utf8Length } from '../text.ts';
 import type { PlanProblem } from './finding.ts';
 import { MAX_NESTING, MAX_PLAN_BYTES, MAX_SYMBOLS, MAX_TASKS } from './limits.ts';
-import { sizeUp } from './size-up.ts';
 
 export interface SourceNode {
   /** The line of its key, or its own. */
@@ -33,12 +43,16 @@ interface Measured extends SourceNode {
   height: number;
 }
 
+function errorAt(line: number, message: string, fix: string): PlanProblem {
+  return { severity: 'error', line, message, fix };
+}
+
 class Unreadable extends Error {
   readonly problem: PlanProblem;
 
   constructor(line: number, message: string, fix: string) {
     super(message);
-    this.problem = { severity: 'error', line, message, fix };
+    this.problem = errorAt(line, message, fix);
   }
 }
 
@@ -75,7 +89,9 @@ export function readSource(marked: string): Source {
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) lineCounter.addNewLine(at + 1);
   const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(Math.min(offset, text.length - 1)).line);
   try {
-    const { contents, faults } = parse(text);
+    refuseOversized(text);
+    const { contents, errors, warnings } = parseDocument(text, YAML_OPTIONS);
+    const faults = [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
     const exhausted = faults.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
     if (exhausted) throw tooDeep(lineAt(exhausted.pos[0]));
     // One slip tends to set off several errors on its line.
@@ -97,28 +113,37 @@ const PASTED: [sign: RegExp, fix: string][] = [
   [/^[^\n]*\r[^\n]/, 'The lines end in a bare CR. Save the file with LF or CRLF.'],
 ];
 
-function parse(text: string): { contents: ParsedNode | null; faults: YAMLError[] } {
-  const excess = sizeUp(text);
-  if (excess) throw (excess.limit === 'nesting' ? tooDeep : tooMany)(excess.line);
-  const { contents, errors, warnings } = parseDocument(text, YAML_OPTIONS);
-  return { contents, faults: [...errors, ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')] };
+/** Up to this length, even the worst text parses in a moment. */
+const SMALL_TEXT = 2 ** 18;
+
+/** A syntax tree takes hundreds of bytes for each value, so a large text is measured before it gets one. */
+function refuseOversized(text: string): void {
+  if (text.length <= SMALL_TEXT) return;
+  let [line, symbols, brackets, dashes] = [1, 0, 0, 0];
+  let isScalarNext = false;
+  for (const lexeme of new Lexer().lex(text)) {
+    // A scalar's own text follows its marker, and may look like anything.
+    const type: CST.TokenType | null = isScalarNext ? null : CST.tokenType(lexeme);
+    isScalarNext = type === 'scalar';
+    if (type === 'flow-seq-start' || type === 'flow-map-start') brackets += 1;
+    else if (type === 'flow-seq-end' || type === 'flow-map-end') brackets = Math.max(0, brackets - 1);
+    else if (type === 'seq-item-ind' || type === 'explicit-key-ind') dashes += 1;
+    else if (type === 'newline') dashes = 0;
+    if (brackets + dashes > MAX_NESTING + 1) throw tooDeep(line);
+    if (type !== null && type !== 'space' && type !== 'newline' && ++symbols > MAX_SYMBOLS) throw tooMany(line);
+    for (let at = lexeme.indexOf('\n'); at >= 0; at = lexeme.indexOf('\n', at + 1)) line += 1;
+  }
 }
 
 function syntaxProblem({ code, message }: YAMLError, line: number, text: string): PlanProblem {
-  if (code === 'MULTIPLE_DOCS') {
-    return {
-      severity: 'error',
-      line,
-      message: 'The file holds more than one YAML document.',
-      fix: 'Remove the `---` line.',
-    };
-  }
+  if (code === 'MULTIPLE_DOCS')
+    return errorAt(line, 'The file holds more than one YAML document.', 'Remove the `---` line.');
   const fix =
     code === 'TAB_AS_INDENT'
       ? 'Indent with spaces.'
       : (PASTED.find(([sign]) => sign.test(text))?.[1] ??
         'Check the indentation, brackets and quotes. Quote a text that holds ": " or starts with a symbol.');
-  return { severity: 'error', line, message: `Not valid YAML or JSON: ${message.slice(0, 200)}.`, fix };
+  return errorAt(line, `Not valid YAML or JSON: ${message.slice(0, 200)}.`, fix);
 }
 
 /** A key as it was typed. */
@@ -156,12 +181,8 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
       const value = (node?.value ?? null) as Json;
       const typed = node?.source ?? '';
       const finite = typeof value !== 'number' || Number.isFinite(value);
-      return {
-        value: finite ? value : typed,
-        spelled: value === null ? null : typed,
-        size: typed.length + 1,
-        height: 0,
-      };
+      const spelled = value === null ? null : typed;
+      return { value: finite ? value : typed, spelled, size: typed.length + 1, height: 0 };
     }
     const entries = new Map<string, SourceNode>();
     const own = new Set<string>();
@@ -182,12 +203,7 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
           if (!entries.has(inherited)) entries.set(inherited, value);
         }
       } else if (own.has(name)) {
-        problems.push({
-          severity: 'error',
-          line: key.line,
-          message: `The key "${name}" is given twice.`,
-          fix: 'Remove one.',
-        });
+        problems.push(errorAt(key.line, `The key "${name}" is given twice.`, 'Remove one.'));
       } else {
         own.add(name);
         entries.set(name, child);

@@ -121,22 +121,18 @@ function dependencyNodes({ node }: DraftTask): readonly SourceNode[] {
   return list?.items ?? (list && list.value !== null ? [list] : []);
 }
 
-function withoutDependencies(task: DraftTask, gone: (id: string) => boolean): Changes {
+function withoutDependencies(task: DraftTask, gone: ReadonlySet<string>): Changes {
   const nodes = dependencyNodes(task);
-  const kept = nodes.filter(({ spelled }) => !gone(String(spelled)));
+  const kept = nodes.filter(({ spelled }) => !gone.has(String(spelled)));
   return {
     ...(kept.length < nodes.length && { depends_on: kept.length > 0 ? listNode(0, kept).value : undefined }),
-    ...(task.values.continue !== undefined && gone(task.values.continue) && { continue: undefined }),
+    ...(task.values.continue !== undefined && gone.has(task.values.continue) && { continue: undefined }),
   };
 }
 
 export function removeTasks(source: Source, ids: ReadonlySet<string>): Source {
   const layout = Object.fromEntries([...ids].map((id) => [id, undefined]));
-  return changeTasks(
-    source,
-    (task) => (ids.has(task.id) ? null : withoutDependencies(task, (id) => ids.has(id))),
-    layout,
-  );
+  return changeTasks(source, (task) => (ids.has(task.id) ? null : withoutDependencies(task, ids)), layout);
 }
 
 /** Makes `to` depend on `from`. Refuses to close a cycle. */
@@ -150,7 +146,7 @@ export function connect(source: Source, from: string, to: string): Source {
 }
 
 export function disconnect(source: Source, from: string, to: string): Source {
-  return changeTasks(source, (task) => (task.id === to ? withoutDependencies(task, (id) => id === from) : {}));
+  return changeTasks(source, (task) => (task.id === to ? withoutDependencies(task, new Set([from])) : {}));
 }
 
 /** Those of a task's keys that may hold templates, with tasks' ids changed by `names`. */
@@ -164,22 +160,22 @@ export function renamedTemplates(task: Json, names: ReadonlyMap<string, string>)
   );
 }
 
+/** The value of a name, or of a list of names, with one of them changed. */
+export function renamedIn({ items, spelled, value }: SourceNode, from: string, to: string): Json {
+  return items?.map((item) => renamedIn(item, from, to)) ?? (spelled === from ? to : value);
+}
+
 /** Also renames it in dependencies, templates and the layout. */
 export function renameTask(source: Source, from: string, to: string): Source {
   if (from === to) return source;
   checkFreeId(tasksOf(source), to);
   const names = new Map([[from, to]]);
-  const inIds = ({ items, spelled, value }: SourceNode): Json => items?.map(inIds) ?? (spelled === from ? to : value);
   const position = rootOf(source).entries?.get('layout')?.entries?.get(from)?.value;
-  return changeTasks(
-    source,
-    ({ node }) => {
-      const changes: Changes = renamedTemplates(node.value, names);
-      for (const [key, child] of node.entries ?? []) {
-        if (key === 'id' || key === 'depends_on' || key === 'continue') changes[key] = inIds(child);
-      }
-      return changes;
-    },
-    position === undefined ? undefined : { [from]: undefined, [to]: position },
-  );
+  const layout = position === undefined ? undefined : { [from]: undefined, [to]: position };
+  const changesOf = ({ node }: DraftTask): Changes => {
+    const naming = [...(node.entries ?? [])].filter(([key]) => ['id', 'depends_on', 'continue'].includes(key));
+    const ids = Object.fromEntries(naming.map(([key, child]) => [key, renamedIn(child, from, to)]));
+    return { ...renamedTemplates(node.value, names), ...ids };
+  };
+  return changeTasks(source, changesOf, layout);
 }

@@ -2,7 +2,7 @@
 import { isRecord, type Json } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
 import type { Source, SourceNode } from '../../yaml/source.ts';
-import { changeTasks, tasksOf } from './edits.ts';
+import { changeTasks, renamedIn, tasksOf } from './edits.ts';
 import { rewrite } from './rewrite.ts';
 
 /** In the `agents:` section: its entry, and each `fallback` that names it. */
@@ -21,15 +21,13 @@ export function renameDeclaration(source: Source, from: string, to: string): Sou
 
 /** Wherever a plan names it. */
 export function renameAgentInPlan(source: Source, from: string, to: string): Source {
-  const renamed = ({ items, spelled, value }: SourceNode): Json =>
-    items?.map(renamed) ?? (spelled === from ? to : value);
   const changesOf = ({ node }: { node: SourceNode }): Record<string, Json> => {
     const changes: Record<string, Json> = {};
     for (const key of ['agent', 'review', 'best_of', 'judge']) {
       const child = node.entries?.get(key);
       const named = child?.entries?.get('agent') ?? child;
       if (!child || !named || ![named.spelled].flat().includes(from)) continue;
-      changes[key] = isRecord(child.value) ? { ...child.value, agent: to } : renamed(child);
+      changes[key] = isRecord(child.value) ? { ...child.value, agent: to } : renamedIn(child, from, to);
     }
     return changes;
   };

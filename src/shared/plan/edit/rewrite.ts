@@ -24,10 +24,8 @@ interface Job {
 export function rewrite(source: Source, wanted: JsonObject): Source {
   // A `|` block can swallow an indented comment below it, so quoted text is the fallback. Further passes
   // write out the aliases of an anchor that an earlier pass changed.
-  for (const [blocks, passes] of [
-    [true, 1],
-    [false, 4],
-  ] as const) {
+  for (const blocks of [true, false]) {
+    const passes = blocks ? 1 : 4;
     let current = source;
     for (let pass = 0; current.root && pass <= passes; pass++) {
       const splices = splicesFor(current, current.root, wanted, blocks);
@@ -41,12 +39,16 @@ export function rewrite(source: Source, wanted: JsonObject): Source {
   });
 }
 
+function splice(job: Job, start: number, end: number, text: string): void {
+  job.splices.push({ start, end, text });
+}
+
 function applySplices(text: string, splices: Splice[]): string {
   let result = '';
   let done = 0;
-  for (const splice of splices.sort((a, b) => a.start - b.start || a.end - b.end)) {
-    result += text.slice(done, Math.max(done, splice.start)) + splice.text;
-    done = Math.max(done, splice.end);
+  for (const { start, end, text: insert } of splices.sort((a, b) => a.start - b.start || a.end - b.end)) {
+    result += text.slice(done, start) + insert;
+    done = Math.max(done, end);
   }
   return result + text.slice(done);
 }
@@ -83,30 +85,17 @@ function patch(job: Job, parent: Collection, entry: Entry, current: SourceNode |
   const anchor = node?.anchor ? ` &${node.anchor}` : '';
   if (parent.flow) {
     const lead = !entry.key ? '' : entry.valueStart === entry.key.end ? ': ' : ' ';
-    job.splices.push({
-      start: entry.valueStart,
-      end: entry.end,
-      text: lead + `${anchor} ${inline(wanted, style)}`.trimStart(),
-    });
+    splice(job, entry.valueStart, entry.end, lead + `${anchor} ${inline(wanted, style)}`.trimStart());
     return;
   }
   const end = lineEnd(text, entry.end);
   const isBlockText = isScalar(node) && node.type?.startsWith('BLOCK');
-  const head = text.slice(
-    entry.valueStart,
-    isBlockText ? lineEnd(text, node.range[0]) : Math.min(end, node?.range[0] ?? end),
-  );
-  const comments = [
-    ...(head.match(/[ \t]+#.*/g) ?? []),
-    isBlockText || isEmpty(node) ? '' : text.slice(entry.end, end),
-  ];
+  const headEnd = isBlockText ? lineEnd(text, node.range[0]) : Math.min(end, node?.range[0] ?? end);
+  const trailing = isBlockText || isEmpty(node) ? '' : text.slice(entry.end, end);
+  const comments = [...(text.slice(entry.valueStart, headEnd).match(/[ \t]+#.*/g) ?? []), trailing];
   if (isEmpty(node) && !comments[0]) comments.push(text.slice(entry.end, end).match(/[ \t]+#.*/)?.[0] ?? '');
   const [first, ...rest] = afterKey(wanted, style);
-  job.splices.push({
-    start: entry.valueStart,
-    end,
-    text: anchor + first + comments.join('').trimEnd() + below(job, entry, rest),
-  });
+  splice(job, entry.valueStart, end, anchor + first + comments.join('').trimEnd() + below(job, entry, rest));
 }
 
 /** False if no entry would be left, which only a replacement of the whole can express. */
@@ -123,14 +112,9 @@ function patchMap(job: Job, map: Collection, current: SourceNode, wanted: JsonOb
   const gone = entries.filter(({ key }) => !target.has(key?.name ?? '') && !(merges && key?.name === '<<'));
   let added = [...target].filter(([key, value]) => !own.has(key) && !same(current.entries?.get(key)?.value, value));
 
-  const [old, fresh] = [gone[0], added[0]];
-  if (
-    old?.key &&
-    fresh &&
-    gone.length + added.length === 2 &&
-    same(current.entries?.get(old.key.name)?.value, fresh[1])
-  ) {
-    job.splices.push({ start: old.start, end: old.key.end, text: inline(fresh[0], job.style) });
+  const [old, fresh] = gone.length === 1 && added.length === 1 ? [gone[0], added[0]] : [];
+  if (old?.key && fresh && same(current.entries?.get(old.key.name)?.value, fresh[1])) {
+    splice(job, old.start, old.key.end, inline(fresh[0], job.style));
     gone.pop();
     added = [];
   }
@@ -154,11 +138,7 @@ function patchMap(job: Job, map: Collection, current: SourceNode, wanted: JsonOb
       appendLines(job, previous ?? last, mapLines({ [key]: value }, job.style));
     } else {
       const [line, ...rest] = mapLines({ [key]: value }, job.style);
-      job.splices.push({
-        start: first.start,
-        end: first.start,
-        text: line + below(job, first, rest) + job.eol + margin(job, first),
-      });
+      splice(job, first.start, first.start, line + below(job, first, rest) + job.eol + margin(job, first));
     }
   }
   remove(job, map, entries, removed);
@@ -205,16 +185,12 @@ function below(job: Job, entry: Entry, lines: string[]): string {
 
 function appendLines(job: Job, after: Entry, lines: string[]): void {
   const at = lineEnd(job.text, after.end);
-  job.splices.push({ start: at, end: at, text: below(job, after, lines) });
+  splice(job, at, at, below(job, after, lines));
 }
 
 function appendInFlow(job: Job, after: Entry, key: string, value: Json): void {
   const entry = key + inline(value, job.style);
-  job.splices.push({
-    start: after.end,
-    end: after.end,
-    text: `,${startsLine(job, after) ? below(job, after, [entry]) : ` ${entry}`}`,
-  });
+  splice(job, after.end, after.end, `,${startsLine(job, after) ? below(job, after, [entry]) : ` ${entry}`}`);
 }
 
 function remove(job: Job, parent: Collection, entries: Entry[], removed: ReadonlySet<Entry>): void {
@@ -223,7 +199,7 @@ function remove(job: Job, parent: Collection, entries: Entry[], removed: Readonl
   for (const [index, entry] of entries.entries()) {
     if (!removed.has(entry)) continue;
     const [previous, next] = [entries[index - 1], entries[index + 1]];
-    const cut = (start: number, end: number): number => job.splices.push({ start, end, text: '' });
+    const cut = (start: number, end: number): void => splice(job, start, end, '');
     const end = parent.flow ? skipGap(text, entry.end) + 1 : lineEnd(text, entry.end);
     if (parent.flow && previous && index > lastKept) cut(previous.end, entry.end);
     else if (next && (parent.flow || !previous) && !removed.has(next) && text.slice(end, next.start).trim() === '')
