@@ -30,6 +30,7 @@ import { readSource } from '../../src/shared/yaml/source.ts';
 vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}) }));
 vi.mock('../../src/renderer/ui/toast.tsx', () => ({
   toast() {},
+  orToast: (_failure, action) => action(),
   toastError(_title, error) {
     throw error;
   },

@@ -37,33 +37,29 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
   const agents = useMemo(() => new Map(savedAgents(listing).map((agent) => [agent.name, agent])), [listing]);
   const names = agentNames(listing);
   const current = names.find((name) => name === selected) ?? 'coder';
+
+  function choose(name: string): void {
+    useAgentsPage.setState({ selected: name });
+    setShowsHosts(false);
+  }
+
+  function add(): void {
+    setAdding(true);
+    setShowsHosts(false);
+  }
+
   return (
     <>
       <Sidebar label="Agent list">
         <SidebarSection title="Agents">
           <SidebarList>
             {names.map((name) => (
-              <SidebarItem
-                key={name}
-                current={name === current && !showsHosts}
-                onClick={() => {
-                  useAgentsPage.setState({ selected: name });
-                  setShowsHosts(false);
-                }}
-              >
+              <SidebarItem key={name} current={name === current && !showsHosts} onClick={() => choose(name)}>
                 <AgentRow listing={listing} name={name} agent={agents.get(name)} />
               </SidebarItem>
             ))}
           </SidebarList>
-          <TextButton
-            data-command
-            className="mx-2.5 flex items-center gap-1 self-start"
-            onClick={() => {
-              setAdding(true);
-              setShowsHosts(false);
-            }}
-          >
-            <Plus />
+          <TextButton data-command icon={Plus} className="mx-2.5 self-start" onClick={add}>
             Add an agent
           </TextButton>
         </SidebarSection>

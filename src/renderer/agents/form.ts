@@ -3,7 +3,7 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import { HARNESSES, isHarness } from '../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
 import { foreignKeys, resolveAgents } from '../../shared/agents/resolve.ts';
-import { isRecord, type Json, type JsonObject } from '../../shared/json.ts';
+import { fieldsOf, type Json, type JsonObject } from '../../shared/json.ts';
 import type { Scope } from '../../shared/scope.ts';
 import type { AgentChanges, AgentsListing, Declaration } from '../../shared/window/agents.ts';
 import { readValue } from '../../shared/yaml/fields.ts';
@@ -38,8 +38,7 @@ export function declarationIn(listing: AgentsListing, scope: Scope, name: string
 
 /** A field's value in a declaration's keys or in a resolved agent, as the form shows it. */
 export function textIn(settings: object | undefined, field: FieldName): string {
-  const child = (parent: unknown, key: string): unknown => (isRecord(parent) ? parent[key] : undefined);
-  const value = child(isPricePart(field) ? child(settings, 'price') : settings, field) ?? '';
+  const value = fieldsOf(isPricePart(field) ? fieldsOf(settings).price : settings)[field] ?? '';
   const spell = (each: unknown): string => (typeof each === 'object' ? JSON.stringify(each) : String(each));
   return Array.isArray(value) ? value.map(spell).join('\n') : spell(value);
 }

@@ -21,8 +21,7 @@ interface AgentsPage {
 /** Each check starts a CLI, and a config may declare any number of agents. */
 const CHECKS_AT_ONCE = 3;
 
-const initial = (): AgentsPage => ({ edits: new Map(), health: new Map() });
-export const useAgentsPage = create<AgentsPage>(initial);
+export const useAgentsPage = create<AgentsPage>(() => ({ edits: new Map(), health: new Map() }));
 
 /** The latest check of each agent. The answer to any other is out of date. */
 const checks = new Map<string, symbol>();
@@ -31,7 +30,7 @@ let latestReading: symbol | undefined;
 onProjectSwitch(() => {
   checks.clear();
   latestReading = undefined;
-  useAgentsPage.setState(initial(), true);
+  useAgentsPage.setState(useAgentsPage.getInitialState(), true);
 });
 
 function withEntry<V>(map: ReadonlyMap<string, V>, key: string, value: V | undefined): Map<string, V> {

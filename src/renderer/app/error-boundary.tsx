@@ -1,8 +1,6 @@
-import { CircleX } from 'lucide-react';
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../shared/problem.ts';
-import { Button } from '../ui/button.tsx';
-import { EmptyState } from '../ui/empty-state.tsx';
+import { Failure } from '../ui/empty-state.tsx';
 
 /** Keeps a fault in one view from blanking the whole window. */
 export class ErrorBoundary extends Component<{ children: ReactNode }, { message?: string }> {
@@ -14,11 +12,8 @@ export class ErrorBoundary extends Component<{ children: ReactNode }, { message?
 
   override render(): ReactNode {
     if (this.state.message === undefined) return this.props.children;
-    const retry = <Button onClick={() => this.setState({ message: undefined })}>Try again</Button>;
-    return (
-      <EmptyState icon={CircleX} title="This view could not be drawn" action={retry}>
-        {`${this.state.message}\nYour runs are not affected.`}
-      </EmptyState>
-    );
+    const problem = { code: 'internal', message: `${this.state.message}\nYour runs are not affected.` } as const;
+    const retry = (): void => this.setState({ message: undefined });
+    return <Failure title="This view could not be drawn" problem={problem} onRetry={retry} />;
   }
 }

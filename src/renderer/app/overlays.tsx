@@ -2,9 +2,11 @@
 
 import type { ReactNode } from 'react';
 import { create } from 'zustand';
+import { useCommandsQuestion } from '../state/consent.ts';
+import { CommandList } from '../ui/command-list.tsx';
+import { FormDialog } from '../ui/form-dialog.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
-import { CommandsDialog } from './commands-dialog.tsx';
 import { Palette } from './palette.tsx';
 import { ShortcutsDialog } from './shortcuts-dialog.tsx';
 
@@ -35,5 +37,25 @@ export function Overlays(): ReactNode {
       {shown === 'shortcuts' && <ShortcutsDialog onClose={close} />}
       <CommandsDialog />
     </>
+  );
+}
+
+function CommandsDialog(): ReactNode {
+  const question = useCommandsQuestion();
+  if (!question) return null;
+  const { commands, answer } = question;
+  const isFirst = commands.every(({ accepted }) => !accepted);
+  return (
+    <FormDialog
+      title="This run will execute these commands"
+      description="They run on your machine, with your permissions. You will be asked again when they change."
+      onClose={() => answer(false)}
+      action="Allow and run"
+      onSubmit={() => answer(true)}
+    >
+      <CommandList
+        commands={commands.map((each) => ({ ...each, badge: each.accepted || isFirst ? undefined : 'new' }))}
+      />
+    </FormDialog>
   );
 }

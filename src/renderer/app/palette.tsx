@@ -5,7 +5,7 @@ import { type ReactNode, useMemo, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { useAnswer } from '../state/use-answer.ts';
 import { Keys } from '../ui/keys.tsx';
-import { toastError } from '../ui/toast.tsx';
+import { orToast } from '../ui/toast.tsx';
 import { type Entry, matching, ownEntries, plansAndRuns } from './palette-entries.ts';
 
 const MOST_SHOWN = 60;
@@ -23,11 +23,7 @@ export function Palette({ onClose, onShortcuts }: { onClose: () => void; onShort
     // The focus goes back first, so that the action may take it elsewhere.
     flushSync(onClose);
     await new Promise(requestAnimationFrame);
-    try {
-      await run();
-    } catch (error) {
-      toastError(`Could not do “${label}”`, error);
-    }
+    await orToast(`Could not do “${label}”`, run);
   }
 
   return (

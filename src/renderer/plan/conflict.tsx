@@ -3,7 +3,7 @@ import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
-import { toastError } from '../ui/toast.tsx';
+import { orToast } from '../ui/toast.tsx';
 import { revert, save, saveCopy } from './store/files.ts';
 
 const TITLE = 'The file has changed on disk';
@@ -11,7 +11,7 @@ const TITLE = 'The file has changed on disk';
 function Choices({ size, onChoose }: { size?: 'small'; onChoose?: () => void }): ReactNode {
   const choose = (action: () => Promise<unknown>, failure: string) => (): void => {
     onChoose?.();
-    action().catch((error) => toastError(failure, error));
+    void orToast(failure, action);
   };
   return (
     <>

@@ -16,7 +16,7 @@ import {
 import { BODY_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
-import { toast, toastError } from '../ui/toast.tsx';
+import { orToast, toast } from '../ui/toast.tsx';
 import { clearOf, isMostlyUnplaced, type Point, positionsOf, STEP, tidyPositions } from './positions.ts';
 import { applyEdit, currentPlan, edit, select, useEditor } from './store/editor.ts';
 
@@ -53,10 +53,8 @@ function besideSelection(id: string): Positions {
 }
 
 export function createTask(kind: TaskKind, { at, after = [], before }: Placement = {}): void {
-  const id = freeId(
-    new Set([...RESERVED_IDS, ...currentTasks().map((task) => task.id)]),
-    typeof kind === 'string' ? kind : kind.agent,
-  );
+  const taken = new Set([...RESERVED_IDS, ...currentTasks().map((task) => task.id)]);
+  const id = freeId(taken, typeof kind === 'string' ? kind : kind.agent);
   const body: JsonObject =
     typeof kind === 'string' ? { [BODY_KEYS[kind]]: '' } : { ...(kind.agent !== DEFAULT_AGENT && kind), prompt: '' };
   const positions = withMoved(at ? new Map([[id, at]]) : besideSelection(id));
@@ -100,7 +98,7 @@ export function selectionAsText(): string | undefined {
 
 /** The tasks keep their arrangement, at the first free place at or below where they were copied. */
 export function pasteText(text: string): void {
-  try {
+  void orToast('Could not paste', () => {
     const current = currentPlan()?.source;
     if (!current) return;
     const { source, tasks, layout, missing } = pasteTasks(current, text);
@@ -110,9 +108,7 @@ export function pasteText(text: string): void {
     if (missing.length > 0) {
       toast('Pasted without some dependencies', `This plan has no ${listNames(missing)}. Check the templates too.`);
     }
-  } catch (error) {
-    toastError('Could not paste', error);
-  }
+  });
 }
 
 export function duplicateSelection(): void {

@@ -9,7 +9,7 @@ import { navigate } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
-import { toastError } from '../ui/toast.tsx';
+import { orToast } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { ConflictDialog } from './conflict.tsx';
@@ -33,7 +33,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
     setConflict(false);
 
     setForecast(undefined);
-    await action().catch((error) => toastError(`Could not ${what} the plan`, error));
+    await orToast(`Could not ${what} the plan`, action);
     setBusy(undefined);
   };
   const onSave = attempt('save', async () => setConflict(!(await save())));

@@ -55,21 +55,14 @@ function PlanList({ plan }: { plan: OpenPlan | undefined }): ReactNode {
         </SidebarList>
       </div>
       <div className="flex gap-4 px-2.5">
-        <TextButton data-command className="flex items-center gap-1" onClick={() => setMaking('blank')}>
-          <Plus />
+        <TextButton data-command icon={Plus} onClick={() => setMaking('blank')}>
           New plan
         </TextButton>
-        <TextButton className="flex items-center gap-1" onClick={browsePlans}>
-          <FolderOpen />
+        <TextButton icon={FolderOpen} onClick={browsePlans}>
           Open…
         </TextButton>
       </div>
-      <TextButton
-        data-command
-        className="mx-2.5 flex items-center gap-1 self-start"
-        onClick={() => setMaking('template')}
-      >
-        <Plus />
+      <TextButton data-command icon={Plus} className="mx-2.5 self-start" onClick={() => setMaking('template')}>
         New from template
       </TextButton>
       {making === 'blank' && <NewPlanDialog onClose={() => setMaking(undefined)} />}
@@ -97,47 +90,33 @@ function NewPlanDialog({ onClose }: { onClose: () => void }): ReactNode {
   );
 }
 
-function Palette({ plan }: { plan: OpenPlan }): ReactNode {
-  const follow = useFollow();
-  const add = (kind: TaskKind): void => follow(() => createTask(kind), 'body');
+function Palette({ plan: { agents } }: { plan: OpenPlan }): ReactNode {
+  const found = useEditor((editor) => editor.config?.installed);
+  const missing = agents.filter(({ harness, bin }) => !HARNESSES[harness].template && !bin && !found?.[harness]);
+  const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');
   return (
     <SidebarSection title="Drag onto the canvas">
-      {plan.agents.map((agent) => (
+      {agents.map((agent) => (
         <PaletteItem
           key={agent.name}
           kind={{ agent: agent.name }}
           detail={describeAgent(agent)}
           warning={agentWarnings(agent)[0]}
-          onAdd={add}
         />
       ))}
-      <PaletteItem kind="command" detail="a program, no tokens" onAdd={add} />
-      <PaletteItem kind="approval" detail="waits for you" onAdd={add} />
-      <MissingCliNote plan={plan} />
+      <PaletteItem kind="command" detail="a program, no tokens" />
+      <PaletteItem kind="approval" detail="waits for you" />
+      {missing.length > 0 && (
+        <p className="px-0.5 text-muted text-sm">
+          No {clis} was found on your PATH, so {missing.map(({ name }) => name).join(', ')} cannot run yet.
+        </p>
+      )}
     </SidebarSection>
   );
 }
 
-function MissingCliNote({ plan }: { plan: OpenPlan }): ReactNode {
-  const found = useEditor((editor) => editor.config?.installed);
-  const missing = plan.agents.filter(({ harness, bin }) => !HARNESSES[harness].template && !bin && !found?.[harness]);
-  if (missing.length === 0) return null;
-  const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');
-  return (
-    <p className="px-0.5 text-muted text-sm">
-      No {clis} was found on your PATH, so {missing.map(({ name }) => name).join(', ')} cannot run yet.
-    </p>
-  );
-}
-
-interface PaletteItemProps {
-  kind: TaskKind;
-  detail: string;
-  warning?: string;
-  onAdd: (kind: TaskKind) => void;
-}
-
-function PaletteItem({ kind, detail, warning, onAdd }: PaletteItemProps): ReactNode {
+function PaletteItem({ kind, detail, warning }: { kind: TaskKind; detail: string; warning?: string }): ReactNode {
+  const follow = useFollow();
   const name = typeof kind === 'string' ? { command: 'Command', approval: 'Approval' }[kind] : kind.agent;
   return (
     <button
@@ -148,7 +127,7 @@ function PaletteItem({ kind, detail, warning, onAdd }: PaletteItemProps): ReactN
       aria-description={warning ?? detail}
       title={warning ?? 'Drag onto the canvas, or click to add'}
       className="group flex cursor-grab items-center gap-1 rounded-lg border border-line-strong bg-card py-1.5 pr-1.5 pl-2.5 text-left hover:bg-hover"
-      onClick={() => onAdd(kind)}
+      onClick={() => follow(() => createTask(kind), 'body')}
       onDragStart={({ dataTransfer }) => {
         dataTransfer.setData(TASK_DRAG_TYPE, JSON.stringify(kind));
         dataTransfer.effectAllowed = 'copy';

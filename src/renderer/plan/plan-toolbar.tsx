@@ -1,10 +1,10 @@
 import { useReactFlow } from '@xyflow/react';
 import { Maximize, Redo2, Settings2, Undo2, WandSparkles } from 'lucide-react';
-import type { ReactNode } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 import { Button, IconButton, TextButton } from '../ui/button.tsx';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
 import { Segmented } from '../ui/segmented.tsx';
-import { toastError } from '../ui/toast.tsx';
+import { orToast } from '../ui/toast.tsx';
 import { tidyTasks } from './graph-edits.ts';
 import { canEdit, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './store/editor.ts';
 import { revert } from './store/files.ts';
@@ -20,9 +20,10 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
   const tasks = plan.draft?.tasks ?? [];
   const editable = canEdit(plan);
   const nameAt = plan.file.lastIndexOf('/') + 1;
+  const fit = (): void => void fitView(FIT_VIEW);
   const tidy = (): void => {
     tidyTasks();
-    void fitView(FIT_VIEW);
+    fit();
   };
   return (
     <div className="@container flex h-11.5 shrink-0 items-center gap-1.5 whitespace-nowrap border-b bg-panel px-3.5">
@@ -34,46 +35,17 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
       {isUnsaved(plan) && (
         <span className="ml-1.5 flex gap-1.5 text-muted text-sm">
           <span className="@max-2xl:sr-only">Unsaved ·</span>
-          <TextButton onClick={() => revert().catch((error) => toastError('Could not read the file', error))}>
-            Discard
-          </TextButton>
+          <TextButton onClick={() => orToast('Could not read the file', revert)}>Discard</TextButton>
         </span>
       )}
       <span className="grow" />
-      <IconButton
-        data-command
-        aria-keyshortcuts="Control+Z"
-        icon={Undo2}
-        label="Undo"
-        disabled={plan.past.length === 0}
-        onClick={undo}
-      />
-      <IconButton
-        data-command
-        aria-keyshortcuts="Control+Y"
-        icon={Redo2}
-        label="Redo"
-        disabled={plan.future.length === 0}
-        onClick={redo}
-      />
+      <Tool icon={Undo2} label="Undo" keys="Control+Z" disabled={plan.past.length === 0} onClick={undo} />
+      <Tool icon={Redo2} label="Redo" keys="Control+Y" disabled={plan.future.length === 0} onClick={redo} />
       {tab === 'graph' && (
         <>
           <span className="mx-1 h-4 border-l" />
-          <IconButton
-            data-command
-            icon={Maximize}
-            label="Fit the graph"
-            aria-keyshortcuts="F"
-            disabled={tasks.length === 0}
-            onClick={() => fitView(FIT_VIEW)}
-          />
-          <IconButton
-            data-command
-            icon={Settings2}
-            label="Plan settings"
-            disabled={!editable}
-            onClick={() => select([])}
-          />
+          <Tool icon={Maximize} label="Fit the graph" keys="F" disabled={tasks.length === 0} onClick={fit} />
+          <Tool icon={Settings2} label="Plan settings" disabled={!editable} onClick={() => select([])} />
           <Button
             size="small"
             data-command
@@ -89,4 +61,9 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
       )}
     </div>
   );
+}
+
+/** A button that the command palette offers too. */
+function Tool({ keys, ...rest }: ComponentProps<typeof IconButton> & { keys?: string }): ReactNode {
+  return <IconButton data-command aria-keyshortcuts={keys} {...rest} />;
 }

@@ -14,11 +14,11 @@ const MOST_FOR_DAGRE = 300;
 let lastLayout: { shape: string; positions: Positions } | undefined;
 
 export function tidyPositions(tasks: readonly DraftTask[]): Positions {
-  const graph = tasks.map(({ id, depends_on }) => ({ id, dependsOn: depends_on }));
+  const graph = tasks.map(({ id, depends_on }) => ({ id, depends_on }));
   const shape = JSON.stringify(graph);
   if (lastLayout?.shape === shape) return lastLayout.positions;
   const positions = new Map<string, [number, number]>();
-  if (graph.reduce((size, { dependsOn }) => size + 1 + dependsOn.length, 0) <= MOST_FOR_DAGRE) {
+  if (graph.reduce((size, { depends_on }) => size + 1 + depends_on.length, 0) <= MOST_FOR_DAGRE) {
     for (const [id, { x, y }] of layOut(graph, NODE_SIZE)) positions.set(id, [x, y]);
   } else {
     const { waves, stuck } = computeWaves(tasks);

@@ -83,11 +83,8 @@ function TaskPicker({ ids, onPick }: { ids: string[]; onPick: (id: string) => vo
 export function SessionField({ plan, task, bind }: TaskFieldsProps): ReactNode {
   const tasks = plan.draft?.tasks ?? [];
   const current = task.values.continue ?? '';
-  const choices = new Set([
-    '',
-    current,
-    ...tasks.filter(({ id, kind }) => kind === 'agent' && id !== task.id).map(({ id }) => id),
-  ]);
+  const others = tasks.filter(({ id, kind }) => kind === 'agent' && id !== task.id);
+  const choices = new Set(['', current, ...others.map(({ id }) => id)]);
   const choose = (id: string): void => {
     if (id === '' || !refusesCycle(id, task.id)) bind('continue').set(id || undefined);
   };

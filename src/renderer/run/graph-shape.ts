@@ -25,12 +25,12 @@ interface Unit {
   /** Only a frame has one. */
   title?: string;
   tasks: TaskBox[];
-  dependsOn: string[];
+  depends_on: string[];
 }
 
 interface TaskBox {
   id: string;
-  dependsOn: string[];
+  depends_on: string[];
   itemIds: string[];
   phase?: string;
 }
@@ -46,7 +46,7 @@ export function shapeOf(all: ReadonlyMap<string, TaskState>, folded: readonly st
   const tasks = [...all.values()].flatMap((task): TaskBox | [] =>
     task.item
       ? []
-      : { id: task.id, dependsOn: inputIdsOf(task), itemIds: itemIdsOf(task), phase: task.spec.call?.phase },
+      : { id: task.id, depends_on: inputIdsOf(task), itemIds: itemIdsOf(task), phase: task.spec.call?.phase },
   );
   const cards = new Map(
     tasks.flatMap(({ id, itemIds }) => {
@@ -103,15 +103,15 @@ function phasesOf(tasks: readonly TaskBox[]): Unit[] {
     id: frameId(index),
     title: phase ?? 'No phase',
     tasks: members,
-    dependsOn: index > 0 ? [frameId(index - 1)] : [],
+    depends_on: index > 0 ? [frameId(index - 1)] : [],
   }));
 }
 
 function siblingsOf(tasks: readonly TaskBox[]): Unit[] {
-  const siblingKey = ({ id, itemIds, dependsOn }: TaskBox): string =>
-    itemIds.length > 0 ? id : JSON.stringify(dependsOn.toSorted());
+  const siblingKey = ({ id, itemIds, depends_on }: TaskBox): string =>
+    itemIds.length > 0 ? id : JSON.stringify(depends_on.toSorted());
   const siblings = [...Map.groupBy(tasks, siblingKey).values()];
-  const units = siblings.flatMap((members, index): Omit<Unit, 'dependsOn'>[] =>
+  const units = siblings.flatMap((members, index): Omit<Unit, 'depends_on'>[] =>
     members.length > MOST_IN_A_COLUMN
       ? [{ id: frameId(index), title: 'Side by side', tasks: members }]
       : members.map((task) => ({ id: task.id, tasks: [task] })),
@@ -119,7 +119,7 @@ function siblingsOf(tasks: readonly TaskBox[]): Unit[] {
   const unitOf = new Map(units.flatMap((unit) => unit.tasks.map(({ id }) => [id, unit.id])));
   return units.map((unit) => ({
     ...unit,
-    dependsOn: unit.tasks[0]?.dependsOn.flatMap((id) => unitOf.get(id) ?? []) ?? [],
+    depends_on: unit.tasks[0]?.depends_on.flatMap((id) => unitOf.get(id) ?? []) ?? [],
   }));
 }
 
@@ -132,7 +132,7 @@ function arrange(
     return { size: { width, height }, places: new Map(tasks.map(({ id }) => [id, { x: 0, y: 0 }])) };
   const ids = new Set(tasks.map(({ id }) => id));
   const columns = Math.ceil(tasks.length / Math.max(MOST_IN_A_COLUMN, Math.round(Math.sqrt(tasks.length))));
-  const spots = tasks.some(({ dependsOn }) => dependsOn.some((id) => ids.has(id)))
+  const spots = tasks.some(({ depends_on }) => depends_on.some((id) => ids.has(id)))
     ? [...layOut(tasks, TASK_SIZE)]
     : tasks.map(({ id }, index) => {
         const [column, row] = [index % columns, Math.floor(index / columns)];
@@ -148,8 +148,8 @@ function arrange(
 
 function edgesOf(units: readonly Unit[]): GraphShape['edges'] {
   const unitOf = new Map(units.flatMap((unit) => unit.tasks.map(({ id }) => [id, unit])));
-  const sourcesOf = ({ dependsOn }: TaskBox): string[] =>
-    [...Map.groupBy(new Set(dependsOn), (id) => unitOf.get(id))].flatMap(([unit, ids]) =>
+  const sourcesOf = ({ depends_on }: TaskBox): string[] =>
+    [...Map.groupBy(new Set(depends_on), (id) => unitOf.get(id))].flatMap(([unit, ids]) =>
       unit && ids.length > 1 && ids.length === unit.tasks.length ? unit.id : ids,
     );
   return units.flatMap((unit) => {

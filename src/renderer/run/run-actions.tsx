@@ -8,8 +8,8 @@ import { needsOf } from '../../shared/run/views/needs.ts';
 import { navigate } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
-import { stop } from './actions.ts';
 import { BudgetDialog, type BudgetPurpose } from './budget-dialog.tsx';
+import { stop } from './task-buttons.tsx';
 
 export function RunActions({ run }: { run: Run }): ReactNode {
   const [asking, setAsking] = useState<BudgetPurpose>();

@@ -9,10 +9,10 @@ import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Failure, Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
+import { ProposalBanner } from './approvals.tsx';
 import { useChangedFilesFeed } from './changed-files.ts';
 import { PaneGrid } from './pane-grid.tsx';
 import { enlarge, usePanes } from './panes.ts';
-import { ProposalBanner } from './proposal-banner.tsx';
 import { RunActions } from './run-actions.tsx';
 import { RunGraph } from './run-graph.tsx';
 import { RunHeader } from './run-header.tsx';
@@ -20,12 +20,10 @@ import { RunList } from './run-list.tsx';
 import { RunTimeline } from './run-timeline.tsx';
 import { RunWarnings } from './run-warnings.tsx';
 
-type Overview = 'graph' | 'timeline';
-
-const OVERVIEWS: { value: Overview; label: string }[] = [
+const OVERVIEWS = [
   { value: 'graph', label: 'Graph' },
   { value: 'timeline', label: 'Timeline' },
-];
+] as const;
 
 export function RunView(): ReactNode {
   useRunFeed();
@@ -56,7 +54,7 @@ function ShownRun(): ReactNode {
 
 function RunDetails({ run }: { run: Run }): ReactNode {
   const isCovered = usePanes(({ enlarged }) => enlarged !== undefined);
-  const [overview, setOverview] = useState<Overview>('graph');
+  const [overview, setOverview] = useState<'graph' | 'timeline'>('graph');
   useChangedFilesFeed(run.info.id, run.status === 'running');
 
   const Tasks = overview === 'graph' ? RunGraph : RunTimeline;

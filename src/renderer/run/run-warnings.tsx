@@ -1,10 +1,11 @@
 import { CircleX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Run } from '../../shared/run/model/state.ts';
-import { lacksNetwork, reviseRefusal } from '../../shared/run/rules/revisions.ts';
+import { lacksNetwork, NETWORK_ALLOWED, reviseRefusal } from '../../shared/run/rules/revisions.ts';
+import { sendMessage } from '../state/send.ts';
 import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
-import { allowNetwork } from './actions.ts';
+import { orToast } from '../ui/toast.tsx';
 
 export function RunWarnings({ run }: { run: Run }): ReactNode {
   const { problem, warnings } = run;
@@ -12,6 +13,8 @@ export function RunWarnings({ run }: { run: Run }): ReactNode {
     const task = run.tasks.get(taskId);
     return task !== undefined && lacksNetwork(run, task) && !reviseRefusal(run, task);
   };
+  const allowNetwork = (taskId: string): Promise<void> =>
+    orToast(`Could not go on with ${taskId}`, () => sendMessage(run.info.id, taskId, NETWORK_ALLOWED, true));
   if (!problem && warnings.length === 0) return null;
   return (
     <section
@@ -31,7 +34,7 @@ export function RunWarnings({ run }: { run: Run }): ReactNode {
           <TriangleAlert className="mt-0.5 text-warn" />
           {taskId ? `${taskId}: ${message}` : message}
           {lacks && taskId && canGrant(taskId) && (
-            <Button size="small" className="ml-auto shrink-0" onClick={() => allowNetwork(run.info.id, taskId)}>
+            <Button size="small" className="ml-auto shrink-0" onClick={() => allowNetwork(taskId)}>
               Allow the network and go on
             </Button>
           )}

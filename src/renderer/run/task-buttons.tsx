@@ -2,13 +2,17 @@ import { RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isGroup } from '../../shared/run/model/task.ts';
 import { retryRefusal } from '../../shared/run/rules/retry.ts';
-import { sendOnceAllowed } from '../state/send.ts';
+import { send, sendOnceAllowed } from '../state/send.ts';
 import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
+import { orToast } from '../ui/toast.tsx';
 import { useAction } from '../ui/use-action.ts';
-import { stop } from './actions.ts';
-import type { TaskProps } from './panes.ts';
-import { keepOpen } from './panes.ts';
+import { keepOpen, type TaskProps } from './panes.ts';
+
+/** Stops one task, or the whole run. */
+export async function stop(runId: string, taskId?: string): Promise<void> {
+  await orToast(`Could not stop ${taskId ?? 'the run'}`, () => send(runId, { type: 'stop', taskId }));
+}
 
 /** Nothing, for a task that cannot be stopped. */
 export function StopButton({ run, task: { id, stage } }: TaskProps): ReactNode {

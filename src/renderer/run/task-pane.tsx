@@ -3,15 +3,16 @@ import { type KeyboardEvent, type ReactNode, useRef, useState } from 'react';
 import { isCheck, leavesOf, taskStatus, waitOf } from '../../shared/run/model/select.ts';
 import { agentNameOf, isApproval, problemOf, questionOf, waitsFor } from '../../shared/run/model/task.ts';
 import { reasonOfHold } from '../../shared/run/views/report.ts';
+import { request } from '../state/bridge.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { adviceFor } from '../ui/advice.ts';
 import { IconButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { Select } from '../ui/inputs.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
+import { orToast, toast } from '../ui/toast.tsx';
 import { useNow } from '../ui/use-now.ts';
-import { copyTranscript } from './actions.ts';
-import { ApprovalQuestion } from './approval-question.tsx';
+import { ApprovalQuestion } from './approvals.tsx';
 import { CandidateTabs, ChoiceNotice } from './candidate-tabs.tsx';
 import { describeTask } from './describe-task.ts';
 import { MessageBox } from './message-box.tsx';
@@ -51,14 +52,15 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
   const leafId = found?.leafId ?? chosen?.leafId ?? latest?.id;
   const shown = chosen?.leafId === leafId ? chosen : parts.findLast((part) => part.leafId === leafId);
 
-  function search(isOn: boolean): void {
-    setSearching(isOn);
-    if (isOn) {
-      keepOpen(task.id);
-    } else {
-      setFound(undefined);
-      searchButton.current?.focus();
-    }
+  function openSearch(): void {
+    setSearching(true);
+    keepOpen(task.id);
+  }
+
+  function closeSearch(): void {
+    setSearching(false);
+    setFound(undefined);
+    searchButton.current?.focus();
   }
 
   function choose(key: string): void {
@@ -75,7 +77,7 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
   }
 
   function onKeyDown({ key, ctrlKey, metaKey }: KeyboardEvent): void {
-    if (key === 'f' && (ctrlKey || metaKey) && leafId) search(true);
+    if (key === 'f' && (ctrlKey || metaKey) && leafId) openSearch();
     if (key === 'Escape' && isEnlarged) enlarge(undefined);
   }
 
@@ -97,7 +99,7 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
               icon={Search}
               label="Search the transcript"
               aria-pressed={isSearching}
-              onClick={() => search(!isSearching)}
+              onClick={isSearching ? closeSearch : openSearch}
             />
             <IconButton
               icon={Braces}
@@ -131,7 +133,7 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
         </div>
       )}
       {isSearching && (
-        <SearchBar runId={run.info.id} leafIds={leafIds} raw={raw} onFound={setFound} onClose={() => search(false)} />
+        <SearchBar runId={run.info.id} leafIds={leafIds} raw={raw} onFound={setFound} onClose={closeSearch} />
       )}
       {leafId ? (
         <Transcript
@@ -177,4 +179,12 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
       {agentNameOf(task) && leafId && !run.info.drafting && <MessageBox run={run} task={task} />}
     </section>
   );
+}
+
+async function copyTranscript(runId: string, leafIds: string[], raw: boolean): Promise<void> {
+  await orToast('Could not copy the transcript', async () => {
+    const { isWhole } = await request('run.copy', { runId, leafIds, raw });
+    if (isWhole) toast('Copied the transcript');
+    else toast('Copied the start of the transcript', '`fanfold logs` prints all of it.');
+  });
 }

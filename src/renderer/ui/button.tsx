@@ -60,6 +60,13 @@ export function IconButton({ icon: Icon, label, className, ...rest }: IconButton
 }
 
 /** A button that reads as a link, for an action inside a line of text. */
-export function TextButton({ className, ...rest }: ComponentProps<'button'>): ReactNode {
-  return <button type="button" className={classes('rounded-sm text-link hover:underline', className)} {...rest} />;
+export function TextButton(props: Omit<ButtonProps, 'variant' | 'size'>): ReactNode {
+  const { icon: Icon, className, children, ...rest } = props;
+  const look = classes('rounded-sm text-link hover:underline', Icon && 'flex items-center gap-1', className);
+  return (
+    <button type="button" className={look} {...rest}>
+      {Icon && <Icon />}
+      {children}
+    </button>
+  );
 }

@@ -4,8 +4,10 @@ import { visible } from '../../shared/text.ts';
 import { Chip } from './chip.tsx';
 import { DialogSection } from './dialog.tsx';
 
+type Listed = ProposedCommand & { badge?: string };
+
 /** What a run would execute, by the file that asks for it. */
-export function CommandList({ commands }: { commands: readonly (ProposedCommand & { badge?: string })[] }): ReactNode {
+export function CommandList({ commands }: { commands: readonly Listed[] }): ReactNode {
   return [...Map.groupBy(commands, ({ source }) => source)].map(([source, group]) => (
     <DialogSection key={source} title={source}>
       <Commands commands={group} />
@@ -14,11 +16,7 @@ export function CommandList({ commands }: { commands: readonly (ProposedCommand 
 }
 
 /** With nothing cut and nothing hidden. */
-export function Commands({
-  commands,
-}: {
-  commands: { purpose: string; command: string; badge?: string }[];
-}): ReactNode {
+export function Commands({ commands }: { commands: Pick<Listed, 'purpose' | 'command' | 'badge'>[] }): ReactNode {
   return (
     <ul className="divide-y rounded-lg border bg-canvas">
       {[...new Map(commands.map((each) => [JSON.stringify(each), each]))].map(([key, { purpose, command, badge }]) => (

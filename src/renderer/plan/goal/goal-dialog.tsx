@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect } from 'react';
 import { agentWarnings, isReadOnly, unpricedWarnings } from '../../../shared/agents/describe.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
+import { formatTokens } from '../../../shared/format.ts';
 import { PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { parseCount } from '../../../shared/yaml/count.ts';
@@ -14,8 +15,7 @@ import { FormDialog } from '../../ui/form-dialog.tsx';
 import { readLimits } from '../../ui/limits.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { useEditor } from '../store/editor.ts';
-import { LimitFields } from './limits.tsx';
-import { closeGoal, editForm, follow, isAgentAllowed, useGoal } from './store.ts';
+import { bindField, closeGoal, follow, isAgentAllowed, useGoal } from './store.ts';
 
 const askLatest = (): Promise<DraftingStatus | undefined> => request('planner.status', {});
 
@@ -57,8 +57,7 @@ export function GoalDialog(): ReactNode {
         autoFocus
         aria-keyshortcuts="Control+Enter"
         placeholder="Limit each client to 100 requests a minute. Answer 429 with Retry-After, and document it."
-        value={form.goal}
-        onChange={(goal) => editForm({ goal })}
+        {...bindField(form, 'goal')}
         onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) =>
           key === 'Enter' && (ctrlKey || metaKey) && currentTarget.form?.requestSubmit()
         }
@@ -68,15 +67,9 @@ export function GoalDialog(): ReactNode {
           label="Agent"
           hint={agent && !isReadOnly(agent) ? 'Not read-only. Its edits are not used.' : undefined}
           options={agentOptions(agents, form.agent, { described: true })}
-          value={form.agent}
-          onChange={(name) => editForm({ agent: name })}
+          {...bindField(form, 'agent')}
         />
-        <InputField
-          label="Most tasks"
-          error={tasksError}
-          value={form.maxTasks}
-          onChange={(text) => editForm({ maxTasks: text })}
-        />
+        <InputField label="Most tasks" error={tasksError} {...bindField(form, 'maxTasks')} />
         <LimitFields tokens={PLANNER_MAX_TOKENS} usd="No limit" />
       </div>
       {warnings.map((warning) => (
@@ -92,5 +85,22 @@ export function GoalDialog(): ReactNode {
         </p>
       )}
     </FormDialog>
+  );
+}
+
+/** The limits on drafting itself, as two cells of a grid. The props say what applies when a field is left empty. */
+export function LimitFields({ tokens, usd }: { tokens: number; usd: string }): ReactNode {
+  const form = useGoal((goal) => goal.form);
+  const { tokensError, usdError } = readLimits(form.maxTokens, form.maxUsd);
+  return (
+    <>
+      <InputField
+        label="Token limit for drafting"
+        error={tokensError}
+        placeholder={formatTokens(tokens)}
+        {...bindField(form, 'maxTokens')}
+      />
+      <InputField label="Cost limit in dollars" error={usdError} placeholder={usd} {...bindField(form, 'maxUsd')} />
+    </>
   );
 }

@@ -17,14 +17,7 @@ const MARGIN = 12;
 
 /** A small picture of a plan that is not open yet. */
 export function GraphPreview({ tasks, stuck = [], className }: GraphPreviewProps): ReactNode {
-  const places = useMemo(
-    () =>
-      layOut(
-        tasks.map(({ id, depends_on }) => ({ id, dependsOn: depends_on })),
-        CELL,
-      ),
-    [tasks],
-  );
+  const places = useMemo(() => layOut(tasks, CELL), [tasks]);
   const corners = [...places.values()];
   const width = Math.max(0, ...corners.map(({ x }) => x)) + NODE.width + 2 * MARGIN;
   const height = Math.max(0, ...corners.map(({ y }) => y)) + NODE.height + 2 * MARGIN;

@@ -4,8 +4,7 @@ import { Button } from '../../ui/button.tsx';
 import { TopBarActions } from '../../ui/top-bar-actions.tsx';
 import { DraftDialog } from './draft-dialog.tsx';
 import { GoalDialog } from './goal-dialog.tsx';
-import { FailureDialog, ProgressDialog } from './progress-dialog.tsx';
-import { QuestionDialog } from './question-dialog.tsx';
+import { FailureDialog, ProgressDialog, QuestionDialog } from './progress-dialog.tsx';
 import { useGoal } from './store.ts';
 
 /** The top bar's button, and the dialog for whichever stage the drafting is at. */

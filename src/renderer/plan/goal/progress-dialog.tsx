@@ -1,22 +1,23 @@
-// The planner at work, and ended with no plan.
+// The planner at work, with a question, and ended with no plan.
 
 import { LoaderCircle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { formatCost, formatSpentTokens, formatTokens } from '../../../shared/format.ts';
-import { PLANNER_MAX_TOKENS } from '../../../shared/planner/drafting.ts';
+import { PLANNER_MAX_TOKENS, PLANNER_TASK } from '../../../shared/planner/drafting.ts';
 import type { Problem } from '../../../shared/problem.ts';
 import { tokensOf } from '../../../shared/spend.ts';
 import type { DraftingStatus } from '../../../shared/window/drafting.ts';
 import { navigate } from '../../state/navigation.ts';
-import { send, sendOnceAllowed } from '../../state/send.ts';
+import { send, sendMessage, sendOnceAllowed } from '../../state/send.ts';
 import { Button, TextButton } from '../../ui/button.tsx';
 import { Dialog } from '../../ui/dialog.tsx';
+import { TextAreaField } from '../../ui/fields.tsx';
 import { FormDialog } from '../../ui/form-dialog.tsx';
 import { askingForMore, readLimits } from '../../ui/limits.ts';
 import { Meter } from '../../ui/meter.tsx';
 import { Notice, ProblemNotice } from '../../ui/notice.tsx';
 import { toastError } from '../../ui/toast.tsx';
-import { LimitFields } from './limits.tsx';
+import { LimitFields } from './goal-dialog.tsx';
 import { closeGoal, follow, isAgentAllowed, showForm, useGoal } from './store.ts';
 
 export function Spent({ status: { runId, spend, status, maxTokens } }: { status: DraftingStatus }): ReactNode {
@@ -87,6 +88,31 @@ export function ProgressDialog({ status }: { status: DraftingStatus }): ReactNod
         <Spent status={status} />
       </div>
     </Dialog>
+  );
+}
+
+export function QuestionDialog({ status, question }: { status: DraftingStatus; question: string }): ReactNode {
+  const { runId, agent, goal } = status;
+  const [message, setMessage] = useState('');
+  async function answer(): Promise<void> {
+    if (!(await isAgentAllowed(agent))) return;
+    await sendMessage(runId, PLANNER_TASK, message);
+    await follow(runId);
+  }
+  return (
+    <FormDialog
+      title="The planner has a question"
+      onClose={closeGoal}
+      action="Send the answer"
+      failure="Could not send the answer"
+      canSubmit={message.trim() !== ''}
+      onSubmit={answer}
+      otherActions={<Button onClick={() => showForm({ goal })}>Change the goal</Button>}
+    >
+      <p className="wrap-anywhere">{question}</p>
+      <TextAreaField label="Your answer" autoFocus rows={3} value={message} onChange={setMessage} />
+      <Spent status={status} />
+    </FormDialog>
   );
 }
 

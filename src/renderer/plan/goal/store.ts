@@ -26,26 +26,29 @@ interface Goal {
   shown?: DraftingStatus;
 }
 
-const initial = (): Goal => ({
+export const useGoal = create<Goal>(() => ({
   isOpen: false,
   form: { goal: '', agent: PLANNER_AGENT, maxTasks: String(DEFAULT_MAX_TASKS), maxTokens: '', maxUsd: '' },
-});
-
-export const useGoal = create<Goal>(initial);
+}));
 
 let following: symbol | undefined;
 
 onProjectSwitch(() => {
   following = undefined;
-  useGoal.setState(initial(), true);
+  useGoal.setState(useGoal.getInitialState(), true);
 });
 
 export function closeGoal(): void {
   useGoal.setState({ isOpen: false });
 }
 
-export function editForm(changes: Partial<GoalForm>): void {
+function editForm(changes: Partial<GoalForm>): void {
   useGoal.setState(({ form }) => ({ form: { ...form, ...changes } }));
+}
+
+/** The props that tie a control to one field of the form. */
+export function bindField(form: GoalForm, field: keyof GoalForm): { value: string; onChange: (text: string) => void } {
+  return { value: form[field], onChange: (text) => editForm({ [field]: text }) };
 }
 
 export function showForm(changes: Partial<GoalForm> = {}): void {

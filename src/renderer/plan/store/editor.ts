@@ -11,7 +11,7 @@ import type { Problem } from '../../../shared/problem.ts';
 import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { onProjectSwitch, useOpened } from '../../state/project.ts';
-import { toastError } from '../../ui/toast.tsx';
+import { orToast } from '../../ui/toast.tsx';
 import { debounceTyping, flushTyping } from './typing.ts';
 
 const MOST_UNDO_STEPS = 200;
@@ -126,9 +126,7 @@ export function show({ file, saved, past, future, topic }: History, source: Sour
 export function change(history: History, source: Source): void {
   const { file, saved } = history;
   show(history, source);
-  request('plan.keep', { file, saved, text: source.text }).catch((error) =>
-    toastError('Could not back up your changes', error),
-  );
+  void orToast('Could not back up your changes', () => request('plan.keep', { file, saved, text: source.text }));
 }
 
 function record(plan: OpenPlan, source: Source, topic: string | undefined): void {
@@ -152,11 +150,7 @@ export function applyEdit(action: (source: Source) => Source, topic?: string): v
 }
 
 export function edit(action: (source: Source) => Source, topic?: string): void {
-  try {
-    applyEdit(action, topic);
-  } catch (error) {
-    toastError('Could not change the plan', error);
-  }
+  void orToast('Could not change the plan', () => applyEdit(action, topic));
 }
 
 export function undo(): void {

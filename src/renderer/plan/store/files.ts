@@ -6,7 +6,7 @@ import { toProblem } from '../../../shared/problem.ts';
 import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { useOpened } from '../../state/project.ts';
-import { toastError } from '../../ui/toast.tsx';
+import { orToast, toastError } from '../../ui/toast.tsx';
 import { change, currentPlan, isUnsaved, type OpenPlan, select, show, useEditor } from './editor.ts';
 
 let latestOpening = 0;
@@ -22,12 +22,8 @@ export function freeFile(name: string, extension = 'yaml'): string {
   const taken = new Set(
     files.filter((file) => file.startsWith(`${PLANS_FOLDER}/`)).map((file) => stemOf(file).toLowerCase()),
   );
-  const stem =
-    name
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu)
-      ?.join('-') ?? 'plan';
-  return `${PLANS_FOLDER}/${freeId(taken, stem.slice(0, 60))}.${extension}`;
+  const words = name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ['plan'];
+  return `${PLANS_FOLDER}/${freeId(taken, words.join('-').slice(0, 60))}.${extension}`;
 }
 
 /** Reads the list, the config and the open plan again. A plan with unsaved changes stays as it is. */
@@ -92,25 +88,21 @@ export async function openPlan(file: string): Promise<void> {
 }
 
 export async function browsePlans(): Promise<void> {
-  try {
+  await orToast('Could not open that plan', async () => {
     const { file } = await request('plan.browse', {});
     if (file) await openPlan(file);
-  } catch (error) {
-    toastError('Could not open that plan', error);
-  }
+  });
 }
 
 /** Shows a new plan in the editor. Nothing is written to the repository until it is saved. */
 export async function createPlan(name: string, source: () => Source): Promise<void> {
-  try {
+  await orToast('Could not make the plan', async () => {
     // A plan may have appeared since the last listing, and its name is not free.
     await refreshList();
     change({ file: freeFile(name), saved: null, past: [], future: [] }, source());
     select([]);
     await refreshList();
-  } catch (error) {
-    toastError('Could not make the plan', error);
-  }
+  });
 }
 
 /** Undo brings back what this replaces. */

@@ -11,6 +11,7 @@ import type { Row, ToolRow } from './rows.ts';
 import { StreamingMessage } from './streaming-message.tsx';
 
 const NOTICE_TONES = { info: 'neutral', warning: 'warn', error: 'bad' } as const;
+const DIFF_LINES: Record<string, string> = { '+': 'bg-good/12', '-': 'bg-bad/12', '@': 'text-muted' };
 const ACTIONS: Partial<Record<ToolAction, string>> = { run: 'Run', edit: 'Edit', read: 'Read', search: 'Search' };
 
 interface Folding {
@@ -134,25 +135,15 @@ function Output({ text, omitted }: { text: string; omitted?: number }): ReactNod
 }
 
 function DiffLines({ text }: { text: string }): ReactNode {
+  const lines = text.trimEnd().split('\n');
   return (
     <pre className="wrap-anywhere overflow-hidden whitespace-pre-wrap rounded-sm font-mono">
-      {text
-        .trimEnd()
-        .split('\n')
-        .map((line, index) => (
-          <span
-            key={index}
-            className={classes(
-              'flex px-2',
-              line[0] === '+' && 'bg-good/12',
-              line[0] === '-' && 'bg-bad/12',
-              line[0] === '@' && 'text-muted',
-            )}
-          >
-            <span className="w-4 shrink-0 select-none">{line[0] !== '@' && line[0]}</span>
-            {line.slice(1)}
-          </span>
-        ))}
+      {lines.map((line, index) => (
+        <span key={index} className={classes('flex px-2', DIFF_LINES[line.charAt(0)])}>
+          <span className="w-4 shrink-0 select-none">{line[0] !== '@' && line[0]}</span>
+          {line.slice(1)}
+        </span>
+      ))}
     </pre>
   );
 }

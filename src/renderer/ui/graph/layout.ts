@@ -2,7 +2,7 @@ import { Graph, layout } from '@dagrejs/dagre';
 
 interface GraphTask {
   id: string;
-  dependsOn: readonly string[];
+  depends_on: readonly string[];
   /** If it differs from the rest. */
   size?: { width: number; height: number };
 }
@@ -20,7 +20,7 @@ export function layOut(
   for (const [index, task] of tasks.entries()) graph.setNode(`n${index}`, { ...(task.size ?? size) });
   // dagre stacks siblings in the reverse of the order in which their edges were added.
   for (const task of tasks.toReversed()) {
-    for (const dependency of task.dependsOn.toReversed()) {
+    for (const dependency of task.depends_on.toReversed()) {
       const [from, to] = [keys.get(task.id), keys.get(dependency)];
       if (from && to) graph.setEdge(from, to, {});
     }
