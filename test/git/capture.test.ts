@@ -169,6 +169,7 @@ test('a workspace that is missing, parked, or of another run is never taken for 
   rmSync(dir, { recursive: true });
   expect(await captureWorkspace(lab.store, slot, { runId, start })).toEqual({
     commit: start,
-    warnings: [expect.stringContaining('deleted')],
+    isGone: true,
+    warnings: [],
   });
 });

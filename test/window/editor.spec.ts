@@ -289,7 +289,10 @@ test('in a large plan, typing with no pause after it is undone, saved and kept o
   await page.keyboard.type(' Now.');
   await expect(taskNode(page, 't0')).toContainText('Go. Now.');
 
-  // From here on the debounce never ends by itself.
+  // From here on the debounce never ends by itself, nor through news of the saved file, which may come at any time.
+  await first.app.evaluate(({ BrowserWindow }) => {
+    BrowserWindow.getAllWindows()[0].webContents.send = () => {};
+  });
   await page.evaluate(() => {
     const real = window.setTimeout;
     window.setTimeout = ((action: () => void, ms: number) => real(action, ms === 200 ? 3_600_000 : ms)) as typeof real;

@@ -98,10 +98,16 @@ export function stayAwakeCommand(): [name: string, ...args: string[]] {
  */
 export function inheritedDescriptors(): number[] {
   const CLOSE_ON_EXEC = 0o2000000;
-  return (isLinux ? readdirSync('/proc/self/fdinfo') : []).map(Number).filter((fd) => {
-    // It may have been closed since the listing.
-    const info = ignoringErrors(() => readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'));
-    const flags = info && /^flags:\s*(\d+)/m.exec(info)?.[1];
-    return flags && (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
-  });
+  if (!isLinux) return [];
+  const limit = Number(/^Max open files +(\d+)/m.exec(readFileSync('/proc/self/limits', 'latin1'))?.[1] ?? Infinity);
+  return readdirSync('/proc/self/fdinfo')
+    .map(Number)
+    .filter((fd) => {
+      // Node needs as many free ones above it to put another in its place, or the child does not start at all.
+      if (fd > limit / 2) return false;
+      // It may have been closed since the listing.
+      const info = ignoringErrors(() => readFileSync(`/proc/self/fdinfo/${fd}`, 'latin1'));
+      const flags = info && /^flags:\s*(\d+)/m.exec(info)?.[1];
+      return flags && (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
+    });
 }
