@@ -44,9 +44,11 @@ test('the ACP SDK is in no file that loads before an ACP agent runs', () => {
   const holders = filesIn('out/main').filter((file) =>
     readFileSync(join(root, file), 'utf8').includes('session/set_mode"'),
   );
-  expect(holders).toHaveLength(1);
+  // The owner is bundled apart from the rest.
+  expect(holders).toHaveLength(2);
+  const names = holders.map((holder) => posix.basename(holder)).join('|');
   const importers = filesIn('out/main').filter((file) =>
-    new RegExp(`^import .*${posix.basename(holders[0])}`, 'm').test(readFileSync(join(root, file), 'utf8')),
+    new RegExp(`^import .*(${names})`, 'm').test(readFileSync(join(root, file), 'utf8')),
   );
   expect(importers).toEqual([]);
 });
