@@ -15,7 +15,7 @@ const FILES = 200;
 const STARTS_A_ROUND = 5;
 
 /** A repository, and a way to run a plan on it with an empty data folder. */
-function openProject(dir: string, files = FILES) {
+export function openProject(dir: string, files = FILES) {
   const [repo, home, file] = [makeRepository(dir, files), join(dir, 'home'), join(dir, 'plan.json')];
   function run(plan: { tasks: object[]; concurrency?: number }, env?: Record<string, string>): number {
     rmSync(home, { recursive: true, force: true });
@@ -29,7 +29,7 @@ function openProject(dir: string, files = FILES) {
   return { repo, home, run };
 }
 
-function commands(count: number, run: (index: number) => string): { tasks: object[] } {
+export function commands(count: number, run: (index: number) => string): { tasks: object[] } {
   return { tasks: Array.from({ length: count }, (_, index) => ({ id: `t${index}`, run: run(index) })) };
 }
 

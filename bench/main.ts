@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { manyResults, manyTasks, statusCommand, taskGraph } from './engine.ts';
 import { largeHook, smallHook } from './hook.ts';
+import { badTask, largeBinary, longBranch } from './landing.ts';
 import { planEditor } from './plan-editor.ts';
 import { longFile, manyFiles } from './review.ts';
 import type { Row } from './row.ts';
@@ -19,6 +20,9 @@ const ROWS: Row[] = [
   manyTasks,
   manyResults,
   statusCommand,
+  longBranch,
+  largeBinary,
+  badTask,
   smallHook,
   largeHook,
   planEditor,

@@ -12,13 +12,6 @@ export interface FileChange {
   newMode: string;
 }
 
-/** A file selected from a patch. */
-export interface SelectedFile {
-  path: string;
-  /** Positions of the selected hunks in that file's patch, from 0. Absent for the whole file. */
-  hunks?: number[];
-}
-
 /** Why a file stands in the way of an apply or an undo. `reason` reads on from the path. */
 export interface Refusal {
   path: string;

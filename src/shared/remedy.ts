@@ -3,9 +3,10 @@
 export type Remedy =
   | { kind: 'raise_budget'; runId: string; limit: 'tokens' | 'usd' }
   | {
-      kind: 'wait_or_stop' | 'approve_run' | 'resume_stale' | 'choose_winner' | 'apply_to_branch' | 'see_tasks';
+      kind: 'wait_or_stop' | 'approve_run' | 'resume_stale' | 'choose_winner' | 'see_tasks';
       runId: string;
     }
+  | { kind: 'apply_to_branch' | 'redo' | 'resolve' | 'mend_whole' | 'force'; runId: string }
   | { kind: 'verify_again'; hasAgent: boolean; wasFenced: boolean }
   | { kind: 'list_runs' | 'answer_question' | 'other_candidate' | 'review_again' | 'resolve_markers' }
   | { kind: 'free_space' | 'save_work' | 'check_agent' | 'commit_uncommitted' | 'open_fence' };
@@ -31,7 +32,15 @@ function inTerminal(remedy: Remedy): string {
     case 'choose_winner':
       return `\`fanfold status ${remedy.runId}\` lists them, and \`fanfold choose\` takes one that has passed.`;
     case 'apply_to_branch':
-      return `The work is kept. Put your own changes to those files aside and apply again, or take it to a branch: \`fanfold apply ${remedy.runId} --branch NAME\`.`;
+      return `The work is kept. Put your own changes to those files aside and apply again, have an agent fit it to them with \`fanfold resolve ${remedy.runId}\`, or take it to a branch: \`fanfold apply ${remedy.runId} --branch NAME\`.`;
+    case 'redo':
+      return `The work is kept. Have an agent fit it to your files as they are now: \`fanfold resolve ${remedy.runId}\`.`;
+    case 'resolve':
+      return `Resolve with an agent: \`fanfold resolve ${remedy.runId}\`. Or apply some of the tasks by name.`;
+    case 'mend_whole':
+      return `The work is kept. Revise a task, or try fewer with \`fanfold verify ${remedy.runId} TASK…\`. A resume verifies again.`;
+    case 'force':
+      return `Mend it, try fewer tasks with \`fanfold verify ${remedy.runId} TASK…\`, or add --force to take it as it is.`;
     case 'see_tasks':
       return `\`fanfold status ${remedy.runId}\` shows which tasks did.`;
     case 'verify_again': {

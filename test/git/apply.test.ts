@@ -2,10 +2,12 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeApply } from '../../src/main/git/apply.ts';
+import { blocksOf } from '../../src/main/git/left-out.ts';
 import { listApplies } from '../../src/main/git/recover.ts';
+import { diffWithRenames } from '../../src/main/git/trees.ts';
 import { planUndo } from '../../src/main/git/undo.ts';
 import { fingerprint, writeFiles } from '../support/repo.ts';
-import { contents, lines, openLab, read } from './lab.ts';
+import { contents, type Lab, lines, openLab, read } from './lab.ts';
 
 const edit = { 'a.txt': lines({ 2: 'agent' }) };
 const permissions = (dir: string, path: string) => (statSync(join(dir, path)).mode & 0o777).toString(8);
@@ -70,9 +72,9 @@ test('a second apply writes nothing, unless the first was reverted by hand', asy
   await lab.apply(commit);
   expect((await lab.apply(commit)).files).toEqual([]);
   writeFiles(lab.top, { 'a.txt': lines({ 2: 'agent, improved' }) });
-  expect((await lab.apply(commit, { alreadyApplied: [commit] })).files).toEqual([]);
+  expect((await lab.apply(commit, { past: [commit] })).files).toEqual([]);
   lab.user('git checkout -q .');
-  expect((await lab.apply(commit, { alreadyApplied: [commit] })).files).toEqual(['a.txt']);
+  expect((await lab.apply(commit, { past: [commit] })).files).toEqual(['a.txt']);
 });
 
 test("a dependent task that rewrites its applied dependency's line wins", async () => {
@@ -80,32 +82,45 @@ test("a dependent task that rewrites its applied dependency's line wins", async 
   const a = await lab.task(edit);
   const b = await lab.task({ 'a.txt': lines({ 2: 'dependent' }) }, a.commit);
   await lab.apply(a.commit);
-  await lab.apply(b.commit, { alreadyApplied: [a.commit] });
+  await lab.apply(b.commit, { past: [a.commit] });
   expect(read(lab.top, 'a.txt')).toBe(lines({ 2: 'dependent' }));
 });
+
+/** The change of one file, or of one of its hunks, as a part to leave out. */
+async function partOf(lab: Lab, from: string, to: string, path: string, hunk?: number) {
+  const change = (await diffWithRenames(lab.store, from, to)).find((each) => each.path === path)!;
+  if (hunk === undefined) return change;
+  return { ...change, blocks: (await blocksOf(lab.store, change))!.filter((block) => block.hunk === hunk) };
+}
 
 test('one file, then one hunk, then everything: each time only that part', async () => {
   const lab = openLab();
   const whole = lines({ 1: 'top\r@@ -1 +1 @@\nextra', 20: 'end' }).trimEnd();
   const { commit, dir } = await lab.task({ 'a.txt': whole, 'b.txt': 'new\n', 'c.txt': 'c\n' });
-  const only = (...files: object[]) => ({ only: { from: lab.base, files } });
-  expect((await lab.apply(commit, only({ path: 'b.txt' }))).files).toEqual(['b.txt']);
-  expect((await lab.apply(commit, only({ path: 'a.txt', hunks: [1] }))).files).toEqual(['a.txt']);
+  const part = (path: string, hunk?: number) => partOf(lab, lab.base, commit, path, hunk);
+  const [a, top, c] = [await part('a.txt'), await part('a.txt', 0), await part('c.txt')];
+  expect((await lab.apply(commit, { without: [a, c] })).files).toEqual(['b.txt']);
+  expect((await lab.apply(commit, { without: [top, c] })).files).toEqual(['a.txt']);
   expect(read(lab.top, 'a.txt')).toBe(lines({ 20: 'end' }).trimEnd());
   expect((await lab.apply(commit)).files).toEqual(['a.txt', 'c.txt']);
   expect(contents(lab.top)).toEqual(contents(dir));
-  for (const missing of [{ path: 'other' }, { path: 'a.txt', hunks: [2] }]) {
-    await expect(lab.plan(commit, only(missing))).rejects.toMatchObject({ code: 'bad_input' });
-  }
 });
 
-test("a hunk of a renamed file brings the rename, and a task's own change leaves out its dependency's", async () => {
+test('a hunk of a renamed file brings the rename', async () => {
   const lab = openLab();
-  const a = await lab.task({ 'b.txt': 'from a\n' });
-  const b = await lab.task({ 'a.txt': null, 'moved.txt': lines({ 1: 'top', 20: 'end' }) }, a.commit);
-  await lab.apply(b.commit, { only: { from: a.commit, files: [{ path: 'moved.txt', hunks: [0] }] } });
+  const { commit } = await lab.task({ 'a.txt': null, 'moved.txt': lines({ 1: 'top', 20: 'end' }) });
+  await lab.apply(commit, { without: [await partOf(lab, lab.base, commit, 'moved.txt', 1)] });
   expect(Object.keys(contents(lab.top))).toEqual(['b.txt', 'moved.txt']);
-  expect([read(lab.top, 'b.txt'), read(lab.top, 'moved.txt')]).toEqual(['b\n', lines({ 1: 'top' })]);
+  expect(read(lab.top, 'moved.txt')).toBe(lines({ 1: 'top' }));
+});
+
+test('of one file, a hunk that the user reverted comes again, and one that they edited stays as they have it', async () => {
+  const lab = openLab();
+  const { commit } = await lab.task({ 'a.txt': lines({ 2: 'top', 18: 'end' }) });
+  await lab.apply(commit);
+  writeFiles(lab.top, { 'a.txt': lines({ 10: 'mine', 18: 'end, improved' }) });
+  await lab.apply(commit, { past: [commit] });
+  expect(read(lab.top, 'a.txt')).toBe(lines({ 2: 'top', 10: 'mine', 18: 'end, improved' }));
 });
 
 test('a revision replaces the applied result, and takes back what it dropped', async () => {
@@ -114,7 +129,7 @@ test('a revision replaces the applied result, and takes back what it dropped', a
   const revision = await lab.task({ 'a.txt': lines({ 2: 'revised' }) });
   await lab.apply(first.commit);
   writeFiles(lab.top, { 'b.txt': 'mine\n' });
-  await lab.apply(revision.commit, { replaces: first.commit });
+  await lab.apply(revision.commit, { past: [first.commit] });
   expect(Object.keys(contents(lab.top))).toEqual(['a.txt', 'b.txt']);
   expect([read(lab.top, 'a.txt'), read(lab.top, 'b.txt')]).toEqual([lines({ 2: 'revised' }), 'mine\n']);
 });

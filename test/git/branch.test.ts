@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { mergeCommits } from '../../src/main/git/merge.ts';
 import { commitFiles, fingerprint, writeFiles } from '../support/repo.ts';
-import { lines, openLab, runId } from './lab.ts';
+import { lines, openLab } from './lab.ts';
 
 test("a branch has one commit a task on a moved HEAD, in the user's name, without the user's edits", async () => {
   const lab = openLab();
@@ -41,7 +40,7 @@ test('a change that builds on uncommitted work is refused until that work may be
   const before = fingerprint(lab.top);
   expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'untracked' }], needsUncommitted: true });
   expect(fingerprint(lab.top)).toEqual(before);
-  await lab.branch([commit], { withUncommitted: true });
+  await lab.branch([commit], { uncommitted: ['b.txt', 'untracked'] });
   expect(lab.user('git diff --name-status main result^')).toBe('D\tb.txt\nA\tuntracked\n');
   expect(lab.user('git show result^:untracked result:untracked')).toBe('mine\nmine\nagent\n');
 });
@@ -59,14 +58,4 @@ test('on a branch a CRLF edit is one line, whether the repository stores LF or C
   const lab = openLab({ '.gitattributes': '*.bat text eol=crlf\n', 'run.bat': crlf(), 'stored.txt': crlf() });
   await lab.branch([(await lab.task({ 'run.bat': crlf({ 5: 'x' }), 'stored.txt': crlf({ 5: 'x' }) })).commit]);
   expect(lab.user('git diff --numstat main result')).toBe('1\t1\trun.bat\n1\t1\tstored.txt\n');
-});
-
-test('tasks that conflict are refused, unless a later task resolves them; no commit holds markers', async () => {
-  const lab = openLab();
-  const results = [(await lab.task({ 'b.txt': 'left\n' })).commit, (await lab.task({ 'b.txt': 'right\n' })).commit];
-  expect(await lab.tryBranch(results)).toMatchObject({ refusals: [{ path: 'b.txt' }], commits: [] });
-  const resolved = await lab.task({ 'b.txt': 'both\n' }, (await mergeCommits(lab.store, runId, results)).commit);
-  const { commits } = await lab.branch([...results, resolved.commit]);
-  expect(commits.map(({ message }) => message)).toEqual(['Task 1', 'Task 2\n\nTask 3']);
-  expect(lab.user('git show result^:b.txt result:b.txt')).toBe('left\nboth\n');
 });

@@ -1,8 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readFileDiffs } from '../../src/main/landing/review/file-diffs.ts';
+import { blocksOf, withoutParts } from '../../src/main/git/left-out.ts';
+import { diffWithRenames } from '../../src/main/git/trees.ts';
+import { readFileDiffs } from '../../src/main/landing/results/file-diffs.ts';
 import { parseDiff, rowsOf } from '../../src/renderer/review/lines.ts';
-import { selectedParts } from '../../src/renderer/review/selection.ts';
 import { writeFiles } from '../support/repo.ts';
 import { openLab, read } from './lab.ts';
 
@@ -28,7 +29,7 @@ function textOf({ edits, ending, endsBefore, endsAfter }: Edited, takes: (at: nu
   return lines.join(ending) + ((takes(edits.length - 1) ? endsAfter : endsBefore) ? ending : '');
 }
 
-test('any choice of the hunks on show applies exactly those, and the rest then gives the full result', async () => {
+test('any choice of the hunks on show applies exactly those, in place of the choice before', async () => {
   const lab = openLab();
   const property = fc.asyncProperty(fc.array(file, { minLength: 8, maxLength: 8 }), async (edited) => {
     const all = (takes: (each: Edited, at: number) => boolean) =>
@@ -49,17 +50,21 @@ test('any choice of the hunks on show applies exactly those, and the rest then g
         count - 1,
       ]);
     }
-    const apply = (isChosen: boolean) => {
-      const unticked = (n: number) => edited[n].edits.flatMap((each, at) => (each.isChosen === isChosen ? [] : [at]));
-      const files = selectedParts(shown, Object.fromEntries(shown.map(({ id }, n) => [id, unticked(n)])));
-      return lab.apply(commit, files && { only: { from, files } });
+    const partsWhere = async (isChosen: boolean) => {
+      const parts = [];
+      for (const [n, change] of (await diffWithRenames(lab.store, from, commit)).entries()) {
+        const blocks = await blocksOf(lab.store, change);
+        parts.push({ ...change, blocks: blocks!.filter(({ hunk }) => edited[n].edits[hunk].isChosen === isChosen) });
+      }
+      return parts;
     };
-    await apply(true);
+    const chosen = await withoutParts(lab.store, commit, await partsWhere(false));
+    const others = await withoutParts(lab.store, commit, await partsWhere(true));
+    await lab.apply(commit, { without: await partsWhere(false) });
     expect(onDisk()).toEqual(all(({ edits }, at) => edits[at].isChosen));
-    const rest = await apply(false);
-    expect(onDisk()).toEqual(after);
-    if (rest.files.length > 0) await lab.undo(rest.applyId);
-    await lab.apply(commit);
+    await lab.apply(commit, { without: await partsWhere(true), past: [chosen] });
+    expect(onDisk()).toEqual(all(({ edits }, at) => !edits[at].isChosen));
+    await lab.apply(commit, { past: [chosen, others] });
     expect(onDisk()).toEqual(after);
   });
   await fc.assert(property, { seed: 7, numRuns: 6, endOnFailure: true });

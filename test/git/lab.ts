@@ -2,10 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { planApply, writeApply } from '../../src/main/git/apply.ts';
-import { type BranchPlan, planBranch, writeBranch } from '../../src/main/git/branch.ts';
+import { planApply, readLiveFor, writeApply } from '../../src/main/git/apply.ts';
+import { type BranchPlan, branchStart, commitBranch, planBranch, writeBranch } from '../../src/main/git/branch.ts';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
-import { treeOf } from '../../src/main/git/merge.ts';
+import { heldTree } from '../../src/main/git/held-tree.ts';
+import { type Part, withoutParts } from '../../src/main/git/left-out.ts';
+import { mergeCommits, treeOf } from '../../src/main/git/merge.ts';
 import { listChanges, readPatch, writePatch } from '../../src/main/git/patch.ts';
 import { encode } from '../../src/main/git/paths.ts';
 import { workspaceDir } from '../../src/main/git/slot.ts';
@@ -121,7 +123,15 @@ export function openLab(files: Files | null = { 'a.txt': lines(), 'b.txt': 'b\n'
       return { slot, dir, start, commit, warnings, paths, changes, file, patch: patch.toString() };
     },
 
-    plan: (result: string, more = {}) => planApply(store, { base: lab.base, result, alreadyApplied: [], ...more }),
+    /** No package manager is at hand, so a lock file stays in conflict. */
+    merge: (commits: string[], id = runId) => mergeCommits(store, id, commits, async () => undefined),
+
+    /** `past` are the trees of earlier applies, oldest first. */
+    async plan(result: string, { past = [], without = [] }: { past?: string[]; without?: Part[] } = {}) {
+      const live = await readLiveFor(store, lab.base, [...past, result]);
+      const held = await heldTree(store, [lab.base, ...past], live.tree);
+      return planApply(store, live, held, await withoutParts(store, result, without));
+    },
 
     async apply(result: string, more = {}) {
       const gitDir = git(store.top, 'rev-parse', '--path-format=absolute', '--git-common-dir');
@@ -138,12 +148,18 @@ export function openLab(files: Files | null = { 'a.txt': lines(), 'b.txt': 'b\n'
     },
 
     /** Makes the branch `result` unless it is refused, and checks that the files, the index and HEAD stay as they are. */
-    async tryBranch(results: string[], more = {}) {
+    async tryBranch(results: string[], { name = 'result', uncommitted = [] as string[] } = {}) {
       const untouched = () => fingerprint(store.top, { skip: ['objects', 'refs', 'logs'] });
       const before = untouched();
-      const tasks = results.map((result, at) => ({ result, message: `Task ${at + 1}` }));
-      const plan = await planBranch(store, { runId, base: lab.base, name: 'result', tasks, ...more });
-      await writeBranch(store, plan);
+      const stages = [];
+      for (const at of results.keys()) {
+        const { commit } = await lab.merge(results.slice(0, at + 1));
+        stages.push({ tree: await treeOf(store, commit), message: `Task ${at + 1}` });
+      }
+      const start = await branchStart(store, name, {});
+      const plan = await planBranch(store, { base: lab.base, held: lab.base, name, start, stages, uncommitted });
+      const tip = (await commitBranch(store, plan, true)).at(-1);
+      if (tip) await writeBranch(store, plan, tip);
       expect(untouched()).toEqual(before);
       return plan;
     },

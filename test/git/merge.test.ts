@@ -1,13 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { compactStore } from '../../src/main/git/clean-up.ts';
-import { filesWithMarkers, mergeCommits, treeOf } from '../../src/main/git/merge.ts';
-import { contents, type Edit, lines, openLab, read, runId } from './lab.ts';
+import { filesWithMarkers, treeOf } from '../../src/main/git/merge.ts';
+import { contents, type Edit, lines, openLab, read } from './lab.ts';
 
 test("in a chain, the second task sees the first one's edit, has only its own patch, and applies both", async () => {
   const lab = openLab();
   const a = await lab.task({ 'a.txt': 'from a\n' });
-  const start = await mergeCommits(lab.store, runId, [a.commit]);
+  const start = await lab.merge([a.commit]);
   expect(start).toEqual({ commit: a.commit, conflicts: [] });
   const b = await lab.task('cp a.txt b.txt', start.commit);
   expect(b.paths).toEqual(['b.txt']);
@@ -20,13 +20,13 @@ test('in a diamond, the last task sees distant edits to one file and has only it
   const a = await lab.task({ 'new.txt': 'a\n' });
   const b = await lab.task({ 'a.txt': lines({ 2: 'b' }) }, a.commit);
   const c = await lab.task({ 'a.txt': lines({ 18: 'c' }) }, a.commit);
-  const merged = await mergeCommits(lab.store, runId, [b.commit, c.commit]);
+  const merged = await lab.merge([b.commit, c.commit]);
   expect(merged.conflicts).toEqual([]);
   const d = await lab.task({ 'd.txt': 'd\n' }, merged.commit);
   expect(read(d.dir, 'a.txt')).toBe(lines({ 2: 'b', 18: 'c' }));
   expect(d.paths).toEqual(['d.txt']);
 
-  expect(await mergeCommits(lab.store, runId, [a.commit, b.commit, c.commit])).toEqual(merged);
+  expect(await lab.merge([a.commit, b.commit, c.commit])).toEqual(merged);
   const time = (commit: string) => Number(lab.storeGit('log', '-1', '--format=%ct', commit));
   expect(time(merged.commit)).toBe(Math.max(time(b.commit), time(c.commit)));
   await lab.apply(d.commit);
@@ -43,13 +43,13 @@ test('every kind of clash between dependencies is named, and markers are found u
     ...{ same: lines({ 5: 'right' }), adjacent: lines({ 6: 'right' }), edited: null },
     ...{ binary: '\0right', added: 'right\n', 'clash/inner': 'folder\n' },
   });
-  const { commit, conflicts } = await mergeCommits(lab.store, runId, [left.commit, right.commit]);
+  const { commit, conflicts } = await lab.merge([left.commit, right.commit]);
   expect(conflicts).toEqual(['added', 'adjacent', 'binary', 'clash', 'edited', 'same']);
   expect(await filesWithMarkers(lab.store, commit, conflicts)).toEqual(['added', 'adjacent', 'clash', 'same']);
 
   const partly = await lab.task("echo both > same; echo '<<<<<<< HEAD' > added; rm clash~*", commit);
   expect(await filesWithMarkers(lab.store, partly.commit, conflicts)).toEqual(['adjacent']);
-  const all = await mergeCommits(lab.store, runId, [left.commit, right.commit, partly.commit]);
+  const all = await lab.merge([left.commit, right.commit, partly.commit]);
   expect(all).toEqual({ commit: partly.commit, conflicts: [] });
 });
 
@@ -59,7 +59,7 @@ test('an edit follows a moved folder, and a file added to it keeps its path', as
   for (const edit of ['mv old new', { 'old/a.txt': lines({ 1: 'edit' }) }, { 'old/c.txt': 'c\n' }, 'true']) {
     commits.push((await lab.task(edit)).commit);
   }
-  const merged = await mergeCommits(lab.store, runId, commits);
+  const merged = await lab.merge(commits);
   expect(merged.conflicts).toEqual([]);
   const { dir } = await lab.workspace(merged.commit);
   expect(Object.keys(contents(dir))).toEqual(['new/a.txt', 'new/b.txt', 'old/c.txt']);
@@ -68,7 +68,7 @@ test('an edit follows a moved folder, and a file added to it keeps its path', as
 
 test('an unknown commit is an error, not a conflict', async () => {
   const lab = openLab();
-  const merging = mergeCommits(lab.store, runId, [await lab.snapshot(), '1'.repeat(40)]);
+  const merging = lab.merge([await lab.snapshot(), '1'.repeat(40)]);
   await expect(merging).rejects.toMatchObject({ code: 'git' });
 });
 
@@ -95,17 +95,17 @@ test('many results merge as they would one by one, with those that cannot confli
     shared,
   ];
   let oneByOne = lab.base;
-  for (const commit of commits) oneByOne = (await mergeCommits(lab.store, runId, [oneByOne, commit])).commit;
+  for (const commit of commits) oneByOne = (await lab.merge([oneByOne, commit])).commit;
 
-  const merged = await mergeCommits(lab.store, runId, commits);
+  const merged = await lab.merge(commits);
   expect([merged.conflicts, await treeOf(lab.store, merged.commit)]).toEqual([[], await treeOf(lab.store, oneByOne)]);
   expect(lab.storeGit('show', `${merged.commit}:undone`)).toBe('base');
   expect(lab.storeGit('rev-list', '--count', '--min-parents=4', merged.commit)).toBe('2');
   expect(lab.storeGit('rev-list', ...commits, `^${merged.commit}`)).toBe('');
-  expect(await mergeCommits(lab.store, 'another run', commits)).toEqual(merged);
+  expect(await lab.merge(commits, 'another run')).toEqual(merged);
 
   const clashing = [...commits, ...(await from(lab.base, { 'chain/inner': 'x' }, { 'a.txt': lines({ 2: 'other' }) }))];
-  const clashed = await mergeCommits(lab.store, runId, clashing);
+  const clashed = await lab.merge(clashing);
   expect(clashed.conflicts).toEqual(['a.txt', 'chain']);
 
   // From now on git can read, and not merge.
@@ -114,5 +114,5 @@ test('many results merge as they would one by one, with those that cannot confli
   mkdirSync(bin);
   writeFileSync(`${bin}/git`, `#!/bin/sh\n[ "$1" = cat-file ] && exec '${real}' "$@"\n`, { mode: 0o755 });
   vi.stubEnv('PATH', bin);
-  expect(await mergeCommits(lab.store, runId, clashing)).toEqual(clashed);
+  expect(await lab.merge(clashing)).toEqual(clashed);
 });

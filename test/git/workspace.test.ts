@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { compactStore, deleteRunRefs, listSlots } from '../../src/main/git/clean-up.ts';
-import { mergeCommits } from '../../src/main/git/merge.ts';
 import { forgetApply } from '../../src/main/git/recover.ts';
 import { workspaceDir } from '../../src/main/git/slot.ts';
 import { shareSnapshot, takeSnapshot } from '../../src/main/git/snapshot.ts';
@@ -55,7 +54,7 @@ test('tasks of two runs, their merges and an apply go on at once', async () => {
       writeFiles(workspaceDir(lab.store, id + name), { [name]: id });
       return (await captureWorkspace(lab.store, id + name, at)).commit;
     });
-    const merged = await mergeCommits(lab.store, id, await Promise.all(tasks));
+    const merged = await lab.merge(await Promise.all(tasks), id);
     return lab.storeGit('show', ...['x', 'y', 'z', 'b.txt'].map((name) => `${merged.commit}:${name}`));
   };
   const [one, two] = await Promise.all([run(runId), run('run-2'), lab.apply(commit)]);

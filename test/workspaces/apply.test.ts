@@ -1,8 +1,6 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { applyRun } from '../../src/main/landing/apply/apply-run.ts';
-import { openEngine } from '../../src/main/storage/engine.ts';
 import { type Lab, openLab, sh, taskOf } from '../support/lab.ts';
 import { fingerprint, git, writeFiles } from '../support/repo.ts';
 import { numbered, openAwkwardLab } from './support.ts';
@@ -104,31 +102,6 @@ test('a change that builds on uncommitted work goes to a branch only --with-unco
   const { json } = await lab.fanfold('apply', 'last', '--branch', 'work', '--with-uncommitted', '--json');
   expect(json.branch.commits).toHaveLength(2);
   expect(['work~1', 'work'].map((ref) => git(lab.repo, 'show', `${ref}:draft.txt`))).toEqual(['draft', 'draft\nmore']);
-});
-
-test('a file, then a hunk, then the rest: each brings only its part, and the task is applied only at the end', async () => {
-  await using lab = await openLab({ files: { 'f.txt': numbered() } });
-  const { json } = await lab.run([
-    sh('first', 'echo first > first.txt'),
-    sh('edit', "sed -i 's/^line 2$/top/; s/^line 19$/end/' f.txt; echo new > new.txt", { depends_on: 'first' }),
-  ]);
-  using engine = await openEngine(lab.home);
-  const lastHunk = { taskIds: ['edit'], only: [{ path: 'f.txt', hunks: [1] }] };
-  const withEnd = numbered().replace('line 19', 'end');
-
-  expect((await lab.fanfold('apply', 'last', 'edit', '--file', 'first.txt')).code).toBe(2);
-  expect((await lab.fanfold('apply', 'last', '--file', 'new.txt', '--json')).json.files).toEqual(['new.txt']);
-  await applyRun(engine, json.run_id, lastHunk);
-  expect([lab.read('f.txt'), existsSync(join(lab.repo, 'first.txt'))]).toEqual([withEnd, false]);
-  expect((await applyRun(engine, json.run_id, { ...lastHunk, branch: 'part' })).files).toEqual(['f.txt']);
-  expect(`${git(lab.repo, 'show', 'part:f.txt')}\n`).toBe(withEnd);
-  expect(await unapplied(lab)).toEqual([2]);
-
-  await applyRun(engine, json.run_id, { only: [{ path: 'f.txt' }, { path: 'first.txt' }] });
-  expect((await applyRun(engine, json.run_id)).files).toEqual([]);
-  expect([lab.read('f.txt'), await unapplied(lab)]).toEqual([withEnd.replace('line 2\n', 'top\n'), [0]]);
-  await lab.fanfold('undo');
-  expect(await unapplied(lab)).toEqual([2]);
 });
 
 test('a task’s finished result replaces its partial work that was applied before', async () => {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSettledRun } from '../../src/main/landing/results/results.ts';
+import { readSettledRun } from '../../src/main/landing/results/selection.ts';
 import { openEngine } from '../../src/main/storage/engine.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { git, makeRepo, writeFiles } from '../support/repo.ts';

@@ -1,6 +1,6 @@
 // The command line's grammar. Each command's code is loaded only when it runs, which keeps start-up short.
 
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
 import { PLANNER_AGENT } from '../../shared/planner/drafting.ts';
 import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY, MAX_TASKS } from '../../shared/yaml/limits.ts';
@@ -10,6 +10,8 @@ import { addHookCommands } from './hook-commands.ts';
 
 const RUN = 'an id, the start of one, or "last"';
 const DETACH = 'print the report so far and return, while the run goes on';
+const TASKS = 'these and the tasks they depend on (default: the selection)';
+const ALL = 'also what is unticked in Review';
 const DEFAULT_GC_DAYS = 30;
 
 export function createProgram(launcher: Launcher, setStatus: (status: number) => void): Command {
@@ -100,10 +102,11 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('[TASK]', 'default: the run itself, or its one approval that waits')
     .option('--reject', 'say no')
     .action(lazy(async () => (await import('./commands/approve.ts')).approve));
-  command('choose', "make one of a best_of task's candidates its result")
+  command('choose', "make one of a task's candidates or revisions its result")
     .argument('<RUN>', RUN)
     .argument('<TASK>')
-    .argument('<CANDIDATE>', 'its number, or its agent')
+    .argument('[CANDIDATE]', 'its number, or its agent')
+    .option('--revision <N>', 'this finished revision, instead of a candidate', count(1))
     .action(lazy(async () => (await import('./commands/choose.ts')).choose));
   command('stop', 'stop a run, or one of its tasks')
     .argument('<RUN>', RUN)
@@ -128,22 +131,41 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .action(lazy(async () => (await import('./commands/logs.ts')).logs));
   command('diff', "print one task's patch, or the combined result")
     .argument('<RUN>', RUN)
-    .argument('[TASK...]', 'default: every finished task')
+    .argument('[TASK...]', 'default: the selection')
+    .option('--all', ALL)
     .option('--candidate <N>', 'this candidate of a best_of task, instead of the winner', count(1))
     .option('--stat', 'list the files instead')
     .action(lazy(async () => (await import('./commands/diff.ts')).diff));
   command('checkout', 'make a folder with a result, to try it before applying')
     .argument('<RUN>', RUN)
-    .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')
+    .argument('[TASK...]', TASKS)
+    .option('--all', ALL)
     .option('--candidate <N>', 'this candidate of a best_of task, instead of the winner', count(1))
     .action(lazy(async () => (await import('./commands/checkout.ts')).checkout));
+  command('verify', 'test your working tree as an apply would leave it, in a clean clone')
+    .argument('<RUN>', RUN)
+    .argument('[TASK...]', TASKS)
+    .option('--all', ALL)
+    .option('--command <CMD>', "default: the plan's verify, or else the project's test command")
+    .action(lazy(async () => (await import('./commands/verify.ts')).verify));
+  withLimits(command('resolve', 'have an agent resolve the conflicts that keep a result from being applied'))
+    .argument('<RUN>', RUN)
+    .argument('[TASK...]', TASKS)
+    .option('--all', ALL)
+    .action(lazy(async () => (await import('./commands/resolve.ts')).resolve));
   command('apply', 'merge results into your working tree, all or nothing')
     .argument('<RUN>', RUN)
-    .argument('[TASK...]', 'these and the tasks they depend on (default: every finished task)')
-    .option('--check', 'only say whether it would apply')
+    .argument('[TASK...]', TASKS)
+    .option('--all', ALL)
+    .option('--check', 'only say what it would do')
+    .option('--force', 'also if it has failed verify')
     .option('--file <PATH>', 'only this file of what `diff` shows; may be repeated', repeated)
-    .option('--branch <NAME>', 'make a new branch from HEAD instead, one commit a task')
-    .option('--with-uncommitted', 'on that branch, first commit the work that the run started from')
+    .option('--branch <NAME>', 'make a new branch instead, one commit a task')
+    .addOption(
+      new Option('--onto <BRANCH>', 'add those commits to a branch that is not checked out').conflicts('branch'),
+    )
+    .option('--with-uncommitted', 'on the branch, first commit the uncommitted files that the result changes')
+    .option('--include <PATH>', 'commit this uncommitted file or folder there too; may be repeated', repeated)
     .action(lazy(async () => (await import('./commands/apply.ts')).apply));
   command('undo', 'take the latest apply back out of your working tree')
     .argument('[RUN]', `${RUN} (default: whichever was applied last)`)

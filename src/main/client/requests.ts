@@ -55,6 +55,10 @@ export interface RedoStart {
   kind: 'redo';
   runId: string;
   taskIds: string[];
+  /** As if everything were ticked. */
+  all?: boolean;
+  /** Replaces the limits that it names. */
+  budget?: Budget;
 }
 
 export type Start = PlanStart | ScriptStart | PlannerStart | RedoStart;

@@ -17,7 +17,7 @@ import { hasRun, readRun } from '../reading/read-run.ts';
 import type { Engine } from '../storage/engine.ts';
 import type { Coordinator } from './requests.ts';
 
-type Act = RunCommand['type'] | 'start' | 'apply' | 'undo' | 'gc';
+type Act = RunCommand['type'] | 'start' | 'apply' | 'verify' | 'undo' | 'gc';
 
 /**
  * `person`: nothing that works for any run. `outsider`: no task of a run in this data folder, which leaves a test free
@@ -26,6 +26,9 @@ type Act = RunCommand['type'] | 'start' | 'apply' | 'undo' | 'gc';
 const RULES: Record<Act, [who: 'person' | 'outsider' | 'command' | 'anyone', doing: string]> = {
   approve: ['person', 'answer an approval'],
   choose: ['person', 'choose a candidate'],
+  restore: ['person', 'choose a revision'],
+  resolve: ['outsider', 'have a conflict resolved'],
+  verify: ['outsider', 'test a result'],
   stop: ['outsider', 'stop a run'],
   interrupt: ['outsider', 'stop a run'],
   resume: ['outsider', 'resume a run'],
@@ -67,7 +70,7 @@ export function checkForCoordinator(run: Run, command: RunCommand, { allowComman
     const message = `Run ${id} is a script, and resuming it would execute that file.`;
     throw fromProblem(refused(message, `Ask the person to run \`fanfold resume ${id}\`.`));
   }
-  requireBudget(mergeBudget(run.budget, command.budget), agentsCalledBy(specsOf(run), agents));
+  requireBudget(mergeBudget(run.budget, command.budget), agentsCalledBy(specsOf(run), agents, run.info.settings));
 }
 
 /** The leaf in this data folder that the marker belongs to. A script's process has none. */

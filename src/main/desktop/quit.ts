@@ -33,5 +33,5 @@ export function askBeforeClosing(window: BrowserWindow, service: Service): void 
     if (state === 'closing') window.close();
   });
   // Whoever sends a signal is not there to be asked.
-  for (const signal of STOP_SIGNALS) process.once(signal, () => window.destroy());
+  for (const signal of STOP_SIGNALS) process.on(signal, () => window.isDestroyed() || window.destroy());
 }

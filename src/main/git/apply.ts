@@ -1,16 +1,15 @@
-import type { Refusal, SelectedFile } from '../../shared/changes.ts';
+import type { Refusal } from '../../shared/changes.ts';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { type ApplyRecord, isOpen, type Rewrite, readRecord, readRecords, writeRecord } from './apply-record.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { caseCollisions, ignoresCase } from './letter-case.ts';
 import { type LiveTree, readLiveTree } from './live-tree.ts';
-import { type MergedTree, mergeOver, mergePair } from './merge.ts';
+import { type MergedTree, mergeOver } from './merge.ts';
 import { findObstacles } from './obstacles.ts';
 import { takeBack } from './recover.ts';
 import { describeRewrite, type OnPoint, rewrite } from './rewrite.ts';
-import { selectChanges } from './select-changes.ts';
 import { applyRefs, pin, type Store } from './store.ts';
-import { changedPaths, commitTree, diffTrees, listTree } from './trees.ts';
+import { changedPaths, diffTrees, listTree } from './trees.ts';
 
 /** What an apply or an undo would do. Plain JSON. */
 export interface ApplyPlan {
@@ -21,19 +20,6 @@ export interface ApplyPlan {
   /** The working tree now, and as it would be. */
   before: string;
   after: string;
-}
-
-interface MergeRequest {
-  /** The run's snapshot. */
-  base: string;
-  /** The merge of the selected tasks' commits. */
-  result: string;
-  /** This run's results that were applied in full earlier, and not undone. */
-  alreadyApplied: string[];
-  /** An applied result that `result` takes the place of: what only that one changed is taken back. */
-  replaces?: string;
-  /** Only these parts of the change from `from` (the base, or a task's start) to `result`. */
-  only?: { from: string; files: SelectedFile[] };
 }
 
 export async function planFrom(store: Store, live: LiveTree, merged: MergedTree, reason: string): Promise<ApplyPlan> {
@@ -55,40 +41,18 @@ export async function planFrom(store: Store, live: LiveTree, merged: MergedTree,
   };
 }
 
-/** Leaves out the results that the user has since reverted by hand, so that they can be applied again. */
-async function stillApplied(store: Store, base: string, live: string, results: string[]): Promise<string[]> {
-  if (results.length === 0) return [];
-  const changed = new Set(await changedPaths(store, base, live));
-  const present: string[] = [];
-  for (const result of results) {
-    if ((await changedPaths(store, base, result)).some((path) => changed.has(path))) present.push(result);
-  }
-  return present;
+/** The working tree, with any ignored file that lies where one of `trees` differs from `base`. */
+export async function readLiveFor(store: Store, base: string, trees: string[]): Promise<LiveTree> {
+  const touched: string[][] = [];
+  for (const tree of new Set(trees)) touched.push(await changedPaths(store, base, tree));
+  // Such a file must take part in the merge, or it would be overwritten.
+  return readLiveTree(store, touched.flat());
 }
 
-/** Works out a three-way merge into the working tree as it is now. Writes nothing to the repository. */
-export function planApply(store: Store, request: MergeRequest): Promise<ApplyPlan> {
-  return explainingDiskErrors(async () => {
-    const { base, result, alreadyApplied, replaces, only } = request;
-    const theirs = only ? await selectChanges(store, only.from, result, only.files) : result;
-    // An ignored file where a result writes one must take part in the merge, or it would be overwritten.
-    const touched = new Set(await changedPaths(store, only?.from ?? base, theirs));
-    for (const applied of replaces ? [replaces, ...alreadyApplied] : alreadyApplied) {
-      for (const path of await changedPaths(store, base, applied)) touched.add(path);
-    }
-    const live = await readLiveTree(store, [...touched]);
-
-    const over = only?.from ?? (await stillApplied(store, base, live.tree, replaces ? [replaces] : []))[0];
-    let merged: MergedTree;
-    if (over) {
-      merged = await mergeOver(store, over, live.tree, theirs);
-    } else {
-      // With the applied results as parents, a task does not conflict with the dependency whose lines it rewrites.
-      const parents = new Set([base, ...(await stillApplied(store, base, live.tree, alreadyApplied))]);
-      merged = await mergePair(store, await commitTree(store, live.tree, [...parents], 'Working tree'), result);
-    }
-    return planFrom(store, live, merged, 'was changed both in your working tree and by the run');
-  });
+/** Works out the move from `held` to `target`, as a three-way merge into the working tree. Writes nothing to it. */
+export async function planApply(store: Store, live: LiveTree, held: string, target: string): Promise<ApplyPlan> {
+  const merged = await mergeOver(store, held, live.tree, target);
+  return planFrom(store, live, merged, 'was changed both in your working tree and by the run');
 }
 
 /** Checks the plan against the disk once more, and keeps both of its trees for as long as the apply is on record. */

@@ -1,46 +1,41 @@
 import type { Refusal } from '../../shared/changes.ts';
-import { FanfoldError } from '../../shared/problem.ts';
+import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { importHistory } from './history.ts';
-import { mergeCommits, mergeOver, treeOf } from './merge.ts';
-import { addNormalised } from './normalise.ts';
+import { mergeOver, treeOf } from './merge.ts';
+import { addNormalised, uncommittedAmong } from './normalise.ts';
 import { isWithin } from './paths.ts';
 import { resolveCommit } from './repository.ts';
 import { Git } from './run-git.ts';
-import { uncommittedOver } from './snapshot.ts';
-import { type Store, storeGit } from './store.ts';
-import { changedPaths, commitTree, editTree, listTree, MODE } from './trees.ts';
+import { originOfSnapshot } from './snapshot.ts';
+import { type Store, storeGit, storePath } from './store.ts';
+import { changedPaths, editTree, listTree, MODE } from './trees.ts';
 
 interface BranchRequest {
-  runId: string;
   /** The run's snapshot. */
   base: string;
   name: string;
-  /** Each task's result and commit message, dependencies first. */
-  tasks: { result: string; message: string }[];
-  /** First commit the work that was uncommitted when the run began. */
-  withUncommitted?: boolean;
+  /** From `branchStart`. */
+  start?: string;
+  /** The branch exists, and `start` is its tip. */
+  isOnto?: boolean;
+  /** What `start` has of the run already, as a tree on `base`. */
+  held: string;
+  /** The run's work after each commit, as trees on `base`. */
+  stages: { tree: string; message: string }[];
+  /** Files to commit first, as they were in the snapshot. */
+  uncommitted: string[];
 }
 
-/** A branch that exists only in the store so far. Plain JSON. */
-export interface BranchPlan {
-  name: string;
-  /** The user's HEAD, absent in a repository with no commits. */
-  head?: string;
-  /** Oldest first. Empty if HEAD already has it all, or if there is a refusal. */
-  commits: { commit: string; message: string }[];
+/** Commits that exist only as trees in the store so far. Plain JSON. */
+export interface BranchPlan extends Pick<BranchRequest, 'name' | 'start' | 'isOnto'> {
+  /** Oldest first. Empty if `start` already has it all, or if there is a refusal. */
+  commits: { tree: string; message: string }[];
   files: string[];
   /** If there is any, the branch cannot be made. */
   refusals: Refusal[];
   /** Whether some refusal is of a change that builds on uncommitted work. */
   needsUncommitted: boolean;
-}
-
-interface Stage {
-  /** The merge of all tasks so far. */
-  commit: string;
-  message: string;
-  conflicts: string[];
 }
 
 async function checkName(top: string, name: string): Promise<void> {
@@ -66,19 +61,46 @@ async function checkName(top: string, name: string): Promise<void> {
   }
 }
 
-/** The code after each task. A task that conflicts with an earlier one shares a commit with the one that resolves it. */
-async function stagesOf(store: Store, { runId, base, tasks }: BranchRequest): Promise<Stage[]> {
-  const stages: Stage[] = [];
-  let pending: BranchRequest['tasks'] = [];
-  for (const [at, task] of tasks.entries()) {
-    pending.push(task);
-    const last = stages.at(-1)?.commit ?? base;
-    const { commit, conflicts } = await mergeCommits(store, runId, [last, ...pending.map(({ result }) => result)]);
-    if (conflicts.length > 0 && at < tasks.length - 1) continue;
-    stages.push({ commit, conflicts, message: pending.map(({ message }) => message).join('\n\n') });
-    pending = [];
+/** The tip of a branch that commits can be added to. Those of a checked-out one would show there as reverted files. */
+async function tipOf(top: string, name: string): Promise<string> {
+  const ref = `refs/heads/${name}`;
+  const git = Git.user(top);
+  const refs = await git.text(['for-each-ref', '--format=%(objectname) %(refname) %(worktreepath)', 'refs/heads']);
+  const [tip, , ...worktree] =
+    refs
+      .split('\n')
+      .map((line) => line.split(' '))
+      .find((fields) => fields[1] === ref) ?? [];
+  if (!tip)
+    throw new FanfoldError('not_found', {
+      message: `There is no branch ${name}.`,
+      next: 'Check the name, or make a new branch.',
+    });
+  if (worktree.join('') === '') return tip;
+  throw new FanfoldError('refused', {
+    message: `The branch ${name} is checked out in ${worktree.join(' ')}.`,
+    next: 'Apply to that working tree and commit there, or switch it to another branch first.',
+  });
+}
+
+/**
+ * The commit that the new ones go on, which the store then has: the branch's tip, or else the commit under the snapshot
+ * `fromBase`, or else HEAD. Absent in a repository with no commits.
+ */
+export async function branchStart(
+  store: Store,
+  name: string,
+  { isOnto, fromBase }: { isOnto?: boolean; fromBase?: string },
+): Promise<string | undefined> {
+  if (!isOnto) await checkName(store.top, name);
+  const tip = isOnto ? await tipOf(store.top, name) : await resolveCommit(store.top, 'HEAD');
+  if (!(await importHistory(store)).complete) {
+    throw new FanfoldError('refused', {
+      message: 'A branch cannot be made in a partial clone, because some of its history is not on this machine.',
+      next: 'Apply to the working tree instead, and commit from there.',
+    });
   }
-  return stages;
+  return fromBase && !isOnto ? (await originOfSnapshot(store, fromBase)).commit : tip;
 }
 
 async function submodulesOf(store: Store, commits: (string | undefined)[]): Promise<Set<string>> {
@@ -94,91 +116,107 @@ async function identityOf(top: string): Promise<Record<string, string>> {
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
 
-/** Builds one commit a task on top of the user's HEAD, in the store. Needs the project's lock. */
+/** Works out the tree of each commit, in the form that the user's `git add` gives. Needs the project's lock. */
 export function planBranch(store: Store, request: BranchRequest): Promise<BranchPlan> {
   return explainingDiskErrors(async () => {
-    const { base, name, withUncommitted } = request;
-    await checkName(store.top, name);
-    const head = await resolveCommit(store.top, 'HEAD');
-    if (!(await importHistory(store)).complete) {
-      throw new FanfoldError('refused', {
-        message: 'A branch cannot be made in a partial clone, because some of its history is not on this machine.',
-        next: 'Apply to the working tree instead, and commit from there.',
-      });
-    }
-    const refuse = (paths: string[], reason: string): BranchPlan => {
-      const refusals = paths.map((path) => ({ path, reason }));
-      return { name, head, commits: [], files: paths, refusals, needsUncommitted: false };
-    };
-    const stages = await stagesOf(store, request);
-    const last = stages.at(-1);
-    if (last?.conflicts.length) return refuse(last.conflicts, 'was changed by two tasks in ways that conflict');
+    const { base, name, start, isOnto, held, stages, uncommitted } = request;
+    const nothing = { name, start, isOnto, commits: [], refusals: [], needsUncommitted: false };
+    const refuse = (files: string[], reason: string): BranchPlan => ({
+      ...nothing,
+      files,
+      refusals: files.map((path) => ({ path, reason })),
+    });
 
     const empty = await editTree(store, undefined, []);
-    const uncommitted = await uncommittedOver(store, base);
-    const submodules = await submodulesOf(store, [head, uncommitted?.head]);
-    const inSubmodule = (path: string) => isWithin(submodules, path);
-    const inside = (await changedPaths(store, base, last?.commit ?? base)).filter(inSubmodule);
+    const then = (await originOfSnapshot(store, base)).commit ?? empty;
+    const submodules = await submodulesOf(store, [start, then]);
+    const inSubmodule = (path: string): boolean => isWithin(submodules, path);
+    const inside = (await changedPaths(store, held, stages.at(-1)?.tree ?? held)).filter(inSubmodule);
     if (inside.length > 0) return refuse(inside, 'is in a submodule, which a branch of this repository cannot change');
 
-    const identity = await identityOf(store.top);
     const commits: BranchPlan['commits'] = [];
-    const tip = () => commits.at(-1)?.commit ?? head;
-    const tipTree = () => treeOf(store, tip() ?? empty);
-    const add = async (tree: string, message: string) => {
-      if (tree === (await tipTree())) return;
-      const parents = [tip() ?? []].flat();
-      commits.push({ commit: await commitTree(store, tree, parents, message, identity), message });
-    };
-
-    // What was on disk and not in a commit, as the user's git would record it.
-    const then = uncommitted?.head ?? empty;
-    const dirty = uncommitted ? (await changedPaths(store, then, base)).filter((path) => !inSubmodule(path)) : [];
-    const withDirty = (paths: string[]) => addNormalised(store, then, base, paths);
-    if (withUncommitted && dirty.length > 0) {
-      const { tree, conflicts } = await mergeOver(store, then, head ?? empty, await withDirty(dirty));
+    let first = await treeOf(store, start ?? empty);
+    if (uncommitted.length > 0) {
+      const { tree, conflicts } = await mergeOver(
+        store,
+        then,
+        first,
+        await addNormalised(store, then, base, uncommitted),
+      );
       if (conflicts.length > 0) return refuse(conflicts, 'had uncommitted changes that conflict with a later commit');
-      await add(tree, 'Commit the work that the run started from');
+      if (tree !== first) commits.push({ tree, message: 'Commit the work that the run started from' });
+      first = tree;
     }
 
-    const start = await tipTree();
-    for (const { commit, message } of stages) {
-      const paths = (await changedPaths(store, base, commit)).filter((path) => !inSubmodule(path));
-      const [old, fresh] = await Promise.all([
-        addNormalised(store, start, base, paths),
-        addNormalised(store, start, commit, paths),
-      ]);
-      const { tree, conflicts } = await mergeOver(store, old, start, fresh);
-      if (conflicts.length === 0) {
-        await add(tree, message);
-        continue;
-      }
-      const suspects = withUncommitted ? [] : conflicts.filter((path) => dirty.includes(path));
-      const built = new Set(await changedPaths(store, then, await withDirty(suspects)));
-      const refusals = conflicts.map((path) => ({
-        path,
-        reason: built.has(path) ? 'builds on work that is not committed' : 'was changed both in HEAD and by the run',
-      }));
-      return { ...refuse(conflicts, ''), refusals, needsUncommitted: conflicts.some((path) => built.has(path)) };
+    // Each stage converts only the files that it changes, so the cost follows the number of tasks and not its square.
+    const steps: string[][] = [];
+    for (const [at, { tree }] of stages.entries()) {
+      steps.push((await changedPaths(store, stages[at - 1]?.tree ?? held, tree)).filter((path) => !inSubmodule(path)));
     }
-    const files = await changedPaths(store, head ?? empty, await tipTree());
-    return { name, head, commits, files, refusals: [], needsUncommitted: false };
+    const old = await addNormalised(store, first, held, [...new Set(steps.flat())]);
+    let [fresh, conflicts, messages]: [string, string[], string[]] = [old, [], []];
+    for (const [at, stage] of stages.entries()) {
+      const paths = steps[at] ?? [];
+      if (paths.length === 0) continue;
+      fresh = await addNormalised(store, fresh, stage.tree, paths);
+      const merged = old === first ? { tree: fresh, conflicts: [] } : await mergeOver(store, old, first, fresh);
+      [conflicts, messages] = [merged.conflicts, [...messages, stage.message]];
+      // A later task may undo what conflicts.
+      if (conflicts.length > 0) continue;
+      if (merged.tree !== (commits.at(-1)?.tree ?? first))
+        commits.push({ tree: merged.tree, message: messages.join('\n\n') });
+      messages = [];
+    }
+    if (conflicts.length === 0) {
+      return { ...nothing, commits, files: await changedPaths(store, start ?? empty, commits.at(-1)?.tree ?? first) };
+    }
+    const lacking = await uncommittedAmong(
+      store,
+      base,
+      (path) => conflicts.includes(path) && !uncommitted.includes(path),
+    );
+    const clash = `was changed both ${isOnto ? `on ${name}` : 'in HEAD'} and by the run`;
+    const refusals = conflicts.map((path) => ({
+      path,
+      reason: lacking.includes(path) ? 'builds on work that is not committed' : clash,
+    }));
+    return { ...nothing, files: conflicts, refusals, needsUncommitted: lacking.length > 0 };
   });
 }
 
-/** Adds the plan's objects and its branch to the user's repository. HEAD, the index and the files stay as they are. */
-export async function writeBranch(store: Store, { name, head, commits }: BranchPlan): Promise<void> {
-  const tip = commits.at(-1)?.commit;
-  if (!tip) return;
-  await checkName(store.top, name);
+/** Makes the plan's commits in the store, in the user's name. With `maySign`, they are signed if the user's are. */
+export async function commitBranch(store: Store, { start, commits }: BranchPlan, maySign: boolean): Promise<string[]> {
+  const user = Git.user(store.top);
+  const isSigned = maySign && (await user.text(['config', '--bool', 'commit.gpgSign'], { allow: [1] })) === 'true';
+  // Only the user's git knows their key.
+  const git = isSigned ? user.with({ env: { GIT_OBJECT_DIRECTORY: storePath(store, 'objects') } }) : storeGit(store);
+  const env = await identityOf(store.top);
+  const ids: string[] = [];
+  for (const { tree, message } of commits) {
+    const parent = ids.at(-1) ?? start;
+    const args = ['commit-tree', tree, ...(parent ? ['-p', parent] : []), ...(isSigned ? ['-S'] : [])];
+    const id = await git.text(args, { input: `${message}\n`, env }).catch((cause: unknown) => {
+      if (!isSigned) throw cause;
+      const next = 'Your commits are signed. Make `git commit` work, for example by unlocking your key, and try again.';
+      throw new FanfoldError('git', { message: `No commit was made: ${messageOf(cause)}`, next, cause });
+    });
+    ids.push(id);
+  }
+  return ids;
+}
+
+/** Adds the commits up to `tip`, and the branch, to the user's repository. HEAD, the index and the files stay as they are. */
+export async function writeBranch(store: Store, { name, start, isOnto }: BranchPlan, tip: string): Promise<void> {
+  await (isOnto ? tipOf : checkName)(store.top, name);
   const git = Git.user(store.top);
-  const input = `${tip}\n${head ? `^${head}\n` : ''}`;
+  // The user may have pruned the commit of an old base.
+  const input = `${tip}\n${start && (await resolveCommit(store.top, start)) ? `^${start}\n` : ''}`;
   await git.run(['unpack-objects', '-q'], {
     input: storeGit(store).stream(['pack-objects', '-q', '--revs', '--stdout'], { input }),
     config: { 'core.fsync': 'objects', 'core.fsyncMethod': 'batch' },
   });
-  // The empty old value makes git refuse a branch that appeared meanwhile.
-  await git.run(['update-ref', '-m', 'fanfold: apply', `refs/heads/${name}`, tip, '']);
+  // The old value makes git refuse a branch that appeared or moved meanwhile.
+  await git.run(['update-ref', '-m', 'fanfold: apply', `refs/heads/${name}`, tip, (isOnto && start) || '']);
 }
 
 /** The remote that a new branch most likely goes to. */

@@ -3,6 +3,8 @@ import { FanfoldError } from '../../shared/problem.ts';
 import { commitCache } from './commit-cache.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { asPathspecs } from './paths.ts';
+import type { Conflicted, Relock } from './resolve-conflicts.ts';
+import { resolveConflicts } from './resolve-conflicts.ts';
 import { joinSideBySide } from './side-by-side.ts';
 import { pin, runRefs, type Store, storeGit } from './store.ts';
 import { commitTree, writeBlob } from './trees.ts';
@@ -11,6 +13,11 @@ export interface MergedTree {
   /** Holds markers where there are conflicts. */
   tree: string;
   conflicts: string[];
+}
+
+export interface MergedPair extends MergedTree {
+  /** The versions of each file that has a conflict. */
+  sides: Map<string, Conflicted>;
 }
 
 /** Git moves a file that clashes with a folder to its path plus this. */
@@ -25,16 +32,21 @@ export function treeOf(store: Store, commit: string): Promise<string> {
 }
 
 /** Merges two commits over their common ancestors. */
-export async function mergePair(store: Store, ours: string, theirs: string): Promise<MergedTree> {
-  const args = ['merge-tree', '--write-tree', '-z', '--name-only', '--no-messages', ours, theirs];
-  const [tree, ...paths] = await storeGit(store).fields(args, { allow: [1] });
+async function mergePair(store: Store, ours: string, theirs: string): Promise<MergedPair> {
+  const args = ['merge-tree', '--write-tree', '-z', '--no-messages', ours, theirs];
+  const [tree, ...records] = await storeGit(store).fields(args, { allow: [1] });
   // An unknown commit has the same exit status as a conflict.
   if (!tree) throw new FanfoldError('git', { message: `The commits ${ours} and ${theirs} could not be merged.` });
-  return { tree, conflicts: [...new Set(paths.map((path) => path.replace(CLASH_SUFFIX, '')))] };
+  const sides = new Map<string, Conflicted>();
+  for (const record of records) {
+    const [, mode = '', id = '', stage, path = ''] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(record) ?? [];
+    sides.set(path, { ...sides.get(path), [stage === '1' ? 'base' : stage === '2' ? 'ours' : 'theirs']: { mode, id } });
+  }
+  return { tree, sides, conflicts: [...new Set([...sides.keys()].map((path) => path.replace(CLASH_SUFFIX, '')))] };
 }
 
 /** Merges two trees over a given third. Git before 2.40 has no option for that, so this builds the history for it. */
-export async function mergeOver(store: Store, base: string, ours: string, theirs: string): Promise<MergedTree> {
+export async function mergeOver(store: Store, base: string, ours: string, theirs: string): Promise<MergedPair> {
   const root = await commitTree(store, base, [], 'Base');
   const [left, right] = await Promise.all([
     commitTree(store, ours, [root], 'Ours'),
@@ -66,7 +78,7 @@ async function independent(store: Store, commits: string[]): Promise<string[]> {
   return distinct.filter((commit) => tips.has(commit));
 }
 
-interface Merged {
+export interface Merged {
   commit: string;
   conflicts: string[];
 }
@@ -74,23 +86,28 @@ interface Merged {
 /** From this many commits on, a merge is worth planning and worth keeping. */
 const MANY = 8;
 
-async function foldCommits(store: Store, commits: string[]): Promise<Merged> {
+/** The newest parent's time, not the clock's, keeps a commit's id the same and the history in order. */
+async function datesAfter(store: Store, parents: string[]): Promise<Record<string, string>> {
+  const newest = await storeGit(store).text(['rev-list', '--no-walk', '--timestamp', '--stdin'], {
+    input: parents.join('\n'),
+  });
+  const date = `@${Number.parseInt(newest, 10)} +0000`;
+  return { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+}
+
+async function foldCommits(store: Store, commits: string[], relock: Relock): Promise<Merged> {
   const tips = await independent(store, commits);
   if (tips[0] === undefined) throw new FanfoldError('internal', { message: 'There is no commit to merge.' });
   if (tips.length === 1) return { commit: tips[0], conflicts: [] };
 
-  // The newest parent's time, not the clock's, keeps the id the same and the history in order.
-  const input = tips.join('\n');
-  const newest = await storeGit(store).text(['rev-list', '--no-walk', '--timestamp', '--stdin'], { input });
-  const date = `@${Number.parseInt(newest, 10)} +0000`;
-  const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  const env = await datesAfter(store, tips);
   const join = (tree: string, parents: string[]) => commitTree(store, tree, parents, 'Merge the results of tasks', env);
 
   const [first = '', ...rest] = tips.length < MANY ? tips : await joinSideBySide(store, tips, join);
   let commit = first;
   const conflicts = new Set<string>();
   for (const next of rest) {
-    const merged = await mergePair(store, commit, next);
+    const merged = await resolveConflicts(store, await mergePair(store, commit, next), relock);
     for (const path of merged.conflicts) conflicts.add(path);
     commit = await join(merged.tree, [commit, next]);
   }
@@ -98,19 +115,34 @@ async function foldCommits(store: Store, commits: string[]): Promise<Merged> {
 }
 
 /** Merges in the order given. The same commits always give the same commit, which holds the markers of any conflicts. */
-export function mergeCommits(store: Store, runId: string, commits: string[]): Promise<Merged> {
+export function mergeCommits(store: Store, runId: string, commits: string[], relock: Relock): Promise<Merged> {
   return explainingDiskErrors(async () => {
-    const refs = runRefs(runId);
-    // The answer is kept as a blob among the run's refs, so it lasts exactly as long as the commit that it names.
-    const note = commits.length >= MANY && `merge-${createHash('sha256').update(commits.join()).digest('hex')}`;
-    const known = note && (await storeGit(store).text(['cat-file', 'blob', `${refs}/${note}`], { allow: [128] }));
-    if (known) return JSON.parse(known) as Merged;
-
-    const merged = await foldCommits(store, commits);
-    await pin(store, refs, merged.commit);
-    if (note) await pin(store, refs, await writeBlob(store, Buffer.from(JSON.stringify(merged))), note);
+    const note = commits.length >= MANY && `merged-${createHash('sha256').update(commits.join()).digest('hex')}`;
+    const known = note && (await readNote<Merged>(store, runId, note));
+    if (known) return known;
+    const merged = await foldCommits(store, commits, relock);
+    await pin(store, runRefs(runId), merged.commit);
+    if (note) await writeNote(store, runId, note, merged);
     return merged;
   });
+}
+
+/** A note is a blob among the run's refs, so it lasts exactly as long as the objects that it names. */
+export async function writeNote(store: Store, runId: string, name: string, value: object): Promise<void> {
+  await pin(store, runRefs(runId), await writeBlob(store, Buffer.from(JSON.stringify(value))), name);
+}
+
+export async function readNote<T>(store: Store, runId: string, name: string): Promise<T | undefined> {
+  const text = await storeGit(store).text(['cat-file', 'blob', `${runRefs(runId)}/${name}`], { allow: [128] });
+  return text ? JSON.parse(text) : undefined;
+}
+
+/** A commit of `tree` on `parent` that the run keeps. The same two always give the same commit. */
+export async function keepTree(store: Store, runId: string, tree: string, parent: string): Promise<string> {
+  if ((await treeOf(store, tree)) === (await treeOf(store, parent))) return parent;
+  const commit = await commitTree(store, tree, [parent], 'The selected work', await datesAfter(store, [parent]));
+  await pin(store, runRefs(runId), commit);
+  return commit;
 }
 
 /** Those of `files` in which a conflict of `mergeCommits` is still unresolved. */

@@ -1,9 +1,11 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { joinFields } from './paths.ts';
+import { isWithin, joinFields } from './paths.ts';
 import { EXACT_NAMES, Git } from './run-git.ts';
+import { originOfSnapshot } from './snapshot.ts';
 import { type Store, storeGit, storePath, storeScratch } from './store.ts';
-import { type Blob, editIndex, listTree, writeOut } from './trees.ts';
+import type { Blob } from './trees.ts';
+import { changedPaths, diffTrees, editIndex, editTree, listTree, MODE, writeOut } from './trees.ts';
 
 const PLAIN_INDEX = {
   ...EXACT_NAMES,
@@ -52,4 +54,30 @@ export async function addNormalised(
       config: PLAIN_INDEX,
     });
   return await sealed.text(['write-tree']);
+}
+
+/** The wanted files that had uncommitted changes at the snapshot. A filter or a line ending is no such change. */
+export async function uncommittedAmong(
+  store: Store,
+  snapshot: string,
+  isWanted: (path: string) => boolean,
+): Promise<string[]> {
+  const { commit, uncommitted } = await originOfSnapshot(store, snapshot);
+  const paths = uncommitted.filter(isWanted);
+  if (!commit || paths.length === 0) return paths;
+  return changedPaths(store, commit, await addNormalised(store, commit, snapshot, paths));
+}
+
+/** The tree of the user's `commit`, with each file that is the same as in `like` but for its stored form as it is there. */
+export async function asOnDisk(store: Store, commit: string, like: string): Promise<string> {
+  const changes = await diffTrees(store, commit, like);
+  const submodules = new Set(changes.filter(({ from }) => from?.mode === MODE.submodule).map(({ path }) => path));
+  const inBoth = changes.filter(({ from, to }) => from && to).map(({ path }) => path);
+  const edited = new Set(await changedPaths(store, commit, await addNormalised(store, commit, like, inBoth)));
+  const same = changes.filter(({ path, from, to }) => isWithin(submodules, path) || (from && to && !edited.has(path)));
+  return editTree(
+    store,
+    commit,
+    same.map(({ path, to }) => [path, to]),
+  );
 }

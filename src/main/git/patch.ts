@@ -15,7 +15,9 @@ type ListedFile = Omit<FileChange, 'additions' | 'deletions' | 'binary'>;
 
 export async function listChanges(store: Store, from: string, to: string): Promise<FileChange[]> {
   if (from === to) return [];
-  const fields = await storeGit(store).fields([...DIFF, '-z', '--raw', '--numstat', from, to]);
+  // Git takes a larger file for binary without reading it into memory.
+  const config = { 'core.bigFileThreshold': '32m' };
+  const fields = await storeGit(store).fields([...DIFF, '-z', '--raw', '--numstat', from, to], { config });
   const { changes, end } = parseRaw(fields);
   let at = end;
   return changes.map((change) => {

@@ -5,13 +5,15 @@ import { importHistory } from './history.ts';
 import { layoutOf } from './layout.ts';
 import { readLiveTree } from './live-tree.ts';
 import { treeOf } from './merge.ts';
+import { isWithin } from './paths.ts';
 import { treeAsCheckedOut } from './ref-tree.ts';
 import { listRefs, resolveCommit } from './repository.ts';
 import { IDENTITY } from './run-git.ts';
 import { readSourceNotes, readUserSettings, writeSourceNotes } from './source-notes.ts';
 import { ensureStore, pin, runRefs, type Store, storeGit } from './store.ts';
-import { commitTree } from './trees.ts';
+import { commitTree, diffTrees, editTree, MODE } from './trees.ts';
 
+const CHECKOUT_MESSAGE = 'Checkout of ';
 const WORKING_TREE_MESSAGE = 'Working tree at the start of the run';
 
 /**
@@ -49,7 +51,12 @@ export function takeSnapshot(
     const commit =
       parent && tree === parentTree
         ? parent
-        : await commitTree(store, tree, parent ? [parent] : [], fromRef ? `Checkout of ${base}` : WORKING_TREE_MESSAGE);
+        : await commitTree(
+            store,
+            tree,
+            parent ? [parent] : [],
+            fromRef ? CHECKOUT_MESSAGE + base : WORKING_TREE_MESSAGE,
+          );
     const replacements = parent && commit !== parent ? await replacementRefs(store, parent, tree, refs) : '';
     const notes = { refs: complete ? refs + replacements : '', ...settings };
     // The first clone needs the layout, and git can list it while these wait for the disk.
@@ -73,10 +80,23 @@ export function shareSnapshot(
   });
 }
 
-/** If `snapshot` may hold uncommitted work: the commit that the user was on, absent in a new repository. */
-export async function uncommittedOver(store: Store, snapshot: string): Promise<{ head?: string } | undefined> {
+/** The user's commit that a snapshot is or lies on, absent in a new repository, and the files that were not committed. */
+export async function originOfSnapshot(
+  store: Store,
+  snapshot: string,
+): Promise<{ commit?: string; uncommitted: string[] }> {
   const [email, subject, head] = (
     await storeGit(store).text(['log', '-1', '--format=%ce%n%s%n%P', snapshot, '--'])
   ).split('\n');
-  return email === IDENTITY.email && subject === WORKING_TREE_MESSAGE ? { head: head || undefined } : undefined;
+  const isOfWorkingTree = subject === WORKING_TREE_MESSAGE;
+  if (email !== IDENTITY.email || !(isOfWorkingTree || subject?.startsWith(CHECKOUT_MESSAGE)))
+    return { commit: snapshot, uncommitted: [] };
+  const changes = isOfWorkingTree
+    ? await diffTrees(store, head || (await editTree(store, undefined, [])), snapshot)
+    : [];
+  const submodules = new Set(changes.filter(({ from }) => from?.mode === MODE.submodule).map(({ path }) => path));
+  return {
+    commit: head || undefined,
+    uncommitted: changes.map(({ path }) => path).filter((path) => !isWithin(submodules, path)),
+  };
 }

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { joinFields } from './paths.ts';
+import { globPathspecs, joinFields } from './paths.ts';
 import type { Git } from './run-git.ts';
 import { type Store, storeGit, storeScratch } from './store.ts';
 
@@ -22,6 +22,10 @@ export function modeOf(stats: Stats): string {
   return stats.isSymbolicLink() ? MODE.link : stats.mode & 0o100 ? MODE.program : MODE.file;
 }
 
+export function isSameBlob(a: Blob | undefined, b: Blob | undefined): boolean {
+  return a?.id === b?.id && a?.mode === b?.mode;
+}
+
 /** A path that differs between two trees. A side is absent where there is no file. */
 export interface Difference {
   path: string;
@@ -30,7 +34,7 @@ export interface Difference {
 }
 
 /** One record of `--raw -z` output. */
-interface RawChange extends Difference {
+export interface RawChange extends Difference {
   oldPath?: string;
 }
 
@@ -52,13 +56,42 @@ export function parseRaw(fields: string[], start = 0): { changes: RawChange[]; e
   return { changes, end: at };
 }
 
-export async function diffTrees(store: Store, from: string, to: string): Promise<Difference[]> {
-  if (from === to) return [];
-  return parseRaw(await storeGit(store).fields(['diff-tree', '-r', '-z', '--no-renames', from, to])).changes;
+/** With `globs`, only among the paths that match one. */
+export async function diffTrees(
+  store: Store,
+  from: string,
+  to: string,
+  globs?: readonly string[],
+): Promise<Difference[]> {
+  if (from === to || globs?.length === 0) return [];
+  const args = ['diff-tree', '-r', '-z', '--no-renames', from, to, '--', ...(globs ?? []).flatMap(globPathspecs)];
+  return parseRaw(await storeGit(store).fields(args)).changes;
 }
 
-export async function changedPaths(store: Store, from: string, to: string): Promise<string[]> {
-  return (await diffTrees(store, from, to)).map(({ path }) => path);
+/** As a patch shows them: a rename is one change. */
+export async function diffWithRenames(store: Store, from: string, to: string): Promise<RawChange[]> {
+  return from === to ? [] : parseRaw(await storeGit(store).fields(['diff-tree', '-r', '-z', '-M', from, to])).changes;
+}
+
+/** The tree `to`, but with the paths that match `globs` as they are in `from`. */
+export async function withPathsOf(store: Store, from: string, to: string, globs: readonly string[]): Promise<string> {
+  const changes = await diffTrees(store, from, to, globs);
+  return changes.length === 0
+    ? to
+    : editTree(
+        store,
+        to,
+        changes.map((change) => [change.path, change.from]),
+      );
+}
+
+export async function changedPaths(
+  store: Store,
+  from: string,
+  to: string,
+  globs?: readonly string[],
+): Promise<string[]> {
+  return (await diffTrees(store, from, to, globs)).map(({ path }) => path);
 }
 
 /** One record of `ls-tree -z`. */

@@ -8,10 +8,17 @@ import type { Json, JsonObject } from '../../shared/json.ts';
 import type { Plan, Task } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { latestAttemptId } from '../../shared/run/model/attempt-id.ts';
-import type { RunEvent, RunFact, RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/events.ts';
-import { findTask } from '../../shared/run/model/graph.ts';
+import type { Landed, RunEvent, RunFact, RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/events.ts';
+import { findTask, tasksOf } from '../../shared/run/model/graph.ts';
 import { reduce } from '../../shared/run/model/reducer.ts';
-import { attemptsInFlight, resultFromWork, resultOfCandidate, unsavedAttempts } from '../../shared/run/model/select.ts';
+import {
+  attemptsInFlight,
+  changeOf,
+  resultFromWork,
+  resultOfCandidate,
+  startOf,
+  unsavedAttempts,
+} from '../../shared/run/model/select.ts';
 import { inputsHash } from '../../shared/run/model/stale.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { isApproval } from '../../shared/run/model/task.ts';
@@ -28,9 +35,17 @@ type OldTask = Pick<TaskSpec, 'id' | 'isolation' | 'required'> & {
 type OldSource =
   { kind: 'plan'; file?: string; plan: Plan } | { kind: 'script'; file?: string; args: JsonObject; hash: string };
 type Lapsed = { lapsed?: true };
+/** `commits` are the results that it brought in full, and `removed` those that it took back. */
+type OldApply = Pick<Landed, 'applyId' | 'taskIds' | 'files' | 'branch'> & {
+  type: 'run.applied';
+  commits: string[];
+  removed?: string[];
+};
+
 type Changed =
   | { type: 'run.created'; info: Omit<RunInfo, 'source'> & { source: OldSource } }
   | { type: 'run.stopping' }
+  | OldApply
   | { type: 'agent.held'; agent: string; until: number; reason: string }
   | { type: 'tasks.added'; tasks: OldTask[] }
   | { type: 'task.started'; taskId: string }
@@ -125,6 +140,8 @@ function convert(old: OldFact, now: () => Run, planned: Task[] | undefined): Run
     }
     case 'run.stopping':
       return { ...old, outcome: 'interrupted' };
+    case 'run.applied':
+      return landedOf(old, now());
     case 'agent.held':
       return { code: 'rate_limit', ...old };
     case 'tasks.added':
@@ -165,6 +182,24 @@ function convert(old: OldFact, now: () => Run, planned: Task[] | undefined): Run
     default:
       return old;
   }
+}
+
+/** Format 2 told what each apply added. Now it tells all that the working tree has after it. */
+function landedOf({ commits, removed = [], ...old }: OldApply, run: Run): RunFact {
+  const tasks = tasksOf(run, old.taskIds);
+  const base = run.bases.get(tasks.map((task) => startOf(run, task)?.project).find(Boolean) ?? run.info.project) ?? '';
+  const before = old.branch
+    ? undefined
+    : run.applies.findLast((each) => !each.undone && !each.branch && each.base === base);
+  const results = new Map(
+    before?.results.filter(({ commit }) => !removed.includes(commit)).map((each) => [each.taskId, each]),
+  );
+  for (const [at, task] of tasks.entries()) {
+    const commit = commits[at] ?? changeOf(run, task)?.commit ?? base;
+    if (commits.length > 0) results.set(task.id, { taskId: task.id, commit });
+    else if (results.get(task.id)?.commit !== commit) results.set(task.id, { taskId: task.id, commit, isPart: true });
+  }
+  return { ...old, count: old.files.length, base, results: [...results.values()] };
 }
 
 /** Format 2 kept no prompt of a script's call. The script gives it again when it is replayed. */

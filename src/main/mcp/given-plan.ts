@@ -76,7 +76,7 @@ export async function validateGivenPlan(
   const view = {
     valid: plan !== undefined,
     name: plan?.name && abbreviate(plan.name, 200),
-    agents: shown(plan ? agentsCalledBy(plan.tasks, loaded.agents).map(({ name }) => name) : []),
+    agents: shown(plan ? agentsCalledBy(plan.tasks, loaded.agents, plan).map(({ name }) => name) : []),
     problems: shown(errorsFirst.map((problem) => problemLine(problem, isAsGiven))),
     repairs: shown(repairs),
     waves: shown(waves.map((ids) => listNames(ids))),

@@ -22,7 +22,8 @@ ${planningRules(facts, agents)}
 
 # More that a task can have
 - schema: a JSON Schema for its answer. Later tasks read that as {{id.value.path}}, and any answer as {{id.text}}.
-- verify and retries: a command that must pass afterwards, and how often its failure goes back to the agent.
+- verify and retries: a command that must pass afterwards, and how often its failure goes back to the agent. At the top of the plan, they test and mend the merged result of all tasks.
+- protect: globs of files, such as tests, that verify sees unchanged.
 - review: true has another agent read the patch, and accept it or send it back. best_of: N has N candidates try a hard task. Each multiplies the cost.
 - for_each: a list, or a template that yields one, makes one task for each {{item}}. when: a template that skips the task if it is false.
 - approval, instead of prompt or run: a question that the person answers before dependents start.

@@ -61,6 +61,7 @@ export const RunView = z.object({
     max_usd: z.number().optional(),
     spent_usd: z.number().describe('Agents with no price count as 0.'),
   }),
+  verified: z.boolean().optional().describe('Whether the merged result passed the plan’s `verify`.'),
   error: z.string().optional(),
   warnings: z.array(z.string()),
   task_counts: z.record(z.string(), z.int()),
@@ -118,7 +119,7 @@ export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView>
 }
 
 export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
-  const { tasks, spend, warnings } = reportOf(run, '');
+  const { tasks, spend, warnings, verify } = reportOf(run, '');
   const { spent, free } = tokenMeter(run);
   const urgency = ({ status }: TaskReport): number => (tasks.length > TASKS_A_PAGE ? BY_URGENCY.indexOf(status) : 0);
   const page = tasks.toSorted((a, b) => urgency(a) - urgency(b)).slice(offset, offset + TASKS_A_PAGE);
@@ -134,6 +135,7 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
     next: nextStep(run),
     waiting_for_person: needsOf(run).slice(0, MOST_NEEDS),
     budget: { ...run.budget, spent_tokens: spent, free_tokens: free, spent_usd: spend.usd },
+    verified: verify?.passed ?? undefined,
     error: run.problem && coded(run.problem),
     warnings: bounded(lines, 10, LONGEST_REASON),
     task_counts: Object.fromEntries([...byStatus].map(([status, { length }]) => [status, length])),
@@ -159,6 +161,9 @@ function nextStep(run: Run): string {
   if (run.status === 'cancelled')
     return `It was stopped. If the person wants it to go on, call fanfold_resume_run.${apply}`;
   if (run.status !== 'failed') return 'Call fanfold_resume_run. Nothing that has finished is paid for again.';
+  if (run.problem?.code === 'conflict' || run.problem?.code === 'verify') {
+    return `The tasks do not work together. Tell the person what \`error\` says.${apply}`;
+  }
   return problems.has('budget')
     ? `The budget ran out. If the person agrees to more, call fanfold_resume_run with a higher limit.${apply}`
     : `Read why with fanfold_get_receipt. fanfold_resume_run tries the failed tasks again and keeps the finished ones.${apply}`;

@@ -55,3 +55,8 @@ function leafPrefix(leafId: string): string {
 export function windowDir(): string {
   return join(dataFolder(), 'window');
 }
+
+/** The marks and comments of the run's review. */
+export function notesFile(home: string, runId: string): string {
+  return join(runDir(home, runId), 'review.json');
+}

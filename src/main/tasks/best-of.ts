@@ -3,10 +3,11 @@ import { fromProblem, isOfChecks, type Problem, toProblem } from '../../shared/p
 import { isFor } from '../../shared/run/model/candidates.ts';
 import type { CandidateOutcome, RunFact } from '../../shared/run/model/events.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
-import { asIfChosen, changeOf, resultOfCandidate } from '../../shared/run/model/select.ts';
+import { asIfChosen, baseOf, changeOf, resultOfCandidate } from '../../shared/run/model/select.ts';
+import { protectedGlobs } from '../../shared/run/rules/checks.ts';
+import { listNames } from '../../shared/text.ts';
 import { listChanges } from '../git/patch.ts';
 import { changedPaths } from '../git/trees.ts';
-import { baseOf } from '../landing/results/task-code.ts';
 import { storeOf } from '../storage/project-store.ts';
 import { type Answer, type Checks, checkedAnswer } from './checked-answer.ts';
 import type { TaskContext } from './context.ts';
@@ -19,6 +20,12 @@ export interface Contest {
   /** An agent, `me` or `smallest`. */
   judge: string;
 }
+
+/** A new test weakens nothing. A change to one that was there may, and so may any file that tells a runner what to run. */
+const TEST =
+  /(^|\/)(tests?|specs?|__tests__|__snapshots__)\/|(^|[/._-])(tests?|specs?)([._-][^/]*)?\.\w+$|[a-z](Tests?|Spec)\.\w+$/;
+const TEST_SETTINGS =
+  /(^|\/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|\.mocharc[^/]*|\.rspec|phpunit\.xml[^/]*|(jest|vitest|playwright|karma|ava)\.(config|conf|setup|workspace)\.\w+)$/;
 
 interface Entry {
   candidate: number;
@@ -85,7 +92,15 @@ export async function bestOf(
   const winner = stands
     ? choice
     : await judgeCandidates(context, { shared, judge, brief: briefOf(shared, messages), passed }, signal);
-  if (!winner) return [...warnings, { type: 'task.waiting', taskId, waitingFor: { kind: 'choice' } }];
+  const guarded = stands
+    ? []
+    : (passed.find(({ candidate }) => candidate === winner?.candidate)?.outcome.guarded ?? []);
+  if (guarded.length > 0) {
+    const message = `Candidate ${winner?.candidate} would win, but it changes ${listNames(guarded)}, which may weaken a test. So the choice is yours.`;
+    warnings.push({ type: 'run.warned', taskId, message, untilResume: true });
+  }
+  if (!winner || guarded.length > 0)
+    return [...warnings, { type: 'task.waiting', taskId, waitingFor: { kind: 'choice' } }];
   const result = resultOfCandidate(recorder.run, findTask(recorder.run, taskId), winner.candidate);
   return [
     ...warnings,
@@ -106,15 +121,27 @@ async function measure(
   { engine, recorder: { run } }: TaskContext,
   { leaf: { taskId, start } }: LeafRequest,
   candidate: number,
-): Promise<Pick<CandidateOutcome, 'added' | 'removed' | 'flagged'>> {
+): Promise<Pick<CandidateOutcome, 'added' | 'removed' | 'flagged' | 'guarded'>> {
   const change = changeOf(run, asIfChosen(run, findTask(run, taskId), candidate));
   if (!start || !change) return { added: 0, removed: 0, flagged: [] };
   const store = storeOf(engine, start.project);
   const files = await listChanges(store, start.commit, change.commit);
   const inherited = new Set(await changedPaths(store, baseOf(run, start.project), start.commit));
+  const paths = files.map(({ path, oldPath }) => oldPath ?? path);
+  const ofTests = paths.filter(
+    (path, at) => TEST_SETTINGS.test(path) || (files[at]?.status !== 'added' && TEST.test(path)),
+  );
+  const ofProtected = await changedPaths(
+    store,
+    start.commit,
+    change.commit,
+    protectedGlobs(run, findTask(run, taskId)),
+  );
+  const guarded = [...new Set([...ofTests, ...ofProtected])];
   return {
     ...sumLines(files),
-    flagged: files.map(({ path, oldPath }) => oldPath ?? path).filter((path) => inherited.has(path)),
+    guarded,
+    flagged: [...new Set([...paths.filter((path) => inherited.has(path)), ...guarded])],
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Json } from '../../shared/json.ts';
-import type { AgentTask, Command } from '../../shared/plan/plan.ts';
+import type { AgentTask } from '../../shared/plan/plan.ts';
 import { fromProblem } from '../../shared/problem.ts';
 import type { TaskMessage } from '../../shared/run/model/events.ts';
 import { questionIn } from '../../shared/run/rules/question.ts';
@@ -9,11 +9,11 @@ import type { TaskContext } from './context.ts';
 import type { LeafRequest } from './leaf-request.ts';
 import { reviewWork } from './review-work.ts';
 import { briefOf, followUpRequest, revisionRequest } from './revision-request.ts';
+import type { Verify } from './verify-work.ts';
 import { type VerifyFailure, verifyWork } from './verify-work.ts';
 
 export interface Checks extends Pick<AgentTask, 'retries' | 'review'> {
-  /** With its templates expanded. */
-  verify?: Command;
+  verify?: Verify;
 }
 
 export interface Answer extends Work {
@@ -50,12 +50,12 @@ export async function checkedAnswer(
     const work = { ...(await answer(context, { ...request, place: bare }, signal)), request };
     if (work.question) return work;
 
-    failure = verify ? await verifyWork(context, work, verify, undefined, signal) : undefined;
+    failure = verify && (await verifyWork(context, work, verify, undefined, signal)).failure;
     while (verify && failure && retried === retries) {
       giveUpAt(failure);
       retried = 0;
       // The cause may have lain outside the work and been mended, and finding that out costs no tokens.
-      failure = await verifyWork(context, work, verify, failure.leafId, signal);
+      ({ failure } = await verifyWork(context, work, verify, failure.leafId, signal));
     }
     if (failure) {
       retried += 1;

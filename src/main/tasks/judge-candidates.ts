@@ -93,7 +93,7 @@ async function describe(
   const parts = [
     `Candidate ${candidate}:`,
     ...(flagged.length > 0
-      ? [`It edits what an earlier task wrote, which may weaken a test: ${listNames(flagged)}.`]
+      ? [`It edits tests, or what an earlier task wrote, which may weaken a test: ${listNames(flagged)}.`]
       : []),
     tagged('answer', abbreviate(answer.text, Math.floor(ANSWER_ROOM / among))),
     text,

@@ -8,6 +8,7 @@ import { listCopies } from '../git/copy.ts';
 import { shareSnapshot } from '../git/snapshot.ts';
 import { pin, runRefs, type Store } from '../git/store.ts';
 import { commitTree } from '../git/trees.ts';
+import { carryTicks } from '../landing/results/ticks.ts';
 import { checkReusable, gainsNetwork } from '../project/runs/reusable.ts';
 import { readRun } from '../reading/read-run.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
@@ -53,10 +54,7 @@ export async function prepareReuse(
     facts.push({ type: 'run.snapshotted', project, commit });
     for (const message of (await listCopies(store, info.settings.copy)).warnings) facts.push(runWarning(message));
   }
-  if (keepsBases && earlier.applies.some(({ undone, branch }) => !undone && !branch)) {
-    const message = `Run ${runId} has been applied, and this run starts from the files before that. Undo that apply before you apply this run, or what runs again may conflict with it.`;
-    facts.push(runWarning(message));
-  }
+  if (keepsBases) await carryTicks(engine, earlier, info.id);
   return facts;
 }
 

@@ -1,7 +1,7 @@
 import { fromProblem } from '../../shared/problem.ts';
 import type { TaskMessage } from '../../shared/run/model/events.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
-import { leavesOf } from '../../shared/run/model/select.ts';
+import { allWorkOf, leavesOf } from '../../shared/run/model/select.ts';
 import type { Leaf, Run } from '../../shared/run/model/state.ts';
 import { hasReplied, lastAtWork } from '../../shared/run/rules/past-attempts.ts';
 import { onTopOf } from '../executor/executor.ts';
@@ -10,6 +10,8 @@ import type { FailedCheck, Work } from './check-request.ts';
 import type { LeafRequest } from './leaf-request.ts';
 
 const WORKED_BEFORE = 'You have worked on this task before, and that work is in place.';
+const TAKEN_BACK =
+  'The person has gone back to an earlier result of yours, so your latest changes are no longer in the files.';
 const PERSON_ADDED = 'The person who gave you the task has added:';
 
 /**
@@ -40,6 +42,10 @@ export function revisionRequest(run: Run, first: LeafRequest, messages: readonly
   const sessionId = lastAtWork(rounds[heard]?.findLast(isHeard))?.sessionId;
 
   const texts = messages.map(({ text }) => text);
+  const lastInSession = allWorkOf(run, findTask(run, leaf.taskId)).findLast(
+    (each) => each.messageId !== latest.id && hasReplied(each, sessionId),
+  );
+  const wentBack = lastInSession?.messageId !== undefined && !messages.some(({ id }) => id === lastInSession.messageId);
   const fromScratch = [
     call.prompt,
     ...(attempts.some(Boolean) ? [WORKED_BEFORE] : []),
@@ -57,7 +63,10 @@ export function revisionRequest(run: Run, first: LeafRequest, messages: readonly
       messageId: latest.id,
       continues: sessionId ?? leaf.continues,
     },
-    call: { ...call, prompt: sessionId ? texts.slice(heard).join('\n\n') : fromScratch },
+    call: {
+      ...call,
+      prompt: sessionId ? [...(wentBack ? [TAKEN_BACK] : []), ...texts.slice(heard)].join('\n\n') : fromScratch,
+    },
     promptWithoutSession: fromScratch,
     place: onTopOf(place, change),
   };

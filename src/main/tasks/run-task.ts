@@ -3,6 +3,7 @@ import type { RunFact, TaskMessage } from '../../shared/run/model/events.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
 import { resultFromWork } from '../../shared/run/model/select.ts';
 import type { TaskState } from '../../shared/run/model/state.ts';
+import { stoppedFact } from '../../shared/run/rules/revisions.ts';
 import { crashPoint } from '../process/crash-point.ts';
 import { bestOf } from './best-of.ts';
 import { checkedAnswer } from './checked-answer.ts';
@@ -46,7 +47,9 @@ export async function runTask(
     const ending = await prepared
       .then((request) => answer(context, request, messages, signal))
       .catch((error): RunFact[] => {
-        const problem = toProblem(error);
+        const [problem, now] = [toProblem(error), task()];
+        const isByPerson = recorder.run.stopping === 'cancelled' || (now.stage === 'started' && now.isStopping);
+        if (problem.code === 'cancelled' && isByPerson) return [stoppedFact(now)];
         return [{ type: 'task.ended', taskId, status: problem.code === 'cancelled' ? 'cancelled' : 'failed', problem }];
       });
     const recorded = recorder.decide(() => (hasNewMessage() ? [] : ending));

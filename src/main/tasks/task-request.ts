@@ -4,16 +4,17 @@ import type { Json } from '../../shared/json.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { LeafInfo } from '../../shared/run/model/events.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
+import { baseOf } from '../../shared/run/model/select.ts';
 import { dependencyIdsOf } from '../../shared/run/model/task.ts';
-import type { Job, Place } from '../executor/executor.ts';
+import type { ClonePlace, Job, Place } from '../executor/executor.ts';
 import { replayChange, treeOf } from '../git/merge.ts';
-import { baseOf, combineCode } from '../landing/results/task-code.ts';
+import { combineCode } from '../landing/results/task-code.ts';
 import { storeOf } from '../storage/project-store.ts';
 import type { Contest } from './best-of.ts';
 import type { Checks } from './checked-answer.ts';
 import type { TaskContext } from './context.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';
-import type { TaskWork } from './task-work.ts';
+import type { TaskWork, Where } from './task-work.ts';
 
 /** A task's main leaf, and what else is asked of it. With a contest, the candidates' leaves run in its place. */
 export interface TaskRequest extends LeafRequest {
@@ -38,14 +39,14 @@ export async function taskRequest(context: TaskContext, work: TaskWork): Promise
     const combined = await combineCode(engine, run, project, dependencyIdsOf(task));
     const { commit } = combined;
     const { carries, id: runId } = run.info;
-    const { commit: from, conflicts } = carries ? await replayChange(store, runId, carries, commit) : combined;
+    const { commit: from, conflicts: own } = carries ? await replayChange(store, runId, carries, commit) : combined;
+    const conflicts = [...new Set([...own, ...(carries?.conflicts ?? [])])];
     if (conflicts.length > 0) call = toldToResolve(call, dependencyIdsOf(task), conflicts);
     start = { project, commit, ...(conflicts.length > 0 && { conflicts }) };
     startTree = await treeOf(store, from);
-    const { setup, setup_inputs: setupInputs, copy } = run.info.settings;
     const earlier = work.continues?.change;
     const after = earlier && { commit: earlier.commit, kept: earlier.kept };
-    place = { kind: 'clone', ...where, base: baseOf(run, project), from, after, copy, setup, setupInputs };
+    place = { ...clonePlace(context, work, from), after };
   }
 
   function requestFor(call: Job, also: Json[] = [], candidate?: number): LeafRequest {
@@ -81,6 +82,16 @@ export async function taskRequest(context: TaskContext, work: TaskWork): Promise
     return requestFor({ ...asked, agent }, [{ candidate: agent.name, occurrence }], index + 1);
   });
   return { ...requestFor(call), checks, contest: { candidates, judge: bestOf.judge } };
+}
+
+export function clonePlace(
+  { recorder: { run }, repositories }: TaskContext,
+  { project, folder }: Where,
+  from: string,
+): ClonePlace {
+  const { setup, setup_inputs: setupInputs, copy } = run.info.settings;
+  const where = { repository: repositories.idOf(project), folder: relative(project, folder) };
+  return { kind: 'clone', ...where, base: baseOf(run, project), from, copy, setup, setupInputs };
 }
 
 function toldToResolve(call: Job, dependencies: string[], files: string[]): Job {

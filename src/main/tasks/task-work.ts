@@ -13,9 +13,10 @@ import type { TemplateScope } from '../../shared/plan/template.ts';
 import { expandCommand, referencesIn } from '../../shared/plan/template.ts';
 import type { Change, RunInfo, ScriptCall } from '../../shared/run/model/events.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
-import { attemptsOf, changeOf } from '../../shared/run/model/select.ts';
+import { attemptsOf, baseOf, changeOf } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { askedOfAgent } from '../../shared/run/model/task.ts';
+import { protectedGlobs } from '../../shared/run/rules/checks.ts';
 import { dependencyTexts, scopeOf, sourcesOf } from '../../shared/run/rules/inputs.ts';
 import { receiptOf } from '../../shared/run/views/report.ts';
 import type { Job } from '../executor/executor.ts';
@@ -49,7 +50,10 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
   if (spec.kind === 'approval') throw new Error(`${taskId} is an approval, which does no work.`);
   const { run } = context.recorder;
   const scope = await scopeFor(context, task);
-  const verify = spec.verify && expandCommand(spec.verify, scope);
+  const command = spec.literal ? spec.verify : spec.verify && expandCommand(spec.verify, scope);
+  // The files that a mend receives have the other tasks' changes to protected paths already.
+  const protectedFrom = spec.mends && baseOf(run, project);
+  const verify = command ? { command, protect: protectedGlobs(run, task), protectedFrom } : undefined;
   const common = { taskId, label: spec.call?.label ?? taskId, project, folder, timeoutS: spec.timeout_s };
   // By its value or by what it asks, so that it is the same work wherever it stands in a list or a script.
   const label = spec.call ? `${spec.call.hash}#${spec.call.occurrence}` : item?.key;
@@ -76,7 +80,12 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
       schema: spec.schema,
       attachments: [...cut.values()],
     },
-    identity: { label, prompt: promptWith(texts), also: texts.flatMap(({ text }) => (cut.has(text) ? text : [])) },
+    // A mend's prompt quotes a command's output, which differs from run to run. Its files say what there is to mend.
+    identity: {
+      label,
+      prompt: spec.mends ? String(spec.verify) : promptWith(texts),
+      also: texts.flatMap(({ text }) => (cut.has(text) ? text : [])),
+    },
     continues: spec.call ? namedSession(run, spec.call) : await sessionToContinue(context, taskId, spec.continue),
     accepts: spec.accepts,
     reserveTokens: spec.reserve_tokens,

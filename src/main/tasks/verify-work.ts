@@ -1,16 +1,20 @@
-import { describeCommand } from '../../shared/plan/command-line.ts';
+import { describeCommand, showCommand } from '../../shared/plan/command-line.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import { remedy } from '../../shared/remedy.ts';
+import type { Change } from '../../shared/run/model/events.ts';
+import { OUTPUT_SHOWN } from '../../shared/run/rules/checks.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
-import { abbreviate } from '../../shared/text.ts';
+import { listNames } from '../../shared/text.ts';
 import { afterSetup } from '../executor/run-setup.ts';
+import { keepTree } from '../git/merge.ts';
+import { changedPaths, withPathsOf } from '../git/trees.ts';
 import { headOf, tailOf } from '../harness/common/bounded-text.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
+import { storeOf } from '../storage/project-store.ts';
 import { checkRequest, type FailedCheck, tagged, type Work } from './check-request.ts';
 import type { TaskContext } from './context.ts';
 
-const SHOWN_COMMAND = 500;
 /** A compiler's first error and a test runner's summary are at opposite ends. */
 const [OUTPUT_HEAD, OUTPUT_TAIL] = [4000, 12_000];
 
@@ -19,29 +23,49 @@ export interface VerifyFailure extends FailedCheck {
   isOfSetup: boolean;
 }
 
+export interface Verified {
+  /** The end of what it printed. */
+  output: string;
+  failure?: VerifyFailure;
+}
+
+export interface Verify {
+  /** With its templates expanded. */
+  command: Command;
+  /** It sees the paths that match as they are in `protectedFrom`, or else in the task's start. */
+  protect: string[];
+  protectedFrom?: string;
+}
+
 /** Runs `verify` on the work's files. `again` is the leaf of an earlier run of it on the same work. */
 export async function verifyWork(
   context: TaskContext,
   work: Work,
-  command: Command,
+  verify: Verify,
   again: string | undefined,
   signal: AbortSignal,
-): Promise<VerifyFailure | undefined> {
-  const shown = abbreviate(describeCommand(command).trim(), SHOWN_COMMAND);
-  const request = await checkRequest(context, work, {
-    purpose: 'verify',
-    call: { kind: 'command', command },
-    about: again ? [again] : [],
-    command: shown,
-  });
-  const { problem } = await context.runLeaf(request, signal);
-  if (!problem) return undefined;
+): Promise<Verified> {
+  const { command } = verify;
+  const shown = showCommand(command);
+  const { change, putBack } = await withoutProtected(context, work, verify);
+  const request = await checkRequest(
+    context,
+    { ...work, change },
+    {
+      purpose: 'verify',
+      call: { kind: 'command', command },
+      about: again ? [again] : [],
+      command: shown,
+    },
+  );
+  const { problem, text = '' } = await context.runLeaf(request, signal);
+  if (!problem) return { output: text.slice(-OUTPUT_SHOWN) };
 
   const leafId = request.leaf.id;
   const isOfSetup = problem.code === 'setup';
   const { place } = request;
   const setup = isOfSetup && place.kind === 'clone' ? place.setup : undefined;
-  return {
+  const failure: VerifyFailure = {
     leafId,
     isOfSetup,
     problem: {
@@ -60,10 +84,29 @@ export async function verifyWork(
         `Your work was checked with this command, which did not pass:\n${shown}`,
         output.trim() ? `${ending}\n${tagged('output', output)}` : problem.message,
         ...(setup ? [`That set-up command worked before your change:\n${describeCommand(setup)}`] : []),
+        ...(putBack.length > 0
+          ? [`These files are protected, so the check saw them without any change: ${listNames(putBack)}.`]
+          : []),
         'Fix the cause. Do not weaken the check or its tests to get past it.',
       ].join('\n\n');
     },
   };
+  return { output: problem.message, failure };
+}
+
+/** The work with its changes to protected paths taken out, be they edits, deletions or new files. */
+async function withoutProtected(
+  { engine, recorder }: TaskContext,
+  { request, change }: Work,
+  { protect, protectedFrom }: Verify,
+): Promise<{ change?: Change; putBack: string[] }> {
+  const { start } = request.leaf;
+  if (!start || !change) return { change, putBack: [] };
+  const [store, from] = [storeOf(engine, start.project), protectedFrom ?? start.commit];
+  const putBack = await changedPaths(store, from, change.commit, protect);
+  if (putBack.length === 0) return { change, putBack };
+  const tree = await withPathsOf(store, from, change.commit, protect);
+  return { change: { ...change, commit: await keepTree(store, recorder.run.info.id, tree, change.commit) }, putBack };
 }
 
 /** Both streams in order, which only the transcript has. */

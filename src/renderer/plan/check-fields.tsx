@@ -6,19 +6,32 @@ import { DEFAULT_REVIEW_ROUNDS, DEFAULT_REVIEWER, MAX_REVIEW_ROUNDS } from '../.
 import { count } from '../../shared/yaml/fields.ts';
 import { agentOptions } from '../ui/agent-options.ts';
 import { InputField, type Option, SelectField } from '../ui/fields.tsx';
-import { CommandKey, faultOf, spelledText, type TaskFieldsProps, TextKey, useTyping } from './key-fields.tsx';
+import { CommandKey, faultOf, LinesKey, spelledText, type TaskFieldsProps, TextKey, useTyping } from './key-fields.tsx';
 
-const WITH_COUNT = 'grid grid-cols-[minmax(0,1fr)_4rem] items-start gap-2';
+export const WITH_COUNT = 'grid grid-cols-[minmax(0,1fr)_4rem] items-start gap-2';
 const ROUNDS = count(1, MAX_REVIEW_ROUNDS);
 
 export function VerifyFields({ task, bind }: TaskFieldsProps): ReactNode {
   const command = <CommandKey label="Verify" bind={bind('verify')} placeholder="A command to pass" />;
-  if (task.kind !== 'agent') return command;
   return (
-    <div className={WITH_COUNT}>
-      {command}
-      <TextKey numeric label="Retries" bind={bind('retries')} placeholder="0" />
-    </div>
+    <>
+      {task.kind === 'agent' ? (
+        <div className={WITH_COUNT}>
+          {command}
+          <TextKey numeric label="Retries" bind={bind('retries')} placeholder="0" />
+        </div>
+      ) : (
+        command
+      )}
+      {(bind('verify').node ?? bind('protect').node) && (
+        <LinesKey
+          label="Protect"
+          bind={bind('protect')}
+          placeholder="None"
+          hint="Paths that verify sees unchanged, one per line."
+        />
+      )}
+    </>
   );
 }
 

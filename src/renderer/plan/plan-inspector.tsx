@@ -7,6 +7,7 @@ import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/pl
 import { listNames } from '../../shared/text.ts';
 import { Button } from '../ui/button.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
+import { WITH_COUNT } from './check-fields.tsx';
 import { useFollow } from './focus.ts';
 import { deleteSelection, duplicateSelection } from './graph-edits.ts';
 import { type Binding, CommandKey, LinesKey, More, StrayKeys, TextKey, ToggleKey, YamlKey } from './key-fields.tsx';
@@ -86,6 +87,16 @@ function PlanSettings({ plan: { source } }: { plan: OpenPlan }): ReactNode {
           placeholder={`${DEFAULT_CONTEXT_LIMIT} chars`}
         />
       </div>
+      <div className={WITH_COUNT}>
+        <CommandKey label="Verify" bind={bind('verify')} placeholder="None" hint="Must pass on the merged result." />
+        <TextKey numeric label="Retries" bind={bind('retries')} placeholder="0" />
+      </div>
+      <LinesKey
+        label="Protect"
+        bind={bind('protect')}
+        placeholder="None"
+        hint="Paths that every verify sees unchanged, one per line."
+      />
       <CommandKey label="Setup" bind={bind('setup')} placeholder="None" hint="Prepares each clone, as npm ci would." />
       <LinesKey
         label="Copy"

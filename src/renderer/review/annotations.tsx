@@ -1,25 +1,23 @@
 // What stands between the lines of a diff.
+
 import type { ReactNode } from 'react';
 import type { FileDiff } from '../../shared/window/review.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { TextArea } from '../ui/inputs.tsx';
-import { removeComments, toggleHunk, useEditing, useNotes, writeComment } from './notes.ts';
+import { removeComments, useEditing, useNotes, writeComment } from './notes.ts';
 import { Tick } from './tick.tsx';
+import { hunkTicks, toggleHunk, useTicks } from './ticks.ts';
 
 export function HunkBar({ file, hunk }: { file: FileDiff; hunk: number }): ReactNode {
-  const isDropped = useNotes(({ dropped }) => dropped[file.id]?.includes(hunk) ?? false);
+  const ticked = useTicks(({ ticks }) => hunkTicks(file, ticks)[hunk] ?? true);
   return (
     <div className="flex h-6 items-center justify-between gap-2 whitespace-nowrap pr-3 pl-2 font-sans text-sm">
-      <span className={classes('truncate', isDropped ? 'font-medium text-warn' : 'text-muted')}>
+      <span className={classes('truncate', ticked === true ? 'text-muted' : 'font-medium text-warn')}>
         Hunk {hunk + 1} of {file.hunks}
-        {isDropped && ' is left out'}
+        {ticked !== true && (ticked ? ' is partly left out' : ' is left out')}
       </span>
-      <Tick
-        label={`Include hunk ${hunk + 1} of ${file.path}`}
-        value={!isDropped}
-        onChange={() => toggleHunk(file, hunk)}
-      >
+      <Tick label={`Include hunk ${hunk + 1} of ${file.path}`} value={ticked} onChange={() => toggleHunk(file, hunk)}>
         <span className="text-link">Include hunk</span>
       </Tick>
     </div>

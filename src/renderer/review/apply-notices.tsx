@@ -1,54 +1,66 @@
 import type { ReactNode } from 'react';
 import { plural } from '../../shared/format.ts';
 import { isOfChecks } from '../../shared/problem.ts';
-import { changeOf } from '../../shared/run/model/select.ts';
+import { countedTasks, findTask } from '../../shared/run/model/graph.ts';
+import { asItStands } from '../../shared/run/model/past-results.ts';
 import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { problemOf } from '../../shared/run/model/task.ts';
+import { codeOfAll, selectedTasks } from '../../shared/run/rules/selected-tasks.ts';
 import { listNames } from '../../shared/text.ts';
-import type { Replies } from '../../shared/window/ipc.ts';
-import type { FileDiff } from '../../shared/window/review.ts';
+import type { FileDiff, Ticks } from '../../shared/window/review.ts';
 import { useProject } from '../state/project.ts';
 import { sendOnceAllowed } from '../state/send.ts';
-import type { Answer } from '../state/use-answer.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
-import { includeFiles, useNotes } from './notes.ts';
-import { withAncestors } from './selection.ts';
-import { useAction } from './use-action.ts';
+import { useAction } from '../ui/use-action.ts';
+import { hunkTicks, includeFiles, inclusionOf, useTicks } from './ticks.ts';
+import type { Check } from './use-check.ts';
 
-interface ApplyPreviewProps {
-  check: Answer<Replies['review.check'] | undefined>;
-  /** As against tasks that conflict with each other. */
-  isTreeInTheWay: boolean;
-}
-
-export function ApplyPreview({ check: { value, problem }, isTreeInTheWay }: ApplyPreviewProps): ReactNode {
+/** What an apply would do, or why it cannot. */
+export function Outlook({ check: { value, problem }, hasTicked }: { check: Check; hasTicked: boolean }): ReactNode {
   const { uncommitted } = useProject();
-  if (problem?.code === 'conflict') {
-    const files = problem.refusals?.map(({ path, reason }) => `${path} ${reason}`);
+  if (problem) return <ProblemNotice title="Could not check" problem={problem} />;
+  if (!value) return <Notice tone="active" title="Checking your working tree" />;
+  const { obstacle, files, takenBack, takesBack, restores, adds } = value;
+  if (obstacle) {
     return (
       <Notice tone="bad" title="Does not apply cleanly">
-        <p className="text-ink">{files?.join('\n') ?? problem.message}</p>
-        {isTreeInTheWay
-          ? 'Untick those files, put your own edits to them aside, or choose a way below.'
-          : 'Untick those files, or one of the tasks.'}
+        <p className="text-ink">{obstacle.refusals?.map(({ path, reason }) => `${path} ${reason}`).join('\n')}</p>
+        {obstacle.remedy?.kind === 'resolve' && 'Untick one of those tasks, or have an agent resolve it.'}
+        {obstacle.remedy?.kind === 'redo' && 'Untick those files, or have an agent fit the result to your commits.'}
+        {obstacle.remedy?.kind === 'apply_to_branch' &&
+          'Untick those files, put your own edits to them aside, or choose a way below.'}
       </Notice>
     );
   }
-  if (problem) return <ProblemNotice title="Could not check" problem={problem} />;
-  if (!value) return <Notice tone="active" title="Checking your working tree" />;
-  if (value.files.length === 0) {
+  if (files.length === 0 && !hasTicked) return <Notice tone="neutral" title="Nothing is chosen" />;
+  if (files.length === 0) {
     return (
       <Notice tone="good" title="Applied">
         Your working tree has these changes.
       </Notice>
     );
   }
+  const list = (paths: string[]): ReactNode => <code className="font-mono text-ink">{listNames(paths, 8)}</code>;
   return (
-    <Notice tone="good" title="Applies cleanly">
-      {`${uncommitted > 0 ? `Your edits to ${plural(uncommitted, 'uncommitted file')} are kept. ` : ''}Nothing is staged or committed, and you can undo it.`}
-    </Notice>
+    <>
+      {takesBack.length > 0 && (
+        <Notice tone="warn" title={`Takes back earlier work in ${plural(takesBack.length, 'file')}`}>
+          {list(takesBack)}
+          {takenBack.length > 0 && `Nothing of ${listNames(takenBack, 6)} stays.`}
+        </Notice>
+      )}
+      {restores.length > 0 && (
+        <Notice tone="neutral" title={`Restores what was reverted in ${plural(restores.length, 'file')}`}>
+          {list(restores)}
+        </Notice>
+      )}
+      <Notice tone="good" title="Applies cleanly">
+        {adds.length > 0 && value.held.length + takesBack.length + restores.length > 0 && <p>Adds to {list(adds)}</p>}
+        {`${uncommitted > 0 ? `Your edits to ${plural(uncommitted, 'uncommitted file')} are kept. ` : ''}Nothing is staged or committed, and you can undo it.`}
+      </Notice>
+    </>
   );
 }
 
@@ -57,40 +69,51 @@ interface CautionsProps {
   /** Absent for the combined result. */
   task: TaskState | undefined;
   files: FileDiff[] | undefined;
-  /** Some of the files or hunks are chosen, but not all. */
-  isPartly: boolean;
+  protectedFiles: string[] | undefined;
 }
 
 /** What an apply would bring or lack that the diff does not show. */
-export function Cautions({ run, task, files = [], isPartly }: CautionsProps): ReactNode {
+export function CautionNotices({
+  run: journaled,
+  task: shown,
+  files = [],
+  protectedFiles = [],
+}: CautionsProps): ReactNode {
   const [isBusy, act] = useAction();
-  const dropped = useNotes((notes) => notes.dropped);
-  const tasks = [...run.tasks.values()];
-  const before = withAncestors(run, task ? [task.id] : []);
-  const ancestors = tasks.filter(
-    (each) => each !== task && before.has(each.id) && each.stage === 'done' && changeOf(run, each)?.patch,
-  );
+  const ticks = useTicks((state) => state.ticks);
+  const run = asItStands(journaled);
+  const task = shown && findTask(run, shown.id);
+  const ancestors = task
+    ? codeOfAll(run, selectedTasks(run, [task.id])).flatMap((code) => (code.task === task ? [] : code.task))
+    : [];
   const hasFailedCheck = task?.stage === 'failed' && isOfChecks(task.problem);
-  const stale = tasks.filter((each) => isStale(run, each));
+  const failed = countedTasks(journaled).filter((each) => each.stage === 'failed' && each !== shown);
+  const stale = [...run.tasks.values()].filter((each) => isStale(run, each));
   const names = (some: TaskState[]): string => listNames(some.map(({ id }) => id));
   const resume = (): Promise<unknown> => sendOnceAllowed(run.info.id, { type: 'resume', budget: {} });
   return (
     <>
-      {isPartly && (
-        <Notice tone="neutral" title={`Leaves out ${describeDropped(files, dropped)}`}>
+      {failed.length > 0 && (
+        <Notice tone="bad" title={`${names(failed)} failed`}>
+          <p className="line-clamp-4">{failed[0] && problemOf(failed[0])?.message}</p>
+        </Notice>
+      )}
+      {protectedFiles.length > 0 && (
+        <Notice tone="warn" title="Changes protected files">
+          <code className="font-mono text-ink">{listNames(protectedFiles, 6)}</code>
+          Verify saw them without those changes.
+        </Notice>
+      )}
+      {inclusionOf(files, ticks) !== true && (
+        <Notice tone="neutral" title={`Leaves out ${describeUnticked(files, ticks)}`}>
           <TextButton className="self-start" onClick={() => includeFiles(files, true)}>
             Include everything
           </TextButton>
         </Notice>
       )}
-      {task && ancestors.length > 0 && !isPartly && (
+      {task && ancestors.length > 0 && (
         <Notice tone="neutral" title={`Brings ${names(ancestors)} along`}>
           {task.id} builds on that work.
-        </Notice>
-      )}
-      {task && ancestors.length > 0 && isPartly && (
-        <Notice tone="warn" title={`Does not bring ${names(ancestors)}`}>
-          Parts of one task come alone. To have the work that they build on too, choose from the combined result.
         </Notice>
       )}
       {task && !['done', 'started', 'pending'].includes(task.stage) && (
@@ -124,12 +147,11 @@ export function Cautions({ run, task, files = [], isPartly }: CautionsProps): Re
   );
 }
 
-function describeDropped(files: FileDiff[], dropped: Record<string, number[]>): string {
+function describeUnticked(files: FileDiff[], ticks: Ticks): string {
   let [whole, hunks] = [0, 0];
   for (const file of files) {
-    const count = dropped[file.id]?.length ?? 0;
-    if (count === file.hunks) whole++;
-    else hunks += count;
+    if (inclusionOf([file], ticks) === false) whole++;
+    else hunks += hunkTicks(file, ticks).filter((ticked) => ticked !== true).length;
   }
   return [whole > 0 && plural(whole, 'file'), hunks > 0 && plural(hunks, 'hunk')].filter(Boolean).join(' and ');
 }

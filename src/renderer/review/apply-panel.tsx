@@ -1,144 +1,121 @@
-import { type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
+import type { ReactNode } from 'react';
+import { useState } from 'react';
 import { plural } from '../../shared/format.ts';
+import { countOfFiles, describeUncommitted } from '../../shared/landing.ts';
+import { findTask } from '../../shared/run/model/graph.ts';
+import { asItStands } from '../../shared/run/model/past-results.ts';
 import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
-import type { FileDiff, ResultDiff } from '../../shared/window/review.ts';
+import type { Revision } from '../../shared/run/rules/revisions.ts';
 import { request } from '../state/bridge.ts';
 import { navigate } from '../state/navigation.ts';
-import { refreshProject } from '../state/project.ts';
 import { askAboutCommands } from '../state/send.ts';
-import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
 import { toast } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
-import { ApplyPreview, Cautions } from './apply-notices.tsx';
+import { useAction } from '../ui/use-action.ts';
+import { CautionNotices, Outlook } from './apply-notices.tsx';
 import { BranchDialog } from './branch-dialog.tsx';
-import { useNotes } from './notes.ts';
-import { type Selection, selectedParts } from './selection.ts';
-import { useAction } from './use-action.ts';
-
-// A check reads the whole working tree, so a run of ticks gets only one.
-const CHECK_DELAY_MS = 150;
+import { OtherRevision, UnfinishedRevision } from './revision-notices.tsx';
+import { TestedNotice } from './tested-notice.tsx';
+import { inclusionOf, useTicks } from './ticks.ts';
+import type { Changes } from './use-changes.ts';
+import type { Check } from './use-check.ts';
 
 interface ApplyPanelProps {
   run: Run;
   /** Absent for the combined result. */
   task: TaskState | undefined;
-  taskIds: string[];
-  diff: ResultDiff | undefined;
-  /** An earlier revision is on show. */
-  isEarlier: boolean;
+  changes: Changes;
+  check: Check;
 }
 
 /** Whether the selection would apply to the working tree as it is now, and the buttons that take it somewhere. */
-export function ApplyPanel({ run, task, taskIds, diff, isEarlier }: ApplyPanelProps): ReactNode {
-  const runId = run.info.id;
-  const dropped = useNotes((notes) => notes.dropped);
-  const only = useMemo(() => diff && selectedParts(diff.files, dropped), [diff, dropped]);
-  const isEmpty = (only ?? diff?.files)?.length === 0;
-  const obstacle = obstacleTo(run, task, isEarlier, isEmpty);
-  const isReady = diff !== undefined && !obstacle;
-  const selection = useMemo(() => (isReady ? { runId, taskIds, only } : undefined), [isReady, runId, taskIds, only]);
-
-  const wanted = useRef<Selection>(undefined);
-  const applies = run.applies.map(({ undone }) => undone).join();
-  const check = useAnswer(
-    // An apply or an undo, from here or from a terminal, makes it a new question.
-    useCallback(async () => {
-      wanted.current = selection;
-      await new Promise((resolve) => setTimeout(resolve, CHECK_DELAY_MS));
-      if (!selection || wanted.current !== selection) return undefined;
-      return (await Promise.all([request('review.check', selection), refreshProject()]))[0];
-    }, [selection, applies]),
-  );
-  // The person edits the working tree in other programs.
-  useEffect(() => {
-    window.addEventListener('focus', check.refresh);
-    return () => window.removeEventListener('focus', check.refresh);
-  }, [check.refresh]);
-
+export function ApplyPanel({ run, task, changes, check }: ApplyPanelProps): ReactNode {
   const [isBusy, act] = useAction();
-  const [branching, setBranching] = useState<Selection>();
+  const [isBranching, setBranching] = useState(false);
+  const { taskIds, latest, comparison, standing, revisions } = changes;
+  const wanted = { runId: run.info.id, taskIds };
+  const other = revisions.find((each) => each.number === comparison?.revision && each !== standing);
+  const obstacle = obstacleTo(run, task, other);
+  const preview = obstacle ? undefined : check.value;
+  const hasTicked = useTicks(({ ticks }) => !!latest?.files.length && inclusionOf(latest.files, ticks) !== false);
+  const canTake = !obstacle && hasTicked && !isBusy;
+  const count = preview && !preview.obstacle ? countOfFiles(preview) : 0;
+  const force = preview?.tested.passed === false;
+  const way = preview?.obstacle?.remedy?.kind;
 
-  async function apply(selected: Selection): Promise<void> {
-    const { files } = await request('review.apply', selected).finally(check.refresh);
-    if (files.length === 0) toast('Your working tree has these changes already');
-    else toast(`Applied ${plural(countFiles(files, diff?.files), 'file')}`, 'Nothing is staged or committed.');
+  async function apply(): Promise<void> {
+    const { count } = await request('review.apply', { ...wanted, force }).finally(check.refresh);
+    if (count === 0) toast('Your working tree has these changes already');
+    else toast(`Applied ${plural(count, 'file')}`, 'Nothing is staged or committed.');
   }
 
-  async function exportPatch(selected: Selection): Promise<void> {
-    const { file } = await request('review.export', selected);
-    if (file) toast('Exported the patch', file);
+  async function exportPatch(): Promise<void> {
+    const { file, uncommitted } = await request('review.export', wanted);
+    if (file)
+      toast('Exported the patch', uncommitted.length > 0 ? `${describeUncommitted(uncommitted)}\n${file}` : file);
   }
 
-  async function redo(): Promise<void> {
-    await askAboutCommands(runId, true);
-    navigate({ view: 'run', ...(await request('review.redo', { runId, taskIds })) });
+  async function resolve(): Promise<void> {
+    await askAboutCommands(run.info.id, true);
+    navigate({ view: 'run', ...(await request('review.resolve', wanted)) });
   }
 
-  const count = countFiles(check.value?.files ?? [], diff?.files);
-  const isTreeInTheWay = check.problem?.code === 'conflict' && diff?.conflicts.length === 0;
   return (
     <SidebarSection title="Before you apply">
       <TopBarActions>
-        <Button
-          disabled={!selection || isBusy}
-          onClick={() => selection && act('Could not export', () => exportPatch(selection))}
-        >
+        <Button disabled={!canTake} onClick={() => act('Could not export', exportPatch)}>
           Export patch
         </Button>
-        <Button disabled={!selection || isBusy} onClick={() => setBranching(selection)}>
+        <Button disabled={!canTake} onClick={() => setBranching(true)}>
           To a branch…
         </Button>
         <Button
-          variant="primary"
+          variant={force ? 'danger' : 'primary'}
           disabled={count === 0 || isBusy}
-          onClick={() => selection && act('Could not apply', () => apply(selection))}
+          onClick={() => act('Could not apply', apply)}
         >
-          {count === 0 ? 'Apply' : `Apply ${plural(count, 'file')}`}
+          {count === 0 ? 'Apply' : `Apply ${plural(count, 'file')}${force ? ' anyway' : ''}`}
         </Button>
       </TopBarActions>
-      {obstacle ?? <ApplyPreview check={check} isTreeInTheWay={isTreeInTheWay} />}
-      {isTreeInTheWay && (
-        <>
-          <Button onClick={() => setBranching(selection)}>Take it to a branch…</Button>
-          <Button disabled={isBusy} onClick={() => act('Could not start the agent', redo)}>
-            Let an agent redo it
-          </Button>
-        </>
+      {preview && !preview.obstacle && (hasTicked || count > 0) && (
+        <TestedNotice key={changes.version} wanted={wanted} tested={preview.tested} onDone={check.refresh} />
       )}
-      {check.problem && <Button onClick={check.refresh}>Check again</Button>}
-      <Cautions run={run} task={task} files={diff?.files} isPartly={only !== undefined && !isEmpty} />
-      {branching && <BranchDialog run={run} selection={branching} onClose={() => setBranching(undefined)} />}
+      {obstacle ?? <Outlook check={check} hasTicked={hasTicked} />}
+      {way === 'apply_to_branch' && <Button onClick={() => setBranching(true)}>Take it to a branch…</Button>}
+      {way && (
+        <Button disabled={isBusy} onClick={() => act('Could not start the agent', resolve)}>
+          {way === 'resolve' ? 'Resolve with an agent' : 'Let an agent redo it'}
+        </Button>
+      )}
+      {(way ?? check.problem) && <Button onClick={check.refresh}>Check again</Button>}
+      {task && <UnfinishedRevision run={run} task={task} />}
+      <CautionNotices
+        run={run}
+        task={task}
+        files={latest?.files}
+        protectedFiles={check.value?.cautions.protectedFiles}
+      />
+      {isBranching && <BranchDialog run={run} taskIds={taskIds} onClose={() => setBranching(false)} />}
     </SidebarSection>
   );
 }
 
-function obstacleTo(run: Run, task: TaskState | undefined, isEarlier: boolean, isEmpty: boolean): ReactNode {
-  if (task?.stage === 'started' || task?.stage === 'pending') {
+function obstacleTo(run: Run, task: TaskState | undefined, other: Revision | undefined): ReactNode {
+  if (!task) return undefined;
+  if (run.status === 'running' && (task.stage === 'started' || task.stage === 'pending')) {
     return (
       <Notice tone="active" title="A new revision is on its way">
         It appears here as soon as the task ends.
       </Notice>
     );
   }
-  if (isEarlier) {
-    return (
-      <Notice tone="neutral" title="An earlier revision">
-        Only the latest revision can be applied.
-      </Notice>
-    );
-  }
-  if (task && isStale(run, task)) return <Notice tone="neutral" title="Cannot be applied until it has run again" />;
-  return isEmpty ? <Notice tone="neutral" title="Nothing is chosen" /> : undefined;
-}
-
-/** A rename writes two paths, but is one file in the list. */
-function countFiles(paths: string[], shown: FileDiff[] = []): number {
-  const written = new Set(paths);
-  return (
-    written.size - shown.filter(({ path, oldPath }) => oldPath && written.has(oldPath) && written.has(path)).length
-  );
+  if (other) return <OtherRevision run={run} task={task} revision={other} />;
+  const standing = asItStands(run);
+  return isStale(standing, findTask(standing, task.id)) ? (
+    <Notice tone="neutral" title="Cannot be applied until it has run again" />
+  ) : undefined;
 }

@@ -7,7 +7,7 @@ import { Button } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
 import { toast } from '../ui/toast.tsx';
-import { useAction } from './use-action.ts';
+import { useAction } from '../ui/use-action.ts';
 
 const WHEN = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric', hour: 'numeric', minute: '2-digit' });
 
@@ -19,23 +19,22 @@ export function ApplyRecord({ run }: { run: Run }): ReactNode {
   if (applies.length === 0) return null;
 
   async function undo(): Promise<void> {
-    const { files } = await request('review.undo', { runId: run.info.id });
-    toast(`Put back ${plural(files.length, 'file')}`);
+    const { count } = await request('review.undo', { runId: run.info.id });
+    toast(`Put back ${plural(count, 'file')}`);
   }
 
   return (
     <SidebarSection title="Applied so far">
       <ul className="divide-y rounded-lg border bg-card">
         {applies.map((applied) => (
-          <li key={applied.id} className="flex items-center gap-2 px-3 py-2 text-sm">
+          <li key={applied.applyId} className="flex items-center gap-2 px-3 py-2 text-sm">
             <div className="wrap-anywhere min-w-0 grow">
               <p title={listNames(applied.files)}>
-                {plural(applied.files.length, 'file')}{' '}
-                {applied.branch === undefined ? 'applied' : `to ${applied.branch}`}
+                {plural(applied.count, 'file')} {applied.branch === undefined ? 'applied' : `to ${applied.branch}`}
               </p>
               <p className="text-muted">
-                {WHEN.format(applied.at)} · {applied.commits.length === 0 && 'parts of '}
-                {listNames(applied.taskIds, 4)}
+                {WHEN.format(applied.at)} · {applied.results.some(({ isPart }) => isPart) && 'parts of '}
+                {listNames(applied.taskIds, 4) || 'all taken back'}
               </p>
             </div>
             {applied.undone && <Chip>undone</Chip>}

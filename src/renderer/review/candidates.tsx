@@ -29,9 +29,9 @@ import { Folded } from '../ui/folded.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
+import { useAction } from '../ui/use-action.ts';
 import { CheckNotices } from './evidence.tsx';
 import { TryIt } from './try-it.tsx';
-import { useAction } from './use-action.ts';
 
 const CandidateDiff = lazy(async () => ({ default: (await import('./candidate-diff.tsx')).CandidateDiff }));
 
@@ -45,7 +45,7 @@ interface CandidatesProps {
 /** A task's candidates side by side, each with its cost, its checks and its patch. */
 export function Candidates({ run, task, onClose }: CandidatesProps): ReactNode {
   const [isBusy, act] = useAction();
-  const choose = (candidate: number): void =>
+  const choose = (candidate: number): Promise<void> =>
     act('Could not choose it', async () => {
       // Replacing a winner starts no agent.
       await (task.stage === 'done' ? send : sendOnceAllowed)(run.info.id, {

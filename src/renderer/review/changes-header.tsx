@@ -16,8 +16,8 @@ const DIFF_STYLES: { value: DiffStyle; label: string }[] = [
 ];
 
 interface ChangesHeaderProps {
-  /** Absent for the combined result. */
   run: Run;
+  /** Absent for the combined result. */
   task: TaskState | undefined;
   changes: Changes;
   diffStyle: DiffStyle;
@@ -50,8 +50,8 @@ export function ChangesHeader({ run, task, changes, diffStyle, onDiffStyle }: Ch
   );
 }
 
-function RevisionPicker({ revisions, comparison, compare }: Changes): ReactNode {
-  const revision = comparison?.revision ?? revisions.at(-1)?.number ?? 1;
+function RevisionPicker({ revisions, standing, comparison, compare }: Changes): ReactNode {
+  const revision = comparison?.revision ?? standing?.number ?? 1;
   const previous = revisions.findLast(({ number }) => number < revision)?.number;
   const isSince = comparison?.since !== undefined;
   return (
@@ -61,9 +61,10 @@ function RevisionPicker({ revisions, comparison, compare }: Changes): ReactNode 
         value={revision}
         onChange={(event) => compare({ revision: Number(event.target.value) })}
       >
-        {revisions.map(({ number }) => (
+        {revisions.map(({ number, index }) => (
           <option key={number} value={number}>
             Revision {number}
+            {index === undefined && ' (unfinished)'}
           </option>
         ))}
       </Select>

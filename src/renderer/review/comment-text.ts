@@ -9,7 +9,7 @@ const LONGEST_QUOTE = 2000;
 export function describeRange(
   parsed: FileDiffMetadata,
   range: SelectedLineRange,
-): Pick<Comment, 'side' | 'line' | 'place' | 'quote'> | undefined {
+): (Pick<Comment, 'side' | 'line' | 'place' | 'quote'> & { changed: Pick<Comment, 'side' | 'line'> }) | undefined {
   const rows = rowsOf(parsed);
   const ends = endsOf(rows, range);
   const chosen = ends.includes(-1) ? expandedRows(parsed, range) : rows.slice(Math.min(...ends), Math.max(...ends) + 1);
@@ -20,6 +20,7 @@ export function describeRange(
   const lines = numbers.length === 1 ? `line ${numbers[0]}` : `lines ${numbers[0]}–${numbers.at(-1)}`;
   return {
     ...positionOf(last),
+    changed: positionOf(chosen.findLast(({ text }) => text[0] !== ' ') ?? last),
     place: kept.length > 0 ? lines : `old ${lines}`,
     quote: abbreviate(chosen.map(({ text }) => text).join('\n'), LONGEST_QUOTE),
   };

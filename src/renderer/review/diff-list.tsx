@@ -22,8 +22,8 @@ import { FileHeader, whyFolded } from './file-header.tsx';
 import { ImagePair, isImage, type ReadSide } from './image-pair.tsx';
 import { useKeys } from './keys.tsx';
 import { type Row, rowsOf } from './lines.ts';
-import { beginComment, includeFiles, setViewed, toggleHunk, useNotes } from './notes.ts';
-import { inclusionOf } from './selection.ts';
+import { beginComment, setViewed, useNotes } from './notes.ts';
+import { includeFiles, inclusionOf, toggleHunk, useTicks } from './ticks.ts';
 import { highlightWorkers, VIEWER_OPTIONS } from './viewer-options.ts';
 
 export type DiffStyle = 'unified' | 'split';
@@ -38,6 +38,7 @@ interface DiffListProps {
   files: FileDiff[];
   diffStyle: DiffStyle;
   canChoose: boolean;
+  protectedFiles: string[];
   /** The task whose agent would get a comment on a file. */
   authorOf: (path: string) => string | undefined;
   readSide: ReadSide;
@@ -49,7 +50,15 @@ const ROOM_FOR_A_COMMENT = 160;
 const FILES_AT_FIRST = 40;
 const FILES_AT_A_TIME = 200;
 
-export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref }: DiffListProps): ReactNode {
+export function DiffList({
+  files,
+  diffStyle,
+  canChoose,
+  protectedFiles,
+  authorOf,
+  readSide,
+  ref,
+}: DiffListProps): ReactNode {
   const view = useRef<CodeViewHandle<Between, undefined>>(null);
   const scroller = useRef<HTMLDivElement>(null);
   const [made] = useState(() => new DiffItems(canChoose));
@@ -102,7 +111,8 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
       toastError('Cannot comment here', new FanfoldError('refused', { message }));
       return;
     }
-    beginComment({ ...about, taskId, path, fileId: file.id });
+    const { changed, ...place } = about;
+    beginComment({ ...place, taskId, path, fileId: file.id }, changed);
     const { line: lineNumber, side } = about;
     view.current?.scrollTo({ type: 'line', id: path, lineNumber, side, align: 'nearest', offset: ROOM_FOR_A_COMMENT });
   }
@@ -160,7 +170,7 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
     cursor.range &&
     (({ shiftKey }: KeyboardEvent) => go(nextLine(shownRows(current), cursor, step, shiftKey), 'nearest'));
   const toggleFile = (file: FileDiff): void =>
-    includeFiles([file], inclusionOf([file], useNotes.getState().dropped) !== true);
+    includeFiles([file], inclusionOf([file], useTicks.getState().ticks) !== true);
   useKeys({
     n: () => go(nextFile(files, cursor, 1)),
     p: () => go(nextFile(files, cursor, -1)),
@@ -219,6 +229,7 @@ export function DiffList({ files, diffStyle, canChoose, authorOf, readSide, ref 
                 isFolded={isFolded(file)}
                 isCurrent={file === current}
                 canChoose={canChoose}
+                isProtected={protectedFiles.includes(id)}
                 onViewed={(isViewed) => markViewed(file, isViewed)}
                 onToggle={type === 'diff' || isImage(file) ? () => fold(file, !isFolded(file)) : undefined}
               />

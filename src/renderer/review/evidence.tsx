@@ -41,7 +41,7 @@ export function Evidence({ run, task, revision, onCompare }: EvidenceProps): Rea
   );
 }
 
-/** The same for a combined result, in brief. Each task was checked by itself, never the merge. */
+/** The same for a combined result, in brief. These are each task's own checks. */
 export function CombinedEvidence({ run, tasks }: { run: Run; tasks: TaskState[] }): ReactNode {
   const all = tasks.map((task) => ({ task, ...evidenceOf(run, task) }));
   const idsWhere = (test: (each: (typeof all)[number]) => unknown): string[] =>
@@ -74,7 +74,7 @@ export function CombinedEvidence({ run, tasks }: { run: Run; tasks: TaskState[] 
   );
 }
 
-const FLAGGED = 'Edits what a dependency wrote';
+const FLAGGED = 'Edits tests, or what a dependency wrote';
 
 export function CheckNotices({ verify, review, flagged = [] }: Checks & { flagged?: string[] }): ReactNode {
   return (

@@ -2,11 +2,12 @@ import { ChevronDown, ChevronRight, File } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { FileDiff } from '../../shared/window/review.ts';
 import { IconButton } from '../ui/button.tsx';
+import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';
 import { LineCounts } from '../ui/line-counts.tsx';
-import { includeFiles, useNotes } from './notes.ts';
-import { inclusionOf } from './selection.ts';
+import { useNotes } from './notes.ts';
 import { Tick } from './tick.tsx';
+import { includeFiles, inclusionOf, useTicks } from './ticks.ts';
 
 export const FILE_HEADER_HEIGHT = 38;
 
@@ -27,14 +28,23 @@ interface FileHeaderProps {
   /** The keys act on this file. */
   isCurrent: boolean;
   canChoose: boolean;
+  isProtected?: boolean;
   /** Absent where files are not marked. */
   onViewed?: (isViewed: boolean) => void;
   /** Absent if the file has no lines to show. */
   onToggle: (() => void) | undefined;
 }
 
-export function FileHeader({ file, isFolded, isCurrent, canChoose, onViewed, onToggle }: FileHeaderProps): ReactNode {
-  const inclusion = useNotes(({ dropped }) => !canChoose || inclusionOf([file], dropped));
+export function FileHeader({
+  file,
+  isFolded,
+  isCurrent,
+  canChoose,
+  isProtected,
+  onViewed,
+  onToggle,
+}: FileHeaderProps): ReactNode {
+  const inclusion = useTicks(({ ticks }) => !canChoose || inclusionOf([file], ticks));
   const isViewed = useNotes(({ viewed }) => viewed[file.id] ?? false);
   const notes = [!inclusion && 'left out', isFolded && whyFolded(file), ...describeFile(file)]
     .filter(Boolean)
@@ -62,6 +72,7 @@ export function FileHeader({ file, isFolded, isCurrent, canChoose, onViewed, onT
       <h3 className={classes('truncate font-mono', !inclusion && 'text-muted line-through')} title={file.path}>
         {file.path}
       </h3>
+      {isProtected && <Chip tone="warn">protected</Chip>}
       <LineCounts added={file.additions} removed={file.deletions} />
       <span className="min-w-0 grow basis-0 truncate text-right text-muted" title={notes}>
         {notes}

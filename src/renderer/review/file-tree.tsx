@@ -7,9 +7,9 @@ import { Input } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
 import { TONE_TEXT, type Tone } from '../ui/tone.ts';
 import { useKeys } from './keys.tsx';
-import { includeFiles, useNotes } from './notes.ts';
-import { inclusionOf } from './selection.ts';
+import { useNotes } from './notes.ts';
 import { Tick } from './tick.tsx';
+import { includeFiles, inclusionOf, useTicks } from './ticks.ts';
 import { type TreeRow, treeRows } from './tree-rows.ts';
 
 const ROW_HEIGHT = 26;
@@ -88,7 +88,7 @@ export function FileTree({ files, filter, canChoose, onFilter, onShow }: FileTre
 function Entry(props: { row: TreeRow; isClosed: boolean; canChoose: boolean; onOpen: () => void }): ReactNode {
   const { row, isClosed, canChoose, onOpen } = props;
   const file = row.path.endsWith('/') ? undefined : row.files[0];
-  const inclusion = useNotes(({ dropped }) => inclusionOf(row.files, dropped));
+  const inclusion = useTicks(({ ticks }) => inclusionOf(row.files, ticks));
   const isViewed = useNotes(({ viewed }) => file && viewed[file.id]);
   const label = file ? `${file.path}, ${file.status}` : row.path;
   const Chevron = isClosed ? ChevronRight : ChevronDown;

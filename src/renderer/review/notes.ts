@@ -1,8 +1,10 @@
-// The person's choices, marks and comments on the run on show. Every change goes to disk at once.
+// The person's marks and comments on the run on show. Every change goes to disk at once.
+
 import { create } from 'zustand';
 import { type Comment, type FileDiff, NO_NOTES, type ReviewNotes } from '../../shared/window/review.ts';
 import { request } from '../state/bridge.ts';
-import { toastError } from '../ui/toast.tsx';
+import { orToast, toastError } from '../ui/toast.tsx';
+import { useTicks } from './ticks.ts';
 
 export const useNotes = create<ReviewNotes>(() => NO_NOTES);
 /** The id of the comment that is being written. */
@@ -12,9 +14,10 @@ let notedRunId: string | undefined;
 
 export async function loadNotes(runId: string): Promise<true> {
   notedRunId = runId;
-  const notes = await request('review.notes', { runId });
+  const { notes, unticked } = await request('review.notes', { runId });
   if (notedRunId === runId) {
     useNotes.setState({ ...notes, comments: notes.comments.filter(({ text }) => text.trim()) }, true);
+    useTicks.setState({ unticked, shown: undefined, ticks: new Map() });
   }
   return true;
 }
@@ -27,31 +30,21 @@ function note(change: (notes: ReviewNotes) => Partial<ReviewNotes>): void {
   );
 }
 
-export function setLeftOut(leftOut: string[]): void {
-  note(() => ({ leftOut }));
-}
-
 export function setViewed(file: FileDiff, isViewed: boolean): void {
   note(({ viewed }) => ({ viewed: { ...viewed, [file.id]: isViewed } }));
 }
 
-export function includeFiles(files: FileDiff[], isIncluded: boolean): void {
-  const changed = files.map(({ id, hunks }) => [id, isIncluded ? [] : [...Array(hunks).keys()]]);
-  note(({ dropped }) => ({ dropped: { ...dropped, ...Object.fromEntries(changed) } }));
-}
-
-export function toggleHunk({ id }: FileDiff, hunk: number): void {
-  note(({ dropped }) => {
-    const before = dropped[id] ?? [];
-    const after = before.includes(hunk) ? before.filter((each) => each !== hunk) : [...before, hunk];
-    return { dropped: { ...dropped, [id]: after } };
-  });
-}
-
-export function beginComment(about: Omit<Comment, 'id' | 'text'>): void {
+/** `changed` is the line by which the combined result finds the task that is to get it. */
+export function beginComment(about: Omit<Comment, 'id' | 'text'>, changed: Pick<Comment, 'side' | 'line'>): void {
   const id = crypto.randomUUID();
   note(({ comments }) => ({ comments: [...comments.filter(({ text }) => text.trim()), { ...about, id, text: '' }] }));
   useEditing.setState({ id });
+  const { shown } = useTicks.getState();
+  if (!shown || shown.taskId !== undefined) return;
+  void orToast('Could not find who wrote that line', async () => {
+    const { taskId = about.taskId } = await request('review.author', { ...shown, path: about.path, ...changed });
+    note(({ comments }) => ({ comments: comments.map((each) => (each.id === id ? { ...each, taskId } : each)) }));
+  });
 }
 
 export function writeComment(id: string, text: string): void {

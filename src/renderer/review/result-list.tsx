@@ -2,11 +2,13 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { LineCount } from '../../shared/changes.ts';
 import { formatAge, plural } from '../../shared/format.ts';
+import type { ApplyPreview } from '../../shared/landing.ts';
 import { itemLabel } from '../../shared/run/model/graph.ts';
+import { unansweredMessages } from '../../shared/run/model/past-results.ts';
 import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { problemOf, waitsFor } from '../../shared/run/model/task.ts';
-import { appliedTaskIds } from '../../shared/run/views/summary.ts';
+import { withAncestors, withDescendants } from '../../shared/run/rules/selected-tasks.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunList } from '../state/runs.ts';
 import { Chip } from '../ui/chip.tsx';
@@ -14,9 +16,8 @@ import { classes } from '../ui/classes.ts';
 import { Field, Select } from '../ui/inputs.tsx';
 import { LineCounts } from '../ui/line-counts.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
-import { setLeftOut, useNotes } from './notes.ts';
-import { withAncestors, withDescendants } from './selection.ts';
 import { Tick } from './tick.tsx';
+import { setUnticked, useTicks } from './ticks.ts';
 
 export function RunChooser({ run }: { run: Run }): ReactNode {
   const listed = useRunList((list) => list.runs) ?? [];
@@ -46,19 +47,29 @@ interface ResultListProps {
   eligibleIds: string[];
   chosenIds: string[];
   counts: Map<string, LineCount> | undefined;
+  /** What the working tree has. */
+  held: ApplyPreview['held'];
   /** Absent for the combined result. */
   currentId: string | undefined;
 }
 
-export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, currentId }: ResultListProps): ReactNode {
-  const applied = appliedTaskIds(run);
+export function ResultList({
+  run,
+  tasks,
+  eligibleIds,
+  chosenIds,
+  counts,
+  held,
+  currentId,
+}: ResultListProps): ReactNode {
+  const applied = new Map(held.map((each) => [each.taskId, each]));
   const [eligible, chosen] = [new Set(eligibleIds), new Set(chosenIds)];
 
   // A task cannot come without the work that it builds on.
   function choose(taskIds: string[], isChosen: boolean): void {
-    const leftOut = [...withDescendants(run, useNotes.getState().leftOut)];
+    const leftOut = [...withDescendants(run, useTicks.getState().unticked)];
     const brought = withAncestors(run, taskIds);
-    setLeftOut(isChosen ? leftOut.filter((id) => !brought.has(id)) : [...leftOut, ...taskIds]);
+    setUnticked(run.info.id, isChosen ? leftOut.filter((id) => !brought.has(id)) : [...leftOut, ...taskIds]);
   }
 
   function resultOf(task: TaskState): ReactNode {
@@ -80,7 +91,7 @@ export function ResultList({ run, tasks, eligibleIds, chosenIds, counts, current
         tick={tick}
       >
         {!(applied.has(task.id) && task.stage === 'done' && !isStale(run, task)) && <StageChip run={run} task={task} />}
-        {applied.has(task.id) && <Chip tone="good">applied</Chip>}
+        {applied.has(task.id) && <Chip tone="good">{applied.get(task.id)?.isPart ? 'in part' : 'applied'}</Chip>}
         <span className="ml-auto">{count && <LineCounts {...count} />}</span>
       </Result>
     );
@@ -154,6 +165,7 @@ function Group({ id, count, eligibleIds, chosen, onChoose, children }: GroupProp
 
 export function StageChip({ run, task }: { run: Run; task: TaskState }): ReactNode {
   if (task.stage === 'started' || task.stage === 'pending') return <Chip tone="active">revising</Chip>;
+  if (task.stage === 'failed' && unansweredMessages(task).length > 0) return <Chip tone="bad">revision failed</Chip>;
   if (isStale(run, task)) return <Chip tone="warn">stale</Chip>;
   if (waitsFor(task, 'choice')) return <Chip tone="warn">choose</Chip>;
   if (task.stage === 'done' && task.candidates) return <Chip>best of {task.candidates.length}</Chip>;

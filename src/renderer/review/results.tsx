@@ -1,9 +1,12 @@
 import { CircleX, GitCompareArrows, ListChecks, SearchX } from 'lucide-react';
 import { type ReactNode, useCallback, useDeferredValue, useMemo, useRef, useState } from 'react';
+import { tasksOf } from '../../shared/run/model/graph.ts';
+import { asItStands } from '../../shared/run/model/past-results.ts';
 import { changeOf, workAttemptsOf } from '../../shared/run/model/select.ts';
 import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { agentNameOf } from '../../shared/run/model/task.ts';
+import { codeOf, withDescendants } from '../../shared/run/rules/selected-tasks.ts';
 import { request } from '../state/bridge.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';
@@ -18,33 +21,43 @@ import { ChangesHeader } from './changes-header.tsx';
 import type { DiffListHandle, DiffStyle } from './diff-list.tsx';
 import { CombinedEvidence, Evidence } from './evidence.tsx';
 import { FileTree } from './file-tree.tsx';
-import { useNotes } from './notes.ts';
 import { ResultList, RunChooser } from './result-list.tsx';
-import { withDescendants } from './selection.ts';
 import { SendComments } from './send-comments.tsx';
 import { Summary } from './summary.tsx';
+import { useTicks } from './ticks.ts';
 import { TryIt } from './try-it.tsx';
 import { useChanges } from './use-changes.ts';
+import { useCheck } from './use-check.ts';
 import { Viewer } from './viewer.tsx';
 
+const NO_TASKS: string[] = [];
+
 /** The three columns of a run that has changed files. */
-export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): ReactNode {
+export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: TaskState[] }): ReactNode {
+  const run = useMemo(() => asItStands(journaled), [journaled]);
   const runId = run.info.id;
+  const tasks = tasksOf(
+    run,
+    listed.map(({ id }) => id),
+  );
   const leftOut = withDescendants(
     run,
-    useNotes((notes) => notes.leftOut),
+    useTicks(({ unticked }) => unticked),
   );
-  const eligible = tasks.filter((each) => each.stage === 'done' && !isStale(run, each) && changeOf(run, each)?.patch);
+  const eligible = tasks.filter((each) => each.stage === 'done' && !isStale(run, each) && codeOf(run, each));
   const chosen = eligible.filter(({ id }) => !leftOut.has(id));
   const wantedId = useNavigation((navigation) => navigation.taskId);
   // With only partial patches there is no combined result to begin with.
   const task = tasks.find(({ id }) => id === wantedId) ?? (eligible.length === 0 ? tasks[0] : undefined);
+  // With what has become of it since its last good result.
+  const live = task && journaled.tasks.get(task.id);
   const [comparedId, setComparedId] = useState<string>();
   if (comparedId !== undefined && comparedId !== task?.id) setComparedId(undefined);
   const isComparing = task?.candidates !== undefined && (!task.choice || comparedId === task.id);
   const shownTasks = task ? [task] : chosen;
   const changes = useChanges(run, shownTasks, task);
-  const { shown, comparison, version, taskIds, revisions } = changes;
+  const { shown, comparison, version, taskIds, revisions, standing } = changes;
+  const check = useCheck(journaled, isComparing ? NO_TASKS : taskIds, changes.latest !== undefined);
 
   const allVersions = tasks.map((each) => changeOf(run, each)?.commit).join();
   // Counted again when any task's code changes, and not before the first diff, which matters more, is there.
@@ -67,7 +80,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
   const drawn = files ?? changes.firstFiles;
   const diffList = useRef<DiffListHandle>(null);
 
-  const [firstId = ''] = taskIds;
+  const firstId = shownTasks[0]?.id ?? '';
   const readSide = useCallback(
     (blob: string) => request('review.side', { runId, taskId: firstId, blob }),
     [runId, firstId],
@@ -75,14 +88,15 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
   // The version stands for the tasks.
   const authorOf = useMemo(() => authorsOf(run, shownTasks), [version]);
 
-  const revision = revisions.find(({ number }) => number === comparison?.revision) ?? revisions.at(-1);
-  const isEarlier = revision !== revisions.at(-1);
+  const revision = revisions.find(({ number }) => number === comparison?.revision) ?? standing;
+  const isOther = revision !== standing;
   const list = (
     <Sidebar label="Results and files">
       <RunChooser run={run} />
       <ResultList
-        run={run}
-        tasks={tasks}
+        run={journaled}
+        tasks={listed}
+        held={check.held}
         eligibleIds={eligible.map(({ id }) => id)}
         chosenIds={chosen.map(({ id }) => id)}
         counts={counts.value}
@@ -103,7 +117,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
     return (
       <>
         {list}
-        <Candidates key={task.id} run={run} task={task} onClose={() => setComparedId(undefined)} />
+        <Candidates key={task.id} run={journaled} task={live ?? task} onClose={() => setComparedId(undefined)} />
       </>
     );
   }
@@ -111,7 +125,7 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
     <>
       {list}
       <section aria-label="Changes" className="flex min-w-0 grow flex-col">
-        <ChangesHeader run={run} task={task} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
+        <ChangesHeader run={journaled} task={live} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
         {drawn && drawn.length > 0 && (
           <Viewer
             key={`${version} ${comparison?.revision} ${comparison?.since}`}
@@ -119,11 +133,12 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
             files={drawn}
             diffStyle={diffStyle}
             canChoose={!comparison}
+            protectedFiles={changes.latest?.protectedFiles ?? []}
             authorOf={authorOf}
             readSide={readSide}
           />
         )}
-        {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={taskIds.length > 0} />}
+        {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={shownTasks.length > 0} />}
         {!files && !drawn?.length && !shown.problem && <Loading>Reading the changes</Loading>}
         {shown.problem && (
           <EmptyState
@@ -136,21 +151,21 @@ export function Results({ run, tasks }: { run: Run; tasks: TaskState[] }): React
         )}
       </section>
       <Sidebar label="About this result" side="right">
-        <ApplyPanel run={run} task={task} taskIds={taskIds} diff={changes.latest} isEarlier={isEarlier} />
+        <ApplyPanel run={journaled} task={live} changes={changes} check={check} />
         <ApplyRecord run={run} />
-        {!isEarlier && Boolean(changes.latest?.files.length) && <TryIt key={version} runId={runId} taskIds={taskIds} />}
+        {!isOther && Boolean(changes.latest?.files.length) && <TryIt key={version} runId={runId} taskIds={taskIds} />}
         {task ? (
           <Evidence
             run={run}
             task={task}
-            revision={isEarlier ? revision : undefined}
+            revision={isOther ? revision : undefined}
             onCompare={() => setComparedId(task.id)}
           />
         ) : (
           <CombinedEvidence run={run} tasks={chosen} />
         )}
         <Summary run={run} task={task} revision={comparison || task?.stage === 'done' ? revision : undefined} />
-        <SendComments run={run} />
+        <SendComments run={journaled} />
       </Sidebar>
     </>
   );

@@ -3,6 +3,7 @@ import { type ReactNode, useCallback } from 'react';
 import { attemptsOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { waitsFor } from '../../shared/run/model/task.ts';
+import { codeOf } from '../../shared/run/rules/selected-tasks.ts';
 import { navigate } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
 import { useAnswer } from '../state/use-answer.ts';
@@ -43,6 +44,7 @@ function Review({ run }: { run: Run }): ReactNode {
   const withPatch = [...run.tasks.values()].filter(
     (task) =>
       waitsFor(task, 'choice') ||
+      (task.stage === 'done' && codeOf(run, task)) ||
       ((task.stage !== 'started' || task.messages.length > 0) &&
         attemptsOf(run, task).some(({ change }) => change?.patch)),
   );

@@ -9,8 +9,8 @@ import { navigate } from '../state/navigation.ts';
 import { sendMessage } from '../state/send.ts';
 import { explain } from '../ui/advice.ts';
 import { Button, IconButton } from '../ui/button.tsx';
+import { useAction } from '../ui/use-action.ts';
 import { removeComments, useNotes } from './notes.ts';
-import { useAction } from './use-action.ts';
 
 /** Every comment that waits to be sent, whichever result is on show, with a card for each task. */
 export function SendComments({ run }: { run: Run }): ReactNode {

@@ -5,8 +5,8 @@ import { request } from '../state/bridge.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { useAction } from '../ui/use-action.ts';
 import { CopyLine } from './copy-line.tsx';
-import { useAction } from './use-action.ts';
 
 interface TryItProps {
   runId: string;
@@ -15,17 +15,15 @@ interface TryItProps {
   candidate?: number;
 }
 
-/** Puts the result in a folder of its own, once, and offers the ways into it. */
+/** Puts the result in a folder of its own, unless there is one for it already, and offers the ways into it. */
 export function TryIt({ runId, taskIds, candidate }: TryItProps): ReactNode {
   const [checkout, setCheckout] = useState<Replies['review.checkout']>();
-  const [isOpen, setOpen] = useState(false);
   const [isBusy, act] = useAction();
 
   async function prepare(): Promise<void> {
-    setCheckout(checkout ?? (await request('review.checkout', { runId, taskIds, candidate })));
-    setOpen(true);
+    setCheckout(await request('review.checkout', { runId, taskIds, candidate }));
   }
-  const open = (dir: string, kind: 'editor' | 'terminal'): void =>
+  const open = (dir: string, kind: 'editor' | 'terminal'): Promise<void> =>
     act(`Could not open the ${kind}`, () => request('review.open', { dir, kind }));
 
   return (
@@ -38,14 +36,14 @@ export function TryIt({ runId, taskIds, candidate }: TryItProps): ReactNode {
       >
         {isBusy && !checkout ? 'Preparing a folder…' : 'Try it first…'}
       </Button>
-      {isOpen && checkout && (
+      {checkout && (
         <Dialog
           title="Try the result"
-          description="This folder holds the whole result, unticked files and hunks too. What you change there is not applied."
-          onClose={() => setOpen(false)}
+          description="This folder holds what is ticked. What you change there is not applied."
+          onClose={() => setCheckout(undefined)}
           actions={
             <>
-              <Button onClick={() => setOpen(false)}>Close</Button>
+              <Button onClick={() => setCheckout(undefined)}>Close</Button>
               <Button icon={SquareTerminal} onClick={() => open(checkout.dir, 'terminal')}>
                 Open in terminal
               </Button>

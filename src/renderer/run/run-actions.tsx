@@ -32,12 +32,12 @@ export function RunActions({ run }: { run: Run }): ReactNode {
         </Button>
       )}
       {hasLimit && !isUnapproved(run) && (
-        <Button disabled={run.stopping} onClick={() => setAsking('raise')}>
+        <Button disabled={!!run.stopping} onClick={() => setAsking('raise')}>
           Raise budget
         </Button>
       )}
       {canStop && (
-        <Button variant="danger" disabled={run.stopping} onClick={() => stop(run.info.id)}>
+        <Button variant="danger" disabled={!!run.stopping} onClick={() => stop(run.info.id)}>
           <Square className="size-3 fill-current" />
           Stop run
         </Button>

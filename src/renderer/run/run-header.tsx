@@ -4,6 +4,7 @@ import { countedTasks } from '../../shared/run/model/graph.ts';
 import { isReused, reservedOf, spendOf, tokenMeter } from '../../shared/run/model/select.ts';
 import { needsResume } from '../../shared/run/model/stale.ts';
 import type { Run } from '../../shared/run/model/state.ts';
+import { isVerifyingWhole, wholeEvidence } from '../../shared/run/rules/checks.ts';
 import { costOf, describePayers, priceBasis } from '../../shared/run/views/cost.ts';
 import { tallyOf } from '../../shared/run/views/tally.ts';
 import { workedTime } from '../../shared/run/views/timeline.ts';
@@ -17,7 +18,9 @@ export function RunHeader({ run, children }: { run: Run; children: ReactNode }):
   const tasks = countedTasks(run);
   const reused = run.info.reuses === undefined ? 0 : tasks.filter((task) => isReused(run, task)).length;
   const elapsed = isLive ? Math.floor(workedTime(run, now) / 1000) * 1000 : workedTime(run, run.updatedAt);
-  const facts = [tallyOf(run, tasks), reused > 0 && `${reused} reused`, formatDuration(elapsed)]
+  const { passed } = wholeEvidence(run) ?? {};
+  const whole = isVerifyingWhole(run) ? 'verifying' : passed && 'verified';
+  const facts = [tallyOf(run, tasks), whole, reused > 0 && `${reused} reused`, formatDuration(elapsed)]
     .filter(Boolean)
     .join(' · ');
   return (

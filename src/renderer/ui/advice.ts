@@ -18,6 +18,14 @@ export function adviceFor({ remedy, next }: Problem): string | undefined {
       return 'Choose one of its candidates first.';
     case 'apply_to_branch':
       return 'The work is kept. Put your own changes to those files aside and apply again, or take it to a branch.';
+    case 'redo':
+      return 'The work is kept. In Review, let an agent redo it on your files as they are now.';
+    case 'resolve':
+      return 'In Review, resolve it with an agent, or untick one of those tasks.';
+    case 'mend_whole':
+      return 'The work is kept. In Review, send a task back or untick it. Resume verifies again.';
+    case 'force':
+      return 'Mend it, or choose to go on anyway.';
     case 'see_tasks':
       return 'The Run view shows which tasks did.';
     case 'verify_again': {

@@ -1,4 +1,5 @@
 import { singleQuoted } from '../shell-words.ts';
+import { abbreviate } from '../text.ts';
 import type { Command } from './plan.ts';
 import { readableShell } from './shell.ts';
 
@@ -13,4 +14,9 @@ export function formatCommand(command: Command): string {
   return command
     .map((argument) => (/^[\p{L}\p{N}_@%+=:,./{}-]+$/u.test(argument) ? argument : singleQuoted(argument)))
     .join(' ');
+}
+
+/** The same, short enough for a report. */
+export function showCommand(command: Command): string {
+  return abbreviate(describeCommand(command).trim(), 500);
 }

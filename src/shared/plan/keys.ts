@@ -22,6 +22,9 @@ export const PLAN_KEYS = {
   setup: field(command, 'Prepares each clone. What it writes is in no patch.'),
   setup_inputs: field(globs, 'The files that `setup` depends on, besides manifests and lock files.'),
   copy: field(globs, 'Ignored files to bring into each clone.'),
+  verify: field(command, 'A command that must pass on the merged result of the whole run.'),
+  retries: field(count(0, MAX_RETRIES), 'How often the coder may try to mend a merged result that fails `verify`.'),
+  protect: field(globs, 'Paths that no task can change in order to pass a `verify`.'),
   ...FENCE_KEYS,
   context_limit: field(count(0), 'How many characters of each dependency’s text go into a prompt.'),
   agents: field(map, 'Agents for this plan, over those of the config files.'),
@@ -60,6 +63,7 @@ export const TASK_KEYS = {
   schema: field(map, 'A JSON Schema that the answer must fit.'),
   verify: field(command, 'A command that must pass afterwards. What it writes is in no patch.'),
   retries: field(count(0, MAX_RETRIES), 'How often a failed `verify` goes back to the agent.'),
+  protect: field(globs, 'Paths that `verify` sees as the task received them.'),
   review: field(review, 'Another agent reads the patch, and accepts it or sends its reasons back.'),
   best_of: field(candidates, 'How many candidates try the task side by side, or the agent of each.'),
   judge: field(text, 'Who picks among the candidates: an agent, `me` or `smallest`.'),
@@ -84,7 +88,7 @@ const AGENT_TASK_KEYS = [
 export const KEYS_NOT_FOR = {
   agent: [],
   command: AGENT_TASK_KEYS,
-  approval: [...AGENT_TASK_KEYS, 'verify', 'isolation', 'required', 'timeout_s'],
+  approval: [...AGENT_TASK_KEYS, 'verify', 'protect', 'isolation', 'required', 'timeout_s'],
 } as const;
 
 /** The key that makes a task of each kind. */

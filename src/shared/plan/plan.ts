@@ -19,6 +19,7 @@ interface TaskBase {
   for_each?: string | Json[];
   when?: string;
   verify?: Command;
+  protect?: string[];
 }
 
 export interface AgentTask extends TaskBase {
@@ -62,6 +63,11 @@ export interface RunSettings extends FenceSettings {
   setup?: Command;
   setup_inputs?: string[];
   copy: string[];
+  /** For the merged result of the whole run. `retries` is how often the coder may try to mend that. */
+  verify?: Command;
+  retries?: number;
+  /** For every `verify` of the run. */
+  protect?: string[];
 }
 
 /** A checked plan with its defaults filled in. Keys are spelled as in the file. */

@@ -5,7 +5,8 @@ import { type Installed, VENDOR_CLIS } from '../agents/harnesses.ts';
 import type { AgentLayer } from '../agents/layer.ts';
 import { resolveAgents } from '../agents/resolve.ts';
 import { DEFAULT_REVIEWER, judgeAgentOf } from './checks.ts';
-import type { Task } from './plan.ts';
+import type { RunSettings, Task } from './plan.ts';
+import { DEFAULT_AGENT } from './plan.ts';
 
 /** An Agent or a PublicAgent. */
 type Permissions = Omit<Agent, 'env'>;
@@ -42,8 +43,12 @@ export function withSpareReviewers(
   return [...agents, ...spares];
 }
 
-/** Every agent that these tasks may call: to work, to review or to judge. */
-export function agentsCalledBy<Known extends Permissions>(tasks: readonly Task[], agents: readonly Known[]): Known[] {
+/** Every agent that these tasks may call: to work, to review, to judge or, with the plan's `retries`, to mend. */
+export function agentsCalledBy<Known extends Permissions>(
+  tasks: readonly Task[],
+  agents: readonly Known[],
+  { retries }: Pick<RunSettings, 'retries'>,
+): Known[] {
   const called = new Set(
     tasks.flatMap((task) => {
       if (task.kind !== 'agent') return [];
@@ -52,6 +57,7 @@ export function agentsCalledBy<Known extends Permissions>(tasks: readonly Task[]
       return [...authors, ...reviewers, judgeAgentOf(task)];
     }),
   );
+  if (retries) called.add(DEFAULT_AGENT);
   return withFallbacks(
     agents.filter(({ name }) => called.has(name)),
     agents,

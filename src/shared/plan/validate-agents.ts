@@ -76,6 +76,8 @@ export function validateAgents(
       warn(key, key === 'prompt' ? PATH_REWRITTEN : inCommand, 'Use paths relative to the repository.');
     }
   }
+  const mender = draft.settings.retries ? agents.get(DEFAULT_AGENT) : undefined;
+  for (const each of mender ? [mender, ...fallbacksOf(mender, resolved.agents)] : []) used.add(each);
   for (const message of unpricedWarnings(draft.budget, [...used])) {
     const severity = (draft.budget.max_tokens ?? maxTokens) === undefined ? 'error' : 'warning';
     report({ severity, line: lineOf(draft.node, 'budget'), message, fix: UNPRICED_ADVICE });

@@ -78,7 +78,10 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
     if (name === 'item' && (!source || user?.values.for_each)) return itemFault(reference, user, key);
     if (!source) return undefined;
     if (!user) {
-      return fault(`\`setup\` cannot use ${shown}: it is the same for every task.`, 'Use only {{args.…}} there.');
+      return fault(
+        `The plan's \`${key}\` cannot use ${shown}: it is the same for every task.`,
+        'Use only {{args.…}} there.',
+      );
     }
     if (source === user) return fault(`Task "${name}" uses its own result, ${shown}.`, 'Remove the template.');
     if (isAncestor(name, user) === false) {
@@ -117,7 +120,7 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
     refuse(task, 'for_each', unusable);
   }
 
-  validate('setup', draft.settings.setup);
+  for (const key of ['setup', 'verify'] as const) validate(key, draft.settings[key]);
   for (const task of draft.tasks) {
     for (const key of TEMPLATE_KEYS) validate(key, task.values[key], task);
     if (task.values.for_each || task.values.when) validateFanOut(task);

@@ -15,7 +15,7 @@ import { DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT, type Plan, t
 import { withSpareReviewers } from './reviewers.ts';
 import { expandCommand } from './template.ts';
 import { validateAgents } from './validate-agents.ts';
-import { validateChecks } from './validate-checks.ts';
+import { validateChecks, validatePlanChecks } from './validate-checks.ts';
 import { validateDependencies, validateTemplates } from './validate-graph.ts';
 
 /** What the config files and the machine contribute. Plain JSON. */
@@ -89,6 +89,7 @@ export function inspectPlan(
     validateAgents(draft, resolved, options, report);
     validateWorkspace(draft, mergeFence(allLayers), report);
     for (const task of draft.tasks) validateChecks(task, report);
+    validatePlanChecks(draft, report);
     const usedArgs = validateTemplates(draft, args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
       const message = `The arg "${name}" was given, but no template uses it.`;
@@ -113,7 +114,8 @@ export function inspectPlan(
 function validateWorkspace({ settings, tasks, node }: Draft, { fence }: FenceSettings, report: Report): void {
   const warn = (key: string, message: string, fix: string): void =>
     report({ severity: 'warning', line: lineOf(node, key), message, fix });
-  const hasCommands = settings.setup || tasks.some(({ kind, values }) => kind === 'command' || values.verify);
+  const hasCommands =
+    settings.setup || settings.verify || tasks.some(({ kind, values }) => kind === 'command' || values.verify);
   if (fence === false && hasCommands) warn('fence', COMMANDS_UNFENCED, 'Name what they need under `writable` instead.');
   if (settings.setup_inputs && !settings.setup) {
     warn('setup_inputs', '`setup_inputs` has no effect without `setup`.', 'Add the `setup` command, or remove it.');
@@ -131,7 +133,7 @@ function withOverrides(defaults: JsonObject, overrides: Record<string, string>):
 }
 
 function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): Plan {
-  const { version: _version, fence: _fence, writable: _writable, base, setup, ...rest } = settings;
+  const { version: _version, fence: _fence, writable: _writable, base, setup, verify, ...rest } = settings;
   return {
     concurrency: DEFAULT_CONCURRENCY,
     context_limit: DEFAULT_CONTEXT_LIMIT,
@@ -140,6 +142,7 @@ function toPlan({ settings, budget, tasks, layout }: Draft, args: JsonObject): P
     ...rest,
     ...(base && { base }),
     ...(setup?.length && { setup: expandCommand(setup, { args, tasks: new Map() }) }),
+    ...(verify && { verify: expandCommand(verify, { args, tasks: new Map() }) }),
     args,
     budget,
     tasks: tasks.map(toTask),

@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import type { LineCount } from '../changes.ts';
 import { type Detection, HOSTS, type HostChange, type HostState } from '../compaction.ts';
+import type { ApplyPreview, Tested } from '../landing.ts';
 import type { PlanListing, PlannedCommand, StoredPlan } from '../plan/stored.ts';
 import type { Config } from '../plan/validate.ts';
 import type { ProjectFacts } from '../planner/plan-templates.ts';
@@ -16,7 +17,8 @@ import type { TranscriptMatch } from '../transcript.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from '../yaml/limits.ts';
 import type { AgentsListing, HealthReport, Renamed } from './agents.ts';
 import type { DraftingStatus } from './drafting.ts';
-import { ReviewNotes } from './review.ts';
+import type { Ticks } from './review.ts';
+import { ReviewNotes, ShownRange } from './review.ts';
 
 export const MOST_READS = 16;
 
@@ -43,11 +45,11 @@ const cursor = z.union([
 ]);
 const candidate = z.int().min(1);
 const transcripts = { runId, leafIds: z.array(leafId).max(1000), raw: z.boolean() };
-/** One task's own change, or what several bring together. With none, every finished task. */
+/** One task, or with none the run's selection. */
 const result = z.strictObject({ runId, taskIds: z.array(taskId).default([]) });
-const selection = result.extend({
-  only: z.array(z.strictObject({ path, hunks: z.array(offset).optional() })).optional(),
-});
+const landing = result.extend({ force: z.boolean().optional() });
+/** A diff on show, and the task whose own change it is. */
+const shown = z.strictObject({ runId, range: ShownRange, taskId: taskId.optional() });
 const message = z.strictObject({ id: z.uuid(), text: z.string().max(1_000_000), network: z.literal(true).optional() });
 /** Those of a run's commands that the page may send. */
 const command = z.discriminatedUnion('type', [
@@ -62,6 +64,7 @@ const command = z.discriminatedUnion('type', [
     askedAt: z.number().optional(),
   }),
   z.strictObject({ type: z.literal('choose'), taskId, candidate }),
+  z.strictObject({ type: z.literal('restore'), taskId, revision: z.int().min(1) }),
 ]);
 const planText = z.string().max(MAX_PLAN_BYTES);
 /** `saved` is the file's text that the edits began from, or null if there was no file. */
@@ -145,12 +148,25 @@ export const requests = {
   'review.side': z.strictObject({ runId, taskId, blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
   'review.notes': z.strictObject({ runId }),
   'review.keep': z.strictObject({ runId, notes: ReviewNotes }),
-  'review.check': selection,
-  'review.apply': selection,
-  'review.branch': selection.extend({ branch: path, withUncommitted: z.boolean() }),
+  'review.ticks': shown,
+  'review.tick': shown.extend({ paths: z.array(path), hunk: offset.optional(), isTicked: z.boolean() }),
+  /** Replaces the list of unticked tasks. */
+  'review.untick': result,
+  'review.author': shown.extend({ path, side: z.enum(['additions', 'deletions']), line: offset }),
+  'review.check': result,
+  'review.verify': result,
+  /** Ends the command of any `review.verify` or `review.branch` that is under way. */
+  'review.stopVerify': nothing,
+  'review.apply': landing,
+  'review.branch': landing.extend({
+    name: path,
+    isOnto: z.boolean(),
+    withUncommitted: z.boolean(),
+    include: z.array(path),
+  }),
   'review.undo': z.strictObject({ runId }),
-  'review.export': selection,
-  'review.redo': result,
+  'review.export': result,
+  'review.resolve': result,
   'review.checkout': result.extend({ candidate: candidate.optional() }),
   'review.open': z.strictObject({ dir: path, kind: z.enum(['editor', 'terminal']) }),
   'review.copy': z.strictObject({ text: z.string().max(100_000) }),
@@ -210,14 +226,21 @@ export interface Replies {
   'review.revision': string;
   'review.counts': Map<string, LineCount>;
   'review.side': Uint8Array;
-  'review.notes': ReviewNotes;
+  'review.notes': { notes: ReviewNotes; unticked: string[] };
   'review.keep': undefined;
-  'review.check': { taskIds: string[]; files: string[] };
-  'review.apply': { taskIds: string[]; files: string[] };
-  'review.branch': { commits: number; commands: string[] };
-  'review.undo': { files: string[] };
-  'review.export': { file?: string };
-  'review.redo': { runId: string };
+  'review.ticks': Ticks;
+  'review.tick': Ticks;
+  'review.untick': undefined;
+  'review.author': { taskId?: string };
+  'review.check': { preview?: ApplyPreview };
+  'review.verify': undefined;
+  'review.stopVerify': undefined;
+  'review.apply': { count: number };
+  'review.branch': { commits: number; commands: string[]; uncommitted: string[]; tested?: Tested };
+  'review.undo': { count: number };
+  'review.export': { file?: string; uncommitted: string[] };
+  /** The run in which an agent is at it. */
+  'review.resolve': { runId: string };
   'review.checkout': { dir: string; resume?: string; warnings: string[] };
   'review.open': undefined;
   'review.copy': undefined;

@@ -19,9 +19,24 @@ export interface FileDiffs {
   isWhole: boolean;
 }
 
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+/** The two commits of a diff, and the snapshot of their repository. */
+export const ShownRange = z.strictObject({ base: commit, from: commit, to: commit });
+export type ShownRange = z.output<typeof ShownRange>;
+
+/** `mixed`: some of its lines are left out, which were unticked in a diff that had other hunks. */
+export type Ticked = boolean | 'mixed';
+
+/** By path, one for each hunk or one for the whole file. A file that is not here is ticked. */
+export type Ticks = Map<string, Ticked[]>;
+
 export interface ResultDiff extends FileDiffs {
+  /** Absent if no task has had a clone. */
+  range?: ShownRange;
   /** The files in which the tasks conflict with each other. */
   conflicts: string[];
+  protectedFiles: string[];
 }
 
 const fileId = z.string().regex(/^[0-9a-f]{16}$/);
@@ -42,15 +57,11 @@ const Comment = z.strictObject({
 });
 export type Comment = z.output<typeof Comment>;
 
-export const ReviewNotes = z.strictObject({
-  /** Finished tasks that are kept out of the combined result. */
-  leftOut: z.array(z.string()),
-  /** By file, the positions of the hunks that are not to be applied. */
-  dropped: z.record(fileId, z.array(z.int().nonnegative())),
+export const ReviewNotes = z.object({
   viewed: z.record(fileId, z.boolean()),
   /** Those not sent yet. */
   comments: z.array(Comment),
 });
 export type ReviewNotes = z.output<typeof ReviewNotes>;
 
-export const NO_NOTES: ReviewNotes = { leftOut: [], dropped: {}, viewed: {}, comments: [] };
+export const NO_NOTES: ReviewNotes = { viewed: {}, comments: [] };

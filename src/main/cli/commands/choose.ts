@@ -1,6 +1,7 @@
 import { FanfoldError } from '../../../shared/problem.ts';
 import { findTask } from '../../../shared/run/model/graph.ts';
 import type { TaskState } from '../../../shared/run/model/state.ts';
+import type { RunCommand } from '../../../shared/run/rules/commands.ts';
 import { send } from '../../client/send.ts';
 import { readRun } from '../../reading/read-run.ts';
 import { openEngine } from '../../storage/engine.ts';
@@ -8,18 +9,29 @@ import type { CommonOptions } from '../output/options.ts';
 import { resolveRun } from './find-run.ts';
 import { follow } from './run-to-end.ts';
 
-export async function choose(name: string, taskId: string, given: string, options: CommonOptions): Promise<number> {
+export async function choose(
+  name: string,
+  taskId: string,
+  given: string | undefined,
+  options: CommonOptions & { revision?: number },
+): Promise<number> {
+  const { revision } = options;
+  if ((given === undefined) === (revision === undefined)) {
+    throw new FanfoldError('bad_input', {
+      message: 'Name a candidate or a revision, and not both.',
+      next: 'As in `fanfold choose last fix 2`, or with --revision 1.',
+    });
+  }
   using engine = await openEngine();
   const runId = await resolveRun(engine, name, options);
   const run = await readRun(engine, runId);
-  const candidate = numberOf(findTask(run, taskId), given);
+  const command: RunCommand =
+    revision === undefined
+      ? { type: 'choose', taskId, candidate: numberOf(findTask(run, taskId), given ?? '') }
+      : { type: 'restore', taskId, revision };
   // A run from a chat goes on in the background, as it began.
   const isAttached = !run.info.coordinator;
-  return await follow(
-    engine,
-    options,
-    await send(engine, runId, { type: 'choose', taskId, candidate }, { isAttached }),
-  );
+  return await follow(engine, options, await send(engine, runId, command, { isAttached }));
 }
 
 function numberOf({ id, candidates }: TaskState, given: string): number {

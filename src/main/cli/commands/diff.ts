@@ -1,22 +1,33 @@
 import { BINARY_DATA, type FileChange, sumLines } from '../../../shared/changes.ts';
 import { plural } from '../../../shared/format.ts';
+import { describeUncommitted } from '../../../shared/landing.ts';
 import { shownCandidate } from '../../../shared/run/model/candidates.ts';
 import { findTask } from '../../../shared/run/model/graph.ts';
-import { asSeenWith, diffOf, readSettledRun } from '../../landing/results/results.ts';
+import { asItStands } from '../../../shared/run/model/past-results.ts';
+import { diffOf } from '../../landing/results/diff.ts';
+import { readSettledRun } from '../../landing/results/selection.ts';
 import { openEngine } from '../../storage/engine.ts';
 import { EXIT } from '../output/exit-status.ts';
 import type { CommonOptions } from '../output/options.ts';
-import { harmless, note, type Paint, print, printJson, style, type Tone, table } from '../output/terminal.ts';
+import { cautionsJson, leftOutLines } from '../output/selection-text.ts';
+import { harmless, note, type Paint, print, printJson, style, type Tone, table, warn } from '../output/terminal.ts';
 import { resolveResult } from './find-run.ts';
 
 export async function diff(
   name: string,
   taskIds: string[],
-  options: CommonOptions & { stat?: boolean; candidate?: number },
+  options: CommonOptions & { stat?: boolean; all?: boolean; candidate?: number },
 ): Promise<number> {
   using engine = await openEngine();
-  const run = await readSettledRun(engine, await resolveResult(engine, name, options));
-  const { files, patch, conflicts } = await diffOf(engine, asSeenWith(run, taskIds, options.candidate), taskIds);
+  const journaled = await readSettledRun(engine, await resolveResult(engine, name, options));
+  const { all, candidate } = options;
+  const { files, patch, conflicts, cautions, uncommitted } = await diffOf(
+    engine,
+    journaled,
+    { taskIds, all, candidate },
+    !!options.json || !options.stat,
+  );
+  const run = asItStands(journaled);
   const text = (): string => new TextDecoder('utf-8', { ignoreBOM: true }).decode(patch);
   const paint = style(process.stdout);
 
@@ -26,12 +37,20 @@ export async function diff(
       note(harmless(`${id} has no winner. This is candidate ${shownCandidate(task)}; --candidate shows another.`));
     } else if (task.stage !== 'done') note(harmless(`${id} did not finish, so its patch is partial.`));
   }
-  if (conflicts.length > 0) note(harmless(`The tasks conflict with each other in ${conflicts.join(', ')}.`));
+  for (const line of cautions ? leftOutLines(cautions) : []) note(harmless(line));
+  for (const { path, reason } of conflicts) note(harmless(`The tasks conflict with each other: ${path} ${reason}.`));
+  if (uncommitted.length > 0) warn(describeUncommitted(uncommitted));
   if (options.json) {
     const listed = files.map(({ path, oldPath, status, additions, deletions, binary }) => {
       return { path, old_path: oldPath ?? null, status, additions, deletions, binary };
     });
-    printJson({ run_id: run.info.id, files: listed, conflicts, patch: text() });
+    printJson({
+      run_id: run.info.id,
+      files: listed,
+      conflicts: conflicts.map(({ path }) => path),
+      ...(cautions && cautionsJson(cautions)),
+      patch: text(),
+    });
   } else if (files.length === 0) note('No changes.');
   else if (options.stat) print(stat(files, paint).join('\n'));
   else if (process.stdout.isTTY) print(coloured(text(), paint));

@@ -16,10 +16,15 @@ export async function undo(name: string | undefined, options: CommonOptions & { 
   const project = run
     ? projectToUndo(run, await currentProject(options))
     : (await locateProject(options.repo ?? '.')).top;
-  const { runId, taskIds, files } = await undoApply(engine, project, { runId: run?.info.id, check, onRecovery: warn });
+  const {
+    runId,
+    taskIds,
+    files,
+    count: total,
+  } = await undoApply(engine, project, { runId: run?.info.id, check, onRecovery: warn });
 
-  const what = `the apply of ${listNames(taskIds)} from run ${runId}`;
-  const count = plural(files.length, 'file');
+  const what = `the apply ${taskIds.length > 0 ? `of ${listNames(taskIds)} ` : ''}from run ${runId}`;
+  const count = plural(total, 'file');
   const heading = check ? `Undoing ${what} would put back ${count}` : `Undid ${what}, putting back ${count}`;
   if (options.json) printJson({ run_id: runId, undone: !check, tasks: taskIds, files });
   else print(harmless([heading + (files.length > 0 ? ':' : '.'), ...indented(files)].join('\n')));

@@ -25,7 +25,7 @@ export function candidateLines(run: Run, task: TaskState, paint: Paint): string[
     `${formatSpentTokens(each.spend)}, ${formatCost(each.spend)}`,
     `${plural(each.files.length, 'file')}, +${each.added} -${each.removed}`,
     paint('plain', describeEvidence(each).join(', ')),
-    each.flagged.length > 0 ? paint('yellow', `edits what a dependency wrote: ${listNames(each.flagged, 3)}`) : '',
+    each.flagged.length > 0 ? paint('yellow', `edits tests or earlier work: ${listNames(each.flagged, 3)}`) : '',
   ]);
   const lines = [paint('bold', `Candidates of ${id}`), ...table(rows, '  ')];
   if (!choice) return lines;

@@ -3,7 +3,7 @@ import { countedTasks } from '../../../shared/run/model/graph.ts';
 import { type TaskStatus, taskStatus } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { agentNameOf, itemIdsOf } from '../../../shared/run/model/task.ts';
-import { taskActivity } from '../../../shared/run/rules/checks.ts';
+import { isVerifyingWhole, taskActivity } from '../../../shared/run/rules/checks.ts';
 import { tallyOf } from '../../../shared/run/views/tally.ts';
 import { shortLabel, spendLine, taskFacts, taskTable } from './run-text.ts';
 import { harmless, note, style } from './terminal.ts';
@@ -22,6 +22,7 @@ export async function showProgress(onCtrlC: string, prefix: string): Promise<Pro
   const view =
     !prefix && process.stderr.isTTY && process.env.TERM !== 'dumb' ? await liveTable(onCtrlC) : plainLines(prefix);
   let warned = 0;
+  let hasSaidWhole = false;
   return {
     ...view,
     update(run) {
@@ -30,6 +31,8 @@ export async function showProgress(onCtrlC: string, prefix: string): Promise<Pro
       }
       warned = run.warnings.length;
       view.update(run);
+      if (!hasSaidWhole && isVerifyingWhole(run)) view.say('verifying the merged result');
+      hasSaidWhole ||= isVerifyingWhole(run);
     },
   };
 }

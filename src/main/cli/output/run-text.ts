@@ -4,6 +4,7 @@ import { formatDuration, formatSpentTokens, formatTokens, formatUsd, plural } fr
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import { describeProblem } from '../../../shared/problem.ts';
 import { groupOf, inputsOf, itemLabel, itemsIn } from '../../../shared/run/model/graph.ts';
+import { unansweredMessages } from '../../../shared/run/model/past-results.ts';
 import {
   changedNothing,
   changeOf,
@@ -19,6 +20,7 @@ import { isStale, needsResume } from '../../../shared/run/model/stale.ts';
 import type { Run, RunStatus, TaskState } from '../../../shared/run/model/state.ts';
 import {
   agentNameOf,
+  failedOrStopped,
   hasEnded,
   isApproval,
   isGroup,
@@ -28,8 +30,14 @@ import {
   waitsFor,
 } from '../../../shared/run/model/task.ts';
 import { awaitsApproval, isUnapproved, openApprovals } from '../../../shared/run/rules/approvals.ts';
-import { describeEvidence, evidenceOf, taskActivity } from '../../../shared/run/rules/checks.ts';
-import { lacksNetwork } from '../../../shared/run/rules/revisions.ts';
+import {
+  describeEvidence,
+  evidenceOf,
+  isVerifyingWhole,
+  taskActivity,
+  wholeEvidence,
+} from '../../../shared/run/rules/checks.ts';
+import { lacksNetwork, revisionsOf, standingRevision } from '../../../shared/run/rules/revisions.ts';
 import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
 import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
 import { describeOvershoot, latestWaitOf } from '../../../shared/run/views/report.ts';
@@ -40,7 +48,7 @@ import { tokensOf } from '../../../shared/spend.ts';
 import { abbreviate, listNames, oneLine } from '../../../shared/text.ts';
 import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
-import { type Paint, type Tone, table } from './terminal.ts';
+import { indented, type Paint, type Tone, table } from './terminal.ts';
 
 type Shown = TaskStatus | RunStatus | 'stale' | 'needs a resume';
 
@@ -179,6 +187,8 @@ export function runReport(run: Run, paint: Paint): string[] {
       paint,
     ),
     ...tasks.map((task) => candidateLines(run, task, paint)),
+    tasks.flatMap((task) => revisionLines(run, task)).map((line) => paint('plain', line)),
+    wholeLines(run, paint),
     [spendLine(run), ...describePayers(costOf(run)).map((payer) => paint('dim', `Paid by ${payer}`))],
     awaitsApproval(run) ? proposalLines(run, paint) : [],
     [
@@ -196,6 +206,35 @@ export function runReport(run: Run, paint: Paint): string[] {
     table(nextSteps(run).map(([what, command]) => [paint('dim', what), command])),
   ];
   return sections.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ['', ...lines] : lines));
+}
+
+/** Only where the latest revision is not the one that stands. */
+function revisionLines(run: Run, task: TaskState): string[] {
+  const number = task.stage === 'done' || failedOrStopped(task) ? standingRevision(run, task)?.number : undefined;
+  if (number === undefined || (number === revisionsOf(run, task).length && !task.withdrawn && task.stage === 'done'))
+    return [];
+  const stands = `Revision ${number} of ${task.id} stands.`;
+  if (task.withdrawn)
+    return [
+      `${stands} The one that was stopped is withdrawn, with its message:`,
+      ...indented(task.withdrawn.map(({ text }) => abbreviate(text, 2000))),
+    ];
+  if (unansweredMessages(task).length === 0) return [stands];
+  const drop = formatCommand(['fanfold', 'choose', run.info.id, task.id, '--revision', String(number)]);
+  return [`${stands} A resume sends your message again, and \`${drop}\` drops it.`];
+}
+
+function wholeLines(run: Run, paint: Paint): string[] {
+  const verify = wholeEvidence(run);
+  if (!verify) return [];
+  const { command, passed, output } = verify;
+  if (passed === null)
+    return [paint('dim', `The merged result is ${isVerifyingWhole(run) ? 'being tested' : 'not tested'}: ${command}`)];
+  if (passed) return [`${paint('green', '✓ The merged result passed:')} ${paint('plain', command)}`];
+  return [
+    `${paint('red', '✗ The merged result failed:')} ${paint('plain', command)}`,
+    ...indented(output.trimEnd().split('\n')).map((line) => paint('plain', line)),
+  ];
 }
 
 function nextSteps(run: Run): [what: string, command: string][] {

@@ -18,7 +18,7 @@ const handlers: Handlers = {
 };
 
 /** A wait before these could let one overtake another, so their handlers call `checkRun` themselves. */
-const TAKEN_IN_ORDER: readonly Channel[] = ['review.keep', 'run.search'];
+const TAKEN_IN_ORDER: readonly Channel[] = ['review.keep', 'review.tick', 'review.untick', 'run.search'];
 
 function isChannel(name: unknown): name is Channel {
   return typeof name === 'string' && Object.hasOwn(requests, name);

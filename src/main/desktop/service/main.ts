@@ -6,6 +6,7 @@ import { Desktop } from './desktop.ts';
 import { dispatch } from './dispatch.ts';
 import { tellOfRuns } from './news.ts';
 import { connect, type Service, type Shell } from './protocol.ts';
+import { reviewWrites } from './review.ts';
 
 if (!parentPort) throw new Error('The service runs in a thread of the window’s process.');
 
@@ -19,7 +20,10 @@ const shell: Shell = connect<Shell>(parentPort, {
   },
   request: (channel, args) => dispatch(channel, args, desktop),
   open: (folder) => desktop.open(folder),
-  endPage: async () => desktop.endSubscriptions(),
+  async endPage() {
+    desktop.endSubscriptions();
+    await reviewWrites();
+  },
   countLiveRuns: () => desktop.ownRuns.countLive(),
   interruptLiveRuns: () => desktop.ownRuns.interruptAll(),
 } satisfies Service);

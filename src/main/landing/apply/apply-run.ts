@@ -1,71 +1,163 @@
-import type { SelectedFile } from '../../../shared/changes.ts';
-import { FanfoldError } from '../../../shared/problem.ts';
+import type { ApplyPreview, Cautions } from '../../../shared/landing.ts';
+import { FanfoldError, fromProblem, refused } from '../../../shared/problem.ts';
+import type { Verdict } from '../../../shared/run/model/events.ts';
+import { tasksOf } from '../../../shared/run/model/graph.ts';
+import type { Run } from '../../../shared/run/model/state.ts';
+import { codeOfAll, tasksAt } from '../../../shared/run/rules/selected-tasks.ts';
 import { checkMayAsk } from '../../client/who-may-ask.ts';
-import { readRun } from '../../reading/read-run.ts';
+import { mergeOver } from '../../git/merge.ts';
+import { readPatch } from '../../git/patch.ts';
+import { withPathsOf } from '../../git/trees.ts';
 import type { Engine } from '../../storage/engine.ts';
-import { lockProject, storeOf } from '../../storage/project-store.ts';
-import { readSettledRun, selectTasks, shownRange } from '../results/results.ts';
-import { refuseStale, refuseTaskConflicts, refuseUndecided } from './refusal.ts';
-import type { ApplyRequest } from './request.ts';
-import { type OnRecovery, settleApplies } from './settle.ts';
-import { applyToBranch, type BranchOutcome } from './to-branch.ts';
-import { applyToWorkingTree } from './to-working-tree.ts';
+import type { Selection, Wanted } from '../results/selection.ts';
+import { cautionsOf, openSelection, readSettledRun, uncommittedUnder } from '../results/selection.ts';
+import { asResults, mergeResults } from '../results/task-code.ts';
+import { refuseFailed, refuseUnfit, taskConflicts } from './refusal.ts';
+import type { OnRecovery } from './settle.ts';
+import { settleApplies } from './settle.ts';
+import type { Listening } from './tested.ts';
+import { testTree, verifyCommandOf } from './tested.ts';
+import { planForWorkingTree, previewOf, writeToWorkingTree } from './to-working-tree.ts';
 
-interface ApplyOptions {
-  /** These and their ancestors. Default: every finished task. */
-  taskIds?: readonly string[];
-  /** Only these files or hunks of what `diffOf` gives for the same `taskIds`. */
-  only?: SelectedFile[];
-  /** Make this new branch from HEAD, and leave the working tree alone. */
-  branch?: string;
-  /** On that branch, first commit the uncommitted work that the run started from. */
-  withUncommitted?: boolean;
+export interface ApplyOptions extends Wanted {
+  /** Only these files of what `diffOf` gives for the same tasks. */
+  files?: string[];
   /** Stop before writing. */
   check?: boolean;
+  /** Also if the selection has failed `verify`. */
+  force?: boolean;
   onRecovery?: OnRecovery;
 }
 
-export interface ApplyOutcome {
-  /** The repository that the tasks changed. */
-  project: string;
-  /** The selected tasks and their ancestors, as far as they changed files. */
-  taskIds: string[];
-  /** What was written or, for a check, would be. Empty if it is all there already. */
-  files: string[];
-  branch?: BranchOutcome;
+/** The selection, once any apply that a crash cut short has been put back. */
+export async function openToLand(
+  engine: Engine,
+  run: Run,
+  options: ApplyOptions,
+  act: 'apply' | 'verify' = 'apply',
+): Promise<Selection | undefined> {
+  await checkMayAsk(engine, act);
+  const selection = await openSelection(engine, run, options);
+  if (!selection) return undefined;
+  try {
+    await settleApplies(engine, selection.store, options.onRecovery);
+    refuseUnfit(selection);
+    return selection;
+  } catch (error) {
+    selection[Symbol.dispose]();
+    throw error;
+  }
 }
 
-/**
- * Merges tasks' results into the working tree as it is now, or onto a new branch, all or nothing.
- * Throws `conflict` with the files if it cannot.
- */
-export async function applyRun(engine: Engine, runId: string, options: ApplyOptions = {}): Promise<ApplyOutcome> {
-  const { taskIds: named = [], only: files, branch: name, withUncommitted = false, check = false } = options;
-  if (withUncommitted && name === undefined) {
+/** What an apply would do to the working tree as it is now. Undefined, here and below, if no task has had a clone. */
+export async function previewApply(
+  engine: Engine,
+  runId: string,
+  options: ApplyOptions,
+): Promise<ApplyPreview | undefined> {
+  const run = await readSettledRun(engine, runId);
+  using selection = await openToLand(engine, run, options);
+  return selection && (await previewOf(selection, run, await planForWorkingTree(engine, selection, options.files)));
+}
+
+/** Moves the working tree to the selection, all or nothing. Throws `conflict` with the files if it cannot. */
+export async function applyRun(
+  engine: Engine,
+  runId: string,
+  options: ApplyOptions = {},
+): Promise<ApplyPreview | undefined> {
+  const run = await readSettledRun(engine, runId);
+  using selection = await openToLand(engine, run, options);
+  if (!selection) return undefined;
+  const planned = await planForWorkingTree(engine, selection, options.files);
+  if (planned.obstacle) throw planned.obstacle;
+  const preview = await previewOf(selection, run, planned);
+  if (!options.force && preview.files.length > 0)
+    refuseFailed('Nothing was applied', runId, preview.tested, preview.cautions);
+  if (!options.check) await writeToWorkingTree(engine, selection, planned, preview);
+  return preview;
+}
+
+/** Runs a command on the working tree as an apply would leave it, in a clean clone. */
+export async function verifyRun(
+  engine: Engine,
+  runId: string,
+  options: ApplyOptions & Listening & { command?: string },
+): Promise<Verdict & { taskIds: string[]; cautions: Cautions }> {
+  const run = await readSettledRun(engine, runId);
+  const command = options.command ?? (await verifyCommandOf(run));
+  if (!command || [command].flat().join('').trim() === '') {
     throw new FanfoldError('bad_input', {
-      message: '--with-uncommitted is for a branch. The working tree has your uncommitted work already.',
-      next: 'Add --branch NAME, or leave it out.',
+      message:
+        options.command === undefined
+          ? 'The plan has no `verify`, and no manifest of the project names a test command.'
+          : 'The command is empty.',
+      next: 'Give one with --command.',
     });
   }
-  await checkMayAsk(engine, 'apply');
-  const settled = await readSettledRun(engine, runId);
-  refuseUndecided(settled, named);
-  const selection = selectTasks(engine, settled, named);
-  const store = selection?.store ?? storeOf(engine, settled.info.project);
-  using _lock = await lockProject(store);
-  await settleApplies(engine, store, options.onRecovery);
-  if (!selection) return { project: store.top, taskIds: [], files: [] };
+  using selection = await openToLand(engine, run, options, 'verify');
+  if (!selection)
+    throw fromProblem(
+      refused('There is nothing to test: no task of this run has had a clone.', { kind: 'see_tasks', runId }),
+    );
+  const { store, base, codes } = selection;
+  const { move, plan, obstacle } = await planForWorkingTree(engine, selection, undefined, 'Nothing was tested');
+  if (obstacle) throw obstacle;
+  // The user's own edits of protected files are seen, and the run's are not.
+  const { protect = [] } = run.info.settings;
+  const unprotected = await withPathsOf(store, base, move.target, protect);
+  const undone = unprotected === move.target ? undefined : await mergeOver(store, move.target, plan.after, unprotected);
+  const seen =
+    undone?.conflicts.length === 0 ? undone.tree : await withPathsOf(store, base, plan.after, undone ? protect : []);
+  const cautions = await cautionsOf(selection, run);
+  const verdict = await testTree(
+    engine,
+    selection,
+    command,
+    { tree: plan.after, selection: move.target, seen },
+    options,
+  );
+  return { ...verdict, taskIds: codes.map(({ task }) => task.id), cautions };
+}
 
-  // Read again, since another process may have applied it while this one waited for the lock.
-  const run = await readRun(engine, runId);
-  refuseStale(run, selection);
-  const request: ApplyRequest = { ...selection, run, isWhole: named.length === 0, check };
-  if (files) {
-    const { from, to, conflicts } = await shownRange(run, selection, named);
-    refuseTaskConflicts(conflicts.filter((file) => files.some(({ path }) => path === file)));
-    request.only = { from, to, files };
-  }
-  const outcome = { project: store.top, taskIds: selection.tasks.map(({ task }) => task.id) };
-  if (name === undefined) return { ...outcome, files: await applyToWorkingTree(engine, request) };
-  return { ...outcome, ...(await applyToBranch(engine, request, { name, withUncommitted })) };
+/** The patch from the snapshot to the selection, for someone who has none of the run. */
+export async function exportPatch(
+  engine: Engine,
+  run: Run,
+  wanted: Wanted,
+): Promise<{ patch: Uint8Array; uncommitted: string[] }> {
+  using selection = await openSelection(engine, run, wanted);
+  if (!selection) return { patch: new Uint8Array(), uncommitted: [] };
+  refuseUnfit(selection);
+  const conflict = taskConflicts('Nothing was exported', selection, selection.conflicts);
+  if (conflict) throw conflict;
+  return {
+    patch: await readPatch(selection.store, selection.base, selection.tree),
+    uncommitted: await uncommittedUnder(selection),
+  };
+}
+
+/** What an agent would have to do for the selection to apply. Throws if it applies as it is. */
+export async function resolutionOf(
+  engine: Engine,
+  runId: string,
+  wanted: Wanted,
+): Promise<{ between: string[] } | 'redo'> {
+  const run = await readSettledRun(engine, runId);
+  using selection = await openToLand(engine, run, wanted);
+  const planned = selection && (await planForWorkingTree(engine, selection));
+  if (!selection || !planned?.obstacle)
+    throw fromProblem(refused('There is no conflict to resolve.', 'The selection applies as it is.'));
+  const { conflicts, results } = planned.move;
+  // A script decides for itself which tasks its run has.
+  if (conflicts.length === 0 || run.info.source.kind === 'script') return 'redo';
+  const all = tasksOf(
+    selection.run,
+    new Set([...results.map(({ taskId }) => taskId), ...selection.codes.map(({ task }) => task.id)]),
+  );
+  const involved = tasksAt(selection.run, all, conflicts);
+  const isEnough =
+    (await mergeResults(engine, selection.run, selection.store, asResults(codeOfAll(selection.run, involved))))
+      .conflicts.length >= conflicts.length;
+  return { between: (isEnough ? involved : all).map(({ id }) => id) };
 }

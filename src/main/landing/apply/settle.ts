@@ -1,7 +1,9 @@
 // Keeps the journal's account of applies equal to what the repository shows, whatever crashes.
+
 import type { LandingFact } from '../../../shared/run/model/events.ts';
 import { listNames } from '../../../shared/text.ts';
 import { send } from '../../client/send.ts';
+import { STOP_SIGNALS } from '../../client/stop-signals.ts';
 import { listApplies, type Recovery, recoverApplies } from '../../git/recover.ts';
 import { resolveCommit } from '../../git/repository.ts';
 import type { Store } from '../../git/store.ts';
@@ -21,6 +23,10 @@ export async function writeIntended(
   intent: Intent,
   write: () => Promise<void>,
 ): Promise<void> {
+  // A signal must not leave the working tree half written. The command that gets one finishes, and then exits as usual.
+  const ignore = (): void => {};
+  for (const signal of STOP_SIGNALS) process.on(signal, ignore);
+  using _signals = { [Symbol.dispose]: () => STOP_SIGNALS.map((signal) => process.off(signal, ignore)) };
   await engine.journal.write((db) => insertIntent(db, store.top, intent));
   // After a failure the intent stays, and the next holder of the lock finds out how far the write came.
   await write();

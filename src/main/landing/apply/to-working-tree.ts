@@ -1,103 +1,136 @@
+import { isDeepStrictEqual } from 'node:util';
 import { plural } from '../../../shared/format.ts';
-import { FanfoldError } from '../../../shared/problem.ts';
-import { attemptsOf, changeOf } from '../../../shared/run/model/select.ts';
+import type { ApplyPreview } from '../../../shared/landing.ts';
+import { countOfFiles } from '../../../shared/landing.ts';
+import { type FanfoldError, toProblem } from '../../../shared/problem.ts';
+import type { LandedResult, LandingFact } from '../../../shared/run/model/events.ts';
+import { tasksOf } from '../../../shared/run/model/graph.ts';
+import { changeOf } from '../../../shared/run/model/select.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
-import { listNames } from '../../../shared/text.ts';
-import { type ApplyPlan, planApply, writeApply } from '../../git/apply.ts';
-import { mergeCommits } from '../../git/merge.ts';
+import type { ApplyPlan } from '../../git/apply.ts';
+import { planApply, readLiveFor, writeApply } from '../../git/apply.ts';
+import type { LiveTree } from '../../git/live-tree.ts';
+import { mergeOver, treeOf } from '../../git/merge.ts';
+import { resolveCommit } from '../../git/repository.ts';
+import { Git } from '../../git/run-git.ts';
+import { originOfSnapshot } from '../../git/snapshot.ts';
+import { pin, runRefs } from '../../git/store.ts';
+import { changedPaths, diffWithRenames } from '../../git/trees.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import type { Engine } from '../../storage/engine.ts';
-import { combinedRange } from '../results/results.ts';
-import { startOf } from '../results/task-code.ts';
-import { refusal, refuseTaskConflicts } from './refusal.ts';
-import { type ApplyRequest, appliedFact } from './request.ts';
+import type { Selection } from '../results/selection.ts';
+import { cautionsOf } from '../results/selection.ts';
+import { newApplyId, pastApplies } from './history.ts';
+import type { Move } from './move.ts';
+import { pathsNamed, planMove } from './move.ts';
+import { refusal, taskConflicts } from './refusal.ts';
 import { record, writeIntended } from './settle.ts';
+import { testedOf } from './tested.ts';
 
-/** Returns the files that were written or, for a check, would be. */
-export async function applyToWorkingTree(engine: Engine, request: ApplyRequest): Promise<string[]> {
-  const { run, store, check } = request;
+/** An apply to the working tree, worked out and not yet written. */
+export interface PlannedApply {
+  move: Move;
+  live: LiveTree;
+  plan: ApplyPlan;
+  /** The tree of the last apply. */
+  last: string;
+  obstacle?: FanfoldError;
+}
+
+export async function planForWorkingTree(
+  engine: Engine,
+  selection: Selection,
+  files?: string[],
+  heading = 'Nothing was applied',
+): Promise<PlannedApply> {
+  const { store, base, tree } = selection;
+  const past = await pastApplies(engine, selection);
+  const live = await readLiveFor(store, base, [...past.map((each) => each.tree), tree]);
+  const move = await planMove(engine, selection, past, live.tree, await pathsNamed(selection, past, files));
+  const plan = await planApply(store, live, move.held, move.target);
+  const obstacle =
+    taskConflicts(heading, selection, move.conflicts, move.results) ?? (await inTheWay(heading, selection, plan));
+  return { move, live, plan, last: past.at(-1)?.tree ?? base, obstacle };
+}
+
+async function inTheWay(
+  heading: string,
+  { run, store, base }: Selection,
+  { refusals }: ApplyPlan,
+): Promise<FanfoldError | undefined> {
+  if (refusals.length === 0) return undefined;
+  // An edit that is committed cannot be put aside, and a branch from HEAD would meet it too.
+  const [{ commit: then }, head] = await Promise.all([originOfSnapshot(store, base), resolveCommit(store.top, 'HEAD')]);
+  const since =
+    then && head && !run.info.settings.base ? ['diff-tree', '-r', '-z', '--name-only', then, head] : undefined;
+  const committed = new Set(since && (await Git.user(store.top).fields(since, { allow: [128] })));
+  const kind = refusals.some(({ path }) => committed.has(path)) ? 'redo' : 'apply_to_branch';
+  return refusal(`${heading}, because of ${plural(refusals.length, 'file')} in your working tree:`, refusals, {
+    kind,
+    runId: run.info.id,
+  });
+}
+
+export async function previewOf(selection: Selection, journaled: Run, planned: PlannedApply): Promise<ApplyPreview> {
+  const { run, store, codes } = selection;
+  const { move, plan, obstacle } = planned;
+  // With no file to write, it may all have come by other means, such as `git apply`.
+  const held = plan.files.length === 0 && !obstacle ? move.results : move.had;
+  const isCurrent = ({ taskId, commit }: LandedResult): boolean =>
+    tasksOf(run, [taskId]).some((task) => changeOf(run, task)?.commit === commit);
+  return {
+    project: store.top,
+    taskIds: codes.map(({ task }) => task.id),
+    files: plan.files,
+    ...(await sortFiles(selection, planned)),
+    held: held.filter(isCurrent).map(({ taskId, isPart }) => ({ taskId, isPart })),
+    takenBack: move.had.map(({ taskId }) => taskId).filter((id) => !move.results.some(({ taskId }) => taskId === id)),
+    cautions: await cautionsOf(selection, journaled),
+    tested: await testedOf(run, plan.after, move.target),
+    obstacle: obstacle && toProblem(obstacle),
+  };
+}
+
+async function sortFiles(
+  { store, base }: Selection,
+  { move, plan, last }: PlannedApply,
+): Promise<Pick<ApplyPreview, 'takesBack' | 'restores' | 'adds'>> {
+  const { held, had, target, results } = move;
+  const lost = new Set<string>();
+  if (held !== (await treeOf(store, base))) {
+    // Merging what it has into the target adds whatever the target lacks. A later task that rewrites a line conflicts
+    // there too, and takes nothing back.
+    const both = await mergeOver(store, base, target, held);
+    const isReplacing = had.some(({ commit }) => !results.some((each) => each.commit === commit));
+    for (const path of await changedPaths(store, target, both.tree))
+      if (isReplacing || !both.conflicts.includes(path)) lost.add(path);
+  }
+  const reverted = new Set(await changedPaths(store, held, last));
+  const lists: Record<'takesBack' | 'restores' | 'adds', string[]> = { takesBack: [], restores: [], adds: [] };
+  for (const { path, oldPath = path } of await diffWithRenames(store, plan.before, plan.after)) {
+    lists[lost.has(path) || lost.has(oldPath) ? 'takesBack' : reverted.has(path) ? 'restores' : 'adds'].push(path);
+  }
+  return lists;
+}
+
+export async function writeToWorkingTree(
+  engine: Engine,
+  { run, store, base }: Selection,
+  { move, plan, last }: PlannedApply,
+  preview: ApplyPreview,
+): Promise<void> {
   const runId = run.info.id;
-  const applied = appliedResults(run, store.top);
-  const removed = request.only ? [] : resultsToRemove(request, applied);
-  const plan = await planFor(request, applied, removed);
-  if (plan.refusals.length > 0) {
-    throw refusal(
-      `Nothing was applied, because of ${plural(plan.refusals.length, 'file')} in your working tree:`,
-      plan.refusals,
-      { kind: 'apply_to_branch', runId },
-    );
-  }
-  if (check) return plan.files;
-
-  const fact = { ...appliedFact(request, plan.files), ...(removed.length > 0 && { removed }) };
-  const { applyId, commits } = fact;
-  if (plan.files.length > 0) {
-    const intent = { runId, goal: { applyId, state: 'applied' as const }, facts: [fact] };
-    await writeIntended(engine, store, intent, () => writeApply(store, plan, applyId, crashPoint));
-  } else if (request.tasks.some(({ task, commit }) => commits.length > 0 && applied.get(task.id) !== commit)) {
-    // It came in piece by piece, or through `git apply`. Either way it is no longer unapplied work.
-    await record(engine, runId, [fact]);
-  }
-  return plan.files;
-}
-
-async function planFor(request: ApplyRequest, applied: Map<string, string>, removed: string[]): Promise<ApplyPlan> {
-  const { run, store, base, tasks, only } = request;
-  const alreadyApplied = [...applied.values()];
-  // After a revision, or when a stopped task's partial work was applied and the task has finished since.
-  const outdated = tasks.flatMap(({ task, commit }) => ((applied.get(task.id) ?? commit) === commit ? [] : task.id));
-  if (only && outdated.length > 0) {
-    throw new FanfoldError('refused', {
-      message: `Nothing was applied: your working tree has an earlier result of ${listNames(outdated)}, which a part cannot replace.`,
-      next: 'Undo that apply first, or apply the new result in full.',
-    });
-  }
-  if (only) return planApply(store, { base, result: only.to, alreadyApplied, only });
-
-  const { to: result, conflicts } = await combinedRange(run, request);
-  refuseTaskConflicts(conflicts);
-  const earlier = new Set([...tasks.flatMap(({ task }) => applied.get(task.id) ?? []), ...removed]);
-  const isReplacing = outdated.length + removed.length > 0;
-  const replaces = isReplacing ? (await mergeCommits(store, run.info.id, [...earlier])).commit : undefined;
-  return planApply(store, { base, result, alreadyApplied, replaces });
-}
-
-/** What a newer result replaces and, for a whole run, what a `when` or a list has left out since it was applied. */
-function resultsToRemove({ run, tasks, isWhole }: ApplyRequest, applied: Map<string, string>): string[] {
-  const all = [...run.tasks.values()];
-  const standing = new Set(all.map((task) => task.stage !== 'omitted' && changeOf(run, task)?.commit));
-  const present = new Set(commitsInWorkingTree(run));
-  // A finished item counts too: before its list changed, its id may have belonged to another value, whose result was
-  // applied.
-  const leftOut = all
-    .filter(({ item, stage }) => stage === 'omitted' || (item && stage === 'done'))
-    .flatMap((task) => attemptsOf(run, task).flatMap(({ change }) => (change?.patch ? change.commit : [])));
-  const replaced = tasks.flatMap(({ task }) => applied.get(task.id) ?? []);
-  return [...new Set([...replaced, ...(isWhole ? leftOut : [])])].filter(
-    (commit) => present.has(commit) && !standing.has(commit),
+  const { target: tree, results } = move;
+  const { files, taskIds } = preview;
+  if (files.length === 0 && tree === (await treeOf(store, last)) && isDeepStrictEqual(results, move.had)) return;
+  const applyId = newApplyId(runId);
+  const facts: LandingFact[] = [
+    { type: 'run.applied', applyId, taskIds, files, count: countOfFiles(preview), base, results, tree },
+  ];
+  await pin(store, runRefs(runId), tree);
+  // With nothing to write, the work has come by other means. Either way it is no longer unapplied.
+  if (files.length === 0) return record(engine, runId, facts);
+  await writeIntended(engine, store, { runId, goal: { applyId, state: 'applied' }, facts }, () =>
+    writeApply(store, plan, applyId, crashPoint),
   );
-}
-
-/** Oldest first. */
-function commitsInWorkingTree({ applies }: Run): string[] {
-  return applies
-    .filter(({ undone, branch }) => !undone && branch === undefined)
-    .reduce<string[]>(
-      (present, { commits, removed }) => [...present.filter((commit) => !removed?.includes(commit)), ...commits],
-      [],
-    );
-}
-
-/** By task, the result of it that went to this working tree last. */
-function appliedResults(run: Run, project: string): Map<string, string> {
-  const commits = commitsInWorkingTree(run);
-  const order = new Map(commits.map((commit, index) => [commit, index]));
-  const results = new Map<string, string>();
-  for (const task of run.tasks.values()) {
-    if (startOf(run, task)?.project !== project) continue;
-    const own = attemptsOf(run, task).flatMap(({ change }) => (change?.patch ? (order.get(change.commit) ?? []) : []));
-    const latest = commits[Math.max(...own)];
-    if (latest) results.set(task.id, latest);
-  }
-  return results;
 }

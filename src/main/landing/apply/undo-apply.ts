@@ -3,14 +3,15 @@ import type { LandingFact } from '../../../shared/run/model/events.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { checkMayAsk } from '../../client/who-may-ask.ts';
 import { listApplies } from '../../git/recover.ts';
+import { diffWithRenames } from '../../git/trees.ts';
 import { planUndo, writeUndo } from '../../git/undo.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import { followMove } from '../../project/repository/moved-project.ts';
 import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
+import { runIdOf } from './history.ts';
 import { refusal } from './refusal.ts';
-import { runIdOf } from './request.ts';
 import { type OnRecovery, settleApplies, writeIntended } from './settle.ts';
 
 interface UndoOptions {
@@ -26,6 +27,8 @@ export interface UndoOutcome {
   taskIds: string[];
   /** What was put back or, for a check, would be. */
   files: string[];
+  /** How many files that is, if a rename counts once. */
+  count: number;
 }
 
 /** Takes the latest apply back out of a working tree. Throws `conflict` with the files if that would lose an edit. */
@@ -52,17 +55,22 @@ export async function undoApply(engine: Engine, project: string, options: UndoOp
     throw refusal('Nothing was undone:', plan.refusals, 'Put your later edits of those files aside, and undo again.');
   }
   const { applies } = await readRun(engine, runId);
-  const position = applies.findIndex(({ id }) => id === applyId);
+  const position = applies.findIndex((each) => each.applyId === applyId);
   if (!options.check) {
     // Later applies that wrote nothing found their files in place because of this one.
     const empty = applies.slice(position + 1).filter(({ files, undone }) => files.length === 0 && !undone);
-    const facts = [applyId, ...empty.map(({ id }) => id)].map(
+    const facts = [applyId, ...empty.map((each) => each.applyId)].map(
       (id): LandingFact => ({ type: 'run.undone', applyId: id }),
     );
     const intent = { runId, goal: { applyId, state: 'undone' as const }, facts };
     await writeIntended(engine, store, intent, () => writeUndo(store, plan, applyId, crashPoint));
   }
-  return { runId, taskIds: applies[position]?.taskIds ?? [], files: plan.files };
+  return {
+    runId,
+    taskIds: applies[position]?.taskIds ?? [],
+    files: plan.files,
+    count: (await diffWithRenames(store, plan.before, plan.after)).length,
+  };
 }
 
 /** A run can be named from anywhere, and a script's may have changed several repositories. */

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { asIfChosen, changeOf, unsavedAttempts } from '../../../shared/run/model/select.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { agentNameOf } from '../../../shared/run/model/task.ts';
@@ -12,7 +13,7 @@ import { DEMO_AGENT } from '../../project/starters/demo.ts';
 import { demosDir, runDir } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
-import { runIdOf } from '../apply/request.ts';
+import { runIdOf } from '../apply/history.ts';
 import { diskUse } from './disk-use.ts';
 
 /** An apply counts, so that it can be undone for as long as a run is kept. */
@@ -21,7 +22,8 @@ export function lastTouched(run: Run): number {
 }
 
 /** Whether it has a patch, finished or partial, that never reached the repository. */
-export function hasUnappliedWork(engine: Engine, run: Run): boolean {
+export function hasUnappliedWork(engine: Engine, journaled: Run): boolean {
+  const run = asItStands(journaled);
   const tasks = [...run.tasks.values()];
   const isDemo = run.info.project.startsWith(join(demosDir(engine.home), 'demo-'));
   if (isDemo && tasks.every((task) => (agentNameOf(task) ?? DEMO_AGENT) === DEMO_AGENT)) return false;

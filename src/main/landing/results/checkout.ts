@@ -1,33 +1,20 @@
-import { mkdir, mkdtemp } from 'node:fs/promises';
-import { basename, join, relative } from 'node:path';
+import { existsSync } from 'node:fs';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
+import type { Cautions } from '../../../shared/landing.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { remedy } from '../../../shared/remedy.ts';
 import { findTask } from '../../../shared/run/model/graph.ts';
-import { changeOf } from '../../../shared/run/model/select.ts';
-import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { changeOf, startOf } from '../../../shared/run/model/select.ts';
+import type { Run } from '../../../shared/run/model/state.ts';
 import { receiptOf } from '../../../shared/run/views/report.ts';
 import { listNames } from '../../../shared/text.ts';
 import { changedManifests } from '../../executor/changed-manifests.ts';
-import { fencePlace } from '../../executor/fence-place.ts';
-import { cloneSource, copiesBeside, packagesFor, readLocalProject } from '../../executor/local-project.ts';
-import { runSetup } from '../../executor/run-setup.ts';
-import { checkOutTo } from '../../git/checkout.ts';
-import { repointFile } from '../../git/copy.ts';
 import { restoreIgnoredFiles } from '../../git/ignored-files.ts';
-import { layoutOf } from '../../git/layout.ts';
-import { repointLinks } from '../../git/links.ts';
-import { copyPackages } from '../../git/package-copy.ts';
-import type { PackageFolder } from '../../git/packages.ts';
-import { foldersOfRepository } from '../../git/repository.ts';
-import type { CloneSource } from '../../harness/common/call.ts';
-import { repointer } from '../../process/repoint.ts';
-import { startSupervisor } from '../../process/supervisor.ts';
-import { checkoutsDir } from '../../storage/data-folder.ts';
+import { keepTree } from '../../git/merge.ts';
 import type { Engine } from '../../storage/engine.ts';
-import { lockProject, storeOf } from '../../storage/project-store.ts';
-import { asSeenWith, combinedRange, readSettledRun, selectTasks, tasksInResult } from './results.ts';
-import { baseOf, startOf } from './task-code.ts';
+import { makeResultFolder, scratchOfRun } from '../folder/result-folder.ts';
+import type { Wanted } from './selection.ts';
+import { cautionsOf, openSelection, readSettledRun } from './selection.ts';
 
 export interface Checkout {
   /** The opened folder's counterpart in the new clone. */
@@ -35,84 +22,56 @@ export interface Checkout {
   /** The arguments of a command that resumes the agent's session, to be run in `dir`. */
   resume?: string[];
   warnings: string[];
+  cautions: Cautions;
 }
 
-/** Makes a folder that holds a result, with the packages, `copy` and `setup` of a task's clone, to try before applying. */
-export async function checkoutRun(
-  engine: Engine,
-  runId: string,
-  taskIds: readonly string[],
-  { candidate, onOutput = () => {} }: { candidate?: number; onOutput?: (text: string) => void } = {},
-): Promise<Checkout> {
-  const run = asSeenWith(await readSettledRun(engine, runId), taskIds, candidate);
-  const tasks = tasksInResult(run, taskIds);
-  const ignored = tasks.flatMap((task) => changeOf(run, task)?.kept?.ignored ?? []);
-  const selection = selectTasks(engine, run, taskIds);
-  if (!selection && ignored.length === 0) {
+interface CheckoutOptions extends Wanted {
+  onOutput?: (text: string) => void;
+  /** Folders made earlier, by what they hold. One that is still there is given again, and a new one is added. */
+  made?: Map<string, Checkout>;
+}
+
+/** Makes a folder that holds the selection, with the packages, `copy` and `setup` of a task's clone, to try before applying. */
+export async function checkoutRun(engine: Engine, runId: string, options: CheckoutOptions): Promise<Checkout> {
+  const { taskIds = [], onOutput, made } = options;
+  const journaled = await readSettledRun(engine, runId);
+  using selection = await openSelection(engine, journaled, options);
+  const ignored = (selection?.tasks ?? []).flatMap((task) =>
+    selection && startOf(selection.run, task)?.project === selection.store.top
+      ? (changeOf(selection.run, task)?.kept?.ignored ?? [])
+      : [],
+  );
+  if (!selection || selection.codes.length + ignored.length === 0) {
     throw new FanfoldError('refused', {
-      message: `There is nothing to try: ${taskIds.length > 0 ? listNames(taskIds) : 'the finished tasks'} changed no file.`,
+      message: `There is nothing to try: ${taskIds.length > 0 ? listNames(taskIds) : 'the selected tasks'} changed no file.`,
       ...remedy({ kind: 'see_tasks', runId }),
     });
   }
-  const store = selection?.store ?? storeOf(engine, run.info.project);
-  const base = baseOf(run, store.top);
-  const { settings } = run.info;
-  const parent = checkoutsDir(engine.work, runId);
-  await mkdir(parent, { recursive: true, mode: 0o700 });
-  const root = join(await mkdtemp(join(parent, '/')), basename(store.top).replace(/\s/g, '-'));
-  const warnings: string[] = [];
+  const { run, store, base, merged, tree, conflicts } = selection;
+  const [only, ...others] = taskIds.length > 0 ? taskIds : selection.codes.map(({ task }) => task.id);
+  const key = [runId, tree, ...ignored, others.length === 0 && only].join();
+  const known = made?.get(key);
+  if (known && existsSync(known.dir)) return known;
 
-  async function checkOut(): Promise<{ commit: string; packages: PackageFolder[]; source: CloneSource }> {
-    using _lock = await lockProject(store);
-    const [{ to: commit, conflicts }, local] = await Promise.all([
-      selection ? combinedRange(run, selection) : { to: base, conflicts: [] },
-      readLocalProject(engine, store, base, settings),
-    ]);
-    if (conflicts.length > 0) warnings.push(`The tasks conflict, so there are markers in ${listNames(conflicts)}.`);
-    const packages = await packagesFor(store, local, commit, settings.setup !== undefined);
-    const source = cloneSource(store, local, packages, root);
-    const copies = [...copiesBeside(local, packages), ...local.settings];
-    const made = await checkOutTo(store, root, { runId, commit, copies, packages: packages.map(({ path }) => path) });
-    warnings.push(...made.warnings);
-    for (const path of made.copied)
-      if (!local.settings.includes(path)) repointFile(join(root, path), repointer(source.moves));
-    await repointLinks(store.top, root, await layoutOf(store, commit));
-    // A later task's file wins over an earlier one's.
-    const isHere = (task: TaskState): boolean => startOf(run, task)?.project === store.top;
-    for (const task of tasks.filter(isHere).reverse())
-      await restoreIgnoredFiles(store, root, changeOf(run, task)?.kept?.ignored);
-    return { commit, packages, source };
-  }
-  const { commit, packages, source } = await checkOut();
-  for (const folder of packages) await copyPackages(store.top, root, folder, source.moves);
-  const dir = join(root, store.top === run.info.project ? relative(store.top, run.info.folder) : '');
-  await mkdir(dir, { recursive: true });
+  const [commit, cautions] = [await keepTree(store, runId, tree, merged), await cautionsOf(selection, journaled)];
+  const folder = await makeResultFolder(engine, run, store, commit, scratchOfRun(engine, run).dir);
+  const { dir, warnings } = folder;
+  if (conflicts.length > 0) warnings.push(`The tasks conflict, so there are markers in ${listNames(conflicts)}.`);
+  // A later task's file wins over an earlier one's.
+  for (const each of ignored.toReversed()) await restoreIgnoredFiles(store, folder.root, each);
+  selection[Symbol.dispose]();
 
-  const { setup } = settings;
-  const changed = setup || packages.length === 0 ? [] : await changedManifests(store, base, commit);
+  const { setup } = run.info.settings;
+  const changed = (await folder.copyPackages()).length > 0 && !setup ? await changedManifests(store, base, commit) : [];
   if (changed.length > 0)
     warnings.push(`${listNames(changed)} changed, and this folder has copies of your packages. Install in it first.`);
-  if (setup) {
-    await using supervisor = startSupervisor();
-    const marker = `${runId}-checkout-${basename(join(root, '..'))}`;
-    const { commonDir, worktrees } = await foldersOfRepository(store.top);
-    const fence = fencePlace(settings, [engine.home, engine.work, commonDir, ...worktrees], [root]);
-    const place = { root, cwd: dir, source, marker, env: { FANFOLD_RUN: runId }, timeoutS: 0, ...fence };
-    for await (const event of runSetup(setup, place, supervisor, new AbortController().signal)) {
-      for (const record of event.type === 'transcript' ? event.records : []) {
-        const entry = record.type === 'entry' ? record.entry : undefined;
-        if (entry?.kind === 'output') onOutput(entry.text);
-        // The folder is still worth having: a failing setup may be just what the person wants to look into.
-        if (entry?.kind === 'notice' && entry.level === 'error') warnings.push(`\`setup\` failed. ${entry.text}`);
-      }
-    }
-  }
-  const [only, ...others] = taskIds.length > 0 ? taskIds : (selection?.tasks ?? []).map(({ task }) => task.id);
-  return {
-    dir,
-    resume: only !== undefined && others.length === 0 ? resumeCommand(run, only, dir) : undefined,
-    warnings,
-  };
+  // The folder is still worth having: a failing setup may be just what the person wants to look into.
+  const failure = setup && (await folder.setUp(setup, { onOutput }));
+  if (failure) warnings.push(`\`setup\` failed. ${failure.message.split('\n', 1)}`);
+
+  const resume = only !== undefined && others.length === 0 ? resumeCommand(run, only, dir) : undefined;
+  made?.set(key, { dir, resume, warnings, cautions });
+  return { dir, resume, warnings, cautions };
 }
 
 function resumeCommand(run: Run, taskId: string, dir: string): string[] | undefined {

@@ -1,46 +1,58 @@
-import { ancestorsOf } from '../../../shared/graph/relations.ts';
-import { graphOf } from '../../../shared/run/model/graph.ts';
-import { changeOf, workOf } from '../../../shared/run/model/select.ts';
-import type { Run, TaskState } from '../../../shared/run/model/state.ts';
-import { dependencyIdsOf } from '../../../shared/run/model/task.ts';
+import type { LandedResult } from '../../../shared/run/model/events.ts';
+import { restored } from '../../../shared/run/model/past-results.ts';
+import { baseOf, changeOf, startOf } from '../../../shared/run/model/select.ts';
+import type { Run } from '../../../shared/run/model/state.ts';
+import { dependencyIdsOf, failedOrStopped } from '../../../shared/run/model/task.ts';
+import type { TaskCode } from '../../../shared/run/rules/selected-tasks.ts';
+import { withDescendants } from '../../../shared/run/rules/selected-tasks.ts';
+import type { Merged } from '../../git/merge.ts';
 import { mergeCommits } from '../../git/merge.ts';
+import type { Store } from '../../git/store.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
+import { relocker } from '../folder/relock.ts';
 
-/** Where an isolated task started, once it has. */
-export function startOf(run: Run, task: TaskState): { project: string; commit: string } | undefined {
-  return workOf(run, task).findLast((leaf) => leaf.start)?.start;
+/** A task's result, of this run or of one that it reuses. */
+type Result = Pick<LandedResult, 'taskId' | 'commit'>;
+
+export function asResults(codes: readonly TaskCode[]): Result[] {
+  return codes.map(({ task, commit }) => ({ taskId: task.id, commit }));
 }
 
-export function baseOf(run: Run, project: string): string {
-  const base = run.bases.get(project);
-  if (!base) throw new Error(`Run ${run.info.id} has no snapshot of ${project}.`);
-  return base;
-}
-
-export function ancestorIds(run: Run, taskIds: readonly string[]): Set<string> {
-  return ancestorsOf(graphOf(run), taskIds);
+/** The caller holds the project's lock or owns the run, so that gc cannot delete the new commit. */
+export function mergeResults(engine: Engine, run: Run, store: Store, results: readonly Result[]): Promise<Merged> {
+  if (results.length === 0) return Promise.resolve({ commit: baseOf(run, store.top), conflicts: [] });
+  // A task that has resolved a conflict goes first, or two others that each build on one side would meet it again.
+  const resolvers = [...run.tasks.values()].flatMap((task) => (startOf(run, task)?.conflicts ? task.id : []));
+  const first = resolvers.length > 0 ? withDescendants(run, resolvers) : new Set();
+  const commits = results.toSorted((a, b) => Number(first.has(b.taskId)) - Number(first.has(a.taskId)));
+  return mergeCommits(
+    store,
+    run.info.id,
+    commits.map(({ commit }) => commit),
+    relocker(engine, run, store),
+  );
 }
 
 /**
  * The merge of what these tasks hand on. One that has no finished code of its own, because it failed or
  * ran in place, hands on its dependencies'.
  */
-export async function combineCode(
-  engine: Engine,
-  run: Run,
-  project: string,
-  taskIds: readonly string[],
-): Promise<{ commit: string; conflicts: string[] }> {
-  const commits: string[] = [];
+export function combineCode(engine: Engine, run: Run, project: string, taskIds: readonly string[]): Promise<Merged> {
+  const results: Result[] = [];
   const reached = new Set(taskIds);
-  for (const id of reached) {
-    const task = run.tasks.get(id);
+  for (const taskId of reached) {
+    const task = run.tasks.get(taskId);
     if (!task) continue;
-    const change = task.stage === 'done' ? changeOf(run, task) : undefined;
-    if (change && startOf(run, task)?.project === project) commits.push(change.commit);
+    const last = failedOrStopped(task) ? task.results?.at(-1) : undefined;
+    const standing = last && last.inputs === task.inputs ? restored(run, task, last) : task;
+    const change = standing.stage === 'done' ? changeOf(run, standing) : undefined;
+    if (change && startOf(run, standing)?.project === project) results.push({ taskId, commit: change.commit });
     else for (const dependency of dependencyIdsOf(task)) reached.add(dependency);
   }
-  if (commits.length === 0) return { commit: baseOf(run, project), conflicts: [] };
-  return mergeCommits(storeOf(engine, project), run.info.id, commits);
+  const store = storeOf(engine, project);
+  const [only, other] = results;
+  return only && !other
+    ? Promise.resolve({ commit: only.commit, conflicts: [] })
+    : mergeResults(engine, run, store, results);
 }

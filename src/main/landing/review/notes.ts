@@ -1,14 +1,10 @@
 // Synchronous, so that the last keystroke before a quit is on disk, and in order.
+
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { hasCode } from '../../../shared/problem.ts';
 import { NO_NOTES, ReviewNotes } from '../../../shared/window/review.ts';
-import { runDir } from '../../storage/data-folder.ts';
-
-function notesFile(home: string, runId: string): string {
-  return join(runDir(home, runId), 'review.json');
-}
+import { notesFile } from '../../storage/data-folder.ts';
 
 /** A damaged file counts as none: it must not keep a person from the run's work. */
 export function readNotes(home: string, runId: string): ReviewNotes {

@@ -43,7 +43,7 @@ export async function journalRun(
     reuses: reuse?.runId,
   };
   const top = info.project;
-  refuseUnlimited(info.settings.budget, agentsCalledBy(tasks, agents));
+  refuseUnlimited(info.settings.budget, agentsCalledBy(tasks, agents, info.settings));
   // Looks for the fence program meanwhile, so that the first task does not wait for that.
   void findFence();
   await followMove(engine, top);
@@ -56,8 +56,8 @@ export async function journalRun(
   return withProjectLocks(engine, projects, async () => {
     const facts: RunFact[] = [{ type: 'tasks.added', tasks }, ...run.facts];
     if (reuse) facts.push(...(await prepareReuse(engine, info, reuse, projects)));
-    const needsBase =
-      tasks.some(({ isolation }) => isolation === 'worktree') && !facts.some(({ type }) => type === 'run.snapshotted');
+    const hasClones = info.settings.verify !== undefined || tasks.some(({ isolation }) => isolation === 'worktree');
+    const needsBase = hasClones && !facts.some(({ type }) => type === 'run.snapshotted');
     if (!isScript) facts.push(...(await (needsBase ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
     return { recorder: await createRun(engine.journal, info, facts), agents, body };
   });

@@ -46,6 +46,7 @@ export async function newPlanRun(engine: Engine, start: PlanStart): Promise<NewR
 
 function settingsOf(plan: Plan, over: PlanStart): RunSettings {
   const { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, fence, writable } = plan;
+  const { verify, retries, protect } = plan;
   return {
     budget: mergeBudget(budget, over.budget),
     concurrency: over.concurrency ?? concurrency,
@@ -54,6 +55,9 @@ function settingsOf(plan: Plan, over: PlanStart): RunSettings {
     setup,
     setup_inputs,
     copy,
+    verify,
+    retries,
+    protect,
     fence,
     writable,
   };

@@ -14,7 +14,7 @@ import { describeProject } from '../repository/project.ts';
 
 /** Why a person has to approve this plan first. Empty if it only gives prompts to the person's own agents, in clones. */
 export function reasonsToAsk(
-  { setup, tasks }: Plan,
+  { setup, verify, tasks }: Plan,
   { ownAgents, opensFence }: Pick<LoadedPlan, 'ownAgents' | 'opensFence'>,
 ): string[] {
   const named = (what: string, names: readonly string[]): string[] =>
@@ -23,6 +23,7 @@ export function reasonsToAsk(
   const inPlace = tasks.filter(({ isolation }) => isolation === 'none').map(({ id }) => id);
   return [
     ...(setup ? ['a `setup` command'] : []),
+    ...(verify ? ['a `verify` command'] : []),
     ...named('commands', commands),
     ...named('tasks that run in place', inPlace),
     ...named('agents of its own', ownAgents),
@@ -38,7 +39,7 @@ export async function admit(
   { allowCommands }: Coordinator,
 ): Promise<RunFact[]> {
   const { plan, agents, ownAgents } = loaded;
-  const used = agentsCalledBy(plan.tasks, agents);
+  const used = agentsCalledBy(plan.tasks, agents, plan);
   requireBudget(settings.budget, used);
   if (allowCommands || reasonsToAsk(plan, loaded).length === 0) return [];
 

@@ -27,7 +27,7 @@ export async function plannedCommands(home: string, project: Project, file: stri
       next: errors[0]?.fix,
     });
   }
-  const used = agentsCalledBy(plan.tasks, agents);
+  const used = agentsCalledBy(plan.tasks, agents, plan);
   return [
     ...(await waiverQuestion(used)),
     ...(await commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]])),
@@ -60,7 +60,7 @@ export function commandsOfFence({ fence, writable }: FenceSettings): FoundComman
   return writable ? [{ purpose: 'writable', command: `# Commands may also write to ${writable.join(', ')}` }] : [];
 }
 
-export function commandsOfPlan({ setup, tasks, args, base, fence, writable }: Plan): FoundCommand[] {
+export function commandsOfPlan({ setup, verify, tasks, args, base, fence, writable }: Plan): FoundCommand[] {
   const found: FoundCommand[] = setup ? [{ purpose: 'setup', command: formatCommand(setup) }] : [];
   for (const task of tasks) {
     const add = (name: string, command: Command): void => {
@@ -74,6 +74,7 @@ export function commandsOfPlan({ setup, tasks, args, base, fence, writable }: Pl
     if (task.kind === 'command') add(task.id, task.run);
     if (task.verify) add(`verify of ${task.id}`, task.verify);
   }
+  if (verify) found.push({ purpose: 'verify of the merged result', command: formatCommand(verify) });
   if (found.length > 0) found.push(...commandsOfFence({ fence, writable }));
   if (base && tasks.some(({ kind }) => kind === 'agent')) {
     found.push({

@@ -35,7 +35,7 @@ export async function commandsToGoOn(
   if (run.status === 'running' && !isRedo) return [];
   const { source, agents: before } = run.info;
   const { agents, fence } = await settingsToResumeWith(engine, run);
-  const called = source.kind === 'plan' ? agentsCalledBy(specsOf(run), agents) : agents;
+  const called = source.kind === 'plan' ? agentsCalledBy(specsOf(run), agents, run.info.settings) : agents;
   const used = agents.filter((agent) => called.includes(agent) || (isRedo && agent.name === DEFAULT_AGENT));
 
   // The values of `env` are not stored with a run, so only the window's own record can tell that they changed.

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { namesIn, readIfAny, statIfAny } from '../../git/disk.ts';
 import { resolveCommit } from '../../git/repository.ts';
 import { clonesDir } from '../../git/slot.ts';
-import { uncommittedOver } from '../../git/snapshot.ts';
+import { originOfSnapshot } from '../../git/snapshot.ts';
 import { type Store, storePath } from '../../git/store.ts';
 import { insertEvents } from '../../journal/events.ts';
 import { selectOwnership } from '../../journal/leases.ts';
@@ -37,7 +37,7 @@ export function noteRepository(store: Store): void {
 /** Whether the repository at `top` has the commit that this run began on. */
 async function hasHistoryOf(engine: Engine, runId: string, from: string, top: string): Promise<boolean> {
   const base = (await readRun(engine, runId)).bases.get(from);
-  const commit = base && ((await uncommittedOver(storeOf(engine, from), base))?.head ?? base);
+  const commit = base && (await originOfSnapshot(storeOf(engine, from), base)).commit;
   return commit !== undefined && (await resolveCommit(top, commit)) !== undefined;
 }
 

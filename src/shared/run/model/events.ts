@@ -28,8 +28,8 @@ export interface RunInfo {
   drafting?: Drafting;
   /** The run whose finished leaves this one takes over. */
   reuses?: string;
-  /** For a redo: an earlier run's change, which its task finds merged into its files. */
-  carries?: { from: string; to: string };
+  /** For a redo: an earlier run's change, which its task finds merged into its files. `to` has markers in `conflicts`. */
+  carries?: { from: string; to: string; conflicts?: string[] };
   /** Present if an agent started the run over MCP. `planDigest` is of the plan file's text at that moment. */
   coordinator?: { goal: string; planDigest: string };
 }
@@ -57,6 +57,8 @@ export type TaskSpec = Task & {
   /** The prompt is sent as it is: it has no templates, and gets no text from dependencies. */
   literal?: true;
   call?: ScriptCall;
+  /** It mends the merged result of the other tasks. The plan's `verify` starts it, and the scheduler does not. */
+  mends?: true;
 };
 
 /** What a finished task hands on. A group or an approval names no leaf. */
@@ -162,8 +164,10 @@ export interface CandidateOutcome {
   value?: Json;
   added: number;
   removed: number;
-  /** The files that it changed and a dependency wrote. */
+  /** The files that it changed and a dependency wrote, and those that are `guarded`. */
   flagged: string[];
+  /** The tests, settings of a test runner and protected files that it changed. Only a person may let it win. */
+  guarded?: string[];
 }
 
 export interface CandidateChoice {
@@ -183,6 +187,42 @@ export interface ReusedLeaf {
   taskFailedChecks?: true;
 }
 
+/** A task's result that a working tree or a branch has received. */
+export interface LandedResult {
+  taskId: string;
+  commit: string;
+  /** Some of its files or hunks did not come. */
+  isPart?: true;
+}
+
+/** One apply. */
+export interface Landed {
+  applyId: string;
+  /** The tasks that it was for, and the paths that it wrote. */
+  taskIds: string[];
+  files: string[];
+  /** How many files that is, if a rename counts once. */
+  count: number;
+  branch?: string;
+  /** The snapshot that it was made on, which tells a script's repositories apart. */
+  base: string;
+  /** All that the working tree or the branch has of the run after it. */
+  results: LandedResult[];
+  /** The same as a tree: `base` with that work and no edit of the user's. Without one, it is the merge of `results`. */
+  tree?: string;
+}
+
+/** What a `verify` command made of one tree. */
+export interface Verdict {
+  command: string;
+  passed: boolean;
+  /** The end of what it printed. */
+  output: string;
+  tree: string;
+  /** The selection in that tree, without the user's own edits. */
+  selection: string;
+}
+
 export type RunOutcome = 'completed' | 'failed' | 'cancelled' | 'interrupted' | 'waiting';
 
 /** Facts, in the past tense. An attempt's events belong to its leaf's latest attempt. */
@@ -196,22 +236,16 @@ export type RunFact =
   | { type: 'run.raised'; budget: Budget }
   /** Another process found that its owner had died, perhaps long ago. */
   | { type: 'run.orphaned' }
-  | { type: 'run.warned'; message: string; taskId?: string; lacks?: Lack }
+  /** `untilResume`: it is about the result as it stands, so a resume drops it. */
+  | { type: 'run.warned'; message: string; taskId?: string; lacks?: Lack; untilResume?: true }
   /** The repository's folder has another name now. */
   | { type: 'run.moved'; from: string; to: string }
   | { type: 'run.stopping'; outcome: 'cancelled' | 'interrupted' }
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
-  /** `commits` are the tasks' results that it brought in full: none, if only some files or hunks were chosen. */
-  | {
-      type: 'run.applied';
-      applyId: string;
-      taskIds: string[];
-      commits: string[];
-      removed?: string[];
-      files: string[];
-      branch?: string;
-    }
+  | ({ type: 'run.applied' } & Landed)
   | { type: 'run.undone'; applyId: string }
+  /** `whole` is there if the tree is the merged result of the whole run, which its owner tested. */
+  | ({ type: 'run.verified'; whole?: { runs: number; failures: number } } & Verdict)
   | ({ type: 'agent.held'; agent: string } & Hold)
   /** The agent is logged out or has no credit. It is not launched again until a resume, a retry or a message. */
   | { type: 'agent.stopped'; agent: string; problem: Problem }
@@ -235,6 +269,8 @@ export type RunFact =
   | { type: 'candidate.ended'; taskId: string; candidate: number; outcome: CandidateOutcome }
   /** `result` is there if the task was done already, and replaces the one that it had. */
   | { type: 'task.chosen'; taskId: string; choice: CandidateChoice; reopened: string[]; result?: TaskResult }
+  /** Its result is again the one at this place of its `results`. With `withdraws`, the later messages can be sent again. */
+  | { type: 'task.restored'; taskId: string; index: number; reopened: string[]; withdraws?: true }
   | { type: 'leaf.reviewed'; leafId: string; verdict: ReviewVerdict }
   | { type: 'leaf.requested'; leaf: LeafInfo }
   | ({ type: 'leaf.reused'; leafId: string; change?: Change } & ReusedLeaf)
@@ -269,7 +305,7 @@ export type RunFact =
   /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
   | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
 
-export type LandingFact = Extract<RunFact, { type: 'run.applied' | 'run.undone' }>;
+export type LandingFact = Extract<RunFact, { type: 'run.applied' | 'run.undone' | 'run.verified' }>;
 
 export function runWarning(message: string): RunFact {
   return { type: 'run.warned', message };

@@ -5,6 +5,7 @@ import { NO_SPEND, sumSpend } from '../../spend.ts';
 import { afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
 import { expandGroup } from './graph.ts';
+import { restored, unansweredMessages, withResultNoted } from './past-results.ts';
 import { isCheck, queuedSince } from './select.ts';
 import type { Attempt, Leaf, Run, TaskRecord, TaskStage, TaskState } from './state.ts';
 import { inStage } from './task.ts';
@@ -46,7 +47,6 @@ function emptyRun(info: RunInfo, at: number): Run {
   return {
     info,
     status: 'running',
-    stopping: false,
     createdAt: at,
     updatedAt: at,
     periods: [{ from: at }],
@@ -61,6 +61,7 @@ function emptyRun(info: RunInfo, at: number): Run {
     payers: new Map(),
     warnings: [],
     applies: [],
+    verdicts: [],
   };
 }
 
@@ -91,6 +92,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
         budget: event.budget,
         holds: new Map(),
         stoppedAgents: new Map(),
+        warnings: run.warnings.filter(({ untilResume }) => !untilResume),
         problem: undefined,
         result: undefined,
       };
@@ -100,14 +102,14 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
     case 'run.orphaned':
       return { periods: endPeriod(run, run.updatedAt) };
     case 'run.warned': {
-      const { message, taskId, lacks } = event;
+      const { message, taskId, lacks, untilResume } = event;
       const known = run.warnings.some((warning) => warning.message === message && warning.taskId === taskId);
-      return known ? touched : { ...touched, warnings: [...run.warnings, { message, taskId, lacks }] };
+      return known ? touched : { ...touched, warnings: [...run.warnings, { message, taskId, lacks, untilResume }] };
     }
     case 'run.moved':
       return moved(run, event);
     case 'run.stopping':
-      return { ...touched, stopping: true };
+      return { ...touched, stopping: event.outcome };
     case 'run.ended':
       for (const task of run.tasks.values()) {
         // An interrupted run goes on saying what its tasks were queued for.
@@ -117,18 +119,27 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return {
         ...touched,
         status: event.outcome,
-        stopping: false,
+        stopping: undefined,
         periods: endPeriod(run, at),
         problem: event.problem,
         result: event.result,
       };
     // An apply can come days later, so it leaves the run's times alone.
     case 'run.applied': {
-      const { applyId: id, taskIds, commits, removed, files, branch } = event;
-      return { applies: [...run.applies, { id, at, taskIds, commits, removed, files, branch, undone: false }] };
+      const { type: _type, ...applied } = event;
+      return { applies: [...run.applies, { ...applied, undone: false }] };
     }
     case 'run.undone':
-      return { applies: run.applies.map((each) => (each.id === event.applyId ? { ...each, undone: true } : each)) };
+      return {
+        applies: run.applies.map((each) => (each.applyId === event.applyId ? { ...each, undone: true } : each)),
+      };
+    case 'run.verified': {
+      const { type: _type, at: _at, whole, ...verdict } = event;
+      return {
+        verdicts: [...run.verdicts, verdict],
+        ...(whole && { whole: { ...verdict, ...whole, isCurrent: true } }),
+      };
+    }
     case 'agent.held': {
       const { type: _type, at: _at, agent, ...hold } = event;
       return { ...touched, holds: new Map(run.holds).set(agent, hold) };
@@ -148,13 +159,13 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return { ...touched, stoppedAgents: new Map() };
     case 'task.started':
       setStage(run, event.taskId, { stage: 'started' }, { startedAt: at, endedAt: undefined, inputs: event.inputs });
-      return touched;
+      return { ...touched, ...untested(run) };
     case 'task.stopping':
       setStage(run, event.taskId, { stage: 'started', isStopping: true });
       return touched;
     case 'task.revised':
       if (run.tasks.get(event.taskId)?.stage !== 'started') reopen(run, event.taskId);
-      changeTask(run, event.taskId, (task) => afterMessage(task, event.message));
+      changeTask(run, event.taskId, (task) => ({ ...afterMessage(task, event.message), withdrawn: undefined }));
       for (const id of event.reopened) reopen(run, id);
       return { ...touched, stoppedAgents: new Map() };
     case 'task.expanded': {
@@ -178,7 +189,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       if (isOfChecks(event.problem)) {
         for (const id of task?.leafIds ?? []) setLeaf(run, id, () => ({ taskFailedChecks: true }));
       }
-      const withRun = run.stopping && event.status === 'cancelled' && task?.stage === 'started' && !task.isStopping;
+      const withRun = !!run.stopping && event.status === 'cancelled' && task?.stage === 'started' && !task.isStopping;
       setStage(run, event.taskId, { stage: event.status, problem: event.problem, withRun }, { endedAt: at });
       return touched;
     }
@@ -194,7 +205,17 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       changeTask(run, event.taskId, () => ({ choice: event.choice }));
       if (event.result) setStage(run, event.taskId, { stage: 'done', result: event.result });
       for (const id of event.reopened) reopen(run, id);
-      return {};
+      return untested(run);
+    case 'task.restored': {
+      const task = run.tasks.get(event.taskId);
+      const past = task?.results?.[event.index];
+      if (!task || !past) return {};
+      clearWait(run, task);
+      const withdrawn = event.withdraws && unansweredMessages(task);
+      run.tasks.set(task.id, { ...restored(run, task, past), withdrawn, endedAt: task.endedAt ?? at });
+      for (const id of event.reopened) reopen(run, id);
+      return untested(run);
+    }
     case 'leaf.reviewed':
       setLeaf(run, event.leafId, () => ({ verdict: event.verdict }));
       return touched;
@@ -265,6 +286,10 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
   }
 }
 
+function untested({ whole }: Run): Partial<Run> {
+  return { whole: whole && { ...whole, isCurrent: false } };
+}
+
 function withFence(settings: RunSettings, now: FenceSettings | undefined): RunSettings {
   return now ? { ...settings, fence: now.fence, writable: now.writable } : settings;
 }
@@ -289,7 +314,7 @@ function endPeriod({ periods }: Run, at: number): Run['periods'] {
 
 function setStage(run: MutableRun, id: string, stage: TaskStage, changes?: Partial<TaskRecord>): void {
   const task = run.tasks.get(id);
-  if (task) run.tasks.set(id, inStage(task, stage, changes));
+  if (task) run.tasks.set(id, withResultNoted(inStage(task, stage, changes)));
 }
 
 function reopen(run: MutableRun, id: string): void {

@@ -19,10 +19,15 @@ export function isCheck({ purpose }: LeafInfo): boolean {
   return purpose === 'verify' || purpose === 'review' || purpose === 'judge';
 }
 
-/** The leaves that make the task's result: of candidates only the winner's, and none that checks. */
-export function workOf(run: Run, task: TaskState): Leaf[] {
+/** The leaves of all the task's revisions: of candidates only the winner's, and none that checks. */
+export function allWorkOf(run: Run, task: TaskState): Leaf[] {
   const candidate = shownCandidate(task);
   return leavesOf(run, task).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
+}
+
+/** Those that make its result, which leaves out the revisions that a person has gone back on. */
+export function workOf(run: Run, task: TaskState): Leaf[] {
+  return allWorkOf(run, task).filter(({ messageId }) => !messageId || task.messages.some(({ id }) => id === messageId));
 }
 
 /** The result that the task has if this candidate wins. */
@@ -190,4 +195,15 @@ export function idsCutShort(run: Run): string[] {
 /** Its owner has died, and a new one is saving what that left. */
 export function isBeingRecovered({ status, periods }: Run): boolean {
   return status === 'running' && periods.at(-1)?.to !== undefined;
+}
+
+/** Where an isolated task started, once it has. */
+export function startOf(run: Run, task: TaskState): LeafInfo['start'] {
+  return workOf(run, task).findLast((leaf) => leaf.start)?.start;
+}
+
+export function baseOf(run: Run, project: string): string {
+  const base = run.bases.get(project);
+  if (!base) throw new Error(`Run ${run.info.id} has no snapshot of ${project}.`);
+  return base;
 }

@@ -20,7 +20,7 @@ function hashText(text: string): string {
 }
 
 function steeringOf({ id, messages, choice }: TaskState): string {
-  return messages.length > 0 || choice ? `${id} ${messages.length} ${choice?.candidate} ` : '';
+  return messages.length > 0 || choice ? `${id} ${messages.at(-1)?.id} ${choice?.candidate} ` : '';
 }
 
 /** For each task, a hash of its own messages and choice and those of its ancestors. */

@@ -7,6 +7,7 @@ import type {
   Change,
   Hold,
   Lack,
+  Landed,
   LeafInfo,
   ProposedCommand,
   ReviewVerdict,
@@ -15,6 +16,7 @@ import type {
   TaskMessage,
   TaskResult,
   TaskSpec,
+  Verdict,
   Wait,
   WaitingFor,
 } from './events.ts';
@@ -99,20 +101,21 @@ export interface TaskRecord {
   /** Of a `best_of` task that has started. */
   candidates?: Candidate[];
   choice?: CandidateChoice;
+  /** Each result that it has finished with. The last one stands until another does. */
+  results?: PastResult[];
+  /** The messages of a revision that a person stopped. */
+  withdrawn?: TaskMessage[];
+}
+
+/** A task as it stood when it finished. */
+export interface PastResult extends Pick<TaskRecord, 'messages' | 'inputs' | 'candidates' | 'choice'> {
+  result: TaskResult;
 }
 
 export type TaskState = TaskRecord & TaskStage;
 
-export interface Applied {
-  id: string;
+export interface Applied extends Landed {
   at: number;
-  taskIds: string[];
-  /** The tasks' results that it brought in full. */
-  commits: string[];
-  /** Results applied earlier that it took back out of the working tree. */
-  removed?: string[];
-  files: string[];
-  branch?: string;
   undone: boolean;
 }
 
@@ -121,7 +124,8 @@ export interface Run {
   info: RunInfo;
   /** A run whose owner died still says `running` here; readers correct that with `abandoned`. */
   status: RunStatus;
-  stopping: boolean;
+  /** How it is to end, once its agents have. */
+  stopping?: 'cancelled' | 'interrupted';
   createdAt: number;
   updatedAt: number;
   /** When a process was at work on it: once from its start, and again from each resume. */
@@ -140,8 +144,12 @@ export interface Run {
   /** Agents that are logged out or have no credit. */
   stoppedAgents: ReadonlyMap<string, Problem>;
   payers: ReadonlyMap<string, Payer>;
-  warnings: readonly { message: string; taskId?: string; lacks?: Lack }[];
+  warnings: readonly { message: string; taskId?: string; lacks?: Lack; untilResume?: true }[];
   applies: readonly Applied[];
+  /** Oldest first. */
+  verdicts: readonly Verdict[];
+  /** The plan's `verify` on the merged result. `isCurrent` is false once a task's result may have changed. */
+  whole?: Verdict & { runs: number; failures: number; isCurrent: boolean };
   /** Present if a person has to approve the run as a whole. `approved` is absent until they have answered. */
   proposal?: { commands: readonly ProposedCommand[]; approved?: boolean };
   problem?: Problem;

@@ -6,22 +6,10 @@ import type { TaskRecord, TaskStage, TaskState } from './state.ts';
 
 /** The task in another stage, with nothing left of the one before. */
 export function inStage(task: TaskState, stage: TaskStage, changes?: Partial<TaskRecord>): TaskState {
-  const { id, spec, leafIds, messages, startedAt, endedAt, inputs, list, item, candidates, choice } = task;
-  return {
-    id,
-    spec,
-    leafIds,
-    messages,
-    startedAt,
-    endedAt,
-    inputs,
-    list,
-    item,
-    candidates,
-    choice,
-    ...changes,
-    ...stage,
-  };
+  const { id, spec, leafIds, startedAt, endedAt, list, item } = task;
+  const { messages, inputs, candidates, choice, results, withdrawn } = task;
+  const steering = { messages, inputs, candidates, choice, results, withdrawn };
+  return { id, spec, leafIds, startedAt, endedAt, list, item, ...steering, ...changes, ...stage };
 }
 
 /** It has `for_each`. It does no work itself: its items do. */

@@ -1,8 +1,13 @@
+import { showCommand } from '../../plan/command-line.ts';
+import type { Problem } from '../../problem.ts';
 import type { ReviewVerdict } from '../model/events.ts';
-import { isCheck, leavesOf, workOf } from '../model/select.ts';
+import { attemptsInFlight, isCheck, leavesOf, workOf } from '../model/select.ts';
 import type { Leaf, Run, TaskState } from '../model/state.ts';
 
-const OUTPUT_SHOWN = 3000;
+export const OUTPUT_SHOWN = 3000;
+
+/** Stands for the task of a leaf that runs the plan's `verify`. No plan can give a task this id. */
+export const WHOLE_RESULT = '(merged result)';
 
 export interface Evidence {
   verify?: {
@@ -29,8 +34,11 @@ export interface Evidence {
  * task's change.
  */
 export function hasFailedVerify(leaf: Leaf | undefined): boolean {
-  const code = leaf?.attempts.at(-1)?.problem?.code;
-  return leaf?.purpose === 'verify' && (code === 'command' || code === 'timeout' || code === 'setup');
+  return leaf?.purpose === 'verify' && isVerdict(leaf.attempts.at(-1)?.problem);
+}
+
+export function isVerdict(problem: Problem | undefined): boolean {
+  return problem?.code === 'command' || problem?.code === 'timeout' || problem?.code === 'setup';
 }
 
 /** The checks of the task's result, or of the earlier revision that the leaf `of` belongs to. */
@@ -67,6 +75,27 @@ export function evidenceOf(run: Run, task: TaskState, of = workOf(run, task).fin
     };
   }
   return evidence;
+}
+
+/** The plan's `verify` on the merged result of the whole run, if it has one. */
+export function wholeEvidence({ info, whole }: Run): Evidence['verify'] {
+  if (!info.settings.verify) return undefined;
+  const { runs = 0, failures = 0, output = '' } = whole ?? {};
+  return {
+    command: showCommand(info.settings.verify),
+    passed: whole?.isCurrent ? whole.passed : null,
+    runs,
+    failures,
+    output,
+  };
+}
+
+export function isVerifyingWhole(run: Run): boolean {
+  return run.status === 'running' && attemptsInFlight(run).some(({ leaf }) => leaf.taskId === WHOLE_RESULT);
+}
+
+export function protectedGlobs({ info }: Run, { spec }: TaskState): string[] {
+  return [...(info.settings.protect ?? []), ...(spec.protect ?? [])];
 }
 
 function hasLaunched({ attempts }: Leaf): boolean {

@@ -3,21 +3,22 @@
 
 import { formatUsd, withCommas } from '../../format.ts';
 import type { Problem } from '../../problem.ts';
-import { FanfoldError, fromProblem, refused, STOPPED } from '../../problem.ts';
+import { FanfoldError, fromProblem, refused } from '../../problem.ts';
 import type { Budget } from '../../spend.ts';
 import { mergeBudget } from '../../spend.ts';
 import type { LandingFact, RunFact, TaskMessage } from '../model/events.ts';
-import { findTask, itemsIn, membersOf } from '../model/graph.ts';
+import { findTask, itemsIn, membersOf, tasksOf } from '../model/graph.ts';
 import { idsCutShort } from '../model/select.ts';
 import { isStale } from '../model/stale.ts';
 import type { Run } from '../model/state.ts';
-import { hasEnded, problemOf } from '../model/task.ts';
+import { failedOrStopped, hasEnded, problemOf } from '../model/task.ts';
+import { resolvingTask } from './added-tasks.ts';
 import type { ApprovalAnswer } from './approvals.ts';
 import { answeredFact, answerRefusal, REJECTED, unapprovedRefusal } from './approvals.ts';
 import { chooseRefusal, chosenFacts, isChosen } from './contest.ts';
 import { tasksToReopen } from './resume.ts';
 import { retryRefusal, tasksToRetry } from './retry.ts';
-import { revisedFact, reviseRefusal } from './revisions.ts';
+import { restoredFact, revisedFact, reviseRefusal, stoppedFact } from './revisions.ts';
 
 export type RunCommand =
   | { type: 'stop'; taskId?: string }
@@ -29,8 +30,11 @@ export type RunCommand =
   | { type: 'revise'; taskId: string; message: TaskMessage; budget?: Budget }
   | ({ type: 'approve' } & ApprovalAnswer)
   | { type: 'choose'; taskId: string; candidate: number }
+  | { type: 'restore'; taskId: string; revision: number }
+  /** Adds a task that resolves the conflicts between these. */
+  | { type: 'resolve'; taskIds: string[]; budget?: Budget }
   | { type: 'raise'; budget: Budget }
-  /** Tells of an apply or an undo that has been written to the repository. */
+  /** Tells of an apply or an undo that has been written to the repository, or of a `verify` that has run. */
   | { type: 'record'; facts: LandingFact[] }
   /** Asks for nothing but what any command to a crashed run begins with: saving what its dead owner left. */
   | { type: 'recover' };
@@ -62,6 +66,10 @@ export function decide(run: Run, command: RunCommand): Decision {
       return approve(run, command);
     case 'choose':
       return choose(run, command);
+    case 'restore':
+      return restore(run, command);
+    case 'resolve':
+      return resolve(run, command);
     case 'raise':
       return { facts: raise(run, command.budget) };
     case 'record':
@@ -138,7 +146,7 @@ export function cancelUnstarted(run: Run, only?: string): RunFact[] {
     .filter(({ id, item }) => only === undefined || only === id || only === item?.group)
     .filter(({ stage }) => stage === 'pending' || stage === 'waiting')
     .filter((task) => itemsIn(run, task).every(({ stage }) => stage !== 'started'))
-    .map(({ id }) => ({ type: 'task.ended', taskId: id, status: 'cancelled', problem: STOPPED }));
+    .map(stoppedFact);
 }
 
 function revise(run: Run, { taskId, message, budget }: Command<'revise'>): Decision {
@@ -168,6 +176,29 @@ function choose(run: Run, { taskId, candidate }: Command<'choose'>): Decision {
   const facts = chosenFacts(run, task, candidate);
   // Replacing a winner starts no agent: what built on it is stale until the run is resumed.
   return task.stage === 'done' ? { facts } : goOn(run, facts, []);
+}
+
+function restore(run: Run, { taskId, revision }: Command<'restore'>): Decision {
+  const task = findTask(run, taskId);
+  const facts = [restoredFact(run, task, revision)];
+  // As with another winner, what built on the result that it replaces is stale until the run is resumed.
+  return task.stage === 'done' || run.status === 'interrupted' ? { facts } : goOn(run, facts, []);
+}
+
+function resolve(run: Run, { taskIds, budget }: Command<'resolve'>): Decision {
+  refuseIf(unapprovedRefusal(run));
+  if (run.stopping) refuseIf(refused('The run is stopping.', 'Try again once it has.'));
+  const spec = resolvingTask(run, taskIds);
+  const known = run.tasks.get(spec.id);
+  if (known && !failedOrStopped(known)) {
+    refuseIf(
+      refused(`The task ${spec.id} has been asked to resolve this already.`, { kind: 'see_tasks', runId: run.info.id }),
+    );
+  }
+  const unready = tasksOf(run, taskIds).find(({ stage }) => stage !== 'done');
+  if (unready)
+    refuseIf(refused(`${unready.id} is not done.`, 'Let its revision finish, or go back to the one before.'));
+  return goOn(run, [{ type: 'tasks.added', tasks: [spec] }], known ? [spec.id] : [], { budget });
 }
 
 /** In a live run, the tasks that the budget had failed run again. */
@@ -208,6 +239,7 @@ function refuseLower(
   });
 }
 
-function isOnRecord({ applies }: Run, { type, applyId }: LandingFact): boolean {
-  return applies.some(({ id, undone }) => id === applyId && (undone || type === 'run.applied'));
+function isOnRecord({ applies }: Run, fact: LandingFact): boolean {
+  if (fact.type === 'run.verified') return false;
+  return applies.some(({ applyId, undone }) => applyId === fact.applyId && (undone || fact.type === 'run.applied'));
 }

@@ -25,7 +25,7 @@ export interface CandidateReport extends Evidence {
   patch: string;
   added: number;
   removed: number;
-  /** The files that it changed and a dependency wrote. */
+  /** The tests and protected files that it changed, and those that a dependency wrote. */
   flagged: string[];
   /** With its checks. */
   spend: Spend;

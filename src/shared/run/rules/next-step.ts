@@ -19,7 +19,7 @@ function isReady(run: Run, input: TaskState): boolean {
 
 /** What is due for a task, if there is room: to start, to be skipped or, for a group, to make its items or end. */
 export function nextFacts(run: Run, task: TaskState): RunFact[] {
-  if (task.stage !== 'pending') return [];
+  if (task.stage !== 'pending' || task.spec.mends) return [];
   const taskId = task.id;
   const inputs = inputsOf(run, task);
   const cause = inputs.find(cutsOff);
@@ -77,10 +77,15 @@ function groupEnding(run: Run, group: TaskState): RunFact[] {
 
 /** How a plan's run ends once nothing more can start. */
 export function planOutcome(run: Run): RunOutcome {
-  const tasks = [...run.tasks.values()];
+  const tasks = [...run.tasks.values()].filter(({ spec, stage }) => !spec.mends || stage !== 'pending');
   const obstacles = tasks.filter((task) => task.spec.required && cutsOff(task));
   if (obstacles.some(({ stage }) => stage === 'failed')) return 'failed';
   if (obstacles.length > 0) return 'cancelled';
   // For a person's answer, or for the resume that runs a stale dependency again.
   return tasks.every(hasEnded) ? 'completed' : 'waiting';
+}
+
+/** No task has yet to run, or to run again. Some may have failed. */
+export function hasWholeResult(run: Run): boolean {
+  return [...run.tasks.values()].every((task) => task.spec.mends || (hasEnded(task) && !isStale(run, task)));
 }

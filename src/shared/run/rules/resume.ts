@@ -9,6 +9,8 @@ import { budgetRefusal, leastTokensOf } from './limits.ts';
 
 /** What the task's next step reserves, if that is known to be a call of a model. */
 function nextReservation(run: Run, task: TaskState): number | undefined {
+  // The plan's `verify` runs first, at no cost.
+  if (task.spec.mends) return undefined;
   const leaf = leavesOf(run, task).at(-1);
   if (!leaf) return isGroup(task) || run.info.reuses ? undefined : leastTokensOf(run, task);
   const attempt = leaf.attempts.at(-1);
@@ -50,7 +52,7 @@ export function begunDependents(run: Run): Map<string, string> {
   };
   for (const task of run.tasks.values()) {
     const hasBegun = task.stage === 'started' || task.stage === 'done' || attemptsOf(run, task).length > 0;
-    if (hasBegun && !isStale(run, task) && !passesThrough(task)) add(task, task.id);
+    if (hasBegun && !isStale(run, task) && !passesThrough(task) && !task.spec.mends) add(task, task.id);
   }
   for (const [id, dependent] of dependents) {
     const task = run.tasks.get(id);

@@ -1,12 +1,13 @@
 // Messages from a person to a task's agent: feedback, an answer or a change of course.
 
 import { descendantsOf } from '../../graph/relations.ts';
-import { type Problem, refused } from '../../problem.ts';
+import { FanfoldError, fromProblem, type Problem, refused, STOPPED } from '../../problem.ts';
 import type { Change, RunFact, TaskMessage } from '../model/events.ts';
 import { graphOf, groupOf, inputsOf, tasksOf } from '../model/graph.ts';
-import { workOf } from '../model/select.ts';
+import { leafOfResult, unansweredMessages } from '../model/past-results.ts';
+import { allWorkOf } from '../model/select.ts';
 import { isStale } from '../model/stale.ts';
-import type { Run, TaskState } from '../model/state.ts';
+import type { Leaf, Run, TaskState } from '../model/state.ts';
 import { agentNameOf, cutsOff, isApproval, isGroup } from '../model/task.ts';
 import { budgetRefusal, leastTokensOf } from './limits.ts';
 
@@ -19,12 +20,18 @@ export interface Revision {
   message?: string;
   text: string;
   change?: Change;
+  /** Its place in the task's `results`, if it finished. */
+  index?: number;
 }
 
 /** Each result that the task has had, oldest first. A stale task that ran again has one for that too. */
 export function revisionsOf(run: Run, task: TaskState): Revision[] {
   const revisions: Revision[] = [];
-  for (const leaf of workOf(run, task)) {
+  const beganAt = ({ attempts }: Leaf): number => attempts[0]?.reservedAt ?? 0;
+  const messages = [task.messages, task.withdrawn ?? [], ...(task.results ?? []).map((past) => past.messages)].flat();
+  const indexes = new Map(task.results?.map(({ result }, index) => [leafOfResult(result), index]));
+  // By time, so that the numbers stay as they are whichever revision stands.
+  for (const leaf of allWorkOf(run, task).sort((a, b) => beganAt(a) - beganAt(b))) {
     const ended = leaf.attempts.findLast(({ launchedAt, endedAt }) => launchedAt && endedAt);
     if (!ended) continue;
     // A repair, retry or rework replaces the revision that it mends, and does not count as a new one.
@@ -32,12 +39,45 @@ export function revisionsOf(run: Run, task: TaskState): Revision[] {
     revisions.push({
       number: revisions.length + 1,
       leafId: repaired?.leafId ?? leaf.id,
-      message: repaired?.message ?? task.messages.find(({ id }) => id === leaf.messageId)?.text,
+      message: repaired?.message ?? messages.find(({ id }) => id === leaf.messageId)?.text,
       text: ended.text ?? '',
       change: ended.change ?? repaired?.change,
+      index: indexes.get(leaf.id) ?? repaired?.index,
     });
   }
   return revisions;
+}
+
+/** The revision that is the task's result. */
+export function standingRevision(run: Run, task: TaskState): Revision | undefined {
+  return revisionsOf(run, task).find(({ index }) => index === (task.results?.length ?? 0) - 1);
+}
+
+/** Makes a finished revision the task's result again, or throws why it cannot be. */
+export function restoredFact(run: Run, task: TaskState, number: number): RunFact {
+  const revisions = revisionsOf(run, task);
+  const index = revisions[number - 1]?.index;
+  if (run.stopping) throw fromProblem(refused('The run is stopping.', 'Choose once it has.'));
+  if (task.stage === 'started') throw fromProblem(refused(`${task.id} is still at work.`, 'Stop it, or wait for it.'));
+  if (task.stage === 'omitted') throw fromProblem(refused(`${task.id} was skipped. ${task.reason}`));
+  if (index === undefined) {
+    const finished = revisions.flatMap((each) => (each.index === undefined ? [] : each.number));
+    throw new FanfoldError(revisions[number - 1] ? 'refused' : 'bad_input', {
+      message: `${task.id} has no finished revision ${number}.`,
+      next: finished.length > 0 ? `Its finished revisions are ${finished.join(', ')}.` : 'It has none.',
+    });
+  }
+  // An item that was done stays done, so its group has nothing to wait for.
+  const reopened = reopenedByNewResult(run, task.id).filter((id) => task.stage !== 'done' || id !== task.item?.group);
+  return { type: 'task.restored', taskId: task.id, index, reopened };
+}
+
+/** How a task ends when a person stops it. A revision is withdrawn, so that no resume sends its message again. */
+export function stoppedFact(task: TaskState): RunFact {
+  const { id: taskId, results = [] } = task;
+  return unansweredMessages(task).length > 0
+    ? { type: 'task.restored', taskId, index: results.length - 1, reopened: [], withdraws: true }
+    : { type: 'task.ended', taskId, status: 'cancelled', problem: STOPPED };
 }
 
 /** Why the task's agent cannot be sent a message as things stand, if it cannot. */

@@ -115,10 +115,20 @@ export function openScheduler(initial: Run): Scheduler {
   };
 }
 
+/** What a person does can make any later task stale, or fresh again. */
+function isSteering(fact: RunFact): boolean {
+  return fact.type === 'task.revised' || fact.type === 'task.restored' || (fact.type === 'task.chosen' && fact.choice.by === 'person');
+}
+
 function idsChangedBy(run: Run, fact: RunFact): string[] {
   if (fact.type === 'tasks.reopened') return fact.taskIds;
-  // What a person does can make any later task stale, or fresh again.
-  const isByPerson = fact.type === 'task.revised' || (fact.type === 'task.chosen' && fact.choice.by === 'person');
-  if (isByPerson) return [...run.tasks.keys()];
+  if (isSteering(fact)) return [...run.tasks.keys()];
   return fact.type.startsWith('task.') && 'taskId' in fact && fact.taskId !== undefined ? [fact.taskId] : [];
+}
+
+/** Whether the merged result may come out differently after this. A mend that is at work takes its messages itself. */
+export function changesWhole(run: Run, fact: RunFact): boolean {
+  const task = 'taskId' in fact ? run.tasks.get(fact.taskId ?? '') : undefined;
+  if (task?.spec.mends && task.stage === 'started') return false;
+  return isSteering(fact) || fact.type === 'tasks.reopened' || (fact.type === 'task.started' && !task?.spec.mends);
 }

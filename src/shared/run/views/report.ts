@@ -34,9 +34,10 @@ import {
   questionOf,
   waitsFor,
 } from '../model/task.ts';
-import { type Evidence, evidenceOf, taskActivity } from '../rules/checks.ts';
+import { type Evidence, evidenceOf, taskActivity, wholeEvidence } from '../rules/checks.ts';
 import { type CandidateReport, candidatesOf } from '../rules/contest.ts';
 import { overshootOf } from '../rules/limits.ts';
+import { revisionsOf, standingRevision } from '../rules/revisions.ts';
 
 export interface Receipt<Value = Json> {
   /** The parsed answer of a task with a schema; otherwise the text. */
@@ -79,6 +80,8 @@ export interface TaskReport extends Evidence {
   activity?: string;
   candidates?: CandidateReport[];
   choice?: CandidateChoice;
+  /** If it has had more than one: the number of the revision that stands, and of all that finished. */
+  revision?: { number: number; finished: number[] };
 }
 
 export interface RunReport {
@@ -98,6 +101,8 @@ export interface RunReport {
   result?: Json;
   /** Of a coordinator's run that needs a person: what it would execute, and their answer or null. */
   approval?: { commands: readonly ProposedCommand[]; approved: boolean | null };
+  /** The plan's `verify`, on the merged result. */
+  verify?: Evidence['verify'];
   tasks: TaskReport[];
 }
 
@@ -175,6 +180,7 @@ export function reportOf(run: Run, runDir: string): RunReport {
     error: run.problem ?? null,
     ...(run.info.source.kind === 'script' && { result: run.result ?? null }),
     ...(run.proposal && { approval: { approved: null, ...run.proposal } }),
+    ...(run.info.settings.verify && { verify: wholeEvidence(run) }),
     tasks: [...run.tasks.values()].map((task) => taskReportOf(run, task)),
   };
 }
@@ -204,7 +210,14 @@ export function taskReportOf(run: Run, task: TaskState): TaskReport {
     ...evidenceOf(run, task),
     ...(task.candidates && { candidates: candidatesOf(run, task) }),
     ...(task.choice && { choice: task.choice }),
+    ...revisionReportOf(run, task),
   };
+}
+
+function revisionReportOf(run: Run, task: TaskState): Pick<TaskReport, 'revision'> {
+  const [revisions, standing] = [revisionsOf(run, task), standingRevision(run, task)];
+  const finished = revisions.flatMap(({ number, index }) => (index === undefined ? [] : number));
+  return standing && revisions.length > 1 ? { revision: { number: standing.number, finished } } : {};
 }
 
 function warningsOf(run: Run): RunReport['warnings'] {

@@ -1,5 +1,6 @@
 import type { Spend } from '../../spend.ts';
 import { countedTasks } from '../model/graph.ts';
+import { asItStands } from '../model/past-results.ts';
 import { changeOf, spendOf } from '../model/select.ts';
 import { needsResume } from '../model/stale.ts';
 import type { Run, RunStatus, TaskState } from '../model/state.ts';
@@ -28,7 +29,10 @@ export interface RunSummary {
 
 /** The tasks whose code, as it now stands, has gone in full to the working tree or to a branch. */
 export function appliedTaskIds(run: Run): Set<string> {
-  const commits = new Set(run.applies.flatMap((applied) => (applied.undone ? [] : applied.commits)));
+  const standing = run.applies.filter(({ undone }) => !undone);
+  // A later apply to the same working tree may have taken some back.
+  const latest = new Map(standing.map(({ applyId, branch, base, results }) => [branch ? applyId : base, results]));
+  const commits = new Set([...latest.values()].flat().flatMap(({ commit, isPart }) => (isPart ? [] : commit)));
   const isApplied = (task: TaskState): boolean => commits.has(changeOf(run, task)?.commit ?? '');
   return new Set(commits.size === 0 ? [] : [...run.tasks.values()].filter(isApplied).map(({ id }) => id));
 }
@@ -36,8 +40,10 @@ export function appliedTaskIds(run: Run): Set<string> {
 export function summarize(run: Run): RunSummary {
   const tasks = countedTasks(run).filter(({ stage }) => stage !== 'omitted');
   const done = tasks.filter((task) => task.stage === 'done');
-  const withPatch = run.info.drafting ? [] : done.filter((task) => changeOf(run, task)?.patch);
-  const applied = appliedTaskIds(run);
+  const standing = asItStands(run);
+  const hasPatch = (task: TaskState): boolean => task.stage === 'done' && !!changeOf(run, task)?.patch;
+  const withPatch = run.info.drafting ? [] : countedTasks(standing).filter(hasPatch);
+  const applied = appliedTaskIds(standing);
   const { source, carries } = run.info;
   return {
     id: run.info.id,
