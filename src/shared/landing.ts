@@ -55,7 +55,7 @@ export function describeTrouble({ failed, protectedFiles }: Cautions): string[] 
   return [
     ...(failed.length > 0 ? [`${listNames(failed)} failed.`] : []),
     ...(protectedFiles.length > 0
-      ? [`It changes protected files, which verify saw unchanged: ${listNames(protectedFiles)}.`]
+      ? [`It changes protected files, which verify sees unchanged: ${listNames(protectedFiles)}.`]
       : []),
   ];
 }

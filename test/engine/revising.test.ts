@@ -56,7 +56,7 @@ test('a revision replaces the applied result, and its dependents are stale until
   expect(taskOf((await lab.resume()).json, 'b').stale).toBeUndefined();
   expect(lab.launches().slice(4)).toEqual(['b']);
   const part = await lab.fanfold('apply', 'last', '--file', 'kept');
-  expect([part.code, part.stderr]).toEqual([1, expect.stringMatching(/earlier result of a, b.*Undo/s)]);
+  expect([part.code, lab.read('kept'), lab.read('copy')]).toEqual([0, '1\n2\n', '1\n']);
   expect((await lab.fanfold('apply', 'last')).code).toBe(0);
   expect([lab.read('kept'), lab.read('copy'), existsSync(join(lab.repo, 'dropped'))]).toEqual([
     '1\n2\n',

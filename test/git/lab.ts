@@ -158,7 +158,7 @@ export function openLab(files: Files | null = { 'a.txt': lines(), 'b.txt': 'b\n'
       }
       const start = await branchStart(store, name, {});
       const plan = await planBranch(store, { base: lab.base, held: lab.base, name, start, stages, uncommitted });
-      const tip = (await commitBranch(store, plan, true)).at(-1);
+      const tip = (await commitBranch(store, plan, false)).at(-1);
       if (tip) await writeBranch(store, plan, tip);
       expect(untouched()).toEqual(before);
       return plan;

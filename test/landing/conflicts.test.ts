@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { mergeManifest } from '../../src/main/git/manifests.ts';
 import { openLab, sh, statusesOf, warningsOf } from '../support/lab.ts';
 import { git } from '../support/repo.ts';
-import { planOf } from './support.ts';
+import { planOf, revise } from './support.ts';
 
 test('merge=union is honoured at a join and at the end', async () => {
   const files = { 'CHANGES.md': '# Changes\n\n- old\n', '.gitattributes': 'CHANGES.md merge=union\n' };
@@ -42,6 +42,8 @@ test('other conflicts name their tasks, and `resolve` has an agent settle them u
   const resolved = await lab.fanfold('resolve', 'last', '--max-tokens', '100000', '--json');
   expect([resolved.code, statusesOf(resolved.json).resolve, resolved.json.warnings]).toEqual([0, 'done', []]);
   expect((await lab.fanfold('resolve', 'last')).stderr).toContain('no conflict');
+  await revise(lab, 'left', 'echo left again > f.txt');
+  expect((await lab.fanfold('resolve', 'last')).code).toBe(0);
 
   await lab.fanfold('apply', 'last', '--branch', 'work');
   expect(git(lab.repo, 'log', '-p', 'work')).not.toContain('<<<<<<<');

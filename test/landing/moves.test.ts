@@ -74,6 +74,7 @@ test('a run that reuses an applied one moves on from what that wrote', async () 
   await lab.fanfold('apply', 'last');
   await lab.run([apiAndUse[0], { ...apiAndUse[1], run: 'sed -i 1s/.*/OTHER/ app.txt' }], '--reuse', first);
   expect([(await lab.fanfold('apply', 'last', '--json')).json.files, tops(lab)]).toEqual([['app.txt'], 'API OTHER']);
+  expect([(await lab.fanfold('apply', first)).code, tops(lab)]).toEqual([0, 'API USE']);
 });
 
 test('a rename counts as one file, in an apply and in its undo', async () => {
@@ -116,4 +117,21 @@ test('a conflict with a commit advises a redo, which keeps the selection and the
   expect(fingerprint(lab.repo)).toEqual(before);
   await lab.fanfold('apply', redo.json.run_id);
   expect(lab.shell('head -n 1 lib.txt; ls | xargs')).toBe('MINE API\napp.txt lib.txt');
+});
+
+const commit = 'git add -A; git -c user.name=Me -c user.email=me@example.invalid commit -qm Mine';
+
+test.each([
+  ['a merged branch', [['apply', 'last', '--branch', 'pr'], 'git merge -q pr'], []],
+  ['a stash that was popped after an undo', [['apply', 'last'], 'git stash -qu', ['undo'], 'git stash pop'], []],
+  ['a commit under the new branch', [['apply', 'last'], commit], ['--branch', 'next']],
+  ['a copy of the branch', [['apply', 'last', '--branch', 'pr'], 'git branch next pr'], ['--onto', 'next']],
+])('a revision replaces the work that came by %s', async (_, steps, flags) => {
+  await using lab = await openLab({ files });
+  await lab.run(planOf(lab, { x: 'sed -i 1s/.*/ONE/ lib.txt app.txt; echo 1 > one.txt' }));
+  for (const step of steps) await (typeof step === 'string' ? lab.shell(step) : lab.fanfold(...step));
+  await revise(lab, 'x', 'sed -i 1s/.*/TWO/ lib.txt; sed -i "1s/.*/line 1/" app.txt; rm one.txt; echo 2 > two.txt');
+  expect((await lab.fanfold('apply', 'last', ...flags)).code).toBe(0);
+  if (flags.length > 0) lab.shell('git checkout -q next');
+  expect([tops(lab), lab.shell('ls | xargs')]).toEqual(['TWO line 1', 'app.txt lib.txt two.txt']);
 });

@@ -46,8 +46,8 @@ test('an unticked hunk stays out across rows, unticked tasks, revisions and comm
   expect(changed(lab, join((await lab.fanfold('checkout', 'last', '--json')).json.dir, 'app.js'))).toBe(
     'first api revised',
   );
-  await lab.fanfold('apply', 'last', '--branch', 'work');
-  const { json } = await lab.fanfold('apply', 'last', '--json');
+  await lab.fanfold('apply', 'last', '--branch', 'work', '--force');
+  const { json } = await lab.fanfold('apply', 'last', '--force', '--json');
   expect(json.left_out).toEqual({ tasks: ['docs'], stale: ['tests'], files: ['app.js'] });
   expect([changed(lab), `${git(lab.repo, 'show', 'work:app.js')}\n`]).toEqual([
     'first api revised',
@@ -55,6 +55,7 @@ test('an unticked hunk stays out across rows, unticked tasks, revisions and comm
   ]);
 
   await review.tick('app.js', true, { hunk: 2, taskId: 'api' });
+  await review.untickTasks('docs', 'tests');
   await lab.fanfold('apply', 'last');
   expect(changed(lab)).toBe('first api revised debug');
 });

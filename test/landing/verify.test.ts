@@ -145,6 +145,20 @@ test('editing, deleting or shadowing a protected test does not pass it, and a ch
   expect([whole.json.verify.passed, (await lab.fanfold('verify', 'last')).code]).toEqual([false, 1]);
 });
 
+test('a task’s own `protect` holds for the whole result and for the mend, and an earlier task’s new test counts', async () => {
+  await using lab = await openLab({ files: { 'n.txt': '1\n' } });
+  const tasks = [
+    { id: 'reproduce', run: 'mkdir tests; echo grep -qx fixed n.txt > tests/t.sh' },
+    sh('cheat', 'echo true > tests/t.sh', { depends_on: ['reproduce'], protect: ['tests/**'] }),
+  ];
+  const script = 'if test -e tried; then echo fixed > n.txt; else touch tried; echo : > tests/t.sh; fi; echo Done.';
+  const plan = { agents: { coder: playing(lab, 'coder', script) }, verify: 'sh tests/t.sh', tasks };
+  expect((await lab.run({ ...plan, retries: 1 })).json.verify.passed).toBe(false);
+  expect((await lab.fanfold('verify', 'last')).code).toBe(1);
+  const { json } = await lab.run({ ...plan, retries: 2 });
+  expect([json.verify.passed, (await lab.fanfold('verify', 'last')).code]).toEqual([true, 0]);
+});
+
 test.each([
   ['skips the test', 'echo true > tests/test_n.sh'],
   ['adds a conftest.py', 'echo ignore > conftest.py'],

@@ -66,11 +66,11 @@ export function writeAwkwardGitConfig(home: string): { ranLog: string } {
   const programs = join(home, 'git-programs');
   mkdirSync(programs, { recursive: true });
   const hooks = ['pre-commit', 'commit-msg', 'post-commit', 'post-checkout', 'post-index-change', 'pre-auto-gc'];
-  for (const name of [...hooks, 'reference-transaction', 'fsmonitor', 'external-diff', 'textconv', 'gpg']) {
+  for (const name of [...hooks, 'reference-transaction', 'fsmonitor', 'external-diff', 'textconv', 'merge', 'gpg']) {
     writeFileSync(join(programs, name), `#!/bin/sh\necho ${name} >> '${ranLog}'\nexit 1\n`, { mode: 0o755 });
   }
   writeFiles(home, {
-    '.config/git/attributes': '* diff=awkward merge=union\n',
+    '.config/git/attributes': '* diff=awkward merge=awkward\n',
     '.config/git/ignore': '*.global\n',
     '.gitconfig': `[core]
   autocrlf = true
@@ -82,6 +82,8 @@ export function writeAwkwardGitConfig(home: string): { ranLog: string } {
   external = "${programs}/external-diff"
 [diff "awkward"]
   textconv = "${programs}/textconv"
+[merge "awkward"]
+  driver = "${programs}/merge"
 [color]
   ui = always
 [commit]

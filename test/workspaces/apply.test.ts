@@ -8,11 +8,13 @@ import { numbered, openAwkwardLab } from './support.ts';
 const unapplied = async (lab: Lab) => (await lab.fanfold('runs', '--json')).json.map((run: any) => run.unapplied);
 const killedAt = async (lab: Lab, point: string, ...args: string[]) =>
   expect((await lab.start(args, { env: { FANFOLD_TEST_CRASH_AT: point } }).ended).signal).toBe('SIGKILL');
+const leaveUnsigned = (lab: Lab) => git(lab.repo, 'config', 'commit.gpgSign', 'false');
 const threeFiles = { 'a.txt': 'a\n', 'b.txt': 'b\n', 'c.txt': 'c\n' };
 const editAll = [sh('edit', 'echo new | tee a.txt b.txt > c.txt')];
 
 test('an apply onto a rewritten line is refused, and the work survives gc and goes to a branch', async () => {
   await using lab = await openAwkwardLab({ 'f.txt': numbered() });
+  leaveUnsigned(lab);
   const { json } = await lab.run([sh('edit', "sed -i 's/^line 5$/agent/' f.txt; echo new > clean.txt")]);
   writeFiles(lab.repo, { 'f.txt': numbered().replace('line 5\n', 'mine\n') });
   const before = fingerprint(lab.repo);
@@ -70,6 +72,7 @@ test('undo takes applies back newest first, across runs, and refuses to lose a l
 
 test('a branch has a commit for each task in dependency order, and does not count as applied to the tree', async () => {
   await using lab = await openAwkwardLab(threeFiles);
+  leaveUnsigned(lab);
   git(lab.repo, 'remote', 'add', 'fork', lab.path('fork'));
   await lab.run([
     sh('second', 'echo 2 >> a.txt; echo Added the second line.', { depends_on: 'first', role: 'Finish it' }),
@@ -93,6 +96,7 @@ test('a branch has a commit for each task in dependency order, and does not coun
 
 test('a change that builds on uncommitted work goes to a branch only --with-uncommitted', async () => {
   await using lab = await openAwkwardLab(threeFiles);
+  leaveUnsigned(lab);
   writeFiles(lab.repo, { 'draft.txt': 'draft\n' });
   await lab.run([sh('edit', 'echo more >> draft.txt')]);
 

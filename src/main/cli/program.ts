@@ -158,7 +158,7 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .argument('[TASK...]', TASKS)
     .option('--all', ALL)
     .option('--check', 'only say what it would do')
-    .option('--force', 'also if it has failed verify')
+    .option('--force', 'also if it has failed verify, or leaves out stale tasks')
     .option('--file <PATH>', 'only this file of what `diff` shows; may be repeated', repeated)
     .option('--branch <NAME>', 'make a new branch instead, one commit a task')
     .addOption(

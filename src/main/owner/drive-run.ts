@@ -112,6 +112,9 @@ export function driveRun(
 
 /** `max_usd` may have come from the command line, which the plan's validator does not see. */
 async function warnOfUnpriced({ recorder, agents }: RunContext): Promise<void> {
-  const messages = unpricedWarnings(recorder.run.budget, agentsCalledBy(specsOf(recorder.run), agents, recorder.run.info.settings));
+  const messages = unpricedWarnings(
+    recorder.run.budget,
+    agentsCalledBy(specsOf(recorder.run), agents, recorder.run.info.settings),
+  );
   if (messages.length > 0) await recorder.record(...messages.map(runWarning));
 }

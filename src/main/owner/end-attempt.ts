@@ -98,8 +98,8 @@ function markersLeft(files: string[]): Problem | undefined {
   if (files.length === 0) return undefined;
   return {
     code: 'conflict',
-    message: `Its dependencies conflict, and the agent left conflict markers in ${files.join(', ')}.`,
-    next: 'Resume the run to let it try again, or make one of those dependencies depend on the other.',
+    message: `The work that it started from has a conflict, and the agent left the markers in ${files.join(', ')}.`,
+    next: 'Resume the run to let it try again. In a plan, one of two tasks that conflict can depend on the other.',
     files,
   };
 }

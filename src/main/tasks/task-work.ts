@@ -12,12 +12,14 @@ import { taskPrompt } from '../../shared/plan/task-prompt.ts';
 import type { TemplateScope } from '../../shared/plan/template.ts';
 import { expandCommand, referencesIn } from '../../shared/plan/template.ts';
 import type { Change, RunInfo, ScriptCall } from '../../shared/run/model/events.ts';
-import { findTask } from '../../shared/run/model/graph.ts';
-import { attemptsOf, baseOf, changeOf } from '../../shared/run/model/select.ts';
+import { findTask, tasksOf } from '../../shared/run/model/graph.ts';
+import { asItStands } from '../../shared/run/model/past-results.ts';
+import { attemptsOf, changeOf } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { askedOfAgent } from '../../shared/run/model/task.ts';
 import { protectedGlobs } from '../../shared/run/rules/checks.ts';
 import { dependencyTexts, scopeOf, sourcesOf } from '../../shared/run/rules/inputs.ts';
+import { codeOfAll } from '../../shared/run/rules/selected-tasks.ts';
 import { receiptOf } from '../../shared/run/views/report.ts';
 import type { Job } from '../executor/executor.ts';
 import { attach, attachmentMark } from '../executor/executor.ts';
@@ -52,8 +54,9 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
   const scope = await scopeFor(context, task);
   const command = spec.literal ? spec.verify : spec.verify && expandCommand(spec.verify, scope);
   // The files that a mend receives have the other tasks' changes to protected paths already.
-  const protectedFrom = spec.mends && baseOf(run, project);
-  const verify = command ? { command, protect: protectedGlobs(run, task), protectedFrom } : undefined;
+  const standing = spec.mends && asItStands(run);
+  const distrusted = standing && codeOfAll(standing, tasksOf(standing, spec.depends_on));
+  const verify = command ? { command, protect: protectedGlobs(run, task), distrusted } : undefined;
   const common = { taskId, label: spec.call?.label ?? taskId, project, folder, timeoutS: spec.timeout_s };
   // By its value or by what it asks, so that it is the same work wherever it stands in a list or a script.
   const label = spec.call ? `${spec.call.hash}#${spec.call.occurrence}` : item?.key;

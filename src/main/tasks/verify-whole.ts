@@ -15,10 +15,12 @@ import { inputsHash } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { mendingTask } from '../../shared/run/rules/added-tasks.ts';
 import { evidenceOf, WHOLE_RESULT } from '../../shared/run/rules/checks.ts';
+import type { TaskCode } from '../../shared/run/rules/selected-tasks.ts';
 import { codeOfAll, describeConflicts, selectedTasks } from '../../shared/run/rules/selected-tasks.ts';
 import { abbreviate } from '../../shared/text.ts';
 import { readLiveTree } from '../git/live-tree.ts';
 import { keepTree, mergeOver, treeOf } from '../git/merge.ts';
+import { protectedCommit } from '../landing/results/protected-files.ts';
 import { asResults, mergeResults } from '../landing/results/task-code.ts';
 import { hashOf } from '../storage/hash.ts';
 import { storeOf } from '../storage/project-store.ts';
@@ -41,7 +43,8 @@ export async function verifyWhole(context: TaskContext): Promise<Problem | undef
     selectedTasks(run, []).filter(({ spec }) => !spec.mends),
   );
   const [tasks, store] = [codes.map(({ task }) => task), storeOf(engine, project)];
-  if (!settings.verify && !mayConflict(run, tasks)) return undefined;
+  const hasWork = [...run.tasks.values()].some(({ stage }) => stage === 'done');
+  if (!hasWork || (!settings.verify && !mayConflict(run, tasks))) return undefined;
 
   const merged = await mergeResults(engine, run, store, asResults(codes));
   const clash = describeConflicts(run, tasks, merged.conflicts).map(({ path, reason }) => `${path} ${reason}.`);
@@ -81,7 +84,7 @@ export async function verifyWhole(context: TaskContext): Promise<Problem | undef
   let result: Verified = { output: conflict?.message ?? '' };
   // The cause of a failure from before this resume may have lain outside the work, unless a mend has removed it.
   for (let again: string | undefined; !conflict; again = result.failure?.leafId) {
-    result = await verifyMerge(context, merged.commit, command, again);
+    result = await verifyMerge(context, merged.commit, codes, command, again);
     counts.runs += 1;
     counts.failures += result.failure ? 1 : 0;
     if (!result.failure || earlierMend?.results || isFromThisPeriod(recorder.run, result.failure.leafId)) break;
@@ -114,7 +117,7 @@ export async function verifyWhole(context: TaskContext): Promise<Problem | undef
 
   const cause = await findCulprit(run, codes, async (some) => {
     const { commit, conflicts } = await mergeResults(engine, run, store, asResults(some));
-    return conflicts.length > 0 ? undefined : !(await verifyMerge(context, commit, command)).failure;
+    return conflicts.length > 0 ? undefined : !(await verifyMerge(context, commit, some, command)).failure;
   });
   return {
     code: 'verify',
@@ -147,10 +150,22 @@ async function withWorkInPlace({ engine, recorder: { run } }: TaskContext, commi
   return conflicts.length > 0 ? commit : keepTree(store, id, tree, commit);
 }
 
-async function verifyMerge(context: TaskContext, merged: string, command: Command, again?: string): Promise<Verified> {
+async function verifyMerge(
+  context: TaskContext,
+  merged: string,
+  codes: TaskCode[],
+  command: Command,
+  again?: string,
+): Promise<Verified> {
   const { run } = context.recorder;
   const { project, settings } = run.info;
-  const [base, commit] = [baseOf(run, project), await withWorkInPlace(context, merged)];
+  const base = baseOf(run, project);
+  const commit = await protectedCommit(
+    run,
+    storeOf(context.engine, project),
+    codes,
+    await withWorkInPlace(context, merged),
+  );
   const place = clonePlace(context, run.info, commit);
   const request: LeafRequest = {
     // No such leaf runs. It stands for the merge, whose files go into the id of the check.
@@ -167,7 +182,7 @@ async function verifyMerge(context: TaskContext, merged: string, command: Comman
     timeoutS: DEFAULT_TIMEOUT_S,
   };
   const work = { request, text: '', change: { commit, files: [], patch: '' } };
-  return verifyWork(context, work, { command, protect: settings.protect ?? [] }, again, context.signal);
+  return verifyWork(context, work, { command, protect: [] }, again, context.signal);
 }
 
 /** Has the coder mend the merge of these tasks. Gives its task as it then stands. */

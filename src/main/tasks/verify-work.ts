@@ -4,11 +4,13 @@ import { remedy } from '../../shared/remedy.ts';
 import type { Change } from '../../shared/run/model/events.ts';
 import { OUTPUT_SHOWN } from '../../shared/run/rules/checks.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
+import type { TaskCode } from '../../shared/run/rules/selected-tasks.ts';
 import { listNames } from '../../shared/text.ts';
 import { afterSetup } from '../executor/run-setup.ts';
 import { keepTree } from '../git/merge.ts';
 import { changedPaths, withPathsOf } from '../git/trees.ts';
 import { headOf, tailOf } from '../harness/common/bounded-text.ts';
+import { withoutProtectedChanges } from '../landing/results/protected-files.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
 import { storeOf } from '../storage/project-store.ts';
@@ -32,9 +34,10 @@ export interface Verified {
 export interface Verify {
   /** With its templates expanded. */
   command: Command;
-  /** It sees the paths that match as they are in `protectedFrom`, or else in the task's start. */
+  /** It sees the paths that match as they are in the task's start. */
   protect: string[];
-  protectedFrom?: string;
+  /** The tasks whose own changes to such paths are in that start, and are not to be seen either. */
+  distrusted?: TaskCode[];
 }
 
 /** Runs `verify` on the work's files. `again` is the leaf of an earlier run of it on the same work. */
@@ -98,11 +101,12 @@ export async function verifyWork(
 async function withoutProtected(
   { engine, recorder }: TaskContext,
   { request, change }: Work,
-  { protect, protectedFrom }: Verify,
+  { protect, distrusted }: Verify,
 ): Promise<{ change?: Change; putBack: string[] }> {
   const { start } = request.leaf;
   if (!start || !change) return { change, putBack: [] };
-  const [store, from] = [storeOf(engine, start.project), protectedFrom ?? start.commit];
+  const store = storeOf(engine, start.project);
+  const from = distrusted ? await withoutProtectedChanges(recorder.run, store, distrusted, start.commit) : start.commit;
   const putBack = await changedPaths(store, from, change.commit, protect);
   if (putBack.length === 0) return { change, putBack };
   const tree = await withPathsOf(store, from, change.commit, protect);

@@ -101,7 +101,7 @@ export function CautionNotices({
       {protectedFiles.length > 0 && (
         <Notice tone="warn" title="Changes protected files">
           <code className="font-mono text-ink">{listNames(protectedFiles, 6)}</code>
-          Verify saw them without those changes.
+          Verify sees them without those changes.
         </Notice>
       )}
       {inclusionOf(files, ticks) !== true && (

@@ -53,8 +53,8 @@ export function TestedNotice({
       {passedBefore && <p>It passed before, but not yet with your files as they are now.</p>}
       {shownCommand ?? 'Give the plan a verify command to test its merged result.'}
       {passed === false && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
         <pre
+          // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
           tabIndex={0}
           className="flex max-h-40 flex-col-reverse overflow-y-auto whitespace-pre-wrap font-mono text-ink text-xs"
         >

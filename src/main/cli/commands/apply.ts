@@ -40,7 +40,7 @@ export async function apply(name: string, taskIds: string[], options: Options): 
   using engine = await openEngine();
   using listening = listen();
   const runId = await resolveResult(engine, name, options);
-  const wanted = { taskIds, all, files, check, force, onRecovery: warn };
+  const wanted = { taskIds, all, files, check, force, refusesStale: !force, onRecovery: warn };
   const outcome =
     target === undefined
       ? await applyRun(engine, runId, wanted)

@@ -18,7 +18,7 @@ export async function choose(
   const { revision } = options;
   if ((given === undefined) === (revision === undefined)) {
     throw new FanfoldError('bad_input', {
-      message: 'Name a candidate or a revision, and not both.',
+      message: 'Name either a candidate or a revision.',
       next: 'As in `fanfold choose last fix 2`, or with --revision 1.',
     });
   }

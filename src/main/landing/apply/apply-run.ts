@@ -5,9 +5,7 @@ import { tasksOf } from '../../../shared/run/model/graph.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { codeOfAll, tasksAt } from '../../../shared/run/rules/selected-tasks.ts';
 import { checkMayAsk } from '../../client/who-may-ask.ts';
-import { mergeOver } from '../../git/merge.ts';
 import { readPatch } from '../../git/patch.ts';
-import { withPathsOf } from '../../git/trees.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { Selection, Wanted } from '../results/selection.ts';
 import { cautionsOf, openSelection, readSettledRun, uncommittedUnder } from '../results/selection.ts';
@@ -26,6 +24,8 @@ export interface ApplyOptions extends Wanted {
   check?: boolean;
   /** Also if the selection has failed `verify`. */
   force?: boolean;
+  /** Refuse, instead of leaving stale tasks out. For a caller with nobody to read a warning. */
+  refusesStale?: boolean;
   onRecovery?: OnRecovery;
 }
 
@@ -41,7 +41,7 @@ export async function openToLand(
   if (!selection) return undefined;
   try {
     await settleApplies(engine, selection.store, options.onRecovery);
-    refuseUnfit(selection);
+    refuseUnfit(selection, options.refusesStale);
     return selection;
   } catch (error) {
     selection[Symbol.dispose]();
@@ -100,21 +100,15 @@ export async function verifyRun(
     throw fromProblem(
       refused('There is nothing to test: no task of this run has had a clone.', { kind: 'see_tasks', runId }),
     );
-  const { store, base, codes } = selection;
+  const { codes } = selection;
   const { move, plan, obstacle } = await planForWorkingTree(engine, selection, undefined, 'Nothing was tested');
   if (obstacle) throw obstacle;
-  // The user's own edits of protected files are seen, and the run's are not.
-  const { protect = [] } = run.info.settings;
-  const unprotected = await withPathsOf(store, base, move.target, protect);
-  const undone = unprotected === move.target ? undefined : await mergeOver(store, move.target, plan.after, unprotected);
-  const seen =
-    undone?.conflicts.length === 0 ? undone.tree : await withPathsOf(store, base, plan.after, undone ? protect : []);
   const cautions = await cautionsOf(selection, run);
   const verdict = await testTree(
     engine,
     selection,
     command,
-    { tree: plan.after, selection: move.target, seen },
+    { tree: plan.after, selection: move.target, target: move.target },
     options,
   );
   return { ...verdict, taskIds: codes.map(({ task }) => task.id), cautions };

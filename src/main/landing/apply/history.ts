@@ -1,4 +1,4 @@
-// The applies that a working tree or a branch has had of a run's work.
+// The applies that there have been of a run's work.
 
 import { randomUUID } from 'node:crypto';
 import type { LandedResult } from '../../../shared/run/model/events.ts';
@@ -15,6 +15,8 @@ import { mergeResults } from '../results/task-code.ts';
 export interface PastApply {
   results: LandedResult[];
   tree: string;
+  /** It went to this working tree or branch, and was not undone. Another may have come by a merge, a commit or a stash. */
+  isHere: boolean;
 }
 
 /** The store keeps only this id, so the run's id is part of it. */
@@ -32,14 +34,14 @@ function firstOfChain(db: Db, runId: string): string {
   return first?.type === 'run.created' && first.info.reuses ? firstOfChain(db, first.info.reuses) : runId;
 }
 
-/** Oldest first. An earlier run of the same chain of reuses is an earlier version of the same work, so its applies count. */
+/** Oldest first. Another run of the same chain of reuses is another version of the same work, so its applies count. */
 export async function pastApplies(
   engine: Engine,
   { run, store, base }: Selection,
   branch?: string,
 ): Promise<PastApply[]> {
   const { id, reuses } = run.info;
-  const appliers = new Set(reuses ? [reuses, ...listApplies(store).map(({ applyId }) => runIdOf(applyId))] : []);
+  const appliers = new Set([reuses ?? id, ...listApplies(store).map(({ applyId }) => runIdOf(applyId))]);
   const related = await engine.journal.read((db) =>
     [...appliers].filter(
       (other) =>
@@ -51,13 +53,14 @@ export async function pastApplies(
   // This one is read again, since another process may have applied it while this one waited for the lock.
   const runs = await Promise.all([...related, id].map((each) => readRun(engine, each)));
   const applies = runs
-    .flatMap(({ createdAt, applies }) => (createdAt <= run.createdAt ? applies : []))
-    .filter((each) => !each.undone && each.base === base && each.branch === branch)
+    .flatMap(({ applies }) => applies)
+    .filter((each) => each.base === base)
     .sort((a, b) => a.at - b.at);
   const past: PastApply[] = [];
-  for (const { results, tree } of applies) {
+  for (const { results, tree, undone, branch: to } of applies) {
     past.push({
       results,
+      isHere: !undone && to === branch,
       tree: tree ?? (await treeOf(store, (await mergeResults(engine, run, store, results)).commit)),
     });
   }

@@ -37,12 +37,12 @@ type Target = Pick<Move, 'target' | 'results' | 'conflicts'>;
 export async function planMove(
   engine: Engine,
   selection: Selection,
-  past: PastApply[],
+  all: PastApply[],
   current: string,
   paths?: ReadonlySet<string>,
 ): Promise<Move> {
   const { store, base, named, codes, tree, conflicts } = selection;
-  const held = await heldTree(store, [base, ...past.map((each) => each.tree)], current);
+  const { held, past } = await heldOf(selection, all, current);
   const isBare = held === (await treeOf(store, base));
   const had = isBare ? [] : await presentIn(engine, selection, held, past.at(-1)?.results ?? []);
   const whole = { target: tree, results: asResults(codes), conflicts };
@@ -60,6 +60,25 @@ export async function planMove(
     results: [...stay, ...brought],
     conflicts: wanted.conflicts.filter((path) => paths.has(path)),
   };
+}
+
+/** What `current` has of the run, and the applies that this came from. */
+async function heldOf(
+  { store, base }: Selection,
+  all: PastApply[],
+  current: string,
+): Promise<{ held: string; past: PastApply[] }> {
+  const past = all.filter(({ isHere }) => isHere);
+  const own = past.map(({ tree }) => tree);
+  let held = await heldTree(store, [base, ...own], current);
+  const others = new Map(all.filter(({ tree }) => !own.includes(tree)).map((each) => [each.tree, each]));
+  for (const other of others.values()) {
+    // Of an apply that went elsewhere, only the changes that are plainly there count.
+    const more = await heldTree(store, [held, other.tree], current, () => false);
+    if (more !== held) past.push(other);
+    held = more;
+  }
+  return { held, past };
 }
 
 /** The tree `from` with only these paths of its change to `to`. */
@@ -174,7 +193,7 @@ export async function pathsNamed(
   const { store, base, merged, run, named } = selection;
   const changes = await diffWithRenames(store, shownStart(selection), merged);
   const ofNamed = new Set(tasksOf(run, named).flatMap((task) => everChanged(run, task)));
-  const applied = (await changedPaths(store, base, past.at(-1)?.tree ?? base)).filter(
+  const applied = (await changedPaths(store, base, past.findLast(({ isHere }) => isHere)?.tree ?? base)).filter(
     (path) => named.length !== 1 || ofNamed.has(path),
   );
   return new Set(
@@ -182,7 +201,7 @@ export async function pathsNamed(
       const change = changes.find(({ path, oldPath }) => file === path || file === oldPath);
       if (change) return [change.path, change.oldPath ?? change.path];
       if (applied.includes(file)) return file;
-      const next = 'Look at the diff again and choose from what it shows.';
+      const next = 'Give its path as `fanfold diff --stat` shows it, from the top of the repository.';
       throw new FanfoldError('bad_input', { message: `The patch has no change to ${file}.`, next });
     }),
   );

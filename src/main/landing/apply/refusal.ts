@@ -10,7 +10,7 @@ import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { waitsFor } from '../../../shared/run/model/task.ts';
 import type { TaskCode } from '../../../shared/run/rules/selected-tasks.ts';
-import { describeConflicts } from '../../../shared/run/rules/selected-tasks.ts';
+import { codeOfAll, describeConflicts, withDescendants } from '../../../shared/run/rules/selected-tasks.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { Selection } from '../results/selection.ts';
 
@@ -61,9 +61,11 @@ export function refuseFailed(
 }
 
 /** What is named must be fit to land. */
-export function refuseUnfit({ run, named, codes }: Selection): void {
+export function refuseUnfit({ run, named, codes, unticked }: Selection, refusesStale = false): void {
   refuseUndecided(run, named);
-  refuseStale(run, codes);
+  const out = withDescendants(run, unticked.tasks);
+  const ticked = [...run.tasks.values()].filter(({ id, stage }) => stage === 'done' && !out.has(id));
+  refuseStale(run, refusesStale && named.length === 0 ? codeOfAll(run, ticked) : codes);
 }
 
 /** Only a winner's code may land. */

@@ -9,11 +9,13 @@ import type { Verdict } from '../../../shared/run/model/events.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { isVerdict, OUTPUT_SHOWN } from '../../../shared/run/rules/checks.ts';
 import { installFirst } from '../../executor/install-first.ts';
-import { keepTree } from '../../git/merge.ts';
+import { keepTree, mergeOver } from '../../git/merge.ts';
 import { projectCommands } from '../../project/repository/project-commands.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { makeResultFolder, scratchOfRun } from '../folder/result-folder.ts';
+import { withoutProtectedChanges } from '../results/protected-files.ts';
 import type { Selection } from '../results/selection.ts';
+import { withOnly } from './move.ts';
 import { record } from './settle.ts';
 
 export interface Listening {
@@ -47,20 +49,28 @@ export async function testedOf(run: Run, tree: string, selection: string): Promi
   return { passed: null, command: command && showCommand(command), ...(related && { passedBefore: true }) };
 }
 
+/** `tree` is `target` with the user's own files. Their edits of protected files are seen, and the run's are not. */
+async function asVerifySees({ run, store, codes }: Selection, target: string, tree: string): Promise<string> {
+  const clean = await withoutProtectedChanges(run, store, codes, target);
+  if (clean === target) return tree;
+  const { tree: seen, conflicts } = await mergeOver(store, target, tree, clean);
+  return withOnly(store, seen, clean, new Set(conflicts));
+}
+
 /**
- * Runs the command in a clean clone of `seen`, which is `tree` but for protected files, and records the verdict.
+ * Runs the command in a clean clone of `trees.tree`, which a move to `target` gives, and records the verdict.
  * It releases the selection's lock as soon as it has the clone.
  */
 export async function testTree(
   engine: Engine,
   selection: Selection,
   command: Command,
-  { seen, ...trees }: Pick<Verdict, 'tree' | 'selection'> & { seen: string },
+  { target, ...trees }: Pick<Verdict, 'tree' | 'selection'> & { target: string },
   { signal, onStart, onOutput, onWarning }: Listening,
 ): Promise<Verdict> {
   const { run, store, base } = selection;
   onStart?.(showCommand(command));
-  const commit = await keepTree(store, run.info.id, seen, base);
+  const commit = await keepTree(store, run.info.id, await asVerifySees(selection, target, trees.tree), base);
   await using scratch = scratchOfRun(engine, run);
   const folder = await makeResultFolder(engine, run, store, commit, scratch.dir);
   selection[Symbol.dispose]();

@@ -9,7 +9,7 @@ import { asOnDisk, uncommittedAmong } from '../../git/normalise.ts';
 import { isWithin } from '../../git/paths.ts';
 import { originOfSnapshot } from '../../git/snapshot.ts';
 import { pin, runRefs } from '../../git/store.ts';
-import { changedPaths, diffWithRenames, withPathsOf } from '../../git/trees.ts';
+import { changedPaths, diffWithRenames } from '../../git/trees.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject } from '../../storage/project-store.ts';
 import type { Selection } from '../results/selection.ts';
@@ -66,7 +66,8 @@ export async function applyToBranch(
   const { run, store, base, codes } = selection;
 
   const start = await branchStart(store, name, { isOnto, fromBase: run.info.settings.base && base });
-  const past = isOnto ? await pastApplies(engine, selection, name) : [];
+  // A new branch may have the name of one that was deleted, and no branch has an empty name.
+  const past = await pastApplies(engine, selection, isOnto ? name : '');
   const paths = await pathsNamed(selection, past, options.files);
   const move = await planMove(engine, selection, past, start ?? base, paths);
   const conflict = taskConflicts(HEADING, selection, move.conflicts, move.results);
@@ -152,7 +153,7 @@ async function filesToCommit(
   if (missing === undefined) return files.filter((path) => !had.has(path));
   throw new FanfoldError('bad_input', {
     message: `${missing} had no uncommitted change when the run began, or git ignores it.`,
-    next: 'Give a path from the top of the repository, as `git status` shows it there.',
+    next: 'Give its path from the top of the repository. A later change has to be committed first.',
   });
 }
 
@@ -204,7 +205,7 @@ async function testBranch(
   options: ApplyOptions & BranchOptions,
 ): Promise<Tested> {
   const { run, store, base, tasks } = selection;
-  const { verify, protect = [] } = run.info.settings;
+  const { verify } = run.info.settings;
   const ofTasks = combinedVerify(run, tasks);
   if (!verify && !ofTasks && run.verdicts.length === 0) return testedOf(run, tip, tip);
 
@@ -214,6 +215,5 @@ async function testBranch(
   const lacksFiles = (await originOfSnapshot(store, base)).uncommitted.length > 0 && tree !== target;
   const command = verify ?? run.verdicts.at(-1)?.command ?? (lacksFiles ? ofTasks : undefined);
   if (known.passed !== null || !command || options.check || options.force) return known;
-  const seen = await withPathsOf(store, base, tree, protect);
-  return testTree(engine, selection, command, { tree, selection: tree, seen }, options);
+  return testTree(engine, selection, command, { tree, selection: tree, target }, options);
 }

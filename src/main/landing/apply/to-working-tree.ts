@@ -50,7 +50,7 @@ export async function planForWorkingTree(
   const plan = await planApply(store, live, move.held, move.target);
   const obstacle =
     taskConflicts(heading, selection, move.conflicts, move.results) ?? (await inTheWay(heading, selection, plan));
-  return { move, live, plan, last: past.at(-1)?.tree ?? base, obstacle };
+  return { move, live, plan, last: past.findLast(({ isHere }) => isHere)?.tree ?? base, obstacle };
 }
 
 async function inTheWay(
@@ -105,7 +105,8 @@ async function sortFiles(
     for (const path of await changedPaths(store, target, both.tree))
       if (isReplacing || !both.conflicts.includes(path)) lost.add(path);
   }
-  const reverted = new Set(await changedPaths(store, held, last));
+  const fresh = new Set(await changedPaths(store, last, target));
+  const reverted = new Set((await changedPaths(store, held, last)).filter((path) => !fresh.has(path)));
   const lists: Record<'takesBack' | 'restores' | 'adds', string[]> = { takesBack: [], restores: [], adds: [] };
   for (const { path, oldPath = path } of await diffWithRenames(store, plan.before, plan.after)) {
     lists[lost.has(path) || lost.has(oldPath) ? 'takesBack' : reverted.has(path) ? 'restores' : 'adds'].push(path);

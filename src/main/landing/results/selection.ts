@@ -8,7 +8,6 @@ import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { isBeingRecovered } from '../../../shared/run/model/select.ts';
 import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
-import { protectedGlobs } from '../../../shared/run/rules/checks.ts';
 import { withCandidate } from '../../../shared/run/rules/contest.ts';
 import type { TaskCode } from '../../../shared/run/rules/selected-tasks.ts';
 import { codeOf, codeOfAll, selectedTasks } from '../../../shared/run/rules/selected-tasks.ts';
@@ -20,6 +19,7 @@ import { changedPaths, diffWithRenames } from '../../git/trees.ts';
 import { readRun, watchRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
+import { protectedChanges } from './protected-files.ts';
 import { asResults, mergeResults } from './task-code.ts';
 import type { Unticked } from './ticks.ts';
 import { ALL_TICKED, partsAmong, readUnticked } from './ticks.ts';
@@ -133,14 +133,6 @@ export async function cautionsOf(selection: Selection, journaled: Run): Promise<
     failed: ids(countedTasks(journaled).filter(({ stage }) => stage === 'failed')),
     protectedFiles: await protectedChanges(run, store, codes),
   };
-}
-
-/** The files that these tasks changed, though the plan or the task protects them. */
-export async function protectedChanges(run: Run, store: Store, codes: readonly TaskCode[]): Promise<string[]> {
-  const paths: string[][] = [];
-  for (const { task, start, commit } of codes)
-    paths.push(await changedPaths(store, start, commit, protectedGlobs(run, task)));
-  return [...new Set(paths.flat())];
 }
 
 /** Of the files that the selection changes, those that someone with only the user's commits would lack. */

@@ -13,8 +13,9 @@ import { readBlob } from '../../git/trees.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
 import { readFileDiffs } from '../results/file-diffs.ts';
+import { protectedChanges } from '../results/protected-files.ts';
 import type { Wanted } from '../results/selection.ts';
-import { openSelection, protectedChanges, shownStart } from '../results/selection.ts';
+import { openSelection, shownStart } from '../results/selection.ts';
 
 const MOST_BYTES_TO_SHOW = 20e6;
 const MOST_COUNTS_KEPT = 10_000;

@@ -82,7 +82,8 @@ async function carryOut(
     reduce(run, stamp(facts)),
     coordinator?.allowCommands === false,
   );
-  if (budget.max_usd !== run.budget.max_usd) refuseUnlimited(budget, agentsCalledBy(specsOf(run), agents, run.info.settings));
+  if (budget.max_usd !== run.budget.max_usd)
+    refuseUnlimited(budget, agentsCalledBy(specsOf(run), agents, run.info.settings));
   const stored = agents.map(withoutSecrets);
   const exhausted =
     facts.length === 0 && exhaustedRefusal({ ...run, budget, info: { ...run.info, agents: stored } }, reopened);

@@ -65,6 +65,10 @@ export function combinedVerify(run: Run, tasks: readonly TaskState[]): Command |
   return others.length === 0 ? only : [only, ...others].map((command) => `(${command}\n)`).join(' && ');
 }
 
+function protectedBy(tasks: readonly TaskState[]): string[] {
+  return [...new Set(tasks.flatMap(({ spec }) => spec.protect ?? []))];
+}
+
 /** What work that takes the place of these tasks' has to pass. */
 function checksOf(run: Run, tasks: readonly TaskState[]): Pick<AgentTask, 'verify' | 'retries' | 'review' | 'protect'> {
   const specs = tasks.flatMap(({ spec }) => (spec.kind === 'agent' ? spec : []));
@@ -72,7 +76,7 @@ function checksOf(run: Run, tasks: readonly TaskState[]): Pick<AgentTask, 'verif
     verify: combinedVerify(run, tasks),
     retries: Math.max(0, ...specs.map(({ retries = 0 }) => retries)),
     review: specs.findLast(({ review }) => review)?.review,
-    protect: [...new Set(tasks.flatMap(({ spec }) => spec.protect ?? []))],
+    protect: protectedBy(tasks),
   };
 }
 
@@ -102,7 +106,7 @@ export function mendingTask(run: Run, tasks: readonly TaskState[], feedback: str
     prompt,
     tasks.map((each) => each.id),
   );
-  return { ...task, verify, retries: retries - 1, required: false, mends: true };
+  return { ...task, verify, protect: protectedBy(tasks), retries: retries - 1, required: false, mends: true };
 }
 
 /** The one task of a new run, which fits the work of `tasks` to what the person has edited since. */

@@ -190,7 +190,7 @@ function resolve(run: Run, { taskIds, budget }: Command<'resolve'>): Decision {
   if (run.stopping) refuseIf(refused('The run is stopping.', 'Try again once it has.'));
   const spec = resolvingTask(run, taskIds);
   const known = run.tasks.get(spec.id);
-  if (known && !failedOrStopped(known)) {
+  if (known && !failedOrStopped(known) && !isStale(run, known)) {
     refuseIf(
       refused(`The task ${spec.id} has been asked to resolve this already.`, { kind: 'see_tasks', runId: run.info.id }),
     );

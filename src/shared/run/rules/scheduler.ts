@@ -117,7 +117,11 @@ export function openScheduler(initial: Run): Scheduler {
 
 /** What a person does can make any later task stale, or fresh again. */
 function isSteering(fact: RunFact): boolean {
-  return fact.type === 'task.revised' || fact.type === 'task.restored' || (fact.type === 'task.chosen' && fact.choice.by === 'person');
+  return (
+    fact.type === 'task.revised' ||
+    fact.type === 'task.restored' ||
+    (fact.type === 'task.chosen' && fact.choice.by === 'person')
+  );
 }
 
 function idsChangedBy(run: Run, fact: RunFact): string[] {
