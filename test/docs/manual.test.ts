@@ -35,6 +35,7 @@ const paste = (lab: Lab, lines: string) => lab.start([lines], { node: '/bin/sh',
 test('the first plan of the README runs, and is applied, by the commands beside it', async () => {
   await using lab = await readersLab();
   lab.write('repo/.fanfold/first.yaml', blocksOf('README.md', 'yaml')[0]);
+  lab.write('repo/package.json', JSON.stringify({ scripts: { test: 'cat code.txt docs.txt' } }));
   const { code, stdout } = await paste(lab, blocksOf('README.md', 'sh').find((each) => each.includes('first.yaml'))!);
   expect([code, stdout]).toEqual([0, expect.stringContaining('+++ b/docs.txt')]);
   expect([lab.read('code.txt'), lab.read('docs.txt')]).toEqual(['Done.\n', 'Done.\n']);

@@ -40,7 +40,7 @@ test('a change that builds on uncommitted work is refused until that work may be
   const before = fingerprint(lab.top);
   expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'untracked' }], needsUncommitted: true });
   expect(fingerprint(lab.top)).toEqual(before);
-  await lab.branch([commit], { uncommitted: ['b.txt', 'untracked'] });
+  await lab.branch([commit], { withUncommitted: true });
   expect(lab.user('git diff --name-status main result^')).toBe('D\tb.txt\nA\tuntracked\n');
   expect(lab.user('git show result^:untracked result:untracked')).toBe('mine\nmine\nagent\n');
 });

@@ -8,6 +8,7 @@ import { captureWorkspace } from '../../src/main/git/capture.ts';
 import { heldTree } from '../../src/main/git/held-tree.ts';
 import { type Part, withoutParts } from '../../src/main/git/left-out.ts';
 import { mergeCommits, treeOf } from '../../src/main/git/merge.ts';
+import { uncommittedAmong } from '../../src/main/git/normalise.ts';
 import { listChanges, readPatch, writePatch } from '../../src/main/git/patch.ts';
 import { encode } from '../../src/main/git/paths.ts';
 import { workspaceDir } from '../../src/main/git/slot.ts';
@@ -148,7 +149,7 @@ export function openLab(files: Files | null = { 'a.txt': lines(), 'b.txt': 'b\n'
     },
 
     /** Makes the branch `result` unless it is refused, and checks that the files, the index and HEAD stay as they are. */
-    async tryBranch(results: string[], { name = 'result', uncommitted = [] as string[] } = {}) {
+    async tryBranch(results: string[], { name = 'result', withUncommitted = false } = {}) {
       const untouched = () => fingerprint(store.top, { skip: ['objects', 'refs', 'logs'] });
       const before = untouched();
       const stages = [];
@@ -156,6 +157,7 @@ export function openLab(files: Files | null = { 'a.txt': lines(), 'b.txt': 'b\n'
         const { commit } = await lab.merge(results.slice(0, at + 1));
         stages.push({ tree: await treeOf(store, commit), message: `Task ${at + 1}` });
       }
+      const uncommitted = await uncommittedAmong(store, lab.base, () => withUncommitted);
       const start = await branchStart(store, name, {});
       const plan = await planBranch(store, { base: lab.base, held: lab.base, name, start, stages, uncommitted });
       const tip = (await commitBranch(store, plan, false)).at(-1);

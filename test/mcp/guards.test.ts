@@ -37,6 +37,7 @@ test('a run needs a budget that holds and a valid plan, and plans are written on
 
   for (const [key, more] of Object.entries({
     setup: { setup: 'make' },
+    verify: { verify: 'make' },
     commands: { tasks: [{ id: 'a', run: 'make' }] },
     'commands: a': { tasks: [sh('a', 'true', { verify: 'make' })] },
     'in place': { tasks: [sh('a', 'true', { isolation: 'none' })] },

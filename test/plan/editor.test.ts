@@ -173,6 +173,9 @@ copy: [.env]
 fence: true
 writable: [~/.tool]
 context_limit: 500
+verify: npm test
+retries: 1
+protect: [test/**]
 agents:
   big: { harness: claude, reserve_tokens: 100k } # the costly one
 tasks:
@@ -199,6 +202,7 @@ tasks:
     prompt: Fix {{item.path}}.
     verify: [test, "{{scout.text}}", 1.0]
     retries: 2
+    protect: ["**/*.snap"]
     review: { agent: big, rounds: 3 }
     best_of: [coder, big]
     judge: big

@@ -71,7 +71,7 @@ test('a half-written feature is finished by the real Claude Code, revised, appli
     await page.getByRole('button', { name: 'Changes since revision 1' }).click();
     await expect(diff(page).locator('[data-line][data-line-type=change-deletion]')).toHaveText(['let max = 10;']);
     await page.getByRole('combobox', { name: 'Revision' }).selectOption('Revision 1');
-    await expect(verdict(page)).toContainText('Only the latest revision can be applied');
+    await expect(verdict(page).getByRole('button', { name: 'Use revision 1' })).toBeVisible();
     await expect(diff(page)).toContainText('max = 10;');
     await page.getByRole('combobox', { name: 'Revision' }).selectOption('Revision 2');
     await expect(result(page, 'docs')).toContainText('stale');

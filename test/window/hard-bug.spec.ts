@@ -108,7 +108,9 @@ test('a hard bug: three real agents try, the test drops one, a reviewer sends on
     await expect(candidate('codex')).toContainText(/dropped out.*2\.1k tokens.*Verify failed/);
     await expect(candidate('codex').getByRole('button', { name: /^Choose/ })).toHaveCount(0);
     await expect(candidate('claude')).toContainText(/\$0\.\d+.*Verify passed.*critic accepts.*Sent back once/);
-    await expect(candidate('opencode')).toContainText(/critic accepts.*Edits what a dependency wrote.*leap\.test\.mjs/);
+    await expect(candidate('opencode')).toContainText(
+      /critic accepts.*Edits tests, or what a dependency wrote.*leap\.test\.mjs/,
+    );
     for (const [name, rule] of [
       ['codex', RULES.wrong],
       ['claude', RULES.right],
@@ -120,7 +122,7 @@ test('a hard bug: three real agents try, the test drops one, a reviewer sends on
 
     await page.getByRole('button', { name: 'Choose candidate 3' }).click();
     const evidence = page.getByRole('region', { name: 'Evidence' });
-    await expect(evidence).toContainText(/Verify passed.*critic accepts.*Edits what.*Candidate 3 of 3.*Chosen by you/);
+    await expect(evidence).toContainText(/Verify passed.*critic accepts.*Edits tests.*Candidate 3 of 3.*Chosen by you/);
     await expect(result(page, 'note')).toBeVisible();
 
     // On second thoughts.

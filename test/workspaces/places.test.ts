@@ -42,7 +42,9 @@ test('runs follow a repository whose folder is renamed', async () => {
 
 test('a run starts while a server keeps rewriting an untracked file', async () => {
   await using lab = await openLab();
-  const rewrite = "const fs = require('fs'), text = 'x'.repeat(400000); for (;;) fs.writeFileSync('state.json', text)";
+  // It ends by itself if the test is interrupted.
+  const rewrite = `const fs = require('fs'), text = 'x'.repeat(400000);
+    while (process.ppid === ${process.pid}) fs.writeFileSync('state.json', text)`;
   const server = spawn(process.env.FANFOLD_TEST_NODE!, ['-e', rewrite], { cwd: lab.repo, stdio: 'ignore' });
   try {
     for (let start = 0; start < 8; start++)
