@@ -58,7 +58,7 @@ export function Outlook({ check: { value, problem }, hasTicked }: { check: Check
       )}
       <Notice tone="good" title="Applies cleanly">
         {adds.length > 0 && value.held.length + takesBack.length + restores.length > 0 && <p>Adds to {list(adds)}</p>}
-        {`${uncommitted > 0 ? `Your edits to ${plural(uncommitted, 'uncommitted file')} are kept. ` : ''}Nothing is staged or committed, and you can undo it.`}
+        {`${uncommitted > 0 ? 'Your own edits are kept. ' : ''}Nothing is staged or committed, and you can undo it.`}
       </Notice>
     </>
   );
