@@ -118,8 +118,6 @@ test.each(SEEDS)(
 
     const steps: Record<string, () => unknown> = {
       apply,
-      'apply again': apply,
-      'and again': apply,
       async 'tick a hunk'() {
         const taskId = oneOf([undefined, 'a', 'b', 'pick']);
         const values = shown(taskId ? [taskId] : undefined);
@@ -135,7 +133,9 @@ test.each(SEEDS)(
       },
       async 'tick a task'() {
         const id = oneOf(Object.keys(OWN));
-        if (!untickedTasks.delete(id)) untickedTasks.add(id);
+        // At most two are out, or most applies would have nothing to write.
+        if (untickedTasks.size === 2) untickedTasks.clear();
+        else if (!untickedTasks.delete(id)) untickedTasks.add(id);
         await review.untickTasks(...untickedTasks);
         return id;
       },
@@ -199,7 +199,7 @@ test.each(SEEDS)(
 
     const log: string[] = [];
     for (let step = 0; step < STEPS; step += 1) {
-      const name = oneOf(Object.keys(steps));
+      const name = step % 4 === 0 ? 'apply' : oneOf(Object.keys(steps));
       const did = await (async () => steps[name]())().catch((cause) => {
         throw new Error([...log, name].join('\n'), { cause });
       });
@@ -221,6 +221,7 @@ test.each(SEEDS)(
       ).toEqual([]);
       if (isApplied) expect(chips.sort(), log.join('\n')).toEqual(Object.keys(OWN).filter(isIn).filter(isWhole).sort());
     }
+    expect(log.filter((line) => line.startsWith('apply ["')).length, log.join('\n')).toBeGreaterThan(2);
   },
   300_000,
 );

@@ -110,7 +110,6 @@ test.each([
   ['retries with no verify', tasks(`${a}, retries: 2`), /no `verify` to fail/],
   ['retries of a plan with no verify', `retries: 2\n${tasks(a)}`, /plan has `retries` but no `verify`/],
   ['an empty verify of a plan', `verify: " "\n${tasks(a)}`, /plan has an empty `verify`/],
-  ['protected files of a task in place', tasks(`${a}, isolation: none, protect: [x]`), /runs in place/],
   ['an empty verify', tasks(`${a}, verify: ""`), /an empty `verify`/],
   ['a stranger in verify', tasks(a, 'id: b, prompt: x, verify: "test {{a.text}}"'), /does not depend on "a"/],
   ['a review of a command', tasks('id: a, run: x, review: true'), /`review` is for agent tasks/],
@@ -257,4 +256,10 @@ test.each([
   ['a bare CR', (text) => text.replaceAll('\n', '\r'), /bare CR/],
 ])('%s in pasted YAML is named as the cause', (_, paste, fix) => {
   expect(findings(paste('name: A plan\ntasks:\n  - id: a\n    run: ls\n'))[0]).toMatch(fix);
+});
+
+test('a task in place cannot protect files', () => {
+  expect(findings(tasks('id: a, run: x, isolation: none, protect: [x]'))).toContainEqual(
+    expect.stringMatching(/error: .*where `verify` sees its edits/),
+  );
 });
