@@ -1,6 +1,7 @@
 // Validates how a task checks its own work: `verify`, `retries`, `review`, `best_of` and `judge`.
 
 import type { Report } from '../yaml/fields.ts';
+import { isEmptyCommand } from './defaults.ts';
 import type { Draft } from './draft.ts';
 import { type DraftTask, isGiven, lineOf } from './draft.ts';
 
@@ -9,7 +10,7 @@ export function validateChecks({ id, node, values }: DraftTask, report: Report):
     report({ line: lineOf(node, key), task: id, message: `Task "${id}" ${message}.`, fix });
   // A value that is there but faulty has been reported already.
   const lacks = (key: string): boolean => !isGiven(node, key);
-  if (values.verify !== undefined && ([values.verify].flat()[0] ?? '').trim() === '') {
+  if (values.verify !== undefined && isEmptyCommand(values.verify)) {
     refuse('verify', 'has an empty `verify`', 'Write the command that must pass, or remove the key.');
   }
   if (values.retries && lacks('verify')) {
@@ -37,11 +38,11 @@ export function validateChecks({ id, node, values }: DraftTask, report: Report):
 
 export function validatePlanChecks({ node, settings, tasks }: Draft, report: Report): void {
   const { verify, retries, protect } = settings;
-  if (verify !== undefined && ([verify].flat()[0] ?? '').trim() === '') {
+  if (verify !== undefined && isEmptyCommand(verify)) {
     const fix = 'Write the command that must pass, or remove the key.';
     report({ line: lineOf(node, 'verify'), message: 'The plan has an empty `verify`.', fix });
   }
-  if (retries && !isGiven(node, 'verify')) {
+  if (retries && verify === undefined && !isGiven(node, 'verify')) {
     const fix = 'Add a `verify` command, or move `retries` to a task that has one.';
     report({ line: lineOf(node, 'retries'), message: 'The plan has `retries` but no `verify` to fail.', fix });
   }

@@ -9,6 +9,8 @@ import { type Report, reportTo } from '../yaml/fields.ts';
 import { isError, type PlanProblem } from '../yaml/finding.ts';
 import { readSource, type Source } from '../yaml/source.ts';
 import { withCheckDefaults } from './checks.ts';
+import type { ProjectDefaults } from './defaults.ts';
+import { withDefaults } from './defaults.ts';
 import { type Draft, type DraftTask, lineOf, readDraft } from './draft.ts';
 import { readModelPlan } from './model-plan.ts';
 import { DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT, type Plan, type Task } from './plan.ts';
@@ -23,6 +25,7 @@ export interface Config {
   /** The user's, then the project's. */
   layers: AgentLayer[];
   installed: Installed;
+  defaults: ProjectDefaults;
   /** Found while reading the files. */
   problems: PlanProblem[];
 }
@@ -49,7 +52,7 @@ export interface ValidatedPlan {
 }
 
 export interface Inspection extends ValidatedPlan {
-  /** Absent when the text cannot be read at all. */
+  /** Without the project's defaults. Absent when the text cannot be read at all. */
   draft: Draft | undefined;
   /** The draft is a repaired reading of what a model wrote, and does not mirror the text. */
   modelWritten: boolean;
@@ -74,7 +77,8 @@ export function inspectPlan(
   if (!repaired || source.root?.entries?.has('agents')) source.problems.forEach(report);
   const modelWritten = repaired !== undefined;
   const root = repaired ?? source.root;
-  const draft = root && readDraft(root, report, modelWritten);
+  const written = root && readDraft(root, report, modelWritten);
+  const draft = written && withDefaults(written, options.defaults);
   const { fence, writable } = draft?.settings ?? {};
   const allLayers = [...layers, { file, agents: draft?.agents ?? [], fence, writable }];
   const resolved = resolveAgents(allLayers, installed);
@@ -108,7 +112,7 @@ export function inspectPlan(
     group.sort((a, b) => a.line - b.line),
   );
   const plan = draft && !problems.some(isError) ? { ...toPlan(draft, args), ...mergeFence(allLayers) } : undefined;
-  return { plan, agents: resolved.agents, problems, waves, stuck, draft, modelWritten };
+  return { plan, agents: resolved.agents, problems, waves, stuck, draft: written, modelWritten };
 }
 
 function validateWorkspace({ settings, tasks, node }: Draft, { fence }: FenceSettings, report: Report): void {

@@ -2,21 +2,15 @@
 
 import { z } from 'zod';
 import type { LineCount } from '../changes.ts';
-import { type Detection, HOSTS, type HostChange, type HostState } from '../compaction.ts';
 import type { ApplyPreview, Tested } from '../landing.ts';
-import type { PlanListing, PlannedCommand, StoredPlan } from '../plan/stored.ts';
-import type { Config } from '../plan/validate.ts';
-import type { ProjectFacts } from '../planner/plan-templates.ts';
 import type { Problem } from '../problem.ts';
 import type { Project } from '../project.ts';
 import type { RunUpdate } from '../run/model/events.ts';
-import type { Forecast } from '../run/views/forecast.ts';
 import type { RunSummary } from '../run/views/summary.ts';
-import { SCOPES } from '../scope.ts';
 import type { TranscriptMatch } from '../transcript.ts';
-import { MAX_PLAN_BYTES, MAX_TASKS } from '../yaml/limits.ts';
-import type { AgentsListing, HealthReport, Renamed } from './agents.ts';
-import type { DraftingStatus } from './drafting.ts';
+import { budget, leafId, nothing, offset, path, runId, taskId } from './arguments.ts';
+import type { EditorReplies } from './editor-requests.ts';
+import { editorRequests } from './editor-requests.ts';
 import type { Ticks } from './review.ts';
 import { ReviewNotes, ShownRange } from './review.ts';
 
@@ -25,18 +19,6 @@ export const MOST_READS = 16;
 export const THEMES = ['system', 'light', 'dark'] as const;
 export type Theme = (typeof THEMES)[number];
 
-const nothing = z.strictObject({});
-const path = z
-  .string()
-  .min(1)
-  .max(4096)
-  .refine((text) => !text.includes('\0'), 'A path cannot hold a NUL character');
-// These two become parts of file names.
-const runId = z.string().regex(/^[\w-]{1,64}$/);
-const leafId = z.string().regex(/^[0-9a-f]{1,128}$/);
-const taskId = z.string().min(1).max(1000);
-const offset = z.int().nonnegative();
-const budget = z.strictObject({ max_tokens: z.int().positive().optional(), max_usd: z.number().positive().optional() });
 const cursor = z.union([
   z.literal('tail'),
   z.strictObject({ after: offset }),
@@ -66,58 +48,9 @@ const command = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('choose'), taskId, candidate }),
   z.strictObject({ type: z.literal('restore'), taskId, revision: z.int().min(1) }),
 ]);
-const planText = z.string().max(MAX_PLAN_BYTES);
-/** `saved` is the file's text that the edits began from, or null if there was no file. */
-const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
-const agentName = z.string().min(1).max(1000);
-const declaredAgent = { scope: z.enum(SCOPES), name: agentName };
-
 /** The arguments of each request. The main process parses them on arrival. */
 export const requests = {
-  'agents.list': nothing,
-  /** Changes only the keys and variables that it names. Null removes one. */
-  'agents.save': z.strictObject({
-    ...declaredAgent,
-    keys: z.record(z.string(), z.json()),
-    env: z.record(z.string(), z.string().nullable()),
-  }),
-  'agents.remove': z.strictObject(declaredAgent),
-  'agents.rename': z.strictObject({ name: agentName, to: agentName }),
-  /** `allow` is the fingerprint of a check that was held back, once the person has asked for it. */
-  'agents.health': z.strictObject({ name: agentName, allow: z.string().max(64).optional() }),
-
-  'hosts.list': z.strictObject({ scope: z.enum(SCOPES) }),
-  'hosts.change': z.strictObject({ host: z.enum(HOSTS), scope: z.enum(SCOPES), action: z.enum(['install', 'remove']) }),
-  'hosts.detections': nothing,
-
-  'planner.facts': nothing,
-  'planner.commands': z.strictObject({ agent: agentName }),
-  'planner.start': z.strictObject({
-    goal: planText,
-    agent: agentName,
-    maxTasks: z.int().min(1).max(MAX_TASKS),
-    budget,
-  }),
-  /** Without `runId`, of the project's latest run of the planner. */
-  'planner.status': z.strictObject({ runId: runId.optional() }),
-
-  'plan.list': nothing,
-  'plan.browse': nothing,
-  'plan.read': z.strictObject({ file: path }),
-  /** Stores unsaved work outside the repository. Text equal to `saved` forgets it. */
-  'plan.keep': planVersion,
-  'plan.save': planVersion.extend({ overwrite: z.boolean().optional() }),
-  /** Replaces the earlier watch. Changes arrive as `plan.changed`. */
-  'plan.watch': z.strictObject({ file: path }),
-  'plan.validateSchema': z.strictObject({ schema: planText }),
-  'plan.commands': z.strictObject({ file: path }),
-  /** What a resume, a retry, a message or a redo would execute. What the run started with counts as accepted. */
-  'plan.commandsAgain': z.strictObject({ runId, isRedo: z.boolean() }),
-  'plan.lastRun': z.strictObject({ file: path }),
-  /** What a run of the saved plan would take over from its last run. */
-  'plan.forecast': z.strictObject({ file: path }),
-  'plan.accept': z.strictObject({ fingerprints: z.array(z.string().regex(/^[0-9a-f]{64}$/)).max(20_000) }),
-
+  ...editorRequests,
   'project.current': nothing,
   'project.browse': nothing,
   'project.reopen': z.strictObject({ folder: path }),
@@ -172,36 +105,7 @@ export const requests = {
   'review.copy': z.strictObject({ text: z.string().max(100_000) }),
 };
 
-export interface Replies {
-  'agents.list': AgentsListing;
-  'agents.save': undefined;
-  'agents.remove': undefined;
-  'agents.rename': Renamed;
-  'agents.health': HealthReport;
-
-  'hosts.list': HostState[];
-  'hosts.change': HostChange;
-  'hosts.detections': Detection[];
-
-  'planner.facts': ProjectFacts;
-  'planner.commands': PlannedCommand[];
-  'planner.start': { runId: string };
-  'planner.status': DraftingStatus | undefined;
-
-  'plan.list': { plans: PlanListing[]; config: Config };
-  'plan.browse': { file?: string };
-  'plan.read': StoredPlan;
-  'plan.keep': undefined;
-  /** `changed`: the file no longer holds `saved`, and nothing was written. */
-  'plan.save': { changed: boolean };
-  'plan.watch': undefined;
-  'plan.validateSchema': { fault?: string };
-  'plan.commands': PlannedCommand[];
-  'plan.commandsAgain': PlannedCommand[];
-  'plan.lastRun': { runId?: string };
-  'plan.forecast': Forecast;
-  'plan.accept': undefined;
-
+export interface Replies extends EditorReplies {
   'project.current': Opened;
   'project.browse': Opened;
   'project.reopen': Opened;

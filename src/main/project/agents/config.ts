@@ -6,11 +6,13 @@ import { FENCE_KEYS, mergeFence } from '../../../shared/agents/fence.ts';
 import { VENDOR_CLIS } from '../../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
 import { BUILT_IN, resolveAgents } from '../../../shared/agents/resolve.ts';
+import type { ProjectDefaults } from '../../../shared/plan/defaults.ts';
+import { DEFAULTS_SECTION, readDefaults } from '../../../shared/plan/defaults.ts';
 import type { Config } from '../../../shared/plan/validate.ts';
 import { toProblem } from '../../../shared/problem.ts';
 import type { Scope } from '../../../shared/scope.ts';
 import { nearestWord } from '../../../shared/text.ts';
-import { field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts';
+import { argv, field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts';
 import type { PlanProblem } from '../../../shared/yaml/finding.ts';
 import { readSource, type Source, type SourceNode } from '../../../shared/yaml/source.ts';
 import { findExecutable } from '../../process/environment.ts';
@@ -18,7 +20,12 @@ import { readTextFileIfAny, type TextFile } from '../../storage/text-file.ts';
 
 export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
-const CONFIG_KEYS = { agents: field(map, 'Agents, by name.'), ...FENCE_KEYS };
+const CONFIG_KEYS = {
+  agents: field(map, 'Agents, by name.'),
+  ...FENCE_KEYS,
+  notify: field(argv, 'A command that is told when a run ends or needs a person.'),
+};
+const OUR_SECTIONS = /\bagents\b|(^|[{,])\s*["']?fanfold["']?\s*:/m;
 const COMMON_KEYS = ['model', 'system_prompt', 'env', 'args', 'timeout_s'];
 const UNQUOTED_FAULT = {
   message: 'Not valid YAML or JSON.',
@@ -27,6 +34,8 @@ const UNQUOTED_FAULT = {
 
 interface ConfigFile {
   layer: AgentLayer & { file: string };
+  defaults?: ProjectDefaults;
+  notify?: string[];
   problems: PlanProblem[];
 }
 
@@ -44,7 +53,13 @@ export async function loadConfig(home: string, top: string | undefined): Promise
     const message = `This file is not read, because ${project?.layer.file} comes first.`;
     problems.push({ severity: 'warning', file: layer.file, line: 1, message, fix: 'Merge the two.' });
   }
-  return { layers: files.map(({ layer }) => layer), installed: Object.fromEntries(found), problems };
+  const defaults = project?.defaults ?? {};
+  return { layers: files.map(({ layer }) => layer), installed: Object.fromEntries(found), defaults, problems };
+}
+
+/** Apart from the rest of the config, since its arguments may hold a token. */
+export async function loadNotifyCommand(home: string): Promise<string[] | undefined> {
+  return (await readConfigFile(join(home, USER_FILE), 'user'))?.notify;
 }
 
 export async function loadAgents(
@@ -83,7 +98,7 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
   const { text } = read;
   const { root, problems: faults } = readSource(text);
   // A list of steps, or YAML that only its own tool can read.
-  if (scope === 'project' && !/\bagents\b/.test(text) && (faults.length > 0 || !root?.entries))
+  if (scope === 'project' && !OUR_SECTIONS.test(text) && (faults.length > 0 || !root?.entries))
     return { layer: { file, agents: [] }, problems };
   // The parser quotes what it could not read, which may be a variable's value.
   for (const fault of faults) report(root || !/\benv\b/.test(text) ? fault : { line: fault.line, ...UNQUOTED_FAULT });
@@ -93,18 +108,24 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
   // The other sections of a project's file belong to other tools.
   const entries = new Map([...(root?.entries ?? [])].filter(([key]) => scope === 'user' || key === 'agents'));
   const section = entries.get('agents');
+  const defaults = scope === 'project' ? readDefaults(root?.entries?.get(DEFAULTS_SECTION), report) : undefined;
   if (scope === 'project' && section && isAnotherTools(section)) {
     const message = '`agents` here declares no agent, so the file is taken for another tool’s and is not read.';
     const fix = 'If it is for Fanfold, write `NAME: { harness: … }` under it.';
     report({ severity: 'warning', line: section.line, message, fix });
-    return { layer: { file, agents: [] }, problems };
+    return { layer: { file, agents: [] }, defaults, problems };
   }
-  const { fence, writable } = readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
+  const { fence, writable, notify } = readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
   const agents = readAgents(section, report).map((entry) => ({
     ...entry,
     settings: resolveBin(entry.settings, dirname(file)),
   }));
-  return { layer: { file, agents, ...(scope === 'user' && { isUsers: true, fence, writable }) }, problems };
+  return {
+    layer: { file, agents, ...(scope === 'user' && { isUsers: true, fence, writable }) },
+    defaults,
+    notify,
+    problems,
+  };
 }
 
 /** Other tools use the same file name, and some have an `agents` of their own, with a `model` and more. */

@@ -23,6 +23,8 @@ export interface LoadedPlan extends ValidatedPlan {
   ownAgents: string[];
   /** It has `fence: false` or `writable` at its top. */
   opensFence: boolean;
+  /** The commands that it has from the project's config. */
+  inherited: ('setup' | 'verify')[];
 }
 
 /** Reads a plan and checks it against the config files, whose problems are included. */
@@ -42,6 +44,9 @@ export async function loadPlanText(text: string, file: string, options: PlanFile
     digest: digest(text),
     ownAgents: draft?.agents.map(({ name }) => name) ?? [],
     opensFence: draft?.settings.fence === false || draft?.settings.writable !== undefined,
+    inherited: (['setup', 'verify'] as const).filter(
+      (key) => settings.defaults[key] && draft?.settings[key] === undefined,
+    ),
   };
 }
 

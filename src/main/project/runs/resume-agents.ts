@@ -31,7 +31,7 @@ export async function settingsToResumeWith(
   const config = await loadAgents(engine.home, top);
   const current = new Map((planned ?? config).agents.map((agent) => [agent.name, agent]));
   // Without the plan file, its own layer of settings is known only from the journal.
-  const complete = source.kind === 'script' || run.info.drafting !== undefined || planned?.plan !== undefined;
+  const complete = file === undefined || planned?.plan !== undefined;
   const used = new Set(
     [...run.leaves.values()].flatMap((leaf) =>
       // The leaf's id is made from its own agent, whoever did the work.
