@@ -49,11 +49,16 @@ const LAYERS = [
   ['preload', []],
   ['renderer/ui', []],
   ['renderer/state', ['renderer/ui']],
+  ['renderer/prompt', ['renderer/ui', 'renderer/state']],
+  ['renderer/home', ['renderer/ui', 'renderer/state']],
   ['renderer/plan', ['renderer/ui', 'renderer/state']],
   ['renderer/run', ['renderer/ui', 'renderer/state']],
-  ['renderer/review', ['renderer/ui', 'renderer/state']],
+  ['renderer/review', ['renderer/ui', 'renderer/state', 'renderer/prompt']],
   ['renderer/agents', ['renderer/ui', 'renderer/state']],
-  ['renderer/app', ['ui', 'state', 'plan', 'run', 'review', 'agents'].map((name) => `renderer/${name}`)],
+  [
+    'renderer/app',
+    ['ui', 'state', 'prompt', 'home', 'plan', 'run', 'review', 'agents'].map((name) => `renderer/${name}`),
+  ],
 ];
 
 /** The only layers that may import these packages. @type {[RegExp, RegExp][]} */

@@ -1,5 +1,5 @@
 // How figures read, in the window and at the terminal alike.
-import type { Spend } from './spend.ts';
+import type { Budget, Spend } from './spend.ts';
 
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${withCommas(count)} ${count === 1 ? noun : many}`;
@@ -62,4 +62,11 @@ export function formatAge(ms: number): string {
 /** As `toLocaleString('en-US')`, whose first call takes 20 ms to load its data. */
 export function withCommas(count: number): string {
   return String(count).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+}
+
+/** "10M tokens and $5.00" */
+export function formatBudget({ max_tokens: tokens, max_usd: usd }: Budget): string {
+  return [tokens !== undefined && `${formatTokens(tokens)} tokens`, usd !== undefined && formatUsd(usd)]
+    .filter(Boolean)
+    .join(' and ');
 }

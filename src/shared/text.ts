@@ -63,3 +63,14 @@ export function visible(command: string): string {
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }
+
+/** A fenced block of Markdown that nothing in `text` can end. */
+export function codeBlock(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+}
+
+export function blockQuote(text: string): string {
+  return text.replace(/^/gm, '> ');
+}

@@ -8,7 +8,7 @@ import { createProgram } from './program.ts';
 
 const BAD_INPUT: readonly ErrorCode[] = ['bad_input', 'invalid_plan', 'unknown_agent', 'not_a_repository', 'not_found'];
 
-const STARTS_TASKS = ['run', 'resume', 'demo', 'plan'];
+const STARTS_TASKS = ['do', 'followup', 'run', 'resume', 'demo', 'plan'];
 
 /** Runs one command line and gives its exit status. */
 export async function runCli(argv: string[], launcher: Launcher): Promise<number> {

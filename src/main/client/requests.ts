@@ -1,7 +1,9 @@
 // What a front end and an owner's process say to each other. It is plain JSON, with absolute paths.
 
+import type { PromptImage } from '../../shared/agents/images.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import type { RunSettings } from '../../shared/plan/plan.ts';
+import type { PromptOptions } from '../../shared/plan/prompts.ts';
 import type { Drafting } from '../../shared/planner/drafting.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { RunCommand } from '../../shared/run/rules/commands.ts';
@@ -31,6 +33,29 @@ export interface PlanStart {
   concurrency?: number;
   reuse?: Reuse;
   coordinator?: Coordinator;
+  /** The approvals that the person answers in advance. */
+  approve?: string[];
+  /** Who mends a merged result that fails, if not the coder. */
+  mender?: string;
+}
+
+export interface PromptsStart extends PromptOptions {
+  kind: 'prompts';
+  folder: string;
+  prompts: string[];
+  images?: PromptImage[];
+}
+
+/** A new run that goes on from an earlier one, on the working tree as it is now. */
+export interface FollowUpStart {
+  kind: 'follow_up';
+  runId: string;
+  /** Whose session it continues. Default: `taskToFollow`. */
+  taskId?: string;
+  message: string;
+  images?: PromptImage[];
+  /** Replaces the limits that it names. */
+  budget?: Budget;
 }
 
 export interface ScriptStart extends Partial<RunSettings> {
@@ -61,7 +86,13 @@ export interface RedoStart {
   budget?: Budget;
 }
 
-export type Start = PlanStart | ScriptStart | PlannerStart | RedoStart;
+/** A new run of the same tasks on the working tree as it is now, which takes over the finished work. */
+export interface AgainStart {
+  kind: 'again';
+  runId: string;
+}
+
+export type Start = PlanStart | ScriptStart | PlannerStart | RedoStart | PromptsStart | FollowUpStart | AgainStart;
 
 /** A command to a run that had no owner when it was sent. */
 export interface Delivery {

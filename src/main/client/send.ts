@@ -46,6 +46,7 @@ export async function start(
   { isAttached = false }: SendOptions = {},
 ): Promise<SendReceipt> {
   await checkMayAsk(engine, 'start', request.kind === 'plan' ? request.coordinator : undefined);
+  if (request.kind === 'plan' && request.approve?.length) await checkMayAsk(engine, 'approve');
   const { answer, owner } = await askOwner({ type: 'own', home: engine.home, request, isAttached });
   if (answer.type === 'failed') throw fromProblem(answer.problem);
   return { runId: answer.runId, hasStarted: true, owner };

@@ -35,6 +35,7 @@ const RULES: Record<Act, [who: 'person' | 'outsider' | 'command' | 'anyone', doi
   retry: ['outsider', 'retry a task'],
   revise: ['outsider', 'revise a task'],
   raise: ['outsider', 'raise a budget'],
+  dismiss: ['outsider', 'dismiss a run'],
   apply: ['outsider', 'apply a result'],
   undo: ['outsider', 'undo an apply'],
   gc: ['outsider', 'remove runs or clones'],

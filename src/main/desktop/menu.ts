@@ -34,6 +34,9 @@ export function showMenu(shell: Pick<Shell, 'push'>): void {
     {
       label: '&File',
       submenu: [
+        item('New Prompt…', 'compose', 'CmdOrCtrl+N'),
+        item('Project Defaults…', 'defaults'),
+        separator,
         item('Open Repository…', 'open', 'CmdOrCtrl+O'),
         { id: 'recent', label: 'Open Recent', enabled: recent.length > 0, submenu: recent },
         item('Close Repository', 'close'),
@@ -47,6 +50,7 @@ export function showMenu(shell: Pick<Shell, 'push'>): void {
       submenu: [
         item('Command Palette…', 'palette', 'CmdOrCtrl+K'),
         separator,
+        item('Home', 'home', 'CmdOrCtrl+Shift+H'),
         item('Plan', 'plan', 'CmdOrCtrl+1'),
         item('Run', 'run', 'CmdOrCtrl+2'),
         item('Review', 'review', 'CmdOrCtrl+3'),

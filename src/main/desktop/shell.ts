@@ -1,6 +1,6 @@
 // What the service may have the main thread do.
 
-import { type BrowserWindow, clipboard, dialog, Notification } from 'electron';
+import { app, type BrowserWindow, clipboard, dialog, Notification } from 'electron';
 import { showMenu } from './menu.ts';
 import type { RunNotice, Service, Shell } from './service/protocol.ts';
 import { setTheme } from './window.ts';
@@ -19,6 +19,13 @@ export function openShell(window: BrowserWindow, open: Service['open']): Shell {
     );
   }
 
+  function askForAttention(): void {
+    if (window.isDestroyed() || window.isFocused()) return;
+    if (app.dock) app.dock.bounce();
+    else window.flashFrame(true);
+  }
+  window.on('focus', () => window.flashFrame(false));
+
   const shell: Shell = {
     async push(name, payload) {
       if (!window.isDestroyed()) window.webContents.send(`push:${name}`, payload);
@@ -36,11 +43,14 @@ export function openShell(window: BrowserWindow, open: Service['open']): Shell {
       setTheme(theme);
       showMenu(shell);
     },
+    setBadge: async (count) => void app.setBadgeCount(count),
     refreshMenu: async () => showMenu(shell),
     async notify(notice) {
-      if (!Notification.isSupported()) return;
+      if (!Notification.isSupported()) return askForAttention();
       const notification = new Notification({ title: notice.title, body: notice.body });
       notification.on('click', () => showRun(notice));
+      // macOS shows none for an app that is not signed.
+      notification.on('failed', askForAttention);
       shown.get(notice.runId)?.close();
       shown.set(notice.runId, notification);
       notification.show();

@@ -55,7 +55,7 @@ export async function mergeOver(store: Store, base: string, ours: string, theirs
   return mergePair(store, left, right);
 }
 
-/** The change `from` → `to` made again on another commit, with markers where the two conflict. */
+/** The change `from` → `to` made again on another commit, with markers where the two conflict. It is always the same commit. */
 export function replayChange(
   store: Store,
   runId: string,
@@ -64,7 +64,13 @@ export function replayChange(
 ): Promise<{ commit: string; conflicts: string[] }> {
   return explainingDiskErrors(async () => {
     const { tree, conflicts } = await mergeOver(store, from, onto, to);
-    const commit = await commitTree(store, tree, [onto], 'The earlier change, merged in');
+    const commit = await commitTree(
+      store,
+      tree,
+      [onto],
+      'The earlier change, merged in',
+      await datesAfter(store, [onto]),
+    );
     for (const each of [to, commit]) await pin(store, runRefs(runId), each);
     return { commit, conflicts };
   });

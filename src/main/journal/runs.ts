@@ -5,14 +5,18 @@ export function insertRun(db: Db, id: string, project: string): void {
   db.prepare('INSERT INTO runs (id, project, epoch) VALUES (?, ?, 0)').run(id, project);
 }
 
-/** A project's runs, newest first, each with the position of its last event. */
-export function selectRunPositions(db: Db, project: string, limit = -1): { id: string; position: number }[] {
+/** The runs of a project or of all, newest first, each with the position of its last event. */
+export function selectRunPositions(
+  db: Db,
+  project: string | undefined,
+  limit = -1,
+): { id: string; position: number }[] {
   return db
-    .prepare<[string, number], { id: string; position: number }>(
+    .prepare<object, { id: string; position: number }>(
       `SELECT id, (SELECT max(number) FROM events WHERE run_id = runs.id) AS position
-       FROM runs WHERE project = ? ORDER BY number DESC LIMIT ?`,
+       FROM runs WHERE :project IS NULL OR project = :project ORDER BY number DESC LIMIT :limit`,
     )
-    .all(project, limit);
+    .all({ project: project ?? null, limit });
 }
 
 /** Newest first. */
@@ -31,6 +35,18 @@ export function selectRunIds(
     )
     .pluck()
     .all({ project, prefix, limit, drafting: drafting === undefined ? null : Number(drafting) });
+}
+
+/** The runs of a chain of follow-ups, oldest first. `thread` is the id of its first. */
+export function selectThread(db: Db, project: string, thread: string): string[] {
+  return db
+    .prepare<object, string>(
+      `SELECT id FROM runs WHERE project = :project AND (id = :thread OR :thread = (
+         SELECT body ->> '$.info.follows.thread' FROM events WHERE run_id = runs.id ORDER BY number LIMIT 1))
+       ORDER BY number`,
+    )
+    .pluck()
+    .all({ project, thread });
 }
 
 /** With its events, commands and slots. */

@@ -18,6 +18,7 @@ import { answerCommands } from './answer-commands.ts';
 import type { OwnerOptions, ReadyRun, RunBody, RunContext, RunEnding } from './context.ts';
 import { openGate } from './gate.ts';
 import { logEvents, writeLog } from './log.ts';
+import { notifyOfRun } from './notify.ts';
 import { tidyUp } from './recover.ts';
 import { runLeaf } from './run-leaf.ts';
 import { loadSpendHistory } from './spend-history.ts';
@@ -60,6 +61,7 @@ export function driveRun(
 
   async function drive(): Promise<Run> {
     await using _lease = recorder;
+    await using _notices = notifyOfRun(engine, recorder);
     await mkdir(runDir(engine.home, id), { recursive: true, mode: 0o700 });
     writeLog(engine.home, id, 'this process owns the run');
     using _log = logEvents(engine.home, recorder);

@@ -84,9 +84,14 @@ export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked:
   const hasNetwork =
     !isCheck(request.leaf) && run.tasks.get(request.leaf.taskId)?.messages.some(({ network }) => network);
   const session = sessionId === undefined ? undefined : { id: sessionId, spent: sessionSpend(run, sessionId) };
+  // A session that has had the images would pay for them again with every call.
+  const hasImages =
+    hasReplied(leaf, sessionId) ||
+    (request.leaf.purpose !== 'task' && hasReplied(run.leaves.get(request.leaf.origin ?? ''), sessionId));
+  const images = hasImages ? undefined : call.images;
   return {
     ...request,
-    call: { ...call, agent: hasNetwork ? { ...agent, network: true } : agent, session, prompt: prompt() },
+    call: { ...call, agent: hasNetwork ? { ...agent, network: true } : agent, session, prompt: prompt(), images },
     place: onTopOf(place, keepsWork ? leaf?.attempts.findLast(({ change }) => change)?.change : undefined),
   };
 }

@@ -104,7 +104,7 @@ export async function findRunId(engine: Engine, name: string, project?: string, 
   }
   throw new FanfoldError('not_found', {
     message: `${project ? `${project} has` : 'There are'} no runs ${drafting === false ? 'of a plan or script ' : ''}yet.`,
-    next: 'Start one with `fanfold run FILE`, or list those of every repository with `fanfold runs --all`.',
+    next: 'Start one with `fanfold do` or `fanfold run`, or list those of every repository with `fanfold runs --all`.',
   });
 }
 

@@ -60,3 +60,8 @@ export function windowDir(): string {
 export function notesFile(home: string, runId: string): string {
   return join(runDir(home, runId), 'review.json');
 }
+
+/** What is known of each run without reading it. It can be deleted at any time. */
+export function summariesFile(home: string): string {
+  return join(home, 'summaries.json');
+}

@@ -68,7 +68,12 @@ function repairRequest(
   ].join('\n\n');
   if (!last.sessionId) {
     const repair = { ...leaf, ...identity, start: undefined };
-    return { ...request, leaf: repair, call: { ...call, prompt: restate, attachments: [] }, place: { kind: 'empty' } };
+    return {
+      ...request,
+      leaf: repair,
+      call: { ...call, prompt: restate, attachments: [], images: undefined },
+      place: { kind: 'empty' },
+    };
   }
   const prompt = `Your answer does not fit the required schema: ${error}.\n\nThe work is done, so change no files. Reply with the corrected JSON alone.`;
   return {

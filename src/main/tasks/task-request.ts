@@ -38,7 +38,9 @@ export async function taskRequest(context: TaskContext, work: TaskWork): Promise
     const store = storeOf(engine, project);
     const combined = await combineCode(engine, run, project, dependencyIdsOf(task));
     const { commit } = combined;
-    const { carries, id: runId } = run.info;
+    const runId = run.info.id;
+    // A task that builds on another has that change from it, and perhaps rewritten.
+    const carries = commit === baseOf(run, project) ? run.info.carries : undefined;
     const { commit: from, conflicts: own } = carries ? await replayChange(store, runId, carries, commit) : combined;
     const conflicts = [...new Set([...own, ...(carries?.conflicts ?? [])])];
     if (conflicts.length > 0) call = toldToResolve(call, dependencyIdsOf(task), conflicts);

@@ -8,10 +8,11 @@ import type { Json, JsonObject } from '../../shared/json.ts';
 import { DEFAULT_REVIEWER } from '../../shared/plan/checks.ts';
 import type { DependencyText } from '../../shared/plan/dep-context.ts';
 import { isCut } from '../../shared/plan/dep-context.ts';
+import type { AgentTask } from '../../shared/plan/plan.ts';
 import { taskPrompt } from '../../shared/plan/task-prompt.ts';
 import type { TemplateScope } from '../../shared/plan/template.ts';
 import { expandCommand, referencesIn } from '../../shared/plan/template.ts';
-import type { Change, RunInfo, ScriptCall } from '../../shared/run/model/events.ts';
+import type { Change, RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/events.ts';
 import { findTask, tasksOf } from '../../shared/run/model/graph.ts';
 import { asItStands } from '../../shared/run/model/past-results.ts';
 import { attemptsOf, changeOf } from '../../shared/run/model/select.ts';
@@ -24,6 +25,7 @@ import { receiptOf } from '../../shared/run/views/report.ts';
 import type { Job } from '../executor/executor.ts';
 import { attach, attachmentMark } from '../executor/executor.ts';
 import { runDir } from '../storage/data-folder.ts';
+import { readImage } from '../storage/images.ts';
 import type { Checks } from './checked-answer.ts';
 import type { TaskContext } from './context.ts';
 
@@ -68,7 +70,8 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
   const limit = run.info.contextLimit;
   const texts = spec.literal ? [] : dependencyTexts(run, spec.depends_on);
   const promptWith = (dependencies: DependencyText[]): string =>
-    spec.literal ? spec.prompt : taskPrompt(spec, scope, dependencies, limit);
+    spec.literal ? literalPrompt(spec) : taskPrompt(spec, scope, dependencies, limit);
+  const images = spec.images?.map((name) => readImage(context.engine.home, run.info.id, name));
   const cut = new Map(texts.flatMap(({ text }) => (isCut(text, limit) ? [[text, attach(text, 'txt')]] : [])));
   const withFiles = texts.map((each) => {
     const attachment = cut.get(each.text);
@@ -80,6 +83,7 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
       kind: 'agent',
       agent: agentNamed(context.agents, spec.agent),
       prompt: promptWith(withFiles),
+      images: images && (await Promise.all(images)),
       schema: spec.schema,
       attachments: [...cut.values()],
     },
@@ -87,9 +91,11 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
     identity: {
       label,
       prompt: spec.mends ? String(spec.verify) : promptWith(texts),
-      also: texts.flatMap(({ text }) => (cut.has(text) ? text : [])),
+      also: [...texts.flatMap(({ text }) => (cut.has(text) ? text : [])), ...(spec.images ?? [])],
     },
-    continues: spec.call ? namedSession(run, spec.call) : await sessionToContinue(context, taskId, spec.continue),
+    continues: spec.call
+      ? namedSession(run, spec.call)
+      : (followedSession(spec) ?? (await sessionToContinue(context, taskId, spec.continue))),
     accepts: spec.accepts,
     reserveTokens: spec.reserve_tokens,
     checks: { verify, retries: spec.retries, review: spec.review },
@@ -98,6 +104,14 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
       judge: spec.judge ?? DEFAULT_REVIEWER,
     },
   };
+}
+
+function literalPrompt({ prompt, followUp }: TaskSpec & AgentTask): string {
+  return [followUp && !followUp.session && followUp.told, prompt, followUp?.news].filter(Boolean).join('\n\n');
+}
+
+function followedSession({ followUp }: TaskSpec): TaskWork['continues'] {
+  return followUp?.session && { sessionId: followUp.session.id, told: followUp.told };
 }
 
 /** The values of the task's templates. */

@@ -1,20 +1,24 @@
-import { Search } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { Search, SquarePen } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
 import type { Project } from '../../shared/project.ts';
 import { AgentsView } from '../agents/agents-view.tsx';
+import { HomeView } from '../home/home-view.tsx';
+import { useNeedCount } from '../home/store.ts';
 import { PlanView } from '../plan/plan-view.tsx';
+import { openPlan } from '../plan/store/files.ts';
 import { ReviewView } from '../review/review-view.tsx';
 import { useViewerLoading } from '../review/viewer.tsx';
 import { RunView } from '../run/run-view.tsx';
 import { navigate, useNavigation, VIEWS } from '../state/navigation.ts';
+import { showOverlay } from '../state/overlay.ts';
 import { useOpened } from '../state/project.ts';
-import { IconButton } from '../ui/button.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { Toasts } from '../ui/toast.tsx';
 import { TopBarSlot } from '../ui/top-bar-actions.tsx';
 import { ErrorBoundary } from './error-boundary.tsx';
 import { Logo } from './logo.tsx';
-import { Overlays, showOverlay } from './overlays.tsx';
+import { Overlays } from './overlays.tsx';
 import { ProjectMenu } from './project-menu.tsx';
 
 import { Welcome } from './welcome.tsx';
@@ -22,19 +26,24 @@ import { Welcome } from './welcome.tsx';
 export function App(): ReactNode {
   const loaded = useOpened((opened) => opened.loaded);
   const project = useOpened((opened) => opened.project);
+  const isHome = useNavigation(({ view }) => view === 'home');
   return (
     <>
-      {loaded && (project ? <Shell key={project.folder} project={project} /> : <Welcome />)}
+      {loaded && (project || isHome ? <Shell key={project?.folder} project={project} /> : <Welcome />)}
       <Overlays />
       <Toasts />
     </>
   );
 }
 
-function Shell({ project }: { project: Project }): ReactNode {
+/** Without a project it shows only the home view. Any other leads to the welcome screen. */
+function Shell({ project }: { project: Project | undefined }): ReactNode {
   const view = useNavigation((navigation) => navigation.view);
   const [slot, setSlot] = useState<HTMLElement | null>(null);
+  const needs = useNeedCount();
+  const views = VIEWS.map((each) => (each.value === 'home' && needs > 0 ? { ...each, count: needs } : each));
   useViewerLoading();
+  usePlanAskedFor();
   return (
     <div className="flex h-full flex-col">
       <header className="grid h-12 shrink-0 grid-cols-[1fr_auto_1fr] items-center gap-4 border-b bg-panel px-3.5">
@@ -43,7 +52,11 @@ function Shell({ project }: { project: Project }): ReactNode {
             <Logo className="size-5" />
             Fanfold
           </h1>
-          <ProjectMenu project={project} />
+          {project ? (
+            <ProjectMenu project={project} />
+          ) : (
+            <Button onClick={() => navigate({ view: 'plan' })}>Open a repository…</Button>
+          )}
           <IconButton
             icon={Search}
             label="Command palette"
@@ -51,15 +64,23 @@ function Shell({ project }: { project: Project }): ReactNode {
             className="-ml-1.5"
             onClick={() => showOverlay('palette')}
           />
+          <IconButton
+            icon={SquarePen}
+            label="Write a prompt"
+            aria-keyshortcuts="Control+N"
+            className="-ml-2.5"
+            onClick={() => showOverlay('compose')}
+          />
         </div>
         <nav aria-label="Views">
-          <Segmented label="View" value={view} options={VIEWS} onChange={(chosen) => navigate({ view: chosen })} />
+          <Segmented label="View" value={view} options={views} onChange={(chosen) => navigate({ view: chosen })} />
         </nav>
         <div ref={setSlot} data-commands className="flex items-center justify-end gap-2" />
       </header>
       <main className="flex min-h-0 grow basis-0">
         <TopBarSlot value={slot}>
           <ErrorBoundary key={view}>
+            {view === 'home' && <HomeView />}
             {view === 'plan' && <PlanView />}
             {view === 'run' && <RunView />}
             {view === 'agents' && <AgentsView />}
@@ -69,4 +90,12 @@ function Shell({ project }: { project: Project }): ReactNode {
       </main>
     </div>
   );
+}
+
+/** Lets a view send the person to a plan without knowing the editor. */
+function usePlanAskedFor(): void {
+  const file = useNavigation(({ plan }) => plan);
+  useEffect(() => {
+    if (file !== undefined) void openPlan(file).then(() => navigate({ view: 'plan' }));
+  }, [file]);
 }

@@ -1,8 +1,12 @@
 // The dialogs that belong to no view.
 
 import type { ReactNode } from 'react';
-import { create } from 'zustand';
+import { Composer } from '../prompt/composer.tsx';
+import { DefaultsDialog } from '../prompt/defaults-dialog.tsx';
 import { useCommandsQuestion } from '../state/consent.ts';
+import type { Overlay } from '../state/overlay.ts';
+import { closeOverlay, showOverlay, useOverlay } from '../state/overlay.ts';
+import { useOpened } from '../state/project.ts';
 import { CommandList } from '../ui/command-list.tsx';
 import { FormDialog } from '../ui/form-dialog.tsx';
 import { IS_MAC } from '../ui/keys.tsx';
@@ -10,31 +14,26 @@ import { useWindowEvent } from '../ui/use-window-event.ts';
 import { Palette } from './palette.tsx';
 import { ShortcutsDialog } from './shortcuts-dialog.tsx';
 
-type Overlay = 'palette' | 'shortcuts';
-
-const useOverlay = create<{ shown?: Overlay }>(() => ({}));
-const close = (): void => useOverlay.setState({}, true);
-
-export function showOverlay(shown: Overlay): void {
-  // A view's own dialog has a question open, which the palette's actions would go around.
-  if (useOverlay.getState().shown || !document.querySelector('[data-modal]')) useOverlay.setState({ shown });
-}
+const KEYS: Record<string, Overlay> = { '/': 'shortcuts', k: 'palette', n: 'compose' };
 
 function onKeyDown(event: KeyboardEvent): void {
-  const overlay = event.key === '/' ? 'shortcuts' : event.key === 'k' ? 'palette' : undefined;
+  const overlay = KEYS[event.key];
   if (!overlay || event.defaultPrevented || !(IS_MAC ? event.metaKey : event.ctrlKey)) return;
   event.preventDefault();
-  if (useOverlay.getState().shown === overlay) close();
-  else showOverlay(overlay);
+  if (useOverlay.getState().shown === overlay && overlay !== 'compose') closeOverlay();
+  else void showOverlay(overlay);
 }
 
 export function Overlays(): ReactNode {
   const { shown } = useOverlay();
+  const folder = useOpened(({ project }) => project?.folder);
   useWindowEvent('keydown', onKeyDown);
   return (
     <>
-      {shown === 'palette' && <Palette onClose={close} onShortcuts={() => showOverlay('shortcuts')} />}
-      {shown === 'shortcuts' && <ShortcutsDialog onClose={close} />}
+      {shown === 'palette' && <Palette onClose={closeOverlay} onShortcuts={() => showOverlay('shortcuts')} />}
+      {shown === 'shortcuts' && <ShortcutsDialog onClose={closeOverlay} />}
+      {shown === 'compose' && folder && <Composer key={folder} onClose={closeOverlay} />}
+      {shown === 'defaults' && folder && <DefaultsDialog key={folder} onClose={closeOverlay} />}
       <CommandsDialog />
     </>
   );

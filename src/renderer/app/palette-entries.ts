@@ -5,6 +5,7 @@ import { useEditor } from '../plan/store/editor.ts';
 import { openPlan, stemOf } from '../plan/store/files.ts';
 import { request } from '../state/bridge.ts';
 import { navigate, useNavigation, VIEWS } from '../state/navigation.ts';
+import { showOverlay } from '../state/overlay.ts';
 import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';
 import { baseName } from '../ui/base-name.ts';
 
@@ -38,10 +39,12 @@ export function ownEntries(showShortcuts: () => void): Entry[] {
   const views = VIEWS.map(({ value: view, label }, index) => ({
     group: 'Views',
     label: `Go to ${label}`,
-    keys: `Control+${index + 1}`,
+    keys: view === 'home' ? 'Control+Shift+H' : `Control+${index}`,
     run: () => navigate({ view }),
   }));
   const general: Omit<Entry, 'group'>[] = [
+    { label: 'Write a prompt…', keys: 'Control+N', run: () => showOverlay('compose') },
+    ...(project ? [{ label: 'Project defaults…', run: () => showOverlay('defaults') }] : []),
     { label: 'Open a repository…', keys: 'Control+O', run: browseProjects },
     ...recent
       .filter((folder) => folder !== project?.folder)

@@ -2,6 +2,7 @@ import { Menu } from '@base-ui/react/menu';
 import { ChevronDown } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Project } from '../../shared/project.ts';
+import { showOverlay } from '../state/overlay.ts';
 import { browseProjects, closeProject, reopenProject, useOpened } from '../state/project.ts';
 import { baseName } from '../ui/base-name.ts';
 
@@ -34,6 +35,9 @@ export function ProjectMenu({ project }: { project: Project }): ReactNode {
               </Menu.Item>
             ))}
             {others.length > 0 && <Menu.Separator className="my-1 border-t" />}
+            <Menu.Item className={ITEM} onClick={() => showOverlay('defaults')}>
+              Project defaults…
+            </Menu.Item>
             <Menu.Item className={ITEM} onClick={browseProjects}>
               Open a repository…
             </Menu.Item>

@@ -7,7 +7,9 @@ import { SidebarSection } from '../ui/sidebar.tsx';
 
 const SECTIONS: Record<string, Shortcut[]> = {
   Everywhere: [
+    [['Control+N'], 'Write a prompt, and run it'],
     [['Control+K'], 'Command palette'],
+    [['Control+Shift+H'], 'Home'],
     [['Control+1…4'], 'Plan, Run, Review, Agents'],
     [['Control+O'], 'Open a repository'],
     [['Control+S'], 'Save the plan or the agent'],

@@ -1,7 +1,9 @@
 import { FolderGit2, FolderOpen, LoaderCircle, type LucideIcon, Play } from 'lucide-react';
 import { type ReactNode, useTransition } from 'react';
+import { navigate } from '../state/navigation.ts';
 import { browseProjects, openDemo, reopenProject, useOpened } from '../state/project.ts';
 import { baseName } from '../ui/base-name.ts';
+import { TextButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
@@ -9,7 +11,7 @@ import { SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
 import { Logo } from './logo.tsx';
 
 export function Welcome(): ReactNode {
-  const { recent, problem } = useOpened();
+  const { recent, hasRuns, problem } = useOpened();
   const [isStartingDemo, startDemo] = useTransition();
   return (
     <main className="flex h-full overflow-y-auto">
@@ -18,7 +20,7 @@ export function Welcome(): ReactNode {
           <Logo className="size-12" />
           <h1 className="font-semibold text-3xl tracking-tight">Fanfold</h1>
           <p className="text-lg text-muted">
-            Draw a plan, watch a team of coding agents work on it, and apply what you like.
+            Type a prompt or draw a plan, watch coding agents work on it, and apply what you like.
             <br />
             Each works in its own clone, so your repository is untouched until then.
           </p>
@@ -38,6 +40,11 @@ export function Welcome(): ReactNode {
             A sample plan on a scratch repository. It needs no agent and no account.
           </Choice>
         </div>
+        {hasRuns && (
+          <TextButton className="self-center" onClick={() => navigate({ view: 'home' })}>
+            Back to your runs
+          </TextButton>
+        )}
         {recent.length > 0 && (
           <SidebarSection title="Recent">
             <SidebarList>

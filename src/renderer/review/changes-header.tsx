@@ -10,7 +10,7 @@ import { KeysHelp } from './keys.tsx';
 import { StageChip } from './result-list.tsx';
 import type { Changes } from './use-changes.ts';
 
-const DIFF_STYLES: { value: DiffStyle; label: string }[] = [
+export const DIFF_STYLES: { value: DiffStyle; label: string }[] = [
   { value: 'unified', label: 'Unified' },
   { value: 'split', label: 'Split' },
 ];

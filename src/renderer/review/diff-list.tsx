@@ -42,7 +42,7 @@ interface DiffListProps {
   /** The task whose agent would get a comment on a file. */
   authorOf: (path: string) => string | undefined;
   readSide: ReadSide;
-  ref: Ref<DiffListHandle>;
+  ref?: Ref<DiffListHandle>;
 }
 
 const ROOM_FOR_A_COMMENT = 160;

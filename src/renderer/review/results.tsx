@@ -21,9 +21,11 @@ import { ChangesHeader } from './changes-header.tsx';
 import type { DiffListHandle, DiffStyle } from './diff-list.tsx';
 import { CombinedEvidence, Evidence } from './evidence.tsx';
 import { FileTree } from './file-tree.tsx';
+import { FollowUpBox } from './follow-up-box.tsx';
 import { ResultList, RunChooser } from './result-list.tsx';
 import { SendComments } from './send-comments.tsx';
 import { Summary } from './summary.tsx';
+import { ThreadChanges, ThreadList } from './thread.tsx';
 import { useTicks } from './ticks.ts';
 import { TryIt } from './try-it.tsx';
 import { useChanges } from './use-changes.ts';
@@ -90,9 +92,14 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
 
   const revision = revisions.find(({ number }) => number === comparison?.revision) ?? standing;
   const isOther = revision !== standing;
+  // Any navigation, also to the row that is chosen already, leaves the thread's diff.
+  const place = useNavigation();
+  const [threadShownAt, setThreadShownAt] = useState<object>();
+  const isThread = threadShownAt === place;
   const list = (
     <Sidebar label="Results and files">
       <RunChooser run={run} />
+      <ThreadList run={run} isWhole={isThread} onWhole={() => setThreadShownAt(place)} />
       <ResultList
         run={journaled}
         tasks={listed}
@@ -102,7 +109,7 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
         counts={counts.value}
         currentId={task?.id}
       />
-      {files && !isComparing && (
+      {files && !isComparing && !isThread && (
         <FileTree
           files={files}
           filter={filter}
@@ -113,6 +120,14 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
       )}
     </Sidebar>
   );
+  if (isThread) {
+    return (
+      <>
+        {list}
+        <ThreadChanges run={run} version={allVersions} onClose={() => setThreadShownAt(undefined)} />
+      </>
+    );
+  }
   if (isComparing) {
     return (
       <>
@@ -124,32 +139,41 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
   return (
     <>
       {list}
-      <section aria-label="Changes" className="flex min-w-0 grow flex-col">
-        <ChangesHeader run={journaled} task={live} changes={changes} diffStyle={diffStyle} onDiffStyle={setDiffStyle} />
-        {drawn && drawn.length > 0 && (
-          <Viewer
-            key={`${version} ${comparison?.revision} ${comparison?.since}`}
-            ref={diffList}
-            files={drawn}
+      <div className="flex min-w-0 grow flex-col">
+        <section aria-label="Changes" className="flex min-h-0 grow flex-col">
+          <ChangesHeader
+            run={journaled}
+            task={live}
+            changes={changes}
             diffStyle={diffStyle}
-            canChoose={!comparison}
-            protectedFiles={changes.latest?.protectedFiles ?? []}
-            authorOf={authorOf}
-            readSide={readSide}
+            onDiffStyle={setDiffStyle}
           />
-        )}
-        {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={shownTasks.length > 0} />}
-        {!files && !drawn?.length && !shown.problem && <Loading>Reading the changes</Loading>}
-        {shown.problem && (
-          <EmptyState
-            icon={CircleX}
-            title="Could not read the changes"
-            action={<Button onClick={shown.refresh}>Try again</Button>}
-          >
-            {explain(shown.problem)}
-          </EmptyState>
-        )}
-      </section>
+          {drawn && drawn.length > 0 && (
+            <Viewer
+              key={`${version} ${comparison?.revision} ${comparison?.since}`}
+              ref={diffList}
+              files={drawn}
+              diffStyle={diffStyle}
+              canChoose={!comparison}
+              protectedFiles={changes.latest?.protectedFiles ?? []}
+              authorOf={authorOf}
+              readSide={readSide}
+            />
+          )}
+          {files?.length === 0 && <NoFiles isFiltered={shown.value?.length !== 0} hasTasks={shownTasks.length > 0} />}
+          {!files && !drawn?.length && !shown.problem && <Loading>Reading the changes</Loading>}
+          {shown.problem && (
+            <EmptyState
+              icon={CircleX}
+              title="Could not read the changes"
+              action={<Button onClick={shown.refresh}>Try again</Button>}
+            >
+              {explain(shown.problem)}
+            </EmptyState>
+          )}
+        </section>
+        <FollowUpBox run={run} shownId={task?.id} />
+      </div>
       <Sidebar label="About this result" side="right">
         <ApplyPanel run={journaled} task={live} changes={changes} check={check} />
         <ApplyRecord run={run} />

@@ -1,9 +1,11 @@
 import { CircleX, GitCompareArrows } from 'lucide-react';
 import { type ReactNode, useCallback } from 'react';
+import { asItStands } from '../../shared/run/model/past-results.ts';
 import { attemptsOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { waitsFor } from '../../shared/run/model/task.ts';
 import { codeOf } from '../../shared/run/rules/selected-tasks.ts';
+import { FirstSteps } from '../state/first-steps.tsx';
 import { navigate } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
 import { useAnswer } from '../state/use-answer.ts';
@@ -11,9 +13,11 @@ import { explain } from '../ui/advice.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
+import { FollowUpBox } from './follow-up-box.tsx';
 import { loadNotes } from './notes.ts';
 import { RunChooser } from './result-list.tsx';
 import { Results } from './results.tsx';
+import { ThreadList } from './thread.tsx';
 
 export function ReviewView(): ReactNode {
   useRunFeed();
@@ -29,9 +33,9 @@ export function ReviewView(): ReactNode {
     );
   }
   if (list.runs?.length !== 0) return <Loading>Reading the run</Loading>;
-  const toPlan = <Button onClick={() => navigate({ view: 'plan' })}>Draw a plan</Button>;
+
   return (
-    <EmptyState icon={GitCompareArrows} title="Nothing to review yet" action={toPlan}>
+    <EmptyState icon={GitCompareArrows} title="Nothing to review yet" action={<FirstSteps />}>
       When a task changes files, its patch waits here until you apply it.
     </EmptyState>
   );
@@ -54,16 +58,20 @@ function Review({ run }: { run: Run }): ReactNode {
       <>
         <Sidebar label="Results and files">
           <RunChooser run={run} />
+          <ThreadList run={run} />
         </Sidebar>
-        <EmptyState
-          icon={GitCompareArrows}
-          title={run.status === 'running' ? 'No changes yet' : 'This run changed no files'}
-          action={<Button onClick={() => navigate({ view: 'run' })}>Show the run</Button>}
-        >
-          {run.status === 'running'
-            ? 'Each task’s patch appears here as soon as the task ends.'
-            : 'Its tasks’ answers are in their transcripts. A task that runs in place makes no patch.'}
-        </EmptyState>
+        <div className="flex min-w-0 grow flex-col">
+          <EmptyState
+            icon={GitCompareArrows}
+            title={run.status === 'running' ? 'No changes yet' : 'This run changed no files'}
+            action={<Button onClick={() => navigate({ view: 'run' })}>Show the run</Button>}
+          >
+            {run.status === 'running'
+              ? 'Each task’s patch appears here as soon as the task ends.'
+              : 'Its tasks’ answers are in their transcripts. A task that runs in place makes no patch.'}
+          </EmptyState>
+          <FollowUpBox run={asItStands(run)} />
+        </div>
       </>
     );
   }

@@ -1,15 +1,16 @@
 import { SendHorizontal } from 'lucide-react';
-import { type FormEvent, type KeyboardEvent, type ReactNode, useState } from 'react';
+import type { FormEvent, KeyboardEvent, ReactNode } from 'react';
 import type { TaskState } from '../../shared/run/model/state.ts';
 import { questionOf } from '../../shared/run/model/task.ts';
 import { sendMessage } from '../state/send.ts';
+import { useTyped } from '../state/typed.ts';
 import { IconButton } from '../ui/button.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { keepOpen, type TaskProps } from './panes.ts';
 
 /** Sends the task's agent an answer, feedback or a change of course. */
 export function MessageBox({ run, task }: TaskProps): ReactNode {
-  const [text, setText] = useState('');
+  const [text, setText] = useTyped(`message ${run.info.id} ${task.id}`);
   const [isSending, act] = useAction();
   const canSend = text.trim() !== '' && !isSending;
 

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { countedTasks } from '../../shared/run/model/graph.ts';
 import { taskStatus } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { waitsFor } from '../../shared/run/model/task.ts';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Loading } from '../ui/empty-state.tsx';
 import { usePanes } from './panes.ts';
@@ -27,10 +28,10 @@ export function PaneGrid({ run }: { run: Run }): ReactNode {
   const width = `max(15rem, (100% - ${columns * GAP_PX}px) / ${columns})`;
   return (
     <div
-      // A few panes shrink to fit the smallest window. Many scroll anyway, and keep room to be read, as candidates need.
+      // A few panes shrink to fit the smallest window. Many scroll anyway, and keep room to be read, as candidates and questions need.
       className={classes(
         'grid size-full overflow-y-auto',
-        tasks.some(({ candidates }) => candidates)
+        tasks.some((task) => task.candidates || waitsFor(task, 'answer'))
           ? 'auto-rows-[minmax(19rem,1fr)]'
           : tasks.length > 6
             ? 'auto-rows-[minmax(13rem,1fr)]'

@@ -1,8 +1,11 @@
 // What the person has opened, enlarged and folded in the run on show.
 
 import { create } from 'zustand';
+import { taskStatus } from '../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { failedOrStopped, isGroup } from '../../shared/run/model/task.ts';
 import { useNavigation } from '../state/navigation.ts';
+import { useShownRun } from '../state/runs.ts';
 
 export interface TaskProps {
   run: Run;
@@ -27,6 +30,15 @@ export const usePanes = create<Panes>(initial);
 
 useNavigation.subscribe((now, before) => {
   if (now.view !== before.view || now.runId !== before.runId) usePanes.setState(initial(), true);
+});
+
+// A pane that vanished would take its Retry along, and put the next task's Stop under the pointer.
+useShownRun.subscribe(({ run }, { run: before }) => {
+  if (!run || !before || run.info.id !== before.info.id || run.tasks === before.tasks) return;
+  for (const task of run.tasks.values()) {
+    const was = failedOrStopped(task) && before.tasks.get(task.id);
+    if (was && !isGroup(was) && taskStatus(before, was) === 'running') keepOpen(task.id);
+  }
 });
 
 function toggled(ids: readonly string[], id: string): string[] {

@@ -1,18 +1,22 @@
-import { GitCompareArrows, Play, Square } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { FileOutput, GitCompareArrows, Play, Square } from 'lucide-react';
+import { type ReactNode, useEffect, useState } from 'react';
 import { changeOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { isUnapproved } from '../../shared/run/rules/approvals.ts';
 import { tasksToReopen } from '../../shared/run/rules/resume.ts';
 import { needsOf } from '../../shared/run/views/needs.ts';
-import { navigate } from '../state/navigation.ts';
-import { Button } from '../ui/button.tsx';
+import { request } from '../state/bridge.ts';
+import { navigate, useNavigation } from '../state/navigation.ts';
+import { Button, IconButton } from '../ui/button.tsx';
+import { orToast, toast } from '../ui/toast.tsx';
 import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { BudgetDialog, type BudgetPurpose } from './budget-dialog.tsx';
 import { stop } from './task-buttons.tsx';
 
 export function RunActions({ run }: { run: Run }): ReactNode {
-  const [asking, setAsking] = useState<BudgetPurpose>();
+  const [asking, setAsking] = useState<BudgetPurpose | undefined>(() => useNavigation.getState().dialog);
+  // It has been asked for once, and not for each return to this view.
+  useEffect(() => void useNavigation.setState({ dialog: undefined }), []);
   const tasks = [...run.tasks.values()];
   const isLive = run.status === 'running';
   const canResume = !isLive && !isUnapproved(run) && (run.status !== 'completed' || tasksToReopen(run).length > 0);
@@ -20,8 +24,22 @@ export function RunActions({ run }: { run: Run }): ReactNode {
   const canStop = isLive || waitsForPerson || (!isUnapproved(run) && ['waiting', 'interrupted'].includes(run.status));
   const hasLimit = run.budget.max_tokens !== undefined || run.budget.max_usd !== undefined;
   const hasChanges = tasks.some((task) => changeOf(run, task)?.patch);
+
+  async function saveAsPlan(): Promise<void> {
+    const { file } = await request('run.save', { runId: run.info.id });
+    toast('Saved as a plan', file);
+    navigate({ plan: file });
+  }
+
   return (
     <TopBarActions>
+      {!run.info.drafting && (
+        <IconButton
+          icon={FileOutput}
+          label="Save as a plan"
+          onClick={() => orToast('Could not save the plan', saveAsPlan)}
+        />
+      )}
       {hasChanges && (
         <Button
           variant={run.status === 'completed' ? 'primary' : 'default'}

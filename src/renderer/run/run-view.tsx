@@ -3,9 +3,9 @@ import { type ReactNode, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import type { Run } from '../../shared/run/model/state.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
-import { navigate, useNavigation } from '../state/navigation.ts';
+import { FirstSteps } from '../state/first-steps.tsx';
+import { useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
-import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Failure, Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
@@ -19,6 +19,7 @@ import { RunHeader } from './run-header.tsx';
 import { RunList } from './run-list.tsx';
 import { RunTimeline } from './run-timeline.tsx';
 import { RunWarnings } from './run-warnings.tsx';
+import { SnapshotNotice } from './snapshot-notice.tsx';
 
 const OVERVIEWS = [
   { value: 'graph', label: 'Graph' },
@@ -44,10 +45,10 @@ function ShownRun(): ReactNode {
   if (run) return <RunDetails key={run.info.id} run={run} />;
   if (problem) return <Failure title="Could not read this run" problem={problem} />;
   if (isChosen || !isListed) return <Loading>Reading the run</Loading>;
-  const toPlan = <Button onClick={() => navigate({ view: 'plan' })}>Draw a plan</Button>;
+
   return (
-    <EmptyState icon={Play} title="No runs yet" action={toPlan}>
-      Run a plan to watch its agents here. A run that you start in a terminal shows up too.
+    <EmptyState icon={Play} title="No runs yet" action={<FirstSteps />}>
+      Run a prompt or a plan to watch its agents here. A run that you start in a terminal shows up too.
     </EmptyState>
   );
 }
@@ -75,6 +76,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
       </RunHeader>
       {awaitsApproval(run) && <ProposalBanner run={run} />}
       <RunWarnings run={run} />
+      <SnapshotNotice run={run} />
       <div className="relative min-h-0 grow">
         <Group orientation="vertical" disabled={isCovered}>
           <Panel defaultSize="33" minSize={90}>

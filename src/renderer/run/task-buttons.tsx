@@ -18,7 +18,14 @@ export async function stop(runId: string, taskId?: string): Promise<void> {
 export function StopButton({ run, task: { id, stage } }: TaskProps): ReactNode {
   if (stage !== 'started' && !(stage === 'pending' && run.status === 'running')) return null;
   return (
-    <Button size="small" aria-label={`Stop ${id}`} onClick={() => stop(run.info.id, id)}>
+    <Button
+      size="small"
+      aria-label={`Stop ${id}`}
+      onClick={() => {
+        if (stage === 'started') keepOpen(id);
+        void stop(run.info.id, id);
+      }}
+    >
       Stop
     </Button>
   );

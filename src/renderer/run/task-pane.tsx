@@ -158,15 +158,17 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
       )}
       <ChoiceNotice task={task} />
       {leafId && status === 'waiting' && !waitsFor(task, 'choice') && (
-        <div className="shrink-0 p-3 pt-1">
+        // It gives way to the box for the answer.
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
+        <div tabIndex={0} className="max-h-1/2 min-h-0 overflow-y-auto p-3 pt-1 -outline-offset-2">
           <Notice tone="warn" title={questionOf(task) ? 'The agent asks' : describeTask(run, task, now)}>
-            {said && <p className="max-h-24 overflow-y-auto text-ink">{said}</p>}
+            {said && <p className="text-ink">{said}</p>}
           </Notice>
         </div>
       )}
       {'problem' in task && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
-        <div tabIndex={0} className="max-h-2/5 shrink-0 overflow-y-auto p-3 -outline-offset-2">
+        <div tabIndex={0} className="max-h-2/5 min-h-0 overflow-y-auto p-3 -outline-offset-2">
           {status === 'failed' ? (
             <ProblemNotice title={`Failed: ${task.problem.code}`} problem={task.problem} />
           ) : (

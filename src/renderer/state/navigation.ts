@@ -2,6 +2,7 @@ import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 
 export const VIEWS = [
+  { value: 'home', label: 'Home' },
   { value: 'plan', label: 'Plan' },
   { value: 'run', label: 'Run' },
   { value: 'review', label: 'Review' },
@@ -16,7 +17,14 @@ interface Navigation {
   taskId?: string;
   /** Which of that task's candidates. */
   candidate?: number;
+  /** The dialog that the Run view opens with. */
+  dialog?: 'resume' | 'raise';
+  /** The plan that the Plan view is to open. */
+  plan?: string;
 }
+
+/** False after a reload, which comes back to where the page was. */
+export const IS_FIRST_LOAD = sessionStorage.getItem('navigation') === null;
 
 // Kept in the session's storage so that a reload comes back to the same place.
 export const useNavigation = create<Navigation>()(
@@ -27,5 +35,5 @@ export const useNavigation = create<Navigation>()(
 );
 
 export function navigate(to: Partial<Navigation>): void {
-  useNavigation.setState({ taskId: undefined, candidate: undefined, ...to });
+  useNavigation.setState({ taskId: undefined, candidate: undefined, dialog: undefined, plan: undefined, ...to });
 }

@@ -4,9 +4,9 @@ import type { Project } from '../../shared/project.ts';
 import type { Opened } from '../../shared/window/ipc.ts';
 import { toastError } from '../ui/toast.tsx';
 import { request } from './bridge.ts';
-import { navigate } from './navigation.ts';
+import { IS_FIRST_LOAD, navigate } from './navigation.ts';
 
-export const useOpened = create<Opened & { loaded: boolean }>(() => ({ loaded: false, recent: [] }));
+export const useOpened = create<Opened & { loaded: boolean }>(() => ({ loaded: false, recent: [], hasRuns: false }));
 
 /** The open project, for the views, which exist only while there is one. */
 export function useProject(): Project {
@@ -22,17 +22,18 @@ export function onProjectSwitch(forget: () => void): void {
 
 /** Reads the branch and the count of uncommitted files again. */
 export async function refreshProject(): Promise<void> {
-  const { project, recent, problem } = await request('project.current', {});
-  useOpened.setState((before) => ({ loaded: true, project, recent, problem: problem ?? before.problem }));
+  const { project, recent, hasRuns, problem } = await request('project.current', {});
+  if (!useOpened.getState().loaded && IS_FIRST_LOAD) navigate({ view: hasRuns && !problem ? 'home' : 'plan' });
+  useOpened.setState((before) => ({ loaded: true, project, recent, hasRuns, problem: problem ?? before.problem }));
 }
 
 /** Shows the project that a request opens, or why it could not. */
 async function switchProject(opening: Promise<Opened & { runId?: string }>): Promise<void> {
   const before = useOpened.getState().project;
   try {
-    const { project, recent, runId } = await opening;
+    const { project, recent, hasRuns, runId } = await opening;
     if (project?.folder !== before?.folder) navigate({ view: runId ? 'run' : 'plan', runId });
-    useOpened.setState({ project, recent, problem: undefined });
+    useOpened.setState({ project, recent, hasRuns, problem: undefined });
   } catch (error) {
     if (before) toastError('Could not open that folder', error);
     else useOpened.setState({ problem: toProblem(error) });

@@ -36,7 +36,7 @@ onProjectSwitch(() => {
   void showRunInProgress();
 });
 
-/** A window that opens on a run in progress shows it, unless a run or a view has been chosen by then. */
+/** A repository that is opened with a run in progress shows it, unless a run or a view has been chosen by then. */
 async function showRunInProgress(): Promise<void> {
   const folder = useOpened.getState().project?.folder;
   if (folder === undefined) return;

@@ -18,10 +18,12 @@ interface ButtonProps extends ComponentProps<'button'> {
 }
 
 export function Button(props: ButtonProps): ReactNode {
-  const { variant = 'default', size = 'medium', icon: Icon, className, children, ...rest } = props;
+  const { variant = 'default', size = 'medium', icon: Icon, className, children, onClick, ...rest } = props;
   return (
     <button
       type="button"
+      // The second click of a double click would repeat the action, or hit the button that has taken this one's place.
+      onClick={(event) => (event.detail > 1 ? event.preventDefault() : onClick?.(event))}
       className={classes(
         'inline-flex shrink-0 items-center justify-center whitespace-nowrap border disabled:opacity-50 aria-disabled:opacity-50',
         VARIANTS[variant],

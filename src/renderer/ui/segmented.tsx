@@ -6,7 +6,7 @@ import { classes } from './classes.ts';
 interface SegmentedProps<Value extends string> {
   label: string;
   value: Value;
-  options: readonly { value: Value; label: string }[];
+  options: readonly { value: Value; label: string; count?: number }[];
   onChange: (value: Value) => void;
   className?: string;
 }
@@ -28,6 +28,9 @@ export function Segmented<Value extends string>(props: SegmentedProps<Value>): R
           className="h-6.5 grow whitespace-nowrap rounded-md px-3 text-muted hover:text-ink data-pressed:bg-panel data-pressed:text-ink data-pressed:shadow-card dark:data-pressed:bg-selected"
         >
           {option.label}
+          {option.count !== undefined && (
+            <span className="ml-1.5 font-semibold text-warn tabular-nums">{option.count}</span>
+          )}
         </Toggle>
       ))}
     </ToggleGroup>

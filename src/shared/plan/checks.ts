@@ -5,7 +5,7 @@ import type { AgentTask } from './plan.ts';
 
 export const MAX_RETRIES = 20;
 export const MAX_REVIEW_ROUNDS = 20;
-const MAX_CANDIDATES = 16;
+export const MAX_CANDIDATES = 16;
 /** So a patch is sent back once. */
 export const DEFAULT_REVIEW_ROUNDS = 2;
 export const DEFAULT_REVIEWER = 'reviewer';

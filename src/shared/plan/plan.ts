@@ -66,6 +66,8 @@ export interface RunSettings extends FenceSettings {
   /** For the merged result of the whole run. `retries` is how often the coder may try to mend that. */
   verify?: Command;
   retries?: number;
+  /** Who mends it, if not the coder. */
+  mender?: string;
   /** For every `verify` of the run. */
   protect?: string[];
 }

@@ -47,7 +47,7 @@ export function withSpareReviewers(
 export function agentsCalledBy<Known extends Permissions>(
   tasks: readonly Task[],
   agents: readonly Known[],
-  { retries }: Pick<RunSettings, 'retries'>,
+  { retries, mender = DEFAULT_AGENT }: Pick<RunSettings, 'retries' | 'mender'>,
 ): Known[] {
   const called = new Set(
     tasks.flatMap((task) => {
@@ -57,7 +57,7 @@ export function agentsCalledBy<Known extends Permissions>(
       return [...authors, ...reviewers, judgeAgentOf(task)];
     }),
   );
-  if (retries) called.add(DEFAULT_AGENT);
+  if (retries) called.add(mender);
   return withFallbacks(
     agents.filter(({ name }) => called.has(name)),
     agents,

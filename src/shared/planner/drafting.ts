@@ -13,7 +13,7 @@ export interface Drafting {
   maxTasks: number;
   setup?: string;
   test?: string;
-  /** The file that the command line asked for. */
+  /** The file that the command line asked for, from the run's folder. */
   out?: string;
 }
 

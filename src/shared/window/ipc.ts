@@ -11,6 +11,8 @@ import type { TranscriptMatch } from '../transcript.ts';
 import { budget, leafId, nothing, offset, path, runId, taskId } from './arguments.ts';
 import type { EditorReplies } from './editor-requests.ts';
 import { editorRequests } from './editor-requests.ts';
+import type { PromptReplies } from './prompt-requests.ts';
+import { promptRequests } from './prompt-requests.ts';
 import type { Ticks } from './review.ts';
 import { ReviewNotes, ShownRange } from './review.ts';
 
@@ -51,6 +53,7 @@ const command = z.discriminatedUnion('type', [
 /** The arguments of each request. The main process parses them on arrival. */
 export const requests = {
   ...editorRequests,
+  ...promptRequests,
   'project.current': nothing,
   'project.browse': nothing,
   'project.reopen': z.strictObject({ folder: path }),
@@ -64,6 +67,10 @@ export const requests = {
   /** Answers once there is news, or with none after a while. The page asks when it is ready for more. */
   'run.update': z.strictObject({ runId, position: offset, hasNoOwner: z.boolean() }),
   'run.send': z.strictObject({ runId, command }),
+  /** Writes it as a new plan in the repository. */
+  'run.save': z.strictObject({ runId }),
+  'run.changedSince': z.strictObject({ runId }),
+  'run.again': z.strictObject({ runId }),
   'run.changedFiles': z.strictObject({ runId, leafId }),
   /** A page of each, so that all the panes need one request a frame. */
   'run.transcripts': z.strictObject({
@@ -77,6 +84,7 @@ export const requests = {
   'review.diff': result.extend({ firstOnly: z.boolean().optional(), candidate: candidate.optional() }),
   /** With `since`, what changed from that revision to this one. */
   'review.revision': z.strictObject({ runId, taskId, revision: offset, since: offset.optional() }),
+  'review.thread': z.strictObject({ runId }),
   'review.counts': z.strictObject({ runId }),
   'review.side': z.strictObject({ runId, taskId, blob: z.string().regex(/^[0-9a-f]{40,64}$/) }),
   'review.notes': z.strictObject({ runId }),
@@ -105,7 +113,7 @@ export const requests = {
   'review.copy': z.strictObject({ text: z.string().max(100_000) }),
 };
 
-export interface Replies extends EditorReplies {
+export interface Replies extends EditorReplies, PromptReplies {
   'project.current': Opened;
   'project.browse': Opened;
   'project.reopen': Opened;
@@ -117,6 +125,10 @@ export interface Replies extends EditorReplies {
   'run.start': { runId: string };
   'run.update': RunUpdate;
   'run.send': undefined;
+  'run.save': { file: string };
+  /** What the person has changed since its snapshot. */
+  'run.changedSince': { count: number; first: string[] };
+  'run.again': { runId: string };
   /** Absent unless the leaf is at work in a clone. */
   'run.changedFiles': { count?: number };
   /** `TranscriptPage[]` as JSON, because the bridge copies objects one field at a time. */
@@ -128,6 +140,7 @@ export interface Replies extends EditorReplies {
   'review.diff': string;
   /** `FileDiff[]` as JSON. */
   'review.revision': string;
+  'review.thread': string;
   'review.counts': Map<string, LineCount>;
   'review.side': Uint8Array;
   'review.notes': { notes: ReviewNotes; unticked: string[] };
@@ -158,15 +171,20 @@ export interface Pushes {
   'plan.changed': undefined;
   /** The person clicked a notification about this run. */
   'run.show': { runId: string };
+  /** How many runs need the person, in all repositories. */
+  'home.count': number;
 }
 
-export type MenuCommand = 'open' | 'close' | 'palette' | 'shortcuts' | 'plan' | 'run' | 'review' | 'agents';
+export type MenuCommand =
+  'open' | 'close' | 'palette' | 'shortcuts' | 'compose' | 'defaults' | 'home' | 'plan' | 'run' | 'review' | 'agents';
 
 /** What the window has open. */
 export interface Opened {
   project?: Project;
   /** Folders opened before, latest first. */
   recent: string[];
+  /** In any repository. */
+  hasRuns: boolean;
   /** Why the folder named on the command line could not be opened. */
   problem?: Problem;
 }

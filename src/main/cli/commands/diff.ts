@@ -16,15 +16,15 @@ import { resolveResult } from './find-run.ts';
 export async function diff(
   name: string,
   taskIds: string[],
-  options: CommonOptions & { stat?: boolean; all?: boolean; candidate?: number },
+  options: CommonOptions & { stat?: boolean; all?: boolean; candidate?: number; thread?: boolean },
 ): Promise<number> {
   using engine = await openEngine();
   const journaled = await readSettledRun(engine, await resolveResult(engine, name, options));
-  const { all, candidate } = options;
+  const { all, candidate, thread } = options;
   const { files, patch, conflicts, cautions, uncommitted } = await diffOf(
     engine,
     journaled,
-    { taskIds, all, candidate },
+    { taskIds, all, candidate, thread },
     !!options.json || !options.stat,
   );
   const run = asItStands(journaled);

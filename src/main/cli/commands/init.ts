@@ -13,7 +13,11 @@ export async function init(options: CommonOptions & { network?: boolean }): Prom
     ...result.kept.map((file) => `Kept ${here(file)}, which was there already`),
     ...result.notes,
   ];
-  const next = ['  fanfold doctor', `  fanfold run ${here(result.plan)} --arg goal="what you want changed"`];
+  const next = [
+    '  fanfold doctor',
+    '  fanfold do "what you want changed"',
+    `  fanfold run ${here(result.plan)} --arg goal="what you want changed"`,
+  ];
   if (options.json) printJson(result);
   else print(...lines, '', 'Next:', ...next);
   return EXIT.ok;

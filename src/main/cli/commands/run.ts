@@ -12,6 +12,7 @@ import { budgetOf, type LimitOptions } from './limits.ts';
 import { follow } from './run-to-end.ts';
 
 const SCRIPT_FILE = /\.m?[jt]s$/i;
+const OTHER_CODE = /\.(py|ipynb|rb|sh|bash|zsh|fish|ps1|bat|cmd|pl|php|lua|go|rs|java|kt|swift|c[jt]s|[jt]sx)$/i;
 
 interface RunOptions extends LimitOptions {
   arg?: Record<string, string>;
@@ -20,11 +21,20 @@ interface RunOptions extends LimitOptions {
   reuse?: string;
   rebase?: boolean;
   detach?: boolean;
+  approve?: string[];
 }
 
 export async function run(file: string, options: RunOptions): Promise<number> {
+  const { repo: folder = '.', arg: args = {}, concurrency, maxTasks, approve } = options;
+  if (OTHER_CODE.test(file)) {
+    throw new FanfoldError('bad_input', {
+      message: `${file} cannot be run: scripts are TypeScript or JavaScript (.ts, .mts, .js, .mjs), and plans YAML or JSON.`,
+      next: 'From another language, call `fanfold do --json`, or write a plan as JSON and run that.',
+    });
+  }
+  if (approve && SCRIPT_FILE.test(file))
+    throw new FanfoldError('bad_input', { message: 'A script has no approvals.', next: 'Leave out --approve.' });
   using engine = await openEngine();
-  const { repo: folder = '.', arg: args = {}, concurrency, maxTasks } = options;
   const common = {
     folder: resolve(folder),
     file: resolve(file),
@@ -35,7 +45,7 @@ export async function run(file: string, options: RunOptions): Promise<number> {
   const scriptArgs = Object.fromEntries(Object.entries(args).map(([key, text]) => [key, scriptArg(text)]));
   const request: Start = SCRIPT_FILE.test(file)
     ? { kind: 'script', ...common, args: scriptArgs }
-    : { kind: 'plan', ...common, args, maxTasks };
+    : { kind: 'plan', ...common, args, maxTasks, approve };
   return await follow(engine, options, await start(engine, request, { isAttached: !options.detach }));
 }
 

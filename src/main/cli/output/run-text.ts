@@ -37,6 +37,7 @@ import {
   taskActivity,
   wholeEvidence,
 } from '../../../shared/run/rules/checks.ts';
+import { followUpRefusal } from '../../../shared/run/rules/follow-ups.ts';
 import { lacksNetwork, revisionsOf, standingRevision } from '../../../shared/run/rules/revisions.ts';
 import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
 import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
@@ -172,14 +173,14 @@ export function spendLine(run: Run): string {
 }
 
 export function runReport(run: Run, paint: Paint): string[] {
-  const { id, name, source } = run.info;
+  const { id, name, source, follows } = run.info;
   const tasks = [...run.tasks.values()];
   const elapsed = formatDuration((run.status === 'running' ? Date.now() : run.updatedAt) - run.createdAt);
   const entry = (tone: Tone, title: string, text: string): string =>
     `${paint(tone, `${title}:`)} ${paint('plain', text.replaceAll('\n', '\n  '))}`;
   const sections = [
     [
-      `${paint('bold', name)}  ${statusLabel(needsResume(run) ? 'needs a resume' : run.status, paint)}  ${paint('dim', `run ${id} · ${elapsed}`)}`,
+      `${paint('bold', name)}  ${statusLabel(needsResume(run) ? 'needs a resume' : run.status, paint)}  ${paint('dim', `run ${id} · ${follows ? `follows ${follows.runId} · ` : ''}${elapsed}`)}`,
     ],
     taskTable(
       run,
@@ -242,6 +243,8 @@ function nextSteps(run: Run): [what: string, command: string][] {
   const { unapplied } = summarize(run);
   const steps: [string, string][] = [];
   if (unapplied > 0) steps.push(['Review', `fanfold diff ${id}`], ['Apply', `fanfold apply ${id}`]);
+  if (run.status === 'completed' && run.info.source.kind === 'plan' && !run.info.source.file && !followUpRefusal(run))
+    steps.push(['Follow up', `fanfold followup ${id} "…"`]);
   const tasks = [...run.tasks.values()];
   const [approval] = openApprovals(run);
   if (approval || awaitsApproval(run)) {

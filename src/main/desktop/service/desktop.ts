@@ -3,6 +3,7 @@ import type { Project } from '../../../shared/project.ts';
 import type { Args, Channel, Opened, Replies } from '../../../shared/window/ipc.ts';
 import { followMove } from '../../project/repository/moved-project.ts';
 import { describeProject } from '../../project/repository/project.ts';
+import { findRunId } from '../../reading/read-run.ts';
 import { RunHistory } from '../../reading/run-history.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { OwnRuns } from './own-runs.ts';
@@ -71,8 +72,10 @@ export class Desktop {
     if (this.#project === before) this.#project = now;
   }
 
-  opened(): Opened {
-    return { project: this.#project, recent: readRecent(), problem: this.#launchProblem };
+  async opened(): Promise<Opened> {
+    // The Run view reports a journal that cannot be read.
+    const hasRuns = await findRunId(this.engine, 'last').then(Boolean, () => false);
+    return { project: this.#project, recent: readRecent(), hasRuns, problem: this.#launchProblem };
   }
 
   #show(project: Project | undefined): void {

@@ -4,8 +4,10 @@ import { type Channel, requests } from '../../../shared/window/ipc.ts';
 import { agentsHandlers } from './agents.ts';
 import { checkRun } from './confine.ts';
 import type { Desktop, Handlers } from './desktop.ts';
+import { homeHandlers } from './home.ts';
 import { planHandlers } from './plan.ts';
 import { projectHandlers } from './project.ts';
+import { promptHandlers } from './prompt.ts';
 import { reviewHandlers } from './review.ts';
 import { runHandlers } from './run.ts';
 
@@ -15,6 +17,8 @@ const handlers: Handlers = {
   ...runHandlers,
   ...reviewHandlers,
   ...planHandlers,
+  ...promptHandlers,
+  ...homeHandlers,
 };
 
 /** A wait before these could let one overtake another, so their handlers call `checkRun` themselves. */

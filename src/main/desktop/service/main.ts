@@ -4,6 +4,7 @@ import { parentPort } from 'node:worker_threads';
 import { openEngine } from '../../storage/engine.ts';
 import { Desktop } from './desktop.ts';
 import { dispatch } from './dispatch.ts';
+import { countNeeds } from './home.ts';
 import { tellOfRuns } from './news.ts';
 import { connect, type Service, type Shell } from './protocol.ts';
 import { reviewWrites } from './review.ts';
@@ -16,6 +17,7 @@ const shell: Shell = connect<Shell>(parentPort, {
   async launch(folder) {
     desktop = new Desktop(await openEngine(), shell);
     void tellOfRuns(desktop);
+    void countNeeds(desktop);
     if (folder) await desktop.openAtLaunch(folder);
   },
   request: (channel, args) => dispatch(channel, args, desktop),

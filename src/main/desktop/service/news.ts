@@ -1,8 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration, plural } from '../../../shared/format.ts';
-import { findTask } from '../../../shared/run/model/graph.ts';
-import { isApproval, questionOf } from '../../../shared/run/model/task.ts';
-import { summarize } from '../../../shared/run/views/summary.ts';
+import { noticeOf } from '../../../shared/run/views/notice.ts';
 import { type RunNews, runNews } from '../../reading/run-news.ts';
 import type { Desktop } from './desktop.ts';
 
@@ -23,7 +20,8 @@ export async function tellOfRuns(desktop: Desktop): Promise<void> {
       if (Date.now() < (quietUntil.get(hold) ?? 0)) return;
       quietUntil.set(hold, Date.now() + QUIET_AFTER_HOLD_MS);
     }
-    void desktop.shell.notify({ ...wordsFor(news), folder, runId });
+    const { title, body } = noticeOf(news.run, news.event);
+    void desktop.shell.notify({ title, body, folder, runId });
   }
 
   for (;;) {
@@ -34,25 +32,4 @@ export async function tellOfRuns(desktop: Desktop): Promise<void> {
       await sleep(RETRY_MS);
     }
   }
-}
-
-// Some desktops read a body as markup, so names go only in the title.
-function wordsFor({ run, event }: RunNews): { title: string; body: string } {
-  const { name, status, done, tasks, unapplied } = summarize(run);
-  if (event?.type === 'run.proposed')
-    return { title: `${name} needs your approval`, body: 'An agent has proposed this run.' };
-  if (event?.type === 'task.waiting') {
-    const task = findTask(run, event.taskId);
-    const other = questionOf(task) ? 'has a question' : 'has candidates to choose from';
-    const need = isApproval(task) ? 'needs your approval' : other;
-    return { title: `${name}: ${task.id} ${need}`, body: 'It waits for your answer.' };
-  }
-  if (event?.type === 'agent.held') {
-    const { until = 0, code } = run.holds.get(event.agent) ?? {};
-    const title = `${name}: ${event.agent} ${code === 'outage' ? 'met an outage' : 'hit a rate limit'}`;
-    return { title, body: `Its tasks go on in ${formatDuration(until - Date.now())}.` };
-  }
-  const patches = unapplied > 0 ? `, ${plural(unapplied, 'patch', 'patches')} to review` : '';
-  const title = `${name} ${status === 'interrupted' ? 'was interrupted' : status}`;
-  return { title, body: `${done} of ${plural(tasks, 'task')} done${patches}.` };
 }

@@ -1,3 +1,5 @@
+import { homedir } from 'node:os';
+import { dirname } from 'node:path';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { createDemo } from '../../project/starters/demo.ts';
 import type { Handlers } from './desktop.ts';
@@ -10,7 +12,14 @@ export const projectHandlers: Handlers<'project'> = {
   },
 
   async 'project.browse'(_args, desktop) {
-    const folder = await desktop.shell.chooseToOpen({ title: 'Open a git repository', properties: ['openDirectory'] });
+    // Beside the last one. With no path, the dialog would open in Downloads.
+    const [latest] = readRecent();
+    const defaultPath = latest ? dirname(latest) : homedir();
+    const folder = await desktop.shell.chooseToOpen({
+      title: 'Open a git repository',
+      defaultPath,
+      properties: ['openDirectory'],
+    });
     if (folder) await desktop.open(folder);
     return desktop.opened();
   },
@@ -38,6 +47,6 @@ export const projectHandlers: Handlers<'project'> = {
     const demo = await createDemo(desktop.engine);
     await desktop.open(demo.folder);
     const { runId } = await desktop.ownRuns.start({ kind: 'plan', ...demo });
-    return { ...desktop.opened(), runId };
+    return { ...(await desktop.opened()), runId };
   },
 };

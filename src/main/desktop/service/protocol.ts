@@ -35,6 +35,7 @@ export interface Shell {
   setTheme(theme: Theme): Promise<void>;
   refreshMenu(): Promise<void>;
   notify(notice: RunNotice): Promise<void>;
+  setBadge(count: number): Promise<void>;
 }
 
 type Message = { id: number } & ({ name: string; args: unknown[] } | { reply: Reply<unknown> });

@@ -16,7 +16,7 @@ import { readUnticked } from '../../landing/results/ticks.ts';
 import { authorOfLine } from '../../landing/review/line-author.ts';
 import { keepNotes, readNotes } from '../../landing/review/notes.ts';
 import { commandToPaste, openFolder } from '../../landing/review/open-folder.ts';
-import { countLines, readResult, readRevision, readSide } from '../../landing/review/read-changes.ts';
+import { countLines, readResult, readRevision, readSide, readThreadDiff } from '../../landing/review/read-changes.ts';
 import { readTicks, tick, untickTasks } from '../../landing/review/ticking.ts';
 import { checkRun } from './confine.ts';
 import type { Desktop, Handlers } from './desktop.ts';
@@ -63,6 +63,11 @@ export const reviewHandlers: Handlers<'review'> = {
 
   'review.revision': async ({ runId, ...which }, desktop) =>
     JSON.stringify(await readRevision(desktop.engine, await readSettledRun(desktop.engine, runId), which)),
+
+  async 'review.thread'({ runId }, { engine }) {
+    await writes;
+    return JSON.stringify(await readThreadDiff(engine, await readSettledRun(engine, runId)));
+  },
 
   'review.counts': async ({ runId }, desktop) =>
     countLines(desktop.engine, await readSettledRun(desktop.engine, runId)),

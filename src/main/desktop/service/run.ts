@@ -1,8 +1,11 @@
+import { relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TranscriptPage } from '../../../shared/transcript.ts';
 import { countChangedFiles } from '../../landing/review/live-changes.ts';
+import { changedSinceSnapshot } from '../../landing/review/since-snapshot.ts';
+import { saveAsPlan } from '../../project/plans/plan-of-run.ts';
 import { projectFile } from '../../project/repository/project-paths.ts';
-import { awaitUpdate } from '../../reading/read-run.ts';
+import { awaitUpdate, readRun } from '../../reading/read-run.ts';
 import { readTranscript } from '../../reading/transcript/transcript.ts';
 import { searchTranscripts } from '../../reading/transcript/transcript-search.ts';
 import { transcriptText } from '../../reading/transcript/transcript-text.ts';
@@ -30,6 +33,19 @@ export const runHandlers: Handlers<'run'> = {
     awaitUpdate(engine, runId, known, AbortSignal.timeout(UPDATE_PATIENCE_MS)),
 
   'run.send': ({ runId, command }, { ownRuns }) => ownRuns.send(runId, command),
+
+  async 'run.save'({ runId }, { engine, project }) {
+    const run = await readRun(engine, runId);
+    const file = await saveAsPlan(engine.home, { ...run, info: { ...run.info, folder: project.folder } });
+    return { file: relative(project.folder, file).replaceAll(sep, '/') };
+  },
+
+  async 'run.changedSince'({ runId }, { engine, history }) {
+    const paths = await changedSinceSnapshot(engine, await history.read(runId));
+    return { count: paths.length, first: paths.slice(0, 3) };
+  },
+
+  'run.again': ({ runId }, { ownRuns }) => ownRuns.start({ kind: 'again', runId }),
 
   async 'run.changedFiles'({ runId, leafId }, desktop) {
     return { count: await countChangedFiles(desktop.engine, await desktop.history.read(runId), leafId) };

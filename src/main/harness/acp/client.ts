@@ -56,6 +56,16 @@ async function takeTurn(turn: Turn): Promise<void> {
     const words = `it speaks version ${hello?.protocolVersion} of the Agent Client Protocol, and Fanfold ${acp.PROTOCOL_VERSION}.`;
     return listener.fail(agentFailure(call.agent, words, 'agent_error'));
   }
+  const images = (call.images ?? []).map(({ type, data }) => ({
+    type: 'image' as const,
+    mimeType: `image/${type}`,
+    data,
+  }));
+  if (images.length > 0 && !hello.agentCapabilities?.promptCapabilities?.image) {
+    return listener.fail(
+      agentError(call.agent, 'it takes no images.', 'Choose another agent, or leave the images out.'),
+    );
+  }
   const opened = await openSession(turn, hello);
   if ('problem' in opened) return listener.fail(opened);
   await setModel(turn, opened);
@@ -66,7 +76,7 @@ async function takeTurn(turn: Turn): Promise<void> {
   channel.stop.addEventListener('abort', () => peer.notify('session/cancel', { sessionId }).catch(() => {}));
   // Few agents take a system prompt, so it goes first in the text. That also keeps "/init …" from running.
   const text = `${instructionsFor(call.agent)}\n\n${withSchema(call.prompt, call.schema)}`;
-  await peer.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+  await peer.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }, ...images] });
 }
 
 async function openSession({ call, channel, peer }: Turn, hello: acp.InitializeResponse): Promise<Opened | Failure> {

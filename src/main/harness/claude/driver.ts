@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Agent, programOf } from '../../../shared/agents/agent.ts';
+import type { PromptImage } from '../../../shared/agents/images.ts';
 import { instructionsFor } from '../../../shared/agents/instructions.ts';
 import { fieldsOf } from '../../../shared/json.ts';
 import type { Adapter, Driver } from '../common/adapter.ts';
@@ -31,8 +32,17 @@ function permissionArgs({ allowed_tools: allowed, skip_permissions: skip }: Agen
   return [...tools, '--permission-mode', 'dontAsk', ...allowed.flatMap((rule) => ['--allowedTools', rule])];
 }
 
+/** A line of `--input-format stream-json`, the only way to give it an image with its prompt. */
+function messageWith(text: string, images: PromptImage[]): string {
+  const blocks = images.map(({ type, data }) => ({
+    type: 'image',
+    source: { type: 'base64', media_type: `image/${type}`, data },
+  }));
+  return `${JSON.stringify({ type: 'user', message: { role: 'user', content: [...blocks, { type: 'text', text }] } })}\n`;
+}
+
 function claudeAdapter(call: AgentCall): Adapter {
-  const { agent, session, maxUsd } = call;
+  const { agent, session, maxUsd, images = [] } = call;
   const schema = call.schema && portableSchema(call.schema);
   const asked = schema ? call.prompt : withSchema(call.prompt, call.schema);
   // Claude Code would run "/cost …" as one of its own commands and report success.
@@ -51,6 +61,7 @@ function claudeAdapter(call: AgentCall): Adapter {
         file: programOf(agent),
         args: [
           ...['-p', '--output-format', 'stream-json', '--verbose', '--include-partial-messages'],
+          ...(images.length > 0 ? ['--input-format', 'stream-json'] : []),
           ...permissionArgs(agent),
           ...[...DISABLED_TOOLS, ...denyRulesForClone(place, env)].flatMap((rule) => ['--disallowedTools', rule]),
           ...(hasNoServers ? ['--strict-mcp-config'] : []),
@@ -64,7 +75,7 @@ function claudeAdapter(call: AgentCall): Adapter {
           ...(session ? ['--resume', session.id] : []),
           ...agent.args,
         ],
-        stdin: prompt,
+        stdin: images.length > 0 ? messageWith(prompt, images) : prompt,
         // Auto memory is stored by folder, and clone folders are reused, so it would leak between runs.
         env: {
           ...DISABLED_FEATURES,

@@ -68,6 +68,12 @@ function codexAdapter(call: AgentCall): Adapter {
       const instructions = [user.instructions, instructionsFor(agent)].filter(Boolean).join('\n\n');
       const fits = instructions.length <= MAX_INSTRUCTIONS;
       const schemaFile = join(tempDir, 'schema.json');
+      const images = new Map(
+        call.images?.map(({ type, data }, index) => [
+          join(tempDir, `image-${index + 1}.${type}`),
+          Buffer.from(data, 'base64'),
+        ]),
+      );
       // Commands that a saved rule allows, and MCP servers, run outside Codex's sandbox.
       const isSandboxRequired = isReadOnly(agent) || (place.fence !== undefined && !isFenced);
       const servers = isReadOnly(agent) ? user.mcpServers : [];
@@ -90,11 +96,13 @@ function codexAdapter(call: AgentCall): Adapter {
           ...agent.args,
           // `resume` accepts few of the options, so they all come before it.
           ...(session ? ['resume', session.id] : []),
+          // With `=`, since the option would otherwise take the `-` for another image.
+          ...[...images.keys()].map((file) => `--image=${file}`),
           '-',
         ],
         stdin: fits ? prompt : `${instructionsFor(agent)}\n\n${prompt}`,
         env: { ...(sandbox === 'workspace-write' && { TMPDIR: tempDir }), ...agent.env },
-        files: schema ? { [schemaFile]: schema } : {},
+        files: { ...(schema && { [schemaFile]: schema }), ...Object.fromEntries(images) },
         leftovers: [place.root, place.cwd].flatMap((folder) => MOUNT_POINTS.map((name) => join(folder, name))),
         payer: codexPayer(user.provider, env),
         fence: { state: [codexHome(env)] },

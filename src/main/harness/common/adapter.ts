@@ -17,7 +17,7 @@ export interface Launch {
   /** Added to the task's environment. */
   env: Env;
   /** Files to write before the launch, by path. If this is set, even to {}, `tempDir` exists during the call. */
-  files?: Record<string, string>;
+  files?: Record<string, string | Buffer>;
   /** Folders that the CLI makes for itself and leaves behind, empty, when it is killed. */
   leftovers?: string[];
   interruptFirst?: boolean;

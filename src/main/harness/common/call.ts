@@ -1,4 +1,5 @@
 import type { Agent } from '../../../shared/agents/agent.ts';
+import type { PromptImage } from '../../../shared/agents/images.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import type { Command } from '../../../shared/plan/plan.ts';
 import type { Problem } from '../../../shared/problem.ts';
@@ -14,6 +15,7 @@ export interface AgentCall {
   kind: 'agent';
   agent: Agent;
   prompt: string;
+  images?: PromptImage[];
   /** Enforced by the CLI where it can be, else added to the prompt. The caller validates the answer. */
   schema?: JsonObject;
   /** A session to continue, with what the journal says it has spent so far. */

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import type { LandedResult } from '../../../shared/run/model/events.ts';
-import { treeOf } from '../../git/merge.ts';
+import { replayChange, treeOf } from '../../git/merge.ts';
 import { listApplies } from '../../git/recover.ts';
 import { selectEvents } from '../../journal/events.ts';
 import type { Db } from '../../journal/journal.ts';
@@ -40,7 +40,7 @@ export async function pastApplies(
   { run, store, base }: Selection,
   branch?: string,
 ): Promise<PastApply[]> {
-  const { id, reuses } = run.info;
+  const { id, reuses, carries } = run.info;
   const appliers = new Set([reuses ?? id, ...listApplies(store).map(({ applyId }) => runIdOf(applyId))]);
   const related = await engine.journal.read((db) =>
     [...appliers].filter(
@@ -57,6 +57,11 @@ export async function pastApplies(
     .filter((each) => each.base === base)
     .sort((a, b) => a.at - b.at);
   const past: PastApply[] = [];
+  // The run whose change it carries may have been applied since. That is no edit of the user's for it to conflict with.
+  if (carries) {
+    const { commit } = await replayChange(store, id, carries, base);
+    past.push({ results: [], isHere: false, tree: await treeOf(store, commit) });
+  }
   for (const { results, tree, undone, branch: to } of applies) {
     past.push({
       results,

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { asIfChosen, changeOf, unsavedAttempts } from '../../../shared/run/model/select.ts';
@@ -10,7 +11,7 @@ import { forgetApply, listApplies } from '../../git/recover.ts';
 import { selectOwnership } from '../../journal/leases.ts';
 import { deleteRun } from '../../journal/runs.ts';
 import { DEMO_AGENT } from '../../project/starters/demo.ts';
-import { demosDir, runDir } from '../../storage/data-folder.ts';
+import { demosDir, runDir, summariesFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
 import { runIdOf } from '../apply/history.ts';
@@ -45,6 +46,7 @@ export async function removeRun(engine: Engine, run: Run): Promise<number | unde
     return true;
   });
   if (!removed) return undefined;
+  await rm(summariesFile(engine.home), { force: true });
   for (const project of run.bases.keys()) {
     const store = storeOf(engine, project);
     for (const { applyId } of listApplies(store)) if (runIdOf(applyId) === id) await forgetApply(store, applyId);

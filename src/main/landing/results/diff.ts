@@ -28,7 +28,7 @@ export async function diffOf(engine: Engine, run: Run, wanted: Wanted, withPatch
   );
   const start =
     from === selection.base
-      ? from
+      ? (wanted.thread && run.info.follows?.before) || from
       : await tickedTree(
           selection,
           from,

@@ -32,6 +32,8 @@ export interface Wanted {
   all?: boolean;
   /** As if this candidate of the one task named had won. */
   candidate?: number;
+  /** Show the change from before the first run of the thread. */
+  thread?: boolean;
 }
 
 /** It holds the project's lock, so that gc leaves its trees alone. */

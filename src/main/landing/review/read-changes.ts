@@ -91,3 +91,10 @@ export async function countLines(engine: Engine, journaled: Run): Promise<Map<st
   }
   return counts;
 }
+
+/** The selection together with the runs that it follows, and without the person's own edits between them. */
+export async function readThreadDiff(engine: Engine, run: Run): Promise<FileDiff[]> {
+  using selection = await openSelection(engine, run, {});
+  if (!selection) return [];
+  return (await readFileDiffs(selection.store, run.info.follows?.before ?? selection.base, selection.tree)).files;
+}

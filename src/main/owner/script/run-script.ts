@@ -1,8 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import type { Json, JsonObject } from '../../../shared/json.ts';
-import { FanfoldError, messageOf } from '../../../shared/problem.ts';
+import { FanfoldError, messageOf, toProblem } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/model/events.ts';
+import type { Run } from '../../../shared/run/model/state.ts';
+import { codeOfAll, selectedTasks } from '../../../shared/run/rules/selected-tasks.ts';
 import { hashOf } from '../../storage/hash.ts';
+import { verifyWhole } from '../../tasks/verify-whole.ts';
 import type { OwnerOptions, RunBody, RunContext, RunEnding } from '../context.ts';
 import { openScriptCalls, type ScriptCalls } from './script-calls.ts';
 import { playScriptFile } from './script-process.ts';
@@ -62,6 +65,15 @@ export function scriptBody(player: Player, firstHash: string): RunBody {
           .map(({ id }): RunFact => ({ type: 'task.ended', taskId: id, status: 'skipped', problem })),
       );
     }
-    return ending;
+    if (ending.outcome !== 'completed' || !hasCodeToTest(context.recorder.run)) return ending;
+    const problem = await verifyWhole(context).catch(toProblem);
+    if (context.signal.aborted) return { outcome: 'cancelled' };
+    return problem ? { ...ending, outcome: 'failed', problem } : ending;
   };
+}
+
+/** The project's `verify` is for the one repository that it belongs to. */
+function hasCodeToTest(run: Run): boolean {
+  const codes = codeOfAll(run, selectedTasks(run, []));
+  return !!run.info.settings.verify && codes.length > 0 && codes.every(({ project }) => project === run.info.project);
 }

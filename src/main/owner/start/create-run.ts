@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import { withoutSecrets } from '../../../shared/agents/agent.ts';
 import { refuseUnlimited } from '../../../shared/agents/describe.ts';
+import type { PromptImage } from '../../../shared/agents/images.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
 import type { RunFact, RunInfo, TaskSpec } from '../../../shared/run/model/events.ts';
 import type { Reuse } from '../../client/requests.ts';
@@ -10,6 +11,7 @@ import { findFence } from '../../process/fence.ts';
 import { followMove } from '../../project/repository/moved-project.ts';
 import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
+import { keepImages } from '../../storage/images.ts';
 import { projectsOf, withProjectLocks } from '../../storage/project-store.ts';
 import { prepareReuse } from '../../tasks/prepare-reuse.ts';
 import type { OwnerOptions, ReadyRun, RunBody } from '../context.ts';
@@ -26,6 +28,9 @@ export interface NewRun {
   /** Warnings, and the proposal of a run that a person has to approve. */
   facts: RunFact[];
   reuse?: Reuse;
+  images?: readonly PromptImage[];
+  /** Completes a run that depends on what its snapshot holds. It runs under the project's lock. */
+  onSnapshot?(runId: string, base: string): Promise<{ info: Partial<RunInfo>; tasks: TaskSpec[] }>;
   /** Default: `runPlan`. */
   body?: RunBody;
 }
@@ -33,7 +38,7 @@ export interface NewRun {
 /** Snapshots the repository and journals the run. The run exists only once this has returned. */
 export async function journalRun(
   engine: Engine,
-  { agents, tasks, reuse, body = runPlan, ...run }: NewRun,
+  { agents, tasks, reuse, images = [], body = runPlan, ...run }: NewRun,
   options: OwnerOptions,
 ): Promise<ReadyRun> {
   const info = {
@@ -54,11 +59,15 @@ export async function journalRun(
   const projects = !isScript ? [top] : reuse ? projectsOf(await readRun(engine, reuse.runId)) : [];
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   return withProjectLocks(engine, projects, async () => {
-    const facts: RunFact[] = [{ type: 'tasks.added', tasks }, ...run.facts];
+    const facts = [...run.facts];
     if (reuse) facts.push(...(await prepareReuse(engine, info, reuse, projects)));
     const hasClones = info.settings.verify !== undefined || tasks.some(({ isolation }) => isolation === 'worktree');
     const needsBase = hasClones && !facts.some(({ type }) => type === 'run.snapshotted');
     if (!isScript) facts.push(...(await (needsBase ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
-    return { recorder: await createRun(engine.journal, info, facts), agents, body };
+    const snapshot = facts.find((fact) => fact.type === 'run.snapshotted');
+    const late = snapshot && (await run.onSnapshot?.(info.id, snapshot.commit));
+    await keepImages(engine.home, info.id, images);
+    facts.unshift({ type: 'tasks.added', tasks: late?.tasks ?? tasks });
+    return { recorder: await createRun(engine.journal, { ...info, ...late?.info }, facts), agents, body };
   });
 }

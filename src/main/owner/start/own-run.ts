@@ -8,11 +8,13 @@ import { fromProblem } from '../../../shared/problem.ts';
 import { specsOf } from '../../../shared/run/model/graph.ts';
 import { reduce } from '../../../shared/run/model/reducer.ts';
 import { decide } from '../../../shared/run/rules/commands.ts';
+import { sessionsAtWork } from '../../../shared/run/rules/follow-ups.ts';
 import { exhaustedRefusal } from '../../../shared/run/rules/resume.ts';
 import type { Delivery, Start } from '../../client/requests.ts';
 import type { Recorder } from '../../journal/recorder.ts';
 import { stamp, takeRun } from '../../journal/recorder.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
+import { refuseBusySession } from '../../reading/thread.ts';
 import { scriptOutputFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { OwnerOptions, ReadyRun } from '../context.ts';
@@ -23,8 +25,11 @@ import { runPlan } from '../run-plan.ts';
 import { playerFor, scriptBody } from '../script/run-script.ts';
 import type { NewRun } from './create-run.ts';
 import { journalRun } from './create-run.ts';
+import { newRunAgain } from './start-again.ts';
+import { newFollowUpRun } from './start-follow-up.ts';
 import { newPlanRun } from './start-plan.ts';
 import { newPlannerRun } from './start-planner.ts';
+import { newPromptsRun } from './start-prompts.ts';
 import { newRedoRun } from './start-redo.ts';
 import { newScriptRun } from './start-script.ts';
 
@@ -60,6 +65,12 @@ function newRun(engine: Engine, start: Start, options: OwnerOptions): Promise<Ne
       return newPlannerRun(engine, start);
     case 'redo':
       return newRedoRun(engine, start);
+    case 'again':
+      return newRunAgain(engine, start, options);
+    case 'prompts':
+      return newPromptsRun(engine, start);
+    case 'follow_up':
+      return newFollowUpRun(engine, start);
   }
 }
 
@@ -76,6 +87,8 @@ async function carryOut(
 
   const { budget, reopened, fresh } = resume;
   const { source, id } = run.info;
+  const after = reduce(run, stamp([...facts, { type: 'tasks.reopened', taskIds: reopened }]));
+  await refuseBusySession(engine, run, sessionsAtWork(after));
   const body = source.kind === 'plan' ? runPlan : scriptBody(await playerFor(source.file, options), source.hash);
   const { agents, fence } = await settingsToResumeWith(
     engine,

@@ -1,7 +1,9 @@
 import { basename, extname } from 'node:path';
 import type { Plan, RunSettings } from '../../../shared/plan/plan.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/model/events.ts';
 import { mergeBudget } from '../../../shared/spend.ts';
+import { listNames } from '../../../shared/text.ts';
 import type { PlanStart } from '../../client/requests.ts';
 import { admit } from '../../project/chat/guards.ts';
 import { loadPlanFile } from '../../project/plans/plan-file.ts';
@@ -35,6 +37,7 @@ export async function newPlanRun(engine: Engine, start: PlanStart): Promise<NewR
     args: plan.args,
     settings: settingsOf(plan, start),
     contextLimit: plan.context_limit,
+    approved: start.approve?.map((id) => checkApproval(plan, id)),
   };
   const facts = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));
   if (coordinator) {
@@ -44,7 +47,16 @@ export async function newPlanRun(engine: Engine, start: PlanStart): Promise<NewR
   return { info, agents, tasks: plan.tasks, facts, reuse };
 }
 
-function settingsOf(plan: Plan, over: PlanStart): RunSettings {
+function checkApproval({ tasks }: Plan, id: string): string {
+  const approvals = tasks.flatMap((task) => (task.kind === 'approval' ? task.id : []));
+  if (approvals.includes(id)) return id;
+  throw new FanfoldError('bad_input', {
+    message: `The plan has no approval "${id}".`,
+    next: approvals.length > 0 ? `Its approvals are: ${listNames(approvals)}.` : 'Leave out --approve.',
+  });
+}
+
+export function settingsOf(plan: Plan, over: Pick<PlanStart, 'budget' | 'concurrency' | 'mender'> = {}): RunSettings {
   const { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, fence, writable } = plan;
   const { verify, retries, protect } = plan;
   return {
@@ -57,6 +69,7 @@ function settingsOf(plan: Plan, over: PlanStart): RunSettings {
     copy,
     verify,
     retries,
+    mender: over.mender ?? plan.mender,
     protect,
     fence,
     writable,

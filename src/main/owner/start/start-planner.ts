@@ -11,9 +11,9 @@ import { runWarning } from '../../../shared/run/model/events.ts';
 import { abbreviate, oneLine } from '../../../shared/text.ts';
 import type { PlannerStart } from '../../client/requests.ts';
 import { findPlanner } from '../../project/planner/find-planner.ts';
+import { usualCommands } from '../../project/planner/project-facts.ts';
 import { ANSWER_SCHEMA, plannerPrompt, USABLE_ANSWER } from '../../project/planner/request.ts';
 import { locateProject } from '../../project/repository/project.ts';
-import { projectCommands } from '../../project/repository/project-commands.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { NewRun } from './create-run.ts';
 
@@ -21,7 +21,12 @@ export async function newPlannerRun(engine: Engine, options: PlannerStart): Prom
   const goal = checkGoal(options.goal);
   const { top, folder } = await locateProject(options.folder);
   const { agent, agents } = await findPlanner(engine.home, top, options.agent);
-  const drafting = { goal, maxTasks: options.maxTasks, out: options.out, ...(await projectCommands(folder)) };
+  const drafting = {
+    goal,
+    maxTasks: options.maxTasks,
+    out: options.out,
+    ...(await usualCommands(engine.home, top, folder)),
+  };
   const budget = { ...options.budget, max_tokens: options.budget.max_tokens ?? PLANNER_MAX_TOKENS };
   const settings: RunSettings = { budget, concurrency: 1, on_rate_limit: 'wait', copy: [] };
   const task: TaskSpec = {

@@ -22,6 +22,7 @@ export async function newRedoRun(engine: Engine, { runId, budget, ...wanted }: R
   const { run, store, base, codes, merged, tree } = selection;
   const { held, target, conflicts } = (await planForWorkingTree(engine, selection)).move;
   const carries = {
+    runId,
     from: await keepTree(store, runId, held, base),
     to: await keepTree(store, runId, target, base),
     conflicts,

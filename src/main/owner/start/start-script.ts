@@ -1,5 +1,6 @@
 import { basename, extname } from 'node:path';
 import { DEFAULT_CONCURRENCY } from '../../../shared/plan/plan.ts';
+import { mergeBudget } from '../../../shared/spend.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
 import type { ScriptStart } from '../../client/requests.ts';
 import { loadAgents } from '../../project/agents/config.ts';
@@ -14,20 +15,13 @@ import type { NewRun } from './create-run.ts';
 
 export async function newScriptRun(engine: Engine, start: ScriptStart, options: OwnerOptions): Promise<NewRun> {
   const { top, folder } = await locateFolder(start.folder);
-  const {
-    file,
-    args,
-    reuse,
-    budget = {},
-    concurrency = DEFAULT_CONCURRENCY,
-    on_rate_limit = 'wait',
-    base,
-    setup,
-    setup_inputs,
-    copy = [],
-  } = start;
+  const { file, args, reuse, on_rate_limit = 'wait', base } = start;
   const player = await playerFor(file, options);
-  const { agents, fence, problems } = await loadAgents(engine.home, top);
+  const { agents, fence, defaults, problems } = await loadAgents(engine.home, top);
+  const { concurrency = defaults.concurrency ?? DEFAULT_CONCURRENCY, copy = defaults.copy ?? [] } = start;
+  const { setup = defaults.setup, setup_inputs = defaults.setup_inputs } = start;
+  const { verify, protect } = defaults;
+  const budget = mergeBudget(defaults.budget ?? {}, start.budget);
   if (problems.some(isError)) throw invalidPlan(top, problems);
   return {
     info: {
@@ -36,7 +30,7 @@ export async function newScriptRun(engine: Engine, start: ScriptStart, options: 
       folder,
       source: { kind: 'script', file, hash: player.hash },
       args,
-      settings: { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, ...fence },
+      settings: { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, verify, protect, ...fence },
       contextLimit: 0,
     },
     agents: reuse ? agentsToReuseWith(await readRun(engine, reuse.runId), agents) : agents,

@@ -8,7 +8,13 @@ import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/mode
 import { requireBudget } from '../../../shared/run/rules/limits.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { Coordinator } from '../../client/requests.ts';
-import { commandsOfFence, commandsOfPlan, commandsOfRun, valueNotes } from '../consent/plan-commands.ts';
+import {
+  commandsBySource,
+  commandsOfFence,
+  commandsOfPlan,
+  commandsOfRun,
+  valueNotes,
+} from '../consent/plan-commands.ts';
 import type { LoadedPlan } from '../plans/plan-file.ts';
 import { describeProject } from '../repository/project.ts';
 
@@ -55,9 +61,11 @@ export async function admit(
   const ofPlan = commandsOfPlan(plan);
   // A plan's commands, if it has any, already come with its fence settings.
   const ofFence = loaded.opensFence && ofPlan.length === 0 ? commandsOfFence(plan) : [];
-  const found = [...ofPlan, ...ofFence, ...inPlace, ...definitions];
+  const project = await describeProject(folder);
+  const sources = new Map(commandsBySource(home, project, plan, loaded.inherited, source));
+  sources.get(source)?.push(...ofFence, ...inPlace, ...definitions);
   const shown = [...new Set([...used, ...own])];
-  const planned = await commandsOfRun(home, await describeProject(folder), shown, [[source, found]]);
+  const planned = await commandsOfRun(home, project, shown, [...sources]);
   const commands = planned.map(({ source, purpose, command }): ProposedCommand => ({ source, purpose, command }));
   return [{ type: 'run.proposed', commands }];
 }

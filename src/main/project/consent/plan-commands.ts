@@ -1,10 +1,12 @@
 // What running a plan would execute, to show a person before it does.
 
+import { basename } from 'node:path';
 import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { agentWarnings } from '../../../shared/agents/describe.ts';
 import { COMMANDS_UNFENCED } from '../../../shared/agents/fence.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { Command, Plan, Task } from '../../../shared/plan/plan.ts';
+import type { PromptOptions } from '../../../shared/plan/prompts.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
 import type { PlannedCommand } from '../../../shared/plan/stored.ts';
 import { referencesIn } from '../../../shared/plan/template.ts';
@@ -12,14 +14,22 @@ import { FanfoldError } from '../../../shared/problem.ts';
 import type { Project } from '../../../shared/project.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
 import { hashOf } from '../../storage/hash.ts';
+import { configPath } from '../agents/config.ts';
 import { acceptedCommands } from '../plans/editor-state.ts';
+import type { LoadedPlan } from '../plans/plan-file.ts';
 import { loadPlanFile } from '../plans/plan-file.ts';
+import { loadPrompts } from '../prompts/load-prompts.ts';
 import { planPath } from '../repository/project-paths.ts';
 import { commandLine, commandsBySettingsFile, type FoundCommand } from './settings-commands.ts';
 import { waiverQuestion } from './waive-fence.ts';
 
+const WHOLE_VERIFY = 'verify of the merged result';
+
 export async function plannedCommands(home: string, project: Project, file: string): Promise<PlannedCommand[]> {
-  const { plan, agents, problems } = await loadPlanFile(await planPath(project, file), { home, top: project.top });
+  const { plan, agents, problems, inherited } = await loadPlanFile(await planPath(project, file), {
+    home,
+    top: project.top,
+  });
   if (!plan) {
     const errors = problems.filter(isError);
     throw new FanfoldError('invalid_plan', {
@@ -27,11 +37,48 @@ export async function plannedCommands(home: string, project: Project, file: stri
       next: errors[0]?.fix,
     });
   }
+  return commandsToStart(home, project, { plan, agents, inherited }, file);
+}
+
+/** The same for prompts. A command that the person has just typed needs no asking. */
+export async function promptCommands(
+  home: string,
+  project: Project,
+  prompt: string,
+  options: PromptOptions,
+): Promise<PlannedCommand[]> {
+  return commandsToStart(home, project, await loadPrompts(home, project.top, [prompt], options));
+}
+
+async function commandsToStart(
+  home: string,
+  project: Project,
+  { plan, agents, inherited }: Pick<LoadedPlan, 'agents' | 'inherited'> & { plan: Plan },
+  file?: string,
+): Promise<PlannedCommand[]> {
   const used = agentsCalledBy(plan.tasks, agents, plan);
-  return [
-    ...(await waiverQuestion(used)),
-    ...(await commandsOfRun(home, project, used, [[file, commandsOfPlan(plan)]])),
-  ];
+  const own = commandsBySource(home, project, plan, inherited, file);
+  return [...(await waiverQuestion(used)), ...(await commandsOfRun(home, project, used, own))];
+}
+
+/** A plan's commands under the file that each is written in. Without `file`, only those of the project's config. */
+export function commandsBySource(
+  home: string,
+  { top }: Pick<Project, 'top'>,
+  plan: Plan,
+  inherited: LoadedPlan['inherited'],
+  file?: string,
+): [source: string, found: FoundCommand[]][] {
+  const purposes: string[] = inherited.map((key) => (key === 'setup' ? key : WHOLE_VERIFY));
+  const all = commandsOfPlan(plan);
+  const ofConfig = purposes.flatMap((purpose) => all.find((each) => each.purpose === purpose) ?? []);
+  const config = basename(configPath(home, top, 'project'));
+  return file === undefined
+    ? [[config, ofConfig]]
+    : [
+        [config, ofConfig],
+        [file, all.filter((each) => !ofConfig.includes(each))],
+      ];
 }
 
 /** What these agents would execute by their own and the project's settings, after the plan's `own` commands. */
@@ -74,7 +121,7 @@ export function commandsOfPlan({ setup, verify, tasks, args, base, fence, writab
     if (task.kind === 'command') add(task.id, task.run);
     if (task.verify) add(`verify of ${task.id}`, task.verify);
   }
-  if (verify) found.push({ purpose: 'verify of the merged result', command: formatCommand(verify) });
+  if (verify) found.push({ purpose: WHOLE_VERIFY, command: formatCommand(verify) });
   if (found.length > 0) found.push(...commandsOfFence({ fence, writable }));
   if (base && tasks.some(({ kind }) => kind === 'agent')) {
     found.push({

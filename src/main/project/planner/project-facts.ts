@@ -1,6 +1,9 @@
 import { posix } from 'node:path';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
 import type { ProjectFacts } from '../../../shared/planner/plan-templates.ts';
 import { listFiles } from '../../git/repository.ts';
+import { loadConfig } from '../agents/config.ts';
+import type { ProjectCommands } from '../repository/project-commands.ts';
 import { projectCommands } from '../repository/project-commands.ts';
 
 const MANIFEST =
@@ -33,4 +36,11 @@ function mainFolders(files: readonly string[]): string[] {
     const inner = /^(?:src|lib|app|apps|packages|pkg|internal|cmd)$/.test(top) ? foldersIn(`${top}/`) : [];
     return inner.length > 1 ? inner : [top];
   });
+}
+
+/** How the project installs and tests: as its config says, or else by a guess. */
+export async function usualCommands(home: string, top: string, folder: string): Promise<ProjectCommands> {
+  const [guessed, { defaults }] = await Promise.all([projectCommands(folder), loadConfig(home, top)]);
+  const { setup = guessed.setup, verify = guessed.test } = defaults;
+  return { setup: setup && formatCommand(setup), test: verify && formatCommand(verify) };
 }

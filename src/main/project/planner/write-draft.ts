@@ -31,7 +31,10 @@ export async function checkOutFile(out: string): Promise<string> {
 
 /** Gives the file's path. If the name is taken by a different file, it gets a number. */
 export async function writeDraft(home: string, { info }: Run, draft: DraftedPlan): Promise<string> {
-  const wanted = info.drafting?.out ?? join(info.folder, PLANS_FOLDER, `${fileStem(draft.name)}.yaml`);
+  const wanted = resolve(
+    runDir(home, info.id),
+    info.drafting?.out ?? join(info.folder, PLANS_FOLDER, `${fileStem(draft.name)}.yaml`),
+  );
   const extension = extname(wanted);
   const isJson = extension.toLowerCase() === '.json';
   const text = isJson ? `${JSON.stringify(readSource(draft.text).root?.value, null, 2)}\n` : draft.text;

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 
-interface ProjectCommands {
+export interface ProjectCommands {
   setup?: string;
   test?: string;
 }

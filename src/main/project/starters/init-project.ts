@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { defaultHarnesses, HARNESSES, type Harness, VENDOR_CLIS } from '../../../shared/agents/harnesses.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
 import { configPath, loadAgents } from '../agents/config.ts';
@@ -19,7 +19,7 @@ interface InitResult {
 /** Writes a starter config and plan that fit the project and the CLIs installed. */
 export async function initProject(home: string, dir: string, network: boolean): Promise<InitResult> {
   const { top, folder } = await locateProject(dir);
-  const [{ agents }, { setup, test }] = await Promise.all([loadAgents(home, top), projectCommands(folder)]);
+  const [{ agents, defaults }, { setup, test }] = await Promise.all([loadAgents(home, top), projectCommands(folder)]);
   const coder = agents.find(({ name }) => name === 'coder');
   const harness = coder && VENDOR_CLIS.includes(coder.harness) ? coder.harness : defaultHarnesses({}).writer;
   const { title, keys } = HARNESSES[harness];
@@ -27,7 +27,13 @@ export async function initProject(home: string, dir: string, network: boolean): 
   const plan = join(top, PLANS_FOLDER, 'starter.yaml');
   const result: InitResult = { created: [], kept: [], plan, setup: setup ?? null, notes: [] };
 
-  const starters = { [config]: starterConfig(harness, network), [plan]: starterPlan(setup, test) };
+  // The plan needs its own commands only if the config is the person's, and lacks them.
+  const isOurs = !existsSync(config);
+  const lacking = isOurs ? {} : { setup: defaults.setup ? undefined : setup, test: defaults.verify ? undefined : test };
+  const starters = {
+    [config]: starterDefaults(setup, test) + starterConfig(harness, network),
+    [plan]: starterPlan(lacking.setup, lacking.test),
+  };
   for (const [file, text] of Object.entries(starters)) {
     if (existsSync(file)) {
       result.kept.push(file);
@@ -37,7 +43,13 @@ export async function initProject(home: string, dir: string, network: boolean): 
     await writeFile(file, text, { flag: 'wx' });
     result.created.push(file);
   }
-  if (setup && result.created.includes(plan)) result.notes.push(`The plan prepares each clone with \`${setup}\`.`);
+  if (setup && (isOurs || (lacking.setup && result.created.includes(plan))))
+    result.notes.push(`Each clone is prepared with \`${setup}\`.`);
+  if (test && isOurs) result.notes.push(`Each result is tested with \`${test}\`.`);
+  if (!isOurs && Object.keys(defaults).length === 0)
+    result.notes.push(
+      `To give every run these defaults, add them to ${basename(config)}:\n\n${starterDefaults(setup, test).trimEnd()}`,
+    );
   const hasNetwork = coder?.network || (network && result.created.includes(config));
   if (coder?.harness === harness && keys.includes('network') && !hasNetwork) {
     result.notes.push(
@@ -45,6 +57,16 @@ export async function initProject(home: string, dir: string, network: boolean): 
     );
   }
   return result;
+}
+
+function starterDefaults(setup: string | undefined, test: string | undefined): string {
+  return `# What every prompt, plan and script of this project starts from.
+fanfold:
+  ${setup ? `setup: ${setup}` : '# setup: make deps'} # prepares each clone; what it writes is in no patch
+  ${test ? `verify: ${test}` : '# verify: make test'} # must pass on the whole result
+  budget: { max_tokens: 30M } # for each run; a real task often reads millions of cached tokens
+
+`;
 }
 
 function starterConfig(harness: Harness, network: boolean): string {

@@ -28,8 +28,12 @@ export interface RunInfo {
   drafting?: Drafting;
   /** The run whose finished leaves this one takes over. */
   reuses?: string;
-  /** For a redo: an earlier run's change, which its task finds merged into its files. `to` has markers in `conflicts`. */
-  carries?: { from: string; to: string; conflicts?: string[] };
+  /** For a redo or a follow-up: an earlier run's change, which tasks find in their files. `to` has markers in `conflicts`. */
+  carries?: { runId?: string; from: string; to: string; conflicts?: string[] };
+  /** For a follow-up. `thread` is the first run of its chain, and `before` its snapshot less the work of that chain. */
+  follows?: { runId: string; taskId: string; thread: string; before: string };
+  /** The approvals that a person answered in advance. */
+  approved?: string[];
   /** Present if an agent started the run over MCP. `planDigest` is of the plan file's text at that moment. */
   coordinator?: { goal: string; planDigest: string };
 }
@@ -59,7 +63,20 @@ export type TaskSpec = Task & {
   call?: ScriptCall;
   /** It mends the merged result of the other tasks. The plan's `verify` starts it, and the scheduler does not. */
   mends?: true;
+  /** Files in the run's folder of images, which go with its prompt. */
+  images?: string[];
+  followUp?: FollowUp;
 };
+
+/** What a task knows of the task in an earlier run that it follows. */
+export interface FollowUp {
+  /** Absent if that left none. */
+  session?: { id: string; spent: Spend };
+  /** What was asked and answered, for an agent that does not have the session. */
+  told: string;
+  /** How the files differ from what the agent last saw. */
+  news: string;
+}
 
 /** What a finished task hands on. A group or an approval names no leaf. */
 export interface TaskResult {
@@ -244,6 +261,8 @@ export type RunFact =
   | { type: 'run.ended'; outcome: RunOutcome; problem?: Problem; result?: Json }
   | ({ type: 'run.applied' } & Landed)
   | { type: 'run.undone'; applyId: string }
+  /** A person wants it off their list, until it is resumed. */
+  | { type: 'run.dismissed' }
   /** `whole` is there if the tree is the merged result of the whole run, which its owner tested. */
   | ({ type: 'run.verified'; whole?: { runs: number; failures: number } } & Verdict)
   | ({ type: 'agent.held'; agent: string } & Hold)

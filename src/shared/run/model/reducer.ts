@@ -1,20 +1,12 @@
 import type { FenceSettings } from '../../agents/agent.ts';
 import type { RunSettings } from '../../plan/plan.ts';
-import { isOfChecks } from '../../problem.ts';
-import { NO_SPEND, sumSpend } from '../../spend.ts';
-import { afterEntry, afterMessage, withOutcome } from './candidates.ts';
-import type { LeafInfo, RunEvent, RunInfo } from './events.ts';
-import { expandGroup } from './graph.ts';
-import { restored, unansweredMessages, withResultNoted } from './past-results.ts';
-import { isCheck, queuedSince } from './select.ts';
-import type { Attempt, Leaf, Run, TaskRecord, TaskStage, TaskState } from './state.ts';
-import { inStage } from './task.ts';
-
-interface MutableRun extends Run {
-  tasks: Map<string, TaskState>;
-  leaves: Map<string, Leaf>;
-  inFlight: Set<string>;
-}
+import { NO_SPEND } from '../../spend.ts';
+import type { RunEvent, RunInfo } from './events.ts';
+import type { MutableRun } from './mutable-run.ts';
+import { changeTask, clearWait, reopen, setLeaf } from './mutable-run.ts';
+import { applyToLeaves, isOfLeaves } from './reduce-leaves.ts';
+import { applyToTasks, isOfTasks } from './reduce-tasks.ts';
+import type { Run } from './state.ts';
 
 /**
  * Folds events into a run's state, leaving the earlier state as it was. It takes a batch so that
@@ -67,6 +59,8 @@ function emptyRun(info: RunInfo, at: number): Run {
 
 /** Updates the draft's tasks and leaves, and returns the changes to the run's own fields. */
 function apply(run: MutableRun, event: RunEvent): Partial<Run> {
+  if (isOfTasks(event)) return applyToTasks(run, event);
+  if (isOfLeaves(event)) return applyToLeaves(run, event);
   const { at } = event;
   const touched = { updatedAt: at };
   switch (event.type) {
@@ -93,6 +87,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
         holds: new Map(),
         stoppedAgents: new Map(),
         warnings: run.warnings.filter(({ untilResume }) => !untilResume),
+        isDismissed: undefined,
         problem: undefined,
         result: undefined,
       };
@@ -133,6 +128,8 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return {
         applies: run.applies.map((each) => (each.applyId === event.applyId ? { ...each, undone: true } : each)),
       };
+    case 'run.dismissed':
+      return { isDismissed: true };
     case 'run.verified': {
       const { type: _type, at: _at, whole, ...verdict } = event;
       return {
@@ -148,146 +145,7 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return { ...touched, stoppedAgents: new Map(run.stoppedAgents).set(event.agent, event.problem) };
     case 'agent.billed':
       return { ...touched, payers: new Map(run.payers).set(event.agent, event.payer) };
-    case 'tasks.added':
-      for (const spec of event.tasks) {
-        const { id } = spec;
-        run.tasks.set(id, { ...(run.tasks.get(id) ?? { id, stage: 'pending', leafIds: [], messages: [] }), spec });
-      }
-      return touched;
-    case 'tasks.reopened':
-      for (const id of event.taskIds) reopen(run, id);
-      return { ...touched, stoppedAgents: new Map() };
-    case 'task.started':
-      setStage(run, event.taskId, { stage: 'started' }, { startedAt: at, endedAt: undefined, inputs: event.inputs });
-      return { ...touched, ...untested(run) };
-    case 'task.stopping':
-      setStage(run, event.taskId, { stage: 'started', isStopping: true });
-      return touched;
-    case 'task.revised':
-      if (run.tasks.get(event.taskId)?.stage !== 'started') reopen(run, event.taskId);
-      changeTask(run, event.taskId, (task) => ({ ...afterMessage(task, event.message), withdrawn: undefined }));
-      for (const id of event.reopened) reopen(run, id);
-      return { ...touched, stoppedAgents: new Map() };
-    case 'task.expanded': {
-      const group = run.tasks.get(event.taskId);
-      if (group) expandGroup(run.tasks, { ...group, inputs: event.inputs }, event.items, at);
-      return touched;
-    }
-    case 'task.omitted':
-      setStage(run, event.taskId, { stage: 'omitted', reason: event.reason }, { endedAt: at, inputs: event.inputs });
-      return touched;
-    case 'task.waiting':
-      setStage(run, event.taskId, { stage: 'waiting', waitingFor: event.waitingFor }, { endedAt: at });
-      if (event.waitingFor.kind === 'choice') changeTask(run, event.taskId, () => ({ choice: undefined }));
-      return touched;
-    case 'task.finished':
-      setStage(run, event.taskId, { stage: 'done', result: event.result }, { endedAt: at });
-      return touched;
-    case 'task.ended': {
-      const task = run.tasks.get(event.taskId);
-      if (!run.stopping) clearWait(run, task);
-      if (isOfChecks(event.problem)) {
-        for (const id of task?.leafIds ?? []) setLeaf(run, id, () => ({ taskFailedChecks: true }));
-      }
-      const withRun = !!run.stopping && event.status === 'cancelled' && task?.stage === 'started' && !task.isStopping;
-      setStage(run, event.taskId, { stage: event.status, problem: event.problem, withRun }, { endedAt: at });
-      return touched;
-    }
-    case 'candidates.entered':
-      changeTask(run, event.taskId, (task) => afterEntry(task, event.candidates));
-      return touched;
-    case 'candidate.ended':
-      clearWait(run, run.tasks.get(event.taskId), event.candidate);
-      changeTask(run, event.taskId, (task) => withOutcome(task, event.candidate, event.outcome));
-      return touched;
-    // Like an apply, a person's choice can come days later.
-    case 'task.chosen':
-      changeTask(run, event.taskId, () => ({ choice: event.choice }));
-      if (event.result) setStage(run, event.taskId, { stage: 'done', result: event.result });
-      for (const id of event.reopened) reopen(run, id);
-      return untested(run);
-    case 'task.restored': {
-      const task = run.tasks.get(event.taskId);
-      const past = task?.results?.[event.index];
-      if (!task || !past) return {};
-      clearWait(run, task);
-      const withdrawn = event.withdraws && unansweredMessages(task);
-      run.tasks.set(task.id, { ...restored(run, task, past), withdrawn, endedAt: task.endedAt ?? at });
-      for (const id of event.reopened) reopen(run, id);
-      return untested(run);
-    }
-    case 'leaf.reviewed':
-      setLeaf(run, event.leafId, () => ({ verdict: event.verdict }));
-      return touched;
-    case 'leaf.requested': {
-      const { id, taskId, candidate } = event.leaf;
-      clearWait(run, run.tasks.get(taskId), candidate);
-      changeTask(run, taskId, ({ leafIds }) => ({ leafIds: withLatest(run, leafIds, event.leaf) }));
-      run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), taskId, requestedAt: at });
-      return touched;
-    }
-    case 'leaf.reused': {
-      const { change, sessionSpend, verdict, taskFailedChecks } = event;
-      const times = { queuedAt: at, reservedAt: at, launchedAt: at, endedAt: at };
-      const attempts = event.attempts.map((attempt, index, all): Attempt => {
-        const result = index === all.length - 1 && { answeredAt: at, change };
-        return { ...attempt, ...times, ...result, reservedTokens: 0, spend: NO_SPEND };
-      });
-      setLeaf(run, event.leafId, () => ({ attempts, reused: { sessionSpend }, verdict, taskFailedChecks }));
-      return touched;
-    }
-    case 'leaf.waiting':
-      setLeaf(run, event.leafId, () => ({ wait: event.wait }));
-      return touched;
-    case 'attempt.reserved': {
-      const { tokens: reservedTokens, usd: reservedUsd, sessionId, agent } = event;
-      const attempt = { reservedAt: at, reservedTokens, reservedUsd, sessionId, agent, spend: NO_SPEND };
-      setLeaf(run, event.leafId, (leaf) => ({
-        wait: undefined,
-        attempts: [...leaf.attempts, { ...attempt, queuedAt: queuedSince(leaf) }],
-      }));
-      run.inFlight.add(event.leafId);
-      return touched;
-    }
-    case 'attempt.launched':
-      setAttempt(run, event.leafId, { launchedAt: at, workspace: event.workspace, from: event.from });
-      return touched;
-    case 'attempt.exited':
-      setAttempt(run, event.leafId, { exitedAt: at });
-      return touched;
-    case 'attempt.session':
-      setAttempt(run, event.leafId, { sessionId: event.sessionId });
-      return touched;
-    case 'session.abandoned':
-      setAttempt(run, event.leafId, { isSessionOver: true });
-      return touched;
-    case 'attempt.spent':
-      setAttempt(run, event.leafId, { spend: event.spend });
-      return touched;
-    case 'attempt.answered':
-      setAttempt(run, event.leafId, { answeredAt: at, text: event.text });
-      return touched;
-    case 'attempt.ended': {
-      const { spend, problem, change, partialText, unsaved } = event;
-      setAttempt(run, event.leafId, {
-        endedAt: at,
-        spend,
-        problem,
-        change,
-        unsaved,
-        ...(partialText && { text: partialText }),
-      });
-      run.inFlight.delete(event.leafId);
-      return { ...touched, settledSpend: sumSpend([run.settledSpend, spend]) };
-    }
-    case 'attempt.saved':
-      setAttempt(run, event.leafId, { problem: event.problem, change: event.change, unsaved: undefined });
-      return {};
   }
-}
-
-function untested({ whole }: Run): Partial<Run> {
-  return { whole: whole && { ...whole, isCurrent: false } };
 }
 
 function withFence(settings: RunSettings, now: FenceSettings | undefined): RunSettings {
@@ -310,63 +168,4 @@ function moved(run: MutableRun, { from, to }: { from: string; to: string }): Par
 
 function endPeriod({ periods }: Run, at: number): Run['periods'] {
   return periods.map(({ from, to = at }) => ({ from, to }));
-}
-
-function setStage(run: MutableRun, id: string, stage: TaskStage, changes?: Partial<TaskRecord>): void {
-  const task = run.tasks.get(id);
-  if (task) run.tasks.set(id, withResultNoted(inStage(task, stage, changes)));
-}
-
-function reopen(run: MutableRun, id: string): void {
-  setStage(run, id, { stage: 'pending' }, { startedAt: undefined, endedAt: undefined });
-}
-
-function changeTask(run: MutableRun, id: string, changes: (task: TaskState) => Partial<TaskRecord>): void {
-  const task = run.tasks.get(id);
-  if (task) run.tasks.set(id, { ...task, ...changes(task) });
-}
-
-/**
- * Moves a leaf to the end of its task's list. A resume asks again for each leaf from the first on, so a known leaf takes
- * along all that followed from the same first leaf. Otherwise the task's oldest work would for a while look like its latest.
- */
-function withLatest(run: MutableRun, leafIds: readonly string[], leaf: LeafInfo): string[] {
-  const originOf = (id: string): string => run.leaves.get(id)?.origin ?? id;
-  const origin = leaf.origin ?? leaf.id;
-  const isReplay = leafIds.includes(leaf.id) && originOf(leaf.id) === origin;
-  const latest = isReplay
-    ? leafIds.filter((id) => originOf(id) === origin)
-    : [...checkedEarlierWork(run, leafIds, leaf), leaf.id];
-  return [...leafIds.filter((id) => !latest.includes(id)), ...latest];
-}
-
-/**
- * The leaves that a new check looks at, if they are not the task's latest work. That happens when a reused task has
- * another `verify` or `review` now. They move to the end too, so that the result is the work that was checked.
- */
-function checkedEarlierWork(run: MutableRun, leafIds: readonly string[], { checks, candidate }: LeafInfo): string[] {
-  if (checks === undefined) return [];
-  const work = leafIds
-    .flatMap((id) => run.leaves.get(id) ?? [])
-    .filter((each) => each.candidate === candidate && !isCheck(each));
-  const own = work.filter(({ id, repairs }) => id === checks || repairs === checks);
-  return own.at(-1) === work.at(-1) ? [] : own.map(({ id }) => id);
-}
-
-function setLeaf(run: MutableRun, id: string, changes: (leaf: Leaf) => Partial<Leaf>): void {
-  const leaf = run.leaves.get(id);
-  if (leaf) run.leaves.set(id, { ...leaf, ...changes(leaf) });
-}
-
-function setAttempt(run: MutableRun, leafId: string, changes: Partial<Attempt>): void {
-  setLeaf(run, leafId, ({ attempts }) => ({
-    attempts: attempts.map((attempt, index) => (index === attempts.length - 1 ? { ...attempt, ...changes } : attempt)),
-  }));
-}
-
-function clearWait(run: MutableRun, task: TaskState | undefined, candidate?: number): void {
-  for (const id of task?.leafIds ?? []) {
-    const leaf = run.leaves.get(id);
-    if (leaf?.wait && (candidate ?? leaf.candidate) === leaf.candidate) setLeaf(run, id, () => ({ wait: undefined }));
-  }
 }

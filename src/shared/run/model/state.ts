@@ -152,6 +152,7 @@ export interface Run {
   whole?: Verdict & { runs: number; failures: number; isCurrent: boolean };
   /** Present if a person has to approve the run as a whole. `approved` is absent until they have answered. */
   proposal?: { commands: readonly ProposedCommand[]; approved?: boolean };
+  isDismissed?: true;
   problem?: Problem;
   /** What a script returned. */
   result?: Json;

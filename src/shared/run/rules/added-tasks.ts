@@ -70,7 +70,10 @@ function protectedBy(tasks: readonly TaskState[]): string[] {
 }
 
 /** What work that takes the place of these tasks' has to pass. */
-function checksOf(run: Run, tasks: readonly TaskState[]): Pick<AgentTask, 'verify' | 'retries' | 'review' | 'protect'> {
+export function checksOf(
+  run: Run,
+  tasks: readonly TaskState[],
+): Pick<AgentTask, 'verify' | 'retries' | 'review' | 'protect'> {
   const specs = tasks.flatMap(({ spec }) => (spec.kind === 'agent' ? spec : []));
   return {
     verify: combinedVerify(run, tasks),
@@ -93,16 +96,18 @@ export function resolvingTask(run: Run, taskIds: string[]): TaskSpec {
 
 /** `feedback` says how the merge of `tasks` failed the plan's `verify`. */
 export function mendingTask(run: Run, tasks: readonly TaskState[], feedback: string): TaskSpec {
-  const { verify, retries = 1 } = run.info.settings;
+  const { verify, retries = 1, mender = DEFAULT_AGENT } = run.info.settings;
   const prompt = [
-    'The tasks below were done separately, and their changes have been merged into your files. Make them work together, and keep what each one is for.',
+    tasks.length === 1
+      ? 'The task below has been done, and its changes are in your files. Mend them, and keep what they are for.'
+      : 'The tasks below were done separately, and their changes have been merged into your files. Make them work together, and keep what each one is for.',
     feedback,
     describeTasks(run, tasks),
   ];
   const id = freeId(run, 'mend', ({ spec }) => !!spec.mends);
   const task = addedTask(
     id,
-    DEFAULT_AGENT,
+    mender,
     prompt,
     tasks.map((each) => each.id),
   );

@@ -34,6 +34,7 @@ export type RunCommand =
   /** Adds a task that resolves the conflicts between these. */
   | { type: 'resolve'; taskIds: string[]; budget?: Budget }
   | { type: 'raise'; budget: Budget }
+  | { type: 'dismiss' }
   /** Tells of an apply or an undo that has been written to the repository, or of a `verify` that has run. */
   | { type: 'record'; facts: LandingFact[] }
   /** Asks for nothing but what any command to a crashed run begins with: saving what its dead owner left. */
@@ -72,6 +73,9 @@ export function decide(run: Run, command: RunCommand): Decision {
       return resolve(run, command);
     case 'raise':
       return { facts: raise(run, command.budget) };
+    case 'dismiss':
+      refuseIf(isLive(run) ? stillRunning(run.info.id) : undefined);
+      return { facts: run.isDismissed ? [] : [{ type: 'run.dismissed' }] };
     case 'record':
       // A crash can make the same record arrive twice.
       return { facts: command.facts.filter((fact) => !isOnRecord(run, fact)) };

@@ -3,11 +3,12 @@
 import { plural } from '../../format.ts';
 import type { DependencyText } from '../../plan/dep-context.ts';
 import type { Command } from '../../plan/plan.ts';
-import { referencesIn, type TemplateResult, type TemplateScope } from '../../plan/template.ts';
+import { expandText, referencesIn, type TemplateResult, type TemplateScope } from '../../plan/template.ts';
+import { ignoringErrors } from '../../problem.ts';
 import { membersOf } from '../model/graph.ts';
 import { changeOf, textOf } from '../model/select.ts';
 import type { Run, TaskState } from '../model/state.ts';
-import { failedOrStopped, isGroup, parsedAnswerOf } from '../model/task.ts';
+import { askedOfAgent, failedOrStopped, isGroup, parsedAnswerOf } from '../model/task.ts';
 
 /**
  * The tasks whose results a dependent gets: a group's items, or the task itself. Not skipped ones, even if they ran
@@ -56,4 +57,11 @@ export function resultOf(run: Run, task: TaskState): TemplateResult {
     patch,
     group: true,
   };
+}
+
+/** `askedOfAgent`, with the templates of the prompt filled in where their values are known. */
+export function askedAsSent(run: Run, task: TaskState): string[] {
+  const [prompt = '', ...messages] = askedOfAgent(task);
+  const filled = task.spec.literal ? prompt : ignoringErrors(() => expandText(prompt, scopeOf(run, task, prompt)));
+  return [filled ?? prompt, ...messages];
 }

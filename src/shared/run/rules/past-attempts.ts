@@ -3,7 +3,7 @@
 import type { ErrorCode, Problem } from '../../problem.ts';
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../spend.ts';
 import type { LeafInfo } from '../model/events.ts';
-import { findTask } from '../model/graph.ts';
+import { findTask, specsOf } from '../model/graph.ts';
 import { isCheck, leavesOf } from '../model/select.ts';
 import type { Attempt, Leaf, Run } from '../model/state.ts';
 import { hasFailedVerify } from './checks.ts';
@@ -52,7 +52,7 @@ export function latestAttempt(run: Run, leafId: string): { leaf: Leaf; attempt: 
   return { leaf, attempt, number: leaf.attempts.length };
 }
 
-/** What the ended attempts of a session are known to have spent, in this run and in one that it reuses. */
+/** What the ended attempts of a session are known to have spent, in this run and in one that it reuses or follows. */
 export function sessionSpend(run: Run, sessionId: string): Spend {
   const leaves = [...run.leaves.values()];
   const inherited = leaves.find(({ reused, attempts }) => reused && attempts.at(-1)?.sessionId === sessionId);
@@ -61,7 +61,8 @@ export function sessionSpend(run: Run, sessionId: string): Spend {
     .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
     // An ACP agent can report its cost and not all of its tokens.
     .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend));
-  return sumSpend([inherited?.reused?.sessionSpend ?? NO_SPEND, ...own]);
+  const followed = specsOf(run).find(({ followUp }) => followUp?.session?.id === sessionId)?.followUp?.session;
+  return sumSpend([inherited?.reused?.sessionSpend ?? followed?.spent ?? NO_SPEND, ...own]);
 }
 
 /** Why the latest work of this leaf's task, or of its candidate, is still only in a clone, if it is. */

@@ -7,7 +7,8 @@ import type { Run, TaskState } from '../model/state.ts';
 import { isApproval, questionOf, waitsFor } from '../model/task.ts';
 import { awaitsApproval } from '../rules/approvals.ts';
 
-interface Need {
+export interface Need {
+  kind: 'question' | 'approval' | 'choice';
   /** Absent if the whole run waits. */
   task?: string;
   question: string;
@@ -17,20 +18,26 @@ interface Need {
 export function needsOf(run: Run): Need[] {
   const { id: runId } = run.info;
   if (awaitsApproval(run)) {
-    return [{ question: 'May this run execute what its plan asks for?', command: `fanfold approve ${runId}` }];
+    return [
+      {
+        kind: 'approval',
+        question: 'May this run execute what its plan asks for?',
+        command: `fanfold approve ${runId}`,
+      },
+    ];
   }
-  return [...run.tasks.values()].flatMap((task) => {
+  return [...run.tasks.values()].flatMap((task): Need | [] => {
     const [{ id }, question, stale] = [task, questionOf(task), isStale(run, task)];
     if (waitsFor(task, 'choice') && !stale) {
       const command = formatCommand(['fanfold', 'choose', runId, id, 'NUMBER']);
-      return { task: id, question: 'Which of its candidates goes on?', command };
+      return { kind: 'choice', task: id, question: 'Which of its candidates goes on?', command };
     }
     if (!question || stale) return [];
     const command = formatCommand([
       'fanfold',
       ...(isApproval(task) ? ['approve', runId, id] : ['revise', runId, id, 'ANSWER']),
     ]);
-    return { task: id, question: abbreviate(question, 600), command };
+    return { kind: isApproval(task) ? 'approval' : 'question', task: id, question: abbreviate(question, 600), command };
   });
 }
 

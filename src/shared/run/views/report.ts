@@ -88,6 +88,9 @@ export interface RunReport {
   run_id: string;
   run_dir: string;
   name: string;
+  /** For a follow-up: the run before it, and the first of its thread. */
+  follows?: string;
+  thread?: string;
   status: RunStatus;
   spend: Spend;
   budget: Budget & { reserved_tokens: number; reserved_usd: number; over_tokens: number; over_usd: number };
@@ -161,6 +164,7 @@ export function reportOf(run: Run, runDir: string): RunReport {
     run_id: run.info.id,
     run_dir: runDir,
     name: run.info.name,
+    ...(run.info.follows && { follows: run.info.follows.runId, thread: run.info.follows.thread }),
     status: run.status,
     spend: spendOf(run),
     budget: {

@@ -1,0 +1,48 @@
+import { resolve } from 'node:path';
+import { formatBudget } from '../../../shared/format.ts';
+import { formatCommand } from '../../../shared/plan/command-line.ts';
+import { hasLimit, isFiller } from '../../../shared/plan/prompts.ts';
+import { FanfoldError } from '../../../shared/problem.ts';
+import { start } from '../../client/send.ts';
+import { readRun } from '../../reading/read-run.ts';
+import { openEngine } from '../../storage/engine.ts';
+import { note } from '../output/terminal.ts';
+import { doPlanned } from './do-planned.ts';
+import { budgetOf } from './limits.ts';
+import type { DoOptions } from './prompt-input.ts';
+import { readImages, withStdin } from './prompt-input.ts';
+import { follow } from './run-to-end.ts';
+
+export async function doPrompts(typed: string[], options: DoOptions): Promise<number> {
+  const { agent, verify, review, bestOf, concurrency } = options;
+  const folder = resolve(options.repo ?? '.');
+  using engine = await openEngine();
+  if (options.plan) return await withStdin(engine, typed, (goals) => doPlanned(engine, folder, goals, options));
+  const receipt = await withStdin(engine, typed, async (prompts) => {
+    refuseUnquoted(prompts);
+    const how = {
+      agent,
+      verify,
+      review,
+      bestOf,
+      concurrency,
+      budget: budgetOf(options),
+      images: await readImages(options.image),
+    };
+    return start(engine, { kind: 'prompts', folder, prompts, ...how }, { isAttached: !options.detach });
+  });
+  const { budget } = await readRun(engine, receipt.runId);
+  if (!hasLimit(budgetOf(options)))
+    note(`It may spend ${formatBudget(budget)}. --max-tokens or --max-usd sets another limit.\n`);
+  return await follow(engine, options, receipt);
+}
+
+/** `fanfold do fix the typo` would otherwise pay an agent for each word. */
+function refuseUnquoted(prompts: string[]): void {
+  const isPlainWord = (text: string): boolean => /^[!-~]+$/.test(text);
+  if (prompts.length < 2 || !prompts.every(isPlainWord) || !prompts.some(isFiller)) return;
+  throw new FanfoldError('bad_input', {
+    message: `That would be ${prompts.length} tasks of one word each.`,
+    next: `Put a prompt in quotes: ${formatCommand(['fanfold', 'do', prompts.join(' ')])}`,
+  });
+}

@@ -1,0 +1,103 @@
+import { agentNamed } from '../../../shared/agents/agent.ts';
+import { refuseImagesFor } from '../../../shared/agents/images.ts';
+import { DEFAULT_AGENT, DEFAULT_CONTEXT_LIMIT } from '../../../shared/plan/plan.ts';
+import { checkPrompt, promptBudget, runNameOf } from '../../../shared/plan/prompts.ts';
+import type { RunInfo, TaskSpec } from '../../../shared/run/model/events.ts';
+import { asItStands } from '../../../shared/run/model/past-results.ts';
+import { attemptsOf, workAttemptsOf } from '../../../shared/run/model/select.ts';
+import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { askedOfAgent } from '../../../shared/run/model/task.ts';
+import { followUpTask, sessionOf, taskToFollow, threadOf } from '../../../shared/run/rules/follow-ups.ts';
+import type { Spend } from '../../../shared/spend.ts';
+import { mergeBudget, sumSpend } from '../../../shared/spend.ts';
+import { abbreviate, blockQuote } from '../../../shared/text.ts';
+import type { FollowUpStart } from '../../client/requests.ts';
+import { pin, runRefs } from '../../git/store.ts';
+import { describeHandOver, handOver, withoutThread } from '../../landing/follow-up/hand-over.ts';
+import { readSettledRun } from '../../landing/results/selection.ts';
+import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
+import { readThread, refuseBusySession } from '../../reading/thread.ts';
+import type { Engine } from '../../storage/engine.ts';
+import { imageName } from '../../storage/images.ts';
+import type { NewRun } from './create-run.ts';
+
+const FILES_NOW = 'Your files are the repository as it is now, in a folder that may differ from the one that you had.';
+const WITH_RESULT = 'The earlier result has not been applied yet, and has been put on top.';
+
+/** One task that continues an agent's session, on the working tree as it is now. */
+export async function newFollowUpRun(engine: Engine, { runId, images = [], ...start }: FollowUpStart): Promise<NewRun> {
+  const message = checkPrompt(start.message, 'message');
+  const journaled = await readSettledRun(engine, runId);
+  const run = asItStands(journaled);
+  const task = taskToFollow(run, start.taskId);
+  const { id: sessionId, agent = DEFAULT_AGENT } = sessionOf(run, task);
+  await refuseBusySession(engine, run, sessionId ? [sessionId] : []);
+  const { agents, fence } = await settingsToResumeWith(engine, run);
+  if (images.length > 0) refuseImagesFor(agentNamed(agents, agent));
+  const earlier = await handOver(engine, journaled, task.id);
+  const turns = sessionId ? await laterTurns(engine, run, task, sessionId) : [];
+
+  function taskWith(news: string[]): TaskSpec {
+    const aside = turns.map(
+      ({ asked }) =>
+        `Since that result you were also asked the following, in another run. Its changes are in your files only if they are shown above:\n\n${blockQuote(abbreviate(asked, 1000))}`,
+    );
+    const spec = followUpTask(
+      run,
+      task,
+      message,
+      [...news, ...aside].join('\n\n'),
+      sumSpend(turns.map(({ spend }) => spend)),
+    );
+    return images.length > 0 ? { ...spec, images: images.map(imageName) } : spec;
+  }
+
+  async function onSnapshot(id: string, snapshot: string): Promise<{ info: Partial<RunInfo>; tasks: TaskSpec[] }> {
+    const thread = { runId, taskId: task.id, thread: threadOf(run) };
+    if (!earlier) return { info: { follows: { ...thread, before: snapshot } }, tasks: [taskWith([FILES_NOW])] };
+    const { store, held: from, taken: to, conflicts } = earlier;
+    // They have to outlast the run that they came from.
+    for (const commit of [from, to]) await pin(store, runRefs(id), commit);
+    const carries = from === to ? undefined : { runId, from, to, conflicts };
+    const news = [carries ? `${FILES_NOW} ${WITH_RESULT}` : FILES_NOW, ...(await describeHandOver(earlier, snapshot))];
+    const follows = { ...thread, before: await withoutThread(earlier, id, snapshot) };
+    return { info: { carries, follows }, tasks: [taskWith(news)] };
+  }
+
+  const { source, project, folder, args, settings } = run.info;
+  const top = earlier?.store.top ?? project;
+  const budget = promptBudget(mergeBudget(run.budget, start.budget), 1);
+  const info: NewRun['info'] = {
+    name: runNameOf([message]),
+    project: top,
+    folder: top === project ? folder : top,
+    // The file still holds the agents that it declares, for a resume.
+    source: { kind: 'plan', file: source.kind === 'plan' ? source.file : undefined },
+    args,
+    settings: { ...settings, fence: fence.fence, writable: fence.writable, budget, base: undefined },
+    contextLimit: DEFAULT_CONTEXT_LIMIT,
+  };
+  return { info, agents, tasks: [taskWith([])], facts: [], images, onSnapshot };
+}
+
+/** What the session has been asked in other runs since this task's result, as when a person follows one run up twice. */
+async function laterTurns(
+  engine: Engine,
+  run: Run,
+  task: TaskState,
+  sessionId: string,
+): Promise<{ asked: string; spend: Spend }[]> {
+  const since = workAttemptsOf(run, task).at(-1)?.endedAt ?? 0;
+  return (await readThread(engine, run))
+    .filter(({ info }) => info.id !== run.info.id)
+    .flatMap((other) =>
+      [...other.tasks.values()].flatMap((each) => {
+        const later = attemptsOf(other, each).filter(
+          (attempt) => attempt.sessionId === sessionId && attempt.reservedAt > since,
+        );
+        return later.length > 0
+          ? { asked: askedOfAgent(each).at(-1) ?? '', spend: sumSpend(later.map(({ spend }) => spend)) }
+          : [];
+      }),
+    );
+}

@@ -1,0 +1,23 @@
+// Runs that follow one another. They share their agents' sessions.
+import { fromProblem, refused } from '../../shared/problem.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { sessionsAtWork, threadOf } from '../../shared/run/rules/follow-ups.ts';
+import { selectThread } from '../journal/runs.ts';
+import type { Engine } from '../storage/engine.ts';
+import { liveRunIds, readRun } from './read-run.ts';
+
+/** Oldest first. */
+export async function readThread(engine: Engine, run: Run): Promise<Run[]> {
+  const ids = await engine.journal.read((db) => selectThread(db, run.info.project, threadOf(run)));
+  return Promise.all(ids.map((id) => readRun(engine, id)));
+}
+
+/** A session takes one call at a time. Within a run the gate sees to that. */
+export async function refuseBusySession(engine: Engine, run: Run, sessionIds: readonly string[]): Promise<void> {
+  for (const runId of sessionIds.length > 0 ? await liveRunIds(engine) : []) {
+    if (runId === run.info.id) continue;
+    const other = await readRun(engine, runId);
+    if (threadOf(other) !== threadOf(run) || !sessionsAtWork(other).some((id) => sessionIds.includes(id))) continue;
+    throw fromProblem(refused(`Run ${runId} is at work in the same agent's session.`, { kind: 'wait_or_stop', runId }));
+  }
+}

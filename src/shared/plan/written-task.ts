@@ -1,0 +1,32 @@
+// From a checked task back to the keys that a person would write for it.
+
+import type { JsonObject } from '../json.ts';
+import { DEFAULT_REVIEW_ROUNDS, DEFAULT_REVIEWER } from './checks.ts';
+import { TASK_KEYS } from './keys.ts';
+import type { AgentTask, Task } from './plan.ts';
+import { DEFAULT_AGENT } from './plan.ts';
+
+const ORDER = Object.keys(TASK_KEYS);
+
+/** The value, unless it is the default. */
+export function unless<T>(value: T, usual: unknown): T | undefined {
+  return JSON.stringify(value) === JSON.stringify(usual) ? undefined : value;
+}
+
+export function writtenTask(task: Task): JsonObject {
+  const { agent, best_of, judge, review, retries } = task.kind === 'agent' ? task : ({} as Partial<AgentTask>);
+  const isOneAgent = !best_of || best_of.every((name) => name === agent);
+  const keys: Record<string, unknown> = {
+    ...task,
+    agent: isOneAgent ? unless(agent, DEFAULT_AGENT) : undefined,
+    depends_on: unless(task.depends_on, []),
+    isolation: unless(task.isolation, 'worktree'),
+    required: unless(task.required, true),
+    protect: unless(task.protect, []),
+    retries: task.verify ? unless(retries, 0) : undefined,
+    best_of: isOneAgent ? best_of?.length : best_of,
+    judge: unless(judge, DEFAULT_REVIEWER),
+    review: review && (unless(review, { rounds: DEFAULT_REVIEW_ROUNDS }) ?? true),
+  };
+  return JSON.parse(JSON.stringify(Object.fromEntries(ORDER.map((key) => [key, keys[key]]))));
+}
