@@ -9,7 +9,7 @@ import {
   statSync,
   symlinkSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import * as fc from 'fast-check';
 import { parse as parseJsonc } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
@@ -24,12 +24,18 @@ import { makeScratch } from '../support/scratch.ts';
 
 function openHome(files: Record<string, string> = {}) {
   const scratch = makeScratch('install');
+  const data = makeScratch('install-data');
   writeFiles(scratch.dir, files);
   const read = (name: string) => readFileSync(scratch.path(name), 'utf8');
   const names = () => readdirSync(scratch.dir, { recursive: true, encoding: 'utf8' });
   return {
     ...scratch,
-    setting: { ...thisFanfold(), env: { HOME: scratch.dir } },
+    [Symbol.dispose]() {
+      scratch[Symbol.dispose]();
+      data[Symbol.dispose]();
+    },
+    setting: { ...thisFanfold(), data: data.dir, env: { HOME: scratch.dir } },
+    names,
     read,
     all: () =>
       Object.fromEntries(
@@ -111,6 +117,87 @@ test.for(combinations)(
   },
 );
 
+const BLANK = ['', '\n', ' \r\n\t', '\uFEFF'];
+const EMPTY_JSON = [...BLANK, '{}', '{ }\n', '{\n}\n', '{/* none */}', '// None.\n{}\n'];
+const emptyMaps = (key: string) => [
+  `{"${key}":{}}`,
+  `{\r\n  "${key}": {\r\n  }\r\n}\r\n`,
+  `{"a": 1, "${key}": { /* none */ }}`,
+];
+const EMPTY_HOOKS = [...EMPTY_JSON, ...emptyMaps('hooks'), '{"hooks": {"SessionStart": [ ]}}'];
+const EMPTY = {
+  claude: [EMPTY_HOOKS, [...EMPTY_JSON, ...emptyMaps('mcpServers')]],
+  codex: [EMPTY_HOOKS, [...BLANK, '[mcp_servers]', '[mcp_servers]\n', 'a = 1', '# None.', 'a = 1\r\n\r\n']],
+  opencode: [
+    ['', '\uFEFF'],
+    [...EMPTY_JSON, ...emptyMaps('mcp')],
+  ],
+};
+
+// The scopes differ only in their paths, so one is enough.
+test.for(HOSTS)('%s: empty files and maps come back to the byte', async (host) => {
+  const [hook, mcp] = FILES[host].project;
+  const [hooks, servers] = EMPTY[host];
+  for (let i = 0; i < Math.max(hooks.length, servers.length); i++) {
+    const before = { [hook]: hooks[i % hooks.length], [mcp]: servers[i % servers.length] };
+    using home = openHome(before);
+    const setting = { ...home.setting, project: home.path('r') };
+    // An install that repairs another must not take that one's work for the person's.
+    if (i === 0) await changeHost({ ...setting, launcher: '/old/fanfold.js' }, host, 'install');
+    await changeHost(setting, host, 'install');
+    await changeHost(setting, host, 'remove');
+    expect(home.all()).toEqual(before);
+    expect(readdirSync(join(setting.data, 'installs'))).toEqual([]);
+  }
+});
+
+test.for(combinations)('%s for the %s: a folder goes only if the install made it', async ([host, scope]) => {
+  for (const folder of ['r', dirname(FILES[host][scope][0])]) {
+    using home = openHome();
+    mkdirSync(home.path(folder), { recursive: true });
+    const before = home.names();
+    const setting = { ...home.setting, project: scope === 'project' ? home.path('r') : undefined };
+    await changeHost(setting, host, 'install');
+    await changeHost(setting, host, 'remove');
+    expect(home.names()).toEqual(before);
+  }
+});
+
+test('what was added after the install stays, as does an empty map from before, and no setting is copied', async () => {
+  using home = openHome({ '.claude.json': '{\n  "key": "secret",\n  "mcpServers": {}\n}\n' });
+  await changeHost(home.setting, 'claude', 'install');
+  const records = join(home.setting.data, 'installs');
+  for (const name of readdirSync(records)) expect(readFileSync(join(records, name), 'utf8')).not.toContain('secret');
+  for (const name of FILES.claude.user) writeFiles(home.dir, { [name]: home.read(name).replace('{', '{\n  "a": 1,') });
+  await changeHost(home.setting, 'claude', 'remove');
+  expect(home.all()).toEqual({
+    '.claude.json': '{\n  "a": 1,\n  "key": "secret",\n  "mcpServers": {}\n}\n',
+    '.claude/settings.json': '{\n  "a": 1\n}\n',
+  });
+});
+
+test('a file that replaced the one that an install made survives the next install and removal', async () => {
+  using home = openHome();
+  await changeHost(home.setting, 'claude', 'install');
+  writeFiles(home.dir, { '.claude.json': '{}' });
+  await changeHost(home.setting, 'claude', 'install');
+  await changeHost(home.setting, 'claude', 'remove');
+  expect(home.all()).toEqual({ '.claude.json': '{}' });
+});
+
+test('with a damaged record only Fanfold’s own entries go, and with no place for one nothing is installed', async () => {
+  const before = { '.config/opencode/opencode.json': '{\n  "mcp": {}\n}\n' };
+  using home = openHome(before);
+  await changeHost(home.setting, 'opencode', 'install');
+  const records = join(home.setting.data, 'installs');
+  for (const name of readdirSync(records)) writeFiles(records, { [name]: '{' });
+  await changeHost(home.setting, 'opencode', 'remove');
+  expect(home.all()).toEqual(before);
+  const data = home.path(FILES.opencode.user[1]);
+  await expect(changeHost({ ...home.setting, data }, 'opencode', 'install')).rejects.toThrow(/Could not write/);
+  expect(home.all()).toEqual(before);
+});
+
 test('whatever the layout of a JSON file, the hook goes in, and comes out again', async () => {
   const launch = { runtime: '/n', launcher: '/fanfold.js', env: {} };
   const group = { matcher: 'compact', hooks: [{ type: 'command', command: '/n /fanfold.js hook compact' }] };
@@ -170,7 +257,8 @@ test('a link stays a link, also one that leads nowhere yet, and a file keeps its
   for (const name of targets) expect(home.read(name)).toContain('fanfold.js');
   expect(targets.map((name) => statSync(home.path(name)).mode & 0o777)).toEqual([0o640, 0o600]);
   await changeHost(home.setting, 'claude', 'remove');
-  expect(targets.map(home.read)).toEqual(['{}\n', '{}\n']);
+  expect(home.read(targets[0])).toBe('{}\n');
+  expect(readdirSync(home.path('dotfiles'))).toEqual(['settings.json']);
   for (const name of FILES.claude.user) expect(lstatSync(home.path(name)).isSymbolicLink()).toBe(true);
 });
 
@@ -186,7 +274,7 @@ test('a repository’s link makes no file outside it', async () => {
 test.for(HOSTS)('%s: a Fanfold that moved is repaired, and the flags that the person added stay', async (host) => {
   using home = openHome();
   const [hook, mcp] = FILES[host].user;
-  const old = { runtime: '/old/node', launcher: '/old/bin/fanfold.js', data: '/old/data' };
+  const old = { runtime: '/old/node', launcher: '/old/bin/fanfold.js', data: join(home.setting.data, 'old') };
   await changeHost({ ...home.setting, ...old, env: { ...home.setting.env, FANFOLD_HOME: old.data } }, host, 'install');
   writeFiles(home.dir, {
     [hook]: home

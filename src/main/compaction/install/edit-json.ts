@@ -66,8 +66,13 @@ export function setJson(text: string, path: Path, value: unknown): string {
   return append(text, node, typeof step === 'number' ? '' : `${JSON.stringify(step)}: `, nested);
 }
 
-/** Also removes the parents that this leaves with nothing in them, not even a comment. */
-export function removeJson(text: string, path: Path): string {
+/** How many steps of the path exist. */
+export function depthIn(text: string, path: Path): number {
+  return walk(text, path).length - 1;
+}
+
+/** Also removes the parents that this leaves with nothing in them, not even a comment, except the outermost `kept`. */
+export function removeJson(text: string, path: Path, kept: number): string {
   const node = walk(text, path)[path.length];
   const member = node?.parent?.type === 'property' ? node.parent : node;
   const parent = member?.parent;
@@ -85,7 +90,9 @@ export function removeJson(text: string, path: Path): string {
   if (comma) cuts.push({ offset: comma, length: 1, content: '' });
   const edited = applyEdits(text, cuts);
   const inside = edited.slice(parent.offset + 1, endOf(parent) - 1 - (text.length - edited.length));
-  return inside.trim() === '' ? removeJson(edited, path.slice(0, -1)) : edited;
+  if (inside.trim() !== '') return edited;
+  if (path.length - 1 > kept) return removeJson(edited, path.slice(0, -1), kept);
+  return applyEdits(edited, [{ offset: parent.offset + 1, length: inside.length, content: '' }]);
 }
 
 function append(text: string, parent: Node, key: string, value: unknown): string {

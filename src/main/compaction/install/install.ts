@@ -1,18 +1,30 @@
 // Sets up, removes or looks for the compaction hook and the MCP server in a host's settings.
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { HOST_NAMES, type Host, type HostChange, type HostState } from '../../../shared/compaction.ts';
 import { FanfoldError, notWritten, toProblem } from '../../../shared/problem.ts';
 import { filesOf, type HostFiles, type Setting, stepsAfterInstall } from './hosts.ts';
-import type { Launch } from './parts.ts';
+import type { Launch, Part } from './parts.ts';
 import {
   checkNotDangling,
   checkWritable,
+  missingFolders,
   readSettings,
+  removeEmptyFolders,
   type SettingsFile,
+  targetOf,
   Unusable,
   writeSettings,
 } from './settings-file.ts';
+import {
+  dropUndoRecord,
+  layoutOf,
+  readUndoRecord,
+  type UndoRecord,
+  withLayout,
+  writeUndoRecord,
+} from './undo-record.ts';
 
 type Action = 'install' | 'remove';
 
@@ -20,6 +32,10 @@ interface Edit {
   part: keyof HostFiles;
   file: SettingsFile;
   text: string;
+  /** For an install, the record to keep, if it is the first. For a removal, the one that was kept. */
+  undo?: UndoRecord;
+  /** The file to delete instead of writing the text. */
+  toDelete?: string;
 }
 
 /** Both files are checked before either is written. */
@@ -29,10 +45,17 @@ export async function changeHost(setting: Setting, host: Host, action: Action): 
   const checks = setting.project ? [checkNotDangling, checkWritable] : [checkWritable];
   for (const { file } of needed)
     for (const check of checks) await explainingUnusable(file.path, () => check(file.path));
-  for (const { file, text } of needed) {
-    await writeSettings({ ...file, text }, !setting.project).catch((cause: unknown) => {
+  // The records come first, so that an install that fails halfway can be removed too.
+  if (action === 'install')
+    for (const { file, undo } of needed) if (undo) await writeUndoRecord(setting.data, file.path, undo);
+  for (const { file, text, toDelete } of needed) {
+    await (toDelete ? rm(toDelete) : writeSettings({ ...file, text }, !setting.project)).catch((cause: unknown) => {
       throw notWritten(file.path, cause, 'Mend that and try again. No setting was lost.');
     });
+  }
+  if (action === 'remove') {
+    await removeEmptyFolders(edits.flatMap(({ undo }) => undo?.madeFolders ?? []));
+    for (const { file } of edits) await dropUndoRecord(setting.data, file.path);
   }
   const afterRemoval = needed.length > 0 ? [`Restart ${HOST_NAMES[host]}.`] : [];
   return {
@@ -71,9 +94,39 @@ async function editsFor(files: HostFiles, setting: Setting, action: Action): Pro
     explainingUnusable(files[name].path, async () => {
       const { path, part } = files[name];
       const file = await readSettings(path);
-      return { part: name, file, text: action === 'install' ? part.add(file.text, launch) : part.remove(file.text) };
+      const edit = action === 'install' ? addition(part, file, launch) : removal(part, file, setting.data);
+      return { part: name, file, ...(await edit) };
     });
   return [await editOf('hook'), await editOf('mcp')];
+}
+
+type Outcome = Omit<Edit, 'part' | 'file'>;
+
+async function addition(part: Part, file: SettingsFile, launch: Launch): Promise<Outcome> {
+  const text = part.add(file.text, launch);
+  // An install over an earlier one keeps the earlier one's record.
+  if (part.remove(file.text) !== file.text) return { text };
+  const target = await targetOf(file.path);
+  const parents = part.parentsIn?.(file.text) ?? 0;
+  const undo = {
+    madeFile: existsSync(target) ? undefined : target,
+    madeFolders: missingFolders(target),
+    parents,
+    layout: layoutOf(part.remove(text, parents), file.text),
+  };
+  return { text, undo };
+}
+
+/** With no record, whatever is around the entry may be the person's, so it stays. */
+async function removal(part: Part, file: SettingsFile, data: string): Promise<Outcome> {
+  const undo = await readUndoRecord(data, file.path);
+  const stripped = part.remove(file.text, undo?.parents ?? Infinity);
+  if (stripped === file.text) return { text: stripped, undo };
+  const target = await targetOf(file.path);
+  const wasMade = undo ? undo.madeFile === target : part.isWholeFile && target === file.path;
+  const isEmpty = /^\s*(\{\})?\s*$/.test(stripped);
+  const text = undo ? withLayout(stripped, undo.layout) : stripped;
+  return { text, undo, toDelete: wasMade && isEmpty ? target : undefined };
 }
 
 /**

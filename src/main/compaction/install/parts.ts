@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Fields, fieldsOf, listOf, parseFields, stringsIn, textOf } from '../../../shared/json.ts';
 import { singleQuoted } from '../../../shared/shell-words.ts';
-import { getJson, type Path, removeJson, setJson } from './edit-json.ts';
+import { depthIn, getJson, type Path, removeJson, setJson } from './edit-json.ts';
 import { getTable, setTable } from './edit-toml.ts';
 import { Unusable } from './settings-file.ts';
 
@@ -16,7 +16,12 @@ export interface Launch {
 export interface Part {
   /** Keeps what the person added to an earlier install, such as `--since` or `--allow-commands`. */
   add(text: string, launch: Launch): string;
-  remove(text: string): string;
+  /** Of the keys above the entry, the outermost `parents` stay even if they are left empty. */
+  remove(text: string, parents?: number): string;
+  /** How many of the keys above the entry are there. */
+  parentsIn?(text: string): number;
+  /** The entry is the file, so only an install can have written it. */
+  isWholeFile?: true;
   /** The runtime that an installed server is started with. */
   runtimeIn?(text: string): string | undefined;
 }
@@ -29,15 +34,13 @@ function mergeEnv(earlier: unknown, env: Launch['env']): Fields {
   return { ...others, ...env };
 }
 
-/** A file that is missing or blank starts as an empty object, and goes back to being blank. */
+/** A file that is missing or blank starts as an empty object. */
 function inJson(part: Part): Part {
   const filled = (text: string): string => (text.trim() === '' ? '{}\n' : text);
   return {
     add: (text, launch) => part.add(filled(text), launch),
-    remove(text) {
-      const edited = part.remove(filled(text));
-      return edited === filled(text) ? text : edited.replace(/^\s*\{\s*\}/, '{}');
-    },
+    remove: (text, parents) => (text.trim() === '' ? text : part.remove(text, parents)),
+    parentsIn: (text) => part.parentsIn?.(filled(text)) ?? 0,
     runtimeIn: (text) => part.runtimeIn?.(filled(text)),
   };
 }
@@ -74,11 +77,12 @@ export const sessionStartHook: Part = inJson({
       .filter((handler) => handler.command !== command + handler.flags)
       .reduce((edited, { path, flags }) => setJson(edited, [...path, 'command'], command + flags), text);
   },
-  remove: (text) =>
+  remove: (text, parents = 0) =>
     handlersIn(text).reduceRight((edited, { path }) => {
       const isAlone = listOf(getJson(edited, path.slice(0, -1))).length === 1;
-      return removeJson(edited, isAlone ? path.slice(0, -2) : path);
+      return removeJson(edited, isAlone ? path.slice(0, -2) : path, parents);
     }, text),
+  parentsIn: (text) => depthIn(text, SESSION_START),
 });
 
 /** How one host spells a server's entry. */
@@ -112,7 +116,8 @@ function jsonServer(section: string, form: ServerForm): Part {
       if (entry === undefined) return setJson(text, path, changes);
       return Object.entries(changes).reduce((edited, [key, value]) => setJson(edited, [...path, key], value), text);
     },
-    remove: (text) => (argvIn(text).includes('mcp') ? removeJson(text, path) : text),
+    remove: (text, parents = 0) => (argvIn(text).includes('mcp') ? removeJson(text, path, parents) : text),
+    parentsIn: (text) => depthIn(text, [section]),
     runtimeIn: (text) => argvIn(text)[0],
   });
 }
@@ -176,5 +181,6 @@ export function opencodePlugin(template: string): Part {
       return template.replace(PLUGIN_LAUNCH, () => `const LAUNCH = ${JSON.stringify({ command, env })};`);
     },
     remove: (text) => (text.startsWith(PLUGIN_MARK) ? '' : text),
+    isWholeFile: true,
   };
 }

@@ -1,6 +1,6 @@
 // A host's settings file, read and written back in its own encoding, through any link.
 import { existsSync } from 'node:fs';
-import { access, constants, lstat, mkdir, readFile, readlink, realpath, rm, stat } from 'node:fs/promises';
+import { access, constants, mkdir, readFile, readlink, realpath, rmdir, stat } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { hasCode, messageOf } from '../../../shared/problem.ts';
@@ -53,16 +53,25 @@ export async function checkNotDangling(path: string): Promise<void> {
 
 /** `isPrivate` is for a new file: a host goes on to keep its account's details in some of these. */
 export async function writeSettings({ path, text, bom }: SettingsFile, isPrivate: boolean): Promise<void> {
-  // A file that has nothing left in it goes. One behind a link is someone's to manage, so it stays.
-  if (/^\s*(\{\})?\s*$/.test(text) && !(await lstat(path)).isSymbolicLink()) return rm(path);
   const target = await targetOf(path);
   const isNew = !existsSync(target);
   await mkdir(dirname(target), { recursive: true });
   await writeFileAtomic(target, bom + text, isNew && isPrivate ? { mode: 0o600 } : {});
 }
 
+/** The folders that a write of the file would make. */
+export function missingFolders(file: string): string[] {
+  const folder = dirname(file);
+  return existsSync(folder) || folder === file ? [] : [folder, ...missingFolders(folder)];
+}
+
+/** Innermost first. One that has something in it stays. */
+export async function removeEmptyFolders(folders: string[]): Promise<void> {
+  for (const folder of folders.toSorted((a, b) => b.length - a.length)) await rmdir(folder).catch(() => undefined);
+}
+
 /** Follows links, also to a file that does not exist yet. */
-async function targetOf(path: string): Promise<string> {
+export async function targetOf(path: string): Promise<string> {
   const link = await readlink(path).catch(() => undefined);
   return link === undefined ? path : targetOf(resolve(await realpath(dirname(path)), link));
 }
