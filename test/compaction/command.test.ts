@@ -51,7 +51,10 @@ test('the state follows a real run: in progress, interrupted, just ended, long e
   await run.ended;
   const interrupted = await twoHoursLater();
   expect(interrupted.confidence).toBe('medium');
-  expect(interrupted.context).toMatch(/fanfold_resume_run[\s\S]*: interrupted, 2 tasks/);
+  expect(interrupted.context).toMatch(/Leave that work alone[\s\S]*: interrupted, 2 tasks.* did not touch it/);
+  expect(interrupted.context).not.toContain('fanfold_resume_run');
+  const waited = payloadFor(lab, [{ tool: 'fanfold_wait', args: { run_id: lab.events()[0].info.id } }]);
+  expect((await twoHoursLater(waited)).context).toMatch(/fanfold_resume_run[\s\S]*: interrupted, 2 tasks/);
 
   lab.mark('go');
   const { run_id } = (await lab.resume()).json;

@@ -1,6 +1,8 @@
 // Every call of `explain` also asserts that the command's status is 0 and that it warned of nothing.
 import { mkdirSync, readdirSync, statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { contextFor } from '../../src/main/compaction/brief.ts';
+import { noFacts, noteCall, noteOutcome } from '../../src/main/compaction/facts.ts';
 import { readDetections, writeLog } from '../../src/main/compaction/log.ts';
 import { listedTool, TOOL_CLASSES } from '../../src/main/compaction/tools.ts';
 import { HOSTS } from '../../src/shared/compaction.ts';
@@ -184,11 +186,72 @@ test('the hive is found from a subfolder, a later line wins, and a read error is
   mkdirSync(sub);
   chat.hive([cell({}), cell({ status: 'in_progress' }), cell({ id: 'old', status: 'closed' })]);
   const { context } = await chat.explain('claude', [], '--repo', sub);
-  expect(context).toMatch(/Cells:\n- in_progress: c1 "A cell"$/);
+  expect(context).toMatch(/\nCells that [^\n]*:\n- in_progress: c1 "A cell" \(updated 1 h ago\)$/);
   mkdirSync(`${sub}/.hive/issues.jsonl`, { recursive: true });
   const { state } = await chat.explain('claude', [], '--repo', sub);
   expect(state).toEqual({ confidence: 'low', reasons: [expect.stringContaining('Could not read')] });
 });
+
+describe('cells left a year ago', () => {
+  const updated_at = new Date(minutesAgo(365 * 24 * 60)).toISOString();
+  const old = Array.from({ length: 200 }, (_, i) =>
+    cell({ id: `c${i}`, status: i ? 'open' : 'in_progress', updated_at }),
+  );
+  const leave = (count: number) =>
+    `No call on record from this chat touched ${count} cells below. Leave that work alone unless the person has asked you for it, and do not start it again.`;
+
+  test.for(HOSTS)('are dated, and not handed to a chat of %s that did not touch them', async (host) => {
+    using chat = openChat();
+    chat.hive(old);
+    for (const turn of [{ user: 'Fix the typo.' }, { tool: 'hive_query', output: old }]) {
+      const { confidence, context } = await chat.explain(host, [turn]);
+      expect(confidence).toBe('high');
+      expect(context.split('\n').slice(2, 5)).toEqual([
+        `Next step: ${leave(200)}`,
+        'Cells that this chat did not touch (last updated 365 days ago):',
+        '- in_progress: c0 "A cell" (updated 365 days ago)',
+      ]);
+      expect(context.length).toBeLessThan(1000);
+    }
+  });
+
+  test('are kept apart from the one that the chat took up', async () => {
+    using chat = openChat();
+    chat.hive([...old, cell({ id: 'new' }), cell({ id: 'undated', updated_at: null })]);
+    const start = { tool: 'hive_start', args: { id: 'c7' }, output: 'ok' };
+    expect((await chat.explain('claude', [start])).context.split('\n').slice(2, 6)).toEqual([
+      expect.stringMatching(`^Next step: Check the open cells of this chat \\(c7\\) .* ${leave(201)}$`),
+      'Cells:',
+      '- in_progress: c7 "A cell" (updated 365 days ago)',
+      'Cells that this chat did not touch (last updated 1 h ago to 365 days ago; 1 of unknown age):',
+    ]);
+    const { context } = await chat.explain('claude', [start, { ...start, tool: 'hive_close' }]);
+    expect(context).toContain(`Next step: ${leave(201)}\n`);
+  });
+});
+
+test.for(['running', 'waiting', 'interrupted', 'failed', 'cancelled', 'completed'])(
+  'a run in the journal that is %s is a next step only for a chat that touched it',
+  (status) => {
+    const runs = ['ab12', 'ab34'].map((id) => ({ id, status, tasks: [] }));
+    const state = { confidence: 'high' as const, reasons: [], unread: [], runs, cells: [] };
+    const facts = noFacts();
+    const nextStep = () => /^Next step: (.*)/m.exec(contextFor('high', facts, state))?.[1];
+    noteCall(facts, 'fanfold_wait', { run_id: 'ab' });
+    expect(nextStep()).toMatch(/^No call on record from this chat touched run ab12\W.*ab34\. Leave[^.]*\.$/);
+
+    noteOutcome(facts, 'fanfold_start_run', {}, { output: '{"run_id": "ab12"}', failed: false });
+    // More runs than the brief describes.
+    for (let i = 0; i < 9; i++) {
+      const output = JSON.stringify({ run_id: `r${i}`, status: 'completed', tasks: [] });
+      noteOutcome(facts, 'fanfold_start_run', {}, { output, failed: false });
+    }
+    const [own, others] = nextStep()!.split('No call on record');
+    expect(own).toMatch(status === 'completed' ? /Read the results/ : /run ab12/);
+    expect(own).not.toContain('ab34');
+    expect(others).toMatch(/^ from this chat touched run ab34\. Leave/);
+  },
+);
 
 test('the next step follows the work from planning to its end', async () => {
   using chat = openChat();

@@ -37,6 +37,8 @@ export interface Cell {
   title?: string;
   status: string;
   isEpic: boolean;
+  /** The time since its last update, if the hive's file gives one. */
+  ageMs?: number;
 }
 
 /** Each map is in order of last mention. */
@@ -46,6 +48,8 @@ export interface Facts {
   stage?: 'planning' | 'saved' | 'starting' | 'started';
   planFile?: string;
   runs: Map<string, RunFacts>;
+  /** The ids, or starts of ids, of the runs that a call started or named. It outlasts `runs`, which keeps only a few. */
+  touchedRuns: Map<string, true>;
   cells: Map<string, Cell>;
   agents: Map<string, true>;
   errors: Map<string, true>;
@@ -54,7 +58,14 @@ export interface Facts {
 }
 
 export function noFacts(): Facts {
-  return { runs: new Map(), cells: new Map(), agents: new Map(), errors: new Map(), otherErrors: new Map() };
+  return {
+    runs: new Map(),
+    touchedRuns: new Map(),
+    cells: new Map(),
+    agents: new Map(),
+    errors: new Map(),
+    otherErrors: new Map(),
+  };
 }
 
 export function keepLatest<Value>(map: Map<string, Value>, key: string, value: Value, most: number): void {
@@ -95,6 +106,9 @@ export function noteCall(facts: Facts, tool: ToolName, args: Fields): void {
   noteAgents(facts, [args.agent_name, args.agent, ...agentsOfPlan(args.plan)]);
   if (tool === 'fanfold_start_run' && typeof args.file === 'string') facts.planFile = inline(args.file, LONGEST_ERROR);
   noteCell(facts, args.epic_id, { isEpic: true });
+  // The call may never get a result, as when a wait is cut short.
+  const runId = nameIn(args.run_id);
+  if (runId) keepLatest(facts.touchedRuns, runId, true, MOST_ITEMS);
 }
 
 export function noteOutcome(facts: Facts, tool: ToolName, args: Fields, { output, failed }: Outcome): void {
@@ -141,6 +155,7 @@ function noteRun(facts: Facts, args: Fields, reply: Fields, output: string): voi
   if (!id) return;
   const run = facts.runs.get(id) ?? { id, tasks: [] };
   keepLatest(facts.runs, id, run, MOST_RUNS);
+  keepLatest(facts.touchedRuns, id, true, MOST_ITEMS);
   // A receipt has the status of one task.
   if (!Array.isArray(reply.tasks)) return;
   const budget = fieldsOf(reply.budget);

@@ -12,7 +12,6 @@ const FILE = '.hive/issues.jsonl';
 
 interface StoredCell extends Cell {
   isSubtask: boolean;
-  isRecent: boolean;
 }
 
 /** From the first of the folders that has the file. */
@@ -38,13 +37,14 @@ async function readCells(file: string, now: number): Promise<{ evidence: Clue[];
       if (text.trim() !== '') malformed++;
       continue;
     }
+    const updatedAt = timeOf(fields.updated_at);
     cells.set(id, {
       id,
       title: nameIn(fields.title),
       status: nameIn(fields.status) ?? 'open',
       isEpic: fields.issue_type === 'epic',
       isSubtask: Boolean(fields.parent_id),
-      isRecent: now - (timeOf(fields.updated_at) ?? -Infinity) < RECENT_MS,
+      ageMs: updatedAt === undefined ? undefined : now - updatedAt,
     });
   }
   return { evidence: evidenceOf([...cells.values()], malformed), cells: [...cells.values()] };
@@ -57,7 +57,7 @@ function evidenceOf(cells: StoredCell[], malformed: number): Clue[] {
     ['high', count(({ status }) => status === 'in_progress'), 'cell', ' in progress'],
     ['medium', count((cell) => isOpen(cell) && cell.isSubtask), 'open subtask', ''],
     ['medium', count((cell) => isOpen(cell) && cell.isEpic), 'open epic', ''],
-    ['medium', count(({ isRecent }) => isRecent), 'cell', ' updated in the last hour'],
+    ['medium', count(({ ageMs = Infinity }) => ageMs < RECENT_MS), 'cell', ' updated in the last hour'],
   ];
   if (rules.every(([, found]) => found === 0)) rules.push(['low', cells.length, 'cell', ', none active']);
   rules.push(['low', malformed, 'malformed line', '']);

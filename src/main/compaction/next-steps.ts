@@ -1,5 +1,7 @@
+import { plural } from '../../shared/format.ts';
 import { listNames } from '../../shared/text.ts';
-import type { Cell, Facts, RunFacts } from './facts.ts';
+import type { Facts, RunFacts } from './facts.ts';
+import type { Work } from './work.ts';
 
 const MOST_IDS = 3;
 
@@ -21,13 +23,33 @@ function standingOf({ status, needs, tasks }: RunFacts): string | undefined {
 }
 
 /** What the coordinator should do now, most pressing first. */
-export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string[] {
+export function nextSteps(facts: Facts, own: Work, others: Work): string[] {
+  const steps = [...ownSteps(facts, own, others.runs.length > 0), ...leaveAlone(others)];
+  if (steps.length > 0) return steps;
+  return ['Look up what exists (fanfold_list_runs, or hive_query) before you start anything anew.'];
+}
+
+/** The calls on record may be incomplete, and a run may have been started from the chat's shell: hence the exception. */
+function leaveAlone({ runs, cells }: Work): string[] {
+  const ids = runs.map(({ id }) => id);
+  const work = [
+    ids.length > 0 && `run ${listNames(ids, MOST_IDS)}`,
+    cells.length > 0 && `${plural(cells.length, 'cell')} below`,
+  ].filter(Boolean);
+  if (work.length === 0) return [];
+  return [
+    `No call on record from this chat touched ${work.join(' or ')}.`,
+    'Leave that work alone unless the person has asked you for it, and do not start it again.',
+  ];
+}
+
+function ownSteps(facts: Facts, { runs, cells }: Work, hasOtherRuns: boolean): string[] {
   const about = (statuses: (string | undefined)[], say: (ids: string) => string): string => {
     const ids = runs.filter((run) => statuses.includes(standingOf(run))).map(({ id }) => id);
     return ids.length > 0 ? say(`run ${listNames(ids, MOST_IDS)}`) : '';
   };
   const isUnstarted = facts.stage === 'planning' || facts.stage === 'saved';
-  const others = runs.filter(({ id }) => ![...facts.runs.keys()].some((named) => id.startsWith(named)));
+  const openCells = cells.filter(({ status }) => status !== 'closed').map(({ id }) => id);
   const pressing = [
     about(['running'], (ids) => `Wait for ${ids} with fanfold_wait. Do not start it again, or do its tasks yourself.`),
     about(
@@ -37,15 +59,15 @@ export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string
     ),
     about([undefined], (ids) => `Check ${ids} with fanfold_run_status. Do not start it again.`),
     facts.stage ? BY_STAGE[facts.stage] : '',
-    isUnstarted && others.length > 0
+    isUnstarted && hasOtherRuns
       ? 'But first look at the runs below: if one of them is this work, started from the window or a shell, start no other.'
       : '',
     about(
       ['interrupted'],
       (ids) => `If ${ids} is still wanted, continue it with fanfold_resume_run, which keeps finished work.`,
     ),
-    cells.some(({ status }) => status !== 'closed')
-      ? 'Check the open cells with swarm_status or hive_query and go on with them. Do not create the epic or spawn a subtask again.'
+    openCells.length > 0
+      ? `Check the open cells of this chat (${listNames(openCells, MOST_IDS)}) with swarm_status or hive_query and go on with them. Do not create the epic or spawn a subtask again.`
       : '',
   ];
   // Runs that have ended matter only if nothing newer is under way.
@@ -60,8 +82,6 @@ export function nextSteps(facts: Facts, runs: RunFacts[], cells: Cell[]): string
         `Read the results of ${ids} with fanfold_get_receipt; the person reviews and applies them. Do not run it again.`,
     ),
   ];
-  const otherwise = facts.goal
-    ? 'You were planning this goal. Go on from there rather than start over.'
-    : 'Look up what exists (fanfold_list_runs, or hive_query) before you start anything anew.';
-  return [pressing, ended].map((steps) => steps.filter(Boolean)).find((steps) => steps.length > 0) ?? [otherwise];
+  const otherwise = facts.goal ? ['You were planning this goal. Go on from there rather than start over.'] : [];
+  return [pressing, ended].map((steps) => steps.filter(Boolean)).find((steps) => steps.length > 0) ?? otherwise;
 }
