@@ -5,6 +5,10 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
 import { expect } from 'vitest';
+import { findRunId, readRun } from '../../src/main/reading/read-run.ts';
+import { runDir } from '../../src/main/storage/data-folder.ts';
+import { openEngine } from '../../src/main/storage/engine.ts';
+import { reportOf } from '../../src/shared/run/views/report.ts';
 import { launcher } from './launcher.ts';
 import { type Step, script, startRealAgents } from './real-agents.ts';
 import { type Files, makeRepo, writeFiles } from './repo.ts';
@@ -73,15 +77,16 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
 
   function start(
     args: string[],
-    options: { env?: object; cwd?: string; node?: string; entry?: string; isJob?: boolean } = {},
+    options: { env?: object; cwd?: string; node?: string; entry?: string; isJob?: boolean; input?: string } = {},
   ) {
     const child = spawn(options.node ?? process.execPath, [options.entry ?? launcher, ...args], {
       cwd: options.cwd ?? repo,
       env: { ...env, ...options.env },
-      stdio: ['ignore', 'pipe', 'pipe'],
+      stdio: [options.input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
       // A process group of its own, as a shell gives each job.
       detached: options.isJob,
     });
+    child.stdin?.end(options.input);
     const [out, err]: Buffer[][] = [[], []];
     child.stdout.on('data', (chunk) => out.push(chunk));
     child.stderr.on('data', (chunk) => err.push(chunk));
@@ -151,7 +156,15 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     run: (content: object, ...args: string[]) => fanfold('run', plan(content), '--json', ...args),
     startRun: (content: object, ...args: string[]) => start(['run', plan(content), '--json', ...args]),
     resume: (...args: string[]) => fanfold('resume', 'last', '--json', ...args),
-    status: async () => (await fanfold('status', 'last', '--json')).json,
+    /** What `status last --json` prints, read here. Tests poll this, and a process each time would starve the run. */
+    async status(): Promise<any> {
+      if (!existsSync(join(home, 'journal.db'))) return {};
+      using engine = await openEngine(home);
+      const runId = await findRunId(engine, 'last').catch(() => undefined);
+      return runId
+        ? JSON.parse(JSON.stringify(reportOf(await readRun(engine, runId), runDir(engine.home, runId))))
+        : {};
+    },
     /** Runs a shell line as the user would, in their repository. */
     shell: (line: string) => execFileSync('sh', ['-ec', line], { cwd: repo, env, stdio: 'pipe' }).toString().trim(),
     /** Adds top-level keys to the user's config, and settings to its agents. */
@@ -175,6 +188,14 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     query,
     /** The journal's events, of every run. */
     events: (): any[] => query('SELECT body FROM events ORDER BY number').map((body) => JSON.parse(body)),
+    /** Makes a run a year old. */
+    backdate(runId: string): void {
+      const db = new Database(join(env.FANFOLD_HOME, 'journal.db'));
+      db.prepare(
+        "UPDATE events SET body = json_set(body, '$.at', body ->> '$.at' - 365 * 86400000) WHERE run_id = ?",
+      ).run(runId);
+      db.close();
+    },
     /** Takes events of this type out of the journal. */
     forget(type: string): void {
       const db = new Database(join(env.FANFOLD_HOME, 'journal.db'));

@@ -92,6 +92,8 @@ export function PromptBox({
     <div className="flex flex-col gap-2">
       <TextArea
         ref={box}
+        // The dialog would focus it only a frame later, and lose the first keys.
+        autoFocus={isLarge}
         aria-label={label}
         aria-autocomplete="list"
         aria-controls={paths.length > 0 ? id : undefined}

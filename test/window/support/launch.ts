@@ -57,7 +57,10 @@ export const test = base.extend<Fixtures, { sharedApp: Fanfold }>({
     await use(async (folder) => {
       await answerFileDialogs(app, folder);
       expect(await ask(page, 'project.browse')).toMatchObject({ ok: true });
-      await page.evaluate(() => sessionStorage.clear());
+      // As if the person had just chosen it. Earlier tests' runs would have the page open on Home.
+      await page.evaluate(() =>
+        sessionStorage.setItem('navigation', JSON.stringify({ state: { view: 'plan' }, version: 0 })),
+      );
       errors.length = 0;
       await page.reload();
       await shellOf(page).waitFor({ timeout: 60_000 });
@@ -171,6 +174,6 @@ export async function answerFileDialogs(app: ElectronApplication, path: string):
   }, path);
 }
 
-export async function showView(page: Page, view: 'Plan' | 'Run' | 'Review' | 'Agents'): Promise<void> {
+export async function showView(page: Page, view: 'Home' | 'Plan' | 'Run' | 'Review' | 'Agents'): Promise<void> {
   await page.getByRole('navigation', { name: 'Views' }).getByRole('button', { name: view }).click();
 }
