@@ -46,7 +46,7 @@ test('a changed prompt changes only its lines', () => {
     commented.replace('Design it.  # short', '|-  # short\n      One\n      two'),
   );
   expect(setTaskKeys(source, 'api', { prompt: 'a: b' }).text).toBe(
-    commented.replace(/\| # long\n.*\n.*/, '"a: b" # long'),
+    commented.replace(/\| # long\n.*\n.*/, '|- # long\n      a: b'),
   );
 });
 
@@ -84,12 +84,12 @@ layout:
 `);
 });
 
-test('editing an anchored or merged value changes that task alone', () => {
+test('editing an anchored value reaches the tasks that share it, and editing a merged one does not', () => {
   const shared = readSource('tasks:\n  - &base\n    id: a\n    role: R\n    prompt: same\n  - <<: *base\n    id: b\n');
   const values = (edited) => inspectPlan(edited, {}).draft!.tasks.map((task) => task.values);
   expect(values(setTaskKeys(shared, 'a', { prompt: 'new' }))).toEqual([
     { role: 'R', prompt: 'new' },
-    { role: 'R', prompt: 'same' },
+    { role: 'R', prompt: 'new' },
   ]);
   expect(values(setTaskKeys(shared, 'b', { role: undefined }))).toEqual([
     { role: 'R', prompt: 'same' },

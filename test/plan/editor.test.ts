@@ -55,7 +55,11 @@ layout:
 # end
 `;
 /** These may leave with their task or their key. */
-const OWN_COMMENTS = { design: /on design|its prompt|origin|on api/, api: /on api|the block/, docs: /on docs/ };
+const OWN_COMMENTS = {
+  design: /before design|on design|its prompt|origin|on api/,
+  api: /before api|on api|the block/,
+  docs: /on docs/,
+};
 
 const current = () => useEditor.getState().plan!;
 const anyText = fc.string({ unit: fc.constantFrom(...'ab \n:-"\'[{,|&*é🙂\\'), minLength: 1, maxLength: 12 });

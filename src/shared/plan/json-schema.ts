@@ -5,6 +5,8 @@ import { type Field, word } from '../yaml/fields.ts';
 import { MAX_TASKS } from '../yaml/limits.ts';
 import { BODY_KEYS, BUDGET_KEYS, PLAN_KEYS, POSITION, TASK_KEYS } from './keys.ts';
 
+const EXTENSION_KEYS = { patternProperties: { '^x-': {} } };
+
 /** `inner` gives the shape of the keys that the validator reads in a second step. */
 function mapOf<Key extends string>(
   keys: Record<Key, Field>,
@@ -16,7 +18,7 @@ function mapOf<Key extends string>(
     const described = inner[key]?.describe(schema.description ?? '') ?? schema;
     return [key, required.includes(key) ? described : described.optional()];
   });
-  return z.strictObject(Object.fromEntries(shape));
+  return z.strictObject(Object.fromEntries(shape)).meta(EXTENSION_KEYS);
 }
 
 export function planJsonSchema(): object {

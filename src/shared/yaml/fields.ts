@@ -108,6 +108,11 @@ const SYNONYMS = new Map(
   }).flatMap(([key, others]) => others.map((other) => [other, key] as const)),
 );
 
+/** Such a key is the author's own, most often a place for anchors. */
+export function isExtensionKey(key: string): boolean {
+  return key.startsWith('x-');
+}
+
 /** The valid values of a map. A key with no value counts as absent. */
 export function readFields<F extends Fields>(
   node: SourceNode | undefined,
@@ -117,6 +122,7 @@ export function readFields<F extends Fields>(
 ): Values<F> {
   const values: Record<string, unknown> = {};
   for (const [key, child] of node?.entries ?? []) {
+    if (isExtensionKey(key)) continue;
     const kind = Object.hasOwn(fields, key) ? fields[key] : undefined;
     if (!kind) {
       const known = Object.keys(fields);

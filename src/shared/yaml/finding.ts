@@ -7,6 +7,8 @@ export interface PlanProblem {
   /** From 1. */
   line: number;
   task?: string;
+  /** The agent whose settings it is in. */
+  agent?: string;
 }
 
 export function isError({ severity }: PlanProblem): boolean {

@@ -26,6 +26,14 @@ export interface SourceNode {
   spelled: Json;
   entries?: ReadonlyMap<string, SourceNode>;
   items?: readonly SourceNode[];
+  /** The offsets at which the value is written. For a borrowed one, that is under its anchor. */
+  range?: readonly [start: number, end: number, ...rest: number[]];
+  /** The anchor that it has, or that it is an alias of. */
+  anchor?: string;
+  /** It is an alias, or came through a merge key. */
+  isBorrowed?: boolean;
+  /** It is a map with a merge key. */
+  merges?: boolean;
 }
 
 export interface Source {
@@ -34,6 +42,7 @@ export interface Source {
   root: SourceNode | undefined;
   /** The syntax tree behind `root`, with offsets into the text. */
   tree?: ParsedNode | null;
+  hasAliases?: boolean;
   problems: PlanProblem[];
 }
 
@@ -98,7 +107,7 @@ export function readSource(marked: string): Source {
     const byLine = Map.groupBy(faults.slice(0, 100), ({ pos }) => lineAt(pos[0]));
     const problems = [...byLine].flatMap(([line, [first]]) => (first ? [syntaxProblem(first, line, text)] : []));
     if (problems.length > 0) return { text, root: undefined, problems };
-    return { text, root: convert(contents, lineAt, problems), tree: contents, problems };
+    return { text, ...convert(contents, lineAt, problems), tree: contents, problems };
   } catch (error) {
     if (error instanceof Unreadable) return { text, root: undefined, problems: [error.problem] };
     if (error instanceof RangeError) return { text, root: undefined, problems: [tooDeep(1).problem] };
@@ -151,8 +160,13 @@ export function keyText(key: unknown): string {
   return isScalar(key) ? (key.source ?? String(key.value)) : '{…}';
 }
 
-function convert(contents: ParsedNode | null, lineAt: (offset: number) => number, problems: PlanProblem[]): SourceNode {
+function convert(
+  contents: ParsedNode | null,
+  lineAt: (offset: number) => number,
+  problems: PlanProblem[],
+): Pick<Source, 'root' | 'hasAliases'> {
   const anchors = new Map<string, Measured>();
+  let hasAliases = false;
 
   function read(node: ParsedNode | null, depth: number, keyLine?: number): Measured {
     const line = keyLine ?? lineAt(node?.range[0] ?? 0);
@@ -162,14 +176,16 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
     if (result.size > MAX_PLAN_BYTES) {
       throw new Unreadable(line, 'YAML aliases expand past the size limit of 5 MB.', 'Use fewer or smaller aliases.');
     }
-    if (node?.anchor) anchors.set(node.anchor, result);
+    result.range ??= node?.range;
+    if (node?.anchor) anchors.set(node.anchor, Object.assign(result, { anchor: node.anchor }));
     return result;
   }
 
   function readBare(node: ParsedNode | null, depth: number, line: number): Omit<Measured, 'line'> {
     if (isAlias(node)) {
       const target = anchors.get(node.source);
-      if (target) return { ...target };
+      hasAliases = true;
+      if (target) return { ...target, isBorrowed: true };
       const fix = `Define &${node.source} before this line, or quote the text.`;
       throw new Unreadable(line, `The alias *${node.source} names no finished anchor.`, fix);
     }
@@ -187,6 +203,7 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
     const entries = new Map<string, SourceNode>();
     const own = new Set<string>();
     const children: Measured[] = [];
+    let merges = false;
     let keysSize = 0;
     let childrenSize = 0;
     for (const pair of node.items) {
@@ -199,8 +216,9 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
       if (childrenSize > MAX_PLAN_BYTES) break;
       const merged = name === '<<' ? (child.items ?? [child]) : [];
       if (merged.length > 0 && merged.every((source) => source.entries)) {
+        merges = true;
         for (const [inherited, value] of merged.flatMap((source) => [...(source.entries ?? [])])) {
-          if (!entries.has(inherited)) entries.set(inherited, value);
+          if (!entries.has(inherited)) entries.set(inherited, { ...value, isBorrowed: true });
         }
       } else if (own.has(name)) {
         problems.push(errorAt(key.line, `The key "${name}" is given twice.`, 'Remove one.'));
@@ -209,10 +227,11 @@ function convert(contents: ParsedNode | null, lineAt: (offset: number) => number
         entries.set(name, child);
       }
     }
-    return { ...mapNode(line, entries), ...measure(children, keysSize) };
+    return { ...mapNode(line, entries), ...measure(children, keysSize), merges };
   }
 
-  return read(contents, 0);
+  const root = read(contents, 0);
+  return { root, hasAliases };
 }
 
 function measure(children: readonly Measured[], extra: number): { size: number; height: number } {

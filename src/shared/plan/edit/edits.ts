@@ -1,12 +1,15 @@
 // What the editor can do to a plan. Each edit gives a new source, with everything else left as it was typed.
-import { cycleClosedBy, formatCycle } from '../../graph/relations.ts';
+// A change to an anchored value reaches the tasks that share it, and `reachedTasks` names them.
+import { cycleClosedBy, findCycles, formatCycle } from '../../graph/relations.ts';
 import { isRecord, type Json, type JsonObject } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
+import { listNames } from '../../text.ts';
 import { listNode, readSource, type Source, type SourceNode } from '../../yaml/source.ts';
 import { type DraftTask, readDraft } from '../draft.ts';
 import { ID_PATTERN, PLAN_KEYS, TASK_KEYS, TEMPLATE_KEYS } from '../keys.ts';
 import { renameInTemplates } from '../template.ts';
-import { rewrite } from './rewrite.ts';
+import { rewrite, rewriteShared } from './rewrite.ts';
+import { extensionsWith, reachedParts } from './sharing.ts';
 
 export type Positions = ReadonlyMap<string, [x: number, y: number]>;
 
@@ -59,7 +62,25 @@ export function newPlan(plan: JsonObject): Source {
 }
 
 export function setPlanKeys(source: Source, changes: Changes): Source {
-  return rewrite(source, withChanges(rootOf(source).value, changes, PLAN_ORDER));
+  return rewriteShared(source, planWith(source, keepingAnchors(rootOf(source), changes, PLAN_ORDER)));
+}
+
+function planWith(source: Source, changes: Changes): JsonObject {
+  return withChanges(rootOf(source).value, changes, PLAN_ORDER);
+}
+
+/** One of the `known` keys that has an anchor is emptied rather than removed, so that its aliases stay valid. */
+function keepingAnchors({ entries }: SourceNode, changes: Changes, known: readonly string[]): Changes {
+  const holdsAnchor = (key: string): boolean =>
+    known.includes(key) && entries?.get(key)?.anchor !== undefined && !entries.get(key)?.isBorrowed;
+  return Object.fromEntries(
+    Object.entries(changes).map(([key, value]) => [key, value === undefined && holdsAnchor(key) ? null : value]),
+  );
+}
+
+/** The tasks that an edit changed only through an anchor. */
+export function reachedTasks(before: Source, after: Source): string[] {
+  return reachedParts(before, after, (source) => new Map(tasksOf(source).map(({ id, node }) => [id, node])));
 }
 
 /** Changes keys inside one of the plan's maps, such as `budget`, and drops the map once it is empty. */
@@ -76,20 +97,40 @@ export function placeTasks(source: Source, positions: Positions): Source {
   return setSectionKeys(source, 'layout', Object.fromEntries(rounded));
 }
 
-/** Applies `change` to each task. `null` removes the task. */
-export function changeTasks(source: Source, change: (task: DraftTask) => Changes | null, layout?: Changes): Source {
+type TaskChange = (task: DraftTask) => Changes | null;
+
+function tasksWith(source: Source, change: TaskChange): Json[] {
   const byNode = new Map(tasksOf(source).map((task) => [task.node, task]));
-  const tasks = (rootOf(source).entries?.get('tasks')?.items ?? []).flatMap((node) => {
+  return (rootOf(source).entries?.get('tasks')?.items ?? []).flatMap((node) => {
     const task = byNode.get(node);
     const changes = task && change(task);
     if (changes === null) return [];
     return [changes && unlessEmpty(changes) ? withChanges(node.value, changes, TASK_ORDER) : node.value];
   });
-  return setPlanKeys(source, { tasks, ...(layout && { layout: sectionWith(source, 'layout', layout) }) });
+}
+
+/** Applies `change` to each task, and to what the task has from an `x-` key. `null` removes the task. */
+export function changeTasks(source: Source, change: TaskChange, layout?: Changes): Source {
+  const changed: [SourceNode, Json | undefined][] = [];
+  const tasks = tasksWith(source, (task) => {
+    const changes = change(task);
+    for (const [key, node] of task.node.entries ?? [])
+      if (changes && Object.hasOwn(changes, key)) changed.push([node, changes[key]]);
+    return changes;
+  });
+  const sections = { tasks, ...(layout && { layout: sectionWith(source, 'layout', layout) }) };
+  return rewrite(source, planWith(source, { ...extensionsWith(rootOf(source), changed), ...sections }));
+}
+
+function changeTask(source: Source, id: string, change: (task: DraftTask) => Changes): Source {
+  const tasks = tasksWith(source, (task) =>
+    task.id === id ? keepingAnchors(task.node, change(task), TASK_ORDER) : {},
+  );
+  return setPlanKeys(source, { tasks });
 }
 
 export function setTaskKeys(source: Source, id: string, changes: Changes): Source {
-  return changeTasks(source, (task) => (task.id === id ? changes : {}));
+  return changeTask(source, id, () => changes);
 }
 
 export function freeId(taken: ReadonlySet<string>, stem: string): string {
@@ -121,32 +162,50 @@ function dependencyNodes({ node }: DraftTask): readonly SourceNode[] {
   return list?.items ?? (list && list.value !== null ? [list] : []);
 }
 
-function withoutDependencies(task: DraftTask, gone: ReadonlySet<string>): Changes {
+/** `staysEmpty` tells whether a list that has nothing left is kept as `[]`. */
+function withoutDependencies(
+  task: DraftTask,
+  gone: ReadonlySet<string>,
+  staysEmpty: (list: SourceNode) => unknown,
+): Changes {
   const nodes = dependencyNodes(task);
   const kept = nodes.filter(({ spelled }) => !gone.has(String(spelled)));
+  const list = task.node.entries?.get('depends_on');
+  const stays = kept.length > 0 || (list && staysEmpty(list));
   return {
-    ...(kept.length < nodes.length && { depends_on: kept.length > 0 ? listNode(0, kept).value : undefined }),
+    ...(kept.length < nodes.length && { depends_on: stays ? listNode(0, kept).value : undefined }),
     ...(task.values.continue !== undefined && gone.has(task.values.continue) && { continue: undefined }),
   };
 }
 
 export function removeTasks(source: Source, ids: ReadonlySet<string>): Source {
   const layout = Object.fromEntries([...ids].map((id) => [id, undefined]));
-  return changeTasks(source, (task) => (ids.has(task.id) ? null : withoutDependencies(task, ids)), layout);
+  const lists = tasksOf(source).flatMap(({ node }) => node.entries?.get('depends_on') ?? []);
+  const borrowed = new Set(lists.filter(({ isBorrowed }) => isBorrowed).map(({ range }) => range?.[0]));
+  const isShared = ({ anchor, range }: SourceNode): boolean => anchor !== undefined || borrowed.has(range?.[0]);
+  return changeTasks(source, (task) => (ids.has(task.id) ? null : withoutDependencies(task, ids, isShared)), layout);
 }
 
 /** Makes `to` depend on `from`. Refuses to close a cycle. */
 export function connect(source: Source, from: string, to: string): Source {
-  const cycle = cycleClosedBy(tasksOf(source), from, to);
+  const tasks = tasksOf(source);
+  const cycle = cycleClosedBy(tasks, from, to);
   if (cycle) throw new FanfoldError('refused', { message: `That would close a cycle: ${formatCycle(cycle)}.` });
-  return changeTasks(source, (task) => {
-    if (task.id !== to || task.depends_on.includes(from)) return {};
-    return { depends_on: [...dependencyNodes(task).map(({ value }) => value), from] };
+  const edited = changeTask(source, to, (task) =>
+    task.depends_on.includes(from) ? {} : { depends_on: [...dependencyNodes(task).map(({ value }) => value), from] },
+  );
+  const reached = reachedTasks(source, edited);
+  const [shared] = reached.length > 0 && findCycles(tasks).length === 0 ? findCycles(tasksOf(edited)) : [];
+  if (!shared) return edited;
+  throw new FanfoldError('refused', {
+    message: `"${to}" shares its dependencies with ${listNames(reached)}, so that would close a cycle: ${formatCycle(shared)}.`,
+    next: `Give "${to}" a \`depends_on\` of its own, in the YAML.`,
   });
 }
 
 export function disconnect(source: Source, from: string, to: string): Source {
-  return changeTasks(source, (task) => (task.id === to ? withoutDependencies(task, new Set([from])) : {}));
+  const isShared = ({ anchor, isBorrowed }: SourceNode): unknown => anchor ?? isBorrowed;
+  return changeTask(source, to, (task) => withoutDependencies(task, new Set([from]), isShared));
 }
 
 /** Those of a task's keys that may hold templates, with tasks' ids changed by `names`. */

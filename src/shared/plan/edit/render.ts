@@ -7,6 +7,8 @@ export interface Style {
   json: boolean;
   /** Several lines of text may be written as a `|` block. */
   blocks: boolean;
+  /** A changed text keeps its quotes and its line breaks, where they can hold it. */
+  keeps: boolean;
 }
 
 const ONE_LINE = {
@@ -34,7 +36,11 @@ export function inline(value: Json, style: Style): string {
   return pairs.length > 0 ? `{ ${pairs.join(', ')} }` : '{}';
 }
 
-function fitsBlock(text: string): boolean {
+export function needsQuotes(text: string, inFlow: boolean): boolean {
+  return quoted(text, inFlow) !== text;
+}
+
+export function fitsBlock(text: string): boolean {
   return (
     text.includes('\n') && /^\S/.test(text) && /\S\n?$/.test(text.slice(-2)) && !/[^\P{Cc}\n\t]|\p{Cs}/u.test(text)
   );

@@ -1,5 +1,6 @@
 // Where the entries of a map or a list stand in the text.
 import { isMap, isScalar, isSeq, type ParsedNode, type YAMLMap, type YAMLSeq } from 'yaml';
+import { lineStart } from '../../yaml/offsets.ts';
 import { keyText } from '../../yaml/source.ts';
 
 export type Collection = YAMLMap.Parsed | YAMLSeq.Parsed;
@@ -14,6 +15,12 @@ export interface Entry {
   valueStart: number;
   /** After the last character of the value. */
   end: number;
+}
+
+export interface Splice {
+  start: number;
+  end: number;
+  text: string;
 }
 
 const GAP = /(?:\s|#.*)*/y;
@@ -53,7 +60,10 @@ function endOf(text: string, node: ParsedNode | null, valueStart: number): numbe
     const last = node.items.at(-1) ?? null;
     return isEmpty(last) ? (entriesOf(text, node).at(-1)?.end ?? valueStart) : endOf(text, last, valueStart);
   }
-  return trimBack(text, node.range[1]);
+  const [start, end] = node.range;
+  // After `|+` or `>+`, the blank lines are part of the text.
+  const keepsBlanks = isScalar(node) && /^[|>]\d?\+/.test(text.slice(start, start + 3)) && text[end - 1] === '\n';
+  return keepsBlanks ? end - (text[end - 2] === '\r' ? 2 : 1) : trimBack(text, end);
 }
 
 function entryOf(text: string, { key, value: node }: YAMLMap.Parsed['items'][number]): Entry {
@@ -73,4 +83,24 @@ export function entriesOf(text: string, collection: Collection): Entry[] {
     after = endOf(text, node, valueStart);
     return { node, start, valueStart, end: after };
   });
+}
+
+/** Such a comment is not about the entry below it. */
+const COMMENTED_OUT = /^#\s*-\s+(?:[\w<]+:|[{&])|^#\s{2,}[\w-]+:/;
+
+/** An entry with its comments: those right above it, and those indented under it. None begins before `floor`. */
+export function withComments(text: string, entry: Entry, floor: number): Entry {
+  let { start, end } = entry;
+  const column = start - lineStart(text, start);
+  while (lineStart(text, start) > 0) {
+    const above = lineStart(text, lineStart(text, start) - 1);
+    const line = text.slice(above, lineEnd(text, above));
+    if (above < floor || line.search(/\S/) !== column || line[column] !== '#') break;
+    if (COMMENTED_OUT.test(line.slice(column))) break;
+    start = above + column;
+  }
+  const under = new RegExp(`(?:\\r?\\n {${column + 1},}#.*)*`, 'y');
+  under.lastIndex = lineEnd(text, end);
+  if (under.exec(text)?.[0]) end = under.lastIndex;
+  return { ...entry, start, end };
 }
