@@ -31,6 +31,8 @@ export interface Reference {
 interface Template extends Reference {
   start: number;
   end: number;
+  /** It has white space inside its braces. */
+  isSpaced: boolean;
 }
 
 const TEMPLATE = /\{\{[ \t]*([\p{L}\p{M}\p{N}_-]+)((?:\.[^\s.{}[\]]+|\[\d+\]){0,100})[ \t]*\}\}/gu;
@@ -42,6 +44,7 @@ export function templatesIn(text: string): Template[] {
     path: path.split(/[.[\]]/).filter((step) => step !== ''),
     start: index,
     end: index + whole.length,
+    isSpaced: /\s/.test(whole),
   }));
 }
 

@@ -52,6 +52,8 @@ type Fault = { message: string; fix: string; severity?: 'warning' } | undefined;
 const fault = (message: string, fix: string): Fault => ({ message, fix });
 
 const COMMAND_KEYS = ['setup', 'run', 'verify'];
+const SUBJECT_KEYS = ['for_each', 'when'];
+const RESULT_PARTS = ['text', 'value', 'patch'];
 
 /** Returns the names of the args that the plan uses. */
 export function validateTemplates(draft: Draft, args: JsonObject, report: Report): Set<string> {
@@ -67,7 +69,7 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
   const usedArgs = new Set<string>();
   const scope = { args, tasks: new Map() };
 
-  function faultOf(reference: Reference, user: DraftTask | undefined, key: string): Fault {
+  function faultOf(reference: Reference, user: DraftTask | undefined, key: string, isSpaced = false): Fault {
     const { name, path } = reference;
     const shown = formatReference(reference);
     if (name === 'args') {
@@ -76,7 +78,7 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
     }
     const source = byId.get(name);
     if (name === 'item' && (!source || user?.values.for_each)) return itemFault(reference, user, key);
-    if (!source) return undefined;
+    if (!source) return SUBJECT_KEYS.includes(key) ? undefined : unknownFault(reference, isSpaced);
     if (!user) {
       return fault(
         `The plan's \`${key}\` cannot use ${shown}: it is the same for every task.`,
@@ -91,6 +93,19 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
     return partFault(reference, source);
   }
 
+  let suggestions = 0;
+  /** Other template languages have `{{ todo.text }}` too, as a rule with spaces, and a prompt may be about one. */
+  function unknownFault(reference: Reference, isSpaced: boolean): Fault {
+    if (!RESULT_PARTS.includes(reference.path[0] ?? '')) return undefined;
+    const nearest = suggestions++ < MOST_SUGGESTIONS ? nearestWord(reference.name, byId.keys()) : undefined;
+    const message = `${formatReference(reference)} names no task`;
+    const fix = nearest
+      ? `Did you mean "${nearest}"?`
+      : 'Name a task that this one depends on, or remove the template.';
+    if (isSpaced) return { severity: 'warning', message: `${message}, so it stays as typed.`, fix };
+    return fault(`${message}.`, `${fix} To send it as typed, put spaces inside the braces.`);
+  }
+
   function refuse(user: DraftTask | undefined, key: string, found: Fault): void {
     if (found) report({ ...found, line: lineOf((user ?? draft).node, key), ...(user && { task: user.id }) });
   }
@@ -99,9 +114,13 @@ export function validateTemplates(draft: Draft, args: JsonObject, report: Report
     const isCommand = COMMAND_KEYS.includes(key);
     if (body === undefined || (!isCommand && !body.includes('{{'))) return;
     const templates = [body].flat().flatMap(templatesIn);
+    const tight = new Set(templates.filter(({ isSpaced }) => !isSpaced).map(formatReference));
     const references = new Map(templates.map((reference) => [formatReference(reference), reference]));
-    const faults = [...references.values()].flatMap((reference) => faultOf(reference, user, key) ?? []);
-    const unusable = faults.length === 0 && isCommand ? faultIn(() => expandCommand(body, scope)) : undefined;
+    const faults = [...references].flatMap(
+      ([shown, reference]) => faultOf(reference, user, key, !tight.has(shown)) ?? [],
+    );
+    const unusable =
+      faults.every(({ severity }) => severity) && isCommand ? faultIn(() => expandCommand(body, scope)) : undefined;
     for (const each of unusable ? [unusable] : faults) refuse(user, key, each);
   }
 
