@@ -60,3 +60,8 @@ export function windowDir(): string {
 export function notesFile(home: string, runId: string): string {
   return join(runDir(home, runId), 'review.json');
 }
+
+/** The user's own agent settings for one project. Apart from its store, which gc may remove. */
+export function localConfigFile(home: string, top: string): string {
+  return join(home, 'local', projectId(top), 'local.yaml');
+}

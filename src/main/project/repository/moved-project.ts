@@ -1,7 +1,7 @@
 // Runs are filed under their repository's path. When its folder is renamed, they follow it.
 
 import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { namesIn, readIfAny, statIfAny } from '../../git/disk.ts';
 import { resolveCommit } from '../../git/repository.ts';
 import { clonesDir } from '../../git/slot.ts';
@@ -11,7 +11,7 @@ import { insertEvents } from '../../journal/events.ts';
 import { selectOwnership } from '../../journal/leases.ts';
 import { moveProject, selectProjects, selectRunIds } from '../../journal/runs.ts';
 import { readRun } from '../../reading/read-run.ts';
-import { checkoutsDir } from '../../storage/data-folder.ts';
+import { checkoutsDir, localConfigFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { lockProject, storeOf } from '../../storage/project-store.ts';
 
@@ -74,6 +74,8 @@ export async function followMove(engine: Engine, top: string, runId?: string): P
     rmSync(store.dir, { recursive: true, force: true });
     renameSync(old.dir, store.dir);
   }
+  const [settings, moved] = [dirname(localConfigFile(engine.home, from)), dirname(localConfigFile(engine.home, top))];
+  if (existsSync(settings) && !existsSync(moved)) renameSync(settings, moved);
   await engine.journal.write((db) => {
     for (const id of moveProject(db, from, top))
       insertEvents(db, id, [{ type: 'run.moved', from, to: top, at: Date.now() }]);
