@@ -23,6 +23,8 @@ export class Desktop {
   readonly history: RunHistory;
   /** The folder that was opened in each repository that this window has shown, by its top folder. */
   readonly shownProjects = new Map<string, string>();
+  /** The agents that the page holds unsaved edits of. */
+  unsavedAgents: string[] = [];
   #project: Project | undefined;
   #launchProblem: Problem | undefined;
   #page = new AbortController();

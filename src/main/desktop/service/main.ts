@@ -22,8 +22,10 @@ const shell: Shell = connect<Shell>(parentPort, {
   open: (folder) => desktop.open(folder),
   async endPage() {
     desktop.endSubscriptions();
+    desktop.unsavedAgents = [];
     await reviewWrites();
   },
   countLiveRuns: () => desktop.ownRuns.countLive(),
   interruptLiveRuns: () => desktop.ownRuns.interruptAll(),
+  unsavedAgents: async () => desktop.unsavedAgents,
 } satisfies Service);

@@ -16,6 +16,7 @@ export interface Service {
   /** How many of the runs that this window set going are still running. */
   countLiveRuns(): Promise<number>;
   interruptLiveRuns(): Promise<void>;
+  unsavedAgents(): Promise<string[]>;
 }
 
 export interface RunNotice {
