@@ -1,6 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { forecastTasks } from '../../src/main/project/runs/forecast.ts';
+import { changedVariables } from '../../src/main/project/runs/variables.ts';
 import { validatePlan } from '../../src/shared/plan/validate.ts';
 import { reduce } from '../../src/shared/run/model/reducer.ts';
 import { twentyTasks } from '../support/jobs.ts';
@@ -150,4 +152,33 @@ test('the forecast of a reuse gives the reason for each task, and the run bears 
   ]);
   lab.mark('mended');
   expect((await rerun(lab, lab.plan(plan(true)))).launched).toEqual(['added', 'arg', 'flaky[1]']);
+});
+
+test('a changed variable runs its agent’s tasks again in a reuse, but not in a resume, and is stored nowhere', async () => {
+  await using lab = await openLab();
+  const agent = JSON.parse(lab.read('../data/config.yaml')).agents.sh;
+  const plan = (MODE: string) => ({
+    agents: { sh: agent, keyed: { ...agent, env: { MODE } } },
+    tasks: [
+      sh('plain', 'true'),
+      sh('early', 'true', { agent: 'keyed' }),
+      sh('late', '[ -e "$LAB/marks/mended" ]', { agent: 'keyed' }),
+    ],
+  });
+  const write = (mode: string) => lab.write('keyed.json', JSON.stringify(plan(mode)));
+  const first = (await lab.fanfold('run', write('hunter2'), '--json')).json;
+  lab.mark('mended');
+  const file = write('hunter3');
+  await lab.resume();
+  expect(lab.launches().sort()).toEqual(['early', 'late', 'late', 'plain']);
+
+  const home = dirname(dirname(first.run_dir));
+  const [run, { plan: now, agents }] = [reduce(undefined, lab.events()), validatePlan(JSON.stringify(plan('hunter3')))];
+  expect(
+    forecastTasks(run, now!, agents, await changedVariables(home, run, agents)).map(({ reason }) => reason),
+  ).toEqual(['', 'The variables of keyed changed', '']);
+  expect((await rerun(lab, file)).launched).toEqual(['early']);
+  expect((await rerun(lab, write('hunter4'))).launched).toEqual(['early', 'late']);
+  const stored = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  expect(stored.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes('hunter'))).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import type { Agent } from '../../shared/agents/agent.ts';
 import { type RunFact, type RunInfo, runWarning } from '../../shared/run/model/events.ts';
 import { leavesOf } from '../../shared/run/model/select.ts';
 import type { Leaf, Run, TaskState } from '../../shared/run/model/state.ts';
@@ -10,6 +11,7 @@ import { pin, runRefs, type Store } from '../git/store.ts';
 import { commitTree } from '../git/trees.ts';
 import { carryTicks } from '../landing/results/ticks.ts';
 import { checkReusable, gainsNetwork } from '../project/runs/reusable.ts';
+import { changedVariables, type VariablesTest } from '../project/runs/variables.ts';
 import { readRun } from '../reading/read-run.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
@@ -37,10 +39,11 @@ export async function prepareReuse(
   info: RunInfo,
   { runId, rebase }: Reuse,
   projects: readonly string[],
+  agents: readonly Agent[],
 ): Promise<RunFact[]> {
   const earlier = await readRun(engine, runId);
   checkReusable(earlier, info.project);
-  const { leaves } = await indexReusable(engine, earlier, info);
+  const { leaves } = await indexReusable(engine, earlier, info, await changedVariables(engine.home, earlier, agents));
   // A plan that names another `base` asks for other files.
   const keepsBases = !rebase && earlier.info.settings.base === info.settings.base;
   const facts: RunFact[] = [];
@@ -58,14 +61,22 @@ export async function prepareReuse(
   return facts;
 }
 
-async function indexReusable({ home }: Engine, earlier: Run, { id: newId, agents }: RunInfo): Promise<ReuseIndex> {
+async function indexReusable(
+  { home }: Engine,
+  earlier: Run,
+  { id: newId, agents }: RunInfo,
+  hasOtherVariables: VariablesTest,
+): Promise<ReuseIndex> {
   const { id, reuses } = earlier.info;
   // A run that did not get to its end has yet to take over some of what it could reuse itself.
   const unclaimed = reuses && earlier.status !== 'completed' ? await readReuseIndex(home, id) : undefined;
   const own = [...earlier.leaves.values()]
     .filter(({ taskId }) => !gainsNetwork(earlier, earlier.tasks.get(taskId), agents))
+    .filter((leaf) => !hasOtherVariables(leaf))
     .flatMap((leaf) => reusableLeaf(earlier, leaf) ?? []);
-  const older = (unclaimed?.leaves ?? []).filter(({ leaf }) => !finishedAttempt(earlier.leaves.get(leaf.id)));
+  const older = (unclaimed?.leaves ?? []).filter(
+    ({ leaf }) => !finishedAttempt(earlier.leaves.get(leaf.id)) && !hasOtherVariables(leaf),
+  );
   for (const [leaves, fileOf] of [
     [own, transcriptFile],
     [older, reusableTranscript],
@@ -75,7 +86,13 @@ async function indexReusable({ home }: Engine, earlier: Run, { id: newId, agents
     }
   }
   const steering = [...earlier.tasks.values()].flatMap((task) => steeringOf(earlier, task) ?? []);
-  const known = { leaves: [...own, ...older], steering: [...steering, ...(unclaimed?.steering ?? [])] };
+  // Such a leaf runs again under its old id. The messages still hold for it, but a choice among the old results does not.
+  const all = [...earlier.leaves.values(), ...(unclaimed?.leaves ?? []).map(({ leaf }) => leaf)];
+  const outdated = new Set(all.filter(hasOtherVariables).map((leaf) => leaf.id));
+  const carried = [...steering, ...(unclaimed?.steering ?? [])].map((each) =>
+    each.firstLeafIds.some((leafId) => outdated.has(leafId)) ? { ...each, firstLeafIds: [] } : each,
+  );
+  const known = { leaves: [...own, ...older], steering: carried };
   await writeReuseIndex(home, newId, known);
   return known;
 }

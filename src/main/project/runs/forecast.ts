@@ -12,6 +12,7 @@ import { leavesOf } from '../../../shared/run/model/select.ts';
 import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 import { isGroup, problemOf } from '../../../shared/run/model/task.ts';
+import { finishedAttempt } from '../../../shared/run/rules/past-attempts.ts';
 import type { Forecast, TaskForecast } from '../../../shared/run/views/forecast.ts';
 import type { RunSummary } from '../../../shared/run/views/summary.ts';
 import { listNames } from '../../../shared/text.ts';
@@ -20,6 +21,7 @@ import { loadPlanFile } from '../plans/plan-file.ts';
 import { invalidPlan } from '../plans/plan-problems.ts';
 import { agentIdentity } from './agent-identity.ts';
 import { agentsToReuseWith, checkReusable, gainsNetwork } from './reusable.ts';
+import { changedVariables, type VariablesTest } from './variables.ts';
 
 type Prediction = Omit<TaskForecast, 'id'>;
 type Keys = Partial<Omit<AgentTask, 'kind'> & { run: Command; approval: string }>;
@@ -41,17 +43,27 @@ export async function forecastReuse({ home }: Engine, earlier: Run, file: string
   checkReusable(earlier, top);
   const { plan, agents, problems } = await loadPlanFile(file, { home, top });
   if (!plan) throw invalidPlan(file, problems);
-  const tasks = forecastTasks(earlier, plan, agentsToReuseWith(earlier, agents));
+  const tasks = forecastTasks(
+    earlier,
+    plan,
+    agentsToReuseWith(earlier, agents),
+    await changedVariables(home, earlier, agents),
+  );
   return { runId, createdAt: earlier.createdAt, tasks };
 }
 
-export function forecastTasks(earlier: Run, plan: Plan, agents: readonly Agent[]): TaskForecast[] {
+export function forecastTasks(
+  earlier: Run,
+  plan: Plan,
+  agents: readonly Agent[],
+  hasOtherVariables: VariablesTest = () => false,
+): TaskForecast[] {
   const byId = new Map(plan.tasks.map((task) => [task.id, task]));
   const predictions = new Map<string, Prediction>();
   /** For each task whose result may differ, the changed tasks that this goes back to. */
   const causes = new Map<string, string[]>();
   for (const task of computeWaves(plan.tasks).waves.flatMap((wave) => wave.flatMap((id) => byId.get(id) ?? []))) {
-    const own = ownChange(earlier, plan, agents, task);
+    const own = ownChange(earlier, plan, agents, task, hasOtherVariables);
     const before = [...new Set(task.depends_on.flatMap((id) => causes.get(id) ?? []))];
     const inherited = before.length > 0 && mayRun(`If the result of ${listNames(before, 3)} changes`);
     const reused: Prediction = {
@@ -71,7 +83,13 @@ const willRun = (reason: string): Prediction => ({ outlook: 'will_run', reason }
 const mayRun = (reason: string): Prediction => ({ outlook: 'may_run', reason });
 
 /** Why the task itself is not what it was, whatever comes before it. */
-function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Task): Prediction | undefined {
+function ownChange(
+  earlier: Run,
+  plan: Plan,
+  agents: readonly Agent[],
+  task: Task,
+  hasOtherVariables: VariablesTest,
+): Prediction | undefined {
   const { settings, contextLimit, agents: earlierAgents } = earlier.info;
   const state = earlier.tasks.get(task.id);
 
@@ -95,11 +113,14 @@ function ownChange(earlier: Run, plan: Plan, agents: readonly Agent[], task: Tas
   const work = changed(WORK_KEYS);
   if (work) return willRun(`Its ${work === 'run' ? 'command' : work} changed`);
   if (!isSame(identityOf(earlierAgents, was.agent), identityOf(agents, now.agent))) return willRun('Its agent changed');
+  const leaves = members.flatMap((member) => leavesOf(earlier, member));
+  const outdated = leaves.find((leaf) => finishedAttempt(leaf) && hasOtherVariables(leaf));
+  if (outdated) return willRun(`The variables of ${outdated.agent} changed`);
   if (gainsNetwork(earlier, state, agents)) return willRun('It may use the network now');
   if (task.isolation === 'worktree' && !isSame(settings.setup, plan.setup)) return willRun('The setup changed');
   const check = changed(CHECK_KEYS);
   if (check) return now[check] ? willRun(`Its ${check} changed; its work is kept`) : mayRun(`Its ${check} is gone`);
-  const others = new Set(members.flatMap((member) => leavesOf(earlier, member).flatMap(({ agent }) => agent ?? [])));
+  const others = new Set(leaves.flatMap(({ agent }) => agent ?? []));
   const other = [...others].find((name) => !isSame(identityOf(earlierAgents, name), identityOf(agents, name)));
   if (other !== undefined && other !== was.agent) return willRun(`The agent ${other} changed`);
 
