@@ -8,6 +8,7 @@ import type { Reuse } from '../../client/requests.ts';
 import { createRun } from '../../journal/recorder.ts';
 import { findFence } from '../../process/fence.ts';
 import { followMove } from '../../project/repository/moved-project.ts';
+import { noteVariables } from '../../project/runs/variables.ts';
 import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { projectsOf, withProjectLocks } from '../../storage/project-store.ts';
@@ -55,10 +56,11 @@ export async function journalRun(
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   return withProjectLocks(engine, projects, async () => {
     const facts: RunFact[] = [{ type: 'tasks.added', tasks }, ...run.facts];
-    if (reuse) facts.push(...(await prepareReuse(engine, info, reuse, projects)));
+    if (reuse) facts.push(...(await prepareReuse(engine, info, reuse, projects, agents)));
     const hasClones = info.settings.verify !== undefined || tasks.some(({ isolation }) => isolation === 'worktree');
     const needsBase = hasClones && !facts.some(({ type }) => type === 'run.snapshotted');
     if (!isScript) facts.push(...(await (needsBase ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
+    await noteVariables(engine.home, info.id, agents);
     return { recorder: await createRun(engine.journal, info, facts), agents, body };
   });
 }

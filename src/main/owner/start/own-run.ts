@@ -13,6 +13,7 @@ import type { Delivery, Start } from '../../client/requests.ts';
 import type { Recorder } from '../../journal/recorder.ts';
 import { stamp, takeRun } from '../../journal/recorder.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
+import { noteVariables } from '../../project/runs/variables.ts';
 import { scriptOutputFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { OwnerOptions, ReadyRun } from '../context.ts';
@@ -90,6 +91,7 @@ async function carryOut(
   if (exhausted) throw fromProblem(exhausted);
   // Before anyone watches, since the script will print it all again.
   rmSync(scriptOutputFile(engine.home, id), { force: true });
+  await noteVariables(engine.home, id, agents, run);
   await recorder.record({ type: 'run.resumed', budget, agents: stored, reopened, fence }, ...facts);
   return { recorder, agents, body, fresh };
 }
