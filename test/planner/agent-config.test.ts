@@ -1,8 +1,17 @@
-import { readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { test as base, expect } from 'vitest';
-import { loadAgents } from '../../src/main/project/agents/config.ts';
-import { editAgent } from '../../src/main/project/agents/edit-agent.ts';
+import { configPath, loadAgents } from '../../src/main/project/agents/config.ts';
+import { editAgent, saveAgent } from '../../src/main/project/agents/edit-agent.ts';
+import { agentHealth } from '../../src/main/project/agents/health.ts';
 import { listAgents } from '../../src/main/project/agents/list-agents.ts';
+import { findPlanner } from '../../src/main/project/planner/find-planner.ts';
+import { keepUnsaved } from '../../src/main/project/plans/editor-state.ts';
+import { removePlan, renamePlan } from '../../src/main/project/plans/move-plan.ts';
+import { loadPlanText } from '../../src/main/project/plans/plan-file.ts';
+import { listPlans, readStoredPlan } from '../../src/main/project/plans/plan-storage.ts';
+import { renameAgent } from '../../src/main/project/plans/rename-agent.ts';
+import { changesOf, NO_EDITS, withHarness } from '../../src/renderer/agents/form.ts';
+import { soundAgents } from '../../src/shared/agents/faults.ts';
 import { writeFiles } from '../support/repo.ts';
 import { makeScratch } from '../support/scratch.ts';
 
@@ -12,6 +21,7 @@ function configIn(scratch: ReturnType<typeof makeScratch>) {
   return {
     home,
     top,
+    project: { top, folder: top } as any,
     path: scratch.path,
     write: (path: string, text: string) => writeFiles(scratch.dir, { [path]: text }),
     read: (path: string) => readFileSync(scratch.path(path), 'utf8'),
@@ -119,4 +129,134 @@ test('a broken file, a new error and a link out of the repository are refused, w
   symlinkSync(config.path('other.yaml'), config.path('repo/.flow.yaml'));
   await expect(config.edit('coder', { model: 'x' })).rejects.toThrow('leads out of the working tree');
   expect(config.read('other.yaml')).toBe('theirs: 1\n');
+});
+
+const MINE = 'agents:\n  mine: { harness: generic, cmd_template: [cat] }\n';
+
+test('a variable of a project’s agent is kept for that project, outside it, unless it is to be shared', async ({
+  config,
+}) => {
+  const { home, top } = config;
+  const envOf = async (repo: string) => (await loadAgents(home, repo)).agents.find(({ name }) => name === 'mine')?.env;
+  config.write('repo/.flow.yaml', MINE);
+  await saveAgent(home, top, 'local', 'mine', { keys: {}, env: { A: 'hunter2' } });
+  await saveAgent(home, top, 'project', 'mine', { keys: {}, env: { B: 'hunter3' } });
+  expect([config.read('repo/.flow.yaml'), await envOf(top)]).toEqual([MINE, { A: 'hunter2', B: 'hunter3' }]);
+  expect(configPath(home, top, 'local').startsWith(home)).toBe(true);
+  expect(statSync(configPath(home, top, 'local')).mode & 0o777).toBe(0o600);
+  expect(JSON.stringify(await listAgents(home, top))).not.toContain('hunter');
+
+  config.write('other/.flow.yaml', MINE);
+  expect([await envOf(config.path('other')), (await loadAgents(home, undefined)).problems]).toEqual([{}, []]);
+
+  await saveAgent(home, top, 'project', 'mine', { keys: {}, env: { A: null, B: 'open' }, sharesEnv: true });
+  expect(await envOf(top)).toEqual({ B: 'open' });
+  expect(config.read('repo/.flow.yaml')).toContain('B: open');
+
+  // As on a branch that does not have the agent.
+  await saveAgent(home, top, 'local', 'mine', { keys: {}, env: { A: 'hunter2' } });
+  config.write('repo/.flow.yaml', '');
+  expect((await loadAgents(home, top)).problems).toEqual([]);
+});
+
+test('an edit of an anchored agent names the agents that it reaches', async ({ config }) => {
+  const text = 'agents:\n  a: &base\n    harness: claude\n  b:\n    <<: *base\n';
+  config.write('repo/.flow.yaml', text);
+  expect(await config.edit('a', { model: 'mini' })).toEqual(['b']);
+  expect(config.read('repo/.flow.yaml')).toBe(text.replace('claude\n', '$&    model: mini\n'));
+});
+
+test('a broken agent blocks only what uses it', async ({ config }) => {
+  const { home, top } = config;
+  config.write(
+    'data/config.yaml',
+    'agents:\n  lost: { env: { A: b } }\n  loose: { harness: codex, sandbox: readonly }\n  first: { harness: claude, fallback: lost }\n',
+  );
+  const runs = async (keys: string) =>
+    (await loadPlanText(`tasks: [{ id: a, prompt: p, ${keys} }]`, 'p.yaml', { home, top })).plan !== undefined;
+  expect(await runs('agent: coder')).toBe(true);
+  for (const keys of [
+    'agent: lost',
+    'agent: loose',
+    'agent: first',
+    'review: { agent: loose }',
+    'best_of: [coder, lost]',
+  ])
+    expect(await runs(keys), keys).toBe(false);
+  await findPlanner(home, top, 'planner');
+  await expect(findPlanner(home, top, 'loose')).rejects.toThrow('`sandbox` must be');
+  const { agents, problems } = await loadAgents(home, top);
+  expect(soundAgents(agents, problems).map(({ name }) => name)).toEqual(['coder', 'reviewer', 'planner']);
+});
+
+test('a renamed agent is followed by unsaved plans, and cannot take a name that a plan declares', async ({
+  config,
+}) => {
+  const { home, project } = config;
+  const plan = 'tasks: [{ id: a, agent: mine, prompt: Go. }]\n';
+  const edited = plan.replace('Go', 'Stop');
+  config.write('repo/.flow.yaml', MINE);
+  config.write('repo/.fanfold/old.yaml', plan);
+  keepUnsaved(home, project, '.fanfold/old.yaml', { saved: plan, text: edited });
+  keepUnsaved(home, project, '.fanfold/new.yaml', {
+    saved: null,
+    text: `agents: { own: { harness: codex } }\n${plan}`,
+  });
+  await expect(renameAgent(home, project, 'mine', 'own')).rejects.toThrow('new.yaml has an agent of its own');
+  expect(config.read('repo/.flow.yaml')).toBe(MINE);
+
+  expect(await renameAgent(home, project, 'mine', 'ours')).toEqual({
+    changed: ['.fanfold/new.yaml', '.fanfold/old.yaml'],
+    left: [],
+  });
+  const [saved, text] = [plan, edited].map((each) => each.replace('mine', 'ours'));
+  expect(await readStoredPlan(home, project, '.fanfold/old.yaml')).toEqual({ text: saved, unsaved: { saved, text } });
+  expect((await readStoredPlan(home, project, '.fanfold/new.yaml')).unsaved?.text).toContain('agent: ours');
+  expect(existsSync(config.path('repo/.fanfold/new.yaml'))).toBe(false);
+});
+
+test('a plan is renamed or deleted with its unsaved changes, and no other file is touched', async ({ config }) => {
+  const { home, project } = config;
+  config.write('repo/.fanfold/a.yaml', 'name: A');
+  config.write('repo/.fanfold/b.yaml', 'name: B');
+  symlinkSync('b.yaml', config.path('repo/.fanfold/link.yaml'));
+  keepUnsaved(home, project, '.fanfold/a.yaml', { saved: 'name: A', text: 'name: Mine' });
+  await expect(renamePlan(home, project, '.fanfold/a.yaml', 'b')).rejects.toThrow('already');
+  await expect(renamePlan(home, project, '.fanfold/a.yaml', '../c')).rejects.toThrow('Use only');
+  await expect(removePlan(home, project, '../data/config.yaml')).rejects.toThrow('inside');
+  await renamePlan(home, project, '.fanfold/a.yaml', 'c');
+  await removePlan(home, project, '.fanfold/link.yaml');
+  const b = { file: '.fanfold/b.yaml', name: 'B', unsaved: false };
+  expect(await listPlans(home, project)).toEqual([b, { file: '.fanfold/c.yaml', name: 'Mine', unsaved: true }]);
+  await removePlan(home, project, '.fanfold/c.yaml');
+  expect(await listPlans(home, project)).toEqual([b]);
+});
+
+test('a command in the repository is found there, and is not run unasked', async ({ config }) => {
+  const { home, project } = config;
+  config.write('repo/tools/ag.sh', '#!/bin/sh\n');
+  chmodSync(config.path('repo/tools/ag.sh'), 0o755);
+  const agent = (harness: string, program: string) => ({ harness, cmd_template: [program] });
+  const agents = {
+    a: agent('generic', './tools/ag.sh'),
+    b: agent('generic', './tools/no.sh'),
+    c: agent('acp', 'tools/ag.sh'),
+  };
+  config.write('data/config.yaml', JSON.stringify({ agents }));
+  const reports = await Promise.all(Object.keys(agents).map((name) => agentHealth(home, project, name)));
+  expect(reports.map(({ status }) => status)).toEqual(['ready', 'faulty', 'held']);
+});
+
+test('a change of harness clears the other CLI’s settings, and a change back restores them', () => {
+  const declared = {
+    name: 'a',
+    keys: { model: 'gpt', args: ['-x'], network: true, timeout_s: 5 },
+    env: [],
+    unknown: [],
+  };
+  const typed = { ...NO_EDITS, texts: { bin: '/mine' } };
+  const moved = withHarness(typed, declared, { from: 'codex', to: 'claude', isReadOnly: false });
+  expect(changesOf(declared, moved).keys).toEqual({ model: null, args: null, network: null });
+  const back = withHarness(moved, declared, { from: 'claude', to: 'codex', isReadOnly: false });
+  expect(changesOf(declared, back).keys).toEqual({ bin: '/mine' });
 });

@@ -1,13 +1,30 @@
 import { type BrowserWindow, dialog } from 'electron';
 import { plural } from '../../shared/format.ts';
+import { listNames } from '../../shared/text.ts';
 import { STOP_SIGNALS } from '../client/stop-signals.ts';
 import type { Service } from './service/protocol.ts';
 
-/** Runs outlive the window. Before it closes on some that it set going, it asks whether they should. */
+/** Before the window closes, it asks about unsaved edits of agents, and whether the runs that it set going should go on. */
 export function askBeforeClosing(window: BrowserWindow, service: Service): void {
   let state: 'open' | 'asking' | 'closing' = 'open';
 
+  // Unlike a plan's, these edits are kept nowhere, since they may hold a secret.
+  async function mayDropEdits(): Promise<boolean> {
+    const names = await service.unsavedAgents();
+    if (names.length === 0) return true;
+    const { response } = await dialog.showMessageBox(window, {
+      type: 'question',
+      message: `Quit without saving ${listNames(names)}?`,
+      detail: 'Your changes on the Agents page would be lost.',
+      buttons: ['Discard and quit', 'Cancel'],
+      defaultId: 1,
+      cancelId: 1,
+    });
+    return response !== 1;
+  }
+
   async function mayClose(): Promise<boolean> {
+    if (!(await mayDropEdits())) return false;
     const count = await service.countLiveRuns();
     if (count === 0) return true;
     const { response } = await dialog.showMessageBox(window, {

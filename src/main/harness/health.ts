@@ -1,4 +1,5 @@
-import { parse } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, isAbsolute, parse, resolve } from 'node:path';
 import { type Agent, programOf } from '../../shared/agents/agent.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { Payer } from '../../shared/spend.ts';
@@ -39,8 +40,18 @@ async function openSession(agent: Agent, supervisor: Supervisor): Promise<AgentH
   return { ok: false, problem: { code: 'agent_error', message, next } };
 }
 
-/** Whether an agent is ready to run. Calls no model, and does not run a plain program at all. */
-export async function probeAgent(agent: Agent, supervisor: Supervisor): Promise<AgentHealth> {
+const isRelativePath = (word: string): boolean => basename(word) !== word && !isAbsolute(word);
+
+/** The words of an agent's command that name a file of the project. A task finds those in its clone. */
+export function projectFilesOf({ cmd_template = [] }: Agent, folder: string): string[] {
+  return cmd_template.filter((word) => isRelativePath(word) && existsSync(resolve(folder, word)));
+}
+
+/** Whether an agent is ready to run in `folder`. Calls no model, and does not run a plain program at all. */
+export async function probeAgent(declared: Agent, supervisor: Supervisor, folder?: string): Promise<AgentHealth> {
+  const files = folder === undefined ? [] : projectFilesOf(declared, folder);
+  const located = declared.cmd_template?.map((word) => (files.includes(word) ? resolve(folder ?? '', word) : word));
+  const agent = { ...declared, cmd_template: located };
   const env = await taskEnvironment(agent.env);
   const program = programOf(agent);
   // Such a program is in the task's clone, which does not exist yet.

@@ -75,13 +75,16 @@ export interface AgentLayer extends FenceSettings {
   file?: string;
   /** It is the user's own config, which no repository and no plan can write. */
   isUsers?: true;
+  /** It is the user's own config for one project. */
+  isLocal?: true;
   agents: AgentEntry[];
 }
 
-export function readAgents(section: SourceNode | undefined, report: Report): AgentEntry[] {
+export function readAgents(section: SourceNode | undefined, reportInFile: Report): AgentEntry[] {
   const agents: AgentEntry[] = [];
   for (const [name, node] of section?.entries ?? []) {
     const { line, entries } = node;
+    const report: Report = (problem) => reportInFile({ ...problem, agent: name });
     if (node.value !== null && !entries) {
       const fix = `Write \`${name}: { harness: claude }\`.`;
       report({ line, message: `The agent "${name}" must be a map of settings.`, fix });

@@ -52,9 +52,11 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
   const problems: PlanProblem[] = [];
   const chosenByInstall = new Set(merged.keys());
   const lastEntry = new Map<string, { entry: AgentEntry; report: Report }>();
-  for (const { file, agents } of layers) {
-    const report = reportTo(problems, file);
+  for (const { file, agents, isLocal } of layers) {
     for (const entry of agents) {
+      // It adjusts an agent that the project does not have at present, as on another branch.
+      if (isLocal && !merged.has(entry.name) && !entry.keyLines.harness) continue;
+      const report: Report = (problem) => reportTo(problems, file)({ ...problem, agent: entry.name });
       if (entry.settings.harness) chosenByInstall.delete(entry.name);
       lastEntry.set(entry.name, { entry, report });
       const settings = applyEntry(merged.get(entry.name), entry, chosenByInstall.has(entry.name), report);
@@ -76,7 +78,8 @@ export function resolveAgents(layers: readonly AgentLayer[], installed: Installe
     const fault = fallbackProblem(agent, agents, broken);
     const isSetBy = ({ name, settings }: AgentEntry): boolean => name === agent.name && settings.fallback !== undefined;
     const layer = fault && layers.findLast((each) => each.agents.some(isSetBy));
-    if (layer) reportTo(problems, layer.file)({ line: layer.agents.find(isSetBy)?.keyLines.fallback ?? 1, ...fault });
+    const line = layer?.agents.find(isSetBy)?.keyLines.fallback ?? 1;
+    if (layer) reportTo(problems, layer.file)({ line, agent: agent.name, ...fault });
   }
   return { agents, broken, problems };
 }

@@ -39,6 +39,13 @@ function agentsNamedBy(task: DraftTask, agents: readonly Agent[]): Map<string, s
   return named;
 }
 
+/** The name of every agent that a plan calls, usable or not. */
+export function agentsUsedBy({ tasks, settings }: Draft, agents: readonly Agent[]): string[] {
+  const named = tasks.flatMap((task) => [...agentsNamedBy(task, agents).keys()]);
+  const leavesReviewerOpen = tasks.some(({ values: { review } }) => review && review.agent === undefined);
+  return [...named, ...(leavesReviewerOpen ? [DEFAULT_REVIEWER] : []), ...(settings.retries ? [DEFAULT_AGENT] : [])];
+}
+
 export function validateAgents(
   draft: Draft,
   resolved: ResolvedAgents,

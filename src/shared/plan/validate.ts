@@ -1,4 +1,5 @@
 import type { Agent, FenceSettings } from '../agents/agent.ts';
+import { problemsFor } from '../agents/faults.ts';
 import { COMMANDS_UNFENCED, mergeFence } from '../agents/fence.ts';
 import type { Installed } from '../agents/harnesses.ts';
 import type { AgentLayer } from '../agents/layer.ts';
@@ -16,13 +17,13 @@ import { readModelPlan } from './model-plan.ts';
 import { DEFAULT_AGENT, DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT, type Plan, type Task } from './plan.ts';
 import { withSpareReviewers } from './reviewers.ts';
 import { expandCommand } from './template.ts';
-import { validateAgents } from './validate-agents.ts';
+import { agentsUsedBy, validateAgents } from './validate-agents.ts';
 import { validateChecks, validatePlanChecks } from './validate-checks.ts';
 import { validateDependencies, validateTemplates } from './validate-graph.ts';
 
 /** What the config files and the machine contribute. Plain JSON. */
 export interface Config {
-  /** The user's, then the project's. */
+  /** The user's, the project's, and the user's for this project. */
   layers: AgentLayer[];
   installed: Installed;
   defaults: ProjectDefaults;
@@ -107,7 +108,8 @@ export function inspectPlan(
     }
   }
 
-  const all = [...(options.problems ?? []), ...resolved.problems, ...own];
+  const used = draft ? [...agentsUsedBy(draft, resolved.agents), ...draft.agents.map(({ name }) => name)] : [];
+  const all = problemsFor([...(options.problems ?? []), ...resolved.problems, ...own], used, resolved.agents);
   const problems = [...Map.groupBy(all, (problem) => problem.file).values()].flatMap((group) =>
     group.sort((a, b) => a.line - b.line),
   );

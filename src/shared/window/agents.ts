@@ -4,9 +4,12 @@ import type { FenceSettings } from '../agents/agent.ts';
 import type { Installed } from '../agents/harnesses.ts';
 import type { JsonObject } from '../json.ts';
 import type { Problem } from '../problem.ts';
-import type { Scope } from '../scope.ts';
 import type { Payer } from '../spend.ts';
 import type { PlanProblem } from '../yaml/finding.ts';
+
+/** The config files, in the order in which they apply. `local` is the user's for one project, outside its repository. */
+export const CONFIG_SCOPES = ['user', 'project', 'local'] as const;
+export type ConfigScope = (typeof CONFIG_SCOPES)[number];
 
 /** One agent's entry in one file. */
 export interface Declaration {
@@ -28,7 +31,7 @@ export interface ConfigListing {
 }
 
 export interface AgentsListing {
-  files: Record<Scope, ConfigListing>;
+  files: Record<ConfigScope, ConfigListing>;
   /** What the top of the user's config says for every agent. */
   fence: FenceSettings;
   installed: Installed;
@@ -50,6 +53,6 @@ export type HealthReport =
 /** The plans that named an agent which was renamed. */
 export interface Renamed {
   changed: string[];
-  /** They have unsaved changes, or could not be read or written. */
+  /** They could not be read or written. */
   left: string[];
 }

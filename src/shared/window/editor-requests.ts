@@ -9,7 +9,7 @@ import type { ProjectFacts } from '../planner/plan-templates.ts';
 import type { Forecast } from '../run/views/forecast.ts';
 import { SCOPES } from '../scope.ts';
 import { MAX_PLAN_BYTES, MAX_TASKS } from '../yaml/limits.ts';
-import type { AgentsListing, HealthReport, Renamed } from './agents.ts';
+import { type AgentsListing, CONFIG_SCOPES, type HealthReport, type Renamed } from './agents.ts';
 import { budget, nothing, path, runId } from './arguments.ts';
 import type { DraftingStatus } from './drafting.ts';
 
@@ -17,7 +17,7 @@ const planText = z.string().max(MAX_PLAN_BYTES);
 /** `saved` is the file's text that the edits began from, or null if there was no file. */
 const planVersion = z.strictObject({ file: path, text: planText, saved: planText.nullable() });
 const agentName = z.string().min(1).max(1000);
-const declaredAgent = { scope: z.enum(SCOPES), name: agentName };
+const declaredAgent = { scope: z.enum(CONFIG_SCOPES), name: agentName };
 
 export const editorRequests = {
   'agents.list': nothing,
@@ -26,7 +26,11 @@ export const editorRequests = {
     ...declaredAgent,
     keys: z.record(z.string(), z.json()),
     env: z.record(z.string(), z.string().nullable()),
+    /** Without it, the values of variables stay out of the project's file. */
+    sharesEnv: z.boolean().optional(),
   }),
+  /** The agents that have unsaved edits, in any project. Quitting asks about them. */
+  'agents.unsaved': z.strictObject({ names: z.array(agentName).max(10_000) }),
   'agents.remove': z.strictObject(declaredAgent),
   'agents.rename': z.strictObject({ name: agentName, to: agentName }),
   /** `allow` is the fingerprint of a check that was held back, once the person has asked for it. */
@@ -53,6 +57,9 @@ export const editorRequests = {
   /** Stores unsaved work outside the repository. Text equal to `saved` forgets it. */
   'plan.keep': planVersion,
   'plan.save': planVersion.extend({ overwrite: z.boolean().optional() }),
+  'plan.remove': z.strictObject({ file: path }),
+  /** `name` has no folder and no extension. */
+  'plan.rename': z.strictObject({ file: path, name: z.string().min(1).max(200) }),
   /** Replaces the earlier watch. Changes arrive as `plan.changed`. */
   'plan.watch': z.strictObject({ file: path }),
   'plan.validateSchema': z.strictObject({ schema: planText }),
@@ -67,7 +74,9 @@ export const editorRequests = {
 
 export interface EditorReplies {
   'agents.list': AgentsListing;
-  'agents.save': undefined;
+  /** The other agents that the change reached through a YAML anchor. */
+  'agents.save': { reached: string[] };
+  'agents.unsaved': undefined;
   'agents.remove': undefined;
   'agents.rename': Renamed;
   'agents.health': HealthReport;
@@ -87,6 +96,8 @@ export interface EditorReplies {
   'plan.keep': undefined;
   /** `changed`: the file no longer holds `saved`, and nothing was written. */
   'plan.save': { changed: boolean };
+  'plan.remove': undefined;
+  'plan.rename': { file: string };
   'plan.watch': undefined;
   'plan.validateSchema': { fault?: string };
   'plan.commands': PlannedCommand[];

@@ -3,7 +3,7 @@ import type { Scope } from '../../../shared/scope.ts';
 import { type Setting, thisFanfold } from '../../compaction/install/hosts.ts';
 import { changeHost, hostState } from '../../compaction/install/install.ts';
 import { readDetections } from '../../compaction/log.ts';
-import { editAgent } from '../../project/agents/edit-agent.ts';
+import { editAgent, saveAgent } from '../../project/agents/edit-agent.ts';
 import { agentHealth } from '../../project/agents/health.ts';
 import { listAgents } from '../../project/agents/list-agents.ts';
 import { renameAgent } from '../../project/plans/rename-agent.ts';
@@ -18,14 +18,21 @@ function settingFor(scope: Scope, { project }: Desktop): Setting {
 export const agentsHandlers: Handlers<'agents' | 'hosts'> = {
   'agents.list': (_args, { engine, project }) => listAgents(engine.home, project.top),
 
-  'agents.save': ({ scope, name, keys, env }, { engine, project }) =>
-    editAgent(engine.home, project.top, scope, name, { keys, env }),
+  'agents.save': async ({ scope, name, ...changes }, { engine, project }) => ({
+    reached: await saveAgent(engine.home, project.top, scope, name, changes),
+  }),
 
-  'agents.remove': ({ scope, name }, { engine, project }) => editAgent(engine.home, project.top, scope, name, null),
+  async 'agents.unsaved'({ names }, desktop) {
+    desktop.unsavedAgents = names;
+  },
+
+  async 'agents.remove'({ scope, name }, { engine, project }) {
+    await editAgent(engine.home, project.top, scope, name, null);
+  },
 
   'agents.rename': ({ name, to }, { engine, project }) => renameAgent(engine.home, project, name, to),
 
-  'agents.health': ({ name, allow }, { engine, project }) => agentHealth(engine.home, project.top, name, allow),
+  'agents.health': ({ name, allow }, { engine, project }) => agentHealth(engine.home, project, name, allow),
 
   'hosts.list': ({ scope }, desktop) => Promise.all(HOSTS.map((host) => hostState(settingFor(scope, desktop), host))),
 

@@ -12,6 +12,7 @@ import { findPlanner } from '../../project/planner/find-planner.ts';
 import { projectFacts } from '../../project/planner/project-facts.ts';
 import { schemaProblem } from '../../project/plans/answer-schema.ts';
 import { acceptCommands, keepUnsaved } from '../../project/plans/editor-state.ts';
+import { removePlan, renamePlan } from '../../project/plans/move-plan.ts';
 import { listPlans, readStoredPlan, savePlan } from '../../project/plans/plan-storage.ts';
 import { watchPlans } from '../../project/plans/plan-watch.ts';
 import { planPath, projectFile } from '../../project/repository/project-paths.ts';
@@ -43,6 +44,12 @@ export const planHandlers: Handlers<'plan' | 'planner'> = {
   'plan.keep': async ({ file, ...plan }, { engine, project }) => keepUnsaved(engine.home, project, file, plan),
 
   'plan.save': ({ file, ...plan }, { engine, project }) => savePlan(engine.home, project, file, plan),
+
+  'plan.remove': ({ file }, { engine, project }) => removePlan(engine.home, project, file),
+
+  'plan.rename': async ({ file, name }, { engine, project }) => ({
+    file: await renamePlan(engine.home, project, file, name),
+  }),
 
   async 'plan.watch'({ file }, desktop) {
     watching?.abort();

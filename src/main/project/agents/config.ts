@@ -12,10 +12,12 @@ import type { Config } from '../../../shared/plan/validate.ts';
 import { toProblem } from '../../../shared/problem.ts';
 import type { Scope } from '../../../shared/scope.ts';
 import { nearestWord } from '../../../shared/text.ts';
+import type { ConfigScope } from '../../../shared/window/agents.ts';
 import { argv, field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts';
 import type { PlanProblem } from '../../../shared/yaml/finding.ts';
 import { readSource, type Source, type SourceNode } from '../../../shared/yaml/source.ts';
 import { findExecutable } from '../../process/environment.ts';
+import { localConfigFile } from '../../storage/data-folder.ts';
 import { readTextFileIfAny, type TextFile } from '../../storage/text-file.ts';
 
 export const USER_FILE = 'config.yaml';
@@ -41,13 +43,14 @@ interface ConfigFile {
 
 /** The user's and the project's agent settings. A faulty file gives problems, never an exception. */
 export async function loadConfig(home: string, top: string | undefined): Promise<Config> {
-  const [found, user, ...candidates] = await Promise.all([
+  const [found, user, local, ...candidates] = await Promise.all([
     Promise.all(VENDOR_CLIS.map(async (cli) => [cli, (await findExecutable(cli)) !== undefined] as const)),
     readConfigFile(join(home, USER_FILE), 'user'),
+    top === undefined ? undefined : readConfigFile(localConfigFile(home, top), 'local', top),
     ...(top === undefined ? [] : PROJECT_FILES.map((name) => readConfigFile(join(top, name), 'project'))),
   ]);
   const [project, ...shadowed] = candidates.filter((candidate) => candidate !== undefined);
-  const files = [user, project].filter((file) => file !== undefined);
+  const files = [user, project, local].filter((file) => file !== undefined);
   const problems = files.flatMap((file) => file.problems);
   for (const { layer } of shadowed) {
     const message = `This file is not read, because ${project?.layer.file} comes first.`;
@@ -76,7 +79,7 @@ export async function validateConfigFile(home: string, file: string, scope: Scop
   const [own, { layers, installed }] = await Promise.all([readConfigFile(file, scope), loadConfig(home, undefined)]);
   if (!own) return [{ severity: 'error', file, line: 1, message: 'There is no such file.', fix: 'Check the path.' }];
   const { problems } = resolveAgents([...(scope === 'project' ? layers : []), own.layer], installed);
-  return [...own.problems, ...problems];
+  return [...own.problems, ...problems].map(({ agent: _agent, ...problem }) => problem);
 }
 
 /** Agents run in a clone, where a relative path would mean something else. A bare name is left for PATH. */
@@ -86,7 +89,12 @@ export function resolveBin<T extends { bin?: string }>(settings: T, folder: stri
   return { ...settings, bin: /^~[\\/]/.test(bin) ? join(homedir(), bin.slice(2)) : resolve(folder, bin) };
 }
 
-async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | undefined> {
+/** A relative `bin` starts from `folder`. */
+async function readConfigFile(
+  file: string,
+  scope: ConfigScope,
+  folder = dirname(file),
+): Promise<ConfigFile | undefined> {
   const problems: PlanProblem[] = [];
   const report = reportTo(problems, file);
   const read = await readTextFileIfAny(file).catch((error: unknown) => {
@@ -106,7 +114,7 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
     report({ line: root.line, message: 'A config file must be a map.', fix: 'Start it with `agents:`.' });
   }
   // The other sections of a project's file belong to other tools.
-  const entries = new Map([...(root?.entries ?? [])].filter(([key]) => scope === 'user' || key === 'agents'));
+  const entries = new Map([...(root?.entries ?? [])].filter(([key]) => scope !== 'project' || key === 'agents'));
   const section = entries.get('agents');
   const defaults = scope === 'project' ? readDefaults(root?.entries?.get(DEFAULTS_SECTION), report) : undefined;
   if (scope === 'project' && section && isAnotherTools(section)) {
@@ -115,13 +123,25 @@ async function readConfigFile(file: string, scope: Scope): Promise<ConfigFile | 
     report({ severity: 'warning', line: section.line, message, fix });
     return { layer: { file, agents: [] }, defaults, problems };
   }
-  const { fence, writable, notify } = readFields(root && { ...root, entries }, CONFIG_KEYS, 'the config', report);
+  const top = root && { ...root, entries };
+  if (scope === 'local') readFields(top, { agents: CONFIG_KEYS.agents }, 'the config', report);
+  const { fence, writable, notify } = readFields(
+    scope === 'local' ? undefined : top,
+    CONFIG_KEYS,
+    'the config',
+    report,
+  );
   const agents = readAgents(section, report).map((entry) => ({
     ...entry,
-    settings: resolveBin(entry.settings, dirname(file)),
+    settings: resolveBin(entry.settings, folder),
   }));
   return {
-    layer: { file, agents, ...(scope === 'user' && { isUsers: true, fence, writable }) },
+    layer: {
+      file,
+      agents,
+      ...(scope === 'user' && { isUsers: true, fence, writable }),
+      ...(scope === 'local' && { isLocal: true }),
+    },
     defaults,
     notify,
     problems,
@@ -141,7 +161,8 @@ function isAnotherTools({ value, entries, items }: SourceNode): boolean {
 }
 
 /** The file that is read for that scope or, if there is none, the one to make. */
-export function configPath(home: string, top: string, scope: Scope): string {
+export function configPath(home: string, top: string, scope: ConfigScope): string {
+  if (scope === 'local') return localConfigFile(home, top);
   if (scope === 'user') return join(home, USER_FILE);
   return PROJECT_FILES.map((name) => join(top, name)).find(existsSync) ?? join(top, '.flow.yaml');
 }

@@ -24,7 +24,7 @@ export async function diagnose(home: string, top: string | undefined): Promise<D
   await using supervisor = startSupervisor();
   const diagnoseAgent = async (agent: Agent): Promise<Diagnosis[]> => {
     const name = `agent ${agent.name}`;
-    const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor);
+    const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor, top);
     const found = [describeAgent(agent), version, path, payer && `paid by ${payer.name}`].filter(Boolean).join(' · ');
     const warnings = [...agentWarnings(agent), ...(warning ? [warning] : [])];
     return [

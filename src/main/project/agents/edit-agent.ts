@@ -1,14 +1,15 @@
 // Changes one agent's entry in a config file, and leaves every other byte as it was typed.
 
-import { realpath } from 'node:fs/promises';
+import { mkdir, realpath } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { readAgents } from '../../../shared/agents/layer.ts';
+import { type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
 import { resolveAgents } from '../../../shared/agents/resolve.ts';
 import { isRecord, type Json, type JsonObject } from '../../../shared/json.ts';
-import { rewrite } from '../../../shared/plan/edit/rewrite.ts';
+import { rewriteShared } from '../../../shared/plan/edit/rewrite.ts';
+import { reachedParts } from '../../../shared/plan/edit/sharing.ts';
 import { FanfoldError, notWritten } from '../../../shared/problem.ts';
-import type { Scope } from '../../../shared/scope.ts';
-import type { AgentChanges } from '../../../shared/window/agents.ts';
+import { type AgentChanges, CONFIG_SCOPES, type ConfigScope } from '../../../shared/window/agents.ts';
 import { reportTo } from '../../../shared/yaml/fields.ts';
 import { isError, type PlanProblem } from '../../../shared/yaml/finding.ts';
 import type { Source, SourceNode } from '../../../shared/yaml/source.ts';
@@ -16,40 +17,85 @@ import { encodeTextFile } from '../../storage/text-file.ts';
 import { isInWorkingTree } from '../repository/project-paths.ts';
 import { agentsOf, configPath, loadConfig, openConfig } from './config.ts';
 
-/** `changes` apply to the file as it is now, so another program's edits are kept. Null removes the entry. */
-export async function editAgent(
+/**
+ * Saves what the Agents page has changed. A variable is often a secret, so its value goes to the user's own file for the
+ * project and not into the repository, unless `sharesEnv` says so.
+ */
+export function saveAgent(
   home: string,
   top: string,
-  scope: Scope,
+  scope: ConfigScope,
+  name: string,
+  { keys, env, sharesEnv }: AgentChanges & { sharesEnv?: boolean },
+): Promise<string[]> {
+  if (scope !== 'project' || Object.keys(env).length === 0) return editAgent(home, top, scope, name, { keys, env });
+  const removals = Object.fromEntries(Object.entries(env).filter(([, value]) => value === null));
+  // A value of the user's own would hide the one that is shared.
+  const cleared = Object.fromEntries(Object.keys(env).map((variable) => [variable, null]));
+  return editFiles(home, top, name, [
+    ['project', { keys, env: sharesEnv ? env : removals }],
+    ['local', { keys: {}, env: sharesEnv ? cleared : env }],
+  ]);
+}
+
+/**
+ * `changes` apply to the file as it is now, so another program's edits are kept. Null removes the entry. Gives the other
+ * agents that the change reached through a YAML anchor.
+ */
+export function editAgent(
+  home: string,
+  top: string,
+  scope: ConfigScope,
   name: string,
   changes: AgentChanges | null,
-): Promise<void> {
-  const path = configPath(home, top, scope);
+): Promise<string[]> {
+  return editFiles(home, top, name, [[scope, changes]]);
+}
+
+/** All are checked before any is written. */
+async function editFiles(
+  home: string,
+  top: string,
+  name: string,
+  changesByFile: [ConfigScope, AgentChanges | null][],
+): Promise<string[]> {
   const { layers, installed } = await loadConfig(home, top);
-  const others = layers.filter(({ file }) => file !== path);
-  function errorsOf(source: Source): PlanProblem[] {
+  const edits = await Promise.all(
+    changesByFile.map(async ([scope, changes]) => ({
+      scope,
+      ...(await prepareEdit(home, top, scope, (before) => withChanges(before, name, changes))),
+    })),
+  );
+  function errorsOf(side: 'source' | 'edited'): PlanProblem[] {
     const problems: PlanProblem[] = [];
-    const own = { file: path, agents: readAgents(agentsOf(source), reportTo(problems, path)) };
-    const resolved = resolveAgents(scope === 'user' ? [own, ...others] : [...others, own], installed);
-    return [...problems, ...resolved.problems].filter(isError);
+    const all = CONFIG_SCOPES.flatMap((scope): AgentLayer[] => {
+      const [file, edit] = [configPath(home, top, scope), edits.find((each) => each.scope === scope)];
+      if (!edit) return layers.filter((layer) => layer.file === file);
+      const agents = readAgents(agentsOf(edit[side]), reportTo(problems, file));
+      return [{ file, agents, ...(scope === 'local' && { isLocal: true }) }];
+    });
+    return [...problems, ...resolveAgents(all, installed).problems].filter(isError);
   }
 
-  const { source, edited, write } = await prepareEdit(home, top, scope, (before) => withChanges(before, name, changes));
   // Only new errors refuse the edit, so that a file's existing ones can be fixed one at a time.
-  const known = new Set(errorsOf(source).map(({ message }) => message));
-  const errors = errorsOf(edited).filter(({ message }) => !known.has(message));
+  const known = new Set(errorsOf('source').map(({ message }) => message));
+  const errors = errorsOf('edited').filter(({ message }) => !known.has(message));
   if (errors.length > 0) {
-    const message = errors.map((error) => (error.file === path ? error.message : `${error.file}: ${error.message}`));
+    const isEdited = (file?: string): boolean => edits.some(({ scope }) => configPath(home, top, scope) === file);
+    const message = errors.map((error) => (isEdited(error.file) ? error.message : `${error.file}: ${error.message}`));
     throw new FanfoldError('bad_input', { message: message.join('\n'), next: errors[0]?.fix });
   }
-  await write();
+  for (const { write } of edits) await write();
+  return edits.flatMap(({ source, edited }) =>
+    reachedParts(source, edited, (each) => agentsOf(each)?.entries ?? new Map()),
+  );
 }
 
 /** Makes a change to the text of the scope's file, or refuses it. Nothing is written until `write`. */
 export async function prepareEdit(
   home: string,
   top: string,
-  scope: Scope,
+  scope: ConfigScope,
   change: (source: Source) => Source,
 ): Promise<{ source: Source; edited: Source; write(): Promise<void> }> {
   const path = configPath(home, top, scope);
@@ -66,7 +112,8 @@ export async function prepareEdit(
   async function write(): Promise<void> {
     if (edited.text === source.text) return;
     const bytes = encodeTextFile({ encoding: 'utf-8', bom: false, ...file, text: edited.text });
-    await writeFileAtomic(path, bytes, !file && scope === 'user' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
+    if (scope === 'local') await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+    await writeFileAtomic(path, bytes, !file && scope !== 'project' ? { mode: 0o600 } : {}).catch((cause: unknown) => {
       throw notWritten(path, cause, 'Check its permissions, and try again.');
     });
   }
@@ -83,6 +130,7 @@ async function checkInside(top: string, path: string): Promise<void> {
 }
 
 function withChanges(source: Source, name: string, changes: AgentChanges | null): Source {
+  if (changes && Object.keys({ ...changes.keys, ...changes.env }).length === 0) return source;
   const wanted = (settingsOf: (agent: SourceNode) => Json): JsonObject => {
     const agents = new Map([...(agentsOf(source)?.entries ?? [])].map(([key, node]) => [key, settingsOf(node)]));
     const entry = changes && changedEntry(agents.get(name), changes);
@@ -91,11 +139,12 @@ function withChanges(source: Source, name: string, changes: AgentChanges | null)
     return { ...objectOf(source.root?.value), agents: agents.size > 0 ? Object.fromEntries(agents) : null };
   };
   const [plain, exact] = [wanted(({ value }) => value), wanted(withSpelledText)];
-  const edited = rewrite(source, plain);
+  if (!source.root?.entries && Object.keys(plain).length === 0) return source;
+  const edited = rewriteShared(source, plain);
   // Writing out an alias goes by values, which would turn the variable `007` into `7`.
   const settings = (each: Source): string =>
     JSON.stringify(readAgents(agentsOf(each), () => {}).map((agent) => [agent.settings.env, agent.settings.args]));
-  const quoted = rewrite(source, exact);
+  const quoted = rewriteShared(source, exact);
   return settings(edited) === settings(quoted) ? edited : quoted;
 }
 

@@ -1,8 +1,9 @@
 import { agentNamed, programOf } from '../../../shared/agents/agent.ts';
 import type { AgentSettings } from '../../../shared/agents/layer.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
+import type { Project } from '../../../shared/project.ts';
 import type { HealthReport } from '../../../shared/window/agents.ts';
-import { probeAgent } from '../../harness/health.ts';
+import { probeAgent, projectFilesOf } from '../../harness/health.ts';
 import { DRIVERS } from '../../harness/registry.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { hashOf } from '../../storage/hash.ts';
@@ -13,17 +14,23 @@ function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSet
 }
 
 /** A command or an `env` from the repository is run only with `allow`, the fingerprint of what the person was shown. */
-export async function agentHealth(home: string, top: string, name: string, allow?: string): Promise<HealthReport> {
+export async function agentHealth(
+  home: string,
+  { top, folder }: Pick<Project, 'top' | 'folder'>,
+  name: string,
+  allow?: string,
+): Promise<HealthReport> {
   const { layers, agents } = await loadAgents(home, top);
   const agent = agentNamed(agents, name);
   const { healthCheck } = DRIVERS[agent.harness];
   // Opening a session runs the whole command, and not only the program.
   const withArgs = healthCheck === 'open-session';
 
-  const isFromProject = layers
-    .filter(({ file }) => file !== configPath(home, top, 'user'))
+  const isChosenByProject = layers
+    .filter(({ file }) => file === configPath(home, top, 'project'))
     .flatMap((layer) => layer.agents)
     .some((entry) => entry.name === name && choosesCommand(entry.settings, withArgs));
+  const isFromProject = isChosenByProject || projectFilesOf(agent, folder).length > 0;
   const command = [programOf(agent), ...(withArgs ? [...(agent.cmd_template ?? []).slice(1), ...agent.args] : [])];
   const fingerprint = hashOf([command, agent.env]);
   if (isFromProject && healthCheck !== 'find-program' && allow !== fingerprint) {
@@ -32,6 +39,6 @@ export async function agentHealth(home: string, top: string, name: string, allow
   }
 
   await using supervisor = startSupervisor();
-  const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor);
+  const { path, version, problem, payer, warning } = await probeAgent(agent, supervisor, folder);
   return problem ? { status: 'faulty', problem } : { status: 'ready', path, version, payer, warning };
 }

@@ -1,16 +1,18 @@
 import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
 import type { AgentsListing, ConfigListing, Declaration } from '../../../shared/window/agents.ts';
+import { isExtensionKey } from '../../../shared/yaml/fields.ts';
 import type { SourceNode } from '../../../shared/yaml/source.ts';
 import { agentsOf, configPath, loadAgents, openConfig } from './config.ts';
 
 /** Reads the config files, and runs nothing that they name. */
 export async function listAgents(home: string, top: string): Promise<AgentsListing> {
-  const [{ fence, installed, problems }, user, project] = await Promise.all([
+  const [{ fence, installed, problems }, user, project, local] = await Promise.all([
     loadAgents(home, top),
     listFile(configPath(home, top, 'user')),
     listFile(configPath(home, top, 'project')),
+    listFile(configPath(home, top, 'local')),
   ]);
-  return { files: { user, project }, fence, installed, problems };
+  return { files: { user, project, local }, fence, installed, problems };
 }
 
 async function listFile(path: string): Promise<ConfigListing> {
@@ -32,6 +34,6 @@ function declarationOf(name: string, { entries }: SourceNode): Declaration {
     name,
     keys: Object.fromEntries(known.map(([key, node]) => [key, isText(key, node) ? node.spelled : node.value])),
     env: [...(entries?.get('env')?.entries?.keys() ?? [])].map(nameOnly),
-    unknown: written.map(([key]) => key).filter((key) => !isKnown(key)),
+    unknown: written.map(([key]) => key).filter((key) => !isKnown(key) && !isExtensionKey(key)),
   };
 }

@@ -1,4 +1,5 @@
 import type { Agent, FenceSettings, PublicAgent } from '../../../shared/agents/agent.ts';
+import { soundAgents } from '../../../shared/agents/faults.ts';
 import { mergeFence } from '../../../shared/agents/fence.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
@@ -29,7 +30,16 @@ export async function settingsToResumeWith(
   const isVouchedFor = coordinator ? coordinator.planDigest === loaded?.digest : !byCoordinator;
   const planned = isVouchedFor ? loaded : undefined;
   const config = await loadAgents(engine.home, top);
-  const current = new Map((planned ?? config).agents.map((agent) => [agent.name, agent]));
+  // A script that started without an agent, because of its errors, does not get it by a resume.
+  const sound = new Set(
+    soundAgents(
+      config.agents,
+      config.problems.filter(({ agent }) => agent),
+    ),
+  );
+  const faulty = new Set(config.agents.filter((agent) => !sound.has(agent)).map(({ name }) => name));
+  const isKnown = ({ name }: Agent): boolean => !faulty.has(name) || stored.some((was) => was.name === name);
+  const current = new Map((planned ?? config).agents.filter(isKnown).map((agent) => [agent.name, agent]));
   // Without the plan file, its own layer of settings is known only from the journal.
   const complete = file === undefined || planned?.plan !== undefined;
   const used = new Set(
