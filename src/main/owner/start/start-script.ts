@@ -1,5 +1,8 @@
 import { basename, extname } from 'node:path';
+import { problemsFor, soundAgents } from '../../../shared/agents/faults.ts';
+import { BUILT_IN } from '../../../shared/agents/resolve.ts';
 import { DEFAULT_CONCURRENCY } from '../../../shared/plan/plan.ts';
+import { runWarning } from '../../../shared/run/model/events.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
 import type { ScriptStart } from '../../client/requests.ts';
 import { loadAgents } from '../../project/agents/config.ts';
@@ -27,8 +30,11 @@ export async function newScriptRun(engine: Engine, start: ScriptStart, options: 
     copy = [],
   } = start;
   const player = await playerFor(file, options);
-  const { agents, fence, problems } = await loadAgents(engine.home, top);
+  const config = await loadAgents(engine.home, top);
+  // Only the run shows which agents a script calls, so it goes without those that have errors.
+  const problems = problemsFor(config.problems, BUILT_IN, config.agents);
   if (problems.some(isError)) throw invalidPlan(top, problems);
+  const [agents, { fence }] = [soundAgents(config.agents, config.problems), config];
   return {
     info: {
       name: start.name ?? (file ? basename(file, extname(file)) : 'script'),
@@ -41,7 +47,7 @@ export async function newScriptRun(engine: Engine, start: ScriptStart, options: 
     },
     agents: reuse ? agentsToReuseWith(await readRun(engine, reuse.runId), agents) : agents,
     tasks: [],
-    facts: [],
+    facts: config.problems.filter(isError).map(({ message }) => runWarning(message)),
     reuse,
     body: scriptBody(player, player.hash),
   };
