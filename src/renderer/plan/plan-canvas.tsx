@@ -1,11 +1,12 @@
 import { type Edge, MiniMap, type OnConnectEnd, type OnDelete, Panel, useReactFlow } from '@xyflow/react';
 import { MousePointerClick } from 'lucide-react';
-import { type DragEvent, type ReactNode, useDeferredValue, useState } from 'react';
+import { type DragEvent, type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import { formatCycle } from '../../shared/graph/relations.ts';
 import { disconnect, removeTasks } from '../../shared/plan/edit/edits.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { EmptyState } from '../ui/empty-state.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
+import { routeEdges } from '../ui/graph/routed-edge.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { useFollow } from './focus.ts';
@@ -34,6 +35,8 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
   const outline = (useIsFar() || !isFitted) && large;
   const [nodes, onNodesChange] = useTaskNodes(plan, outline);
   const [edges, onEdgesChange] = useDependencyEdges(plan, refusedCycle);
+  // In a large plan, that would slow down every frame of a drag.
+  const routed = useMemo(() => (large ? edges : routeEdges(nodes, edges)), [large, nodes, edges]);
   // Fitting an empty canvas would wait for the first task, and then move it from under the pointer.
   const [fitsAtFirst] = useState(nodes.length > 0);
   const editable = canEdit(plan);
@@ -86,7 +89,7 @@ export function PlanCanvas({ plan }: { plan: OpenPlan }): ReactNode {
     >
       <GraphCanvas
         nodes={nodes}
-        edges={outline ? NO_EDGES : edges}
+        edges={outline ? NO_EDGES : routed}
         nodeTypes={NODE_TYPES}
         fitView={fitsAtFirst && !large}
         // React Flow fits the view once it has measured the nodes, which in a large plan it never does.

@@ -1,5 +1,6 @@
 import { Background, type Edge, type Node, ReactFlow, type ReactFlowProps } from '@xyflow/react';
 import type { ReactNode } from 'react';
+import { EDGE_TYPES } from './routed-edge.tsx';
 
 /** Never enlarges a small graph past its natural size. */
 export const FIT_VIEW = { padding: '20px', maxZoom: 1 } as const;
@@ -10,6 +11,7 @@ export function GraphCanvas<N extends Node, E extends Edge>({ children, ...rest 
     <ReactFlow
       fitView
       fitViewOptions={FIT_VIEW}
+      edgeTypes={EDGE_TYPES}
       minZoom={0.1}
       maxZoom={1.5}
       proOptions={{ hideAttribution: true }}
