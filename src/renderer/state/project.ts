@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import { toProblem } from '../../shared/problem.ts';
 import type { Project } from '../../shared/project.ts';
 import type { Opened } from '../../shared/window/ipc.ts';
-import { toastError } from '../ui/toast.tsx';
+import { dismissToasts, toastError } from '../ui/toast.tsx';
 import { request } from './bridge.ts';
 import { navigate } from './navigation.ts';
 
@@ -19,6 +19,8 @@ export function useProject(): Project {
 export function onProjectSwitch(forget: () => void): void {
   useOpened.subscribe((now, before) => now.project?.folder !== before.project?.folder && forget());
 }
+
+onProjectSwitch(() => dismissToasts());
 
 /** Reads the branch and the count of uncommitted files again. */
 export async function refreshProject(): Promise<void> {

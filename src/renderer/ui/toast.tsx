@@ -17,6 +17,10 @@ export function toastError(title: string, error: unknown): void {
   manager.add({ title, description: explain(toProblem(error)), type: 'error', timeout: 15_000 });
 }
 
+export function dismissToasts(): void {
+  manager.close();
+}
+
 /** Runs `action` at once, and says `failure` with the reason if it throws. */
 export async function orToast(failure: string, action: () => unknown): Promise<void> {
   try {
