@@ -2,8 +2,8 @@ import { type ReactNode, useState } from 'react';
 import { defaultHarnesses, HARNESSES, type Harness } from '../../shared/agents/harnesses.ts';
 import type { JsonObject } from '../../shared/json.ts';
 import { ID_PATTERN } from '../../shared/plan/keys.ts';
-import { SCOPES, type Scope } from '../../shared/scope.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
+import { CONFIG_SCOPES, type ConfigScope } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
 import { InputField, SelectField, TextAreaField } from '../ui/fields.tsx';
 import { FormDialog } from '../ui/form-dialog.tsx';
@@ -16,7 +16,7 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
   const [typedName, setName] = useState('');
   const [harness, setHarness] = useState(defaultHarnesses(listing.installed).reader);
   const [command, setCommand] = useState('');
-  const [scope, setScope] = useState<Scope>('project');
+  const [scope, setScope] = useState<ConfigScope>('project');
 
   const { template } = HARNESSES[harness];
   const name = typedName.trim();
@@ -63,9 +63,9 @@ export function AddAgentDialog({ listing, onClose }: { listing: AgentsListing; o
         />
         <SelectField
           label="Save for"
-          options={SCOPES.map((each) => [each, `${SCOPE_LABELS[each]} (${fileName(listing, each)})`])}
+          options={CONFIG_SCOPES.map((each) => [each, `${SCOPE_LABELS[each]} (${fileName(listing, each)})`])}
           value={scope}
-          onChange={(chosen) => setScope(chosen as Scope)}
+          onChange={(chosen) => setScope(chosen as ConfigScope)}
         />
       </div>
       {template && (

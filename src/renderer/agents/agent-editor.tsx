@@ -3,8 +3,9 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent, isReadOnly } from '../../shared/agents/describe.ts';
 import { HARNESSES, isHarness } from '../../shared/agents/harnesses.ts';
 import { BUILT_IN } from '../../shared/agents/resolve.ts';
-import { SCOPES, type Scope } from '../../shared/scope.ts';
+import { listNames } from '../../shared/text.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
+import { CONFIG_SCOPES, type ConfigScope } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
 import { Button, TextButton } from '../ui/button.tsx';
@@ -27,7 +28,7 @@ import {
   isChanged,
   NO_EDITS,
   textIn,
-  textsForHarness,
+  withHarness,
 } from './form.ts';
 import { HealthCard } from './health.tsx';
 import { ConfigProblems, Warnings } from './notices.tsx';
@@ -65,29 +66,36 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   const bind = (field: FieldName): FieldBinding => ({
     text: edits.texts[field] ?? textIn(declared?.keys, field),
     inherited: textIn(field === 'harness' ? agentWith(listing, scope, name, {}, scope) : inherited, field),
-    overriddenBy:
-      scope === 'user' && textIn(declarationIn(listing, 'project', name)?.keys, field) !== ''
-        ? fileName(listing, 'project')
-        : undefined,
+    overriddenBy: CONFIG_SCOPES.slice(CONFIG_SCOPES.indexOf(scope) + 1)
+      .filter((later) => textIn(declarationIn(listing, later, name)?.keys, field) !== '')
+      .map((later) => fileName(listing, later))
+      .at(-1),
     set(text) {
-      const target = text || agentWith(listing, scope, name, {}, scope)?.harness;
-      const also = field === 'harness' && textsForHarness(target, here !== undefined && isReadOnly(here));
-      change({ texts: { ...edits.texts, ...also, [field]: text } });
+      const to = text || agentWith(listing, scope, name, {}, scope)?.harness;
+      const move = { from: harness, to, isReadOnly: here !== undefined && isReadOnly(here) };
+      const moved = field === 'harness' ? withHarness(edits, declared, move) : edits;
+      change({ ...moved, texts: { ...moved.texts, [field]: text } });
     },
   });
 
-  async function afterWrite(done: string): Promise<void> {
+  async function afterWrite(done: string, note?: string): Promise<void> {
     await readAgentsPage(name);
     // What was typed during the write is still unsaved.
     if (useAgentsPage.getState().edits.get(editsKey(scope, name)) === edits) setEdits(scope, name, undefined);
-    toast(done);
+    toast(done, note);
     void refreshProject();
   }
   const canSave = isChanged(changes) && !isBusy && !isBroken;
   const save = (): Promise<void> =>
     act(`Could not save ${name}`, async () => {
-      await request('agents.save', { scope, name, ...changes });
-      await afterWrite(`Saved ${name} in ${file}`);
+      const { sharesEnv } = edits;
+      const { reached } = await request('agents.save', { scope, name, ...changes, sharesEnv });
+      const isKeptOut = scope === 'project' && !sharesEnv && Object.values(changes.env).some((value) => value !== null);
+      const notes = [
+        isKeptOut && 'Its variables are under “Only me”, outside the repository.',
+        reached.length > 0 && `This also changes ${listNames(reached)}, through a YAML anchor.`,
+      ];
+      await afterWrite(isKeptOut ? `Saved ${name}` : `Saved ${name} in ${file}`, notes.filter(Boolean).join('\n'));
     });
   const remove = (): Promise<void> =>
     act(`Could not remove ${name}`, async () => {
@@ -133,11 +141,11 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
           <Segmented
             label="File to edit"
             value={scope}
-            options={SCOPES.map((value) => ({ value, label: SCOPE_LABELS[value] }))}
+            options={CONFIG_SCOPES.map((value) => ({ value, label: SCOPE_LABELS[value] }))}
             onChange={setScope}
           />
           <span className="min-w-0 grow truncate font-mono text-muted text-sm" title={path}>
-            {scope === 'user' ? path : file}
+            {scope === 'project' ? file : path}
           </span>
           {declared && (
             <Button size="small" variant="danger" disabled={isBusy} onClick={() => setRemoving(true)}>
@@ -163,10 +171,11 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
               ))}
             <AgentFields harness={harness} bind={bind} underPermissions={<Warnings warnings={newWarnings} />} />
             <EnvFields
-              scope={scope}
+              sharedFile={scope === 'project' ? file : undefined}
               saved={declared?.env ?? []}
-              changes={edits.env}
-              onChange={(env) => change({ env })}
+              own={scope === 'project' ? (declarationIn(listing, 'local', name)?.env ?? []) : []}
+              edits={edits}
+              onChange={change}
             />
           </>
         )}
@@ -184,7 +193,7 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
         <Dialog
           title={`Remove ${name} from ${file}?`}
           description={`Its settings there are deleted${declared?.env.length ? ', with the values of its variables' : ''}. ${
-            placesOf(listing, name).length > 1
+            agentWith(listing, scope, name, {})
               ? 'The agent stays, with its other settings.'
               : 'Plans that use it will not run.'
           }`}
@@ -203,12 +212,13 @@ export function AgentEditor({ listing, name, saved }: AgentEditorProps): ReactNo
   );
 }
 
-/** The file with unsaved edits, or else the last that declares the agent. */
-function firstScope(listing: AgentsListing, name: string): Scope {
+/** The file with unsaved edits, or else the last that has more of the agent than its variables. */
+function firstScope(listing: AgentsListing, name: string): ConfigScope {
   const { edits } = useAgentsPage.getState();
   return (
-    SCOPES.find((scope) => edits.has(editsKey(scope, name))) ??
-    SCOPES.findLast((scope) => declarationIn(listing, scope, name)) ??
+    CONFIG_SCOPES.find((scope) => edits.has(editsKey(scope, name))) ??
+    CONFIG_SCOPES.findLast((scope) => Object.keys(declarationIn(listing, scope, name)?.keys ?? {}).length > 0) ??
+    CONFIG_SCOPES.find((scope) => declarationIn(listing, scope, name)) ??
     'project'
   );
 }

@@ -2,7 +2,6 @@ import { Plus, TriangleAlert } from 'lucide-react';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../shared/agents/describe.ts';
-import { SCOPES } from '../../shared/scope.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
 import { TextButton } from '../ui/button.tsx';
 import { Failure, Loading } from '../ui/empty-state.tsx';
@@ -11,10 +10,10 @@ import { useWindowEvent } from '../ui/use-window-event.ts';
 import { AddAgentDialog } from './add-agent-dialog.tsx';
 import { AgentEditor } from './agent-editor.tsx';
 import { CoordinatorPage } from './coordinator-page.tsx';
-import { changesOf, declarationIn, isChanged, NO_EDITS, savedAgents } from './form.ts';
+import { savedAgents } from './form.ts';
 import { HealthMark } from './health.tsx';
 import { agentNames, placesOf } from './places.ts';
-import { editsKey, readAgentsPage, useAgentsPage } from './store.ts';
+import { hasUnsavedEdits, readAgentsPage, useAgentsPage } from './store.ts';
 
 const readAgain = (): void => void readAgentsPage();
 
@@ -83,11 +82,7 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
 }
 
 function AgentRow({ listing, name, agent }: { listing: AgentsListing; name: string; agent?: Agent }): ReactNode {
-  const isUnsaved = useAgentsPage(({ edits }) =>
-    SCOPES.some((scope) =>
-      isChanged(changesOf(declarationIn(listing, scope, name), edits.get(editsKey(scope, name)) ?? NO_EDITS)),
-    ),
-  );
+  const isUnsaved = useAgentsPage(({ edits }) => hasUnsavedEdits(listing, edits, name));
   const warning = agent && agentWarnings(agent)[0];
   return (
     <>

@@ -1,20 +1,24 @@
 // The page never has a saved value, so a variable can be set, replaced or removed, but not read.
 import { Plus, X } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Scope } from '../../shared/scope.ts';
-import type { AgentChanges } from '../../shared/window/agents.ts';
 import { Button, IconButton } from '../ui/button.tsx';
 import { Input } from '../ui/inputs.tsx';
 import { FormSection } from './agent-fields.tsx';
+import type { Edits } from './form.ts';
 
 interface EnvFieldsProps {
-  scope: Scope;
+  /** The repository's file, if that is the one being edited. */
+  sharedFile: string | undefined;
   saved: string[];
-  changes: AgentChanges['env'];
-  onChange: (changes: AgentChanges['env']) => void;
+  /** Beside the repository's, those that the user has for this project. */
+  own: string[];
+  edits: Edits;
+  onChange: (edits: Partial<Edits>) => void;
 }
 
-export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): ReactNode {
+export function EnvFields({ sharedFile, saved: inFile, own, edits, onChange }: EnvFieldsProps): ReactNode {
+  const saved = [...inFile, ...own];
+  const changes = edits.env;
   const [typed, setTyped] = useState('');
   const [added, setAdded] = useState<string>();
   const values = new Map(Object.entries(changes));
@@ -22,7 +26,12 @@ export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): 
   /** `null` removes a saved variable, and `undefined` takes back the change. */
   const set = (name: string, value: string | null | undefined): void => {
     const { [name]: _earlier, ...others } = changes;
-    onChange(value === undefined ? others : { ...changes, [name]: value });
+    onChange({ env: value === undefined ? others : { ...changes, [name]: value } });
+  };
+  const placeOf = (name: string): string => {
+    if (!sharedFile) return '';
+    if (!own.includes(name)) return ` in ${sharedFile}`;
+    return inFile.includes(name) ? ` for you, and in ${sharedFile}` : ' for you only';
   };
   const fresh = typed.trim();
   const canAdd = /^[^=\s]+$/.test(fresh) && !names.includes(fresh);
@@ -37,7 +46,7 @@ export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): 
     <FormSection title="Environment">
       <p className="-mt-2 text-muted text-sm">
         Values are never shown or logged, but the file holds them as plain text.
-        {scope === 'project' && ' Keep secrets under “Only me”.'}
+        {sharedFile && !edits.sharesEnv && ' What you type here is saved under “Only me”, outside the repository.'}
       </p>
       {names.map((name) => (
         <div key={name} className="grid grid-cols-[14rem_1fr_auto] items-center gap-2">
@@ -48,7 +57,9 @@ export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): 
             type="password"
             aria-label={`Value of ${name}`}
             autoFocus={name === added}
-            placeholder={saved.includes(name) && !values.has(name) ? 'Set. Type to replace it.' : 'Empty'}
+            placeholder={
+              saved.includes(name) && !values.has(name) ? `Set${placeOf(name)}. Type to replace it.` : 'Empty'
+            }
             value={values.get(name) ?? ''}
             onChange={({ target: { value } }) => set(name, value === '' && saved.includes(name) ? undefined : value)}
           />
@@ -73,6 +84,17 @@ export function EnvFields({ scope, saved, changes, onChange }: EnvFieldsProps): 
           Add variable
         </Button>
       </div>
+      {sharedFile && [...values.values()].some((value) => value !== null) && (
+        <label className="flex items-center gap-2 self-start">
+          <input
+            type="checkbox"
+            className="size-3.5 accent-action"
+            checked={edits.sharesEnv ?? false}
+            onChange={({ target }) => onChange({ sharesEnv: target.checked })}
+          />
+          These are not secret: write them to {sharedFile}
+        </label>
+      )}
     </FormSection>
   );
 }

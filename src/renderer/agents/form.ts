@@ -4,8 +4,8 @@ import { HARNESSES, isHarness } from '../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../shared/agents/layer.ts';
 import { foreignKeys, resolveAgents } from '../../shared/agents/resolve.ts';
 import { fieldsOf, type Json, type JsonObject } from '../../shared/json.ts';
-import type { Scope } from '../../shared/scope.ts';
 import type { AgentChanges, AgentsListing, Declaration } from '../../shared/window/agents.ts';
+import { CONFIG_SCOPES, type ConfigScope } from '../../shared/window/agents.ts';
 import { readValue } from '../../shared/yaml/fields.ts';
 import { readSource } from '../../shared/yaml/source.ts';
 
@@ -20,6 +20,10 @@ export interface Edits {
   env: AgentChanges['env'];
   /** Unknown keys to remove. */
   dropped: string[];
+  /** The values of variables go into the project's file, and not into the user's own for the project. */
+  sharesEnv?: boolean;
+  /** The texts of the fields that belong to one CLI, for each harness that was chosen before. */
+  byHarness?: Record<string, Edits['texts']>;
 }
 
 export const NO_EDITS: Edits = { texts: {}, env: {}, dropped: [] };
@@ -32,7 +36,7 @@ function isPricePart(field: string): field is PricePart {
   return PRICE_PARTS.some((part) => part === field);
 }
 
-export function declarationIn(listing: AgentsListing, scope: Scope, name: string): Declaration | undefined {
+export function declarationIn(listing: AgentsListing, scope: ConfigScope, name: string): Declaration | undefined {
   return listing.files[scope].agents.find((agent) => agent.name === name);
 }
 
@@ -87,18 +91,23 @@ function layerOf(agents: readonly Pick<Declaration, 'name' | 'keys'>[]): AgentLa
 
 /** Every usable agent as saved. They have no `env`, whose values the page never sees. */
 export function savedAgents({ files, fence, installed }: AgentsListing): Agent[] {
-  return resolveAgents([{ ...layerOf(files.user.agents), ...fence }, layerOf(files.project.agents)], installed).agents;
+  const layers = [
+    { ...layerOf(files.user.agents), ...fence },
+    layerOf(files.project.agents),
+    layerOf(files.local.agents),
+  ];
+  return resolveAgents(layers, installed).agents;
 }
 
-/** The agent as it would be with `keys` as its entry in the scope's file. `upTo` leaves out the later file. */
+/** The agent as it would be with `keys` as its entry in the scope's file. `upTo` leaves out the later files. */
 export function agentWith(
   listing: AgentsListing,
-  scope: Scope,
+  scope: ConfigScope,
   name: string,
   keys: JsonObject,
-  upTo: Scope = 'project',
+  upTo: ConfigScope = 'local',
 ): Agent | undefined {
-  const owners: Scope[] = upTo === 'user' ? ['user'] : ['user', 'project'];
+  const owners = CONFIG_SCOPES.slice(0, CONFIG_SCOPES.indexOf(upTo) + 1);
   const layers = owners.flatMap((each) => {
     const entry = each === scope ? keys : declarationIn(listing, each, name)?.keys;
     return entry ? [layerOf([{ name, keys: entry }])] : [];
@@ -108,9 +117,26 @@ export function agentWith(
   );
 }
 
-/** A change of harness clears the other harnesses' keys, and keeps a read-only agent read-only. */
-export function textsForHarness(harness: string | undefined, isReadOnly: boolean): Edits['texts'] {
-  const settings = isReadOnly && isHarness(harness) ? HARNESSES[harness].readOnly : null;
-  const kept = (Object.keys(settings ?? {}) as FieldName[]).map((key) => [key, textIn({ ...settings }, key)]);
-  return Object.fromEntries([...foreignKeys(harness).map((key) => [key, '']), ...kept]);
+const CLI_FIELDS = ['model', 'bin', 'args', ...PRICE_PARTS, ...foreignKeys(undefined)] as FieldName[];
+
+/**
+ * A change of harness clears what belongs to the other CLI, and keeps a read-only agent read-only. Choosing a harness
+ * again brings back what it had.
+ */
+export function withHarness(
+  edits: Edits,
+  declared: Declaration | undefined,
+  { from, to, isReadOnly }: { from: string | undefined; to: string | undefined; isReadOnly: boolean },
+): Edits {
+  if (from === to) return edits;
+  const textsOf = (text: (field: FieldName) => string): Edits['texts'] =>
+    Object.fromEntries(CLI_FIELDS.map((field) => [field, text(field)]));
+  const left = textsOf((field) => edits.texts[field] ?? textIn(declared?.keys, field));
+  const restricted = isReadOnly && isHarness(to) ? HARNESSES[to].readOnly : null;
+  // An agent that had no harness has nothing of another CLI's, and two harnesses may have a key in common.
+  const stays = (field: FieldName): boolean =>
+    !foreignKeys(to).includes(field) && (from === undefined || foreignKeys(undefined).includes(field));
+  const fresh = textsOf((field) => textIn({ ...restricted }, field) || (stays(field) ? (left[field] ?? '') : ''));
+  const texts = { ...edits.texts, ...(edits.byHarness?.[to ?? ''] ?? fresh) };
+  return { ...edits, texts, byHarness: { ...edits.byHarness, [from ?? '']: left } };
 }

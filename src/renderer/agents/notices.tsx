@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import { listNames } from '../../shared/text.ts';
 import type { AgentsListing } from '../../shared/window/agents.ts';
+import { isError } from '../../shared/yaml/finding.ts';
 import { baseName } from '../ui/base-name.ts';
 import { Notice } from '../ui/notice.tsx';
 
@@ -13,12 +15,15 @@ export function Warnings({ warnings }: { warnings: string[] }): ReactNode {
 
 export function ConfigProblems({ listing: { problems, files } }: { listing: AgentsListing }): ReactNode {
   if (problems.length === 0) return null;
-  const hasError = problems.some(({ severity }) => severity === 'error');
-  const short = (file = ''): string => (file === files.user.path ? file : baseName(file));
+  const errors = problems.filter(isError);
+  const hasError = errors.length > 0;
+  const broken = [...new Set(errors.flatMap(({ agent }) => agent ?? []))];
+  const blocked = errors.every(({ agent }) => agent) ? `No plan that uses ${listNames(broken)}` : 'No plan';
+  const short = (file = ''): string => ([files.user.path, files.local.path].includes(file) ? file : baseName(file));
   return (
     <Notice
       tone={hasError ? 'bad' : 'warn'}
-      title={hasError ? 'No plan can run until the config is mended' : 'Check the config'}
+      title={hasError ? `${blocked} can run until the config is mended` : 'Check the config'}
     >
       {problems.map(({ file, line, message, fix }) => (
         <p key={`${file}:${line}:${message}`}>

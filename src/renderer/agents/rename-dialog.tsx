@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
-import { SCOPES } from '../../shared/scope.ts';
 import { listNames } from '../../shared/text.ts';
+import { CONFIG_SCOPES } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
 import { refreshProject } from '../state/project.ts';
 import { InputField } from '../ui/fields.tsx';
@@ -15,7 +15,7 @@ export function RenameDialog({ name, onClose }: { name: string; onClose: () => v
 
   async function rename(): Promise<void> {
     const { changed, left } = await request('agents.rename', { name, to });
-    for (const scope of SCOPES) {
+    for (const scope of CONFIG_SCOPES) {
       setEdits(scope, to, useAgentsPage.getState().edits.get(editsKey(scope, name)));
       setEdits(scope, name, undefined);
     }
@@ -24,7 +24,7 @@ export function RenameDialog({ name, onClose }: { name: string; onClose: () => v
     useAgentsPage.setState({ selected: to });
     const notes = [
       changed.length > 0 && `Also in ${listNames(changed)}.`,
-      left.length > 0 && `Not in ${listNames(left)}: unsaved, or not readable as a plan.`,
+      left.length > 0 && `Not in ${listNames(left)}: not readable as a plan, or not writable.`,
     ];
     toast(`Renamed ${name} to ${to}`, notes.filter(Boolean).join('\n'));
     void refreshProject();
@@ -33,7 +33,7 @@ export function RenameDialog({ name, onClose }: { name: string; onClose: () => v
   return (
     <FormDialog
       title={`Rename ${name}`}
-      description="It changes in each config file that has it, and in this project’s saved plans. Scripts, and other projects’ plans, keep the old name."
+      description="It changes in each config file that has it, and in this project’s plans. Scripts, and other projects’ plans, keep the old name."
       onClose={onClose}
       action="Rename"
       failure={`Could not rename ${name}`}

@@ -1,12 +1,13 @@
-// The page's state outlives the view, so that a look at the plan loses no edit.
+// The page's state outlives the view, so that a look at the plan or at another project loses no edit.
 
 import { create } from 'zustand';
 import { type Problem, toProblem } from '../../shared/problem.ts';
-import type { Scope } from '../../shared/scope.ts';
 import type { AgentsListing, HealthReport } from '../../shared/window/agents.ts';
+import { CONFIG_SCOPES, type ConfigScope } from '../../shared/window/agents.ts';
 import { request } from '../state/bridge.ts';
-import { onProjectSwitch } from '../state/project.ts';
-import { type Edits, savedAgents } from './form.ts';
+import { onProjectSwitch, useOpened } from '../state/project.ts';
+import { changesOf, declarationIn, type Edits, isChanged, savedAgents } from './form.ts';
+import { agentNames } from './places.ts';
 
 interface AgentsPage {
   listing?: AgentsListing;
@@ -27,11 +28,39 @@ export const useAgentsPage = create<AgentsPage>(() => ({ edits: new Map(), healt
 const checks = new Map<string, symbol>();
 let latestReading: symbol | undefined;
 
+/** The edits in each project that the window has shown, by its folder, and the agents that they would change. */
+const unsaved = new Map<string | undefined, { edits: AgentsPage['edits']; names: string[] }>();
+let toldNames = '[]';
+
+const openFolder = (): string | undefined => useOpened.getState().project?.folder;
+
 onProjectSwitch(() => {
   checks.clear();
   latestReading = undefined;
-  useAgentsPage.setState(useAgentsPage.getInitialState(), true);
+  useAgentsPage.setState(
+    { ...useAgentsPage.getInitialState(), edits: unsaved.get(openFolder())?.edits ?? new Map() },
+    true,
+  );
 });
+
+useAgentsPage.subscribe(({ listing, edits }) => {
+  if (!listing) return;
+  const names = agentNames(listing).filter((name) => hasUnsavedEdits(listing, edits, name));
+  unsaved.set(openFolder(), { edits, names });
+  const all = [...new Set([...unsaved.values()].flatMap((project) => project.names))];
+  if (JSON.stringify(all) === toldNames) return;
+  toldNames = JSON.stringify(all);
+  request('agents.unsaved', { names: all }).catch(() => {
+    toldNames = '';
+  });
+});
+
+export function hasUnsavedEdits(listing: AgentsListing, edits: AgentsPage['edits'], name: string): boolean {
+  return CONFIG_SCOPES.some((scope) => {
+    const edited = edits.get(editsKey(scope, name));
+    return edited !== undefined && isChanged(changesOf(declarationIn(listing, scope, name), edited));
+  });
+}
 
 function withEntry<V>(map: ReadonlyMap<string, V>, key: string, value: V | undefined): Map<string, V> {
   const copy = new Map(map);
@@ -40,11 +69,11 @@ function withEntry<V>(map: ReadonlyMap<string, V>, key: string, value: V | undef
   return copy;
 }
 
-export function editsKey(scope: Scope, name: string): string {
+export function editsKey(scope: ConfigScope, name: string): string {
   return `${scope}:${name}`;
 }
 
-export function setEdits(scope: Scope, name: string, value: Edits | undefined): void {
+export function setEdits(scope: ConfigScope, name: string, value: Edits | undefined): void {
   useAgentsPage.setState(({ edits }) => ({ edits: withEntry(edits, editsKey(scope, name), value) }));
 }
 

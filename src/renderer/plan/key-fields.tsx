@@ -14,6 +14,8 @@ import { Segmented } from '../ui/segmented.tsx';
 import { SidebarSection } from '../ui/sidebar.tsx';
 import { yamlText } from './items-text.ts';
 import { applyTyping, type OpenPlan } from './store/editor.ts';
+import { type KeyPlace, useHeld } from './store/held.ts';
+import { flushTyping } from './store/typing.ts';
 import { TemplateField } from './template-field.tsx';
 
 export interface Binding {
@@ -23,10 +25,13 @@ export interface Binding {
   set: (value: Json | undefined) => void;
 }
 
+/** Of a key of a task or of the plan itself. */
+export type PlacedBinding = Binding & { place: KeyPlace };
+
 export interface TaskFieldsProps {
   plan: OpenPlan;
   task: DraftTask;
-  bind: (key: keyof typeof TASK_KEYS) => Binding;
+  bind: (key: keyof typeof TASK_KEYS) => PlacedBinding;
 }
 
 interface KeyProps {
@@ -85,7 +90,7 @@ export function LinesKey({ bind, ...rest }: KeyProps): ReactNode {
 }
 
 /** A shell command, or an argument list in YAML. `empty` is written when the field is cleared. */
-export function CommandKey({ bind, empty, ...rest }: KeyProps & { empty?: string }): ReactNode {
+export function CommandKey({ bind, empty, ...rest }: KeyProps & { bind: PlacedBinding; empty?: string }): ReactNode {
   const { node, set } = bind;
   if (!node?.items) {
     return (
@@ -114,8 +119,9 @@ export function CommandKey({ bind, empty, ...rest }: KeyProps & { empty?: string
 }
 
 /** A map or a list, typed as YAML or JSON. Text that is neither stays in the field, marked, until it is. */
-export function YamlKey({ bind, ...rest }: KeyProps): ReactNode {
-  const [typed, setTyped] = useState<{ text: string; error?: string }>();
+export function YamlKey({ bind, ...rest }: KeyProps & { bind: PlacedBinding }): ReactNode {
+  const [typed, setTyped] = useState<string>();
+  const [held, hold] = useHeld(bind.place, rest.label);
   const value = bind.node?.value ?? null;
   const field = useId();
   const onText = (text: string): void => {
@@ -123,17 +129,19 @@ export function YamlKey({ bind, ...rest }: KeyProps): ReactNode {
     const isWhole = root && (root.value === null || (bind.node?.items ? root.items : root.entries));
     const fault =
       problems[0]?.message ?? (isWhole ? undefined : `It must be ${bind.node?.items ? 'a list' : bind.kind.expects}.`);
-    setTyped({ text, error: fault && `Not in the plan yet. ${fault}` });
+    setTyped(text);
+    if (fault) flushTyping();
+    hold(fault ? { text, fault } : undefined);
     if (root && !fault) applyTyping(field, () => bind.set(root.value ?? (bind.node?.items ? [] : undefined)));
   };
   return (
     <TextAreaField
       {...rest}
-      error={typed?.error ?? faultOf(bind)}
+      error={held ? `Not in the plan yet. ${held.fault}` : faultOf(bind)}
       className={`${CODE} min-h-16`}
-      value={typed?.text ?? (value === null ? '' : yamlText(value))}
+      value={typed ?? held?.text ?? (value === null ? '' : yamlText(value))}
       onChange={onText}
-      onBlur={() => typed?.error || setTyped(undefined)}
+      onBlur={() => setTyped(undefined)}
     />
   );
 }

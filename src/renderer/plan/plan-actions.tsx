@@ -2,6 +2,7 @@
 
 import { LoaderCircle, Play, RefreshCw } from 'lucide-react';
 import { type ReactNode, useCallback, useState } from 'react';
+import { FanfoldError } from '../../shared/problem.ts';
 import type { Forecast } from '../../shared/run/views/forecast.ts';
 import { request } from '../state/bridge.ts';
 import { areAllowed } from '../state/consent.ts';
@@ -14,8 +15,9 @@ import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { ConflictDialog } from './conflict.tsx';
 import { ReuseDialog } from './reuse-dialog.tsx';
-import { currentPlan, isUnsaved, type OpenPlan, redo, showTab, undo, useEditor } from './store/editor.ts';
+import { currentPlan, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './store/editor.ts';
 import { save } from './store/files.ts';
+import { heldIn } from './store/held.ts';
 import { useHasPendingTyping } from './store/typing.ts';
 
 export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: () => void }): ReactNode {
@@ -44,6 +46,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   };
   const onceSaved = (action: () => Promise<void>): (() => Promise<void>) =>
     attempt('run', async () => {
+      refuseHeldText();
       if (!currentPlan()?.plan) onInvalid();
       else if (await save()) await action();
       else setConflict(true);
@@ -80,13 +83,24 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
       {forecast && (
         <ReuseDialog
           forecast={forecast}
-          onRun={attempt('run', () => runOnceAccepted(forecast.runId))}
+          onRun={(reuse) => attempt('run', () => runOnceAccepted(reuse))()}
           onClose={() => setForecast(undefined)}
         />
       )}
       {hasConflict && <ConflictDialog file={file} onClose={() => setConflict(false)} />}
     </>
   );
+}
+
+/** The run would otherwise take the value that the field had before. */
+function refuseHeldText(): void {
+  const [held] = heldIn(currentPlan());
+  if (!held) return;
+  const { task, label, fault } = held;
+  showTab('graph');
+  select(task === undefined ? [] : [task]);
+  const message = `“${label}” of ${task ?? 'the plan'} is not valid. ${fault}`;
+  throw new FanfoldError('bad_input', { message, next: 'Mend it in the inspector.' });
 }
 
 function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void }): void {

@@ -1,17 +1,30 @@
 import { CopyPlus, Trash2 } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
-import { plural } from '../../shared/format.ts';
+import { formatTokens, plural } from '../../shared/format.ts';
+import { formatCommand } from '../../shared/plan/command-line.ts';
 import { setPlanKeys, setSectionKeys } from '../../shared/plan/edit/edits.ts';
 import { BUDGET_KEYS, PLAN_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../shared/plan/plan.ts';
 import { listNames } from '../../shared/text.ts';
+import { isExtensionKey } from '../../shared/yaml/fields.ts';
 import { Button } from '../ui/button.tsx';
 import { Sidebar } from '../ui/sidebar.tsx';
 import { WITH_COUNT } from './check-fields.tsx';
 import { useFollow } from './focus.ts';
 import { deleteSelection, duplicateSelection } from './graph-edits.ts';
-import { type Binding, CommandKey, LinesKey, More, StrayKeys, TextKey, ToggleKey, YamlKey } from './key-fields.tsx';
+import {
+  type Binding,
+  CommandKey,
+  LinesKey,
+  More,
+  type PlacedBinding,
+  StrayKeys,
+  TextKey,
+  ToggleKey,
+  YamlKey,
+} from './key-fields.tsx';
 import { edit, type OpenPlan, useAfterDrag, useEditor } from './store/editor.ts';
+import { heldIn } from './store/held.ts';
 import { TaskInspector } from './task-inspector.tsx';
 
 /** The selected task's keys or, with none selected, the plan's. */
@@ -48,10 +61,20 @@ const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; select
   );
 });
 
-function PlanSettings({ plan: { source } }: { plan: OpenPlan }): ReactNode {
-  const entries = source.root?.entries;
-  const has = (...keys: string[]): boolean => keys.some((key) => entries?.has(key));
-  const bind = (key: keyof typeof PLAN_KEYS): Binding => ({
+function PlanSettings({ plan }: { plan: OpenPlan }): ReactNode {
+  const entries = plan.source.root?.entries;
+  const defaults = useEditor((editor) => editor.config?.defaults) ?? {};
+  const { max_tokens, max_usd } = defaults.budget ?? {};
+  // An empty value in the plan turns the project's default off.
+  const inherited = (key: 'verify' | 'setup' | 'protect' | 'copy'): string => {
+    const value = plan.draft?.settings[key] === undefined ? defaults[key] : undefined;
+    if (!value?.length) return 'None';
+    return key === 'verify' || key === 'setup' ? formatCommand(value) : [value].flat().join(', ');
+  };
+  const held = heldIn(plan).flatMap(({ task, key }) => (task === undefined ? key : []));
+  const has = (...keys: string[]): boolean => keys.some((key) => entries?.has(key) || held.includes(key));
+  const bind = (key: keyof typeof PLAN_KEYS): PlacedBinding => ({
+    place: { key },
     node: entries?.get(key),
     kind: PLAN_KEYS[key],
     set: (value) => edit((text) => setPlanKeys(text, { [key]: value }), key),
@@ -66,19 +89,24 @@ function PlanSettings({ plan: { source } }: { plan: OpenPlan }): ReactNode {
       <h2 className="font-semibold text-lg">Plan settings</h2>
       <TextKey label="Name" bind={bind('name')} placeholder="What it achieves" />
       <StrayKeys
-        keys={[...(entries?.keys() ?? [])].filter((key) => !Object.hasOwn(PLAN_KEYS, key))}
+        keys={[...(entries?.keys() ?? [])].filter((key) => !Object.hasOwn(PLAN_KEYS, key) && !isExtensionKey(key))}
         onRemove={(key) => edit((text) => setPlanKeys(text, { [key]: undefined }))}
       />
       <div className="grid grid-cols-2 gap-2">
-        <TextKey numeric label="Max tokens" bind={bindBudget('max_tokens')} placeholder="No limit" />
-        <TextKey numeric label="Max dollars" bind={bindBudget('max_usd')} placeholder="No limit" />
+        <TextKey
+          numeric
+          label="Max tokens"
+          bind={bindBudget('max_tokens')}
+          placeholder={max_tokens === undefined ? 'No limit' : formatTokens(max_tokens)}
+        />
+        <TextKey numeric label="Max dollars" bind={bindBudget('max_usd')} placeholder={String(max_usd ?? 'No limit')} />
       </div>
       <div className="grid grid-cols-2 gap-2">
         <TextKey
           numeric
           label="Concurrency"
           bind={bind('concurrency')}
-          placeholder={`${DEFAULT_CONCURRENCY} at once`}
+          placeholder={`${defaults.concurrency ?? DEFAULT_CONCURRENCY} at once`}
         />
         <TextKey
           numeric
@@ -88,20 +116,30 @@ function PlanSettings({ plan: { source } }: { plan: OpenPlan }): ReactNode {
         />
       </div>
       <div className={WITH_COUNT}>
-        <CommandKey label="Verify" bind={bind('verify')} placeholder="None" hint="Must pass on the merged result." />
+        <CommandKey
+          label="Verify"
+          bind={bind('verify')}
+          placeholder={inherited('verify')}
+          hint="Must pass on the merged result."
+        />
         <TextKey numeric label="Retries" bind={bind('retries')} placeholder="0" />
       </div>
       <LinesKey
         label="Protect"
         bind={bind('protect')}
-        placeholder="None"
+        placeholder={inherited('protect')}
         hint="Paths that every verify sees unchanged, one per line."
       />
-      <CommandKey label="Setup" bind={bind('setup')} placeholder="None" hint="Prepares each clone, as npm ci would." />
+      <CommandKey
+        label="Setup"
+        bind={bind('setup')}
+        placeholder={inherited('setup')}
+        hint="Prepares each clone, as npm ci would."
+      />
       <LinesKey
         label="Copy"
         bind={bind('copy')}
-        placeholder="None"
+        placeholder={inherited('copy')}
         hint="Ignored files to bring along, one per line."
       />
       <TextKey label="Base" bind={bind('base')} placeholder="The working tree as it is" />

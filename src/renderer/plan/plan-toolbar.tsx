@@ -1,10 +1,11 @@
 import { useReactFlow } from '@xyflow/react';
-import { Maximize, Redo2, Settings2, Undo2, WandSparkles } from 'lucide-react';
-import type { ComponentProps, ReactNode } from 'react';
+import { FilePen, Maximize, Redo2, Settings2, Trash2, Undo2, WandSparkles } from 'lucide-react';
+import { type ComponentProps, type ReactNode, useState } from 'react';
 import { Button, IconButton, TextButton } from '../ui/button.tsx';
 import { FIT_VIEW } from '../ui/graph/canvas.tsx';
 import { Segmented } from '../ui/segmented.tsx';
 import { orToast } from '../ui/toast.tsx';
+import { DeletePlanDialog, RenameFileDialog } from './file-dialogs.tsx';
 import { tidyTasks } from './graph-edits.ts';
 import { canEdit, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './store/editor.ts';
 import { revert } from './store/files.ts';
@@ -19,6 +20,10 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
   const tab = useEditor((editor) => editor.tab);
   const tasks = plan.draft?.tasks ?? [];
   const editable = canEdit(plan);
+  const [asking, setAsking] = useState<'rename' | 'delete'>();
+  const exists = plan.saved !== null || isUnsaved(plan);
+  const discard = (): unknown =>
+    plan.saved === null ? setAsking('delete') : orToast('Could not read the file', revert);
   const nameAt = plan.file.lastIndexOf('/') + 1;
   const fit = (): void => void fitView(FIT_VIEW);
   const tidy = (): void => {
@@ -32,10 +37,14 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
         <span className="@max-2xl:hidden">{plan.file.slice(0, nameAt)}</span>
         {plan.file.slice(nameAt)}
       </span>
+      <Tool icon={FilePen} label="Rename the file" disabled={!exists} onClick={() => setAsking('rename')} />
+      <Tool icon={Trash2} label="Delete the plan" disabled={!exists} onClick={() => setAsking('delete')} />
+      {asking === 'rename' && <RenameFileDialog plan={plan} onClose={() => setAsking(undefined)} />}
+      {asking === 'delete' && <DeletePlanDialog plan={plan} onClose={() => setAsking(undefined)} />}
       {isUnsaved(plan) && (
         <span className="ml-1.5 flex gap-1.5 text-muted text-sm">
           <span className="@max-2xl:sr-only">Unsaved ·</span>
-          <TextButton onClick={() => orToast('Could not read the file', revert)}>Discard</TextButton>
+          <TextButton onClick={discard}>Discard</TextButton>
         </span>
       )}
       <span className="grow" />

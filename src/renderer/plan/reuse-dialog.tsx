@@ -7,7 +7,8 @@ import { FormDialog } from '../ui/form-dialog.tsx';
 
 interface ReuseDialogProps {
   forecast: Forecast;
-  onRun: () => void;
+  /** Without `reuse`, every task runs. */
+  onRun: (reuse?: string) => void;
   onClose: () => void;
 }
 
@@ -16,18 +17,25 @@ export function ReuseDialog({ forecast, onRun, onClose }: ReuseDialogProps): Rea
   const byOutlook = Map.groupBy(forecast.tasks, ({ outlook }) => outlook);
   const reused = byOutlook.get('reused') ?? [];
   const isUnchanged = reused.length === forecast.tasks.length;
+  const earlier = `run ${forecast.runId} (${formatAge(Date.now() - forecast.createdAt)})`;
   return (
     <FormDialog
       title="Run changed tasks"
-      description={`Builds on run ${forecast.runId} (${formatAge(Date.now() - forecast.createdAt)}) and starts from the same files. Edits to your code since then are not in it.`}
+      description={
+        isUnchanged
+          ? `Compared with ${earlier}.`
+          : `Builds on ${earlier} and starts from the same files. Edits to your code since then are not in it.`
+      }
       onClose={onClose}
-      onSubmit={onRun}
-      action={isUnchanged ? 'Run anyway' : 'Run them'}
+      onSubmit={() => onRun(isUnchanged ? undefined : forecast.runId)}
+      action={isUnchanged ? 'Run all again' : 'Run them'}
     >
-      {isUnchanged && <p>No task has changed, so none would run.</p>}
+      {isUnchanged && (
+        <p>No task has changed. You can run them all again, on your code as it is now and at full cost.</p>
+      )}
       <Reasons title="Will run" tasks={byOutlook.get('will_run')} />
       <Reasons title="May run" tasks={byOutlook.get('may_run')} />
-      {reused.length > 0 && (
+      {reused.length > 0 && !isUnchanged && (
         <DialogSection title="Reused at no cost" count={reused.length}>
           <ul className="flex flex-wrap gap-1">
             {reused.map(({ id, reason }) => (

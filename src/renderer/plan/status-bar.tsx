@@ -4,7 +4,7 @@ import { formatTokens, plural } from '../../shared/format.ts';
 import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
-import type { OpenPlan } from './store/editor.ts';
+import { type OpenPlan, useEditor } from './store/editor.ts';
 
 interface StatusBarProps {
   plan: OpenPlan;
@@ -17,7 +17,8 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
   const tasks = draft?.tasks ?? [];
   const path = plan.critical.join(' → ');
   const reserved = draft ? reservedTokens(draft, agents) : 0;
-  const limit = draft?.budget.max_tokens;
+  const inherited = useEditor((editor) => editor.config?.defaults.budget?.max_tokens);
+  const limit = draft?.budget.max_tokens ?? inherited;
   const reserves = `Reserves ${formatTokens(reserved)}${limit === undefined ? ', no token limit' : ` of ${formatTokens(limit)}`}`;
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   // A plan that has only just been started should not greet its author with an error.

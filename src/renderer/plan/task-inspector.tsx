@@ -1,16 +1,17 @@
 import { ChevronDown, CopyPlus, Trash2 } from 'lucide-react';
 import { type ReactNode, startTransition, useEffect, useState } from 'react';
-import { formatCommand } from '../../shared/plan/command-line.ts';
 import type { DraftTask } from '../../shared/plan/draft.ts';
 import { renameTask, setTaskKeys } from '../../shared/plan/edit/edits.ts';
-import { BODY_KEYS, KEYS_NOT_FOR, TASK_KEYS } from '../../shared/plan/keys.ts';
+import { TASK_KEYS } from '../../shared/plan/keys.ts';
 import { DEFAULT_AGENT } from '../../shared/plan/plan.ts';
 import { namedAgent } from '../../shared/plan/validate-agents.ts';
 import { messageOf } from '../../shared/problem.ts';
+import { isExtensionKey } from '../../shared/yaml/fields.ts';
 import { agentOptions } from '../ui/agent-options.ts';
 import { IconButton } from '../ui/button.tsx';
 import { InputField, SelectField } from '../ui/fields.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { changeKind, foreignKeys } from './change-kind.ts';
 import { useFollow } from './focus.ts';
 import { deleteSelection, duplicateSelection } from './graph-edits.ts';
 import { CommandKey, More, StrayKeys, spelledText, type TaskFieldsProps, TextKey } from './key-fields.tsx';
@@ -18,6 +19,7 @@ import { WithCode } from './problem-list.tsx';
 import { PromptPreview } from './prompt-preview.tsx';
 import { Dependencies } from './relation-fields.tsx';
 import { applyEdit, edit, type OpenPlan, select, useEditor } from './store/editor.ts';
+import { useHeld } from './store/held.ts';
 import { TaskSettings } from './task-settings.tsx';
 import { TemplateField } from './template-field.tsx';
 
@@ -30,22 +32,19 @@ interface TaskInspectorProps {
 
 const KINDS = { agent: 'agent task', command: 'command', approval: 'approval' };
 
-/** The keys that a task of this kind cannot have. */
-function foreignKeys(kind: DraftTask['kind']): string[] {
-  return [...Object.values(BODY_KEYS).filter((key) => key !== BODY_KEYS[kind]), ...KEYS_NOT_FOR[kind]];
-}
-
 export function TaskInspector({ plan, task, place }: TaskInspectorProps): ReactNode {
   const { id, kind, node } = task;
   const follow = useFollow();
   const bind: TaskFieldsProps['bind'] = (key) => ({
     node: node.entries?.get(key),
     kind: TASK_KEYS[key],
+    place: { task: id, key },
     set: (value) => edit((source) => setTaskKeys(source, id, { [key]: value }), JSON.stringify([id, key])),
   });
   const foreign = foreignKeys(kind);
   const stray = [...(node.entries ?? [])].filter(
-    ([key, { value }]) => !Object.hasOwn(TASK_KEYS, key) || (foreign.includes(key) && value !== null),
+    ([key, { value }]) =>
+      !(Object.hasOwn(TASK_KEYS, key) || isExtensionKey(key)) || (foreign.includes(key) && value !== null),
   );
   const problems = plan.problems.filter((problem) => problem.task === id);
 
@@ -144,20 +143,14 @@ function AgentBody({ plan, task, bind }: TaskFieldsProps): ReactNode {
   );
 }
 
-/** The text is carried over, between `prompt`, `run` and `approval`. */
-function KindSelect({ task: { id, kind, values } }: { task: DraftTask }): ReactNode {
-  const become = (next: DraftTask['kind']): void => {
-    const dropped = Object.fromEntries(foreignKeys(next).map((key) => [key, undefined]));
-    const text = formatCommand(values[BODY_KEYS[kind]] ?? '');
-    edit((source) => setTaskKeys(source, id, { ...dropped, [BODY_KEYS[next]]: text }));
-  };
+function KindSelect({ task: { id, kind } }: { task: DraftTask }): ReactNode {
   return (
     <span className="relative mr-1 flex shrink-0 items-center text-muted">
       <select
         aria-label="Kind of task"
         className="field-sizing-content h-5.5 cursor-pointer appearance-none rounded-full bg-selected pr-5.5 pl-2.5 text-xs"
         value={kind}
-        onChange={({ target }) => become(target.value as DraftTask['kind'])}
+        onChange={({ target }) => changeKind(id, target.value as DraftTask['kind'])}
       >
         {Object.entries(KINDS).map(([value, words]) => (
           <option key={value} value={value}>
@@ -173,24 +166,24 @@ function KindSelect({ task: { id, kind, values } }: { task: DraftTask }): ReactN
 /** Applied on Enter or on leaving the field: halfway through a word, the id could be another task's. */
 function IdField({ id }: { id: string }): ReactNode {
   const [typed, setTyped] = useState<string>();
-  const [error, setError] = useState<string>();
+  const [held, hold] = useHeld({ task: id, key: 'id' }, 'Id');
   const rename = (): void => {
-    setError(undefined);
     if (typed === undefined) return;
+    hold();
     try {
       applyEdit((source) => renameTask(source, id, typed.trim()));
       select([typed.trim()]);
       setTyped(undefined);
     } catch (fault) {
-      setError(messageOf(fault));
+      hold({ text: typed, fault: messageOf(fault) });
     }
   };
   return (
     <InputField
       label="Id"
-      error={error}
+      error={held?.fault}
       name="id"
-      value={typed ?? id}
+      value={typed ?? held?.text ?? id}
       onChange={setTyped}
       onBlur={rename}
       onKeyDown={({ key }) => key === 'Enter' && rename()}

@@ -8,6 +8,7 @@ import { CandidateFields, ReviewFields, VerifyFields } from './check-fields.tsx'
 import { itemsText, readItems } from './items-text.ts';
 import { faultOf, More, spelledText, type TaskFieldsProps, TextKey, ToggleKey, YamlKey } from './key-fields.tsx';
 import { SessionField } from './relation-fields.tsx';
+import { heldIn, useHeld } from './store/held.ts';
 import { TemplateField } from './template-field.tsx';
 
 export function TaskSettings(props: TaskFieldsProps): ReactNode {
@@ -15,7 +16,8 @@ export function TaskSettings(props: TaskFieldsProps): ReactNode {
   const { id, kind, node } = task;
   const agent = plan.agents.find(({ name }) => name === namedAgent(task));
 
-  const has = (...keys: string[]): boolean => keys.some((key) => node.entries?.has(key));
+  const held = heldIn(plan).flatMap((each) => (each.task === id ? each.key : []));
+  const has = (...keys: string[]): boolean => keys.some((key) => node.entries?.has(key) || held.includes(key));
   const fanOut = (
     <More title="For each, when" isSet={has('for_each', 'when')}>
       <FanOutFields {...props} />
@@ -73,11 +75,13 @@ function FanOutFields({ task, bind }: TaskFieldsProps): ReactNode {
   const [forEach, when] = [bind('for_each'), bind('when')];
   const inPlan = itemsText(task.values.for_each ?? spelledText(forEach.node));
   // What was typed stays on show until something else, such as an undo, changes the key.
-  const [last, setLast] = useState<{ text: string; inPlan: string; fault?: string }>();
+  const [last, setLast] = useState<{ text: string; inPlan: string }>();
+  const [held, hold] = useHeld(forEach.place, 'For each');
   const typed = last?.inPlan === inPlan ? last : undefined;
   const onItems = (text: string): void => {
     const { forEach: value, fault } = readItems(text);
-    setLast({ text, fault, inPlan: fault ? inPlan : itemsText(value ?? '') });
+    setLast(fault ? undefined : { text, inPlan: itemsText(value ?? '') });
+    hold(fault ? { text, fault } : undefined);
     if (!fault) forEach.set(value);
   };
   return (
@@ -86,11 +90,11 @@ function FanOutFields({ task, bind }: TaskFieldsProps): ReactNode {
         withoutItem
         kind="command"
         label="For each"
-        value={typed?.text ?? inPlan}
+        value={held?.text ?? typed?.text ?? inPlan}
         onChange={onItems}
         placeholder="{{scout.value.files}}"
         hint="One task for each {{item}}: a template, one item a line, or a YAML list."
-        error={typed?.fault ? `Not in the plan yet. ${typed.fault}` : faultOf(forEach)}
+        error={held ? `Not in the plan yet. ${held.fault}` : faultOf(forEach)}
       />
       <TemplateField
         kind="command"

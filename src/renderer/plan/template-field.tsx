@@ -1,6 +1,7 @@
 import { insertNewline, standardKeymap } from '@codemirror/commands';
+import { Compartment } from '@codemirror/state';
 import { EditorView, keymap, placeholder as placeholderOf } from '@codemirror/view';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { classes } from '../ui/classes.ts';
 import { Field, type Labelling } from '../ui/inputs.tsx';
 import { CodeEditor } from './code-editor.tsx';
@@ -20,6 +21,8 @@ interface TemplateFieldProps extends Labelling {
 // Enter does not indent: in a prompt, white space is the author's.
 const PLAIN_KEYS = [{ key: 'Enter', run: insertNewline, shift: insertNewline }, ...standardKeymap];
 
+const PLACEHOLDER = new Compartment();
+
 // One for all fields: each new theme restyles the whole page.
 const THEME = EditorView.theme({
   '&': { maxHeight: '45vh' },
@@ -30,10 +33,18 @@ const THEME = EditorView.theme({
 /** A text in which `{{` offers the plan's templates. */
 export function TemplateField(props: TemplateFieldProps): ReactNode {
   const { label, kind, value, onChange, placeholder = '', hint, error, withoutItem } = props;
+  const view = useRef<EditorView>(undefined);
+  const shown = useRef(placeholder);
+  useEffect(() => {
+    if (shown.current !== placeholder)
+      view.current?.dispatch({ effects: PLACEHOLDER.reconfigure(placeholderOf(placeholder)) });
+    shown.current = placeholder;
+  }, [placeholder]);
   return (
     <Field label={label} hint={hint} error={error}>
       {({ id }) => (
         <CodeEditor
+          viewRef={view}
           value={value}
           onChange={onChange}
           className={classes(
@@ -44,7 +55,7 @@ export function TemplateField(props: TemplateFieldProps): ReactNode {
           extensions={() => [
             templateHelp(() => useEditor.getState().selected[0], withoutItem),
             keymap.of(PLAIN_KEYS),
-            placeholderOf(placeholder),
+            PLACEHOLDER.of(placeholderOf(placeholder)),
             EditorView.contentAttributes.of({ id, 'aria-label': label, 'aria-describedby': `${id}-note` }),
             THEME,
           ]}

@@ -4,14 +4,15 @@ import { useDeferredValue } from 'react';
 import { create } from 'zustand';
 import { criticalPath } from '../../../shared/graph/schedule.ts';
 import type { JsonObject } from '../../../shared/json.ts';
-import { isEditable } from '../../../shared/plan/edit/edits.ts';
+import { isEditable, reachedTasks } from '../../../shared/plan/edit/edits.ts';
 import type { PlanListing } from '../../../shared/plan/stored.ts';
 import { type Config, type Inspection, inspectPlan } from '../../../shared/plan/validate.ts';
 import type { Problem } from '../../../shared/problem.ts';
+import { listNames } from '../../../shared/text.ts';
 import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { onProjectSwitch, useOpened } from '../../state/project.ts';
-import { orToast } from '../../ui/toast.tsx';
+import { orToast, toast } from '../../ui/toast.tsx';
 import { debounceTyping, flushTyping } from './typing.ts';
 
 const MOST_UNDO_STEPS = 200;
@@ -61,6 +62,8 @@ type History = Pick<OpenPlan, 'file' | 'saved' | 'past' | 'future' | 'topic'>;
 
 let readable: OpenPlan | undefined;
 let lastEditAt = 0;
+let lastKept: string | undefined;
+let lastReached = '';
 
 /** The open plan, with all that has been typed. */
 export function currentPlan(): OpenPlan | undefined {
@@ -126,7 +129,22 @@ export function show({ file, saved, past, future, topic }: History, source: Sour
 export function change(history: History, source: Source): void {
   const { file, saved } = history;
   show(history, source);
-  void orToast('Could not back up your changes', () => request('plan.keep', { file, saved, text: source.text }));
+  lastKept = undefined;
+  void orToast('Could not back up your changes', async () => {
+    await request('plan.keep', { file, saved, text: source.text });
+    lastKept = source.text;
+  });
+}
+
+/** Shows a text that the main process has just given. */
+export function showKept(history: History, source: Source): void {
+  show(history, source);
+  lastKept = source.text;
+}
+
+/** Whether the main process has been given this very text. If it has another now, it changed that itself. */
+export function wasKept({ source }: OpenPlan): boolean {
+  return source.text === lastKept;
 }
 
 function record(plan: OpenPlan, source: Source, topic: string | undefined): void {
@@ -146,7 +164,14 @@ export function typeText(text: string): void {
 /** Throws if the edit is refused. */
 export function applyEdit(action: (source: Source) => Source, topic?: string): void {
   const plan = currentPlan();
-  if (plan && canEdit(plan)) record(plan, action(plan.source), topic);
+  if (!plan || !canEdit(plan)) return;
+  const edited = action(plan.source);
+  record(plan, edited, topic);
+  const reached = listNames(reachedTasks(plan.source, edited));
+  // Once for all that is typed into one field.
+  const isTold = topic !== undefined && topic === plan.topic && reached === lastReached;
+  if (reached && !isTold) toast(`This also changes ${reached}`, 'They share it through a YAML anchor.');
+  lastReached = reached;
 }
 
 export function edit(action: (source: Source) => Source, topic?: string): void {

@@ -7,9 +7,30 @@ import { readSource, type Source } from '../../../shared/yaml/source.ts';
 import { request } from '../../state/bridge.ts';
 import { useOpened } from '../../state/project.ts';
 import { orToast, toastError } from '../../ui/toast.tsx';
-import { change, currentPlan, isUnsaved, type OpenPlan, select, show, useEditor } from './editor.ts';
+import { change, currentPlan, isUnsaved, type OpenPlan, select, show, showKept, useEditor, wasKept } from './editor.ts';
+
+const MOST_HISTORIES = 20;
 
 let latestOpening = 0;
+/** The undo history of the plans that were open before, by `historyKey`. */
+const histories = new Map<string, Pick<OpenPlan, 'past' | 'future'> & { text: string }>();
+
+const historyKey = (file: string): string => JSON.stringify([useOpened.getState().project?.folder, file]);
+
+useEditor.subscribe(({ plan }) => {
+  if (!plan) return;
+  const key = historyKey(plan.file);
+  histories.delete(key);
+  histories.set(key, { past: plan.past, future: plan.future, text: plan.source.text });
+  for (const oldest of [...histories.keys()].slice(0, -MOST_HISTORIES)) histories.delete(oldest);
+});
+
+/** If the plan has changed since it was open, Undo first brings back what it was. */
+function historyOf(file: string, text: string): Pick<OpenPlan, 'past' | 'future'> {
+  const earlier = histories.get(historyKey(file));
+  if (!earlier || earlier.text === text) return { past: earlier?.past ?? [], future: earlier?.future ?? [] };
+  return { past: [...earlier.past, earlier.text], future: [] };
+}
 
 export function stemOf(file: string): string {
   return file.replace(/^.*\/|\.\w+$/g, '');
@@ -41,10 +62,16 @@ export async function refresh(): Promise<void> {
       return await openPlan(failure?.file ?? first?.file ?? freeFile('plan'));
     }
     if (JSON.stringify(config) !== JSON.stringify(listing.config)) show(plan, plan.source);
-    const { text } = await request('plan.read', { file: plan.file });
+    const { text, unsaved } = await request('plan.read', { file: plan.file });
     const now = currentPlan();
     // After a save or a switch meanwhile, what was read is stale.
-    if (isCurrent() && now?.file === plan.file && now.saved === plan.saved) reconcile(now, text);
+    if (!isCurrent() || now?.file !== plan.file || now.saved !== plan.saved) return;
+    // Renaming an agent changes the unsaved text too.
+    if (unsaved && unsaved.text !== now.source.text && now.source === plan.source && wasKept(now)) {
+      const { file } = now;
+      showKept({ file, saved: unsaved.saved, ...historyOf(file, unsaved.text) }, readSource(unsaved.text));
+    }
+    reconcile(currentPlan() ?? now, text);
   } catch (error) {
     if (!isCurrent()) return;
     if (useEditor.getState().plan) toastError('Could not read the plan again', error);
@@ -77,10 +104,8 @@ export async function openPlan(file: string): Promise<void> {
     const [{ text, unsaved }] = await Promise.all([request('plan.read', { file }), refreshList()]);
     if (opening !== latestOpening) return;
     select([]);
-    show(
-      { file, saved: unsaved ? unsaved.saved : text, past: [], future: [] },
-      readSource(unsaved?.text ?? text ?? ''),
-    );
+    const source = readSource(unsaved?.text ?? text ?? '');
+    showKept({ file, saved: unsaved ? unsaved.saved : text, ...historyOf(file, source.text) }, source);
   } catch (error) {
     if (opening === latestOpening)
       useEditor.setState({ plan: undefined, failure: { file, problem: toProblem(error) } });
@@ -137,6 +162,28 @@ export async function saveCopy(): Promise<void> {
   const file = freeFile(`${stemOf(plan.file)} copy`, plan.file.split('.').at(-1));
   change({ ...plan, file, saved: null }, plan.source);
   await save();
+  await request('plan.keep', { file: plan.file, saved: null, text: '' });
+  await refreshList();
+}
+
+/** Deletes the open plan, and opens another. */
+export async function removePlan(): Promise<void> {
+  const plan = currentPlan();
+  if (!plan) return;
+  await request('plan.remove', { file: plan.file });
+  useEditor.setState({ plan: undefined, failure: undefined, conflict: false });
+  histories.delete(historyKey(plan.file));
+  // The watch may have seen the file go, and kept the open plan as unsaved work.
+  await request('plan.keep', { file: plan.file, saved: null, text: '' });
+  await refresh();
+}
+
+export async function renamePlan(name: string): Promise<void> {
+  const plan = currentPlan();
+  if (!plan) return;
+  const { file } = await request('plan.rename', { file: plan.file, name });
+  change({ ...plan, file }, plan.source);
+  histories.delete(historyKey(plan.file));
   await request('plan.keep', { file: plan.file, saved: null, text: '' });
   await refreshList();
 }
