@@ -52,6 +52,7 @@ test('the editor loses nothing that was typed, and says what an edit reaches', a
   await inspector(page).getByText('For each, when').click();
   await fillInspector(page, { 'For each': '[a, b' });
   await taskNode(page, 'scout').click();
+  await expect(page.getByRole('region', { name: 'Plan status' })).toContainText('Check “For each” of api');
   await button(page, 'Run the plan').click();
   await expect(page.getByText('“For each” of api is not valid')).toBeVisible();
   await expect(inspector(page).getByRole('textbox', { name: 'For each' })).toHaveText('[a, b');

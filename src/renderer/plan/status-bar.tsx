@@ -5,6 +5,7 @@ import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
 import { type OpenPlan, useEditor } from './store/editor.ts';
+import { useFirstHeld } from './store/held.ts';
 
 interface StatusBarProps {
   plan: OpenPlan;
@@ -23,6 +24,7 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   // A plan that has only just been started should not greet its author with an error.
   const isBlank = !showsProblems && problems.length === 1 && !draft?.node.entries?.get('tasks')?.items?.length;
+  const held = useFirstHeld(plan);
   const warnings = problems.length - errors;
   return (
     <section
@@ -35,7 +37,13 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
           Critical path <span className="text-link">{path}</span>
         </span>
       )}
-      {isBlank ? null : problems.length === 0 ? (
+      {held && (
+        <span className="flex min-w-0 items-center gap-1 text-bad">
+          <CircleX className="shrink-0" />
+          <span className="truncate">{`Check “${held.label}” of ${held.task ?? 'the plan'}`}</span>
+        </span>
+      )}
+      {isBlank || (held && problems.length === 0) ? null : problems.length === 0 ? (
         <span className="flex items-center gap-1">
           <Check className="text-good" />
           No problems

@@ -38,6 +38,10 @@ export function heldIn(plan: OpenPlan | undefined, all = useHeldTexts.getState()
   return all.filter((held) => plan && held.file === plan.file && held.over === valueAt(plan, held));
 }
 
+export function useFirstHeld(plan: OpenPlan): Held | undefined {
+  return heldIn(plan, useHeldTexts())[0];
+}
+
 /** The text that is held for a field, and a function that holds another or, given nothing, lets it go. */
 export function useHeld(place: KeyPlace, label: string): [Typed | undefined, (typed?: Typed) => void] {
   const all = useHeldTexts();
