@@ -12,6 +12,7 @@ import { listPlans, readStoredPlan } from '../../src/main/project/plans/plan-sto
 import { renameAgent } from '../../src/main/project/plans/rename-agent.ts';
 import { changesOf, NO_EDITS, withHarness } from '../../src/renderer/agents/form.ts';
 import { soundAgents } from '../../src/shared/agents/faults.ts';
+import { openLab } from '../support/lab.ts';
 import { writeFiles } from '../support/repo.ts';
 import { makeScratch } from '../support/scratch.ts';
 
@@ -233,7 +234,7 @@ test('a plan is renamed or deleted with its unsaved changes, and no other file i
 });
 
 test('a command in the repository is found there, and is not run unasked', async ({ config }) => {
-  const { home, project } = config;
+  const { home, top } = config;
   config.write('repo/tools/ag.sh', '#!/bin/sh\n');
   chmodSync(config.path('repo/tools/ag.sh'), 0o755);
   const agent = (harness: string, program: string) => ({ harness, cmd_template: [program] });
@@ -243,7 +244,7 @@ test('a command in the repository is found there, and is not run unasked', async
     c: agent('acp', 'tools/ag.sh'),
   };
   config.write('data/config.yaml', JSON.stringify({ agents }));
-  const reports = await Promise.all(Object.keys(agents).map((name) => agentHealth(home, project, name)));
+  const reports = await Promise.all(Object.keys(agents).map((name) => agentHealth(home, top, name)));
   expect(reports.map(({ status }) => status)).toEqual(['ready', 'faulty', 'held']);
 });
 
@@ -259,4 +260,21 @@ test('a change of harness clears the other CLI’s settings, and a change back r
   expect(changesOf(declared, moved).keys).toEqual({ model: null, args: null, network: null });
   const back = withHarness(moved, declared, { from: 'claude', to: 'codex', isReadOnly: false });
   expect(changesOf(declared, back).keys).toEqual({ bin: '/mine' });
+});
+
+base('a script runs without a broken agent, and cannot call it', async () => {
+  await using lab = await openLab();
+  writeFiles(lab.repo, {
+    '.flow.yaml': 'agents: { loose: { harness: generic, cmd_template: [cat], timeout_s: soon } }',
+  });
+  const run = (agent: string) =>
+    lab.fanfold(
+      'run',
+      lab.write('flow.mjs', `export default (wf) => wf.code('SH true', { agent: '${agent}' })`),
+      '--json',
+    );
+  expect((await run('sh')).json.status).toBe('completed');
+  const refused = await run('loose');
+  expect(refused.json.status).toBe('failed');
+  expect(refused.stdout).toContain('`timeout_s` must be');
 });

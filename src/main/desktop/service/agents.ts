@@ -32,7 +32,8 @@ export const agentsHandlers: Handlers<'agents' | 'hosts'> = {
 
   'agents.rename': ({ name, to }, { engine, project }) => renameAgent(engine.home, project, name, to),
 
-  'agents.health': ({ name, allow }, { engine, project }) => agentHealth(engine.home, project, name, allow),
+  'agents.health': ({ name, allow }, { engine, project }) =>
+    agentHealth(engine.home, project.top, name, allow, project.folder),
 
   'hosts.list': ({ scope }, desktop) => Promise.all(HOSTS.map((host) => hostState(settingFor(scope, desktop), host))),
 

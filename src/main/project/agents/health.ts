@@ -1,7 +1,6 @@
 import { agentNamed, programOf } from '../../../shared/agents/agent.ts';
 import type { AgentSettings } from '../../../shared/agents/layer.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
-import type { Project } from '../../../shared/project.ts';
 import type { HealthReport } from '../../../shared/window/agents.ts';
 import { probeAgent, projectFilesOf } from '../../harness/health.ts';
 import { DRIVERS } from '../../harness/registry.ts';
@@ -16,9 +15,10 @@ function choosesCommand({ bin, env = {}, harness, cmd_template, args }: AgentSet
 /** A command or an `env` from the repository is run only with `allow`, the fingerprint of what the person was shown. */
 export async function agentHealth(
   home: string,
-  { top, folder }: Pick<Project, 'top' | 'folder'>,
+  top: string,
   name: string,
   allow?: string,
+  folder = top,
 ): Promise<HealthReport> {
   const { layers, agents } = await loadAgents(home, top);
   const agent = agentNamed(agents, name);
