@@ -65,3 +65,8 @@ export function notesFile(home: string, runId: string): string {
 export function summariesFile(home: string): string {
   return join(home, 'summaries.json');
 }
+
+/** The user's own agent settings for one project. Apart from its store, which gc may remove. */
+export function localConfigFile(home: string, top: string): string {
+  return join(home, 'local', projectId(top), 'local.yaml');
+}

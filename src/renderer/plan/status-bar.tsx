@@ -4,7 +4,8 @@ import { formatTokens, plural } from '../../shared/format.ts';
 import { reservedTokens } from '../../shared/plan/reserved.ts';
 import { classes } from '../ui/classes.ts';
 import { Meter } from '../ui/meter.tsx';
-import type { OpenPlan } from './store/editor.ts';
+import { type OpenPlan, useEditor } from './store/editor.ts';
+import { useFirstHeld } from './store/held.ts';
 
 interface StatusBarProps {
   plan: OpenPlan;
@@ -17,11 +18,13 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
   const tasks = draft?.tasks ?? [];
   const path = plan.critical.join(' → ');
   const reserved = draft ? reservedTokens(draft, agents) : 0;
-  const limit = draft?.budget.max_tokens;
+  const inherited = useEditor((editor) => editor.config?.defaults.budget?.max_tokens);
+  const limit = draft?.budget.max_tokens ?? inherited;
   const reserves = `Reserves ${formatTokens(reserved)}${limit === undefined ? ', no token limit' : ` of ${formatTokens(limit)}`}`;
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   // A plan that has only just been started should not greet its author with an error.
   const isBlank = !showsProblems && problems.length === 1 && !draft?.node.entries?.get('tasks')?.items?.length;
+  const held = useFirstHeld(plan);
   const warnings = problems.length - errors;
   return (
     <section
@@ -34,7 +37,13 @@ export function StatusBar({ plan, showsProblems, onToggleProblems }: StatusBarPr
           Critical path <span className="text-link">{path}</span>
         </span>
       )}
-      {isBlank ? null : problems.length === 0 ? (
+      {held && (
+        <span className="flex min-w-0 items-center gap-1 text-bad">
+          <CircleX className="shrink-0" />
+          <span className="truncate">{`Check “${held.label}” of ${held.task ?? 'the plan'}`}</span>
+        </span>
+      )}
+      {isBlank || (held && problems.length === 0) ? null : problems.length === 0 ? (
         <span className="flex items-center gap-1">
           <Check className="text-good" />
           No problems

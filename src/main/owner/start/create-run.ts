@@ -9,6 +9,7 @@ import type { Reuse } from '../../client/requests.ts';
 import { createRun } from '../../journal/recorder.ts';
 import { findFence } from '../../process/fence.ts';
 import { followMove } from '../../project/repository/moved-project.ts';
+import { noteVariables } from '../../project/runs/variables.ts';
 import { readRun } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { keepImages } from '../../storage/images.ts';
@@ -60,12 +61,13 @@ export async function journalRun(
   // Held until the run is in the journal, so that gc never sees a snapshot without its run.
   return withProjectLocks(engine, projects, async () => {
     const facts = [...run.facts];
-    if (reuse) facts.push(...(await prepareReuse(engine, info, reuse, projects)));
+    if (reuse) facts.push(...(await prepareReuse(engine, info, reuse, projects, agents)));
     const hasClones = info.settings.verify !== undefined || tasks.some(({ isolation }) => isolation === 'worktree');
     const needsBase = hasClones && !facts.some(({ type }) => type === 'run.snapshotted');
     if (!isScript) facts.push(...(await (needsBase ? snapshotFacts(engine, info, top) : recoveryFacts(engine, top))));
     const snapshot = facts.find((fact) => fact.type === 'run.snapshotted');
     const late = snapshot && (await run.onSnapshot?.(info.id, snapshot.commit));
+    await noteVariables(engine.home, info.id, agents);
     await keepImages(engine.home, info.id, images);
     facts.unshift({ type: 'tasks.added', tasks: late?.tasks ?? tasks });
     return { recorder: await createRun(engine.journal, { ...info, ...late?.info }, facts), agents, body };

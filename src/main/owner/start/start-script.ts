@@ -1,5 +1,8 @@
 import { basename, extname } from 'node:path';
+import { problemsFor, soundAgents } from '../../../shared/agents/faults.ts';
+import { BUILT_IN } from '../../../shared/agents/resolve.ts';
 import { DEFAULT_CONCURRENCY } from '../../../shared/plan/plan.ts';
+import { runWarning } from '../../../shared/run/model/events.ts';
 import { mergeBudget } from '../../../shared/spend.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
 import type { ScriptStart } from '../../client/requests.ts';
@@ -17,12 +20,16 @@ export async function newScriptRun(engine: Engine, start: ScriptStart, options: 
   const { top, folder } = await locateFolder(start.folder);
   const { file, args, reuse, on_rate_limit = 'wait', base } = start;
   const player = await playerFor(file, options);
-  const { agents, fence, defaults, problems } = await loadAgents(engine.home, top);
+  const config = await loadAgents(engine.home, top);
+  // Only the run shows which agents a script calls, so it goes without those that have errors.
+  const problems = problemsFor(config.problems, BUILT_IN, config.agents);
+  const { defaults } = config;
   const { concurrency = defaults.concurrency ?? DEFAULT_CONCURRENCY, copy = defaults.copy ?? [] } = start;
   const { setup = defaults.setup, setup_inputs = defaults.setup_inputs } = start;
   const { verify, protect } = defaults;
   const budget = mergeBudget(defaults.budget ?? {}, start.budget);
   if (problems.some(isError)) throw invalidPlan(top, problems);
+  const [agents, { fence }] = [soundAgents(config.agents, config.problems), config];
   return {
     info: {
       name: start.name ?? (file ? basename(file, extname(file)) : 'script'),
@@ -35,7 +42,7 @@ export async function newScriptRun(engine: Engine, start: ScriptStart, options: 
     },
     agents: reuse ? agentsToReuseWith(await readRun(engine, reuse.runId), agents) : agents,
     tasks: [],
-    facts: [],
+    facts: config.problems.filter(isError).map(({ message }) => runWarning(message)),
     reuse,
     body: scriptBody(player, player.hash),
   };
