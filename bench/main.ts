@@ -4,6 +4,7 @@ import { availableParallelism, cpus, loadavg, tmpdir, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { manyResults, manyTasks, statusCommand, taskGraph } from './engine.ts';
+import { composer, homeView, liveEdit } from './everyday.ts';
 import { largeHook, smallHook } from './hook.ts';
 import { badTask, largeBinary, longBranch } from './landing.ts';
 import { planEditor } from './plan-editor.ts';
@@ -31,6 +32,9 @@ const ROWS: Row[] = [
   manyAgents,
   longTranscript,
   gigabyte,
+  composer,
+  homeView,
+  liveEdit,
 ];
 
 const { values, positionals: names } = parseArgs({

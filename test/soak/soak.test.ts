@@ -1,6 +1,7 @@
 // SOAK_FAULTS=200 npm test -- engine soak     a long soak; SOAK_SEED=N starts from another plan,
 // and SOAK_ONLY=disk keeps to the faults with that word in their name.
-import { cpSync, mkdirSync } from 'node:fs';
+
+import { cpSync, mkdirSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import * as fc from 'fast-check';
@@ -8,6 +9,7 @@ import { expect, test } from 'vitest';
 import { type Lab, openLab } from '../support/lab.ts';
 import { fingerprint } from '../support/repo.ts';
 import { mountTmpfs, unmount } from '../support/small-disk.ts';
+import { EDITS, editableGraph } from './edits.ts';
 import { faults, hasSmallDisk } from './faults.ts';
 
 const wanted = Number(process.env.SOAK_FAULTS ?? 7);
@@ -33,10 +35,17 @@ const scenarios = fc.record({
     minLength: 6,
     maxLength: 10,
   }),
-  strikes: fc.array(fc.record({ fault: fc.constantFrom(...kinds), afterEvents: fc.integer({ min: 2, max: 30 }) }), {
-    minLength: 8,
-    maxLength: 8,
-  }),
+  strikes: fc.array(
+    fc.record({
+      fault: fc.constantFrom(...kinds),
+      afterEvents: fc.integer({ min: 2, max: 30 }),
+      edit: fc.record({ kind: fc.constantFrom(...EDITS), pick: fc.nat(100), restart: fc.boolean() }),
+    }),
+    {
+      minLength: 8,
+      maxLength: 8,
+    },
+  ),
 });
 
 function eventsSoFar(lab: Lab): any[] {
@@ -73,14 +82,13 @@ function storyOf(lab: Lab, id: string, struck: string[]): string {
 
 async function soak(seed: number): Promise<string[]> {
   const [scenario] = await fc.sample(fc.noBias(scenarios), { seed, numRuns: 1 });
-  const ancestors = new Map<string, Set<string>>();
-  const tasks = scenario.tasks.map(({ after, shape }, index) => {
-    const id = `t${index.toString(36)}`;
-    const depends_on = index === 0 ? [] : [...new Set(after.map((each) => `t${(each % index).toString(36)}`))];
-    ancestors.set(id, new Set(depends_on.flatMap((each) => [each, ...ancestors.get(each)!])));
-    return { id, agent: 'soak', prompt: 'Do it.', depends_on, ...shape.keys(id) };
-  });
-
+  const graph = editableGraph(
+    scenario.tasks.map(({ after, shape }, index) => {
+      const id = `t${index.toString(36)}`;
+      const depends_on = index === 0 ? [] : [...new Set(after.map((each) => `t${(each % index).toString(36)}`))];
+      return { task: { id, agent: 'soak', prompt: 'Do it.', depends_on, ...shape.keys(id) }, calls: shape.calls };
+    }),
+  );
   await using lab = await openLab();
   lab.write('repo/draft.txt', 'Uncommitted.\n');
   const source = fingerprint(lab.repo);
@@ -91,20 +99,34 @@ async function soak(seed: number): Promise<string[]> {
   cpSync(lab.home, lab.env.FANFOLD_HOME, { recursive: true });
 
   const { concurrency, maxTokens, strikes } = scenario;
-  const plan = lab.plan({ agents: { soak: agent, critic }, concurrency, budget: { max_tokens: maxTokens }, tasks });
+  const keys = { agents: { soak: agent, critic }, concurrency, budget: { max_tokens: maxTokens } };
+  const writePlan = () => lab.write('plan.json', JSON.stringify({ ...keys, tasks: graph.tasks() }));
+  const plan = writePlan();
   const launchesOf = (leafId: string) => lab.launches().filter((line) => line.includes(leafId.slice(0, 12))).length;
   const paidFor = new Map<string, number>();
   const struck: string[] = [];
   const hasCompleted = () => eventsSoFar(lab).some(({ outcome }) => outcome === 'completed');
 
-  for (const [round, { fault, afterEvents }] of strikes.entries()) {
+  for (const [round, { fault, afterEvents, edit }] of strikes.entries()) {
     const target = eventsSoFar(lab).length + afterEvents;
     const raised = ['resume', 'last', '--max-tokens', String(maxTokens + 4000 * round)];
     const owner = lab.start([...(round === 0 ? ['run', plan] : raised), '--json']);
     let hasEnded = false;
     void owner.ended.then(() => (hasEnded = true));
     while (!hasEnded && eventsSoFar(lab).length < target) await sleep(10);
+    // The edit races the fault. If it is refused or lost, the next update brings it.
+    const isEdited = graph.edit(edit.kind, edit.pick);
+    writePlan();
+    const edits = () => eventsSoFar(lab).filter(({ type }) => type === 'graph.edited').length;
+    const [known, editing] = [
+      edits(),
+      isEdited ? lab.start(['update', 'last', ...(edit.restart ? ['--restart'] : [])]) : undefined,
+    ];
+    let isSent = !editing || edit.pick % 3 === 0;
+    void editing?.ended.then(() => (isSent = true));
+    while (!isSent && edits() === known) await sleep(10);
     if (!hasEnded && (await faults[fault](lab, owner))) struck.push(fault);
+    expect((await editing?.ended)?.stderr ?? '').not.toMatch(/\n\s+at /);
     expect((await owner.ended).stderr).not.toMatch(/\n\s+at /);
 
     await expect.poll(lab.owners).toEqual([]);
@@ -117,26 +139,37 @@ async function soak(seed: number): Promise<string[]> {
     if (hasCompleted()) break;
   }
 
-  const report = hasCompleted() ? await lab.status() : (await lab.resume('--max-tokens', '1M')).json;
-  expect(report).toMatchObject({
-    status: 'completed',
-    tasks: tasks.map(({ id }) => ({ receipt: { text: `Wrote ${id}.` } })),
-  });
+  await lab.fanfold('update', 'last', '--max-tokens', '1M');
+  const isDone = (await lab.status()).status === 'completed';
+  const report = isDone ? await lab.status() : (await lab.resume('--max-tokens', '1M')).json;
+  const tasks = graph.tasks();
+  expect(report.status).toBe('completed');
+  const texts = report.tasks.flatMap(({ removed, receipt }: any) => (removed ? [] : receipt.text));
+  expect(texts.sort()).toEqual(tasks.map(({ id }) => `Wrote ${id}.`).sort());
   expect(lab.strays()).toEqual([]);
   expect(fingerprint(lab.repo)).toEqual(source);
   for (const [id, launches] of paidFor) expect(launchesOf(id), storyOf(lab, id, struck)).toBe(launches);
   // Nor may the same work have come back as another leaf.
   const launchedLeaves = [...new Set(lab.launches().map((line) => line.replace(/-\d+$/, '')))];
-  for (const [index, { id }] of tasks.entries()) {
+  for (const { id } of tasks) {
     const leaves = launchedLeaves.filter((line) => line.startsWith(`${id} `));
-    expect(leaves.length, `${id}: ${struck}`).toBeLessThanOrEqual(scenario.tasks[index].shape.calls);
+    expect(leaves.length, `${id}: ${struck}`).toBeLessThanOrEqual(graph.mostCalls(id));
   }
   expectBudgetKept(lab.events(), report);
   expect(report.spend.input_tokens).toBeGreaterThanOrEqual(100 * tasks.length);
 
   expect((await lab.fanfold('apply', 'last')).code).toBe(0);
-  for (const [id, before] of ancestors) {
-    expect(lab.read(`${id}.out`)).toBe(`${[id, ...[...before].sort().map((each) => `${each}.out`)].join(' ')}\n`);
+  expect(readdirSync(lab.repo).filter((name) => name.endsWith('.out'))).toHaveLength(tasks.length);
+  for (const { id } of tasks) {
+    expect(lab.read(`${id}.out`)).toBe(
+      `${[
+        id,
+        ...graph
+          .ancestorsOf(id)
+          .sort()
+          .map((each) => `${each}.out`),
+      ].join(' ')}\n`,
+    );
   }
   return struck;
 }

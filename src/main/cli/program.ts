@@ -6,6 +6,7 @@ import { PLANNER_AGENT } from '../../shared/planner/drafting.ts';
 import { DEFAULT_MAX_TASKS, MAX_TASKS } from '../../shared/yaml/limits.ts';
 import { count, days, dollars, keyValue } from './arguments.ts';
 import type { Launcher } from './commands/open.ts';
+import { addEditCommands } from './edit-commands.ts';
 import { grammarOf } from './grammar.ts';
 import { addHookCommands } from './hook-commands.ts';
 import { addResultCommands } from './result-commands.ts';
@@ -60,6 +61,7 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .option('--max-tasks <N>', 'how many tasks to keep of a plan that a model wrote', count(1), DEFAULT_MAX_TASKS)
     .action(lazy(async () => (await import('./commands/validate.ts')).validate));
   addRunCommands(grammar);
+  addEditCommands(grammar);
   addResultCommands(grammar);
 
   program

@@ -45,6 +45,12 @@ export function addRunCommands({ command, lazy }: Grammar): void {
     .argument('[RUN]', RUN)
     .option('--all', 'each interrupted run of this repository, instead of one')
     .option('--detach', DETACH)
+    .addOption(
+      new Option(
+        '--carry',
+        "merge stale tasks' patches onto the new results, and call an agent only if that fails",
+      ).conflicts('fresh'),
+    )
     .option('--fresh', 'start cut-short tasks over instead of continuing their sessions')
     .action(lazy(async () => (await import('./commands/resume.ts')).resume));
 
@@ -57,7 +63,7 @@ export function addRunCommands({ command, lazy }: Grammar): void {
     .argument('[MESSAGE]')
     .option('--network', "let the task's agent use the network from here on")
     .action(lazy(async () => (await import('./commands/revise.ts')).revise));
-  command('approve', 'answer an approval, or let a run that an agent has proposed start')
+  command('approve', 'answer an approval, or a run or an edit that an agent in a chat has asked for')
     .argument('<RUN>', RUN)
     .argument('[TASK]', 'default: the run itself, or its one approval that waits')
     .option('--reject', 'say no')

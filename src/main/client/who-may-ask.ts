@@ -9,15 +9,15 @@ import { FENCE_ADVICE } from '../../shared/remedy.ts';
 import { specsOf } from '../../shared/run/model/graph.ts';
 import type { Leaf, Run } from '../../shared/run/model/state.ts';
 import type { RunCommand } from '../../shared/run/rules/commands.ts';
-import { stillRunning } from '../../shared/run/rules/commands.ts';
 import { requireBudget } from '../../shared/run/rules/limits.ts';
+import { stillRunning } from '../../shared/run/rules/resume.ts';
 import { mergeBudget } from '../../shared/spend.ts';
 import { enclosingAttempt } from '../process/enclosing-attempt.ts';
 import { hasRun, readRun } from '../reading/read-run.ts';
 import type { Engine } from '../storage/engine.ts';
 import type { Coordinator } from './requests.ts';
 
-type Act = RunCommand['type'] | 'start' | 'apply' | 'verify' | 'undo' | 'gc';
+type Act = RunCommand['type'] | 'start' | 'apply' | 'verify' | 'undo' | 'gc' | 'accept';
 
 /**
  * `person`: nothing that works for any run. `outsider`: no task of a run in this data folder, which leaves a test free
@@ -35,6 +35,11 @@ const RULES: Record<Act, [who: 'person' | 'outsider' | 'command' | 'anyone', doi
   retry: ['outsider', 'retry a task'],
   revise: ['outsider', 'revise a task'],
   raise: ['outsider', 'raise a budget'],
+  edit: ['outsider', 'edit a run'],
+  hold: ['outsider', 'edit a run'],
+  skip: ['outsider', 'skip a task'],
+  accept: ['person', 'accept a proposal'],
+  decline: ['person', 'decline a proposal'],
   dismiss: ['outsider', 'dismiss a run'],
   apply: ['outsider', 'apply a result'],
   undo: ['outsider', 'undo an apply'],
@@ -64,8 +69,15 @@ export async function checkMayAsk(engine: Engine, act: Act, coordinator?: Coordi
 
 /** What an agent in a chat may not have a run do. */
 export function checkForCoordinator(run: Run, command: RunCommand, { allowCommands }: Coordinator): void {
-  if (command.type !== 'resume' && command.type !== 'retry') return;
   const { id, source, agents } = run.info;
+  if (command.type === 'edit' || command.type === 'skip') {
+    const { tasks = [], agents: more = [] } = command.type === 'edit' ? command.edit : {};
+    requireBudget(
+      mergeBudget(run.budget, command.budget),
+      agentsCalledBy([...specsOf(run), ...tasks], [...more, ...agents], run.info.settings),
+    );
+  }
+  if (command.type !== 'resume' && command.type !== 'retry') return;
   if (run.status === 'running') throw fromProblem(stillRunning(id));
   if (source.kind === 'script' && !allowCommands) {
     const message = `Run ${id} is a script, and resuming it would execute that file.`;

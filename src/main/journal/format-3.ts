@@ -8,7 +8,7 @@ import type { Json, JsonObject } from '../../shared/json.ts';
 import type { Plan, Task } from '../../shared/plan/plan.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { latestAttemptId } from '../../shared/run/model/attempt-id.ts';
-import type { Landed, RunEvent, RunFact, RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/events.ts';
+import type { Landed, RunEvent, RunFact } from '../../shared/run/model/events.ts';
 import { findTask, tasksOf } from '../../shared/run/model/graph.ts';
 import { reduce } from '../../shared/run/model/reducer.ts';
 import {
@@ -19,6 +19,7 @@ import {
   startOf,
   unsavedAttempts,
 } from '../../shared/run/model/select.ts';
+import type { RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/spec.ts';
 import { inputsHash } from '../../shared/run/model/stale.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { isApproval } from '../../shared/run/model/task.ts';

@@ -2,8 +2,9 @@
 // on is there for the next owner to find.
 
 import { setImmediate } from 'node:timers/promises';
-import type { RunEvent, RunFact, RunInfo } from '../../shared/run/model/events.ts';
+import type { RunEvent, RunFact } from '../../shared/run/model/events.ts';
 import { reduce } from '../../shared/run/model/reducer.ts';
+import type { RunInfo } from '../../shared/run/model/spec.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { insertEvents, selectEvents } from './events.ts';
 import { type Db, isJournalError, type Journal } from './journal.ts';

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { JsonObject } from '../../shared/json.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import { FanfoldError, fromProblem } from '../../shared/problem.ts';
-import { stillRunning } from '../../shared/run/rules/commands.ts';
+import { stillRunning } from '../../shared/run/rules/resume.ts';
 import { type RunReport, reportOf } from '../../shared/run/views/report.ts';
 import type { Script } from '../../shared/run/views/workflow.ts';
 import { parseCount } from '../../shared/yaml/count.ts';

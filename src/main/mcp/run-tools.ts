@@ -17,7 +17,7 @@ import { GOAL, oneOfPlanAndFile, PLAN_INPUT, PlanView, saveGivenPlan } from './g
 import { agentsOf, findRun, RUN_ID, RunView, shortGoal, viewRun } from './run-view.ts';
 import { defineTool, READS, SPENDS, type Tool, type ToolContext } from './tool.ts';
 
-const LIMITS = {
+export const LIMITS = {
   max_tokens: z.int().min(1).optional().describe('The limit on input plus output tokens, cached ones included.'),
   max_usd: z.number().positive().optional().describe('The limit on cost, in dollars. It holds only for priced agents.'),
 };
@@ -137,10 +137,14 @@ const resume = defineTool({
     ...LIMITS,
     task: z.string().optional().describe('Try only this failed task again, with those that were skipped for it.'),
     fresh: z.boolean().optional().describe('Start cut-short tasks over instead of continuing their sessions.'),
+    carry: z
+      .boolean()
+      .optional()
+      .describe('Merge the patches of stale tasks onto the new results, and call their agents only if that fails.'),
   }),
   output: RunView,
-  async run({ run_id, task: taskId, fresh, ...budget }, call) {
-    if (taskId === undefined) return sendFromChat(call, run_id, { type: 'resume', budget, fresh });
+  async run({ run_id, task: taskId, fresh, carry, ...budget }, call) {
+    if (taskId === undefined) return sendFromChat(call, run_id, { type: 'resume', budget, fresh, carry });
     return sendFromChat(call, run_id, { type: 'retry', taskId, budget, fresh });
   },
 });

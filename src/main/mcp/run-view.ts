@@ -64,6 +64,10 @@ export const RunView = z.object({
   verified: z.boolean().optional().describe('Whether the merged result passed the plan’s `verify`.'),
   error: z.string().optional(),
   warnings: z.array(z.string()),
+  proposals: z
+    .array(z.string())
+    .optional()
+    .describe('Further tasks that agents have proposed. Only the person can accept one.'),
   task_counts: z.record(z.string(), z.int()),
   tasks: z.array(TaskView).describe('In a large run, one page of them, the most urgent first.'),
   next_offset: z.int().optional().describe('Pass it to fanfold_run_status as `offset` for more tasks.'),
@@ -119,7 +123,7 @@ export function viewTask(run: Run, report: TaskReport): z.infer<typeof TaskView>
 }
 
 export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
-  const { tasks, spend, warnings, verify } = reportOf(run, '');
+  const { tasks, spend, warnings, verify, proposals } = reportOf(run, '');
   const { spent, free } = tokenMeter(run);
   const urgency = ({ status }: TaskReport): number => (tasks.length > TASKS_A_PAGE ? BY_URGENCY.indexOf(status) : 0);
   const page = tasks.toSorted((a, b) => urgency(a) - urgency(b)).slice(offset, offset + TASKS_A_PAGE);
@@ -138,6 +142,12 @@ export function viewRun(run: Run, offset = 0): z.infer<typeof RunView> {
     verified: verify?.passed ?? undefined,
     error: run.problem && coded(run.problem),
     warnings: bounded(lines, 10, LONGEST_REASON),
+    proposals:
+      proposals &&
+      bounded(
+        proposals.map(({ id, prompt }) => `${id}: ${prompt}`),
+        10,
+      ),
     task_counts: Object.fromEntries([...byStatus].map(([status, { length }]) => [status, length])),
     tasks: page.map((task) => viewTask(run, task)),
     next_offset: offset + TASKS_A_PAGE < tasks.length ? offset + TASKS_A_PAGE : undefined,

@@ -1,6 +1,7 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../../package.json' with { type: 'json' };
+import { editTools } from './edit-tools.ts';
 import { planningTools } from './planning-tools.ts';
 import { receiptTool } from './receipt-tool.ts';
 import { runTools } from './run-tools.ts';
@@ -18,7 +19,7 @@ export function serveTools(options: ServerOptions): void {
   serveStdio(
     () => {
       const server = new McpServer({ name: 'fanfold', version }, { instructions: INSTRUCTIONS });
-      for (const register of [...planningTools, ...runTools, receiptTool]) register(server, options);
+      for (const register of [...planningTools, ...runTools, ...editTools, receiptTool]) register(server, options);
       return server;
     },
     { onerror: ({ message }) => process.stderr.write(`fanfold: ${message}\n`) },

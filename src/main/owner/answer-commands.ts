@@ -27,18 +27,19 @@ export function answerCommands(
   engine: Engine,
   recorder: Recorder,
   isOpen: () => boolean,
+  prepare?: (command: RunCommand) => Promise<void>,
 ): AsyncDisposable & { failed: Promise<boolean> } {
   const runId = recorder.run.info.id;
   const done = new AbortController();
   const mayAnswer = ({ type }: RunCommand): boolean =>
     type === 'record' || (isOpen() && !(recorder.run.stopping && AFTER_STOPPING.includes(type)));
 
-  function answer(run: Run, db: Db, number: number, command: RunCommand): RunFact[] {
+  function answer(run: Run, db: Db, number: number, command: RunCommand, failure?: Problem): RunFact[] {
     if (!mayAnswer(command)) return [];
     let facts: RunFact[] = [];
-    let problem: Problem | undefined;
+    let problem = failure;
     try {
-      ({ facts } = decide(run, command));
+      if (!failure) ({ facts } = decide(run, command));
     } catch (error) {
       problem = toProblem(error);
     }
@@ -51,7 +52,9 @@ export function answerCommands(
     for (;;) {
       await sleep(POLL_MS, undefined, { signal: done.signal });
       for (const { number, command } of await engine.journal.read((db) => selectOpenCommands(db, runId))) {
-        if (mayAnswer(command)) await recorder.decide((run, db) => answer(run, db, number, command));
+        if (!mayAnswer(command)) continue;
+        const failure = await prepare?.(command).then(() => undefined, toProblem);
+        await recorder.decide((run, db) => answer(run, db, number, command, failure));
       }
     }
   }

@@ -18,7 +18,9 @@ import { answerCommands } from './answer-commands.ts';
 import type { OwnerOptions, ReadyRun, RunBody, RunContext, RunEnding } from './context.ts';
 import { openGate } from './gate.ts';
 import { logEvents, writeLog } from './log.ts';
+import { loadNewAgents } from './new-agents.ts';
 import { notifyOfRun } from './notify.ts';
+import { onPresentStart } from './rebase-leaf.ts';
 import { tidyUp } from './recover.ts';
 import { runLeaf } from './run-leaf.ts';
 import { loadSpendHistory } from './spend-history.ts';
@@ -37,10 +39,12 @@ export interface RunHandle {
 /** Carries a run to its end, answering commands meanwhile. It disposes of the recorder. */
 export function driveRun(
   engine: Engine,
-  { recorder, agents, body, fresh = false }: ReadyRun,
+  { recorder, agents: initial, body, fresh = false }: ReadyRun,
   options: OwnerOptions,
 ): RunHandle {
   const { id, project, settings } = recorder.run.info;
+  /** An edit can add to these. The executor and every task share this one list. */
+  const agents = [...initial];
   const stopper = new AbortController();
   const signal = AbortSignal.any([stopper.signal, recorder.failure]);
   setMaxListeners(0, signal);
@@ -87,9 +91,15 @@ export function driveRun(
       agents,
       fresh,
       signal,
-      runLeaf: (request, taskSignal) => runLeaf(context, request, taskSignal),
+      runLeaf: async (request, taskSignal) =>
+        onPresentStart(context, request.leaf, await runLeaf(context, request, taskSignal)),
     };
-    await using commands = answerCommands(engine, recorder, () => !isEnding && !isUnapproved(recorder.run));
+    await using commands = answerCommands(
+      engine,
+      recorder,
+      () => !isEnding && !isUnapproved(recorder.run),
+      (command) => loadNewAgents(engine, recorder.run, command, agents),
+    );
     // A run that can no longer be stopped from outside must not go on.
     void commands.failed.then((hasFailed) => hasFailed && interrupt());
     await warnOfUnpriced(context);

@@ -27,6 +27,8 @@ function lineFor(event: RunEvent): string | undefined {
       return `the run has ended: ${event.outcome}`;
     case 'agent.held':
       return `${event.agent}: ${event.code} until ${new Date(event.until).toISOString()}`;
+    case 'graph.edited':
+      return `the graph is now version ${event.edit.version + 1}`;
     case 'task.started':
       return `${event.taskId}: started`;
     case 'task.finished':

@@ -30,7 +30,11 @@ export function notifyOfRun({ home }: Engine, recorder: Recorder): AsyncDisposab
 
   const subscription = recorder.subscribe((events) => {
     // One notice is enough for the items of a group that all ask at once.
-    const waiting = events.find(({ type }) => type === 'task.waiting');
+    const waiting = events.find(
+      (event) =>
+        event.type === 'graph.held' ||
+        (event.type === 'task.waiting' && recorder.run.tasks.get(event.taskId)?.stage === 'waiting'),
+    );
     const ended = events.find((event) => event.type === 'run.ended');
     const isKnown = ended?.outcome === 'waiting' && (hasAsked || waiting);
     hasAsked ||= waiting !== undefined;

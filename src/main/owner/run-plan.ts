@@ -3,13 +3,14 @@ import { FanfoldError, toProblem } from '../../shared/problem.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
 import type { TaskState } from '../../shared/run/model/state.ts';
 import { hasWholeResult, planOutcome } from '../../shared/run/rules/next-step.ts';
-import { changesWhole, openScheduler } from '../../shared/run/rules/scheduler.ts';
+import { changesGraph, changesWhole, openScheduler } from '../../shared/run/rules/scheduler.ts';
 import { askApproval } from '../tasks/ask-approval.ts';
 import { runTask } from '../tasks/run-task.ts';
 import { taskRequest } from '../tasks/task-request.ts';
 import { taskWork } from '../tasks/task-work.ts';
 import { verifyWhole } from '../tasks/verify-whole.ts';
 import type { RunContext, RunEnding } from './context.ts';
+import { takeLateSnapshot } from './snapshot-facts.ts';
 
 /**
  * Starts each task the moment its own dependencies have finished and there is room. When none is left, the merged result
@@ -27,7 +28,7 @@ export async function runPlan(context: RunContext): Promise<RunEnding> {
   };
   let whole: { outdated: AbortController; problem?: Problem } | undefined;
   using _changes = recorder.subscribe((events) => {
-    const hasNewTasks = events.some(({ type }) => type === 'tasks.added');
+    const hasNewTasks = events.some(changesGraph);
     if (hasNewTasks) scheduler = openScheduler(recorder.run);
     if (scheduler.note(recorder.run, events) || hasNewTasks) wake();
     if (!events.some((event) => changesWhole(recorder.run, event))) return;
@@ -46,11 +47,22 @@ export async function runPlan(context: RunContext): Promise<RunEnding> {
     running.add(ended);
   }
 
+  let snapshot: Promise<void> | undefined;
+  /** A run whose tasks all ran in place has none, until an edit brings in a clone. */
+  async function snapshotOnce(): Promise<void> {
+    const { info, bases } = recorder.run;
+    if (bases.has(info.project)) return;
+    snapshot ??= takeLateSnapshot(context, info.project);
+    await snapshot;
+  }
+
   async function checkWhole(): Promise<void> {
     const own: typeof whole = { outdated: new AbortController() };
     whole = own;
     const signal = AbortSignal.any([context.signal, own.outdated.signal]);
-    own.problem = await verifyWhole({ ...context, signal }).catch(toProblem);
+    own.problem = await Promise.resolve(recorder.run.info.settings.verify && snapshotOnce())
+      .then(() => verifyWhole({ ...context, signal }))
+      .catch(toProblem);
   }
 
   function carryOut(task: TaskState): Promise<void> {
@@ -58,7 +70,10 @@ export async function runPlan(context: RunContext): Promise<RunEnding> {
     return runTask(
       context,
       task.id,
-      async () => taskRequest(context, await taskWork(context, task, recorder.run.info)),
+      async () => {
+        if (task.spec.isolation === 'worktree') await snapshotOnce();
+        return taskRequest(context, await taskWork(context, task, recorder.run.info));
+      },
       wake,
     );
   }

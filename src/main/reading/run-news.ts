@@ -20,7 +20,7 @@ export async function* runNews(engine: Engine): AsyncGenerator<RunNews> {
   let owned = new Set<string>();
   for (;;) {
     const { events, position, leases } = await engine.journal.read((db) => ({
-      events: selectEventsOfTypes(db, ['run.ended', 'agent.held', 'task.waiting', 'run.proposed'], after),
+      events: selectEventsOfTypes(db, ['run.ended', 'agent.held', 'task.waiting', 'run.proposed', 'graph.held'], after),
       position: selectLastPosition(db),
       leases: selectUnsettled(db),
     }));

@@ -14,6 +14,8 @@ import { type VerifyFailure, verifyWork } from './verify-work.ts';
 
 export interface Checks extends Pick<AgentTask, 'retries' | 'review'> {
   verify?: Verify;
+  /** A leaf whose work a review has accepted before. */
+  reviewed?: string;
 }
 
 export interface Answer extends Work {
@@ -32,7 +34,7 @@ export async function checkedAnswer(
   context: TaskContext,
   first: LeafRequest,
   messages: readonly TaskMessage[],
-  { verify, retries = 0, review }: Checks,
+  { verify, retries = 0, review, reviewed }: Checks,
   signal: AbortSignal,
 ): Promise<Answer> {
   const brief = briefOf(first, messages);
@@ -63,7 +65,8 @@ export async function checkedAnswer(
       continue;
     }
 
-    const rejection = review && (await reviewWork(context, work, review.agent, brief, signal));
+    const rejection =
+      review && request.leaf.id !== reviewed && (await reviewWork(context, work, review.agent, brief, signal));
     if (!rejection) return work;
     if (++rejected % review.rounds === 0) giveUpAt(rejection);
     request = await followUpRequest(work, 'rework', brief, rejection);

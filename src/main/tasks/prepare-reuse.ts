@@ -1,6 +1,7 @@
 import type { Agent } from '../../shared/agents/agent.ts';
-import { type RunFact, type RunInfo, runWarning } from '../../shared/run/model/events.ts';
+import { type RunFact, runWarning } from '../../shared/run/model/events.ts';
 import { leavesOf } from '../../shared/run/model/select.ts';
+import type { RunInfo } from '../../shared/run/model/spec.ts';
 import type { Leaf, Run, TaskState } from '../../shared/run/model/state.ts';
 import { finishedAttempt, sessionSpend } from '../../shared/run/rules/past-attempts.ts';
 import { NO_SPEND } from '../../shared/spend.ts';

@@ -2,7 +2,7 @@ import { FanfoldError, fromProblem, STOPPED, toProblem } from '../../shared/prob
 import type { RunFact, TaskMessage } from '../../shared/run/model/events.ts';
 import { findTask } from '../../shared/run/model/graph.ts';
 import { resultFromWork } from '../../shared/run/model/select.ts';
-import type { TaskState } from '../../shared/run/model/state.ts';
+import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { stoppedFact } from '../../shared/run/rules/revisions.ts';
 import { crashPoint } from '../process/crash-point.ts';
 import { bestOf } from './best-of.ts';
@@ -39,6 +39,8 @@ export async function runTask(
     const follow = (): void => {
       const now = task();
       if (now.stage === 'started' && now.isStopping) cutShort.abort(fromProblem(STOPPED));
+      else if (isToGiveWay(recorder.run, now))
+        cutShort.abort(new FanfoldError('cancelled', { message: 'Overtaken by an edit.' }));
       else if (hasNewMessage()) cutShort.abort(new FanfoldError('cancelled', { message: 'Interrupted by a message.' }));
     };
     using _commands = recorder.subscribe(follow);
@@ -58,15 +60,21 @@ export async function runTask(
   }
 }
 
+/** After an edit of a task before it, a call that is under way may finish: its inputs may come out the same. No other begins. */
+function isToGiveWay(run: Run, task: TaskState): boolean {
+  if (task.stage !== 'started' || !task.outdated) return false;
+  return task.outdated === 'now' || !task.leafIds.some((id) => run.inFlight.has(id));
+}
+
 async function answer(
   context: TaskContext,
-  { checks = {}, contest, ...first }: TaskRequest,
+  { checks = {}, contest, heard = 0, ...first }: TaskRequest,
   messages: readonly TaskMessage[],
   signal: AbortSignal,
 ): Promise<RunFact[]> {
   if (contest) return bestOf(context, first, contest, checks, signal);
   const { taskId } = first.leaf;
-  const { question, value } = await checkedAnswer(context, first, messages, checks, signal);
+  const { question, value } = await checkedAnswer(context, first, messages.slice(heard), checks, signal);
   if (question) return [{ type: 'task.waiting', taskId, waitingFor: { kind: 'answer', question } }];
   const { run } = context.recorder;
   return [{ type: 'task.finished', taskId, result: resultFromWork(run, findTask(run, taskId), value) }];

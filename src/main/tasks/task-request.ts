@@ -11,6 +11,7 @@ import { replayChange, treeOf } from '../git/merge.ts';
 import { combineCode } from '../landing/results/task-code.ts';
 import { storeOf } from '../storage/project-store.ts';
 import type { Contest } from './best-of.ts';
+import { carriedRequest } from './carried-request.ts';
 import type { Checks } from './checked-answer.ts';
 import type { TaskContext } from './context.ts';
 import { type LeafRequest, leafIdentity } from './leaf-request.ts';
@@ -20,10 +21,17 @@ import type { TaskWork, Where } from './task-work.ts';
 export interface TaskRequest extends LeafRequest {
   checks?: Checks;
   contest?: Contest;
+  /** How many of the task's messages this leaf has answered already. */
+  heard?: number;
 }
 
 /** Merges the dependencies' code and asks for the task's main leaf. */
 export async function taskRequest(context: TaskContext, work: TaskWork): Promise<TaskRequest> {
+  const usual = await usualRequest(context, work);
+  return (await carriedRequest(context, usual, usual.contest?.candidates[0]?.leaf.id ?? usual.leaf.id)) ?? usual;
+}
+
+async function usualRequest(context: TaskContext, work: TaskWork): Promise<TaskRequest> {
   const { engine, recorder } = context;
   const { taskId, label, project, folder, identity = {} } = work;
   const { run } = recorder;

@@ -7,17 +7,17 @@ import { agentNamed } from '../../shared/agents/agent.ts';
 import type { Json, JsonObject } from '../../shared/json.ts';
 import { DEFAULT_REVIEWER } from '../../shared/plan/checks.ts';
 import type { DependencyText } from '../../shared/plan/dep-context.ts';
-import { isCut } from '../../shared/plan/dep-context.ts';
-import type { AgentTask } from '../../shared/plan/plan.ts';
+import { buildDepContext, isCut } from '../../shared/plan/dep-context.ts';
 import { taskPrompt } from '../../shared/plan/task-prompt.ts';
 import type { TemplateScope } from '../../shared/plan/template.ts';
 import { expandCommand, referencesIn } from '../../shared/plan/template.ts';
-import type { Change, RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/events.ts';
+import type { Change } from '../../shared/run/model/events.ts';
 import { findTask, tasksOf } from '../../shared/run/model/graph.ts';
 import { asItStands } from '../../shared/run/model/past-results.ts';
 import { attemptsOf, changeOf } from '../../shared/run/model/select.ts';
+import type { RunInfo, ScriptCall, TaskSpec } from '../../shared/run/model/spec.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
-import { askedOfAgent } from '../../shared/run/model/task.ts';
+import { askedOfAgent, carryKey } from '../../shared/run/model/task.ts';
 import { protectedGlobs } from '../../shared/run/rules/checks.ts';
 import { dependencyTexts, scopeOf, sourcesOf } from '../../shared/run/rules/inputs.ts';
 import { codeOfAll } from '../../shared/run/rules/selected-tasks.ts';
@@ -61,16 +61,20 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
   const verify = command ? { command, protect: protectedGlobs(run, task), distrusted } : undefined;
   const common = { taskId, label: spec.call?.label ?? taskId, project, folder, timeoutS: spec.timeout_s };
   // By its value or by what it asks, so that it is the same work wherever it stands in a list or a script.
-  const label = spec.call ? `${spec.call.hash}#${spec.call.occurrence}` : item?.key;
+  const label = spec.call || item ? carryKey(task) : undefined;
   if (spec.kind === 'command') {
     const call = { kind: 'command', command: expandCommand(spec.run, scope) } as const;
     return { ...common, identity: { label }, call, checks: { verify } };
   }
 
   const limit = run.info.contextLimit;
-  const texts = spec.literal ? [] : dependencyTexts(run, spec.depends_on);
+  // A script writes whole prompts, and so does Fanfold.
+  const texts = spec.call || spec.mends || spec.added === 'fanfold' ? [] : dependencyTexts(run, spec.depends_on);
   const promptWith = (dependencies: DependencyText[]): string =>
-    spec.literal ? literalPrompt(spec) : taskPrompt(spec, scope, dependencies, limit);
+    withFollowUp(
+      spec,
+      spec.literal ? spec.prompt + buildDepContext(dependencies, limit) : taskPrompt(spec, scope, dependencies, limit),
+    );
   const images = spec.images?.map((name) => readImage(context.engine.home, run.info.id, name));
   const cut = new Map(texts.flatMap(({ text }) => (isCut(text, limit) ? [[text, attach(text, 'txt')]] : [])));
   const withFiles = texts.map((each) => {
@@ -106,7 +110,7 @@ export async function taskWork(context: TaskContext, task: TaskState, { project,
   };
 }
 
-function literalPrompt({ prompt, followUp }: TaskSpec & AgentTask): string {
+function withFollowUp({ followUp }: TaskSpec, prompt: string): string {
   return [followUp && !followUp.session && followUp.told, prompt, followUp?.news].filter(Boolean).join('\n\n');
 }
 

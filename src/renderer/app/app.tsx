@@ -1,11 +1,11 @@
 import { Search, SquarePen } from 'lucide-react';
-import { type ReactNode, useEffect, useState } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { Project } from '../../shared/project.ts';
 import { AgentsView } from '../agents/agents-view.tsx';
 import { HomeView } from '../home/home-view.tsx';
 import { useNeedCount } from '../home/store.ts';
 import { PlanView } from '../plan/plan-view.tsx';
-import { openPlan } from '../plan/store/files.ts';
+import { RunEditor } from '../plan/run/run-editor.tsx';
 import { ReviewView } from '../review/review-view.tsx';
 import { useViewerLoading } from '../review/viewer.tsx';
 import { RunView } from '../run/run-view.tsx';
@@ -43,7 +43,6 @@ function Shell({ project }: { project: Project | undefined }): ReactNode {
   const needs = useNeedCount();
   const views = VIEWS.map((each) => (each.value === 'home' && needs > 0 ? { ...each, count: needs } : each));
   useViewerLoading();
-  usePlanAskedFor();
   return (
     <div className="flex h-full flex-col">
       <header className="grid h-12 shrink-0 grid-cols-[1fr_auto_1fr] items-center gap-4 border-b bg-panel px-3.5">
@@ -82,7 +81,7 @@ function Shell({ project }: { project: Project | undefined }): ReactNode {
           <ErrorBoundary key={view}>
             {view === 'home' && <HomeView />}
             {view === 'plan' && <PlanView />}
-            {view === 'run' && <RunView />}
+            {view === 'run' && <RunView Editor={RunEditor} />}
             {view === 'agents' && <AgentsView />}
             {view === 'review' && <ReviewView />}
           </ErrorBoundary>
@@ -90,12 +89,4 @@ function Shell({ project }: { project: Project | undefined }): ReactNode {
       </main>
     </div>
   );
-}
-
-/** Lets a view send the person to a plan without knowing the editor. */
-function usePlanAskedFor(): void {
-  const file = useNavigation(({ plan }) => plan);
-  useEffect(() => {
-    if (file !== undefined) void openPlan(file).then(() => navigate({ view: 'plan' }));
-  }, [file]);
 }

@@ -20,8 +20,8 @@ subscribe('menu.recent', ({ folder }) => void reopenProject(folder));
 
 // The person may have committed or switched branch in another program.
 window.addEventListener('focus', () => void refreshProject());
-void refreshProject();
-void loadTyped();
+// In this order, so that no view is drawn without what was typed into it.
+void loadTyped().finally(refreshProject);
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>

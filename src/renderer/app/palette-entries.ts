@@ -1,8 +1,7 @@
 // All that the command palette offers.
 
 import { THEMES } from '../../shared/window/ipc.ts';
-import { useEditor } from '../plan/store/editor.ts';
-import { openPlan, stemOf } from '../plan/store/files.ts';
+import { stemOf } from '../plan/store/files.ts';
 import { request } from '../state/bridge.ts';
 import { navigate, useNavigation, VIEWS } from '../state/navigation.ts';
 import { showOverlay } from '../state/overlay.ts';
@@ -67,11 +66,7 @@ export async function plansAndRuns(): Promise<Entry[]> {
       group: 'Plans',
       label: name || stemOf(file),
       detail: file,
-      async run() {
-        // Opening the open plan again would forget its undo steps.
-        if (useEditor.getState().plan?.file !== file) await openPlan(file);
-        navigate({ view: 'plan' });
-      },
+      run: () => navigate({ view: 'plan', plan: file }),
     })),
     ...runs.map(({ id, name, status }) => ({
       group: 'Runs',

@@ -1,14 +1,18 @@
 // The plan as React Flow's nodes and edges. What has not changed keeps its object, and so is not drawn again.
+
 import { type Edge, type OnEdgesChange, type OnNodesChange, Position } from '@xyflow/react';
 import { useCallback, useMemo, useState } from 'react';
+import { listOf } from '../../shared/json.ts';
 import { moveTasks } from './graph-edits.ts';
 import { outlineClasses } from './overview.tsx';
 import { isLarge, NODE_SIZE, type Point, positionsOf } from './positions.ts';
 import { canEdit, moveTopic, type OpenPlan, select, useEditor } from './store/editor.ts';
+import { useRunEdits } from './store/run-edits.ts';
 import { cardOf, type TaskNodeType } from './task-node.tsx';
 
 const CYCLE_EDGE = { stroke: 'var(--color-bad)', strokeWidth: 2.5 };
 
+const PENDING_EDGE = { stroke: 'var(--color-accent)', strokeWidth: 2, strokeDasharray: '6 4' };
 const PORT = { y: NODE_SIZE.height / 2 - 5.5, width: 11, height: 11 };
 /** Told these, React Flow need not draw a card that is out of sight in order to measure it. */
 const GEOMETRY: Partial<TaskNodeType> = {
@@ -87,10 +91,12 @@ export function nodesOf(
 export function useDependencyEdges(plan: OpenPlan, refusedCycle: string[] | undefined): [Edge[], OnEdgesChange] {
   const [selected, setSelected] = useState<ReadonlySet<string>>(new Set());
 
+  const base = useRunEdits((edits) => edits?.base);
   const edges = useMemo(() => {
+    const isPending = (from: string, to: string): boolean => !!base && !listOf(base[to]?.depends_on).includes(from);
     const tasks = plan.draft?.tasks ?? [];
     const ids = new Set(tasks.map(({ id }) => id));
-    const [critical, cycle] = [edgesAlong(plan.critical), edgesAlong(refusedCycle ?? [])];
+    const [critical, cycle] = [edgesAlong(base ? [] : plan.critical), edgesAlong(refusedCycle ?? [])];
     return tasks.flatMap(({ id: target, depends_on }) =>
       depends_on
         .filter((source) => ids.has(source))
@@ -103,11 +109,17 @@ export function useDependencyEdges(plan: OpenPlan, refusedCycle: string[] | unde
             selected: selected.has(id),
             ariaLabel: `${target} depends on ${source}`,
             className: critical.has(id) ? 'lit' : undefined,
-            style: cycle.has(id) ? CYCLE_EDGE : selected.has(id) ? { strokeWidth: 4 } : undefined,
+            style: cycle.has(id)
+              ? CYCLE_EDGE
+              : selected.has(id)
+                ? { strokeWidth: 4 }
+                : isPending(source, target)
+                  ? PENDING_EDGE
+                  : undefined,
           };
         }),
     );
-  }, [plan, refusedCycle, selected]);
+  }, [plan, refusedCycle, selected, base]);
 
   const onEdgesChange = useCallback<OnEdgesChange>((changes) => {
     setSelected((before) => {

@@ -15,10 +15,11 @@ import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
 import { ConflictDialog } from './conflict.tsx';
 import { ReuseDialog } from './reuse-dialog.tsx';
-import { currentPlan, isUnsaved, type OpenPlan, redo, select, showTab, undo, useEditor } from './store/editor.ts';
+import { currentPlan, isUnsaved, type OpenPlan, select, showTab, useEditor } from './store/editor.ts';
 import { save } from './store/files.ts';
 import { heldIn } from './store/held.ts';
 import { useHasPendingTyping } from './store/typing.ts';
+import { useUndoKeys } from './use-graph-keys.ts';
 
 export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: () => void }): ReactNode {
   const { file } = plan;
@@ -55,6 +56,7 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   const onRunChanged = onceSaved(async () => setForecast(await request('plan.forecast', { file })));
 
   useShortcuts({ onSave, onRun });
+  useUndoKeys();
 
   return (
     <>
@@ -105,10 +107,9 @@ function refuseHeldText(): void {
 
 function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void }): void {
   useWindowEvent('keydown', (event) => {
-    const { target, shiftKey } = event;
+    const { target } = event;
     if (!(event.ctrlKey || event.metaKey) || !(target instanceof HTMLElement) || target.closest('[role=dialog]'))
       return;
-    const isTyping = target.matches('input, textarea');
     const key = event.key.toLowerCase();
     // On macOS, Ctrl+E moves to the end of a line.
     const isTabKey = key === 'e' && !(event.ctrlKey && IS_MAC);
@@ -120,8 +121,7 @@ function useShortcuts({ onSave, onRun }: { onSave: () => void; onRun: () => void
     } else if (isTabKey) {
       target.blur();
       showTab(useEditor.getState().tab === 'graph' ? 'yaml' : 'graph');
-    } else if (!isTyping && (key === 'z' || key === 'y')) (key === 'y' || shiftKey ? redo : undo)();
-    else return;
+    } else return;
     event.preventDefault();
   });
 }

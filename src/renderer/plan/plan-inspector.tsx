@@ -27,12 +27,20 @@ import { edit, type OpenPlan, useAfterDrag, useEditor } from './store/editor.ts'
 import { heldIn } from './store/held.ts';
 import { TaskInspector } from './task-inspector.tsx';
 
-/** The selected task's keys or, with none selected, the plan's. */
-export function Inspector({ plan }: { plan: OpenPlan }): ReactNode {
-  return <Fields plan={plan} selected={useAfterDrag(useEditor((editor) => editor.selected))} />;
+/** The selected task's keys or, with none selected, the plan's or `otherwise`. */
+export function Inspector({ plan, otherwise }: { plan: OpenPlan; otherwise?: ReactNode }): ReactNode {
+  return <Fields plan={plan} otherwise={otherwise} selected={useAfterDrag(useEditor((editor) => editor.selected))} />;
 }
 
-const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; selected: string[] }): ReactNode {
+const Fields = memo(function Fields({
+  plan,
+  selected,
+  otherwise,
+}: {
+  plan: OpenPlan;
+  selected: string[];
+  otherwise?: ReactNode;
+}): ReactNode {
   const follow = useFollow();
   const tasks = plan.draft?.tasks ?? [];
   const index = tasks.findIndex(({ id }) => id === selected[0]);
@@ -55,7 +63,7 @@ const Fields = memo(function Fields({ plan, selected }: { plan: OpenPlan; select
       ) : task ? (
         <TaskInspector plan={plan} task={task} place={index} />
       ) : (
-        <PlanSettings plan={plan} />
+        (otherwise ?? <PlanSettings plan={plan} />)
       )}
     </Sidebar>
   );

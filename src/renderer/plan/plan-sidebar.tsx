@@ -90,7 +90,7 @@ function NewPlanDialog({ onClose }: { onClose: () => void }): ReactNode {
   );
 }
 
-function Palette({ plan: { agents } }: { plan: OpenPlan }): ReactNode {
+export function Palette({ plan: { agents } }: { plan: OpenPlan }): ReactNode {
   const found = useEditor((editor) => editor.config?.installed);
   const missing = agents.filter(({ harness, bin }) => !HARNESSES[harness].template && !bin && !found?.[harness]);
   const clis = [...new Set(missing.map(({ harness }) => harness))].join(' or ');

@@ -73,6 +73,6 @@ export function PlanToolbar({ plan }: { plan: OpenPlan }): ReactNode {
 }
 
 /** A button that the command palette offers too. */
-function Tool({ keys, ...rest }: ComponentProps<typeof IconButton> & { keys?: string }): ReactNode {
+export function Tool({ keys, ...rest }: ComponentProps<typeof IconButton> & { keys?: string }): ReactNode {
   return <IconButton data-command aria-keyshortcuts={keys} {...rest} />;
 }

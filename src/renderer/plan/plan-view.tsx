@@ -4,6 +4,7 @@ import { lazy, memo, type ReactNode, Suspense, useEffect, useState } from 'react
 import { isRecord } from '../../shared/json.ts';
 import { newPlan } from '../../shared/plan/edit/edits.ts';
 import { subscribe } from '../state/bridge.ts';
+import { useNavigation } from '../state/navigation.ts';
 import { Button } from '../ui/button.tsx';
 import { EmptyState, Failure, Loading } from '../ui/empty-state.tsx';
 import { useWindowEvent } from '../ui/use-window-event.ts';
@@ -17,7 +18,7 @@ import { PlanToolbar } from './plan-toolbar.tsx';
 import { ProblemList } from './problem-list.tsx';
 import { StatusBar } from './status-bar.tsx';
 import { canEdit, isBroken, type OpenPlan, showTab, useAfterDrag, useEditor } from './store/editor.ts';
-import { createPlan, refresh, stemOf, watch } from './store/files.ts';
+import { createPlan, openPlan, refresh, stemOf, watch } from './store/files.ts';
 import { useFlushTypingOnLeave } from './store/typing.ts';
 
 const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).YamlTab }));
@@ -25,7 +26,13 @@ const YamlTab = lazy(async () => ({ default: (await import('./yaml-tab.tsx')).Ya
 export function PlanView(): ReactNode {
   const plan = useAfterDrag(useEditor((editor) => editor.plan));
   const failure = useEditor((editor) => editor.failure);
-  useEffect(() => void refresh(), []);
+  const asked = useNavigation((navigation) => navigation.plan);
+  useEffect(() => {
+    // Opening the open plan again would drop its selection.
+    if (asked === undefined || asked === useEditor.getState().plan?.file) void refresh();
+    else void openPlan(asked).then(() => useNavigation.setState({ plan: undefined }));
+    if (asked === useEditor.getState().plan?.file) useNavigation.setState({ plan: undefined });
+  }, [asked]);
   // Not every disk reports changes, and the user's own config is not watched.
   useWindowEvent('focus', refresh);
   useEffect(() => subscribe('plan.changed', refresh), []);

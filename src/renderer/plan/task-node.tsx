@@ -9,7 +9,9 @@ import { Chip } from '../ui/chip.tsx';
 import { classes } from '../ui/classes.ts';
 import { NodeCard } from '../ui/graph/node-card.tsx';
 import { ToneIcon } from '../ui/notice.tsx';
+import { STATUSES, Status } from '../ui/status.tsx';
 import { TONE_TEXT } from '../ui/tone.ts';
+import { useCardState } from './store/run-edits.ts';
 
 type Card = {
   kind: DraftTask['kind'];
@@ -86,16 +88,30 @@ function fitted(tags: string[]): string[] {
 }
 
 export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): ReactNode {
-  const { kind, agent, role, summary, tags, problem, editable } = data;
   if (data.outline) return abbreviate(id, 8);
+  return <TaskCard id={id} data={data} selected={selected} />;
+}
 
-  const badge = (
+function TaskCard({ id, data, selected }: { id: string; data: Card; selected?: boolean }): ReactNode {
+  const { kind, agent, role, summary, problem, editable } = data;
+  const { status, edit } = useCardState(id);
+  const tags = [edit ?? [], status ? (agent ?? []) : [], data.tags].flat();
+  const badge = status ? (
+    <Status status={status} />
+  ) : (
     <Chip className="max-w-22">
       <span className="truncate">{agent ?? kind}</span>
     </Chip>
   );
   return (
-    <NodeCard title={id} badge={badge} tone={problem?.tone} selected={selected} connectable={editable}>
+    <NodeCard
+      title={id}
+      badge={badge}
+      tone={problem?.tone ?? (edit ? 'active' : status && STATUSES[status].tone)}
+      isDraft={edit !== undefined}
+      selected={selected}
+      connectable={editable}
+    >
       <p
         className={classes(
           'wrap-anywhere text-muted text-sm',
@@ -114,7 +130,9 @@ export function TaskNode({ id, data, selected }: NodeProps<TaskNodeType>): React
         tags.length > 0 && (
           <p className="mt-auto flex h-4.5 shrink-0 gap-1 overflow-hidden *:px-1.5" title={tags.join(', ')}>
             {fitted(tags).map((tag) => (
-              <Chip key={tag}>{tag}</Chip>
+              <Chip key={tag} tone={tag === edit ? 'active' : undefined}>
+                {tag}
+              </Chip>
             ))}
           </p>
         )

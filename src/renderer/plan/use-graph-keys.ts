@@ -14,7 +14,7 @@ import {
   selectionAsText,
   tidyTasks,
 } from './graph-edits.ts';
-import { select, useEditor } from './store/editor.ts';
+import { redo, select, undo, useEditor } from './store/editor.ts';
 
 const TAKES_KEYS = 'input, textarea, select, .cm-editor, [role=dialog], [role=alertdialog], [role=menu]';
 
@@ -88,4 +88,14 @@ export function useGraphKeys(editable: boolean): void {
   useWindowEvent('copy', onClipboard, { capture: true });
   useWindowEvent('cut', onClipboard, { capture: true });
   useWindowEvent('paste', onClipboard, { capture: true });
+}
+
+/** A plain field has an undo of its own. */
+export function useUndoKeys(): void {
+  useWindowEvent('keydown', (event) => {
+    const action = { 'Mod+z': undo, 'Mod+Shift+z': redo, 'Mod+y': redo }[chordOf(event)];
+    if (!action || (event.target instanceof Element && event.target.closest('input, textarea, [role=dialog]'))) return;
+    event.preventDefault();
+    action();
+  });
 }

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import type { Run } from '../../shared/run/model/state.ts';
 import { dependencyIdsOf, questionOf } from '../../shared/run/model/task.ts';
 import { type ApprovalAnswer, answerRefusal } from '../../shared/run/rules/approvals.ts';
+import { describeHeld } from '../../shared/run/views/edit-text.ts';
 import { listNames } from '../../shared/text.ts';
 import { send, sendOnceAllowed } from '../state/send.ts';
 import { explain } from '../ui/advice.ts';
@@ -55,10 +56,11 @@ export function ApprovalQuestion({ run, task }: TaskProps): ReactNode {
   );
 }
 
-/** For a coordinator's run that waits for a person. They can say yes only with its commands in sight. */
-export function ProposalBanner({ run: { info, proposal } }: { run: Run }): ReactNode {
+/** For a coordinator's run or edit that waits for a person. They can say yes only with its commands in sight. */
+export function ProposalBanner({ run }: { run: Run }): ReactNode {
+  const { info, proposal, held } = run;
   const [isOpen, setOpen] = useState(false);
-  const { isBusy, approve, reject } = useApproval(info.id);
+  const { isBusy, approve, reject } = useApproval(info.id, { askedAt: held?.at });
   const rejectButton = (
     <Button variant="danger" disabled={isBusy} onClick={reject}>
       Reject
@@ -80,23 +82,31 @@ export function ProposalBanner({ run: { info, proposal } }: { run: Run }): React
     >
       <ShieldQuestionMark className="size-5 text-warn" />
       <div className="min-w-0 grow">
-        <p className="font-medium">An agent has proposed this run. Nothing starts until you approve it.</p>
+        <p className="font-medium">
+          {held
+            ? 'An agent wants to change this run. It goes on as it is until you approve that.'
+            : 'An agent has proposed this run. Nothing starts until you approve it.'}
+        </p>
         <p className="truncate text-muted text-sm" title={info.coordinator?.goal}>
-          Goal: {info.coordinator?.goal}
+          {held ? held.reasons.join(' ') : `Goal: ${info.coordinator?.goal}`}
         </p>
       </div>
       {rejectButton}
       <Button variant="primary" onClick={() => setOpen(true)}>
-        See what it executes…
+        {held ? 'See what it changes…' : 'See what it executes…'}
       </Button>
       {isOpen && (
         <Dialog
-          title="This run will execute these commands"
-          description="An agent in a chat has proposed them. They run on your machine, with your permissions."
+          title={held ? 'A chat wants to change this run' : 'This run will execute these commands'}
+          description={
+            held
+              ? describeHeld(run, held).join('\n')
+              : 'An agent in a chat has proposed them. They run on your machine, with your permissions.'
+          }
           onClose={() => setOpen(false)}
           actions={actions}
         >
-          <CommandList commands={proposal?.commands ?? []} />
+          <CommandList commands={(held ?? proposal)?.commands ?? []} />
         </Dialog>
       )}
     </section>

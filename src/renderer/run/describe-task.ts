@@ -14,6 +14,7 @@ import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { hasEnded, isApproval, isGroup, questionOf, waitsFor } from '../../shared/run/model/task.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
+import { isCarried } from '../../shared/run/rules/carry.ts';
 import { taskActivity } from '../../shared/run/rules/checks.ts';
 import { latestWaitOf } from '../../shared/run/views/report.ts';
 import { taskTime } from '../../shared/run/views/timeline.ts';
@@ -37,6 +38,7 @@ export function describeTask(run: Run, task: TaskState, now: number, filesSoFar?
   const files = filesSoFar ?? changeOf(run, task)?.files.length ?? 0;
   const activity = taskActivity(run, task);
   const facts = [
+    isCarried(run, task) && 'Carried over',
     activity && activity.charAt(0).toUpperCase() + activity.slice(1),
     task.stage === 'done' && isReused(run, task) ? 'No cost' : timeTaken(run, task, now),
     tokensOf(spend) > 0 && formatSpentTokens(spend),
@@ -53,6 +55,7 @@ export function timeTaken(run: Run, task: TaskState, now: number): string | unde
 }
 
 function describePending(run: Run, task: TaskState): string {
+  if (task.isSkipped) return 'Given up';
   const unfinished = inputsOf(run, task).flatMap((input) => (hasEnded(input) ? [] : input.id));
   if (unfinished.length > 0) return `After ${unfinished.join(', ')}`;
   if (awaitsApproval(run)) return 'Starts when you approve';

@@ -4,6 +4,7 @@ import type { Node } from '@xyflow/react';
 import { itemLabel } from '../../shared/run/model/graph.ts';
 import type { TaskState } from '../../shared/run/model/state.ts';
 import { inputIdsOf, itemIdsOf } from '../../shared/run/model/task.ts';
+import type { Proposal } from '../../shared/run/rules/proposals.ts';
 import { layOut } from '../ui/graph/layout.ts';
 
 const TASK_SIZE = { width: 216, height: 60 };
@@ -33,6 +34,7 @@ interface TaskBox {
   depends_on: string[];
   itemIds: string[];
   phase?: string;
+  isProposed?: true;
 }
 
 interface GraphShape {
@@ -41,13 +43,24 @@ interface GraphShape {
   edges: { source: string; target: string; into: string[] }[];
 }
 
-export function shapeOf(all: ReadonlyMap<string, TaskState>, folded: readonly string[]): GraphShape {
+export function shapeOf(
+  all: ReadonlyMap<string, TaskState>,
+  folded: readonly string[],
+  proposals: readonly Proposal[],
+): GraphShape {
   // Items are drawn inside their group.
-  const tasks = [...all.values()].flatMap((task): TaskBox | [] =>
-    task.item
+  const real = [...all.values()].flatMap((task): TaskBox | [] =>
+    task.item || task.isRemoved
       ? []
       : { id: task.id, depends_on: inputIdsOf(task), itemIds: itemIdsOf(task), phase: task.spec.call?.phase },
   );
+  const proposed = new Set(proposals.map(({ id }) => id));
+  const tasks = [
+    ...real,
+    ...proposals.map(
+      ({ id, by }): TaskBox => ({ id, depends_on: [all.get(by)?.spec.id ?? by], itemIds: [], isProposed: true }),
+    ),
+  ];
   const cards = new Map(
     tasks.flatMap(({ id, itemIds }) => {
       const items = itemIds.flatMap((itemId) => all.get(itemId) ?? []);
@@ -61,9 +74,9 @@ export function shapeOf(all: ReadonlyMap<string, TaskState>, folded: readonly st
 
   const nodes = insides.flatMap(({ id, title, places, size }): Node[] => {
     const corner = corners.get(id) ?? { x: 0, y: 0 };
-    const inside = [...places].map(([id, { x, y }]) =>
-      taskNode(id, { x: corner.x + x, y: corner.y + y }, cards.get(id)),
-    );
+    const inside = [...places]
+      .map(([id, { x, y }]) => taskNode(id, { x: corner.x + x, y: corner.y + y }, cards.get(id)))
+      .map((node) => (proposed.has(node.id) ? { ...node, type: 'proposal' } : node));
     if (title === undefined) return inside;
     const data = { title, taskIds: [...places.keys()] };
     return [{ id, type: 'frame', position: corner, ...size, data, focusable: false, zIndex: -1 }, ...inside];
@@ -108,8 +121,8 @@ function phasesOf(tasks: readonly TaskBox[]): Unit[] {
 }
 
 function siblingsOf(tasks: readonly TaskBox[]): Unit[] {
-  const siblingKey = ({ id, itemIds, depends_on }: TaskBox): string =>
-    itemIds.length > 0 ? id : JSON.stringify(depends_on.toSorted());
+  const siblingKey = ({ id, itemIds, depends_on, isProposed }: TaskBox): string =>
+    itemIds.length > 0 || isProposed ? id : JSON.stringify(depends_on.toSorted());
   const siblings = [...Map.groupBy(tasks, siblingKey).values()];
   const units = siblings.flatMap((members, index): Omit<Unit, 'depends_on'>[] =>
     members.length > MOST_IN_A_COLUMN

@@ -12,11 +12,11 @@ import { tallyOf } from '../../shared/run/views/tally.ts';
 import { tokensOf } from '../../shared/spend.ts';
 import { useShownRun } from '../state/runs.ts';
 import { classes } from '../ui/classes.ts';
+import { STATUSES, Status } from '../ui/status.tsx';
 import { TONE_BORDER } from '../ui/tone.ts';
 import { describeTask } from './describe-task.ts';
 import { GROUP_HEAD, ITEM_ROW } from './graph-shape.ts';
 import { toggleFold, togglePane, useIsOpened } from './panes.ts';
-import { STATUSES, Status } from './status.tsx';
 import { RetryButton, StopButton } from './task-buttons.tsx';
 
 const BAR: [TaskStatus, string][] = [

@@ -14,16 +14,17 @@ import {
   workersOf,
 } from '../../shared/run/model/select.ts';
 import { agentNameOf, failedOrStopped, isApproval } from '../../shared/run/model/task.ts';
+import { isCarried } from '../../shared/run/rules/carry.ts';
 import { costOf, describeCost } from '../../shared/run/views/cost.ts';
 import { tokensOf } from '../../shared/spend.ts';
 import { IconButton } from '../ui/button.tsx';
 import { Chip } from '../ui/chip.tsx';
 import { Meter } from '../ui/meter.tsx';
+import { Status } from '../ui/status.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { timeTaken } from './describe-task.ts';
 import { enlarge, type TaskProps, togglePane, useIsOpened, usePanes } from './panes.ts';
-import { Status } from './status.tsx';
-import { RetryButton, StopButton } from './task-buttons.tsx';
+import { RetryButton, SkipButton, StopButton } from './task-buttons.tsx';
 
 /** `children` are the transcript's tools. */
 export function PaneHeader({ run, task, children }: TaskProps & { children: ReactNode }): ReactNode {
@@ -86,6 +87,7 @@ export function PaneHeader({ run, task, children }: TaskProps & { children: Reac
             <span className="@max-xl:hidden">{` · paid by ${[...new Set(cost.payers.map(({ payer }) => payer.name))].join(' and ')}`}</span>
           )}
         </span>
+        <SkipButton run={run} task={task} />
         {children}
       </div>
       {attempts.length > 0 && spent + reserved > 0 && (
@@ -135,6 +137,9 @@ function Worker({ run, task }: TaskProps): ReactNode {
         </Chip>
       ))}
       {isReused(run, task) && <Chip title={`Taken over from run ${run.info.reuses}, at no cost`}>reused</Chip>}
+      {isCarried(run, task) && (
+        <Chip title="Done on earlier inputs, and merged onto the present ones">carried over</Chip>
+      )}
       {task.spec.isolation === 'none' && <Chip tone="warn">in place</Chip>}
     </>
   );

@@ -1,30 +1,39 @@
 import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { isReused, taskStatus } from '../../shared/run/model/select.ts';
 import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { proposalsOf } from '../../shared/run/rules/proposals.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
 import { NodeCard } from '../ui/graph/node-card.tsx';
+import { STATUSES, Status } from '../ui/status.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { useChangedFiles } from './changed-files.ts';
 import { describeTask } from './describe-task.ts';
 import { shapeOf } from './graph-shape.ts';
 import { GroupNode } from './group-node.tsx';
 import { togglePane, useIsOpened, usePanes } from './panes.ts';
-import { STATUSES, Status } from './status.tsx';
+import { ProposalDialog, ProposalNode } from './proposals.tsx';
 
-const NODE_TYPES = { task: TaskNode, frame: FrameNode, items: GroupNode };
+const NODE_TYPES = { task: TaskNode, frame: FrameNode, items: GroupNode, proposal: ProposalNode };
 
 export function RunGraph({ run }: { run: Run }): ReactNode {
   const tasks = [...run.tasks.values()];
   const folded = usePanes((panes) => panes.folded);
-  // Tasks are only ever added, so the shape changes with their count, and when a group makes its list again.
-  const lists = tasks.flatMap(({ list }) => list?.items.length ?? []).join();
-  const shape = useMemo(() => shapeOf(run.tasks, folded), [tasks.length, lists, folded]);
-
+  // The shape changes with the count of tasks, with an edit, with the proposals and when a group makes its list again.
+  const proposals = proposalsOf(run);
+  const lists = [
+    run.edits.length,
+    ...tasks.flatMap(({ list }) => list?.items.length ?? []),
+    ...proposals.map(({ id }) => id),
+  ].join();
+  const shape = useMemo(() => shapeOf(run.tasks, folded, proposals), [tasks.length, lists, folded]);
+  const [readId, setReadId] = useState<string>();
+  const read = proposals.find(({ id }) => id === readId);
+  const open = (id: string): void => (run.tasks.has(id) ? togglePane(id) : setReadId(id));
   const { nodes } = shape;
 
   const running = tasks.flatMap((task) => (taskStatus(run, task) === 'running' ? task.id : []));
@@ -37,6 +46,7 @@ export function RunGraph({ run }: { run: Run }): ReactNode {
           source,
           target,
           className: into.some((id) => running.includes(id)) ? 'lit' : undefined,
+          style: proposals.some(({ id }) => id === target) ? { strokeDasharray: '6 4' } : undefined,
         }),
       ),
     [shape, running.join('\n')],
@@ -44,7 +54,7 @@ export function RunGraph({ run }: { run: Run }): ReactNode {
 
   function toggleOnKey({ key, target }: KeyboardEvent): void {
     const taskId = (target as HTMLElement).dataset.id;
-    if (taskId !== undefined && (key === 'Enter' || key === ' ')) togglePane(taskId);
+    if (taskId !== undefined && (key === 'Enter' || key === ' ')) open(taskId);
   }
 
   return (
@@ -59,10 +69,11 @@ export function RunGraph({ run }: { run: Run }): ReactNode {
         edgesFocusable={false}
         zoomOnDoubleClick={false}
         deleteKeyCode={null}
-        onNodeClick={(_event, node) => node.type === 'task' && togglePane(node.id)}
+        onNodeClick={(_event, node) => (node.type === 'task' || node.type === 'proposal') && open(node.id)}
       >
         <KeepInView key={`${nodes.length} ${lists} ${folded}`} />
       </GraphCanvas>
+      {read && <ProposalDialog run={run} proposal={read} onClose={() => setReadId(undefined)} />}
     </section>
   );
 }

@@ -9,8 +9,8 @@ import { costOf, describePayers, priceBasis } from '../../shared/run/views/cost.
 import { tallyOf } from '../../shared/run/views/tally.ts';
 import { workedTime } from '../../shared/run/views/timeline.ts';
 import { Meter } from '../ui/meter.tsx';
+import { Status } from '../ui/status.tsx';
 import { useNow } from '../ui/use-now.ts';
-import { Status } from './status.tsx';
 
 export function RunHeader({ run, children }: { run: Run; children: ReactNode }): ReactNode {
   const isLive = run.status === 'running';

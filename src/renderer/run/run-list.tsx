@@ -9,8 +9,8 @@ import { classes } from '../ui/classes.ts';
 import { Input } from '../ui/inputs.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Sidebar, SidebarItem, SidebarList, SidebarSection } from '../ui/sidebar.tsx';
+import { Status } from '../ui/status.tsx';
 import { useNow } from '../ui/use-now.ts';
-import { Status } from './status.tsx';
 
 export function RunList(): ReactNode {
   const { runs, problem } = useRunList();

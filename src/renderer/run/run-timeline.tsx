@@ -14,9 +14,9 @@ import {
   workedTime,
 } from '../../shared/run/views/timeline.ts';
 import { classes } from '../ui/classes.ts';
+import { Status } from '../ui/status.tsx';
 import { useNow } from '../ui/use-now.ts';
 import { togglePane, usePanes } from './panes.ts';
-import { Status } from './status.tsx';
 
 const ROW_PX = 26;
 const COLUMNS = 'grid grid-cols-[14rem_1fr_3.5rem] items-center gap-3 px-4';

@@ -1,11 +1,12 @@
 import { Play } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import { type ComponentType, type ReactNode, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import type { Run } from '../../shared/run/model/state.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
 import { FirstSteps } from '../state/first-steps.tsx';
-import { useNavigation } from '../state/navigation.ts';
+import { navigate, useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
+import { Button } from '../ui/button.tsx';
 import { classes } from '../ui/classes.ts';
 import { EmptyState, Failure, Loading } from '../ui/empty-state.tsx';
 import { Segmented } from '../ui/segmented.tsx';
@@ -26,8 +27,19 @@ const OVERVIEWS = [
   { value: 'timeline', label: 'Timeline' },
 ] as const;
 
-export function RunView(): ReactNode {
+/** `Editor` draws a run's graph for editing, in place of all else. */
+export function RunView({ Editor }: { Editor: ComponentType<{ run: Run; header: ReactNode }> }): ReactNode {
   useRunFeed();
+  const editing = useNavigation((navigation) => navigation.editing);
+  const edited = useShownRun(({ run }) => (run?.info.id === editing ? run : undefined));
+  if (edited) {
+    const header = (
+      <RunHeader run={edited}>
+        <Button onClick={() => navigate({})}>Back to the panes</Button>
+      </RunHeader>
+    );
+    return <Editor key={editing} run={edited} header={header} />;
+  }
   return (
     <>
       <RunList />
@@ -74,7 +86,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
           }}
         />
       </RunHeader>
-      {awaitsApproval(run) && <ProposalBanner run={run} />}
+      {(awaitsApproval(run) || run.held) && <ProposalBanner key={run.held?.at} run={run} />}
       <RunWarnings run={run} />
       <SnapshotNotice run={run} />
       <div className="relative min-h-0 grow">

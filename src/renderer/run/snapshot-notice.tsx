@@ -42,7 +42,7 @@ function ChangedSince({ run }: { run: Run }): ReactNode {
       <p className="wrap-anywhere min-w-0 grow">
         This run keeps the snapshot that it began with, so a retry does not see your changes to{' '}
         {changed.first.join(', ')}
-        {more > 0 && ` and ${more} more`}. A new run does, and takes over the finished work.
+        {more > 0 && ` and ${more} more`}. A new run does, and carries the finished work over.
       </p>
       <Button
         size="small"

@@ -1,10 +1,12 @@
-import { RotateCw } from 'lucide-react';
+import { RotateCw, SkipForward, Undo2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { isGroup } from '../../shared/run/model/task.ts';
+import { editRefusal } from '../../shared/run/rules/edits.ts';
 import { retryRefusal } from '../../shared/run/rules/retry.ts';
+import { skipRefusal } from '../../shared/run/rules/skip.ts';
 import { send, sendOnceAllowed } from '../state/send.ts';
 import { explain } from '../ui/advice.ts';
-import { Button } from '../ui/button.tsx';
+import { Button, IconButton } from '../ui/button.tsx';
 import { orToast } from '../ui/toast.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { keepOpen, type TaskProps } from './panes.ts';
@@ -50,5 +52,25 @@ export function RetryButton({ run, task }: TaskProps): ReactNode {
     >
       Retry
     </Button>
+  );
+}
+
+/** Gives a task up, or takes that back. Nothing, where neither can be done. */
+export function SkipButton({ run, task }: TaskProps): ReactNode {
+  const [isBusy, act] = useAction();
+  const { id: taskId, isSkipped: undo = false } = task;
+  if (undo ? editRefusal(run) : skipRefusal(run, task)) return null;
+  return (
+    <IconButton
+      icon={undo ? Undo2 : SkipForward}
+      label={undo ? `Run ${taskId} after all` : `Skip ${taskId}`}
+      disabled={isBusy}
+      onClick={({ detail }) =>
+        detail < 2 &&
+        act(`Could not ${undo ? 'run' : 'skip'} ${taskId}`, () =>
+          sendOnceAllowed(run.info.id, { type: 'skip', taskId, undo }),
+        )
+      }
+    />
   );
 }

@@ -19,6 +19,8 @@ interface Navigation {
   candidate?: number;
   /** The dialog that the Run view opens with. */
   dialog?: 'resume' | 'raise';
+  /** The run whose graph the Run view has open for editing. */
+  editing?: string;
   /** The plan that the Plan view is to open. */
   plan?: string;
 }
@@ -35,5 +37,12 @@ export const useNavigation = create<Navigation>()(
 );
 
 export function navigate(to: Partial<Navigation>): void {
-  useNavigation.setState({ taskId: undefined, candidate: undefined, dialog: undefined, plan: undefined, ...to });
+  useNavigation.setState({
+    taskId: undefined,
+    candidate: undefined,
+    dialog: undefined,
+    plan: undefined,
+    editing: undefined,
+    ...to,
+  });
 }

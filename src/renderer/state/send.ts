@@ -26,3 +26,10 @@ export async function askAboutCommands(runId: string, isRedo: boolean): Promise<
   if (await areAllowed(() => request('plan.commandsAgain', { runId, isRedo }))) return;
   throw new FanfoldError('refused', { message: 'You did not allow its commands, so nothing has run.' });
 }
+
+/** False if the person does not allow what it would execute. */
+export async function sendEdit(runId: string, edit: Args<'run.edit'>['edit']): Promise<boolean> {
+  if (!(await areAllowed(() => request('run.editCommands', { runId, edit })))) return false;
+  await request('run.edit', { runId, edit });
+  return true;
+}

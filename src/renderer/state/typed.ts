@@ -11,11 +11,21 @@ export async function loadTyped(): Promise<void> {
 }
 
 /** `box` names the place where it is typed. */
+export function keepTyped(box: string, text: string): void {
+  useAllTyped.setState({ [box]: text });
+  // It is still in the box, and nothing else depends on this.
+  request('prompt.keep', { box, text }).catch(() => undefined);
+}
+
+export function typedIn(box: string): string {
+  return useAllTyped.getState()[box] ?? '';
+}
+
 export function useTyped(box: string): [text: string, setText: (text: string) => void] {
-  function setText(text: string): void {
-    useAllTyped.setState({ [box]: text });
-    // It is still in the box, and nothing else depends on this.
-    request('prompt.keep', { box, text }).catch(() => undefined);
-  }
-  return [useAllTyped((typed) => typed[box] ?? ''), setText];
+  return [useAllTyped((typed) => typed[box] ?? ''), (text) => keepTyped(box, text)];
+}
+
+/** Where the edits of a run's graph are kept until they are applied. */
+export function boxOfEdits(runId: string): string {
+  return `edits ${runId}`;
 }

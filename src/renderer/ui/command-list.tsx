@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { ProposedCommand } from '../../shared/run/model/events.ts';
+import type { ProposedCommand } from '../../shared/run/model/spec.ts';
 import { visible } from '../../shared/text.ts';
 import { Chip } from './chip.tsx';
 import { DialogSection } from './dialog.tsx';

@@ -37,7 +37,11 @@ export function Dialog({ title, description, onClose, actions, onSubmit, wide, c
           >
             <div>
               <Base.Title className="font-semibold text-lg">{title}</Base.Title>
-              {description && <Base.Description className="mt-1 text-muted">{description}</Base.Description>}
+              {description && (
+                <Base.Description className="wrap-anywhere mt-1 whitespace-pre-line text-muted">
+                  {description}
+                </Base.Description>
+              )}
             </div>
             {children && <div className="-m-1 flex min-h-0 flex-col gap-4 overflow-y-auto p-1">{children}</div>}
             <div className="flex justify-end gap-2">{actions}</div>

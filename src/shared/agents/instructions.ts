@@ -4,7 +4,8 @@ import { HARNESSES } from './harnesses.ts';
 const UNATTENDED =
   'You are working unattended: nobody is watching or can approve anything. ' +
   'Where something is unclear, state your assumptions and go on. ' +
-  'Only if you cannot go on at all, end your answer with one line, `BLOCKED: <your question>`, and a person will reply.';
+  'Only if you cannot go on at all, end your answer with one line, `BLOCKED: <your question>`, and a person will reply. ' +
+  'If you notice further work that is outside your task, do not do it. You may end your answer with a line for each piece, `PROPOSE: <a prompt that stands alone>`.';
 
 /** The text that is added to a CLI's system prompt. */
 export function instructionsFor(agent: Agent): string {

@@ -20,7 +20,7 @@ import {
   words,
 } from '../yaml/fields.ts';
 import type { SourceNode } from '../yaml/source.ts';
-import type { FenceSettings } from './agent.ts';
+import type { FenceSettings, PublicAgent } from './agent.ts';
 import { FENCE_KEYS } from './fence.ts';
 import { HARNESS_NAMES } from './harnesses.ts';
 
@@ -133,4 +133,14 @@ export function withoutEnvValues(layer: AgentLayer): AgentLayer {
     ...(env && { env: Object.fromEntries(Object.keys(env).map((name) => [name, ''])) }),
   });
   return { ...layer, agents: layer.agents.map((entry) => ({ ...entry, settings: blank(entry.settings) })) };
+}
+
+/** The keys that would declare this agent. The values of `env` are in no run, and what opens a fence is for the person to write. */
+export function declaredSettings(agent: PublicAgent): AgentSettings {
+  const keys = Object.entries(agent).filter(
+    ([key]) => key in AGENT_KEYS && !['env', 'fence', 'writable'].includes(key),
+  );
+  return JSON.parse(
+    JSON.stringify({ ...Object.fromEntries(keys), args: agent.args.length > 0 ? agent.args : undefined }),
+  );
 }

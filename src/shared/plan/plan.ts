@@ -1,6 +1,7 @@
 import type { FenceSettings } from '../agents/agent.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Budget } from '../spend.ts';
+import { mergeBudget } from '../spend.ts';
 
 export type Isolation = 'worktree' | 'none';
 
@@ -85,3 +86,27 @@ export interface Plan extends RunSettings {
 export const DEFAULT_AGENT = 'coder';
 export const DEFAULT_CONCURRENCY = 4;
 export const DEFAULT_CONTEXT_LIMIT = 2000;
+
+/** `over` replaces what it names. */
+export function settingsOf(
+  plan: Plan,
+  over: Partial<Pick<RunSettings, 'budget' | 'concurrency' | 'mender'>> = {},
+): RunSettings {
+  const { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, fence, writable } = plan;
+  const { verify, retries, protect } = plan;
+  return {
+    budget: mergeBudget(budget, over.budget),
+    concurrency: over.concurrency ?? concurrency,
+    on_rate_limit,
+    base,
+    setup,
+    setup_inputs,
+    copy,
+    verify,
+    retries,
+    mender: over.mender ?? plan.mender,
+    protect,
+    fence,
+    writable,
+  };
+}

@@ -41,6 +41,8 @@ export interface ValidateOptions extends Partial<Config> {
   maxTasks?: number;
   /** A limit in tokens that the run gets from elsewhere. */
   maxTokens?: number;
+  /** Given for the graph of a run: its tasks that have no templates. Its ids may be of any form. */
+  literalIds?: readonly string[];
 }
 
 export interface ValidatedPlan {
@@ -78,7 +80,7 @@ export function inspectPlan(
   if (!repaired || source.root?.entries?.has('agents')) source.problems.forEach(report);
   const modelWritten = repaired !== undefined;
   const root = repaired ?? source.root;
-  const written = root && readDraft(root, report, modelWritten);
+  const written = root && readDraft(root, report, modelWritten || options.literalIds !== undefined);
   const draft = written && withDefaults(written, options.defaults);
   const { fence, writable } = draft?.settings ?? {};
   const allLayers = [...layers, { file, agents: draft?.agents ?? [], fence, writable }];
@@ -95,7 +97,7 @@ export function inspectPlan(
     validateWorkspace(draft, mergeFence(allLayers), report);
     for (const task of draft.tasks) validateChecks(task, report);
     validatePlanChecks(draft, report);
-    const usedArgs = validateTemplates(draft, args, report);
+    const usedArgs = validateTemplates(withoutLiteralTexts(draft, options.literalIds), args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
       const message = `The arg "${name}" was given, but no template uses it.`;
       report({ severity: 'warning', line: lineOf(draft.node, 'args'), message, fix: 'Check its spelling.' });
@@ -115,6 +117,15 @@ export function inspectPlan(
   );
   const plan = draft && !problems.some(isError) ? { ...toPlan(draft, args), ...mergeFence(allLayers) } : undefined;
   return { plan, agents: resolved.agents, problems, waves, stuck, draft: written, modelWritten };
+}
+
+function withoutLiteralTexts(draft: Draft, literalIds: readonly string[] = []): Draft {
+  if (literalIds.length === 0) return draft;
+  const ids = new Set(literalIds);
+  const tasks = draft.tasks.map((task) =>
+    ids.has(task.id) ? { ...task, values: { ...task.values, prompt: undefined, verify: undefined } } : task,
+  );
+  return { ...draft, tasks };
 }
 
 function validateWorkspace({ settings, tasks, node }: Draft, { fence }: FenceSettings, report: Report): void {

@@ -5,6 +5,7 @@ import { DEFAULT_REVIEW_ROUNDS, DEFAULT_REVIEWER } from './checks.ts';
 import { TASK_KEYS } from './keys.ts';
 import type { AgentTask, Task } from './plan.ts';
 import { DEFAULT_AGENT } from './plan.ts';
+import { templatesIn } from './template.ts';
 
 const ORDER = Object.keys(TASK_KEYS);
 
@@ -29,4 +30,15 @@ export function writtenTask(task: Task): JsonObject {
     review: review && (unless(review, { rounds: DEFAULT_REVIEW_ROUNDS }) ?? true),
   };
   return JSON.parse(JSON.stringify(Object.fromEntries(ORDER.map((key) => [key, keys[key]]))));
+}
+
+/** A plan has no escape for a template, but the value of an arg is never expanded. So this adds them to `args`. */
+export function escapeTemplates(text: string, args: JsonObject): string {
+  return templatesIn(text).reduceRight((escaped, { start, end }) => {
+    const template = text.slice(start, end);
+    let number = 1;
+    while ((args[`text_${number}`] ?? template) !== template) number += 1;
+    args[`text_${number}`] = template;
+    return `${escaped.slice(0, start)}{{args.text_${number}}}${escaped.slice(end)}`;
+  }, text);
 }

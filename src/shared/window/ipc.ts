@@ -3,11 +3,13 @@
 import { z } from 'zod';
 import type { LineCount } from '../changes.ts';
 import type { ApplyPreview, Tested } from '../landing.ts';
+import type { PlannedCommand } from '../plan/stored.ts';
 import type { Problem } from '../problem.ts';
 import type { Project } from '../project.ts';
 import type { RunUpdate } from '../run/model/events.ts';
 import type { RunSummary } from '../run/views/summary.ts';
 import type { TranscriptMatch } from '../transcript.ts';
+import { MAX_TASKS } from '../yaml/limits.ts';
 import { budget, leafId, nothing, offset, path, runId, taskId } from './arguments.ts';
 import type { EditorReplies } from './editor-requests.ts';
 import { editorRequests } from './editor-requests.ts';
@@ -35,10 +37,22 @@ const landing = result.extend({ force: z.boolean().optional() });
 /** A diff on show, and the task whose own change it is. */
 const shown = z.strictObject({ runId, range: ShownRange, taskId: taskId.optional() });
 const message = z.strictObject({ id: z.uuid(), text: z.string().max(1_000_000), network: z.literal(true).optional() });
+const prompts = z.array(z.string().max(10_000)).max(MAX_TASKS);
+const taskIds = z.array(taskId).max(MAX_TASKS);
+const wanted = { tasks: z.array(z.record(z.string(), z.json())).max(MAX_TASKS), removed: taskIds };
+/** From the editor, of proposals, or to follow the plan's file. */
+const edit = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('tasks'), ...wanted, mayRedo: taskIds }),
+  z.strictObject({ kind: z.literal('accept'), prompts }),
+  z.strictObject({ kind: z.literal('update'), budget }),
+]);
 /** Those of a run's commands that the page may send. */
 const command = z.discriminatedUnion('type', [
   z.strictObject({ type: z.literal('stop'), taskId: taskId.optional() }),
-  z.strictObject({ type: z.literal(['resume', 'raise']), budget }),
+  z.strictObject({ type: z.literal('resume'), budget, carry: z.boolean().optional() }),
+  z.strictObject({ type: z.literal('raise'), budget }),
+  z.strictObject({ type: z.literal('skip'), taskId, undo: z.boolean().optional() }),
+  z.strictObject({ type: z.literal('decline'), proposals: prompts }),
   z.strictObject({ type: z.literal('retry'), taskId }),
   z.strictObject({ type: z.literal('revise'), taskId, message }),
   z.strictObject({
@@ -69,6 +83,11 @@ export const requests = {
   'run.send': z.strictObject({ runId, command }),
   /** Writes it as a new plan in the repository. */
   'run.save': z.strictObject({ runId }),
+  'run.edit': z.strictObject({ runId, edit }),
+  'run.editCommands': z.strictObject({ runId, edit }),
+  /** Writes these, and the edits that the run has, into its plan. */
+  'run.saveEdits': z.strictObject({ runId, ...wanted }),
+  'run.planChanges': z.strictObject({ runId }),
   'run.changedSince': z.strictObject({ runId }),
   'run.again': z.strictObject({ runId }),
   'run.changedFiles': z.strictObject({ runId, leafId }),
@@ -126,6 +145,11 @@ export interface Replies extends EditorReplies, PromptReplies {
   'run.update': RunUpdate;
   'run.send': undefined;
   'run.save': { file: string };
+  'run.edit': undefined;
+  'run.editCommands': PlannedCommand[];
+  'run.saveEdits': { file: string };
+  /** What following its plan's file would do, if that has changed. */
+  'run.planChanges': { lines?: string[] };
   /** What the person has changed since its snapshot. */
   'run.changedSince': { count: number; first: string[] };
   'run.again': { runId: string };

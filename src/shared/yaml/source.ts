@@ -14,6 +14,7 @@ import {
 } from 'yaml';
 import { withCommas } from '../format.ts';
 import type { Json } from '../json.ts';
+import { isRecord } from '../json.ts';
 import { utf8Length } from '../text.ts';
 import type { PlanProblem } from './finding.ts';
 import { MAX_NESTING, MAX_PLAN_BYTES, MAX_SYMBOLS, MAX_TASKS } from './limits.ts';
@@ -250,4 +251,11 @@ export function mapNode(line: number, entries: ReadonlyMap<string, SourceNode>):
   const view = (side: 'value' | 'spelled'): Json =>
     Object.fromEntries([...entries].map(([key, node]) => [key, node[side]]));
   return { line, entries, value: view('value'), spelled: view('spelled') };
+}
+
+/** A value that is in no text. */
+export function nodeOf(value: Json): SourceNode {
+  if (Array.isArray(value)) return listNode(1, value.map(nodeOf));
+  if (!isRecord(value)) return { line: 1, value, spelled: value };
+  return mapNode(1, new Map(Object.entries(value).map(([key, child]) => [key, nodeOf(child)])));
 }

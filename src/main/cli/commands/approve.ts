@@ -27,24 +27,27 @@ export async function approve(
   const runId = run.info.id;
   const taskId = named ?? soleApproval(run);
   let approved: boolean | undefined = !options.reject;
-  if (approved && taskId === undefined && awaitsApproval(run)) {
+  if (approved && taskId === undefined && (awaitsApproval(run) || run.held)) {
     note(`${proposalLines(run, style(process.stderr)).join('\n')}\n`);
     // The person may have only the coordinator's word for what is in it.
-    if (isPersonThere(options)) approved = await askYesOrNo('Run it? y, n, or Enter to answer later: ');
+    if (isPersonThere(options))
+      approved = await askYesOrNo(`${run.held ? 'Allow' : 'Run'} it? y, n, or Enter to answer later: `);
     if (approved === undefined) return EXIT.waiting;
   }
 
-  const askedAt = taskId === undefined ? undefined : findTask(run, taskId).endedAt;
+  const askedAt = taskId === undefined ? run.held?.at : findTask(run, taskId).endedAt;
   const command = { type: 'approve', taskId, approved, askedAt } as const;
   // A run from a chat goes on in the background, as it began.
   const receipt = await send(engine, runId, command, { isAttached: !run.info.coordinator });
-  note(harmless(`${approved ? 'Approved' : 'Rejected'} ${taskId ?? `run ${runId}`}.\n`));
+  note(
+    harmless(`${approved ? 'Approved' : 'Rejected'} ${taskId ?? `${run.held ? 'the edit of ' : ''}run ${runId}`}.\n`),
+  );
   return await follow(engine, options, receipt);
 }
 
 /** The task that an answer with no task is meant for. Undefined if it is meant for the run as a whole. */
 function soleApproval(run: Run): string | undefined {
-  if (awaitsApproval(run)) return undefined;
+  if (awaitsApproval(run) || run.held) return undefined;
   const ids = openApprovals(run).map(({ id }) => id);
   if (ids.length === 1) return ids[0];
   const { id } = run.info;

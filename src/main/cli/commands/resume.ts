@@ -2,13 +2,14 @@ import { FanfoldError, type Problem, toProblem } from '../../../shared/problem.t
 import type { Run } from '../../../shared/run/model/state.ts';
 import { reportOf } from '../../../shared/run/views/report.ts';
 import { type SendReceipt, send } from '../../client/send.ts';
+import { hasNewerPlan } from '../../project/edits/prepare-update.ts';
 import { locateFolder } from '../../project/repository/project.ts';
 import { listRuns, readRun } from '../../reading/read-run.ts';
 import { runDir } from '../../storage/data-folder.ts';
 import { type Engine, openEngine } from '../../storage/engine.ts';
 import { EXIT, exitStatusOfRun } from '../output/exit-status.ts';
 import { runReport } from '../output/run-text.ts';
-import { noteProblem, print, printJson, style } from '../output/terminal.ts';
+import { noteProblem, print, printJson, style, warn } from '../output/terminal.ts';
 import { attend } from './attend.ts';
 import { projectWithRuns, resolveRun } from './find-run.ts';
 import { budgetOf, type LimitOptions } from './limits.ts';
@@ -16,6 +17,7 @@ import { follow } from './run-to-end.ts';
 
 interface ResumeOptions extends LimitOptions {
   fresh?: boolean;
+  carry?: boolean;
   detach?: boolean;
   all?: boolean;
 }
@@ -32,8 +34,13 @@ export async function resume(name: string | undefined, options: ResumeOptions): 
   return await follow(engine, options, await sendResume(engine, await resolveRun(engine, name, options), options));
 }
 
-function sendResume(engine: Engine, runId: string, options: ResumeOptions): Promise<SendReceipt> {
-  const command = { type: 'resume', budget: budgetOf(options), fresh: options.fresh } as const;
+async function sendResume(engine: Engine, runId: string, options: ResumeOptions): Promise<SendReceipt> {
+  const run = await readRun(engine, runId);
+  if (await hasNewerPlan(engine.home, run))
+    warn(
+      `${run.info.source.file} has changed, and a resume goes on with the tasks as they were. To follow the file: fanfold update ${runId}`,
+    );
+  const command = { type: 'resume', budget: budgetOf(options), fresh: options.fresh, carry: options.carry } as const;
   return send(engine, runId, command, { isAttached: !options.detach });
 }
 

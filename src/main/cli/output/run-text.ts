@@ -30,6 +30,7 @@ import {
   waitsFor,
 } from '../../../shared/run/model/task.ts';
 import { awaitsApproval, isUnapproved, openApprovals } from '../../../shared/run/rules/approvals.ts';
+import { isCarried, staleTasksToCarry } from '../../../shared/run/rules/carry.ts';
 import {
   describeEvidence,
   evidenceOf,
@@ -38,6 +39,7 @@ import {
   wholeEvidence,
 } from '../../../shared/run/rules/checks.ts';
 import { followUpRefusal } from '../../../shared/run/rules/follow-ups.ts';
+import { proposalsOf } from '../../../shared/run/rules/proposals.ts';
 import { lacksNetwork, revisionsOf, standingRevision } from '../../../shared/run/rules/revisions.ts';
 import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
 import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
@@ -46,7 +48,7 @@ import { summarize } from '../../../shared/run/views/summary.ts';
 import { tallyOf } from '../../../shared/run/views/tally.ts';
 import { taskTime } from '../../../shared/run/views/timeline.ts';
 import { tokensOf } from '../../../shared/spend.ts';
-import { abbreviate, listNames, oneLine } from '../../../shared/text.ts';
+import { abbreviate, listNames, oneLine, visible } from '../../../shared/text.ts';
 import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
 import { indented, type Paint, type Tone, table } from './terminal.ts';
@@ -107,9 +109,11 @@ function reasonOf(run: Run, task: TaskState): string {
 
   if (waitsFor(task, 'choice')) return 'needs your choice';
   if (task.stage === 'started') return taskActivity(run, task) ?? '';
-  if (task.stage === 'done') return describeEvidence(evidenceOf(run, task)).join(', ');
+  if (task.stage === 'done')
+    return [...(isCarried(run, task) ? ['carried over'] : []), ...describeEvidence(evidenceOf(run, task))].join(', ');
   if (task.stage === 'failed') return task.problem.code;
   if (task.stage === 'skipped') return task.problem.message;
+  if (task.isSkipped) return 'given up';
   if (task.stage !== 'pending' || run.status !== 'running') return '';
   const open = inputsOf(run, task).flatMap((input) => (hasEnded(input) ? [] : input.id));
   return open.length > 0 ? `after ${open.join(', ')}` : 'when a slot is free';
@@ -191,7 +195,8 @@ export function runReport(run: Run, paint: Paint): string[] {
     tasks.flatMap((task) => revisionLines(run, task)).map((line) => paint('plain', line)),
     wholeLines(run, paint),
     [spendLine(run), ...describePayers(costOf(run)).map((payer) => paint('dim', `Paid by ${payer}`))],
-    awaitsApproval(run) ? proposalLines(run, paint) : [],
+    awaitsApproval(run) || run.held ? proposalLines(run, paint) : [],
+    proposalsOf(run).map(({ id, by, prompt }) => entry('cyan', `${by} proposes ${id}`, visible(prompt))),
     [
       ...failuresOf(tasks).map(([title, text]) => entry('red', title, text)),
       ...tasks.flatMap((task) => (questionOf(task) ? entry('yellow', `${task.id} asks`, questionOf(task) ?? '') : [])),
@@ -247,11 +252,15 @@ function nextSteps(run: Run): [what: string, command: string][] {
     steps.push(['Follow up', `fanfold followup ${id} "…"`]);
   const tasks = [...run.tasks.values()];
   const [approval] = openApprovals(run);
-  if (approval || awaitsApproval(run)) {
-    const command = formatCommand(['fanfold', 'approve', id, ...(approval ? [approval.id] : [])]);
+  if (approval || awaitsApproval(run) || run.held) {
+    const command = formatCommand(['fanfold', 'approve', id, ...(approval && !run.held ? [approval.id] : [])]);
     steps.push(['Approve', command], ['Reject', `${command} --reject`]);
   }
   if (isUnapproved(run)) return steps;
+  const [proposal] = proposalsOf(run);
+  if (proposal) steps.push(['Accept', `fanfold accept ${id} ${proposal.id}`]);
+  const failed = tasks.find((task) => task.item && task.stage === 'failed' && task.problem.code !== 'budget');
+  if (failed) steps.push(['Give up', formatCommand(['fanfold', 'skip', id, failed.id])]);
   const [asking] = openQuestions(run);
   if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
   for (const task of tasks.filter((each) => lacksNetwork(run, each)).slice(0, 3)) {
@@ -263,8 +272,10 @@ function nextSteps(run: Run): [what: string, command: string][] {
     steps.push(['Compare', `fanfold diff ${which} --candidate N`], ['Choose', `fanfold choose ${which} N`]);
   }
   if (run.status === 'running') steps.push(['Follow', `fanfold watch ${id}`], ['Stop', `fanfold stop ${id}`]);
-  else if (tasks.some((task) => isStale(run, task))) steps.push(['Update', `fanfold resume ${id}`]);
-  else if (run.status === 'waiting' ? needsOf(run).length === 0 : run.status !== 'completed') {
+  else if (tasks.some((task) => isStale(run, task))) {
+    steps.push(['Update', `fanfold resume ${id}`]);
+    if (staleTasksToCarry(run).length > 0) steps.push(['Or keep their patches', `fanfold resume ${id} --carry`]);
+  } else if (run.status === 'waiting' ? needsOf(run).length === 0 : run.status !== 'completed') {
     steps.push(['Go on', `fanfold resume ${id}`]);
   }
   return steps;

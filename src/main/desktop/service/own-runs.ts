@@ -1,6 +1,9 @@
+import type { Run } from '../../../shared/run/model/state.ts';
 import type { RunCommand } from '../../../shared/run/rules/commands.ts';
 import type { Start } from '../../client/requests.ts';
 import { type SendReceipt, send, start } from '../../client/send.ts';
+import type { PreparedEdit } from '../../project/edits/prepare-edit.ts';
+import { sendEdit } from '../../project/edits/send-edit.ts';
 import { liveRunIds } from '../../reading/read-run.ts';
 import type { Engine } from '../../storage/engine.ts';
 
@@ -23,6 +26,10 @@ export class OwnRuns {
 
   async send(runId: string, command: RunCommand): Promise<void> {
     await this.#note(send(this.#engine, runId, command));
+  }
+
+  async edit(runId: string, prepare: (run: Run) => Promise<PreparedEdit>): Promise<void> {
+    await this.#note(sendEdit(this.#engine, runId, prepare));
   }
 
   async countLive(): Promise<number> {

@@ -1,8 +1,19 @@
 import { relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Run } from '../../../shared/run/model/state.ts';
+import { effectsOf } from '../../../shared/run/rules/edits.ts';
+import { describeEffects } from '../../../shared/run/views/edit-text.ts';
+import { mergeBudget } from '../../../shared/spend.ts';
 import type { TranscriptPage } from '../../../shared/transcript.ts';
+import type { Args } from '../../../shared/window/ipc.ts';
 import { countChangedFiles } from '../../landing/review/live-changes.ts';
 import { changedSinceSnapshot } from '../../landing/review/since-snapshot.ts';
+import { commandsToGoOn } from '../../project/consent/resume-commands.ts';
+import type { PreparedEdit } from '../../project/edits/prepare-edit.ts';
+import { prepareAccept, prepareTasks } from '../../project/edits/prepare-edit.ts';
+import { hasNewerPlan, prepareUpdate } from '../../project/edits/prepare-update.ts';
+import { saveToPlan } from '../../project/edits/save-to-plan.ts';
+import { commandsOfEdit } from '../../project/edits/send-edit.ts';
 import { saveAsPlan } from '../../project/plans/plan-of-run.ts';
 import { projectFile } from '../../project/repository/project-paths.ts';
 import { awaitUpdate, readRun } from '../../reading/read-run.ts';
@@ -40,6 +51,27 @@ export const runHandlers: Handlers<'run'> = {
     return { file: relative(project.folder, file).replaceAll(sep, '/') };
   },
 
+  'run.edit': ({ runId, edit }, { engine, ownRuns }) => ownRuns.edit(runId, (run) => prepare(engine.home, run, edit)),
+
+  async 'run.editCommands'({ runId, edit }, { engine, history, project }) {
+    const run = await history.read(runId);
+    return [
+      ...(await commandsToGoOn(engine, project, run, false)),
+      ...(await commandsOfEdit(engine.home, run, await prepare(engine.home, run, edit))),
+    ];
+  },
+
+  async 'run.saveEdits'({ runId, ...wanted }, { engine, history, project }) {
+    return { file: (await saveToPlan(engine.home, project, await history.read(runId), wanted)).replaceAll(sep, '/') };
+  },
+
+  async 'run.planChanges'({ runId }, { engine, history }) {
+    const run = await history.read(runId);
+    if (!(await hasNewerPlan(engine.home, run))) return {};
+    const { command, notes } = await prepareUpdate(engine.home, run);
+    return { lines: [...describeEffects(run, effectsOf(run, command.edit).effects), ...notes] };
+  },
+
   async 'run.changedSince'({ runId }, { engine, history }) {
     const paths = await changedSinceSnapshot(engine, await history.read(runId));
     return { count: paths.length, first: paths.slice(0, 3) };
@@ -75,3 +107,15 @@ export const runHandlers: Handlers<'run'> = {
     return { isWhole };
   },
 };
+
+async function prepare(home: string, run: Run, edit: Args<'run.edit'>['edit']): Promise<PreparedEdit> {
+  if (edit.kind === 'accept') return prepareAccept(home, run, edit.prompts);
+  const { command, ...prepared } = await (edit.kind === 'update'
+    ? prepareUpdate(home, run)
+    : prepareTasks(home, run, edit));
+  const how =
+    edit.kind === 'update'
+      ? { budget: mergeBudget(command.budget ?? {}, edit.budget) }
+      : { restart: true, mayRedo: edit.mayRedo };
+  return { ...prepared, command: { ...command, ...how } };
+}

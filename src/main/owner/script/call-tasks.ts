@@ -1,4 +1,4 @@
-import type { ScriptCall } from '../../../shared/run/model/events.ts';
+import type { ScriptCall } from '../../../shared/run/model/spec.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
 
 type CallIdentity = Pick<ScriptCall, 'hash' | 'branch' | 'occurrence'>;

@@ -7,21 +7,21 @@ import { withFallbacks } from '../../../shared/agents/fallback.ts';
 import { HARNESSES } from '../../../shared/agents/harnesses.ts';
 import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { runWarning, type TaskSpec } from '../../../shared/run/model/events.ts';
+import { runWarning } from '../../../shared/run/model/events.ts';
 import { findTask } from '../../../shared/run/model/graph.ts';
+import type { TaskSpec } from '../../../shared/run/model/spec.ts';
 import { inputsHash } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { agentNameOf, problemOf, questionOf } from '../../../shared/run/model/task.ts';
 import { type Receipt, receiptOf } from '../../../shared/run/views/report.ts';
 import { locateFolder, locateProject } from '../../project/repository/project.ts';
 import { hashOf } from '../../storage/hash.ts';
-import { lockProject, storeOf } from '../../storage/project-store.ts';
 import type { LeafRequest } from '../../tasks/leaf-request.ts';
 import { runTask } from '../../tasks/run-task.ts';
 import { taskRequest } from '../../tasks/task-request.ts';
 import { taskOfSession, taskWork, type Where } from '../../tasks/task-work.ts';
 import type { RunContext } from '../context.ts';
-import { snapshotFacts } from '../snapshot-facts.ts';
+import { takeLateSnapshot } from '../snapshot-facts.ts';
 import { callTasks } from './call-tasks.ts';
 import { type CheckedCode, checkCodeRequest } from './code-request.ts';
 
@@ -33,15 +33,13 @@ export interface ScriptCalls {
 }
 
 export function openScriptCalls(context: RunContext, edited: boolean): ScriptCalls {
-  const { engine, recorder } = context;
+  const { recorder } = context;
   const tasks = callTasks(recorder.run, edited);
   const pending = new Set<Promise<unknown>>();
   const locate = memoize(locateFolder);
   const locateRepository = memoize(locateProject);
   const snapshot = memoize(async (project) => {
-    if (recorder.run.bases.has(project)) return;
-    using _lock = await lockProject(storeOf(engine, project));
-    await recorder.record(...(await snapshotFacts(engine, recorder.run.info, project)));
+    if (!recorder.run.bases.has(project)) await takeLateSnapshot(context, project);
   });
   let closed = false;
 

@@ -1,7 +1,9 @@
 import { fromProblem } from '../../../shared/problem.ts';
 import { specsOf } from '../../../shared/run/model/graph.ts';
+import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { unapprovedRefusal } from '../../../shared/run/rules/approvals.ts';
-import { stillRunning } from '../../../shared/run/rules/commands.ts';
+import { carriedFact, tasksToCarry } from '../../../shared/run/rules/carry.ts';
+import { stillRunning } from '../../../shared/run/rules/resume.ts';
 import type { AgainStart } from '../../client/requests.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
 import { readRun } from '../../reading/read-run.ts';
@@ -20,8 +22,13 @@ export async function newRunAgain(engine: Engine, { runId }: AgainStart, options
   const { source, follows, folder, args } = info;
   const { budget } = run;
   const reuse = { runId, rebase: true };
+  // On other files no leaf is the same as before, so finished work is carried over instead.
+  const facts = [carriedFact(run, tasksToCarry(asItStands(run).tasks.values()))];
   if (source.kind === 'script')
-    return newScriptRun(engine, { kind: 'script', folder, file: source.file, args, budget, reuse }, options);
+    return {
+      ...(await newScriptRun(engine, { kind: 'script', folder, file: source.file, args, budget, reuse }, options)),
+      facts,
+    };
   const tasks = specsOf(run).filter(({ mends }) => !mends);
   const names = new Set(tasks.flatMap(({ images = [] }) => images));
   const images = await Promise.all([...names].map((name) => readImage(engine.home, runId, name)));
@@ -37,5 +44,5 @@ export async function newRunAgain(engine: Engine, { runId }: AgainStart, options
     });
   const { agents, fence } = await settingsToResumeWith(engine, run);
   const settings = { ...info.settings, fence: fence.fence, writable: fence.writable, budget };
-  return { info: { ...info, settings }, agents, tasks, facts: [], images, reuse };
+  return { info: { ...info, settings }, agents, tasks, facts, images, reuse };
 }

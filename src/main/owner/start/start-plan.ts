@@ -1,8 +1,8 @@
 import { basename, extname } from 'node:path';
-import type { Plan, RunSettings } from '../../../shared/plan/plan.ts';
+import type { Plan } from '../../../shared/plan/plan.ts';
+import { settingsOf } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { RunFact } from '../../../shared/run/model/events.ts';
-import { mergeBudget } from '../../../shared/spend.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { PlanStart } from '../../client/requests.ts';
 import { admit } from '../../project/chat/guards.ts';
@@ -37,6 +37,7 @@ export async function newPlanRun(engine: Engine, start: PlanStart): Promise<NewR
     args: plan.args,
     settings: settingsOf(plan, start),
     contextLimit: plan.context_limit,
+    written: { budget: plan.budget, concurrency: plan.concurrency, args: args ?? {}, maxTasks },
     approved: start.approve?.map((id) => checkApproval(plan, id)),
   };
   const facts = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));
@@ -54,24 +55,4 @@ function checkApproval({ tasks }: Plan, id: string): string {
     message: `The plan has no approval "${id}".`,
     next: approvals.length > 0 ? `Its approvals are: ${listNames(approvals)}.` : 'Leave out --approve.',
   });
-}
-
-export function settingsOf(plan: Plan, over: Pick<PlanStart, 'budget' | 'concurrency' | 'mender'> = {}): RunSettings {
-  const { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, fence, writable } = plan;
-  const { verify, retries, protect } = plan;
-  return {
-    budget: mergeBudget(budget, over.budget),
-    concurrency: over.concurrency ?? concurrency,
-    on_rate_limit,
-    base,
-    setup,
-    setup_inputs,
-    copy,
-    verify,
-    retries,
-    mender: over.mender ?? plan.mender,
-    protect,
-    fence,
-    writable,
-  };
 }

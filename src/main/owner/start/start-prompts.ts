@@ -1,6 +1,6 @@
 import { agentNamed } from '../../../shared/agents/agent.ts';
 import { refuseImagesFor } from '../../../shared/agents/images.ts';
-import { DEFAULT_AGENT } from '../../../shared/plan/plan.ts';
+import { DEFAULT_AGENT, settingsOf } from '../../../shared/plan/plan.ts';
 import type { RunFact } from '../../../shared/run/model/events.ts';
 import type { PromptsStart } from '../../client/requests.ts';
 import { loadPrompts } from '../../project/prompts/load-prompts.ts';
@@ -8,7 +8,6 @@ import { locateProject } from '../../project/repository/project.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { imageName } from '../../storage/images.ts';
 import type { NewRun } from './create-run.ts';
-import { settingsOf } from './start-plan.ts';
 /** A task for each prompt, side by side. */
 export async function newPromptsRun(engine: Engine, { prompts, images = [], ...start }: PromptsStart): Promise<NewRun> {
   const { top, folder } = await locateProject(start.folder);

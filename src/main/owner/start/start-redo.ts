@@ -1,3 +1,4 @@
+import { DEFAULT_CONTEXT_LIMIT } from '../../../shared/plan/plan.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import { redoTask } from '../../../shared/run/rules/added-tasks.ts';
 import { mergeBudget } from '../../../shared/spend.ts';
@@ -51,7 +52,7 @@ export async function newRedoRun(engine: Engine, { runId, budget, ...wanted }: R
     source: { kind: 'plan', file: source.kind === 'plan' ? source.file : undefined },
     args: run.info.args,
     settings,
-    contextLimit: 0,
+    contextLimit: DEFAULT_CONTEXT_LIMIT,
     carries,
   };
   return { info, agents, tasks: [task], facts: [] };

@@ -4,7 +4,8 @@ import { relative } from 'node:path';
 import type { Agent } from '../../../shared/agents/agent.ts';
 import type { Plan } from '../../../shared/plan/plan.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
-import type { ProposedCommand, RunFact, RunInfo } from '../../../shared/run/model/events.ts';
+import type { RunFact } from '../../../shared/run/model/events.ts';
+import type { ProposedCommand, RunInfo } from '../../../shared/run/model/spec.ts';
 import { requireBudget } from '../../../shared/run/rules/limits.ts';
 import { listNames } from '../../../shared/text.ts';
 import type { Coordinator } from '../../client/requests.ts';
@@ -15,6 +16,7 @@ import {
   commandsOfRun,
   valueNotes,
 } from '../consent/plan-commands.ts';
+import type { FoundCommand } from '../consent/settings-commands.ts';
 import type { LoadedPlan } from '../plans/plan-file.ts';
 import { describeProject } from '../repository/project.ts';
 
@@ -50,11 +52,7 @@ export async function admit(
   if (allowCommands || reasonsToAsk(plan, loaded).length === 0) return [];
 
   const source = relative(folder, loaded.file);
-  const inPlace = plan.tasks.flatMap((task) => {
-    if (task.kind !== 'agent' || task.isolation !== 'none') return [];
-    const command = `# ${task.agent} is told:\n${task.prompt}${valueNotes(plan.args, task, task.prompt)}`;
-    return { purpose: `${task.id}, in your folder`, command };
-  });
+  const inPlace = promptsInPlace(plan);
   // An agent that the plan defines is shown even if no task names it: a default may pick it.
   const own = agents.filter(({ name }) => ownAgents.includes(name));
   const definitions = own.map((each) => ({ purpose: `the agent ${each.name}`, command: definitionOf(each, source) }));
@@ -71,11 +69,19 @@ export async function admit(
 }
 
 /** Its limits are left out, since they execute nothing. */
-function definitionOf(agent: Agent, source: string): string {
+export function definitionOf(agent: Agent, source: string): string {
   const { name: _name, reserve_tokens: _tokens, timeout_s: _seconds, env, ...keys } = agent;
   const lines = Object.entries(keys).flatMap(([key, value]) =>
     value === undefined || (key === 'args' && agent.args.length === 0) ? [] : `${key}: ${JSON.stringify(value)}`,
   );
   const names = Object.keys(env).join(', ');
   return [...lines, ...(names ? [`env: ${names} # read the values in ${source}`] : [])].join('\n');
+}
+
+export function promptsInPlace(plan: Plan): FoundCommand[] {
+  return plan.tasks.flatMap((task) => {
+    if (task.kind !== 'agent' || task.isolation !== 'none') return [];
+    const command = `# ${task.agent} is told:\n${task.prompt}${valueNotes(plan.args, task, task.prompt)}`;
+    return { purpose: `${task.id}, in your folder`, command };
+  });
 }

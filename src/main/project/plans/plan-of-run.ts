@@ -4,29 +4,30 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { PublicAgent } from '../../../shared/agents/agent.ts';
 import { withoutSecrets } from '../../../shared/agents/agent.ts';
-import { AGENT_KEYS } from '../../../shared/agents/layer.ts';
-import type { Fields, JsonObject } from '../../../shared/json.ts';
+import { declaredSettings } from '../../../shared/agents/layer.ts';
+import type { JsonObject } from '../../../shared/json.ts';
 import { ID_PATTERN } from '../../../shared/plan/keys.ts';
 import { DEFAULT_CONCURRENCY, DEFAULT_CONTEXT_LIMIT } from '../../../shared/plan/plan.ts';
 import { hasLimit, taskIdOf } from '../../../shared/plan/prompts.ts';
 import { agentsCalledBy } from '../../../shared/plan/reviewers.ts';
 import { PLANS_FOLDER } from '../../../shared/plan/stored.ts';
-import { templatesIn } from '../../../shared/plan/template.ts';
-import { unless, writtenTask } from '../../../shared/plan/written-task.ts';
+import { escapeTemplates, unless, writtenTask } from '../../../shared/plan/written-task.ts';
 import { spellCount, tidyYaml } from '../../../shared/planner/tidy-yaml.ts';
 import { fromProblem, notWritten, refused } from '../../../shared/problem.ts';
 import { specsOf } from '../../../shared/run/model/graph.ts';
+import type { TaskSpec } from '../../../shared/run/model/spec.ts';
 import type { Run } from '../../../shared/run/model/state.ts';
+import { editableSpecs } from '../../../shared/run/rules/check-edit.ts';
 import { loadAgents } from '../agents/config.ts';
 import { planPath } from '../repository/project-paths.ts';
 import { fileStem, writeNumbered } from './new-plan-file.ts';
 
 /** Writes a new file, and gives its path. */
-export async function saveAsPlan(home: string, run: Run, out?: string): Promise<string> {
+export async function saveAsPlan(home: string, run: Run, out?: string, specs = editableSpecs(run)): Promise<string> {
   const { id, name, project, folder, drafting } = run.info;
   if (drafting || run.tasks.size === 0) throw fromProblem(refused(`Run ${id} has no tasks to save as a plan.`));
   const { agents } = await loadAgents(home, project);
-  const plan = planOfRun(run, agents.map(withoutSecrets));
+  const plan = planOfRun(run, specs, agents.map(withoutSecrets));
   const file = out ?? (await planPath({ top: project, folder }, join(PLANS_FOLDER, `${fileStem(name)}.yaml`)));
   const hasImages = specsOf(run).some(({ images }) => images);
   const heading = `Saved from run ${id}.${hasImages ? ' Its images are left out, since a plan has none.' : ''}`;
@@ -37,9 +38,8 @@ export async function saveAsPlan(home: string, run: Run, out?: string): Promise<
 }
 
 /** `configured` are the agents that the plan need not declare. */
-export function planOfRun(run: Run, configured: readonly PublicAgent[]): JsonObject {
+function planOfRun(run: Run, specs: TaskSpec[], configured: readonly PublicAgent[]): JsonObject {
   const { name, settings, contextLimit, source, agents } = run.info;
-  const specs = specsOf(run).filter(({ mends }) => !mends);
   const args: JsonObject = source.kind === 'plan' ? { ...run.info.args } : {};
   const ids = new Map<string, string>();
   for (const { id } of specs) {
@@ -47,18 +47,9 @@ export function planOfRun(run: Run, configured: readonly PublicAgent[]): JsonObj
     ids.set(id, ID_PATTERN.test(id) ? id : taskIdOf(id, isTaken));
   }
 
-  /** A plan has no escape for a template, but the value of an arg is never expanded. */
-  function asText(text: string): string {
-    return templatesIn(text).reduceRight((escaped, { start, end }) => {
-      const key = `text_${Object.keys(args).length + 1}`;
-      args[key] = text.slice(start, end);
-      return `${escaped.slice(0, start)}{{args.${key}}}${escaped.slice(end)}`;
-    }, text);
-  }
-
   const tasks = specs.map((spec) => {
     const { id, depends_on, ...keys } = writtenTask(spec);
-    const prompt = spec.kind === 'agent' && spec.literal ? { prompt: asText(spec.prompt) } : {};
+    const prompt = spec.kind === 'agent' && spec.literal ? { prompt: escapeTemplates(spec.prompt, args) } : {};
     return {
       id: ids.get(spec.id),
       depends_on: depends_on && spec.depends_on.map((each) => ids.get(each)),
@@ -67,7 +58,7 @@ export function planOfRun(run: Run, configured: readonly PublicAgent[]): JsonObj
     };
   });
   const own = agentsCalledBy(specs, agents, settings).filter(
-    (agent) => !configured.some((each) => isDeepStrictEqual(declared(each), declared(agent))),
+    (agent) => !configured.some((each) => isDeepStrictEqual(declaredSettings(each), declaredSettings(agent))),
   );
   const {
     concurrency,
@@ -92,16 +83,8 @@ export function planOfRun(run: Run, configured: readonly PublicAgent[]): JsonObj
     copy: unless(copy, []),
     protect: unless(protect, []),
     context_limit: unless(contextLimit, DEFAULT_CONTEXT_LIMIT),
-    agents: own.length > 0 ? Object.fromEntries(own.map((agent) => [agent.name, declared(agent)])) : undefined,
+    agents: own.length > 0 ? Object.fromEntries(own.map((agent) => [agent.name, declaredSettings(agent)])) : undefined,
     tasks,
   };
   return JSON.parse(JSON.stringify(plan));
-}
-
-/** The values of `env` are in no run, and what opens a fence is for the person to write. */
-function declared(agent: PublicAgent): Fields {
-  const keys = Object.entries(agent).filter(
-    ([key]) => key in AGENT_KEYS && !['env', 'fence', 'writable'].includes(key),
-  );
-  return JSON.parse(JSON.stringify({ ...Object.fromEntries(keys), args: unless(agent.args, []) }));
 }

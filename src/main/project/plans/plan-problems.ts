@@ -7,11 +7,11 @@ export function formatPlanProblem({ file, line, severity, message, fix }: PlanPr
   return `${file ?? defaultFile}:${line}: ${severity}: ${message}${fix ? `\n  ${fix}` : ''}`;
 }
 
-export function invalidPlan(file: string, problems: readonly PlanProblem[]): FanfoldError {
+export function invalidPlan(file: string, problems: readonly PlanProblem[], done = 'run'): FanfoldError {
   const errors = problems.filter(isError);
   return new FanfoldError('invalid_plan', {
     message: [
-      `Nothing was run, because of ${plural(errors.length, 'problem')}:`,
+      `Nothing was ${done}, because of ${plural(errors.length, 'problem')}:`,
       ...errors.map((problem) => formatPlanProblem(problem, file)),
     ].join('\n'),
   });

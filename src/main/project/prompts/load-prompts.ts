@@ -6,7 +6,7 @@ import type { Plan } from '../../../shared/plan/plan.ts';
 import type { PromptOptions } from '../../../shared/plan/prompts.ts';
 import { checkPrompt, PROMPT_RETRIES, promptBudget, runNameOf, taskIdOf } from '../../../shared/plan/prompts.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
-import type { TaskSpec } from '../../../shared/run/model/events.ts';
+import type { TaskSpec } from '../../../shared/run/model/spec.ts';
 import { mergeBudget } from '../../../shared/spend.ts';
 import { isError } from '../../../shared/yaml/finding.ts';
 import { loadConfig } from '../agents/config.ts';

@@ -70,7 +70,7 @@ export async function settingsToResumeWith(
 }
 
 /** A plan whose args have no default is valid only with them. */
-function asTyped(args: JsonObject): Record<string, string> {
+export function asTyped(args: JsonObject): Record<string, string> {
   return Object.fromEntries(
     Object.entries(args).map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)]),
   );

@@ -6,6 +6,7 @@ import { criticalPath } from '../../../shared/graph/schedule.ts';
 import type { JsonObject } from '../../../shared/json.ts';
 import { isEditable, reachedTasks } from '../../../shared/plan/edit/edits.ts';
 import type { PlanListing } from '../../../shared/plan/stored.ts';
+import type { ValidateOptions } from '../../../shared/plan/validate.ts';
 import { type Config, type Inspection, inspectPlan } from '../../../shared/plan/validate.ts';
 import type { Problem } from '../../../shared/problem.ts';
 import { listNames } from '../../../shared/text.ts';
@@ -52,6 +53,8 @@ interface Editor {
   conflict?: boolean;
   /** The cycle that the last attempt to connect would have closed. */
   refusedCycle?: string[];
+  /** Present while the text is the graph of a run, and in no file. */
+  ofRun?: { file: string; options: ValidateOptions };
 }
 
 export const useEditor = create<Editor>(() => ({ selected: [], tab: 'graph' }));
@@ -106,8 +109,14 @@ export function isBroken(plan: OpenPlan): boolean {
 export function show({ file, saved, past, future, topic }: History, source: Source): void {
   // What was typed belongs to the plan that is still open.
   flushTyping();
-  const { config, selected, tab, conflict, byDrag, plan: before } = useEditor.getState();
-  const inspection = inspectPlan(source, { ...config, file, top: useOpened.getState().project?.top }, schemaFault);
+  const { config, selected, tab, conflict, byDrag, ofRun, plan: before } = useEditor.getState();
+  // A plan that was still being read when a run's graph was opened.
+  if (ofRun && file !== ofRun.file) return;
+  const inspection = inspectPlan(
+    source,
+    { ...(ofRun?.options ?? config), file, top: useOpened.getState().project?.top },
+    schemaFault,
+  );
   const ids = new Set(inspection.draft?.tasks.map(({ id }) => id));
   const critical = criticalPath(inspection.draft?.tasks ?? []);
   const plan = { ...inspection, critical, file, saved, past, future, topic, source };
@@ -129,6 +138,7 @@ export function show({ file, saved, past, future, topic }: History, source: Sour
 export function change(history: History, source: Source): void {
   const { file, saved } = history;
   show(history, source);
+  if (useEditor.getState().ofRun) return;
   lastKept = undefined;
   void orToast('Could not back up your changes', async () => {
     await request('plan.keep', { file, saved, text: source.text });

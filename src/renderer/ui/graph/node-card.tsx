@@ -9,6 +9,8 @@ interface NodeCardProps {
   badge?: ReactNode;
   tone?: Tone;
   selected?: boolean;
+  /** It is not part of the run as it is drawn, or not yet. */
+  isDraft?: boolean;
   /** Whether its ports can be dragged to make an edge. */
   connectable?: boolean;
 
@@ -17,12 +19,13 @@ interface NodeCardProps {
 
 /** A task on a graph, with a port on each side. It fills its node. */
 export function NodeCard(props: NodeCardProps): ReactNode {
-  const { title, badge, tone = 'neutral', selected = false, connectable = false, children } = props;
+  const { title, badge, tone = 'neutral', selected = false, connectable = false, isDraft, children } = props;
   return (
     <div
       className={classes(
         'flex size-full flex-col gap-1 rounded-[10px] border bg-raised px-3 py-2 shadow-card',
         TONE_BORDER[selected && tone === 'neutral' ? 'active' : tone],
+        isDraft && 'border-2 border-dashed',
         selected && 'ring-3 ring-accent/30',
       )}
     >

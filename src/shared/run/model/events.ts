@@ -1,82 +1,9 @@
 import type { FenceSettings, PublicAgent } from '../../agents/agent.ts';
-import type { Json, JsonObject } from '../../json.ts';
-import type { RunSettings, Task } from '../../plan/plan.ts';
-import type { PlannedCommand } from '../../plan/stored.ts';
-import type { Drafting } from '../../planner/drafting.ts';
+import type { Json } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { Budget, ModelCost, Payer, Spend } from '../../spend.ts';
-
-/** Where a run's tasks come from. With `plan` they are all added at the start, and a `script` adds them as it goes. */
-export type RunSource = { kind: 'plan'; file?: string } | { kind: 'script'; file?: string; hash: string };
-
-/** All that is known of a run when it starts. */
-export interface RunInfo {
-  id: string;
-  name: string;
-  /** The top folder of the repository. */
-  project: string;
-  /** The folder that was opened: `project`, or one inside it. */
-  folder: string;
-  source: RunSource;
-  /** What a plan's `{{args.…}}` stand for, or what a script is called with. */
-  args: JsonObject;
-  settings: RunSettings;
-  /** How many characters of each dependency's answer go into a prompt. */
-  contextLimit: number;
-  agents: PublicAgent[];
-  /** Present if the run is the planner's: its result is a plan, not code. */
-  drafting?: Drafting;
-  /** The run whose finished leaves this one takes over. */
-  reuses?: string;
-  /** For a redo or a follow-up: an earlier run's change, which tasks find in their files. `to` has markers in `conflicts`. */
-  carries?: { runId?: string; from: string; to: string; conflicts?: string[] };
-  /** For a follow-up. `thread` is the first run of its chain, and `before` its snapshot less the work of that chain. */
-  follows?: { runId: string; taskId: string; thread: string; before: string };
-  /** The approvals that a person answered in advance. */
-  approved?: string[];
-  /** Present if an agent started the run over MCP. `planDigest` is of the plan file's text at that moment. */
-  coordinator?: { goal: string; planDigest: string };
-}
-
-/** Something that a coordinator's plan would execute, as a person is shown it. */
-export type ProposedCommand = Pick<PlannedCommand, 'source' | 'purpose' | 'command'>;
-
-/** One `wf.code` call of a script. */
-export interface ScriptCall {
-  /** These three find the call again when the script is replayed: what it asked, from which parallel branch, and how often. */
-  hash: string;
-  branch: string;
-  occurrence: number;
-  /** What its processes get as FANFOLD_TASK. */
-  label: string;
-  phase?: string;
-  /** Its folder, from the run's. */
-  workspace?: string;
-  /** The session that it continues. */
-  sessionId?: string;
-}
-
-/** All that a task is to do, whether it comes from a plan, a script or Fanfold itself. */
-export type TaskSpec = Task & {
-  /** The prompt is sent as it is: it has no templates, and gets no text from dependencies. */
-  literal?: true;
-  call?: ScriptCall;
-  /** It mends the merged result of the other tasks. The plan's `verify` starts it, and the scheduler does not. */
-  mends?: true;
-  /** Files in the run's folder of images, which go with its prompt. */
-  images?: string[];
-  followUp?: FollowUp;
-};
-
-/** What a task knows of the task in an earlier run that it follows. */
-export interface FollowUp {
-  /** Absent if that left none. */
-  session?: { id: string; spent: Spend };
-  /** What was asked and answered, for an agent that does not have the session. */
-  told: string;
-  /** How the files differ from what the agent last saw. */
-  news: string;
-}
+import type { Carried, EditEffects, HeldEdit, RunEdit } from './edits.ts';
+import type { ProposedCommand, RunInfo, TaskSpec } from './spec.ts';
 
 /** What a finished task hands on. A group or an approval names no leaf. */
 export interface TaskResult {
@@ -89,7 +16,14 @@ export interface TaskResult {
 }
 
 /** What a task needs from a person: an answer to its agent, a yes or no, or a winner among its candidates. */
-export type WaitingFor = { kind: 'answer' | 'approval'; question: string } | { kind: 'choice' };
+export type WaitingFor =
+  | {
+      kind: 'answer' | 'approval';
+      question: string;
+      /** A hash of all that an approval is of. */
+      about?: string;
+    }
+  | { kind: 'choice' };
 
 /** From a person to a task's agent. */
 export interface TaskMessage {
@@ -124,6 +58,8 @@ export interface LeafInfo {
   start?: { project: string; commit: string; conflicts?: string[] };
   /** The session that it continues. */
   continues?: string;
+  /** It holds the work that is carried under this key, in place of that leaf. */
+  carries?: { key: string; insteadOf: string };
 }
 
 /** Why a leaf has not started. */
@@ -271,6 +207,16 @@ export type RunFact =
   | { type: 'agent.billed'; agent: string; payer: Payer }
   /** A task that the run has already takes the new spec, and keeps its state. */
   | { type: 'tasks.added'; tasks: TaskSpec[] }
+  /** A new version of the graph. The tasks `outdated` lose their results and come again, mostly from the record. */
+  | { type: 'graph.edited'; edit: RunEdit; effects: EditEffects; outdated: string[] }
+  | { type: 'graph.held'; held: HeldEdit }
+  /** The edit that was held has been answered. */
+  | { type: 'graph.released' }
+  /** A person gives these up, or takes that back. */
+  | { type: 'graph.skipped'; taskIds: string[]; isSkipped: boolean; outdated: string[] }
+  | { type: 'graph.declined'; proposals: string[] }
+  /** By `carryKey`. */
+  | { type: 'graph.carried'; work: [key: string, work: Carried][] }
   | { type: 'tasks.reopened'; taskIds: string[] }
   /** `inputs`, here and below, is what `inputsHash` gave at that moment. */
   | { type: 'task.started'; taskId: string; inputs: string }
@@ -293,6 +239,8 @@ export type RunFact =
   | { type: 'leaf.reviewed'; leafId: string; verdict: ReviewVerdict }
   | { type: 'leaf.requested'; leaf: LeafInfo }
   | ({ type: 'leaf.reused'; leafId: string; change?: Change } & ReusedLeaf)
+  /** Its task starts from another commit with the same files now, and its code has been put on that. */
+  | { type: 'leaf.rebased'; leafId: string; start: string; commit: string }
   | { type: 'leaf.waiting'; leafId: string; wait: Wait }
   /** `agent` is there if it is not the leaf's own, but one that has taken over. */
   | {

@@ -5,7 +5,7 @@ import { computeWaves } from '../../graph/schedule.ts';
 import { isRecord, type Json } from '../../json.ts';
 import { FanfoldError } from '../../problem.ts';
 import { abbreviate } from '../../text.ts';
-import type { TaskSpec } from './events.ts';
+import type { TaskSpec } from './spec.ts';
 import type { Run, TaskState } from './state.ts';
 import { dependencyIdsOf, inputIdsOf, isGroup, itemIdsOf } from './task.ts';
 
@@ -38,9 +38,9 @@ export function inDependencyOrder(run: Run): TaskState[] {
   return tasksOf(run, computeWaves(graphOf(run)).waves.flat());
 }
 
-/** What the run was asked to do, which leaves out items. */
+/** What the run was asked to do, which leaves out items and what has been removed. */
 export function specsOf(run: Run): TaskSpec[] {
-  return [...run.tasks.values()].flatMap(({ spec, item }) => (item ? [] : spec));
+  return [...run.tasks.values()].flatMap(({ spec, item, isRemoved }) => (item || isRemoved ? [] : spec));
 }
 
 export function groupOf(run: Run, { item }: TaskState): TaskState | undefined {
@@ -58,7 +58,9 @@ export function membersOf(run: Run, task: TaskState): TaskState[] {
 
 /** A run's tasks for counting: items stand in for their group. */
 export function countedTasks(run: Run): TaskState[] {
-  return [...run.tasks.values()].filter((task) => itemIdsOf(task).length === 0);
+  return [...run.tasks.values()].filter(
+    (task) => itemIdsOf(task).length === 0 && !(task.isRemoved && task.stage === 'omitted'),
+  );
 }
 
 const LONGEST_LABEL = 60;
@@ -80,6 +82,7 @@ export function expandGroup(tasks: Map<string, TaskState>, group: TaskState, val
   const all = [...tasks.values()];
   const earlier = all.filter(({ item }) => item?.group === groupId);
   const messages = new Map(earlier.map((task) => [task.item?.key, task.messages]));
+  const skipped = new Set(earlier.flatMap(({ item, isSkipped }) => (isSkipped ? item?.key : [])));
   const occurrences = new Map<string, number>();
   const items = values.map((value, index): TaskState => {
     const json = JSON.stringify(value);
@@ -87,7 +90,11 @@ export function expandGroup(tasks: Map<string, TaskState>, group: TaskState, val
     const key = `${groupId}[${json}]#${occurrences.get(json)}`;
     const was = earlier[index];
     if (was?.item?.key === key && was.stage !== 'omitted') return was;
-    const history = { leafIds: was?.leafIds ?? [], messages: messages.get(key) ?? [] };
+    const history = {
+      leafIds: was?.leafIds ?? [],
+      messages: messages.get(key) ?? [],
+      isSkipped: skipped.has(key) || undefined,
+    };
     return { id: `${groupId}[${index}]`, spec, item: { group: groupId, value, key }, stage: 'pending', ...history };
   });
   const leftOver = earlier.slice(values.length).map(({ id, item, leafIds, messages }): TaskState => {

@@ -16,7 +16,10 @@ export function setStage(run: MutableRun, id: string, stage: TaskStage, changes?
 }
 
 export function reopen(run: MutableRun, id: string): void {
-  setStage(run, id, { stage: 'pending' }, { startedAt: undefined, endedAt: undefined });
+  if (run.tasks.get(id)?.isRemoved) {
+    const stage = { stage: 'omitted', reason: 'It was removed from the run.', isLeftOver: true } as const;
+    setStage(run, id, stage, { inputs: undefined, results: undefined, endedAt: run.updatedAt });
+  } else setStage(run, id, { stage: 'pending' }, { startedAt: undefined, endedAt: undefined });
 }
 
 export function changeTask(run: MutableRun, id: string, changes: (task: TaskState) => Partial<TaskRecord>): void {
@@ -34,4 +37,8 @@ export function clearWait(run: MutableRun, task: TaskState | undefined, candidat
     const leaf = run.leaves.get(id);
     if (leaf?.wait && (candidate ?? leaf.candidate) === leaf.candidate) setLeaf(run, id, () => ({ wait: undefined }));
   }
+}
+
+export function untested({ whole }: Run): Partial<Run> {
+  return { whole: whole && { ...whole, isCurrent: false } };
 }

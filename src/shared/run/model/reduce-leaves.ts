@@ -25,6 +25,16 @@ export function applyToLeaves(run: MutableRun, event: LeafEvent): Partial<Run> {
       clearWait(run, run.tasks.get(taskId), candidate);
       changeTask(run, taskId, ({ leafIds }) => ({ leafIds: withLatest(run, leafIds, event.leaf) }));
       run.leaves.set(id, { attempts: [], ...event.leaf, ...run.leaves.get(id), taskId, requestedAt: at });
+      const { key = '', insteadOf } = event.leaf.carries ?? {};
+      const work = run.carried.get(key);
+      return work && !work.insteadOf
+        ? { ...touched, carried: new Map(run.carried).set(key, { ...work, insteadOf }) }
+        : touched;
+    }
+    case 'leaf.rebased': {
+      const change = run.leaves.get(event.leafId)?.attempts.at(-1)?.change;
+      setLeaf(run, event.leafId, ({ start }) => ({ start: start && { ...start, commit: event.start } }));
+      setAttempt(run, event.leafId, { change: change && { ...change, commit: event.commit } });
       return touched;
     }
     case 'leaf.reused': {

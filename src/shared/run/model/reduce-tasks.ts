@@ -5,7 +5,7 @@ import { afterEntry, afterMessage, withOutcome } from './candidates.ts';
 import type { RunEvent } from './events.ts';
 import { expandGroup } from './graph.ts';
 import type { MutableRun } from './mutable-run.ts';
-import { changeTask, clearWait, reopen, setLeaf, setStage } from './mutable-run.ts';
+import { changeTask, clearWait, reopen, setLeaf, setStage, untested } from './mutable-run.ts';
 import { restored, unansweredMessages } from './past-results.ts';
 import type { Run } from './state.ts';
 
@@ -18,22 +18,30 @@ export function isOfTasks(event: RunEvent): event is TaskEvent {
 export function applyToTasks(run: MutableRun, event: TaskEvent): Partial<Run> {
   const { at } = event;
   const touched = { updatedAt: at };
+  if ('taskId' in event && isOvertaken(run, event)) {
+    clearWait(run, run.tasks.get(event.taskId));
+    changeTask(run, event.taskId, () => ({ inputs: undefined }));
+    reopen(run, event.taskId);
+    return touched;
+  }
   switch (event.type) {
     case 'tasks.added':
       for (const spec of event.tasks) {
         const { id } = spec;
         run.tasks.set(id, { ...(run.tasks.get(id) ?? { id, stage: 'pending', leafIds: [], messages: [] }), spec });
       }
-      return touched;
+      return { ...touched, planned: run.planned ?? event.tasks };
     case 'tasks.reopened':
       for (const id of event.taskIds) reopen(run, id);
       return { ...touched, stoppedAgents: new Map() };
     case 'task.started':
       setStage(run, event.taskId, { stage: 'started' }, { startedAt: at, endedAt: undefined, inputs: event.inputs });
       return { ...touched, ...untested(run) };
-    case 'task.stopping':
-      setStage(run, event.taskId, { stage: 'started', isStopping: true });
+    case 'task.stopping': {
+      const task = run.tasks.get(event.taskId);
+      if (task?.stage === 'started') run.tasks.set(task.id, { ...task, isStopping: true });
       return touched;
+    }
     case 'task.revised':
       if (run.tasks.get(event.taskId)?.stage !== 'started') reopen(run, event.taskId);
       changeTask(run, event.taskId, (task) => ({ ...afterMessage(task, event.message), withdrawn: undefined }));
@@ -51,9 +59,13 @@ export function applyToTasks(run: MutableRun, event: TaskEvent): Partial<Run> {
       setStage(run, event.taskId, { stage: 'waiting', waitingFor: event.waitingFor }, { endedAt: at });
       if (event.waitingFor.kind === 'choice') changeTask(run, event.taskId, () => ({ choice: undefined }));
       return touched;
-    case 'task.finished':
-      setStage(run, event.taskId, { stage: 'done', result: event.result }, { endedAt: at });
+    case 'task.finished': {
+      const task = run.tasks.get(event.taskId);
+      const approved =
+        task?.stage === 'waiting' && task.waitingFor.kind === 'approval' ? task.waitingFor.about : task?.approved;
+      setStage(run, event.taskId, { stage: 'done', result: event.result }, { endedAt: at, approved });
       return touched;
+    }
     case 'task.ended': {
       const task = run.tasks.get(event.taskId);
       if (!run.stopping) clearWait(run, task);
@@ -90,6 +102,11 @@ export function applyToTasks(run: MutableRun, event: TaskEvent): Partial<Run> {
   }
 }
 
-function untested({ whole }: Run): Partial<Run> {
-  return { whole: whole && { ...whole, isCurrent: false } };
+/** It ends a task that an edit has overtaken, so it counts for nothing. A stop by a person does, unless the task is gone. */
+function isOvertaken({ tasks, stopping }: Run, event: TaskEvent & { taskId: string }): boolean {
+  const task = tasks.get(event.taskId);
+  const isEnd = event.type === 'task.finished' || event.type === 'task.waiting' || event.type === 'task.ended';
+  if (!isEnd || task?.stage !== 'started') return false;
+  const isStop = event.type === 'task.ended' && (task.isStopping || stopping !== undefined);
+  return task.isRemoved === true || (task.outdated !== undefined && !isStop);
 }

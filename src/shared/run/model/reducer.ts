@@ -1,11 +1,13 @@
 import type { FenceSettings } from '../../agents/agent.ts';
 import type { RunSettings } from '../../plan/plan.ts';
 import { NO_SPEND } from '../../spend.ts';
-import type { RunEvent, RunInfo } from './events.ts';
+import type { RunEvent } from './events.ts';
 import type { MutableRun } from './mutable-run.ts';
 import { changeTask, clearWait, reopen, setLeaf } from './mutable-run.ts';
+import { applyToGraph, isOfGraph } from './reduce-edits.ts';
 import { applyToLeaves, isOfLeaves } from './reduce-leaves.ts';
 import { applyToTasks, isOfTasks } from './reduce-tasks.ts';
+import type { RunInfo } from './spec.ts';
 import type { Run } from './state.ts';
 
 /**
@@ -54,12 +56,16 @@ function emptyRun(info: RunInfo, at: number): Run {
     warnings: [],
     applies: [],
     verdicts: [],
+    edits: [],
+    answeredProposals: new Set(),
+    carried: new Map(),
   };
 }
 
 /** Updates the draft's tasks and leaves, and returns the changes to the run's own fields. */
 function apply(run: MutableRun, event: RunEvent): Partial<Run> {
   if (isOfTasks(event)) return applyToTasks(run, event);
+  if (isOfGraph(event)) return applyToGraph(run, event);
   if (isOfLeaves(event)) return applyToLeaves(run, event);
   const { at } = event;
   const touched = { updatedAt: at };

@@ -6,7 +6,7 @@ import type { Change, LeafInfo, TaskResult, Wait } from './events.ts';
 import { itemsIn, membersOf } from './graph.ts';
 import { isStale } from './stale.ts';
 import type { Attempt, Leaf, Run, TaskState } from './state.ts';
-import { agentNameOf, isGroup } from './task.ts';
+import { agentNameOf, hasClone, isGroup } from './task.ts';
 
 export type TaskStatus = Exclude<TaskState['stage'], 'started' | 'omitted'> | 'running';
 
@@ -22,7 +22,9 @@ export function isCheck({ purpose }: LeafInfo): boolean {
 /** The leaves of all the task's revisions: of candidates only the winner's, and none that checks. */
 export function allWorkOf(run: Run, task: TaskState): Leaf[] {
   const candidate = shownCandidate(task);
-  return leavesOf(run, task).filter((leaf) => leaf.candidate === candidate && !isCheck(leaf));
+  return leavesOf(run, task).filter(
+    (leaf) => leaf.candidate === candidate && !isCheck(leaf) && (!leaf.start || hasClone(task)),
+  );
 }
 
 /** Those that make its result, which leaves out the revisions that a person has gone back on. */

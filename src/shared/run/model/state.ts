@@ -1,6 +1,7 @@
 import type { Json } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { Budget, Payer, Spend } from '../../spend.ts';
+import type { Carried, EditEffects, HeldEdit } from './edits.ts';
 import type {
   CandidateChoice,
   CandidateOutcome,
@@ -9,17 +10,15 @@ import type {
   Lack,
   Landed,
   LeafInfo,
-  ProposedCommand,
   ReviewVerdict,
-  RunInfo,
   RunOutcome,
   TaskMessage,
   TaskResult,
-  TaskSpec,
   Verdict,
   Wait,
   WaitingFor,
 } from './events.ts';
+import type { ProposedCommand, RunInfo, TaskSpec } from './spec.ts';
 
 export type RunStatus = RunOutcome | 'running';
 
@@ -74,7 +73,12 @@ export interface Candidate {
 export type TaskStage =
   | { stage: 'pending' }
   /** At work, or queued at the gate. `taskStatus` tells the two apart. */
-  | { stage: 'started'; isStopping?: true }
+  | {
+      stage: 'started';
+      isStopping?: true;
+      /** An edit has overtaken it. It is pending again once it has ended, which `now` hastens. */
+      outdated?: 'now' | 'later';
+    }
   | { stage: 'waiting'; waitingFor: WaitingFor }
   | { stage: 'done'; result: TaskResult }
   /** `skipped`: a task that it needs failed or was stopped. `withRun`: it was cancelled because the whole run stopped. */
@@ -105,6 +109,12 @@ export interface TaskRecord {
   results?: PastResult[];
   /** The messages of a revision that a person stopped. */
   withdrawn?: TaskMessage[];
+  /** A person has given it up. It is omitted when its turn comes, so that its dependents wait for what came before it. */
+  isSkipped?: boolean;
+  /** An edit has taken it out. It stays in the run, omitted, since what it cost is part of that. */
+  isRemoved?: boolean;
+  /** What a person has said yes to, for an approval. */
+  approved?: string;
 }
 
 /** A task as it stood when it finished. */
@@ -152,6 +162,14 @@ export interface Run {
   whole?: Verdict & { runs: number; failures: number; isCurrent: boolean };
   /** Present if a person has to approve the run as a whole. `approved` is absent until they have answered. */
   proposal?: { commands: readonly ProposedCommand[]; approved?: boolean };
+  /** The edits of its graph, oldest first. Their count is its version. */
+  edits: readonly { id: string; effects: EditEffects }[];
+  /** The tasks as the plan's file last gave them. */
+  planned?: readonly TaskSpec[];
+  held?: HeldEdit & { at: number };
+  /** The keys of the proposals that a person has accepted or declined. */
+  answeredProposals: ReadonlySet<string>;
+  carried: ReadonlyMap<string, Carried>;
   isDismissed?: true;
   problem?: Problem;
   /** What a script returned. */

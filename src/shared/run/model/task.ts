@@ -6,9 +6,9 @@ import type { TaskRecord, TaskStage, TaskState } from './state.ts';
 
 /** The task in another stage, with nothing left of the one before. */
 export function inStage(task: TaskState, stage: TaskStage, changes?: Partial<TaskRecord>): TaskState {
-  const { id, spec, leafIds, startedAt, endedAt, list, item } = task;
+  const { id, spec, leafIds, startedAt, endedAt, list, item, isSkipped, isRemoved, approved } = task;
   const { messages, inputs, candidates, choice, results, withdrawn } = task;
-  const steering = { messages, inputs, candidates, choice, results, withdrawn };
+  const steering = { messages, inputs, candidates, choice, results, withdrawn, isSkipped, isRemoved, approved };
   return { id, spec, leafIds, startedAt, endedAt, list, item, ...steering, ...changes, ...stage };
 }
 
@@ -79,4 +79,14 @@ export function cutsOff(task: TaskState): boolean {
 /** Its prompt as written, and then a person's messages. */
 export function askedOfAgent({ spec, messages }: TaskRecord): string[] {
   return spec.kind === 'agent' ? [spec.prompt, ...messages.map(({ text }) => text)] : [];
+}
+
+/** Names a task's work in this run and in another of the same plan or script, wherever it stands in a list. */
+export function carryKey({ id, spec, item }: TaskRecord): string {
+  return spec.call ? `${spec.call.hash}#${spec.call.occurrence}` : (item?.key ?? id);
+}
+
+/** It works in a clone. An edit may have changed that since its earlier leaves. */
+export function hasClone(task: TaskRecord): boolean {
+  return task.spec.isolation === 'worktree' && !isApproval(task) && !isGroup(task);
 }

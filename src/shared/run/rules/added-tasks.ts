@@ -7,9 +7,9 @@ import type { AgentTask, Command } from '../../plan/plan.ts';
 import { DEFAULT_AGENT } from '../../plan/plan.ts';
 import { expandCommand } from '../../plan/template.ts';
 import { abbreviate } from '../../text.ts';
-import type { TaskSpec } from '../model/events.ts';
 import { findTask, graphOf, itemLabel } from '../model/graph.ts';
 import { textOf } from '../model/select.ts';
+import type { TaskSpec } from '../model/spec.ts';
 import type { Run, TaskState } from '../model/state.ts';
 import { agentNameOf, askedOfAgent } from '../model/task.ts';
 import { scopeOf } from './inputs.ts';
@@ -31,7 +31,7 @@ function freeId(run: Run, name: string, isSame: (task: TaskState) => boolean): s
 }
 
 /** The agent of the last of these tasks that may write. */
-function authorOf({ info }: Run, tasks: readonly TaskState[]): string {
+export function authorOf({ info }: Run, tasks: readonly TaskState[]): string {
   const writers = info.agents.filter((agent) => !isReadOnly(agent)).map(({ name }) => name);
   return tasks.map(agentNameOf).findLast((name = '') => writers.includes(name)) ?? DEFAULT_AGENT;
 }
@@ -85,13 +85,22 @@ export function checksOf(
 
 export function resolvingTask(run: Run, taskIds: string[]): TaskSpec {
   const tasks = taskIds.map((id) => findTask(run, id));
-  const id = freeId(run, 'resolve', ({ spec }) => !!spec.literal && spec.depends_on.join() === taskIds.join());
+  const id = freeId(
+    run,
+    'resolve',
+    ({ spec, isRemoved }) => spec.added === 'fanfold' && !isRemoved && spec.depends_on.join() === taskIds.join(),
+  );
   const prompt = [
     'These tasks were done side by side, and their changes have been merged into your files.',
     describeTasks(run, tasks),
   ];
   // If it fails, the run has lost nothing.
-  return { ...addedTask(id, authorOf(run, tasks), prompt, taskIds), ...checksOf(run, tasks), required: false };
+  return {
+    ...addedTask(id, authorOf(run, tasks), prompt, taskIds),
+    ...checksOf(run, tasks),
+    required: false,
+    added: 'fanfold',
+  };
 }
 
 /** `feedback` says how the merge of `tasks` failed the plan's `verify`. */

@@ -71,3 +71,10 @@ export function answeredFact({ taskId, approved }: ApprovalAnswer): RunFact {
     ? { type: 'task.finished', taskId, result: {} }
     : { type: 'task.ended', taskId, status: 'failed', problem: REJECTED };
 }
+
+/** One edit waits at a time, so that the one which a person has read is the one that they answer. */
+export function heldRefusal({ held, info }: Run): Problem | undefined {
+  return (
+    held && refused(`An edit of run ${info.id} waits for a person already.`, { kind: 'approve_run', runId: info.id })
+  );
+}

@@ -6,6 +6,7 @@ import type { Problem } from '../../problem.ts';
 import { FanfoldError, fromProblem, refused } from '../../problem.ts';
 import type { Budget } from '../../spend.ts';
 import { mergeBudget } from '../../spend.ts';
+import type { EditCommand, HeldEdit, SkipCommand } from '../model/edits.ts';
 import type { LandingFact, RunFact, TaskMessage } from '../model/events.ts';
 import { findTask, itemsIn, membersOf, tasksOf } from '../model/graph.ts';
 import { idsCutShort } from '../model/select.ts';
@@ -14,18 +15,21 @@ import type { Run } from '../model/state.ts';
 import { failedOrStopped, hasEnded, problemOf } from '../model/task.ts';
 import { resolvingTask } from './added-tasks.ts';
 import type { ApprovalAnswer } from './approvals.ts';
-import { answeredFact, answerRefusal, REJECTED, unapprovedRefusal } from './approvals.ts';
+import { answeredFact, answerRefusal, heldRefusal, REJECTED, unapprovedRefusal } from './approvals.ts';
+import { carriedFact, staleTasksToCarry } from './carry.ts';
 import { chooseRefusal, chosenFacts, isChosen } from './contest.ts';
-import { tasksToReopen } from './resume.ts';
+import { editFacts } from './edits.ts';
+import { stillRunning, tasksToReopen } from './resume.ts';
 import { retryRefusal, tasksToRetry } from './retry.ts';
 import { restoredFact, revisedFact, reviseRefusal, stoppedFact } from './revisions.ts';
+import { skipDecision } from './skip.ts';
 
 export type RunCommand =
   | { type: 'stop'; taskId?: string }
   /** As Ctrl-C: ends the agents, and leaves all else as it is. */
   | { type: 'interrupt' }
   /** `budget`, here and below, replaces the limits that it names. `fresh` starts cut-short work over. */
-  | { type: 'resume'; budget?: Budget; fresh?: boolean }
+  | { type: 'resume'; budget?: Budget; fresh?: boolean; carry?: boolean }
   | { type: 'retry'; taskId: string; budget?: Budget; fresh?: boolean }
   | { type: 'revise'; taskId: string; message: TaskMessage; budget?: Budget }
   | ({ type: 'approve' } & ApprovalAnswer)
@@ -34,6 +38,11 @@ export type RunCommand =
   /** Adds a task that resolves the conflicts between these. */
   | { type: 'resolve'; taskIds: string[]; budget?: Budget }
   | { type: 'raise'; budget: Budget }
+  | EditCommand
+  | SkipCommand
+  /** Puts a chat's edit before a person, who answers with `approve`. */
+  | { type: 'hold'; held: HeldEdit }
+  | { type: 'decline'; proposals: string[] }
   | { type: 'dismiss' }
   /** Tells of an apply or an undo that has been written to the repository, or of a `verify` that has run. */
   | { type: 'record'; facts: LandingFact[] }
@@ -57,7 +66,7 @@ export function decide(run: Run, command: RunCommand): Decision {
       return { facts: isLive(run) ? [{ type: 'run.stopping', outcome: 'interrupted' }] : [] };
     case 'resume':
       refuseIf(isLive(run) ? stillRunning(run.info.id) : unapprovedRefusal(run));
-      return goOn(run, [], tasksToReopen(run), command);
+      return goOn(run, command.carry ? [carriedFact(run, staleTasksToCarry(run))] : [], tasksToReopen(run), command);
     case 'retry':
       refuseIf(retryRefusal(run, findTask(run, command.taskId)));
       return goOn(run, [], tasksToRetry(run, [command.taskId]), command);
@@ -73,6 +82,21 @@ export function decide(run: Run, command: RunCommand): Decision {
       return resolve(run, command);
     case 'raise':
       return { facts: raise(run, command.budget) };
+    case 'edit': {
+      const facts = editFacts(run, command);
+      return facts.length > 0 ? goOn(run, facts, [], command) : { facts };
+    }
+    case 'skip': {
+      const { fact, reopened } = skipDecision(run, command);
+      return goOn(run, [fact], reopened, command);
+    }
+    case 'hold':
+      refuseIf(heldRefusal(run));
+      // What could not be carried out is refused now, and not once a person has read it.
+      decide(run, command.held.command);
+      return { facts: [{ type: 'graph.held', held: command.held }] };
+    case 'decline':
+      return { facts: [{ type: 'graph.declined', proposals: command.proposals }] };
     case 'dismiss':
       refuseIf(isLive(run) ? stillRunning(run.info.id) : undefined);
       return { facts: run.isDismissed ? [] : [{ type: 'run.dismissed' }] };
@@ -94,10 +118,6 @@ export function hasTakenEffect(run: Run, command: RunCommand): boolean {
   const task = findTask(run, command.taskId);
   // A group that is stale does not end until a resume.
   return hasEnded(task) || (isStale(run, task) && membersOf(run, task).every(hasEnded));
-}
-
-export function stillRunning(runId: string): Problem {
-  return refused(`Run ${runId} is still running.`, { kind: 'wait_or_stop', runId });
 }
 
 function isLive(run: Run): boolean {
@@ -163,6 +183,7 @@ function revise(run: Run, { taskId, message, budget }: Command<'revise'>): Decis
 }
 
 function approve(run: Run, answer: ApprovalAnswer): Decision {
+  if (answer.taskId === undefined && run.held) return release(run, run.held, answer);
   refuseIf(answerRefusal(run, answer));
   const facts = [answeredFact(answer)];
   const isOfWholeRun = answer.taskId === undefined;
@@ -171,6 +192,16 @@ function approve(run: Run, answer: ApprovalAnswer): Decision {
   // Saying no must not set an interrupted run's agents going again.
   if (!isOfWholeRun) return { facts };
   return { facts: [...facts, ...cancelUnstarted(run), { type: 'run.ended', outcome: 'failed', problem: REJECTED }] };
+}
+
+function release(
+  run: Run,
+  { command, at }: HeldEdit & { at: number },
+  { approved, askedAt = at }: ApprovalAnswer,
+): Decision {
+  if (askedAt !== at) refuseIf(refused('Another edit waits now.', 'Read that one.'));
+  const { facts, resume } = approved ? decide({ ...run, held: undefined }, command) : { facts: [] };
+  return { facts: [{ type: 'graph.released' }, ...facts], resume };
 }
 
 function choose(run: Run, { taskId, candidate }: Command<'choose'>): Decision {

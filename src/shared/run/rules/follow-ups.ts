@@ -9,16 +9,16 @@ import { fromProblem, refused } from '../../problem.ts';
 import type { Spend } from '../../spend.ts';
 import { NO_SPEND, sumSpend } from '../../spend.ts';
 import { abbreviate, blockQuote, listNames } from '../../text.ts';
-import type { TaskSpec } from '../model/events.ts';
 import { findTask, graphOf, inDependencyOrder, tasksOf } from '../model/graph.ts';
 import { attemptsOf, textOf, workAttemptsOf } from '../model/select.ts';
+import type { TaskSpec } from '../model/spec.ts';
 import { isStale } from '../model/stale.ts';
 import type { Run, TaskState } from '../model/state.ts';
 import { agentNameOf, hasEnded, isGroup } from '../model/task.ts';
 import { checksOf } from './added-tasks.ts';
-import { stillRunning } from './commands.ts';
 import { askedAsSent } from './inputs.ts';
 import { sessionSpend } from './past-attempts.ts';
+import { stillRunning } from './resume.ts';
 import { codeOf } from './selected-tasks.ts';
 
 const MOST_TOLD = 20_000;
@@ -54,7 +54,7 @@ export function taskToFollow(run: Run, taskId?: string): TaskState {
   const tasks = tasksToFollow(run);
   const named = taskId === undefined ? undefined : findTask(run, taskId);
   if (refusal) throw fromProblem(refusal);
-  const asked = tasks.filter(({ spec }) => spec.required || !spec.literal);
+  const asked = tasks.filter(({ spec }) => !spec.mends && spec.added !== 'fanfold');
   const task = named ?? asked.findLast((each) => codeOf(run, each)) ?? tasks.at(-1);
   if (task && tasks.includes(task)) return task;
   const next = `These can: ${listNames(tasks.map(({ id }) => id))}.`;

@@ -31,6 +31,9 @@ export function nextFacts(run: Run, task: TaskState): RunFact[] {
   if (group && (!group.list?.isCurrent || isStale(run, group))) return [];
   if (task.list?.isCurrent) return isStale(run, task) ? [] : groupEnding(run, task);
 
+  // A new list would replace items that an edit has overtaken, while they are still at work.
+  if (isGroup(task) && [...run.tasks.values()].some(({ item, stage }) => item?.group === taskId && stage === 'started'))
+    return [];
   const hash = inputsHash(run, task);
   const fact = firstFact(run, task, hash);
   const losesItems = itemIdsOf(task).length > 0 && fact.type !== 'task.expanded';
@@ -46,6 +49,7 @@ function whySkipped(cause: TaskState): Problem {
 function firstFact(run: Run, task: TaskState, inputs: string): RunFact {
   const taskId = task.id;
   const { for_each: list, when } = task.spec;
+  if (task.isSkipped) return { type: 'task.omitted', taskId, reason: 'It was given up.', inputs };
   try {
     // A `when` that no item can change is tested before the list, which may not exist when it is false.
     const isPerItem = isGroup(task) && templatesIn(when ?? '').some(({ name }) => name === 'item');

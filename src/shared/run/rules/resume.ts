@@ -1,5 +1,6 @@
 import { descendantsOf } from '../../graph/relations.ts';
 import type { Problem } from '../../problem.ts';
+import { refused } from '../../problem.ts';
 import { graphOf, inputsOf } from '../model/graph.ts';
 import { attemptsOf, leavesOf } from '../model/select.ts';
 import { isStale } from '../model/stale.ts';
@@ -75,4 +76,8 @@ export function tasksToReopen(run: Run): string[] {
   const later = descendantsOf(graphOf(run), unfinished);
   const undecided = tasks.filter((task) => passesThrough(task) && later.has(task.id) && !builtOn.has(task.id));
   return [...new Set([...unfinished, ...undecided.map(({ id }) => id)])];
+}
+
+export function stillRunning(runId: string): Problem {
+  return refused(`Run ${runId} is still running.`, { kind: 'wait_or_stop', runId });
 }

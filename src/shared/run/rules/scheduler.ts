@@ -124,6 +124,11 @@ function isSteering(fact: RunFact): boolean {
   );
 }
 
+/** The index is made anew after these. */
+export function changesGraph({ type }: RunFact): boolean {
+  return type === 'tasks.added' || type === 'graph.edited' || type === 'graph.skipped';
+}
+
 function idsChangedBy(run: Run, fact: RunFact): string[] {
   if (fact.type === 'tasks.reopened') return fact.taskIds;
   if (isSteering(fact)) return [...run.tasks.keys()];
@@ -133,6 +138,7 @@ function idsChangedBy(run: Run, fact: RunFact): string[] {
 /** Whether the merged result may come out differently after this. A mend that is at work takes its messages itself. */
 export function changesWhole(run: Run, fact: RunFact): boolean {
   const task = 'taskId' in fact ? run.tasks.get(fact.taskId ?? '') : undefined;
+  if (changesGraph(fact) && fact.type !== 'tasks.added') return true;
   if (task?.spec.mends && task.stage === 'started') return false;
   return isSteering(fact) || fact.type === 'tasks.reopened' || (fact.type === 'task.started' && !task?.spec.mends);
 }

@@ -26,7 +26,16 @@ export function needsOf(run: Run): Need[] {
       },
     ];
   }
-  return [...run.tasks.values()].flatMap((task): Need | [] => {
+  const ofEdit: Need[] = run.held
+    ? [
+        {
+          kind: 'approval',
+          question: abbreviate(`May a chat change this run? ${run.held.reasons.join(' ')}`, 600),
+          command: `fanfold approve ${runId}`,
+        },
+      ]
+    : [];
+  const ofTasks = [...run.tasks.values()].flatMap((task): Need | [] => {
     const [{ id }, question, stale] = [task, questionOf(task), isStale(run, task)];
     if (waitsFor(task, 'choice') && !stale) {
       const command = formatCommand(['fanfold', 'choose', runId, id, 'NUMBER']);
@@ -39,6 +48,7 @@ export function needsOf(run: Run): Need[] {
     ]);
     return { kind: isApproval(task) ? 'approval' : 'question', task: id, question: abbreviate(question, 600), command };
   });
+  return [...ofEdit, ...ofTasks];
 }
 
 /** The tasks whose agents wait for an answer. A stale one takes none until it has run again. */

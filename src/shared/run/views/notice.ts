@@ -20,6 +20,8 @@ export function noticeOf(run: Run, event?: RunEvent): Notice {
   const { name, status, done, tasks, unapplied, trouble } = summarize(run);
   if (event?.type === 'run.proposed' || awaitsApproval(run))
     return { event: 'approval', title: `${name} needs your approval`, body: 'An agent has proposed this run.' };
+  if (event?.type === 'graph.held')
+    return { event: 'approval', title: `${name} needs your approval`, body: 'A chat wants to change this run.' };
   if (event?.type === 'task.waiting') {
     const { taskId, waitingFor } = event;
     const kind = waitingFor.kind === 'answer' ? 'question' : waitingFor.kind;

@@ -4,7 +4,8 @@ import { formatUsd, withCommas } from '../../format.ts';
 import type { Json } from '../../json.ts';
 import { describeProblem, type Problem } from '../../problem.ts';
 import type { Budget, Spend } from '../../spend.ts';
-import type { CandidateChoice, ProposedCommand, Wait } from '../model/events.ts';
+import type { HeldEdit } from '../model/edits.ts';
+import type { CandidateChoice, Wait } from '../model/events.ts';
 import {
   agentOf,
   changedNothing,
@@ -22,6 +23,7 @@ import {
   workersOf,
   workOf,
 } from '../model/select.ts';
+import type { ProposedCommand } from '../model/spec.ts';
 import { isStale, needsResume } from '../model/stale.ts';
 import type { Run, RunStatus, TaskState } from '../model/state.ts';
 import {
@@ -34,9 +36,12 @@ import {
   questionOf,
   waitsFor,
 } from '../model/task.ts';
+import { isCarried } from '../rules/carry.ts';
 import { type Evidence, evidenceOf, taskActivity, wholeEvidence } from '../rules/checks.ts';
 import { type CandidateReport, candidatesOf } from '../rules/contest.ts';
 import { overshootOf } from '../rules/limits.ts';
+import type { Proposal } from '../rules/proposals.ts';
+import { proposalsOf } from '../rules/proposals.ts';
 import { revisionsOf, standingRevision } from '../rules/revisions.ts';
 
 export interface Receipt<Value = Json> {
@@ -69,6 +74,10 @@ export interface TaskReport extends Evidence {
   worked_by?: { agent: string; spend: Spend }[];
   /** A task before it was revised. `resume` runs it again. */
   stale?: true;
+  /** Its work was done on earlier inputs, and has been merged onto the present ones. */
+  carried?: true;
+  /** An edit has taken it out of the run. */
+  removed?: true;
   /** Why it was skipped, if its `when` was false. */
   skip_reason?: string;
   /** For a task with `for_each`: the ids of its items, which have the receipts. */
@@ -106,6 +115,12 @@ export interface RunReport {
   approval?: { commands: readonly ProposedCommand[]; approved: boolean | null };
   /** The plan's `verify`, on the merged result. */
   verify?: Evidence['verify'];
+  /** How many times its graph has been edited. */
+  edits?: number;
+  /** A chat's edit that waits for a person. */
+  held_edit?: Pick<HeldEdit, 'reasons' | 'commands'>;
+  /** Tasks that agents have proposed, and no person has answered. */
+  proposals?: Proposal[];
   tasks: TaskReport[];
 }
 
@@ -185,6 +200,9 @@ export function reportOf(run: Run, runDir: string): RunReport {
     ...(run.info.source.kind === 'script' && { result: run.result ?? null }),
     ...(run.proposal && { approval: { approved: null, ...run.proposal } }),
     ...(run.info.settings.verify && { verify: wholeEvidence(run) }),
+    ...(run.edits.length > 0 && { edits: run.edits.length }),
+    ...(run.held && { held_edit: { reasons: run.held.reasons, commands: run.held.commands } }),
+    ...(proposalsOf(run).length > 0 && { proposals: proposalsOf(run) }),
     tasks: [...run.tasks.values()].map((task) => taskReportOf(run, task)),
   };
 }
@@ -207,6 +225,8 @@ export function taskReportOf(run: Run, task: TaskState): TaskReport {
     ...(changedNothing(run, task) && { no_changes: true }),
     ...(workers.length > 0 && { worked_by: workers }),
     ...(isStale(run, task) && { stale: true }),
+    ...(isCarried(run, task) && { carried: true }),
+    ...(task.isRemoved && { removed: true }),
     ...(task.stage === 'omitted' && { skip_reason: task.reason }),
     ...(isGroup(task) && { items: itemIdsOf(task) }),
     ...(task.item && { group: task.item.group, item: task.item.value }),

@@ -13,8 +13,8 @@ import {
 import type { ReactNode } from 'react';
 import type { TaskStatus } from '../../shared/run/model/select.ts';
 import type { RunStatus } from '../../shared/run/model/state.ts';
-import { classes } from '../ui/classes.ts';
-import { TONE_TEXT, type Tone } from '../ui/tone.ts';
+import { classes } from './classes.ts';
+import { TONE_TEXT, type Tone } from './tone.ts';
 
 type Shown = TaskStatus | RunStatus | 'reused' | 'stale' | 'outdated';
 
