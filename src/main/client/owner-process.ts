@@ -17,7 +17,10 @@ export interface AttachedOwner {
   exited: Promise<Problem | undefined>;
 }
 
-let spare: ChildProcess | undefined;
+/** A prompt that takes longer to write than this waits a moment more for its owner. */
+const SPARE_RELAY_MS = 10 * 60_000;
+
+const spares = new Map<'owner' | 'relay', ChildProcess>();
 
 function spawnOwner(role: 'owner' | 'relay'): ChildProcess {
   // Compiling is a good part of an owner's start, so it shares this process's cache.
@@ -25,12 +28,18 @@ function spawnOwner(role: 'owner' | 'relay'): ChildProcess {
   return spawnDetached('owner', [role, ...(cache ? [dirname(cache)] : [])]);
 }
 
-/** Starts the next attached owner ahead of its request, so that it loads while this process does. */
-export function prepareOwner(): void {
-  spare = spawnOwner('owner').on('error', () => undefined);
+/** Starts the next owner ahead of its request, so that it loads while this process does, or while a person types. */
+export function prepareOwner(role: 'owner' | 'relay' = 'owner'): void {
+  if (spares.get(role)?.connected) return;
+  const spare = spawnOwner(role).on('error', () => undefined);
+  spares.set(role, spare);
   spare.unref();
   spare.channel?.unref();
-  process.once('exit', () => spare?.kill());
+  // An owner would exit by itself, but only once it has loaded. A relay has to, so that it takes its owner along.
+  const giveUp = (): void =>
+    void (spares.get(role) === spare && spare.connected && (role === 'owner' ? spare.kill() : spare.disconnect()));
+  if (role === 'owner') process.once('exit', giveUp);
+  else setTimeout(giveUp, SPARE_RELAY_MS).unref();
 }
 
 /** Resolves with its first answer. Unless it stays attached, the process that was started has exited or been let go by then. */
@@ -38,9 +47,9 @@ export async function askOwner(
   message: ToOwner & { type: 'own' },
   role: 'owner' | 'relay' = message.isAttached ? 'owner' : 'relay',
 ): Promise<{ answer: OwnerAnswer; owner?: AttachedOwner }> {
-  const prepared = role === 'owner' && spare?.connected ? spare : undefined;
-  if (prepared) spare = undefined;
-  const child = prepared ?? spawnOwner(role);
+  const spare = spares.get(role);
+  spares.delete(role);
+  const child = spare?.connected ? spare : spawnOwner(role);
   child.ref();
   child.channel?.ref();
 

@@ -42,6 +42,7 @@ export const TaskView = z.object({
 });
 
 const Need = z.object({
+  kind: z.enum(['question', 'approval', 'choice']),
   task: z.string().optional().describe('Absent if the whole run waits.'),
   question: z.string(),
   command: z.string().describe('For the person, not for you. They can also answer in the Fanfold window.'),

@@ -1,4 +1,4 @@
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { create } from 'zustand';
 import { formatBudget, formatTokens } from '../../shared/format.ts';
 import { formatCommand } from '../../shared/plan/command-line.ts';
@@ -44,6 +44,7 @@ export function Composer({ onClose }: { onClose: () => void }): ReactNode {
   const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState<Problem>();
   const isSending = useRef(false);
+  useEffect(() => void request('prompt.prepare', {}).catch(() => undefined), []);
   const { budget, tokensError } = readLimits(tokens, '');
   const limit = promptBudget(mergeBudget(defaults.budget ?? {}, budget), bestOf);
   const usual = formatCommand(defaults.verify ?? '');

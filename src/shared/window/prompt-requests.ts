@@ -25,6 +25,8 @@ const asked = z.strictObject({
 
 export const promptRequests = {
   'prompt.choices': nothing,
+  /** A prompt is being typed, so a run will be started soon. */
+  'prompt.prepare': nothing,
   'prompt.files': z.strictObject({ typed: z.string().max(4096) }),
   'prompt.commands': asked,
   'prompt.start': asked.extend({ images }),
@@ -56,6 +58,7 @@ export interface Home {
 
 export interface PromptReplies {
   'prompt.choices': PromptChoices;
+  'prompt.prepare': undefined;
   'prompt.files': string[];
   'prompt.commands': PlannedCommand[];
   'prompt.start': { runId: string };

@@ -1,5 +1,6 @@
 import { describeAgent } from '../../../shared/agents/describe.ts';
 import { takesImages } from '../../../shared/agents/images.ts';
+import { prepareOwner } from '../../client/owner-process.ts';
 import { loadAgents } from '../../project/agents/config.ts';
 import { promptCommands } from '../../project/consent/plan-commands.ts';
 import { findFiles } from '../../project/prompts/find-files.ts';
@@ -21,6 +22,8 @@ export const promptHandlers: Handlers<'prompt'> = {
     }));
     return { agents: described, defaults, guessed };
   },
+
+  'prompt.prepare': async () => prepareOwner('relay'),
 
   'prompt.files': ({ typed }, { project }) => findFiles(project.folder, typed),
 

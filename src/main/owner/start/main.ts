@@ -1,7 +1,7 @@
 // The entry of an owner's process and of its relay. `client/owner-process.ts` starts both.
 
 import { enableCompileCache } from 'node:module';
-import { askOwner } from '../../client/owner-process.ts';
+import { askOwner, prepareOwner } from '../../client/owner-process.ts';
 import type { OwnerAnswer, ToOwner } from '../../client/requests.ts';
 import { prepareSupervisor } from '../../process/supervisor.ts';
 
@@ -16,6 +16,7 @@ function answer(message: OwnerAnswer): Promise<void> {
 }
 
 if (role === 'owner') prepareSupervisor();
+else prepareOwner();
 // Loaded late, so that the supervisor starts meanwhile, and the relay without the engine.
 const serve = role === 'owner' ? (await import('./serve.ts')).serve : undefined;
 const message = await asked;

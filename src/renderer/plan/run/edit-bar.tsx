@@ -67,7 +67,7 @@ export function EditBar({ run, plan }: { run: Run; plan: OpenPlan }): ReactNode 
   }
 
   return (
-    <section aria-label="Pending edits" className="flex shrink-0 flex-col gap-2 border-t bg-panel px-3.5 py-2">
+    <section aria-label="Pending edits" className="flex shrink-0 flex-col gap-2 border-b bg-panel px-3.5 py-2">
       {overtaken.length > 0 && (
         <Notice
           tone="warn"

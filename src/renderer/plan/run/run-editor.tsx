@@ -37,13 +37,13 @@ export function RunEditor({ run, header }: { run: Run; header: ReactNode }): Rea
       </Sidebar>
       <div className="flex h-full min-w-0 grow basis-0 flex-col">
         {header}
+        <EditBar run={run} plan={plan} />
         <div className="flex min-h-0 grow basis-0">
           <div className="flex min-w-0 grow basis-0 flex-col">
             <PlanCanvas plan={plan} />
           </div>
           <Inspector plan={plan} otherwise={<Hint />} />
         </div>
-        <EditBar run={run} plan={plan} />
       </div>
     </ReactFlowProvider>
   );

@@ -70,7 +70,7 @@ function showRun(run: Run, before: Pending, source: Source | undefined, dropped:
   const isEdited = (id: string): boolean =>
     !dropped.includes(id) && !isSame(typed[id], before.base[id]) && !isSame(typed[id], base[id]);
   const ids = [...new Set([...Object.keys(base), ...Object.keys(typed)])];
-  const tasks = ids.flatMap((id) => (isEdited(id) ? typed[id] : base[id]) ?? []);
+  const tasks = ids.map((id) => (isEdited(id) ? typed[id] : base[id])).filter((task) => task !== undefined);
   const clashes = ids.filter(
     (id) => isEdited(id) && (before.clashes.includes(id) || !isSame(before.base[id], base[id])),
   );
