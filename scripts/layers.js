@@ -11,6 +11,7 @@ const FOR_FRONT_ENDS = [
   'main/client',
   'main/project',
   'main/landing',
+  'main/pull',
   'main/compaction',
 ];
 
@@ -39,6 +40,8 @@ const LAYERS = [
   ['main/client', ['main/process', 'main/journal', 'main/storage', 'main/reading']],
   ['main/project'],
   ['main/landing'],
+  ['main/forge', ['main/process', 'main/git']],
+  ['main/pull'],
   ['main/compaction', ['main/process', 'main/journal', 'main/storage']],
   ['main/tasks'],
   ['main/owner'],
@@ -50,10 +53,11 @@ const LAYERS = [
   ['renderer/ui', []],
   ['renderer/state', ['renderer/ui']],
   ['renderer/prompt', ['renderer/ui', 'renderer/state']],
+  ['renderer/pull', ['renderer/ui', 'renderer/state']],
   ['renderer/home', ['renderer/ui', 'renderer/state']],
   ['renderer/plan', ['renderer/ui', 'renderer/state']],
-  ['renderer/run', ['renderer/ui', 'renderer/state']],
-  ['renderer/review', ['renderer/ui', 'renderer/state', 'renderer/prompt']],
+  ['renderer/run', ['renderer/ui', 'renderer/state', 'renderer/pull']],
+  ['renderer/review', ['renderer/ui', 'renderer/state', 'renderer/prompt', 'renderer/pull']],
   ['renderer/agents', ['renderer/ui', 'renderer/state']],
   [
     'renderer/app',

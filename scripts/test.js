@@ -4,6 +4,7 @@
 // Add --no-build to test the last build.
 import { join } from 'node:path';
 import { ensureDependencies } from './dependencies.js';
+import { ensureForgeTools } from './forge-tools.js';
 import { build, setUp } from './prepare.js';
 import { binOf, exitStatusOf, main, root, SetupError } from './shell.js';
 import { ensureTestTools, ensureXvfb, hasDisplay } from './system-packages.js';
@@ -11,6 +12,7 @@ import { ensureTestTools, ensureXvfb, hasDisplay } from './system-packages.js';
 /** @typedef {(runtime: import('./electron-runtime.js').Runtime, args: string[]) => Promise<number>} Suite */
 
 // Tests start the launcher as a user would, on the Node that runs npm.
+/** @type {NodeJS.ProcessEnv} */
 const env = { ...process.env, FANFOLD_TEST_NODE: process.execPath };
 
 /** @type {Record<string, Suite>} */
@@ -40,6 +42,7 @@ await main(async () => {
   if (chosen.length === 0) throw new SetupError(`There is no test suite "${name}". Choose engine or window.`);
 
   const [runtime] = await Promise.all([setUp(), ensureDependencies(join(root, 'test', 'agents'))]);
+  env.FANFOLD_TEST_FORGE_TOOLS = await ensureForgeTools();
   await ensureTestTools();
   if (!process.argv.includes('--no-build')) await build();
   // Side by side, since the window's tests leave a core idle much of the time.

@@ -33,6 +33,7 @@ export type ActionErrorCode =
   | 'refused'
   | 'script'
   | 'git'
+  | 'forge'
   | 'journal'
   | 'internal';
 

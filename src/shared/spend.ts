@@ -59,7 +59,7 @@ export function priced(spend: Spend, price: Price | undefined): Spend {
 }
 
 // Keeps 0.1 + 0.2 from reaching a report as 0.30000000000000004.
-function roundUsd(usd: number): number {
+export function roundUsd(usd: number): number {
   return Math.round(usd * 1e9) / 1e9;
 }
 

@@ -32,6 +32,11 @@ export function script(steps: Step[], task = 'Do the task.'): string {
   return `${task}\nSCRIPT ${JSON.stringify(steps)}\n`;
 }
 
+/** The same for a reviewer's comment, which reaches the prompt as a quotation. */
+export function quotedScript(text: string, run: string, say = 'Done.'): string {
+  return script([{ run }, { say }], text).replace('\nSCRIPT', '\nQUOTED SCRIPT');
+}
+
 const codexConfig = (port: string) => `model = "scripted"
 model_provider = "scripted"
 check_for_update_on_startup = false

@@ -30,3 +30,9 @@ export function days(text: string): number {
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
+
+/** Of an issue or a pull request, with or without its `#`. */
+export function numberOnForge(typed: string): number {
+  if (/^#?[1-9]\d{0,8}$/.test(typed)) return Number(typed.replace('#', ''));
+  throw new InvalidArgumentError('Give its number, such as 12.');
+}

@@ -1,6 +1,7 @@
 // The commands that show, test and apply a run's code.
 
 import { Option } from 'commander';
+import { DEFAULT_ROUNDS } from '../../shared/pull.ts';
 import { count, repeated } from './arguments.ts';
 import type { Grammar } from './grammar.ts';
 import { RUN, withLimits } from './grammar.ts';
@@ -48,6 +49,32 @@ export function addResultCommands({ command, lazy }: Grammar): void {
     .option('--with-uncommitted', 'on the branch, first commit the uncommitted files that the result changes')
     .option('--include <PATH>', 'commit this uncommitted file or folder there too; may be repeated', repeated)
     .action(lazy(async () => (await import('./commands/apply.ts')).apply));
+  const OF_A_PUSH = ['branch', 'base', 'draft', 'yes', 'force', 'check', 'include'];
+  withLimits(command('pr', 'push the selection and open a pull request, or fix what its checks and reviewers found'))
+    .argument('<RUN>', RUN)
+    .option('--branch <NAME>', "the remote branch (default: one from the run's name)")
+    .option('--base <BRANCH>', 'what it goes into (default: the branch that yours follows, or the main one)')
+    .option('--draft', 'open it as a draft')
+    .option('--yes', 'also push your unpushed commits and the uncommitted files that it needs, without asking')
+    .option('--force', 'also if it has failed verify, or leaves out stale tasks')
+    .option('--include <PATH>', 'commit this uncommitted file or folder too; may be repeated', repeated)
+    .addOption(new Option('--check', 'only say what it would push').conflicts('watch'))
+    .addOption(new Option('--show', 'only read its checks and comments').conflicts([...OF_A_PUSH, 'fix', 'watch']))
+    .addOption(
+      new Option('--fix', 'hand failed checks and review comments to the agents, test and push').conflicts([
+        'branch',
+        'base',
+        'draft',
+        'force',
+        'check',
+        'include',
+      ]),
+    )
+    .option('--watch', 'keep fixing until it is green with nothing unanswered')
+    .option('--rounds <N>', `the most rounds of fixes (default: ${DEFAULT_ROUNDS})`, count(1, 100))
+    .option('--detach', 'return, while the fixing goes on')
+    .action(lazy(async () => (await import('./commands/pr.ts')).pr));
+
   command('undo', 'take the latest apply back out of your working tree')
     .argument('[RUN]', `${RUN} (default: whichever was applied last)`)
     .option('--check', 'only say whether it can be undone')

@@ -3,7 +3,7 @@
 import { Option } from 'commander';
 import { MAX_CANDIDATES } from '../../shared/plan/checks.ts';
 import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY } from '../../shared/yaml/limits.ts';
-import { count, keyValue, repeated } from './arguments.ts';
+import { count, keyValue, numberOnForge, repeated } from './arguments.ts';
 import type { Grammar } from './grammar.ts';
 import { DETACH, RUN, withLimits } from './grammar.ts';
 
@@ -11,7 +11,7 @@ const IMAGE = 'show the agent this image; may be repeated';
 
 export function addRunCommands({ command, lazy }: Grammar): void {
   withLimits(command('do', 'run each prompt as a task, side by side, with no plan file'))
-    .argument('<PROMPT...>', 'what you want done, in quotes, or - to read it from stdin')
+    .argument('[PROMPT...]', 'what you want done, in quotes, or - to read it from stdin')
     .option('--agent <NAME>', 'the agent that does it (default: coder)')
     .option('--verify <CMD>', "a command that the whole result must pass (default: the project's)")
     .option('--review', 'have another agent review each patch')
@@ -19,7 +19,13 @@ export function addRunCommands({ command, lazy }: Grammar): void {
     .option('--image <FILE>', IMAGE, repeated)
     .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_CONCURRENCY))
     .addOption(new Option('--plan', 'have the planner split the goal first, and ask before it runs').conflicts('image'))
-    .option('--yes', 'with --plan: run it without asking')
+    .addOption(
+      new Option('--issue <N>', 'resolve this issue, which the pull request then closes')
+        .argParser(numberOnForge)
+        .conflicts(['plan', 'pr']),
+    )
+    .addOption(new Option('--pr <N>', "work on this pull request's branch").argParser(numberOnForge).conflicts('plan'))
+    .option('--yes', 'with --plan, --issue or --pr: run it without asking')
     .option('--detach', DETACH)
     .action(lazy(async () => (await import('./commands/do.ts')).doPrompts));
 

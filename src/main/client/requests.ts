@@ -6,6 +6,8 @@ import type { RunSettings } from '../../shared/plan/plan.ts';
 import type { PromptOptions } from '../../shared/plan/prompts.ts';
 import type { Drafting } from '../../shared/planner/drafting.ts';
 import type { Problem } from '../../shared/problem.ts';
+import type { PullLink, Round } from '../../shared/run/model/pull.ts';
+import type { RunInfo } from '../../shared/run/model/spec.ts';
 import type { RunCommand } from '../../shared/run/rules/commands.ts';
 import type { Budget } from '../../shared/spend.ts';
 
@@ -39,10 +41,18 @@ export interface PlanStart {
   mender?: string;
 }
 
+/** The issue that a run resolves, or the pull request on whose branch it works. */
+export interface Origin {
+  issue?: RunInfo['issue'];
+  name?: string;
+  pull?: { link: PullLink; number: number; url: string; head: string };
+}
+
 export interface PromptsStart extends PromptOptions {
   kind: 'prompts';
   folder: string;
   prompts: string[];
+  origin?: Origin;
   images?: PromptImage[];
 }
 
@@ -56,6 +66,25 @@ export interface FollowUpStart {
   images?: PromptImage[];
   /** Replaces the limits that it names. */
   budget?: Budget;
+}
+
+export interface RoundAsk {
+  /** The task whose session it continues. Absent if no agent has worked on the branch. */
+  from?: { runId: string; taskId: string };
+  role: string;
+  prompt: string;
+  news: string;
+  /** The places of the earlier asks that it waits for. */
+  after: number[];
+}
+
+/** A round of fixes to a pull request, which begins on the commit `start`. */
+export interface RoundStart {
+  kind: 'round';
+  round: Round;
+  start: string;
+  asks: RoundAsk[];
+  budget: Budget;
 }
 
 export interface ScriptStart extends Partial<RunSettings> {
@@ -92,7 +121,8 @@ export interface AgainStart {
   runId: string;
 }
 
-export type Start = PlanStart | ScriptStart | PlannerStart | RedoStart | PromptsStart | FollowUpStart | AgainStart;
+export type Start =
+  PlanStart | ScriptStart | PlannerStart | RedoStart | PromptsStart | FollowUpStart | RoundStart | AgainStart;
 
 /** A command to a run that had no owner when it was sent. */
 export interface Delivery {

@@ -17,7 +17,7 @@ import { hasRun, readRun } from '../reading/read-run.ts';
 import type { Engine } from '../storage/engine.ts';
 import type { Coordinator } from './requests.ts';
 
-type Act = RunCommand['type'] | 'start' | 'apply' | 'verify' | 'undo' | 'gc' | 'accept';
+type Act = RunCommand['type'] | 'start' | 'apply' | 'publish' | 'verify' | 'undo' | 'gc' | 'accept';
 
 /**
  * `person`: nothing that works for any run. `outsider`: no task of a run in this data folder, which leaves a test free
@@ -42,6 +42,7 @@ const RULES: Record<Act, [who: 'person' | 'outsider' | 'command' | 'anyone', doi
   decline: ['person', 'decline a proposal'],
   dismiss: ['outsider', 'dismiss a run'],
   apply: ['outsider', 'apply a result'],
+  publish: ['outsider', 'push, or contact a forge'],
   undo: ['outsider', 'undo an apply'],
   gc: ['outsider', 'remove runs or clones'],
   start: ['command', 'start a run'],

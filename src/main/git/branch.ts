@@ -11,6 +11,13 @@ import { originOfSnapshot } from './snapshot.ts';
 import { type Store, storeGit, storePath } from './store.ts';
 import { changedPaths, editTree, listTree, MODE } from './trees.ts';
 
+/** A commit to be made. `taskId` is the last task whose work it adds. */
+export interface Stage {
+  tree: string;
+  message: string;
+  taskId?: string;
+}
+
 interface BranchRequest {
   /** The run's snapshot. */
   base: string;
@@ -22,7 +29,7 @@ interface BranchRequest {
   /** What `start` has of the run already, as a tree on `base`. */
   held: string;
   /** The run's work after each commit, as trees on `base`. */
-  stages: { tree: string; message: string }[];
+  stages: Stage[];
   /** Files to commit first, as they were in the snapshot. */
   uncommitted: string[];
 }
@@ -30,24 +37,30 @@ interface BranchRequest {
 /** Commits that exist only as trees in the store so far. Plain JSON. */
 export interface BranchPlan extends Pick<BranchRequest, 'name' | 'start' | 'isOnto'> {
   /** Oldest first. Empty if `start` already has it all, or if there is a refusal. */
-  commits: { tree: string; message: string }[];
+  commits: Stage[];
+  /** A second parent for the first of them. */
+  merges?: string;
   files: string[];
   /** If there is any, the branch cannot be made. */
   refusals: Refusal[];
-  /** Whether some refusal is of a change that builds on uncommitted work. */
-  needsUncommitted: boolean;
+  /** The refused files whose change builds on uncommitted work. */
+  lacking: string[];
 }
 
-async function checkName(top: string, name: string): Promise<void> {
-  const git = Git.user(top);
-  const ref = `refs/heads/${name}`;
+export async function checkBranchName(top: string, name: string): Promise<void> {
   const odd = /^-|^HEAD$|^@$|\0/.test(name);
-  if (odd || (await git.run(['check-ref-format', ref], { allow: [1] })).status !== 0) {
+  if (odd || (await Git.user(top).run(['check-ref-format', `refs/heads/${name}`], { allow: [1] })).status !== 0) {
     throw new FanfoldError('bad_input', {
       message: `"${name}" cannot be the name of a branch.`,
       next: 'Choose a name such as fanfold/my-change.',
     });
   }
+}
+
+async function checkName(top: string, name: string): Promise<void> {
+  await checkBranchName(top, name);
+  const git = Git.user(top);
+  const ref = `refs/heads/${name}`;
   const branches = (await git.text(['for-each-ref', '--format=%(refname)', 'refs/heads'])).split('\n');
   const current = await git.text(['symbolic-ref', '-q', 'HEAD'], { allow: [1] });
   const taken = [...branches, current].find(
@@ -93,14 +106,20 @@ export async function branchStart(
   { isOnto, fromBase }: { isOnto?: boolean; fromBase?: string },
 ): Promise<string | undefined> {
   if (!isOnto) await checkName(store.top, name);
-  const tip = isOnto ? await tipOf(store.top, name) : await resolveCommit(store.top, 'HEAD');
+  const tip = isOnto ? await tipOf(store.top, name) : undefined;
+  const start = await newBranchStart(store, fromBase);
+  return tip ?? start;
+}
+
+export async function newBranchStart(store: Store, fromBase?: string): Promise<string | undefined> {
+  const head = await resolveCommit(store.top, 'HEAD');
   if (!(await importHistory(store)).complete) {
     throw new FanfoldError('refused', {
       message: 'A branch cannot be made in a partial clone, because some of its history is not on this machine.',
       next: 'Apply to the working tree instead, and commit from there.',
     });
   }
-  return fromBase && !isOnto ? (await originOfSnapshot(store, fromBase)).commit : tip;
+  return fromBase ? (await originOfSnapshot(store, fromBase)).commit : head;
 }
 
 async function submodulesOf(store: Store, commits: (string | undefined)[]): Promise<Set<string>> {
@@ -120,7 +139,7 @@ async function identityOf(top: string): Promise<Record<string, string>> {
 export function planBranch(store: Store, request: BranchRequest): Promise<BranchPlan> {
   return explainingDiskErrors(async () => {
     const { base, name, start, isOnto, held, stages, uncommitted } = request;
-    const nothing = { name, start, isOnto, commits: [], refusals: [], needsUncommitted: false };
+    const nothing = { name, start, isOnto, commits: [], refusals: [], lacking: [] };
     const refuse = (files: string[], reason: string): BranchPlan => ({
       ...nothing,
       files,
@@ -164,7 +183,7 @@ export function planBranch(store: Store, request: BranchRequest): Promise<Branch
       // A later task may undo what conflicts.
       if (conflicts.length > 0) continue;
       if (merged.tree !== (commits.at(-1)?.tree ?? first))
-        commits.push({ tree: merged.tree, message: messages.join('\n\n') });
+        commits.push({ tree: merged.tree, message: messages.join('\n\n'), taskId: stage.taskId });
       messages = [];
     }
     if (conflicts.length === 0) {
@@ -180,12 +199,16 @@ export function planBranch(store: Store, request: BranchRequest): Promise<Branch
       path,
       reason: lacking.includes(path) ? 'builds on work that is not committed' : clash,
     }));
-    return { ...nothing, files: conflicts, refusals, needsUncommitted: lacking.length > 0 };
+    return { ...nothing, files: conflicts, refusals, lacking };
   });
 }
 
 /** Makes the plan's commits in the store, in the user's name. With `maySign`, they are signed if the user's are. */
-export async function commitBranch(store: Store, { start, commits }: BranchPlan, maySign: boolean): Promise<string[]> {
+export async function commitBranch(
+  store: Store,
+  { start, merges, commits }: Pick<BranchPlan, 'start' | 'merges' | 'commits'>,
+  maySign: boolean,
+): Promise<string[]> {
   const user = Git.user(store.top);
   const isSigned = maySign && (await user.text(['config', '--bool', 'commit.gpgSign'], { allow: [1] })) === 'true';
   // Only the user's git knows their key.
@@ -193,8 +216,8 @@ export async function commitBranch(store: Store, { start, commits }: BranchPlan,
   const env = await identityOf(store.top);
   const ids: string[] = [];
   for (const { tree, message } of commits) {
-    const parent = ids.at(-1) ?? start;
-    const args = ['commit-tree', tree, ...(parent ? ['-p', parent] : []), ...(isSigned ? ['-S'] : [])];
+    const parents = ids.length > 0 ? ids.slice(-1) : [start ?? [], merges ?? []].flat();
+    const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent]), ...(isSigned ? ['-S'] : [])];
     const id = await git.text(args, { input: `${message}\n`, env }).catch((cause: unknown) => {
       if (!isSigned) throw cause;
       const next = 'Your commits are signed. Make `git commit` work, for example by unlocking your key, and try again.';
@@ -205,18 +228,29 @@ export async function commitBranch(store: Store, { start, commits }: BranchPlan,
   return ids;
 }
 
-/** Adds the commits up to `tip`, and the branch, to the user's repository. HEAD, the index and the files stay as they are. */
-export async function writeBranch(store: Store, { name, start, isOnto }: BranchPlan, tip: string): Promise<void> {
-  await (isOnto ? tipOf : checkName)(store.top, name);
-  const git = Git.user(store.top);
+/** Adds the objects of the commits from `start` up to `tip` to the user's repository. No ref names them. */
+export async function copyCommits(store: Store, tip: string, start: string | undefined): Promise<void> {
   // The user may have pruned the commit of an old base.
   const input = `${tip}\n${start && (await resolveCommit(store.top, start)) ? `^${start}\n` : ''}`;
-  await git.run(['unpack-objects', '-q'], {
+  await Git.user(store.top).run(['unpack-objects', '-q'], {
     input: storeGit(store).stream(['pack-objects', '-q', '--revs', '--stdout'], { input }),
     config: { 'core.fsync': 'objects', 'core.fsyncMethod': 'batch' },
   });
+}
+
+/** Adds the commits up to `tip`, and the branch, to the user's repository. HEAD, the index and the files stay as they are. */
+export async function writeBranch(store: Store, { name, start, isOnto }: BranchPlan, tip: string): Promise<void> {
+  await (isOnto ? tipOf : checkName)(store.top, name);
+  await copyCommits(store, tip, start);
   // The old value makes git refuse a branch that appeared or moved meanwhile.
-  await git.run(['update-ref', '-m', 'fanfold: apply', `refs/heads/${name}`, tip, (isOnto && start) || '']);
+  await Git.user(store.top).run([
+    'update-ref',
+    '-m',
+    'fanfold: apply',
+    `refs/heads/${name}`,
+    tip,
+    (isOnto && start) || '',
+  ]);
 }
 
 /** The remote that a new branch most likely goes to. */

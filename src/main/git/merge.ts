@@ -32,7 +32,7 @@ export function treeOf(store: Store, commit: string): Promise<string> {
 }
 
 /** Merges two commits over their common ancestors. */
-async function mergePair(store: Store, ours: string, theirs: string): Promise<MergedPair> {
+export async function mergePair(store: Store, ours: string, theirs: string): Promise<MergedPair> {
   const args = ['merge-tree', '--write-tree', '-z', '--no-messages', ours, theirs];
   const [tree, ...records] = await storeGit(store).fields(args, { allow: [1] });
   // An unknown commit has the same exit status as a conflict.

@@ -7,7 +7,7 @@ import type { Notice } from '../../shared/run/views/notice.ts';
 import { noticeOf } from '../../shared/run/views/notice.ts';
 import { abbreviate } from '../../shared/text.ts';
 import type { Recorder } from '../journal/recorder.ts';
-import { taskEnvironment } from '../process/environment.ts';
+import { userEnvironment } from '../process/environment.ts';
 import { startSupervisor } from '../process/supervisor.ts';
 import { loadNotifyCommand, resolveBin } from '../project/agents/config.ts';
 import type { Engine } from '../storage/engine.ts';
@@ -56,7 +56,7 @@ export function notifyOfRun({ home }: Engine, recorder: Recorder): AsyncDisposab
 async function runCommand([program = '', ...args]: string[], home: string, stdin: string): Promise<string | undefined> {
   await using supervisor = startSupervisor();
   const file = resolveBin({ bin: program }, home).bin;
-  const request = { file, args, stdin, cwd: homedir(), env: await taskEnvironment(), marker: `notify-${randomUUID()}` };
+  const request = { file, args, stdin, cwd: homedir(), env: await userEnvironment(), marker: `notify-${randomUUID()}` };
   await using child = supervisor.spawn(request, AbortSignal.timeout(TIMEOUT_S * 1000));
   while (await child.read());
   const { code, signal, failure, stopped } = await child.exit;

@@ -4,6 +4,6 @@ type CrashPoint = 'reserved' | 'spawned' | 'mid-stream' | 'lingering' | 'answere
 export type WritePoint = 'journaled' | 'deleted' | 'drafted' | 'renamed' | 'written';
 
 /** Lets a test kill this process at a named moment, with FANFOLD_TEST_CRASH_AT=point:task. */
-export function crashPoint(point: CrashPoint | WritePoint | 'migration', task = ''): void {
+export function crashPoint(point: CrashPoint | WritePoint | 'migration' | 'pushed', task = ''): void {
   if (process.env.FANFOLD_TEST_CRASH_AT === `${point}:${task}`) process.kill(process.pid, 'SIGKILL');
 }

@@ -69,8 +69,25 @@ function isFromTerminal({ TERM, PATH }: NodeJS.ProcessEnv): boolean {
   return TERM !== undefined && !foldersOf(PATH).every((folder) => SYSTEM_FOLDER.test(folder));
 }
 
-/** What an agent or a command gets: the user's environment, with `extra` on top. */
+/** Those that `gh` reads, and the usual names of Gitea's and Forgejo's. */
+const FORGE_TOKENS = /^((GH|GITHUB)(_ENTERPRISE)?|GITEA|FORGEJO)_TOKEN$/;
+const tokenLists = new Map<string, () => Promise<string[]>>();
+
+/** Keeps the variables that a data folder's config names from every task. `read` is called for each, as the config may change. */
+export function withholdTokens(home: string, read: () => Promise<string[]>): void {
+  tokenLists.set(home, read);
+}
+
+/** What an agent or a command gets: the user's environment less their forge tokens, with `extra` on top. */
 export async function taskEnvironment(extra: Record<string, string> = {}): Promise<Record<string, string>> {
+  const [env, ...lists] = await Promise.all([userEnvironment(), ...[...tokenLists.values()].map((read) => read())]);
+  const named = new Set(lists.flat().map(variableName));
+  const kept = Object.entries(env).filter(([name]) => !FORGE_TOKENS.test(name) && !named.has(name));
+  return { ...Object.fromEntries(kept), ...extra };
+}
+
+/** What the user's own terminal would give a program. */
+export async function userEnvironment(): Promise<Record<string, string>> {
   const env = inheritedEnvironment();
   const login = await loginVariables(env);
   const own = foldersOf(env.PATH);
@@ -81,12 +98,12 @@ export async function taskEnvironment(extra: Record<string, string> = {}): Promi
   const missing = Object.entries(login).filter(
     ([name]) => name !== 'PATH' && ![...WITHHELD, SHELL_STATE].some((pattern) => pattern.test(name)),
   );
-  return { ...Object.fromEntries(missing), ...env, ...extra };
+  return { ...Object.fromEntries(missing), ...env };
 }
 
 /** The PATH for Fanfold's own git and its helpers, such as git-lfs. From a terminal, no shell needs to be asked. */
 export async function pathForTools(): Promise<string | undefined> {
-  return !loginShell() || isFromTerminal(process.env) ? process.env.PATH : (await taskEnvironment()).PATH;
+  return !loginShell() || isFromTerminal(process.env) ? process.env.PATH : (await userEnvironment()).PATH;
 }
 
 async function isExecutable(path: string): Promise<boolean> {
@@ -101,7 +118,7 @@ async function isExecutable(path: string): Promise<boolean> {
 /** Where a task would find this program, or this path. `searchPath` replaces the task's PATH. */
 export async function findExecutable(name: string, searchPath?: string): Promise<string | undefined> {
   const isPath = basename(name) !== name;
-  const folders = isPath ? ['.'] : ((searchPath ?? (await taskEnvironment()).PATH)?.split(delimiter) ?? []);
+  const folders = isPath ? ['.'] : ((searchPath ?? (await userEnvironment()).PATH)?.split(delimiter) ?? []);
   for (const folder of folders.filter((folder) => folder !== '')) {
     for (const file of executableNames(name)) {
       const path = resolve(folder, file);

@@ -10,6 +10,7 @@ import { selectRunPositions } from '../journal/runs.ts';
 import { summariesFile } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { type Reading, readOn, runOf } from './read-run.ts';
+import { isWatched } from './watch-lock.ts';
 
 const MOST_SEARCHED_OF_A_RUN = 20_000;
 
@@ -59,9 +60,14 @@ export class RunHistory {
       const known = this.#entries.get(id);
       // A live run can change without an event, by the death of its owner.
       const entry = known?.position === position && !known.reading ? known : await this.#refresh(id, known);
-      if (entry && wanted.every((word) => entry.words.includes(word))) found.push(entry.summary);
+      if (entry && wanted.every((word) => entry.words.includes(word))) found.push(this.#withWatch(entry.summary));
     }
     return found;
+  }
+
+  #withWatch(summary: RunSummary): RunSummary {
+    const { id, pull } = summary;
+    return pull && isWatched(this.#engine.home, id) ? { ...summary, pull: { ...pull, isWatched: true } } : summary;
   }
 
   /** Every run of every repository. What had to be read for that is kept for the next process. */

@@ -2,6 +2,9 @@ import { join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { digest } from './hash.ts';
 
+/** The user's config, in the data folder. */
+export const USER_FILE = 'config.yaml';
+
 export function dataFolder(): string {
   return resolve(process.env.FANFOLD_HOME || envPaths('fanfold', { suffix: '' }).data);
 }

@@ -2,7 +2,9 @@ import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FanfoldError, messageOf } from '../../shared/problem.ts';
 import { type Journal, openJournal } from '../journal/journal.ts';
+import { withholdTokens } from '../process/environment.ts';
 import { dataFolder } from './data-folder.ts';
+import { tokenVariablesOf } from './forge-tokens.ts';
 import { openWorkFolder } from './work-folder.ts';
 
 /** An open data folder, which every engine function takes first. */
@@ -18,6 +20,7 @@ export async function openEngine(folder: string = dataFolder()): Promise<Engine>
     await mkdir(folder, { recursive: true, mode: 0o700 });
     // Agents report real paths, and theirs are compared with ours.
     const home = await realpath(folder);
+    withholdTokens(home, () => tokenVariablesOf(home));
     const journal = await openJournal(join(home, 'journal.db'));
     return { home, work: openWorkFolder(home), journal, [Symbol.dispose]: () => journal[Symbol.dispose]() };
   } catch (cause) {

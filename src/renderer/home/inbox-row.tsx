@@ -4,6 +4,7 @@ import {
   CircleX,
   Coins,
   GitCompareArrows,
+  GitPullRequest,
   History,
   ListChecks,
   type LucideIcon,
@@ -37,6 +38,7 @@ const STEPS: Record<InboxReason, Step> = {
   interrupted: { icon: CirclePause, tone: 'warn', action: 'Resume', to: { view: 'run', dialog: 'resume' } },
   stale: { icon: History, tone: 'warn', action: 'Resume', to: { view: 'run', dialog: 'resume' } },
   failed: { icon: CircleX, tone: 'bad', action: 'See why', to: { view: 'run' } },
+  pull_request: { icon: GitPullRequest, tone: 'warn', action: 'See it', to: { view: 'review' } },
   running: { icon: Circle, tone: 'active', action: 'Watch', to: { view: 'run' } },
   review: { icon: GitCompareArrows, tone: 'good', action: 'Review', to: { view: 'review' } },
 };

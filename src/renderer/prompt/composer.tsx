@@ -23,6 +23,8 @@ import { readLimits } from '../ui/limits.ts';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { imagesToSend, useImages } from './images.ts';
 import { PromptBox } from './prompt-box.tsx';
+import type { StartChoice } from './start-from.tsx';
+import { StartFrom, topicChosen } from './start-from.tsx';
 
 const BEST_OF: Option[] = [1, 2, 3, 4, 5].map((count) => [String(count), count === 1 ? 'One try' : `Best of ${count}`]);
 
@@ -41,6 +43,7 @@ export function Composer({ onClose }: { onClose: () => void }): ReactNode {
   const { agent = DEFAULT_AGENT, verify } = useChosen();
   const [bestOf, setBestOf] = useState(1);
   const [tokens, setTokens] = useState('');
+  const [from, setFrom] = useState<StartChoice>({ kind: 'files', number: '' });
   const [isBusy, setBusy] = useState(false);
   const [problem, setProblem] = useState<Problem>();
   const isSending = useRef(false);
@@ -56,8 +59,13 @@ export function Composer({ onClose }: { onClose: () => void }): ReactNode {
     setProblem(undefined);
     try {
       const asked = { prompt, agent, bestOf, budget, verify: verify === usual ? undefined : verify };
-      if (!(await areAllowed(() => request('prompt.commands', asked)))) return;
-      const { runId } = await request('prompt.start', { ...asked, images: imagesToSend(images) });
+      const topic = topicChosen(from);
+      const shown = topic && !from.shown && (await request('pull.topic', topic));
+      if (shown && !shown.isTrusted) return setFrom({ ...from, shown });
+      // An issue needs no words of the person's own, and what would run does not depend on them.
+      const listed = topic?.kind === 'issue' ? { ...asked, prompt: 'issue' } : asked;
+      if (!(await areAllowed(() => request('prompt.commands', listed)))) return;
+      const { runId } = await request('prompt.start', { ...asked, topic, images: imagesToSend(images) });
       setPrompt('');
       images.clear();
       onClose();
@@ -78,7 +86,7 @@ export function Composer({ onClose }: { onClose: () => void }): ReactNode {
       </p>
       <Button onClick={onClose}>Close</Button>
       <Button type="submit" variant="primary" aria-disabled={isBusy}>
-        {isBusy ? 'Starting…' : 'Run'}
+        {isBusy ? 'Starting…' : from.shown ? 'Run with this text' : 'Run'}
       </Button>
     </>
   );
@@ -87,7 +95,11 @@ export function Composer({ onClose }: { onClose: () => void }): ReactNode {
       <PromptBox
         isLarge
         label="Prompt"
-        placeholder="What do you want done? Enter runs it, Shift+Enter adds a line, and @ names a file."
+        placeholder={
+          from.kind === 'issue'
+            ? 'Anything to add to the issue? This may stay empty.'
+            : 'What do you want done? Enter runs it, Shift+Enter adds a line, and @ names a file.'
+        }
         text={prompt}
         images={images}
         isBusy={isBusy}
@@ -130,6 +142,7 @@ export function Composer({ onClose }: { onClose: () => void }): ReactNode {
           onChange={setTokens}
         />
       </div>
+      <StartFrom choice={from} onChange={setFrom} />
       {problem && <ProblemNotice title="Nothing has run" problem={problem} />}
     </Dialog>
   );

@@ -1,3 +1,4 @@
+import { GitPullRequest } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useState } from 'react';
 import { plural } from '../../shared/format.ts';
@@ -18,6 +19,7 @@ import { TopBarActions } from '../ui/top-bar-actions.tsx';
 import { useAction } from '../ui/use-action.ts';
 import { CautionNotices, Outlook } from './apply-notices.tsx';
 import { BranchDialog } from './branch-dialog.tsx';
+import { PublishDialog } from './publish-dialog.tsx';
 import { OtherRevision, UnfinishedRevision } from './revision-notices.tsx';
 import { TestedNotice } from './tested-notice.tsx';
 import { inclusionOf, useTicks } from './ticks.ts';
@@ -30,12 +32,14 @@ interface ApplyPanelProps {
   task: TaskState | undefined;
   changes: Changes;
   check: Check;
+  hasPull: boolean;
 }
 
 /** Whether the selection would apply to the working tree as it is now, and the buttons that take it somewhere. */
-export function ApplyPanel({ run, task, changes, check }: ApplyPanelProps): ReactNode {
+export function ApplyPanel({ run, task, changes, check, hasPull }: ApplyPanelProps): ReactNode {
   const [isBusy, act] = useAction();
   const [isBranching, setBranching] = useState(false);
+  const [isPublishing, setPublishing] = useState(false);
   const { taskIds, latest, comparison, standing, revisions } = changes;
   const wanted = { runId: run.info.id, taskIds };
   const other = revisions.find((each) => each.number === comparison?.revision && each !== standing);
@@ -99,6 +103,10 @@ export function ApplyPanel({ run, task, changes, check }: ApplyPanelProps): Reac
         files={latest?.files}
         protectedFiles={check.value?.cautions.protectedFiles}
       />
+      <Button icon={GitPullRequest} disabled={!canTake} onClick={() => setPublishing(true)}>
+        {hasPull ? 'Push to the pull request…' : 'Open a pull request…'}
+      </Button>
+      {isPublishing && <PublishDialog run={run} onClose={() => setPublishing(false)} />}
       {isBranching && <BranchDialog run={run} taskIds={taskIds} onClose={() => setBranching(false)} />}
     </SidebarSection>
   );

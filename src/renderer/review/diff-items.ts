@@ -1,9 +1,17 @@
 import type { CodeViewItem, DiffLineAnnotation, FileDiffMetadata } from '@pierre/diffs';
+import { QUOTED_LENGTH } from '../../shared/pull.ts';
+import type { PullComment } from '../../shared/run/model/pull.ts';
+import { abbreviate } from '../../shared/text.ts';
 import type { Comment, FileDiff } from '../../shared/window/review.ts';
 import { isImage } from './image-pair.tsx';
-import { hunkOpenings, parseDiff } from './lines.ts';
+import type { Row } from './lines.ts';
+import { hunkOpenings, parseDiff, rowsOf } from './lines.ts';
 
-export type Between = { kind: 'hunk'; hunk: number } | { kind: 'comment'; id: string } | { kind: 'images' };
+export type Between =
+  | { kind: 'hunk'; hunk: number }
+  | { kind: 'comment'; id: string }
+  | { kind: 'remark'; comment: PullComment }
+  | { kind: 'images' };
 
 interface Made {
   parsed: FileDiffMetadata | undefined;
@@ -25,14 +33,25 @@ export class DiffItems {
     return this.#made.get(file.path)?.parsed;
   }
 
-  itemOf(file: FileDiff, collapsed: boolean, comments: Comment[] = []): CodeViewItem<Between> {
+  itemOf(
+    file: FileDiff,
+    collapsed: boolean,
+    comments: Comment[] = [],
+    remarks: PullComment[] = [],
+  ): CodeViewItem<Between> {
     const before = this.#made.get(file.path);
-    const signature = `${collapsed} ${comments.map(({ id }) => id)}`;
+    const signature = `${collapsed} ${comments.map(({ id }) => id)} ${JSON.stringify(remarks)}`;
     if (before?.signature === signature) return before.item;
     const parsed = before ? before.parsed : parseDiff(file);
     const common = { id: file.path, version: (before?.item.version ?? 0) + 1 };
     const item: CodeViewItem<Between> = parsed
-      ? { ...common, type: 'diff', fileDiff: parsed, collapsed, annotations: this.#between(file, parsed, comments) }
+      ? {
+          ...common,
+          type: 'diff',
+          fileDiff: parsed,
+          collapsed,
+          annotations: [...onTheirLines(parsed, remarks), ...this.#between(file, parsed, comments)],
+        }
       : {
           ...common,
           type: 'file',
@@ -55,4 +74,22 @@ export class DiffItems {
     }
     return between;
   }
+}
+
+/**
+ * A comment was made on a commit of the branch, where its line may have had another number. It goes to the nearest line
+ * with the same text or, if this diff has none, to the top of the file.
+ */
+function onTheirLines(parsed: FileDiffMetadata, remarks: PullComment[]): DiffLineAnnotation<Between>[] {
+  const rows = remarks.length > 0 ? rowsOf(parsed) : [];
+  return remarks.map((comment) => {
+    const { line = 0, isOld, text } = comment.place ?? {};
+    const side = isOld ? 'deletions' : 'additions';
+    const fits = (row: Row): boolean =>
+      text === undefined ? row[side] === line : abbreviate(row.text.slice(1), QUOTED_LENGTH) === text;
+    const [lineNumber = 0] = rows
+      .flatMap((row) => (fits(row) ? (row[side] ?? []) : []))
+      .sort((a, b) => Math.abs(a - line) - Math.abs(b - line));
+    return { side, lineNumber, metadata: { kind: 'remark', comment } };
+  });
 }

@@ -12,7 +12,9 @@ import {
 } from 'react';
 import { flushSync } from 'react-dom';
 import { FanfoldError } from '../../shared/problem.ts';
+import type { PullComment } from '../../shared/run/model/pull.ts';
 import type { FileDiff } from '../../shared/window/review.ts';
+import { Remark } from '../pull/remark.tsx';
 import { toastError } from '../ui/toast.tsx';
 import { CommentCard, HunkBar } from './annotations.tsx';
 import { describeRange } from './comment-text.ts';
@@ -41,6 +43,8 @@ interface DiffListProps {
   protectedFiles: string[];
   /** The task whose agent would get a comment on a file. */
   authorOf: (path: string) => string | undefined;
+  /** The comments of the run's pull request. */
+  remarks?: PullComment[];
   readSide: ReadSide;
   ref?: Ref<DiffListHandle>;
 }
@@ -56,6 +60,7 @@ export function DiffList({
   canChoose,
   protectedFiles,
   authorOf,
+  remarks,
   readSide,
   ref,
 }: DiffListProps): ReactNode {
@@ -81,8 +86,11 @@ export function DiffList({
   }, [limit, files]);
   const items = useMemo(() => {
     const byFile = Map.groupBy(comments, ({ fileId }) => fileId);
-    return files.slice(0, limit).map((file) => made.itemOf(file, isFolded(file), byFile.get(file.id)));
-  }, [files, limit, made, isFolded, comments]);
+    const byPlace = Map.groupBy(remarks ?? [], ({ place, state }) => (state === 'resolved' ? undefined : place?.path));
+    return files
+      .slice(0, limit)
+      .map((file) => made.itemOf(file, isFolded(file), byFile.get(file.id), byPlace.get(file.path)));
+  }, [files, limit, made, isFolded, comments, remarks]);
 
   const fold = (file: FileDiff, isNow: boolean): void => setFolds(new Map(folds).set(file.path, isNow));
   const focus = (): void => scroller.current?.focus({ preventScroll: true });
@@ -240,6 +248,7 @@ export function DiffList({
           const file = byPath.get(id);
           if (metadata.kind === 'comment')
             return <CommentCard key={metadata.id} id={metadata.id} onDone={leaveComment} />;
+          if (metadata.kind === 'remark') return <Remark comment={metadata.comment} className="m-2 text-base" />;
           if (metadata.kind === 'hunk') return file && <HunkBar file={file} hunk={metadata.hunk} />;
           return file && <ImagePair file={file} readSide={readSide} />;
         }}

@@ -7,6 +7,8 @@ import { isStale } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { agentNameOf } from '../../shared/run/model/task.ts';
 import { codeOf, withDescendants } from '../../shared/run/rules/selected-tasks.ts';
+import { PullSection } from '../pull/pull-panel.tsx';
+import { usePull } from '../pull/use-pull.ts';
 import { request } from '../state/bridge.ts';
 import { useNavigation } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';
@@ -80,6 +82,7 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
     [shown.value, sought],
   );
   const drawn = files ?? changes.firstFiles;
+  const held = usePull(journaled);
   const diffList = useRef<DiffListHandle>(null);
 
   const firstId = shownTasks[0]?.id ?? '';
@@ -157,6 +160,7 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
               canChoose={!comparison}
               protectedFiles={changes.latest?.protectedFiles ?? []}
               authorOf={authorOf}
+              remarks={held?.pull.seen?.comments}
               readSide={readSide}
             />
           )}
@@ -175,7 +179,14 @@ export function Results({ run: journaled, tasks: listed }: { run: Run; tasks: Ta
         <FollowUpBox run={run} shownId={task?.id} />
       </div>
       <Sidebar label="About this result" side="right">
-        <ApplyPanel run={journaled} task={live} changes={changes} check={check} />
+        <PullSection held={held} />
+        <ApplyPanel
+          run={journaled}
+          task={live}
+          changes={changes}
+          check={check}
+          hasPull={held?.pull.seen?.state === 'open' || journaled.pull?.number !== undefined}
+        />
         <ApplyRecord run={run} />
         {!isOther && Boolean(changes.latest?.files.length) && <TryIt key={version} runId={runId} taskIds={taskIds} />}
         {task ? (

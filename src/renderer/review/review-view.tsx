@@ -5,6 +5,7 @@ import { attemptsOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import { waitsFor } from '../../shared/run/model/task.ts';
 import { codeOf } from '../../shared/run/rules/selected-tasks.ts';
+import { PullBar } from '../pull/pull-panel.tsx';
 import { FirstSteps } from '../state/first-steps.tsx';
 import { navigate } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
@@ -61,6 +62,7 @@ function Review({ run }: { run: Run }): ReactNode {
           <ThreadList run={run} />
         </Sidebar>
         <div className="flex min-w-0 grow flex-col">
+          <PullBar run={run} />
           <EmptyState
             icon={GitCompareArrows}
             title={run.status === 'running' ? 'No changes yet' : 'This run changed no files'}

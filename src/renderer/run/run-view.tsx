@@ -3,6 +3,7 @@ import { type ComponentType, type ReactNode, useState } from 'react';
 import { Group, Panel, Separator } from 'react-resizable-panels';
 import type { Run } from '../../shared/run/model/state.ts';
 import { awaitsApproval } from '../../shared/run/rules/approvals.ts';
+import { PullBar } from '../pull/pull-panel.tsx';
 import { FirstSteps } from '../state/first-steps.tsx';
 import { navigate, useNavigation } from '../state/navigation.ts';
 import { useRunFeed, useRunList, useShownRun } from '../state/runs.ts';
@@ -89,6 +90,7 @@ function RunDetails({ run }: { run: Run }): ReactNode {
       {(awaitsApproval(run) || run.held) && <ProposalBanner key={run.held?.at} run={run} />}
       <RunWarnings run={run} />
       <SnapshotNotice run={run} />
+      <PullBar key={run.info.id} run={run} />
       <div className="relative min-h-0 grow">
         <Group orientation="vertical" disabled={isCovered}>
           <Panel defaultSize="33" minSize={90}>

@@ -15,6 +15,8 @@ import type { EditorReplies } from './editor-requests.ts';
 import { editorRequests } from './editor-requests.ts';
 import type { PromptReplies } from './prompt-requests.ts';
 import { promptRequests } from './prompt-requests.ts';
+import type { PullReplies } from './pull-requests.ts';
+import { pullRequests } from './pull-requests.ts';
 import type { Ticks } from './review.ts';
 import { ReviewNotes, ShownRange } from './review.ts';
 
@@ -68,6 +70,7 @@ const command = z.discriminatedUnion('type', [
 export const requests = {
   ...editorRequests,
   ...promptRequests,
+  ...pullRequests,
   'project.current': nothing,
   'project.browse': nothing,
   'project.reopen': z.strictObject({ folder: path }),
@@ -132,7 +135,7 @@ export const requests = {
   'review.copy': z.strictObject({ text: z.string().max(100_000) }),
 };
 
-export interface Replies extends EditorReplies, PromptReplies {
+export interface Replies extends EditorReplies, PromptReplies, PullReplies {
   'project.current': Opened;
   'project.browse': Opened;
   'project.reopen': Opened;

@@ -9,6 +9,7 @@ import type { PlannedCommand } from '../plan/stored.ts';
 import type { Inbox } from '../run/views/inbox.ts';
 import type { DaySpend } from '../run/views/spending.ts';
 import { budget, nothing, runId, taskId } from './arguments.ts';
+import { topic } from './pull-requests.ts';
 
 /** Longer than a prompt may be, so that the refusal is the one that says so. */
 const text = z.string().max(10 * MAX_PROMPT_LENGTH);
@@ -29,7 +30,7 @@ export const promptRequests = {
   'prompt.prepare': nothing,
   'prompt.files': z.strictObject({ typed: z.string().max(4096) }),
   'prompt.commands': asked,
-  'prompt.start': asked.extend({ images }),
+  'prompt.start': asked.extend({ images, topic: topic.optional() }),
   'prompt.followUp': z.strictObject({ runId, taskId, message: text, images }),
   /** Changes the keys that it names. Null removes one. */
   'prompt.saveDefaults': z.strictObject({ changes: z.record(z.string(), z.json()) }),

@@ -41,7 +41,8 @@ function describeInbox(lists: Inbox, paint: Paint): string {
   }: InboxItem): string[] {
     const age = formatAge(Date.now() - updated_at);
     const facts = [basename(repo), verify && VERIFY_WORDS[verify], formatSpentTokens(spend), formatCost(spend), age];
-    const isPlain = reason === 'running' || reason === 'review' || reason === 'interrupted';
+    const isPlain =
+      reason === 'running' || reason === 'review' || reason === 'interrupted' || reason === 'pull_request';
     return [
       `  ${run_id}  ${paint('bold', oneLine(name))}  ${paint('dim', facts.filter(Boolean).join(' · '))}`,
       paint(

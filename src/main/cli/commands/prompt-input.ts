@@ -61,6 +61,8 @@ async function readImageFile(file: string): Promise<PromptImage> {
 
 export interface DoOptions extends LimitOptions, Omit<PromptOptions, 'budget'> {
   image?: string[];
+  issue?: number;
+  pr?: number;
   plan?: boolean;
   yes?: boolean;
   detach?: boolean;

@@ -43,6 +43,7 @@ import { proposalsOf } from '../../../shared/run/rules/proposals.ts';
 import { lacksNetwork, revisionsOf, standingRevision } from '../../../shared/run/rules/revisions.ts';
 import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
 import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
+import { summarizePull } from '../../../shared/run/views/pull.ts';
 import { describeOvershoot, latestWaitOf } from '../../../shared/run/views/report.ts';
 import { summarize } from '../../../shared/run/views/summary.ts';
 import { tallyOf } from '../../../shared/run/views/tally.ts';
@@ -51,6 +52,7 @@ import { tokensOf } from '../../../shared/spend.ts';
 import { abbreviate, listNames, oneLine, visible } from '../../../shared/text.ts';
 import { candidateLines } from './candidate-text.ts';
 import { proposalLines } from './proposal-text.ts';
+import { pullLines } from './pull-text.ts';
 import { indented, type Paint, type Tone, table } from './terminal.ts';
 
 type Shown = TaskStatus | RunStatus | 'stale' | 'needs a resume';
@@ -194,6 +196,7 @@ export function runReport(run: Run, paint: Paint): string[] {
     ...tasks.map((task) => candidateLines(run, task, paint)),
     tasks.flatMap((task) => revisionLines(run, task)).map((line) => paint('plain', line)),
     wholeLines(run, paint),
+    run.pull ? pullLines(run.pull, paint) : [],
     [spendLine(run), ...describePayers(costOf(run)).map((payer) => paint('dim', `Paid by ${payer}`))],
     awaitsApproval(run) || run.held ? proposalLines(run, paint) : [],
     proposalsOf(run).map(({ id, by, prompt }) => entry('cyan', `${by} proposes ${id}`, visible(prompt))),
@@ -247,7 +250,13 @@ function nextSteps(run: Run): [what: string, command: string][] {
   const { id } = run.info;
   const { unapplied } = summarize(run);
   const steps: [string, string][] = [];
-  if (unapplied > 0) steps.push(['Review', `fanfold diff ${id}`], ['Apply', `fanfold apply ${id}`]);
+  const push: [string, string] = [run.info.issue && !run.pull ? 'Open a pull request' : 'Push', `fanfold pr ${id}`];
+  if (unapplied > 0) {
+    steps.push(['Review', `fanfold diff ${id}`]);
+    if (!run.pull && !run.info.round) steps.push(['Apply', `fanfold apply ${id}`]);
+    if (run.pull || run.info.round || run.info.issue) steps.push(push);
+  }
+  if (run.pull && summarizePull(run.pull)?.needsYou) steps.push(['Fix', `fanfold pr ${id} --fix`]);
   if (run.status === 'completed' && run.info.source.kind === 'plan' && !run.info.source.file && !followUpRefusal(run))
     steps.push(['Follow up', `fanfold followup ${id} "…"`]);
   const tasks = [...run.tasks.values()];

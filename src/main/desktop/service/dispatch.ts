@@ -8,6 +8,7 @@ import { homeHandlers } from './home.ts';
 import { planHandlers } from './plan.ts';
 import { projectHandlers } from './project.ts';
 import { promptHandlers } from './prompt.ts';
+import { pullHandlers } from './pull.ts';
 import { reviewHandlers } from './review.ts';
 import { runHandlers } from './run.ts';
 
@@ -18,6 +19,7 @@ const handlers: Handlers = {
   ...reviewHandlers,
   ...planHandlers,
   ...promptHandlers,
+  ...pullHandlers,
   ...homeHandlers,
 };
 

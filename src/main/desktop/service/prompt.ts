@@ -6,7 +6,9 @@ import { promptCommands } from '../../project/consent/plan-commands.ts';
 import { findFiles } from '../../project/prompts/find-files.ts';
 import { saveDefaults } from '../../project/prompts/save-defaults.ts';
 import { projectCommands } from '../../project/repository/project-commands.ts';
+import { promptsAbout } from '../../pull/topic.ts';
 import type { Handlers } from './desktop.ts';
+import { topicAsRead } from './pull.ts';
 import { reviewWrites } from './review.ts';
 import { keepTyped, readTyped } from './typed-text.ts';
 export const promptHandlers: Handlers<'prompt'> = {
@@ -30,8 +32,11 @@ export const promptHandlers: Handlers<'prompt'> = {
   'prompt.commands': ({ prompt, ...options }, { engine, project }) =>
     promptCommands(engine.home, project, prompt, options),
 
-  'prompt.start': ({ prompt, ...options }, { project, ownRuns }) =>
-    ownRuns.start({ kind: 'prompts', folder: project.folder, prompts: [prompt], ...options }),
+  async 'prompt.start'({ prompt, topic, ...options }, { project, ownRuns }) {
+    const read = topic && topicAsRead(project.top, topic);
+    const prompts = read ? promptsAbout(read.shown, [prompt]) : [prompt];
+    return ownRuns.start({ kind: 'prompts', folder: project.folder, prompts, origin: read?.origin, ...options });
+  },
 
   async 'prompt.followUp'(asked, { ownRuns }) {
     await reviewWrites();

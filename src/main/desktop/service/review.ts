@@ -51,7 +51,7 @@ async function standingRun(desktop: Desktop, runId: string): Promise<Run> {
   return asItStands(await readSettledRun(desktop.engine, runId));
 }
 
-function listening(desktop: Desktop): Listening {
+export function listening(desktop: Desktop): Listening {
   return { signal: AbortSignal.any([desktop.pageSignal, verifying.signal]) };
 }
 

@@ -12,10 +12,19 @@ const BODY_LENGTH = 2000;
 /** It tells of the whole change: what the task was asked, and what its agent said of each revision up to this one. */
 export function commitMessage(run: Run, task: TaskState, isPart: boolean): string {
   const { spec } = task;
-  const asked = spec.kind === 'agent' && !spec.literal ? spec.prompt.trim().split('\n', 1).join() : '';
+  // A person's own prompt, from which the task's id was made.
+  const isTyped =
+    spec.kind === 'agent' &&
+    spec.literal &&
+    !run.info.source.file &&
+    run.info.source.kind === 'plan' &&
+    !spec.added &&
+    !spec.mends &&
+    spec.id !== 'redo';
+  const asked = isTyped || (spec.kind === 'agent' && !spec.literal) ? spec.prompt.trim().split('\n', 1).join() : '';
   const title = [spec.role ?? (asked.includes('{{') ? '' : asked), itemLabel(task)].filter(Boolean).join(' · ');
   const parts = [
-    abbreviate(oneLine(title ? `${task.id}: ${title}` : task.id), SUBJECT_LENGTH),
+    abbreviate(oneLine(title && isTyped ? title : [task.id, title].filter(Boolean).join(': ')), SUBJECT_LENGTH),
     ...(task.stage === 'done' ? answersOf(run, task) : ['The task did not finish. This is its work so far.']),
     isPart && 'Parts of this change were left out.',
     `Fanfold-Run: ${run.info.id}`,

@@ -11,6 +11,7 @@ import { forgetApply, listApplies } from '../../git/recover.ts';
 import { selectOwnership } from '../../journal/leases.ts';
 import { deleteRun } from '../../journal/runs.ts';
 import { DEMO_AGENT } from '../../project/starters/demo.ts';
+import { isWatched } from '../../reading/watch-lock.ts';
 import { demosDir, runDir, summariesFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
@@ -19,7 +20,7 @@ import { diskUse } from './disk-use.ts';
 
 /** An apply counts, so that it can be undone for as long as a run is kept. */
 export function lastTouched(run: Run): number {
-  return Math.max(run.updatedAt, ...run.applies.map(({ at }) => at));
+  return Math.max(run.updatedAt, run.pull?.updatedAt ?? 0, ...run.applies.map(({ at }) => at));
 }
 
 /** Whether it has a patch, finished or partial, that never reached the repository. */
@@ -41,7 +42,7 @@ export async function removeRun(engine: Engine, run: Run): Promise<number | unde
   const { id } = run.info;
   // The journal first: a crash then leaves stray files, and never a run that lacks some of its own.
   const removed = await engine.journal.write((db) => {
-    if (selectOwnership(db, id).owner === 'alive') return false;
+    if (selectOwnership(db, id).owner === 'alive' || isWatched(engine.home, id)) return false;
     deleteRun(db, id);
     return true;
   });

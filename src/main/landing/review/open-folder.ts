@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { execa } from 'execa';
 import { FanfoldError } from '../../../shared/problem.ts';
-import { findExecutable, taskEnvironment } from '../../process/environment.ts';
+import { findExecutable, userEnvironment } from '../../process/environment.ts';
 import { terminals } from '../../process/platform.ts';
 
 export { commandToPaste } from '../../process/platform.ts';
@@ -11,7 +11,7 @@ export { commandToPaste } from '../../process/platform.ts';
 const EDITORS = ['code', 'cursor', 'zed', 'codium', 'subl', 'idea'].map((name): [string, string] => [name, '.']);
 
 export async function openFolder(dir: string, kind: 'editor' | 'terminal'): Promise<void> {
-  const env = await taskEnvironment();
+  const env = await userEnvironment();
   const programs = kind === 'editor' ? EDITORS : terminals(env.TERMINAL);
   for (const [name, ...args] of programs) {
     const file = await findExecutable(name, env.PATH);

@@ -32,6 +32,7 @@ import { newPlanRun } from './start-plan.ts';
 import { newPlannerRun } from './start-planner.ts';
 import { newPromptsRun } from './start-prompts.ts';
 import { newRedoRun } from './start-redo.ts';
+import { newRoundRun } from './start-round.ts';
 import { newScriptRun } from './start-script.ts';
 
 /** `done` if the command needed nothing run, and `owned_elsewhere` if the run has another owner by now. Throws a refusal. */
@@ -70,6 +71,8 @@ function newRun(engine: Engine, start: Start, options: OwnerOptions): Promise<Ne
       return newRunAgain(engine, start, options);
     case 'prompts':
       return newPromptsRun(engine, start);
+    case 'round':
+      return newRoundRun(engine, start);
     case 'follow_up':
       return newFollowUpRun(engine, start);
   }

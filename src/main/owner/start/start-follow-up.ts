@@ -81,7 +81,7 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
 }
 
 /** What the session has been asked in other runs since this task's result, as when a person follows one run up twice. */
-async function laterTurns(
+export async function laterTurns(
   engine: Engine,
   run: Run,
   task: TaskState,

@@ -9,23 +9,36 @@ import type { Engine } from '../../storage/engine.ts';
 import { imageName } from '../../storage/images.ts';
 import type { NewRun } from './create-run.ts';
 /** A task for each prompt, side by side. */
-export async function newPromptsRun(engine: Engine, { prompts, images = [], ...start }: PromptsStart): Promise<NewRun> {
+export async function newPromptsRun(
+  engine: Engine,
+  { prompts, images = [], origin = {}, ...start }: PromptsStart,
+): Promise<NewRun> {
   const { top, folder } = await locateProject(start.folder);
   const { plan, agents, problems } = await loadPrompts(engine.home, top, prompts, start);
   if (images.length > 0) refuseImagesFor(agentNamed(agents, start.agent ?? DEFAULT_AGENT));
+  const { issue, name, pull } = origin;
+  const tasks = plan.tasks.map((task) => ({
+    ...task,
+    ...(images.length > 0 && { images: images.map(imageName) }),
+    ...(name && { role: name }),
+  }));
+  const facts = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));
+  if (pull)
+    facts.push({ type: 'pull.linked', link: pull.link }, { type: 'pull.opened', number: pull.number, url: pull.url });
   return {
     info: {
-      name: plan.name ?? '',
+      name: name ?? plan.name ?? '',
+      issue,
       project: top,
       folder,
       source: { kind: 'plan' },
       args: {},
-      settings: settingsOf(plan),
+      settings: { ...settingsOf(plan), base: pull?.head },
       contextLimit: plan.context_limit,
     },
     agents,
-    tasks: images.length > 0 ? plan.tasks.map((task) => ({ ...task, images: images.map(imageName) })) : plan.tasks,
-    facts: problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task })),
+    tasks,
+    facts,
     images,
   };
 }

@@ -6,26 +6,29 @@ import { FENCE_KEYS, mergeFence } from '../../../shared/agents/fence.ts';
 import { VENDOR_CLIS } from '../../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
 import { BUILT_IN, resolveAgents } from '../../../shared/agents/resolve.ts';
+import type { ForgeSettings } from '../../../shared/forges.ts';
+import { FORGES_KEY, readForges } from '../../../shared/forges.ts';
 import type { ProjectDefaults } from '../../../shared/plan/defaults.ts';
 import { DEFAULTS_SECTION, readDefaults } from '../../../shared/plan/defaults.ts';
 import type { Config } from '../../../shared/plan/validate.ts';
-import { toProblem } from '../../../shared/problem.ts';
+import { FanfoldError, toProblem } from '../../../shared/problem.ts';
 import type { Scope } from '../../../shared/scope.ts';
 import { nearestWord } from '../../../shared/text.ts';
 import type { ConfigScope } from '../../../shared/window/agents.ts';
 import { argv, field, map, readFields, reportTo } from '../../../shared/yaml/fields.ts';
 import type { PlanProblem } from '../../../shared/yaml/finding.ts';
+import { isError } from '../../../shared/yaml/finding.ts';
 import { readSource, type Source, type SourceNode } from '../../../shared/yaml/source.ts';
 import { findExecutable } from '../../process/environment.ts';
-import { localConfigFile } from '../../storage/data-folder.ts';
+import { localConfigFile, USER_FILE } from '../../storage/data-folder.ts';
 import { readTextFileIfAny, type TextFile } from '../../storage/text-file.ts';
 
-export const USER_FILE = 'config.yaml';
 export const PROJECT_FILES = ['.flow.yaml', '.flow.yml', '.flow.json'];
 const CONFIG_KEYS = {
   agents: field(map, 'Agents, by name.'),
   ...FENCE_KEYS,
   notify: field(argv, 'A command that is told when a run ends or needs a person.'),
+  forges: FORGES_KEY,
 };
 const OUR_SECTIONS = /\bagents\b|(^|[{,])\s*["']?fanfold["']?\s*:/m;
 const COMMON_KEYS = ['model', 'system_prompt', 'env', 'args', 'timeout_s'];
@@ -38,6 +41,7 @@ interface ConfigFile {
   layer: AgentLayer & { file: string };
   defaults?: ProjectDefaults;
   notify?: string[];
+  forges?: ForgeSettings[];
   problems: PlanProblem[];
 }
 
@@ -63,6 +67,14 @@ export async function loadConfig(home: string, top: string | undefined): Promise
 /** Apart from the rest of the config, since its arguments may hold a token. */
 export async function loadNotifyCommand(home: string): Promise<string[] | undefined> {
   return (await readConfigFile(join(home, USER_FILE), 'user'))?.notify;
+}
+
+/** Only the user's own config has them: a project's could send their token to a host of its choice. */
+export async function loadForges(home: string): Promise<ForgeSettings[]> {
+  const { forges = [], problems = [] } = (await readConfigFile(join(home, USER_FILE), 'user')) ?? {};
+  const fault = problems.find(isError);
+  if (!fault) return forges;
+  throw new FanfoldError('bad_input', { message: `${fault.file}:${fault.line}: ${fault.message}`, next: fault.fix });
 }
 
 export async function loadAgents(
@@ -144,6 +156,7 @@ async function readConfigFile(
     },
     defaults,
     notify,
+    forges: scope === 'user' ? readForges(entries.get('forges'), report) : undefined,
     problems,
   };
 }

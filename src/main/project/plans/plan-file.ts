@@ -2,9 +2,10 @@ import { basename, dirname, resolve } from 'node:path';
 import { inspectPlan, type ValidatedPlan } from '../../../shared/plan/validate.ts';
 import { toProblem } from '../../../shared/problem.ts';
 import { readSource } from '../../../shared/yaml/source.ts';
+import { USER_FILE } from '../../storage/data-folder.ts';
 import { digest } from '../../storage/hash.ts';
 import { readTextFile } from '../../storage/text-file.ts';
-import { loadConfig, resolveBin, USER_FILE, validateConfigFile } from '../agents/config.ts';
+import { loadConfig, resolveBin, validateConfigFile } from '../agents/config.ts';
 import { schemaProblem } from './answer-schema.ts';
 
 export interface PlanFileOptions {

@@ -3,6 +3,7 @@ import type { Json } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { Budget, ModelCost, Payer, Spend } from '../../spend.ts';
 import type { Carried, EditEffects, HeldEdit, RunEdit } from './edits.ts';
+import type { PullFact } from './pull.ts';
 import type { ProposedCommand, RunInfo, TaskSpec } from './spec.ts';
 
 /** What a finished task hands on. A group or an approval names no leaf. */
@@ -201,6 +202,7 @@ export type RunFact =
   | { type: 'run.dismissed' }
   /** `whole` is there if the tree is the merged result of the whole run, which its owner tested. */
   | ({ type: 'run.verified'; whole?: { runs: number; failures: number } } & Verdict)
+  | PullFact
   | ({ type: 'agent.held'; agent: string } & Hold)
   /** The agent is logged out or has no credit. It is not launched again until a resume, a retry or a message. */
   | { type: 'agent.stopped'; agent: string; problem: Problem }
@@ -272,7 +274,7 @@ export type RunFact =
   /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
   | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
 
-export type LandingFact = Extract<RunFact, { type: 'run.applied' | 'run.undone' | 'run.verified' }>;
+export type LandingFact = Extract<RunFact, { type: 'run.applied' | 'run.undone' | 'run.verified' }> | PullFact;
 
 export function runWarning(message: string): RunFact {
   return { type: 'run.warned', message };

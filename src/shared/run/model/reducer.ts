@@ -4,6 +4,7 @@ import { NO_SPEND } from '../../spend.ts';
 import type { RunEvent } from './events.ts';
 import type { MutableRun } from './mutable-run.ts';
 import { changeTask, clearWait, reopen, setLeaf } from './mutable-run.ts';
+import { reducePull } from './pull.ts';
 import { applyToGraph, isOfGraph } from './reduce-edits.ts';
 import { applyToLeaves, isOfLeaves } from './reduce-leaves.ts';
 import { applyToTasks, isOfTasks } from './reduce-tasks.ts';
@@ -134,6 +135,14 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       return {
         applies: run.applies.map((each) => (each.applyId === event.applyId ? { ...each, undone: true } : each)),
       };
+    case 'pull.linked':
+    case 'pull.opened':
+    case 'pull.pushing':
+    case 'pull.pushed':
+    case 'pull.described':
+    case 'pull.seen':
+    case 'pull.tended':
+      return { pull: reducePull(run.pull, event), isDismissed: undefined };
     case 'run.dismissed':
       return { isDismissed: true };
     case 'run.verified': {

@@ -6,6 +6,7 @@ import type { RunSettings, Task } from '../../plan/plan.ts';
 import type { PlannedCommand } from '../../plan/stored.ts';
 import type { Drafting } from '../../planner/drafting.ts';
 import type { Budget, Spend } from '../../spend.ts';
+import type { Round } from './pull.ts';
 
 /** Where a run's tasks come from. With `plan` they are all added at the start, and a `script` adds them as it goes. */
 export type RunSource = { kind: 'plan'; file?: string } | { kind: 'script'; file?: string; hash: string };
@@ -33,6 +34,9 @@ export interface RunInfo {
   carries?: { runId?: string; from: string; to: string; conflicts?: string[] };
   /** For a follow-up. `thread` is the first run of its chain, and `before` its snapshot less the work of that chain. */
   follows?: { runId: string; taskId: string; thread: string; before: string };
+  round?: Round;
+  /** The issue that its pull request closes. `repo` is `owner/name`. */
+  issue?: { number: number; repo: string };
   written?: Written;
   /** The approvals that a person answered in advance. */
   approved?: string[];

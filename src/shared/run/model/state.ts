@@ -18,6 +18,7 @@ import type {
   Wait,
   WaitingFor,
 } from './events.ts';
+import type { Pull } from './pull.ts';
 import type { ProposedCommand, RunInfo, TaskSpec } from './spec.ts';
 
 export type RunStatus = RunOutcome | 'running';
@@ -170,6 +171,8 @@ export interface Run {
   /** The keys of the proposals that a person has accepted or declined. */
   answeredProposals: ReadonlySet<string>;
   carried: ReadonlyMap<string, Carried>;
+  /** Its branch on a remote, which the later runs of its thread share. */
+  pull?: Pull;
   isDismissed?: true;
   problem?: Problem;
   /** What a script returned. */

@@ -44,7 +44,7 @@ export type RunCommand =
   | { type: 'hold'; held: HeldEdit }
   | { type: 'decline'; proposals: string[] }
   | { type: 'dismiss' }
-  /** Tells of an apply or an undo that has been written to the repository, or of a `verify` that has run. */
+  /** Tells of an apply or an undo that has been written to the repository, of a `verify` that has run, or of a pull request. */
   | { type: 'record'; facts: LandingFact[] }
   /** Asks for nothing but what any command to a crashed run begins with: saving what its dead owner left. */
   | { type: 'recover' };
@@ -275,6 +275,6 @@ function refuseLower(
 }
 
 function isOnRecord({ applies }: Run, fact: LandingFact): boolean {
-  if (fact.type === 'run.verified') return false;
+  if (fact.type !== 'run.applied' && fact.type !== 'run.undone') return false;
   return applies.some(({ applyId, undone }) => applyId === fact.applyId && (undone || fact.type === 'run.applied'));
 }

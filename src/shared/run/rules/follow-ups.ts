@@ -116,3 +116,8 @@ export function followUpTask(
     followUp: { session, told: toldOf(run, task), news },
   };
 }
+
+/** The id of the task that goes on from this one in a round of fixes, where an item is a task like any other. */
+export function roundTaskId(taskId: string): string {
+  return taskId.replace(/\[(\d+)\]$/, '-$1');
+}

@@ -7,7 +7,8 @@ import type { RunSummary } from './summary.ts';
 /** A run that failed with nothing to show is news for this long. */
 const FAILURE_NEWS_MS = 7 * 24 * 3600_000;
 
-export type InboxReason = Need['kind'] | 'budget' | 'interrupted' | 'stale' | 'failed' | 'running' | 'review';
+export type InboxReason =
+  Need['kind'] | 'budget' | 'interrupted' | 'stale' | 'failed' | 'pull_request' | 'running' | 'review';
 
 export interface InboxItem {
   run_id: string;
@@ -58,6 +59,14 @@ function nextStep(run: RunSummary, isReplaced: boolean, now: number): Step | und
     return { reason: 'interrupted', message: `Interrupted with ${progress}`, command: resume };
   if (run.needsResume || status === 'waiting')
     return { reason: 'stale', message: 'Some tasks have to run again', command: resume };
+  if (run.pull?.isWatched)
+    return {
+      reason: 'running',
+      message: `Watching pull request ${run.pull.words}`,
+      command: `fanfold pr ${id} --show`,
+    };
+  if (run.pull?.needsYou)
+    return { reason: 'pull_request', message: `Pull request ${run.pull.words}`, command: `fanfold pr ${id} --fix` };
   if (run.awaitsReview) {
     const message = [plural(unapplied, 'patch', 'patches'), ...(done < tasks ? [progress] : [])].join(' · ');
     return { reason: 'review', message, command: `fanfold diff ${id}` };
@@ -70,9 +79,15 @@ export function inboxOf(runs: readonly RunSummary[], now: number): Inbox {
   // One that came to nothing leaves the earlier result as the one to review.
   const later = runs.filter(({ status, patches }) => patches > 0 || (status !== 'cancelled' && status !== 'failed'));
   const replaced = new Set(later.map(({ replaces }) => replaces));
+  // A pull request that is watched or needs a person has one row, which tells of its rounds too.
+  const tended = new Set(runs.flatMap(({ id, pull }) => (pull?.isWatched || pull?.needsYou ? id : [])));
   const inbox: Inbox = { needs_you: [], running: [], ready: [] };
   for (const run of runs) {
-    const step = nextStep(run, replaced.has(run.id), now);
+    const step = nextStep(
+      run,
+      (replaced.has(run.id) && !tended.has(run.id)) || (tended.has(run.fixes ?? '') && !run.need),
+      now,
+    );
     if (!step) continue;
     const { id: run_id, name, project: repo, verify = null, spend, updatedAt } = run;
     const list = step.reason === 'running' ? inbox.running : step.reason === 'review' ? inbox.ready : inbox.needs_you;
@@ -81,7 +96,7 @@ export function inboxOf(runs: readonly RunSummary[], now: number): Inbox {
       name,
       repo,
       ...step,
-      live: run.status === 'running',
+      live: run.status === 'running' || run.pull?.isWatched === true,
       task: step.task ?? null,
       verify,
       spend,

@@ -43,6 +43,8 @@ import { overshootOf } from '../rules/limits.ts';
 import type { Proposal } from '../rules/proposals.ts';
 import { proposalsOf } from '../rules/proposals.ts';
 import { revisionsOf, standingRevision } from '../rules/revisions.ts';
+import type { PullReport } from './pull.ts';
+import { pullReportOf } from './pull.ts';
 
 export interface Receipt<Value = Json> {
   /** The parsed answer of a task with a schema; otherwise the text. */
@@ -121,6 +123,9 @@ export interface RunReport {
   held_edit?: Pick<HeldEdit, 'reasons' | 'commands'>;
   /** Tasks that agents have proposed, and no person has answered. */
   proposals?: Proposal[];
+  pull_request?: PullReport;
+  /** For a round of fixes: the run whose pull request it is for. */
+  fixes?: string;
   tasks: TaskReport[];
 }
 
@@ -203,6 +208,8 @@ export function reportOf(run: Run, runDir: string): RunReport {
     ...(run.edits.length > 0 && { edits: run.edits.length }),
     ...(run.held && { held_edit: { reasons: run.held.reasons, commands: run.held.commands } }),
     ...(proposalsOf(run).length > 0 && { proposals: proposalsOf(run) }),
+    ...(run.pull && { pull_request: pullReportOf(run.pull) }),
+    ...(run.info.round && { fixes: run.info.round.holder }),
     tasks: [...run.tasks.values()].map((task) => taskReportOf(run, task)),
   };
 }

@@ -10,6 +10,8 @@ import type { Run, RunStatus, TaskState } from '../model/state.ts';
 import { evidenceOf, wholeEvidence } from '../rules/checks.ts';
 import type { Need } from './needs.ts';
 import { needsOf } from './needs.ts';
+import type { PullSummary } from './pull.ts';
+import { summarizePull } from './pull.ts';
 
 /** A row in a list of runs. */
 export interface RunSummary {
@@ -43,6 +45,9 @@ export interface RunSummary {
   verify?: 'passed' | 'failed' | 'tasks_passed';
   /** It has a patch that is newer than its last apply. */
   awaitsReview?: true;
+  pull?: PullSummary;
+  /** For a round of fixes: the run whose pull request it is for. */
+  fixes?: string;
   isDismissed?: true;
   spending: Spending[];
 }
@@ -98,6 +103,8 @@ export function summarize(run: Run): RunSummary {
     trouble: troubleOf(run),
     verify: verifyOf(standing, withPatch),
     ...(unapplied.some(({ endedAt = run.updatedAt }) => endedAt > appliedAt) && { awaitsReview: true }),
+    pull: run.pull && summarizePull(run.pull),
+    fixes: run.info.round?.holder,
     isDismissed: run.isDismissed,
     spending: spendingOf(run),
   };

@@ -1,0 +1,81 @@
+// One run holds a pull request's record. Its follow-ups and rounds of fixes, which are all in its thread, share it.
+
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fromProblem, refused } from '../../shared/problem.ts';
+import type { Pull } from '../../shared/run/model/pull.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import { threadOf } from '../../shared/run/rules/follow-ups.ts';
+import { isAncestor } from '../git/ancestry.ts';
+import type { Store } from '../git/store.ts';
+import { lockFile } from '../journal/file-lock.ts';
+import { record } from '../landing/apply/settle.ts';
+import { readRun } from '../reading/read-run.ts';
+import { readThread } from '../reading/thread.ts';
+import { runDir } from '../storage/data-folder.ts';
+import type { Engine } from '../storage/engine.ts';
+
+export type Holder = Run & { pull: Pull };
+
+const hasPull = (run: Run): run is Holder => run.pull !== undefined;
+
+export async function findHolder(engine: Engine, run: Run): Promise<Holder | undefined> {
+  if (hasPull(run)) return run;
+  const holders = (await readThread(engine, run)).filter(hasPull);
+  const { round, id } = run.info;
+  if (!round) {
+    const pushedTo = holders.findLast(({ pull }) => pull.pushes.some(({ runId }) => runId === id));
+    return pushedTo ?? holders.findLast(({ pull }) => pull.seen?.state === 'open');
+  }
+  const holder = holders.find(({ info, pull }) => info.id === round.holder && pull.branch === round.branch);
+  if (holder) return holder;
+  const message = `Run ${id} fixed the branch ${round.branch} of run ${round.holder}, which no longer has that branch.`;
+  throw fromProblem(refused(message, `Its patch is kept: \`fanfold diff ${id}\`.`));
+}
+
+export async function readHolder(engine: Engine, runId: string): Promise<Holder> {
+  const holder = await findHolder(engine, await readRun(engine, runId));
+  if (holder) return holder;
+  throw fromProblem(refused(`Run ${runId} has no pull request.`, `Open one with \`fanfold pr ${runId}\`.`));
+}
+
+/** Oldest first. */
+export async function readRounds(engine: Engine, holder: Holder): Promise<Run[]> {
+  return (await readThread(engine, holder)).filter(
+    ({ info: { round } }) => round?.holder === holder.info.id && round.branch === holder.pull.branch,
+  );
+}
+
+export function isPushed({ pull }: Holder, { info }: Run): boolean {
+  return pull.pushes.some(({ runId }) => runId === info.id);
+}
+
+/** One push, look or start of a round at a time, in the whole thread. */
+export async function lockPull({ home }: Engine, run: Run): Promise<Disposable> {
+  const folder = runDir(home, threadOf(run));
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  return lockFile(join(folder, 'pull.lock'));
+}
+
+/** Records a push that has arrived, whether just now or before a crash. */
+export async function recordPush(
+  engine: Engine,
+  holderId: string,
+  { push, landed }: NonNullable<Pull['pushing']>,
+): Promise<void> {
+  if (landed) await record(engine, push.runId, [{ type: 'run.applied', ...landed }]);
+  await record(engine, holderId, [{ type: 'pull.pushed', push }]);
+}
+
+/** Finds out whether a push that was cut short has arrived. The store must have the branch's `tip`. */
+export async function settlePush(
+  engine: Engine,
+  store: Store,
+  holder: Holder,
+  tip: string | undefined,
+): Promise<Holder> {
+  const { pushing } = holder.pull;
+  if (!pushing || tip === undefined || !(await isAncestor(store, pushing.push.tip, tip))) return holder;
+  await recordPush(engine, holder.info.id, pushing);
+  return readHolder(engine, holder.info.id);
+}
