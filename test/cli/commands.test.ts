@@ -78,7 +78,7 @@ test('runs and `last` keep to the repository, newest first', async () => {
     { name: 'one', status: 'completed' },
   ]);
   expect((await lab.fanfold('runs', '--all', '--json')).json).toHaveLength(3);
-  expect((await lab.status()).name).toBe('two');
+  expect((await lab.fanfold('status', 'last', '--json')).json.name).toBe('two');
 });
 
 test('binary files make the round trip, through apply and through diff on a pipe', async () => {
@@ -175,10 +175,11 @@ test('init writes a config and a plan that fit the project and validate, and ove
   expect(json).toMatchObject({ setup: 'npm ci', kept: [] });
   expect(json.created.map(existsSync)).toEqual([true, true]);
   expect((await lab.fanfold('validate', json.plan, '--json')).json).toEqual({
-    waves: [['design'], ['code', 'docs'], ['check']],
+    waves: [['design'], ['code', 'docs']],
     stuck: [],
     problems: [],
   });
+  expect(lab.read('.flow.yaml')).toMatch(/^fanfold:\n {2}setup: npm ci .*\n {2}verify: npm test /m);
 
   writeFiles(lab.repo, { '.flow.yaml': '# mine\n' });
   expect((await lab.fanfold('init', '--json')).json).toMatchObject({ created: [], kept: json.created });

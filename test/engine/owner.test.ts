@@ -39,8 +39,8 @@ test.each(['SIGINT', 'SIGHUP', 'SIGTERM', 'SIGKILL'] as const)(
     process.kill(-run.child.pid!, signal);
     const { code } = await run.ended;
     if (signal !== 'SIGKILL') expect([code, lab.strays(), lab.owners()]).toEqual([130, [], []]);
-    expect((await lab.status()).status).toBe('interrupted');
     await expect.poll(() => [lab.strays(), lab.owners()]).toEqual([[], []]);
+    expect((await lab.status()).status).toBe('interrupted');
     expect((await lab.fanfold('diff', 'last', 'a')).stdout).toContain('+++ b/a.txt');
   },
 );

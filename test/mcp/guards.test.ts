@@ -102,7 +102,12 @@ test('commands wait for a person, no resume gets round that, and what runs is wh
     expect(approved.stderr).toContain(shown);
   const { waiting_for_person, next } = await mcp.wait(run_id);
   expect(waiting_for_person).toEqual([
-    { task: 'gate', question: expect.stringMatching(/^Ship shown\s*\?$/), command: `fanfold approve ${run_id} gate` },
+    {
+      kind: 'approval',
+      task: 'gate',
+      question: expect.stringMatching(/^Ship shown\s*\?$/),
+      command: `fanfold approve ${run_id} gate`,
+    },
   ]);
   expect(next).toContain('waiting for a person');
 

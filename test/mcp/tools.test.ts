@@ -14,8 +14,8 @@ test('a coordinator plans, starts, follows, stops, resumes and reads a run', asy
   const named = (readOnly: boolean) =>
     mcp.tools.filter(({ annotations }) => annotations?.readOnlyHint === readOnly).map(({ name }) => name.slice(8));
   expect(named(true).sort().join()).toBe('decompose,get_receipt,list_agents,list_runs,run_status,validate_plan,wait');
-  expect(named(false).sort().join()).toBe('resume_run,save_plan,start_run,stop_run');
-  expect(mcp.tools.filter(({ outputSchema }) => outputSchema)).toHaveLength(11);
+  expect(named(false).sort().join()).toBe('add_task,resume_run,save_plan,skip_task,start_run,stop_run,update_run');
+  expect(mcp.tools.filter(({ outputSchema }) => outputSchema)).toHaveLength(14);
 
   const brief = await mcp.call('decompose', { goal, max_tasks: 5 });
   expect(brief).toMatchObject({
@@ -95,6 +95,7 @@ test('checks, candidates, items and reuse read plainly, and a large run comes in
   const first = await mcp.call('run_status', { run_id });
   expect(first).toMatchObject({ task_counts: { done: 3, skipped: 1, waiting: 50 }, next_offset: 40 });
   expect(first.waiting_for_person[1]).toEqual({
+    kind: 'approval',
     task: 'gate[1]',
     question: 'Keep 1?',
     command: `fanfold approve ${run_id} 'gate[1]'`,

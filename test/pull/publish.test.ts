@@ -33,11 +33,11 @@ test('a revision and a follow-up add signed commits on a teammate’s, even one 
     0o755,
   );
   lab.shell(`git config commit.gpgSign true && git config gpg.program ${lab.path('sign')}`);
-  const { run_id: runId } = (await lab.run([sh('a', 'echo 1 > a.txt')])).json;
+  const { run_id: runId } = (await lab.run([sh('a', 'echo 1 >> a.txt')])).json;
   const { branch } = (await lab.pr(runId)).json;
   expect((await lab.pr(runId)).json).toMatchObject({ number: 1, commits: [] });
 
-  await lab.fanfold('revise', runId, 'a', 'SH echo 2 > a.txt');
+  await lab.fanfold('revise', runId, 'a', 'Once more.');
   const theirs = lab.clone(branch);
   commitFiles(theirs, { 'mate.txt': 'mate\n' }, 'Theirs');
   writeFiles(lab.repo, { '.git/hooks/pre-push': `#!/bin/sh\nunset GIT_DIR\ngit -C ${theirs} push -q\nrm "$0"\n` });

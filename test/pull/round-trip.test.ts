@@ -120,7 +120,7 @@ test.for([
       ).toEqual([]);
     }
     expect(lab.modelSaw('STRANGER')).toBe(false);
-    expect((await forge.pulls())[0].body).toMatch(/^Closes #1\n.*Spelt\..*Raised\./s);
+    expect((await forge.pulls())[0].body).toMatch(/^Closes #1\n.*\n## `Fixes to (?=.*\nSpelt\.)(?=.*\nRaised\.)/s);
 
     const calls = lab.requests().length;
     expect((await lab.pr(runId, '--fix')).json).toMatchObject({ state: 'green', rounds: [], commits: [] });

@@ -21,7 +21,7 @@ test('from a stranger’s issue to a green pull request, with the forge’s text
     const button = (name: string) => page.getByRole('button', { name, exact: true });
     const dialog = page.getByRole('dialog');
 
-    await button('New prompt').first().click();
+    await button('Write a prompt').first().click();
     await dialog.getByRole('textbox', { name: 'Prompt' }).fill(steps('printf "hi\\nhelo\\nworld\\n" > greet.txt'));
     await dialog.getByText('An issue').click();
     await dialog.getByRole('textbox', { name: 'Number' }).fill('#1');

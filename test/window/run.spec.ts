@@ -149,6 +149,7 @@ for (const how of ['quit', 'SIGTERM', 'SIGKILL'] as const) {
 
     openGate(scratch, 'one');
     const second = await launch({ folder: repo });
+    await second.page.getByRole('button', { name: /^Watch: / }).click();
     await expect(runStatus(second.page)).toHaveText('Running');
     await expect(transcript(second.page, 'two')).toContainText('working on two');
     await quit(second);

@@ -74,7 +74,8 @@ test("a terminal's run has its budget raised and a task retried from the window,
     for (const id of ['flaky', 'flaky2']) await expect(taskNode(page, id)).toContainText('Failed');
     await expect(taskNode(page, 'after')).toContainText('Skipped');
 
-    await taskNode(page, 'flaky').click();
+    // Its pane has stayed if the window saw it fail.
+    if (!(await pane(page, 'flaky').isVisible())) await taskNode(page, 'flaky').click();
     await paneButton(page, 'flaky', 'Retry flaky').click();
     await expect(taskNode(page, 'after')).toContainText('Done');
     await expect(taskNode(page, 'both')).toContainText('SkippedIt needs flaky2');

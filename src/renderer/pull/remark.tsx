@@ -19,7 +19,13 @@ const COMMENT_TONES: Record<PullComment['state'], Tone> = {
 export function WebLink({ url, children }: { url: string | undefined; children: ReactNode }): ReactNode {
   if (!url || !isWebLink(url)) return children;
   return (
-    <a href={url} target="_blank" rel="noreferrer" title={url} className="rounded-sm text-link hover:underline">
+    <a
+      href={url}
+      target="_blank"
+      rel="noreferrer"
+      title={url}
+      className="rounded-sm text-link underline decoration-current/40 hover:decoration-current"
+    >
       {children}
     </a>
   );
