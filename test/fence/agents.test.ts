@@ -1,9 +1,11 @@
 // The fence around the pinned CLIs.
+
 import { appendFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { openLab, scripted, statusesOf, taskOf, warningsOf } from '../support/lab.ts';
+import { openLab, scripted, sh, statusesOf, taskOf, warningsOf } from '../support/lab.ts';
+import { script } from '../support/real-agents.ts';
 import { fingerprint, writeFiles } from '../support/repo.ts';
 
 const mcpServer = fileURLToPath(new URL('../support/mcp-server.mjs', import.meta.url));
@@ -148,4 +150,21 @@ test('`network: true` that is added to the plan holds for the resumed run', asyn
   lab.write('plan-1.json', JSON.stringify({ agents: { codex: { network: true } }, tasks }));
   const { json: report } = await lab.resume();
   expect([taskOf(report, 'b').receipt.patch.files, lab.requests().length]).toEqual([['online.txt'], 3]);
+});
+
+test('a Codex session that goes on in another clone can write there and to the user’s own folders, and not to the first', async () => {
+  await using lab = await openLab({ real: true });
+  appendFileSync(
+    join(lab.env.HOME, '.codex/config.toml'),
+    `[sandbox_workspace_write]\nwritable_roots = ["${lab.path('marks')}"]\n`,
+  );
+  await lab.run([scripted('a', 'codex', [{ say: 'Ready.' }])]);
+  const first = await lab.status();
+  const holder = lab.startRun([sh('hold', 'mark held; await free')]);
+  await lab.awaitMark('held');
+  const steps = [{ run: `touch b.txt ${lab.path('marks', 'free')}` }, { say: 'Done.' }];
+  const { json } = await lab.fanfold('followup', first.run_id, script(steps), '--json');
+  expect(json.tasks[0].receipt.workspace).not.toBe(first.tasks[0].receipt.workspace);
+  expect([json.warnings, json.tasks[0].receipt.patch.files]).toEqual([[], ['b.txt']]);
+  expect((await holder.ended).code).toBe(0);
 });

@@ -34,7 +34,7 @@ function setting(key: string, value: string | boolean | object): string[] {
   return toml(value) === '{}' ? [] : ['-c', `${key}=${toml(value)}`];
 }
 
-function writeAccess({ network = false }: Agent, place: CallPlace, env: Env): string[] {
+function writeAccess({ network = false }: Agent, place: CallPlace, env: Env, usersRoots: string[]): string[] {
   const { root, cwd, source, opened = [] } = place;
   // A download is of little use unless its cache can be written.
   const caches = network ? packageCaches(env) : [];
@@ -43,10 +43,13 @@ function writeAccess({ network = false }: Agent, place: CallPlace, env: Env): st
     ...(source ? [join(root, '.git')] : []),
     ...caches.filter((path) => !source || !(isInside(path, source.top) || isInside(source.top, path))),
     ...opened,
-  ];
+    // If one of them is a file, the sandbox fails to run any command.
+  ].filter((path) => !statSync(path, { throwIfNoEntry: false })?.isFile());
   return [
-    // If --add-dir names a file, the sandbox fails to run any command.
-    ...folders.flatMap((path) => (statSync(path, { throwIfNoEntry: false })?.isFile() ? [] : ['--add-dir', path])),
+    // These hold also where the agent's `args` replace the setting below.
+    ...folders.flatMap((path) => ['--add-dir', path]),
+    // Without it a resumed session keeps the folders of its earlier clone, which the fence has closed.
+    ...setting('sandbox_workspace_write.writable_roots', [...usersRoots, ...folders]),
     ...setting('sandbox_workspace_write.network_access', network),
     // The user's repository and other clones may lie in /tmp. The call gets a TMPDIR of its own instead.
     ...setting('sandbox_workspace_write.exclude_slash_tmp', true),
@@ -84,7 +87,7 @@ function codexAdapter(call: AgentCall): Adapter {
           ...setting('approval_policy', 'never'),
           // Not --disable, which a version without this feature would refuse.
           ...setting('features.unbounded_connection_retries', false),
-          ...(sandbox === 'workspace-write' ? writeAccess(agent, place, env) : []),
+          ...(sandbox === 'workspace-write' ? writeAccess(agent, place, env, user.writableRoots) : []),
           ...(isSandboxRequired && user.hasAllowRule ? ['--ignore-rules'] : []),
           ...setting('mcp_servers', Object.fromEntries(servers.map((name) => [name, { enabled: false }]))),
           ...(isReadOnly(agent) ? [...setting('features.plugins', false), ...setting('features.apps', false)] : []),

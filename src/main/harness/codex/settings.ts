@@ -19,6 +19,7 @@ interface CodexSettings {
   instructions: string;
   provider: string;
   mcpServers: string[];
+  writableRoots: string[];
   /** A saved rule lets some command run outside the sandbox. */
   hasAllowRule: boolean;
 }
@@ -58,6 +59,7 @@ export function codexSettings(
 
   const repoint = repointer(source ? [...source.moves, [main, root]] : []);
   const hookTrust = merged(({ hooks }) => fieldsOf(hooks).state).filter(([key]) => repoint(key) !== key);
+  const roots = layers.map((layer) => fieldsOf(layer.sandbox_workspace_write).writable_roots).findLast(Array.isArray);
   const configFolders = ['/etc/codex', home, ...folders.map((folder) => join(folder, '.codex'))];
   const providerArgument = /(?:^|\n)(?:--config=)?model_provider\s*=\s*["']?([\w.-]+)/.exec(args.join('\n'))?.[1];
   const configuredProvider = textOf(own.findLast((layer) => layer.model_provider)?.model_provider) || 'openai';
@@ -69,6 +71,7 @@ export function codexSettings(
     instructions: textOf(layers.findLast((layer) => layer.developer_instructions)?.developer_instructions),
     provider: providerArgument ?? (args.includes('--oss') ? 'oss' : configuredProvider),
     mcpServers: [...new Set(layers.flatMap((layer) => Object.keys(fieldsOf(layer.mcp_servers))))],
+    writableRoots: (roots ?? []).map(textOf),
     hasAllowRule: configFolders.some((folder) => allowsAny(join(folder, 'rules'))),
   };
 }
