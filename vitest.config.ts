@@ -9,5 +9,6 @@ export default defineConfig({
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 25 } },
     maxWorkers: 3,
+    tags: [{ name: 'full', description: 'Slow, so only with --full.', skip: !process.env.FANFOLD_TEST_FULL }],
   },
 });

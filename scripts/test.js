@@ -1,7 +1,7 @@
-// npm test                        everything
+// npm test                        both suites
 // npm test -- engine [ARGS]       Vitest alone: all but the window
 // npm test -- window [ARGS]       Playwright alone
-// Add --no-build to test the last build.
+// Add --full for the slow tests and every case too, and --no-build to test the last build.
 import { join } from 'node:path';
 import { ensureDependencies } from './dependencies.js';
 import { ensureForgeTools } from './forge-tools.js';
@@ -37,12 +37,18 @@ const suites = {
 };
 
 await main(async () => {
-  const [name, ...args] = process.argv.slice(2).filter((arg) => arg !== '--no-build');
+  const [name, ...args] = process.argv.slice(2).filter((arg) => arg !== '--no-build' && arg !== '--full');
+  if (process.argv.includes('--full')) env.FANFOLD_TEST_FULL = '1';
   const chosen = Object.entries(suites).filter(([key]) => name === undefined || key === name);
   if (chosen.length === 0) throw new SetupError(`There is no test suite "${name}". Choose engine or window.`);
 
-  const [runtime] = await Promise.all([setUp(), ensureDependencies(join(root, 'test', 'agents'))]);
-  env.FANFOLD_TEST_FORGE_TOOLS = await ensureForgeTools();
+  // Side by side, since each mostly waits for the network.
+  const [runtime, forgeTools] = await Promise.all([
+    setUp(),
+    ensureForgeTools(),
+    ensureDependencies(join(root, 'test', 'agents')),
+  ]);
+  env.FANFOLD_TEST_FORGE_TOOLS = forgeTools;
   await ensureTestTools();
   if (!process.argv.includes('--no-build')) await build();
   // Side by side, since the window's tests leave a core idle much of the time.

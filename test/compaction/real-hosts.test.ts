@@ -1,4 +1,5 @@
 // The pinned hosts, set up by `fanfold hook install` alone, are compacted by the scripted model's usage.
+
 import { execFile } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,6 +7,7 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import type { Host } from '../../src/shared/compaction.ts';
 import type { Scope } from '../../src/shared/scope.ts';
+import { sampled } from '../support/depth.ts';
 import { type Lab, openLab, sh } from '../support/lab.ts';
 import { type Step, script } from '../support/real-agents.ts';
 
@@ -53,27 +55,30 @@ async function chat(lab: Lab, host: Host, scope: Scope, steps: Step[]) {
   return { before: texts.slice(0, summary).join('\n'), summary: texts[summary], after: texts[summary + 1] };
 }
 
-test.for([
-  ['claude', 'user'],
-  ['codex', 'user'],
-  ['codex', 'project'],
-  ['opencode', 'user'],
-] as const)(
-  '%s, set up for the %s, gets its goal back when it is compacted before any run exists',
-  async ([host, scope]) => {
-    await using lab = await openLab({ real: true });
-    const { before, summary, after } = await chat(lab, host, scope, [
-      { ...HOSTS[host].call('fanfold_decompose'), input: { goal: 'Add auth flow' } },
-      { ...HOSTS[host].call('fanfold_list_runs'), ...OVERFLOW },
-    ]);
-    expect(before).toContain('Write a plan for the goal');
-    expect(lab.events()).toEqual([]);
-    // The prompt and the call name the goal too, but only the hook writes it under this heading.
-    expect(before).not.toContain(HEADING);
-    const brief = new RegExp(`${HEADING}\n.*\nGoal: Add auth flow\nNext step: You were planning`);
-    expect((host === 'opencode' ? summary : after).match(brief)).not.toBeNull();
-  },
-);
+test.for(
+  sampled(
+    [
+      ['claude', 'user'],
+      ['codex', 'user'],
+      ['codex', 'project'],
+      ['opencode', 'user'],
+    ] as const,
+    0,
+    2,
+  ),
+)('%s, set up for the %s, gets its goal back when it is compacted before any run exists', async ([host, scope]) => {
+  await using lab = await openLab({ real: true });
+  const { before, summary, after } = await chat(lab, host, scope, [
+    { ...HOSTS[host].call('fanfold_decompose'), input: { goal: 'Add auth flow' } },
+    { ...HOSTS[host].call('fanfold_list_runs'), ...OVERFLOW },
+  ]);
+  expect(before).toContain('Write a plan for the goal');
+  expect(lab.events()).toEqual([]);
+  // The prompt and the call name the goal too, but only the hook writes it under this heading.
+  expect(before).not.toContain(HEADING);
+  const brief = new RegExp(`${HEADING}\n.*\nGoal: Add auth flow\nNext step: You were planning`);
+  expect((host === 'opencode' ? summary : after).match(brief)).not.toBeNull();
+});
 
 test('a run that Claude Code started, and that its summary never mentions, comes back with its running tasks', async () => {
   await using lab = await openLab({ real: true });

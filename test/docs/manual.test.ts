@@ -32,6 +32,12 @@ async function readersLab() {
 }
 const paste = (lab: Lab, lines: string) => lab.start([lines], { node: '/bin/sh', entry: '-ec' }).ended;
 
+test('the first prompt of the README runs, is applied and is followed up', async () => {
+  await using lab = await readersLab();
+  const { code, stdout } = await paste(lab, blocksOf('README.md', 'sh').find((each) => each.includes('fanfold do'))!);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/\+\+\+ b\/.*Applied 1 file.*completed .* follows /s)]);
+});
+
 test('the first plan of the README runs, and is applied, by the commands beside it', async () => {
   await using lab = await readersLab();
   lab.write('repo/.fanfold/first.yaml', blocksOf('README.md', 'yaml')[0]);
@@ -61,7 +67,13 @@ test('every plan, config and excerpt of one is valid', async () => {
   expect(blocks.length).toBeGreaterThan(5);
   for (const { page, value } of blocks) {
     const plan = Array.isArray(value) ? { tasks: value } : { tasks: [{ id: 'a', run: 'true' }], ...value };
-    const { problems } = await validateFile(lab.plan(plan), { home: lab.home, top: lab.repo });
+    const config = value.fanfold
+      ? 'configs/.flow.yaml'
+      : value.notify || value.forges
+        ? 'configs/config.yaml'
+        : undefined;
+    const file = config ? lab.write(config, JSON.stringify(value)) : lab.plan(plan);
+    const { problems } = await validateFile(file, { home: lab.home, top: lab.repo });
     expect(
       problems.filter(({ severity }) => severity === 'error'),
       page,

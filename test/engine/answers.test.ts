@@ -34,7 +34,9 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
     expect([task.purpose, repair.purpose, repair.session_id, more]).toEqual(['task', 'repair', task.session_id, []]);
   });
 
-  test('continues a session of three million cached tokens in a new clone, charged only for its own turns', async () => {
+  test('continues a session of three million cached tokens in a new clone, charged only for its own turns', {
+    tags: 'full',
+  }, async () => {
     await using lab = await openLab({ real: true });
     // In twenty calls, since one call of that size would make the CLI compact the session.
     const reads = { run: 'true', repeat: 20, usage: { input: 100, cacheRead: 150_000, output: 10 } };

@@ -196,7 +196,9 @@ test('each item has its own candidates, and another winner for one reaches its g
   expect(lab.launches()).toHaveLength(4);
 });
 
-test('a reused choice stands only while it passes, and no other candidate keeps the verdict of an old verify', async () => {
+test('a reused choice stands only while it passes, and no other candidate keeps the verdict of an old verify', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab();
   const plan = (verify: string) => ({
     agents: doing({ idle: 'true', one: 'touch one', two: 'touch two', three: 'touch three' }),

@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { rounds } from '../support/depth.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
@@ -207,7 +208,7 @@ test('in random runs, no call starts over the limit, every task ends, and the sp
         if (!receipt) expect(lab.launches()).not.toContain(id);
       }
     }),
-    { seed: 20_261, numRuns: 15, endOnFailure: true },
+    { seed: 20_261, numRuns: rounds(5, 15), endOnFailure: true },
   );
   expect([...seen]).toEqual(expect.arrayContaining(['budget', 'done', 'agent_error', 'dependency']));
 }, 300_000);

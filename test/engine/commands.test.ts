@@ -1,6 +1,8 @@
 // Each command, sent to a run that is live, to one that has ended, and to one whose owner was killed.
+
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { type Lab, openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 
 const entry = fileURLToPath(new URL('../support/send.ts', import.meta.url));
@@ -44,7 +46,7 @@ async function openRun(lab: Lab, state: State) {
   };
 }
 
-describe.each<State>(['live', 'ended', 'crashed'])('to a run that is %s', (state) => {
+describe.each<State>(sampled(['live', 'ended', 'crashed'], 0, 2))('to a run that is %s', (state) => {
   const settled = (lab: Lab, statuses: object) =>
     expect.poll(async () => statusesOf(await lab.status())).toMatchObject(statuses);
   /** Where the run had no owner, the command gave it one, which must be gone before the next command finds the same. */
@@ -136,7 +138,9 @@ test('a command that its owner dies without answering is carried out by the next
   expect(lab.query('SELECT count(*) FROM commands')).toEqual([0]);
 });
 
-test('an apply does not wait for ever for a suspended owner, and is on record once, when that goes on', async () => {
+test('an apply does not wait for ever for a suspended owner, and is on record once, when that goes on', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab();
   const { runId, finish } = await openRun(lab, 'live');
   const owner = lab.ownerPid()!;

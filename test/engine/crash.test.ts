@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 import { fingerprint, makeRepo } from '../support/repo.ts';
@@ -16,12 +17,21 @@ const planFor = (agent: string) => [
   sh('after', 'echo after >> log.txt', { depends_on: 'work' }),
 ];
 
-test.each([
-  ['claude', 'no point'],
-  ...POINTS.map((point) => ['claude', point]),
-  ['codex', 'no point'],
-  ...['spawned', 'mid-stream', 'answered'].map((point) => ['codex', point]),
-])('with the real %s, a SIGKILL at %s and a resume give the undisturbed result', async (agent, point) => {
+test.each(
+  sampled(
+    [
+      ['claude', 'no point'],
+      ...POINTS.map((point) => ['claude', point]),
+      ['codex', 'no point'],
+      ...['spawned', 'mid-stream', 'answered'].map((point) => ['codex', point]),
+    ],
+    1,
+    3,
+    4,
+    5,
+    9,
+  ),
+)('with the real %s, a SIGKILL at %s and a resume give the undisturbed result', async (agent, point) => {
   await using lab = await openLab({ real: true });
   const env = { FANFOLD_TEST_CRASH_AT: `${point}:work` };
   let { json, code, stderr } = await lab.start(['run', lab.plan(planFor(agent)), '--json'], { env }).ended;

@@ -152,7 +152,9 @@ test('revising an item makes what follows its group stale, and revising the scou
   expect(existsSync(`${lab.repo}/d`)).toBe(false);
 });
 
-test('applying again takes back an item that left the list and a task that is no longer needed', async () => {
+test('applying again takes back an item that left the list and a task that is no longer needed', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab();
   await lab.run([
     sh('scout', `case $prompt in *Bac[k]*) echo '["a", "b"]';; *Fewe[r]*) echo '["b"]';; *) echo '["a", "b"]';; esac`),

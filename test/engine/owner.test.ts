@@ -1,6 +1,8 @@
 // The owner's process, and the commands that start, watch and leave it.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { type Lab, openLab, scripted, sh, statusesOf, taskOf } from '../support/lab.ts';
 
 const slow = (id: string) => sh(id, `echo 1 >> ${id}.txt; mark ${id}; await go`);
@@ -30,7 +32,7 @@ test('Ctrl-Z suspends only the watching: the budget holds meanwhile', async () =
   expect(json.budget.over_tokens).toBeLessThanOrEqual(1050);
 });
 
-test.each(['SIGINT', 'SIGHUP', 'SIGTERM', 'SIGKILL'] as const)(
+test.each(sampled(['SIGINT', 'SIGHUP', 'SIGTERM', 'SIGKILL'] as const, 0, 3))(
   '%s to the job of `run` interrupts the run and ends all its processes',
   async (signal) => {
     await using lab = await openLab();
@@ -107,7 +109,7 @@ async function interrupted(lab: Lab, plan: object, mark: string, signal: NodeJS.
   return (await lab.status()).run_id;
 }
 
-test('resume --all resumes each interrupted run of the repository, and no other', async () => {
+test('resume --all resumes each interrupted run of the repository, and no other', { tags: 'full' }, async () => {
   await using lab = await openLab();
   expect(await lab.fanfold('resume', '--all', '--json')).toMatchObject({ code: 0, json: [] });
   const ids = [await interrupted(lab, [slow('a')], 'a'), await interrupted(lab, [slow('b')], 'b', 'SIGINT')];
@@ -151,30 +153,35 @@ test('resume --all goes on past a run that it cannot resume, and Ctrl-C interrup
   ]);
 });
 
-test.each(['SIGINT', 'SIGKILL'] as const)('after %s, a run still says what it was waiting for', async (signal) => {
-  await using lab = await openLab();
-  const quota = '[ -e "$LAB/marks/go" ] || { echo "Quota exceeded. Try again in 1 hour." >&2; exit 1; }';
-  const run = lab.startRun([sh('a', quota), { id: 'gate', approval: 'Go on?' }]);
-  await expect.poll(async () => taskOf((await lab.status()) ?? { tasks: [] }, 'a')?.waiting?.reason).toBe('rate_limit');
-  const { until } = taskOf(await lab.status(), 'a').waiting;
-  run.child.kill(signal);
-  await run.ended;
+test.each(sampled(['SIGINT', 'SIGKILL'] as const, 1))(
+  'after %s, a run still says what it was waiting for',
+  async (signal) => {
+    await using lab = await openLab();
+    const quota = '[ -e "$LAB/marks/go" ] || { echo "Quota exceeded. Try again in 1 hour." >&2; exit 1; }';
+    const run = lab.startRun([sh('a', quota), { id: 'gate', approval: 'Go on?' }]);
+    await expect
+      .poll(async () => taskOf((await lab.status()) ?? { tasks: [] }, 'a')?.waiting?.reason)
+      .toBe('rate_limit');
+    const { until } = taskOf(await lab.status(), 'a').waiting;
+    run.child.kill(signal);
+    await run.ended;
 
-  // Reading a patch has the run recovered, which must not make it forget.
-  for (const _ of ['before', 'after']) {
-    const report = await lab.status();
-    expect([report.status, taskOf(report, 'gate').waiting.reason]).toEqual(['interrupted', 'approval']);
-    expect(taskOf(report, 'a').waiting).toEqual({
-      reason: 'rate_limit',
-      until,
-      message: expect.stringContaining('Quota exceeded'),
-    });
-    expect((await lab.fanfold('status', 'last')).stdout).toMatch(/until .*Quota exceeded/);
-    await lab.fanfold('diff', 'last');
-  }
-  lab.mark('go');
-  expect(taskOf((await lab.resume()).json, 'a')).not.toHaveProperty('waiting');
-});
+    // Reading a patch has the run recovered, which must not make it forget.
+    for (const _ of ['before', 'after']) {
+      const report = await lab.status();
+      expect([report.status, taskOf(report, 'gate').waiting.reason]).toEqual(['interrupted', 'approval']);
+      expect(taskOf(report, 'a').waiting).toEqual({
+        reason: 'rate_limit',
+        until,
+        message: expect.stringContaining('Quota exceeded'),
+      });
+      expect((await lab.fanfold('status', 'last')).stdout).toMatch(/until .*Quota exceeded/);
+      await lab.fanfold('diff', 'last');
+    }
+    lab.mark('go');
+    expect(taskOf((await lab.resume()).json, 'a')).not.toHaveProperty('waiting');
+  },
+);
 
 test('an owner keeps the machine awake for as long as it lives, and logs what it did', async () => {
   await using lab = await openLab();

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { openLab, sh, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
@@ -30,10 +31,15 @@ test('a spent quota holds that agent, with the reason and the time, while other 
   expect((await lab.fanfold('apply', 'last', '--json')).json.files).toHaveLength(4);
 });
 
-test.each([
-  ['claude', 2],
-  ['codex', 1],
-])('the real %s waits out a rate limit and continues its session', async (agent, times) => {
+test.each(
+  sampled(
+    [
+      ['claude', 2],
+      ['codex', 1],
+    ],
+    0,
+  ),
+)('the real %s waits out a rate limit and continues its session', async (agent, times) => {
   await using lab = await openLab({ real: true });
   const limit = { status: 429, times, error: { message: 'Rate limit reached. Please try again in 1s.' } };
   const steps = [{ run: 'echo once >> work.txt' }, limit, { say: 'Finished.' }];

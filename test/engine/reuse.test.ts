@@ -19,7 +19,9 @@ async function rerun(lab: Lab, file: string, ...args: string[]) {
   return { json, launched: lab.launches().slice(before).sort() };
 }
 
-test('a second thought about one of twenty tasks pays for it and for those whose input it changes', async () => {
+test('a second thought about one of twenty tasks pays for it and for those whose input it changes', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab();
   const file = '.fanfold/plan.yaml';
   const edit = (third: string) => writeFiles(lab.repo, { [file]: JSON.stringify(twentyTasks(third), null, 2) });
@@ -106,7 +108,9 @@ test('checks, candidates, items and a person’s messages and choices are reused
   expect(lab.patchOf(json, 'told')).toContain('+x\n+x\n');
 });
 
-test('--rebase starts from the files as they are now, and a script is reused as a plan is', async () => {
+test('--rebase starts from the files as they are now, and a script is reused as a plan is', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab();
   const file = lab.write(
     'flow.mjs',

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 import { fingerprint, git } from '../support/repo.ts';
@@ -9,7 +10,7 @@ import { fingerprint, git } from '../support/repo.ts';
 const revisable = (id: string, first: string, later: string, more = {}) =>
   sh(id, `case $prompt in *"has ad"ded*) ${later} ;; *) ${first} ;; esac`, more);
 
-test.each(['claude', 'codex'])(
+test.each(sampled(['claude', 'codex'], 1))(
   'a message to a running real %s reaches its session, with the work so far in place',
   async (agent) => {
     await using lab = await openLab({ real: true });

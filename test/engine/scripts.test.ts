@@ -238,7 +238,7 @@ test('the published types accept the examples and refuse a wrong call', async ()
   expect(stdout.trim().split('\n')).toEqual([expect.stringMatching(/^wrong\.ts.*possibly 'null'/)]);
 });
 
-test('the examples run on the real CLIs', async () => {
+test('the examples run on the real CLIs', { tags: 'full' }, async () => {
   await using lab = await openLab({ real: true });
   const { agents } = JSON.parse(lab.read('../data/config.yaml'));
   // The reviewer's prompt is the example's own, so its answer is scripted by a stand-in.

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { openLab, sh, statusesOf, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
@@ -48,7 +49,7 @@ test('a timeout ends the task and all that it started, and keeps its partial pat
   expect(lab.strays()).toEqual([]);
 });
 
-test.each(['claude', 'codex'])(
+test.each(sampled(['claude', 'codex'], 0))(
   'Ctrl-C exits with 130, and resume continues the real %s on its partial work',
   async (agent) => {
     await using lab = await openLab({ real: true });

@@ -137,7 +137,7 @@ test('a Codex coder says that its network is off, and one step grants it and kee
   expect([taskOf(reused, 'a').status, lab.requests().length]).toEqual(['done', asked]);
 });
 
-test('`network: true` that is added to the plan holds for the resumed run', async () => {
+test('`network: true` that is added to the plan holds for the resumed run', { tags: 'full' }, async () => {
   await using lab = await openLab({ real: true });
   const connect = `require('net').connect(${new URL(lab.env.ANTHROPIC_BASE_URL).port}, '127.0.0.1', () => process.exit())`;
   const tasks = [

@@ -4,6 +4,7 @@ import { blocksOf, withoutParts } from '../../src/main/git/left-out.ts';
 import { diffWithRenames } from '../../src/main/git/trees.ts';
 import { readFileDiffs } from '../../src/main/landing/results/file-diffs.ts';
 import { parseDiff, rowsOf } from '../../src/renderer/review/lines.ts';
+import { rounds } from '../support/depth.ts';
 import { writeFiles } from '../support/repo.ts';
 import { openLab, read } from './lab.ts';
 
@@ -67,7 +68,7 @@ test('any choice of the hunks on show applies exactly those, in place of the cho
     await lab.apply(commit, { past: [chosen, others] });
     expect(onDisk()).toEqual(after);
   });
-  await fc.assert(property, { seed: 7, numRuns: 6, endOnFailure: true });
+  await fc.assert(property, { seed: 7, numRuns: rounds(3, 6), endOnFailure: true });
 });
 
 test('the files on show have the counts that git gives, and the first of a large change come alone', async () => {

@@ -2,6 +2,7 @@ import { chmodSync, lstatSync, mkdirSync, renameSync, rmSync, symlinkSync, unlin
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { rounds } from '../support/depth.ts';
 import { contents, lines, openLab } from './lab.ts';
 
 // Few names, so that edits collide: a file becomes a folder, a folder a link, and so on.
@@ -63,6 +64,6 @@ test("for random trees and edits, capture then apply gives the agent's bytes, an
       }, 'pooled');
       expect(task.applied).toEqual(contents(task.dir));
     }),
-    { seed: Number(process.env.FANFOLD_TEST_SEED ?? 20), numRuns: 20, endOnFailure: true },
+    { seed: Number(process.env.FANFOLD_TEST_SEED ?? 20), numRuns: rounds(10, 20), endOnFailure: true },
   );
 });

@@ -161,11 +161,16 @@ test('a 20 MB event, then a final event with no newline', async () => {
   expect([folded.text.length, folded.omitted]).toEqual([16_003, 2e7 - 16_000]);
 });
 
-test('a gigabyte with no newline is dropped as it comes, and the events after it are read', async () => {
-  const before = process.memoryUsage.rss();
-  const play = `head -c 1000000000 /dev/zero | tr '\\0' x; echo; ${cat('claude-edit')}`;
-  const result = await run(playing('claude', play), scratch.dir);
-  expect(result.text).toBe('Created hello.txt.');
-  expect(result.warnings).toEqual([expect.stringContaining('1,000,000,000 characters')]);
-  expect(process.memoryUsage.rss() - before).toBeLessThan(500e6);
-}, 400_000);
+test(
+  'a gigabyte with no newline is dropped as it comes, and the events after it are read',
+  { tags: 'full' },
+  async () => {
+    const before = process.memoryUsage.rss();
+    const play = `head -c 1000000000 /dev/zero | tr '\\0' x; echo; ${cat('claude-edit')}`;
+    const result = await run(playing('claude', play), scratch.dir);
+    expect(result.text).toBe('Created hello.txt.');
+    expect(result.warnings).toEqual([expect.stringContaining('1,000,000,000 characters')]);
+    expect(process.memoryUsage.rss() - before).toBeLessThan(500e6);
+  },
+  400_000,
+);

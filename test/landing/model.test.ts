@@ -1,17 +1,19 @@
 // Random steps of a review, played on the product and on a simple model. The model knows only places: a line of a
 // file, or a file of one line, each with a value. LANDING_SEEDS=50 plays more of them.
+
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { applyRun } from '../../src/main/landing/apply/apply-run.ts';
 import { undoApply } from '../../src/main/landing/apply/undo-apply.ts';
+import { rounds } from '../support/depth.ts';
 import { openLab } from '../support/lab.ts';
 import { fingerprint, writeFiles } from '../support/repo.ts';
 import { openReview, planOf, playing, revise } from './support.ts';
 
 const STEPS = 40;
-const SEEDS = Array.from({ length: Number(process.env.LANDING_SEEDS ?? 2) }, (_, at) => at + 1);
+const SEEDS = Array.from({ length: Number(process.env.LANDING_SEEDS ?? rounds(1, 2)) }, (_, at) => at + 1);
 
 /** By place, such as "f:3", or "a.new". A line that is missing is as it was committed, and so is a file. */
 type Values = Record<string, string | undefined>;

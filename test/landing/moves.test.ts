@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { type Lab, openLab, sh } from '../support/lab.ts';
 import { fingerprint } from '../support/repo.ts';
 import { numbered } from '../workspaces/support.ts';
@@ -84,7 +85,7 @@ test('a rename counts as one file, in an apply and in its undo', async () => {
   expect((await lab.fanfold('undo')).stdout).toContain('2 files');
 });
 
-test('a signal in the middle of an apply leaves all of it or none', async () => {
+test('a signal in the middle of an apply leaves all of it or none', { tags: 'full' }, async () => {
   const many = Object.fromEntries(Array.from({ length: 400 }, (_, at) => [`f${1000 + at}`, 'old\n']));
   await using lab = await openLab({ files: many });
   await lab.run([{ id: 'a', run: 'sed -i s/old/new/ f*' }]);
@@ -121,12 +122,18 @@ test('a conflict with a commit advises a redo, which keeps the selection and the
 
 const commit = 'git add -A; git -c user.name=Me -c user.email=me@example.invalid commit -qm Mine';
 
-test.each([
-  ['a merged branch', [['apply', 'last', '--branch', 'pr'], 'git merge -q pr'], []],
-  ['a stash that was popped after an undo', [['apply', 'last'], 'git stash -qu', ['undo'], 'git stash pop'], []],
-  ['a commit under the new branch', [['apply', 'last'], commit], ['--branch', 'next']],
-  ['a copy of the branch', [['apply', 'last', '--branch', 'pr'], 'git branch next pr'], ['--onto', 'next']],
-])('a revision replaces the work that came by %s', async (_, steps, flags) => {
+test.each(
+  sampled(
+    [
+      ['a merged branch', [['apply', 'last', '--branch', 'pr'], 'git merge -q pr'], []],
+      ['a stash that was popped after an undo', [['apply', 'last'], 'git stash -qu', ['undo'], 'git stash pop'], []],
+      ['a commit under the new branch', [['apply', 'last'], commit], ['--branch', 'next']],
+      ['a copy of the branch', [['apply', 'last', '--branch', 'pr'], 'git branch next pr'], ['--onto', 'next']],
+    ],
+    0,
+    3,
+  ),
+)('a revision replaces the work that came by %s', async (_, steps, flags) => {
   await using lab = await openLab({ files });
   await lab.run(planOf(lab, { x: 'sed -i 1s/.*/ONE/ lib.txt app.txt; echo 1 > one.txt' }));
   for (const step of steps) await (typeof step === 'string' ? lab.shell(step) : lab.fanfold(...step));

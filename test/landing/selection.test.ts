@@ -123,7 +123,9 @@ test('an export of tasks that clash is refused by name, and one that builds on a
   expect((await lab.fanfold('diff', 'last', 'c')).stderr).toContain('uncommitted changes to draft.txt,');
 });
 
-test('a failed or stopped revision leaves the last good one standing, and any finished one can be chosen', async () => {
+test('a failed or stopped revision leaves the last good one standing, and any finished one can be chosen', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab({ files: { 'app.js': numbered() } });
   await lab.run(planOf(lab, { x: set(1, 'one') }));
   const applied = async () => [(await lab.fanfold('apply', 'last')).code, changed(lab)];

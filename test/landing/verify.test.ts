@@ -69,7 +69,9 @@ test('a mend that does not help is left out, and the cause is still named', asyn
   expect((await lab.fanfold('diff', 'last')).stdout).not.toContain('help.txt');
 });
 
-test('one bad task among 32 is found in at most 8 runs, and a base that fails is told apart', async () => {
+test('one bad task among 32 is found in at most 8 runs, and a base that fails is told apart', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab();
   const verify = 'echo >> "$LAB/marks/runs"; test ! -e t21.txt';
   const { json } = await lab.run({ verify, tasks: touching(...Array.from({ length: 32 }, (_, at) => `t${at}`)) });
@@ -145,7 +147,9 @@ test('editing, deleting or shadowing a protected test does not pass it, and a ch
   expect([whole.json.verify.passed, (await lab.fanfold('verify', 'last')).code]).toEqual([false, 1]);
 });
 
-test('a task’s own `protect` holds for the whole result and for the mend, and an earlier task’s new test counts', async () => {
+test('a task’s own `protect` holds for the whole result and for the mend, and an earlier task’s new test counts', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab({ files: { 'n.txt': '1\n' } });
   const tasks = [
     { id: 'reproduce', run: 'mkdir tests; echo grep -qx fixed n.txt > tests/t.sh' },

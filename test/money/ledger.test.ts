@@ -1,6 +1,8 @@
 // Random plans, limits and faults with the pinned CLIs, against the scripted model's own log.
+
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { rounds } from '../support/depth.ts';
 import { openLab, scripted } from '../support/lab.ts';
 
 const CALL = { input: 10_000, output: 500 };
@@ -42,7 +44,7 @@ function stepsOf(id: string, { agent, calls, fault }: any) {
   return [...steps, { ...reply(calls), say: 'Done.' }, { ...reply(calls + 1), say: 'Done.' }];
 }
 
-const runs = Number(process.env.LEDGER_RUNS ?? 5);
+const runs = Number(process.env.LEDGER_RUNS ?? rounds(2, 5));
 
 test('every completed reply is counted and asked for once, and a limit holds', {
   timeout: runs * 120_000,

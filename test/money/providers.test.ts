@@ -1,7 +1,9 @@
 // What a provider does wrong, with the pinned CLIs. Their own retries are low, to stand for a fault that outlasts them.
+
 import { describe, expect, test } from 'vitest';
 import { kindOf } from '../../src/main/harness/common/failure-kinds.ts';
 import { extended, holdFor, isPastWaiting } from '../../src/shared/run/rules/holds.ts';
+import { sampled } from '../support/depth.ts';
 import { type Lab, openLab, scripted, sh, statusesOf, taskOf, warningsOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
@@ -51,12 +53,18 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
       ? { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } }
       : { type: 'response.failed', response: { error: { code: 'server_is_overloaded', message: 'Overloaded' } } };
 
-  test.each([
-    ['an overload', { status: 529, times }],
-    ['a server error', { status: 500, times }],
-    ['an error in its stream', { say: 'Hal', sse: overloaded, times }],
-    ['a dropped stream', { say: 'Hal', cut: true, times: agent === 'claude' ? 3 : 1 }],
-  ])('waits out %s, and goes on in its session', async (_, fault) => {
+  test.each(
+    sampled(
+      [
+        ['an overload', { status: 529, times }],
+        ['a server error', { status: 500, times }],
+        ['an error in its stream', { say: 'Hal', sse: overloaded, times }],
+        ['a dropped stream', { say: 'Hal', cut: true, times: agent === 'claude' ? 3 : 1 }],
+      ],
+      0,
+      3,
+    ),
+  )('waits out %s, and goes on in its session', async (_, fault) => {
     await using lab = await openLab({ real: true });
     // A broken reply stays in the session, where it takes the place of a step.
     const { json: report } = await lab.run([scripted('a', agent, [work, fault, ok, ok, ok])]);

@@ -28,7 +28,7 @@ import { retype } from '../../src/shared/yaml/offsets.ts';
 import { readSource } from '../../src/shared/yaml/source.ts';
 
 vi.hoisted(() => vi.stubGlobal('sessionStorage', { getItem: () => null, setItem() {} }));
-vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}) }));
+vi.mock('../../src/renderer/state/bridge.ts', () => ({ request: async () => ({}), subscribe() {} }));
 vi.mock('../../src/renderer/ui/toast.tsx', () => ({
   toast() {},
   orToast: (_failure, action) => action(),

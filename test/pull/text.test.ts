@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { cutLog } from '../../src/main/forge/cut-log.ts';
 import { findForge } from '../../src/main/forge/find-forge.ts';
-import { readForges } from '../../src/shared/forges.ts';
+import { readForges } from '../../src/shared/agents/forges.ts';
 import { defused } from '../../src/shared/pull.ts';
 import { readSource } from '../../src/shared/yaml/source.ts';
 import { git, makeRepo } from '../support/repo.ts';

@@ -6,13 +6,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { rounds } from '../support/depth.ts';
 import { type Lab, openLab } from '../support/lab.ts';
 import { fingerprint } from '../support/repo.ts';
 import { mountTmpfs, unmount } from '../support/small-disk.ts';
 import { EDITS, editableGraph } from './edits.ts';
 import { faults, hasSmallDisk } from './faults.ts';
 
-const wanted = Number(process.env.SOAK_FAULTS ?? 7);
+const wanted = Number(process.env.SOAK_FAULTS ?? rounds(4, 7));
 const firstSeed = Number(process.env.SOAK_SEED ?? 1);
 const kinds = Object.keys(faults).filter((name) => name.includes(process.env.SOAK_ONLY ?? ''));
 const agent = { harness: 'codex', bin: fileURLToPath(new URL('agent.sh', import.meta.url)), reserve_tokens: 1000 };

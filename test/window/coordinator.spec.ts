@@ -4,7 +4,7 @@ import { jsonLines, recordsOf } from '../compaction/transcripts.ts';
 import { makeRepo, writeFiles } from '../support/repo.ts';
 import { expect, expectAccessible, showView, test } from './support/launch.ts';
 
-test('a host is set up and removed from the Agents page, which shows what its hook detects', async ({
+test('a host is set up and removed from the Agents page, which shows what its hook detects', { tag: '@full' }, async ({
   launch,
   scratch,
 }) => {

@@ -100,7 +100,10 @@ test('six tasks are dragged together with the mouse, saved, reopened the same an
   expect(read(scratch.dir, 'api.prompt')).toBe(preview!.replaceAll('‹the text of design›', 'done design'));
 });
 
-test('six tasks are made by keyboard alone, saved, reopened the same and run', async ({ launch, scratch }) => {
+test('six tasks are made by keyboard alone, saved, reopened the same and run', { tag: '@full' }, async ({
+  launch,
+  scratch,
+}) => {
   const folder = makeRepo(scratch.path('repo'), configFor(scratch));
   const first = await launch({ folder });
   let { page } = first;
@@ -274,7 +277,7 @@ test('a broken file is mended in the YAML tab, which stays in step with the grap
   await expect(yamlText(page)).toContainText('Design: it');
 });
 
-test('in a large plan, typing with no pause after it is undone, saved and kept over a quit', async ({
+test('in a large plan, typing with no pause after it is undone, saved and kept over a quit', { tag: '@full' }, async ({
   launch,
   scratch,
 }) => {

@@ -38,8 +38,10 @@ test('chores take Ctrl+N, the text and Enter, and a follow-up sees an edit and n
     const steps = (title: string, run: string) => script([{ run }, { say: 'Done.' }], title);
     await chore(page, steps('Add a licence', 'echo MIT > LICENCE'));
     await chore(page, steps('Spell two numbers', "sed -i 's/^2$/two/; s/^29$/unwanted/' n.txt"));
+    await chore(page, steps('Add a notice', 'echo Ours > NOTICE'));
+    await chore(page, steps('Ignore logs', 'echo logs > .gitignore'));
     await showView(page, 'Home');
-    await expect(list(page, 'Ready to review')).toHaveCount(2);
+    await expect(list(page, 'Ready to review')).toHaveCount(4);
     expect(git(repo, 'status', '--porcelain')).toBe('');
 
     await page.getByRole('button', { name: 'Review: Spell two numbers' }).click();

@@ -46,7 +46,10 @@ test('an audit’s groups fold, open their items’ panes, and are ticked togeth
   await expect(page.getByText('Not every task finished')).toHaveCount(0);
 });
 
-test('a second thought: Run changed tasks says what will run, and only that does', async ({ open, scratch }) => {
+test('a second thought: Run changed tasks says what will run, and only that does', { tag: '@full' }, async ({
+  open,
+  scratch,
+}) => {
   const plan = JSON.stringify(twentyTasks('echo 3 > part3'), null, 2);
   const repo = makeRepo(scratch.path('repo'), { '.fanfold/plan.json': plan, ...withShellAgent(scratch) });
   const { page } = await open(repo);

@@ -4,7 +4,7 @@ import { expect, expectAccessible, showView, test } from './support/launch.ts';
 import { pane, runStatus, startPlan, transcript } from './support/run-view.ts';
 import { writeProgram } from './support/scripted-agent.ts';
 
-test('on a machine with no fence the window asks once, and then shows that there is none', async ({
+test('on a machine with no fence the window asks once, and then shows that there is none', { tag: '@full' }, async ({
   launch,
   scratch,
 }) => {

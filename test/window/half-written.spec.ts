@@ -10,10 +10,9 @@ import { genericAgent } from './support/scripted-agent.ts';
 const code = (...parts: string[]) =>
   parts.map((part, at) => `${part}\r\n${[1, 2, 3, 4, 5, 6, 7, 8].map((n) => `// ${at}.${n}\r\n`).join('')}`).join('');
 
-test('a half-written feature is finished by the real Claude Code, revised, applied in part and undone', async ({
-  launch,
-  scratch,
-}) => {
+test('a half-written feature is finished by the real Claude Code, revised, applied in part and undone', {
+  tag: '@full',
+}, async ({ launch, scratch }) => {
   const agents = await startRealAgents();
   try {
     const repo = makeRepo(scratch.path('shop'), {

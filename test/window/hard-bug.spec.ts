@@ -24,10 +24,9 @@ then echo '{"accepted": false, "reasons": "It special-cases 1900. Use the rule f
 else echo '{"accepted": true, "reasons": "It follows the Gregorian rule."}'
 fi`;
 
-test('a hard bug: three real agents try, the test drops one, a reviewer sends one back, and only the winner lands', async ({
-  launch,
-  scratch,
-}) => {
+test('a hard bug: three real agents try, the test drops one, a reviewer sends one back, and only the winner lands', {
+  tag: '@full',
+}, async ({ launch, scratch }) => {
   const real = await startRealAgents();
   try {
     for (const [name, rule] of Object.entries(RULES)) writeFileSync(scratch.path(name), leapYear(rule));

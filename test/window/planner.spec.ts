@@ -110,10 +110,9 @@ test('a template is previewed with the project’s packages, and opens unsaved',
   expect(readFileSync(join(repo, '.fanfold/move-to-es-modules.yaml'), 'utf8')).toContain('verify: npm test');
 });
 
-test('the Agents page edits both files, keeps secrets, and runs the project’s program only when asked', async ({
-  launch,
-  scratch,
-}) => {
+test('the Agents page edits both files, keeps secrets, and runs the project’s program only when asked', {
+  tag: '@full',
+}, async ({ launch, scratch }) => {
   const ran = scratch.path('ran');
   const bin = writeProgram(scratch, 'cli', `fs.writeFileSync(${JSON.stringify(ran)}, ''); await print('1.2.3');`);
   const config = `# Ours.

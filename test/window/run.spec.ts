@@ -2,6 +2,7 @@ import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
+import { sampled } from '../support/depth.ts';
 import { launcher } from '../support/launcher.ts';
 import { makeRepo } from '../support/repo.ts';
 import type { Scratch } from '../support/scratch.ts';
@@ -127,7 +128,7 @@ test('quitting with a live run asks first, and a run that is stopped then can be
   }
 });
 
-for (const how of ['quit', 'SIGTERM', 'SIGKILL'] as const) {
+for (const how of sampled(['quit', 'SIGTERM', 'SIGKILL'] as const, 0)) {
   test(`a run goes on after the window's ${how}, is found again, and finishes with no window`, async ({
     launch,
     scratch,

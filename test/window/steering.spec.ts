@@ -149,10 +149,9 @@ test('a crash of the page disturbs no run, and a rate limit is notified', async 
   expect(launches(scratch)).toEqual(['long']);
 });
 
-test("a script's run grows by phase, shows a schema repair, and is found among more than 50 runs", async ({
-  open,
-  scratch,
-}) => {
+test("a script's run grows by phase, shows a schema repair, and is found among more than 50 runs", {
+  tag: '@full',
+}, async ({ open, scratch }) => {
   const coder = genericAgent(
     scratch,
     'coder',

@@ -171,10 +171,9 @@ test('HTML, a remote image, a script link and control codes from an agent stay h
   }
 });
 
-test('two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', async ({
-  open,
-  scratch,
-}) => {
+test('two tasks with 100,000 events each keep printing, and are switched between, searched and stopped', {
+  tag: '@full',
+}, async ({ open, scratch }) => {
   const repo = makeRepo(scratch.path('repo'));
   const { page } = await open(repo);
   const bin = writeProgram(

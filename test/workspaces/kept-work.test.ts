@@ -46,7 +46,7 @@ test.each([
   expect(lab.read('old.txt')).toBe('edited\n');
 });
 
-test('a stash and a side branch survive a rate limit and a revision', async () => {
+test('a stash and a side branch survive a rate limit and a revision', { tags: 'full' }, async () => {
   await using lab = await openLab({ real: true, files: { 'a.txt': 'one\n' } });
   const aside =
     'git switch -qc side; touch b.txt; git add b.txt; git commit -qm b; git switch -q -; echo two >> a.txt; git stash';

@@ -40,7 +40,7 @@ test('runs follow a repository whose folder is renamed', async () => {
   expect(git(cwd, 'status', '--short')).toBe('');
 });
 
-test('a run starts while a server keeps rewriting an untracked file', async () => {
+test('a run starts while a server keeps rewriting an untracked file', { tags: 'full' }, async () => {
   await using lab = await openLab();
   // It ends by itself if the test is interrupted.
   const rewrite = `const fs = require('fs'), text = 'x'.repeat(400000);
@@ -76,7 +76,9 @@ function mountCaseless() {
   return { dir, isMounted, [Symbol.dispose]: () => void [unmount(dir), scratch.remove()] };
 }
 
-test('on a disk that ignores case, renames of case survive and a collision is refused by name', async ({ skip }) => {
+test('on a disk that ignores case, renames of case survive and a collision is refused by name', {
+  tags: 'full',
+}, async ({ skip }) => {
   using disk = mountCaseless();
   if (!disk.isMounted) skip('This user cannot mount a FUSE file system.');
   await using lab = await openLab();

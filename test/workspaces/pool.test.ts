@@ -37,7 +37,9 @@ test('the pool keeps eight clones of a wide run, and none that has been idle for
   expect(clonesOf(lab.home)).toHaveLength(2);
 });
 
-test('with thirty tasks of 20 MB, disk use follows the concurrency, and gc keeps unapplied patches', async () => {
+test('with thirty tasks of 20 MB, disk use follows the concurrency, and gc keeps unapplied patches', {
+  tags: 'full',
+}, async () => {
   await using lab = await openLab({ files: { '.gitignore': 'build\n' } });
   const build = 'mkdir build; head -c 20000000 /dev/zero > build/$FANFOLD_TASK; echo x > $FANFOLD_TASK.txt';
   const measure = 'du -sm "$FANFOLD_HOME/projects" 2>/dev/null | cut -f1 >> "$LAB/sizes"';
@@ -88,7 +90,7 @@ test('gc removes old runs with their refs, and unapplied or partial work only wh
   expect((await lab.fanfold('gc', '--older-than', '-1')).code).toBe(2);
 });
 
-test('gc removes an old demo, whose scripted patches are nobody’s work', async () => {
+test('gc removes an old demo, whose scripted patches are nobody’s work', { tags: 'full' }, async () => {
   await using lab = await openLab();
   await lab.fanfold('demo');
   expect((await lab.fanfold('gc', '--json')).json.freed).toMatchObject({ runs: [], demos: 0 });

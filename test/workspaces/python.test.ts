@@ -1,5 +1,7 @@
 // A project that is installed editable, with the system's Python and pip.
+
 import { expect, test } from 'vitest';
+import { sampled } from '../support/depth.ts';
 import { openLab, sh, statusesOf } from '../support/lab.ts';
 import { fingerprint } from '../support/repo.ts';
 
@@ -25,7 +27,7 @@ setup(name='calc', packages=['calc'], package_dir={'': 'src'}, entry_points={'co
   return lab;
 }
 
-test.each(['repo/.venv', 'elsewhere'])("with %s active, verify tests the clone's code", async (venv) => {
+test.each(sampled(['repo/.venv', 'elsewhere'], 0))("with %s active, verify tests the clone's code", async (venv) => {
   await using lab = await installedIn(venv);
   const state = () => [fingerprint(lab.repo), fingerprint(lab.path(venv))];
   const before = state();

@@ -1,7 +1,7 @@
 // Which forge a remote is on. Nothing here uses the network.
 
 import { execa } from 'execa';
-import type { ForgeSettings } from '../../shared/forges.ts';
+import type { ForgeSettings } from '../../shared/agents/forges.ts';
 import type { PullLink } from '../../shared/run/model/pull.ts';
 import { addressesOf } from '../git/remote.ts';
 import type { Forge } from './forge.ts';

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import type { ForgeSettings } from '../../shared/forges.ts';
+import type { ForgeSettings } from '../../shared/agents/forges.ts';
 import { messageOf } from '../../shared/problem.ts';
 import { userEnvironment } from '../process/environment.ts';
 import type { Method, Reply, Transport } from './api.ts';

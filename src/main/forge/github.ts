@@ -18,7 +18,7 @@ import type { Forge, ForgeCheck } from './forge.ts';
 import { ghTransport } from './gh.ts';
 
 /** Only GraphQL says which threads are resolved. */
-export const THREADS_QUERY = `query ($owner: String!, $name: String!, $number: Int!, $after: String) {
+const THREADS_QUERY = `query ($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) {
     pullRequest(number: $number) {
       reviewThreads(first: 100, after: $after) {

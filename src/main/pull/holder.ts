@@ -63,7 +63,7 @@ export async function recordPush(
   holderId: string,
   { push, landed }: NonNullable<Pull['pushing']>,
 ): Promise<void> {
-  if (landed) await record(engine, push.runId, [{ type: 'run.applied', ...landed }]);
+  if (landed) await record(engine, push.runId, [{ type: 'run.applied', ...landed, isPush: true }]);
   await record(engine, holderId, [{ type: 'pull.pushed', push }]);
 }
 

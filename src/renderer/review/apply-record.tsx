@@ -30,7 +30,8 @@ export function ApplyRecord({ run }: { run: Run }): ReactNode {
           <li key={applied.applyId} className="flex items-center gap-2 px-3 py-2 text-sm">
             <div className="wrap-anywhere min-w-0 grow">
               <p title={listNames(applied.files)}>
-                {plural(applied.count, 'file')} {applied.branch === undefined ? 'applied' : `to ${applied.branch}`}
+                {plural(applied.count, 'file')}{' '}
+                {applied.branch === undefined ? 'applied' : `${applied.isPush ? 'pushed ' : ''}to ${applied.branch}`}
               </p>
               <p className="text-muted">
                 {WHEN.format(applied.at)} · {applied.results.some(({ isPart }) => isPart) && 'parts of '}

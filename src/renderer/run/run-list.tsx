@@ -73,7 +73,7 @@ export function RunList(): ReactNode {
 
 function resultOf(run: RunSummary, isCarriedOn: boolean): string | undefined {
   if (run.status !== 'completed' || run.needsResume || run.patches === 0) return undefined;
-  if (run.unapplied === 0) return 'Applied';
+  if (run.unapplied === 0) return run.isPushed ? 'Pushed' : 'Applied';
   if (isCarriedOn) return 'Followed up';
   return run.awaitsReview ? plural(run.unapplied, 'patch', 'patches') : 'Applied in part';
 }

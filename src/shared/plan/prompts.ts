@@ -6,7 +6,7 @@ import type { Budget } from '../spend.ts';
 import { firstCharacters, oneLine } from '../text.ts';
 
 /** What a run may spend for each prompt and candidate, if nothing sets a limit. */
-export const TOKENS_PER_PROMPT = 10_000_000;
+const TOKENS_PER_PROMPT = 10_000_000;
 export const PROMPT_RETRIES = 2;
 export const MAX_PROMPT_LENGTH = 200_000;
 

@@ -158,6 +158,8 @@ export interface Landed {
   /** How many files that is, if a rename counts once. */
   count: number;
   branch?: string;
+  /** `branch` is a remote's. */
+  isPush?: true;
   /** The snapshot that it was made on, which tells a script's repositories apart. */
   base: string;
   /** All that the working tree or the branch has of the run after it. */

@@ -184,7 +184,7 @@ export function editFacts(run: Run, { edit, restart, mayRedo }: EditCommand): Ru
 }
 
 /** The edit was validated whole, and may not hold together without the tasks that keep their old spec. */
-export function refuseHalfEdit(run: Run, { tasks, removed, plan }: Changes, kept: readonly string[]): void {
+function refuseHalfEdit(run: Run, { tasks, removed, plan }: Changes, kept: readonly string[]): void {
   if (kept.length === 0) return;
   const graph = [
     ...tasks.filter(({ id }) => !kept.includes(id)),

@@ -21,7 +21,7 @@ const WORDS: Record<keyof EditEffects, [will: string, did: string]> = {
   kept: ['Leaves running as they were', 'Left running as they were'],
 };
 
-export const EFFECTS = Object.keys(WORDS) as (keyof EditEffects)[];
+const EFFECTS = Object.keys(WORDS) as (keyof EditEffects)[];
 
 export function hasEffects(effects: EditEffects): boolean {
   return EFFECTS.some((effect) => effects[effect].length > 0);

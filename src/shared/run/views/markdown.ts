@@ -31,7 +31,7 @@ export interface Shown {
   verdict?: Verdict;
 }
 
-export function codeSpan(text: string): string {
+function codeSpan(text: string): string {
   const line = abbreviate(oneLine(text), 120);
   const ticks = '`'.repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return ticks.length > 1 || line === '' ? `${ticks} ${line} ${ticks}` : `\`${line}\``;

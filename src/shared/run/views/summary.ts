@@ -46,6 +46,8 @@ export interface RunSummary {
   /** It has a patch that is newer than its last apply. */
   awaitsReview?: true;
   pull?: PullSummary;
+  /** Its last apply went to a remote. */
+  isPushed?: true;
   /** For a round of fixes: the run whose pull request it is for. */
   fixes?: string;
   isDismissed?: true;
@@ -104,6 +106,7 @@ export function summarize(run: Run): RunSummary {
     verify: verifyOf(standing, withPatch),
     ...(unapplied.some(({ endedAt = run.updatedAt }) => endedAt > appliedAt) && { awaitsReview: true }),
     pull: run.pull && summarizePull(run.pull),
+    ...(run.applies.findLast(({ undone }) => !undone)?.isPush && { isPushed: true }),
     fixes: run.info.round?.holder,
     isDismissed: run.isDismissed,
     spending: spendingOf(run),

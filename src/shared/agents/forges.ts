@@ -1,9 +1,9 @@
 // The `forges` of the user's config.
 
 import { z } from 'zod';
-import type { Field, Report } from './yaml/fields.ts';
-import { field, oneOf, readFields } from './yaml/fields.ts';
-import type { SourceNode } from './yaml/source.ts';
+import type { Field, Report } from '../yaml/fields.ts';
+import { field, oneOf, readFields } from '../yaml/fields.ts';
+import type { SourceNode } from '../yaml/source.ts';
 
 const address = z.url({ protocol: /^https?$/ }).refine((url) => !/^\w+:\/\/[^/]*@/.test(url));
 
