@@ -67,9 +67,9 @@ test('every plan, config and excerpt of one is valid', async () => {
   expect(blocks.length).toBeGreaterThan(5);
   for (const { page, value } of blocks) {
     const plan = Array.isArray(value) ? { tasks: value } : { tasks: [{ id: 'a', run: 'true' }], ...value };
-    const config = value.fanfold
+    const config = value?.fanfold
       ? 'configs/.flow.yaml'
-      : value.notify || value.forges
+      : value?.notify || value?.forges
         ? 'configs/config.yaml'
         : undefined;
     const file = config ? lab.write(config, JSON.stringify(value)) : lab.plan(plan);
