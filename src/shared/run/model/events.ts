@@ -276,7 +276,8 @@ export type RunFact =
   /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
   | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
 
-export type LandingFact = Extract<RunFact, { type: 'run.applied' | 'run.undone' | 'run.verified' }> | PullFact;
+export type LandingFact =
+  Extract<RunFact, { type: 'run.applied' | 'run.undone' | 'run.verified' | 'run.warned' }> | PullFact;
 
 export function runWarning(message: string): RunFact {
   return { type: 'run.warned', message };
