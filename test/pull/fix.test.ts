@@ -17,7 +17,7 @@ echo Done.
 async function opened(forge: Awaited<ReturnType<typeof startGitHub>>, plan: object = {}) {
   const lab = await labOn(forge, { files: { 'a.txt': 'old\n' } });
   lab.configure({ agents: { sh: { cmd_template: [lab.write('agent', AGENT, 0o755)] } } });
-  const tasks = [{ id: 'a', agent: 'sh', prompt: 'DO echo ours > a.txt END' }];
+  const tasks = [{ id: 'a', agent: 'sh', prompt: 'DO echo ours > a.txt; touch junk END' }];
   const { run_id: runId } = (await lab.run({ ...plan, tasks })).json;
   const { branch } = (await lab.pr(runId)).json;
   const ask = (line: string) => forge.review('mate', 1, [{ path: 'a.txt', line: 1, body: `DO ${line} END` }]);
@@ -28,7 +28,7 @@ test('a killed round goes on, a teammate’s clash with it is merged, and so is 
   await using forge = await startGitHub();
   await using lab = await opened(forge, { verify: '! grep -q "<<<" a.txt' });
   for (const line of ['echo no > resolved', 'echo no > also']) await lab.ask(line);
-  await lab.ask('await go; echo fixed > a.txt');
+  await lab.ask('await go; rm junk; echo fixed > a.txt');
   for (const line of ['echo no > resolved', 'echo no > also']) forge.resolve(`DO ${line} END`);
   const first = lab.start(['pr', lab.runId, '--fix']);
   await lab.awaitMark('waits');
@@ -56,6 +56,12 @@ test('a killed round goes on, a teammate’s clash with it is merged, and so is 
     'a.txt\nnew.txt',
   ]);
   expect(lab.launches()).toHaveLength(5);
+
+  // Neither the run nor a follow-up, which both still have `junk` and the first a.txt, takes the fixes back.
+  expect((await lab.pr(lab.runId, '--check')).json.commits).toEqual([]);
+  await lab.fanfold('followup', lab.runId, 'DO touch b.txt END');
+  const later = await lab.pr('last');
+  expect(git(forge.bare, 'show', '--format=', '--name-only', lab.branch), later.stderr).toBe('b.txt');
 });
 
 test('a fix that fails verify is not pushed, a spent budget stops a round, and nothing is handled twice', async () => {

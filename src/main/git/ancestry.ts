@@ -8,6 +8,11 @@ export async function isAncestor(store: Store, commit: string, of: string): Prom
   return (await storeGit(store).run(['merge-base', '--is-ancestor', commit, of], { allow: [1, 128] })).status === 0;
 }
 
+/** Whether a commit up to `tip` came from this run. It goes by the trailer, which outlasts a rebase. */
+export async function hasCommitOf(store: Store, runId: string, tip: string): Promise<boolean> {
+  return (await storeGit(store).text(['rev-list', '-1', '-F', `--grep=Fanfold-Run: ${runId}`, tip, '--'])) !== '';
+}
+
 /** The commits up to `tip` that none of `others` has, newest first. Those that the store lacks are passed over. */
 export async function commitsBeyond(
   store: Store,

@@ -3,9 +3,10 @@
 import { fromProblem, toProblem } from '../../shared/problem.ts';
 import { defused } from '../../shared/pull.ts';
 import type { PullLink, Round } from '../../shared/run/model/pull.ts';
+import { hasCommitOf } from '../git/ancestry.ts';
 import type { BranchPlan } from '../git/branch.ts';
 import { commitBranch, newBranchStart, planBranch } from '../git/branch.ts';
-import { filesWithMarkers, mergePair, treeOf } from '../git/merge.ts';
+import { filesWithMarkers, mergeOver, mergePair, treeOf } from '../git/merge.ts';
 import { originOfSnapshot } from '../git/snapshot.ts';
 import type { Store } from '../git/store.ts';
 import { filesToCommit, stagesOf } from '../landing/apply/branch-steps.ts';
@@ -14,6 +15,7 @@ import type { Move } from '../landing/apply/move.ts';
 import { planMove } from '../landing/apply/move.ts';
 import { refusal, taskConflicts } from '../landing/apply/refusal.ts';
 import type { Selection } from '../landing/results/selection.ts';
+import { readThread } from '../reading/thread.ts';
 import type { Engine } from '../storage/engine.ts';
 
 export const NOT_PUSHED = 'Nothing was pushed';
@@ -30,6 +32,25 @@ export function landingName({ remote, fork, branch }: PullLink): string {
   return `${fork ?? remote}/${branch}`;
 }
 
+/**
+ * What the branch was last given of the run, or else of the work that it carries, as a tree on its snapshot. The branch's
+ * content cannot tell: what a fix or a teammate took out of it would be pushed again.
+ */
+async function lastPushed(
+  engine: Engine,
+  { run, store, base }: Selection,
+  link: PullLink,
+  tip: string,
+): Promise<string | undefined> {
+  const runs = new Map((await readThread(engine, run)).map((each) => [each.info.id, each]));
+  for (let from = runs.get(run.info.id); from; from = runs.get(from.info.carries?.runId ?? '')) {
+    const pushed = from.applies.findLast(({ branch }) => branch === landingName(link));
+    if (pushed?.tree && (await hasCommitOf(store, from.info.id, tip)))
+      return (await mergeOver(store, pushed.base, base, pushed.tree)).tree;
+  }
+  return undefined;
+}
+
 /** `tip` is that of the remote branch, if there is one. */
 export async function draftCommits(
   engine: Engine,
@@ -43,7 +64,8 @@ export async function draftCommits(
   const [name, isOnto] = [link.branch, tip !== undefined];
   const start = tip ?? (await newBranchStart(store, run.info.settings.base && base));
   const past = await pastApplies(engine, selection, isOnto ? landingName(link) : '');
-  const move = await planMove(engine, selection, past, start ?? base);
+  const pushed = tip && (await lastPushed(engine, selection, link, tip));
+  const move = await planMove(engine, selection, past, pushed ?? start ?? base);
   const conflict = taskConflicts(NOT_PUSHED, selection, move.conflicts, move.results);
   if (conflict) throw conflict;
   const stages = (await stagesOf(engine, selection, move)).map((stage) => ({
