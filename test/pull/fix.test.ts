@@ -79,9 +79,10 @@ test('a fix that fails verify is not pushed, a spent budget stops a round, and n
     { run_id: lab.runId, reason: 'pull_request' },
   ]);
 
-  // The agent finds nothing to change.
-  forge.resolve('DO touch bad END');
+  // The agent finds nothing to change. That round does not hide the one which the comment still waits for.
   await forge.check(tip, 'unit', false, 'It timed out');
+  expect((await fix()).json.error.code).toBe('verify');
+  forge.resolve('DO touch bad END');
   for (const _ of [1, 2])
     expect([(await fix()).json.error.message, lab.launches().length]).toEqual([
       expect.stringContaining('has had its turn'),

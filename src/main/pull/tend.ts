@@ -81,6 +81,14 @@ export async function tend(engine: Engine, runId: string, options: TendOptions):
   return { ...done, holder: await readHolder(engine, holderId) };
 }
 
+/** The last round if it is not pushed, and each earlier one that a comment still waits for. */
+function unpushedRounds({ holder, rounds, seen }: Look): Run[] {
+  const awaited = seen.comments
+    .filter(({ state }) => state === 'sent')
+    .map(({ id }) => rounds.findLast(({ info }) => info.round?.keys.includes(id)));
+  return rounds.filter((round) => !isPushed(holder, round) && (round === rounds.at(-1) || awaited.includes(round)));
+}
+
 class Tending {
   readonly #engine: Engine;
   readonly #holderId: string;
@@ -130,13 +138,15 @@ class Tending {
         refused(`Pull request #${now.holder.pull.number} is ${state}.`, 'Only an open one can be fixed.'),
       );
     }
-    const last = now.rounds.at(-1);
-    const unpushed = last && !isPushed(now.holder, last) ? last : undefined;
-    const stopped = unpushed && (await this.#finish(unpushed, now));
-    if (unpushed && !stopped) return 'moved';
-    // A round that has just failed ends it. An earlier one's failure does not keep new comments waiting.
-    if (stopped && (this.#done.rounds.includes(unpushed.info.id) || state === 'stuck' || unpushed.status === 'waiting'))
-      throw fromProblem(stopped);
+    let ending: Problem | undefined;
+    for (const round of unpushedRounds(now)) {
+      const stopped = await this.#finish(round, now);
+      if (!stopped) return 'moved';
+      // A round that has just failed ends it. An earlier one's failure does not keep new comments waiting.
+      if (this.#done.rounds.includes(round.info.id) || state === 'stuck' || round.status === 'waiting')
+        ending = stopped;
+    }
+    if (ending) throw fromProblem(ending);
     if (state === 'work') {
       if (this.#started === 0 || (isWatching && this.#started < rounds)) {
         await this.#start(now, now.base && { ...now.base, keys: [conflictKey(now.seen.head)] });
