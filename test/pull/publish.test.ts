@@ -159,4 +159,12 @@ test('`do --pr` works on the branch, and a stranger’s issue is shown first', a
     'mate.txt',
   ]);
   expect(await forge.pulls()).toMatchObject([{ body }]);
+
+  // Another thread on the same pull request does not have that comment again, and its follow-up opens no second one.
+  await forge.review('mate', 2, [], 'Is this right?');
+  await lab.pr('last', '--fix');
+  await start('--pr', '2', 'SH touch c.txt');
+  await lab.fanfold('followup', 'last', 'Add d\nSH touch d.txt');
+  expect((await lab.pr('last')).json.number).toBe(2);
+  expect((await lab.pr('last', '--fix')).json).toMatchObject({ rounds: [], comments: [{ state: 'answered' }] });
 });

@@ -8,7 +8,9 @@ import type { Run } from '../../shared/run/model/state.ts';
 import { threadOf } from '../../shared/run/rules/follow-ups.ts';
 import { isAncestor } from '../git/ancestry.ts';
 import type { Store } from '../git/store.ts';
+import { selectEvents } from '../journal/events.ts';
 import { lockFile } from '../journal/file-lock.ts';
+import { selectRunIds } from '../journal/runs.ts';
 import { record } from '../landing/apply/settle.ts';
 import { readRun } from '../reading/read-run.ts';
 import { readThread } from '../reading/thread.ts';
@@ -25,7 +27,8 @@ export async function findHolder(engine: Engine, run: Run): Promise<Holder | und
   const { round, id } = run.info;
   if (!round) {
     const pushedTo = holders.findLast(({ pull }) => pull.pushes.some(({ runId }) => runId === id));
-    return pushedTo ?? holders.findLast(({ pull }) => pull.seen?.state === 'open');
+    // One that `do --pr` started from was open then, and may not have been looked at since.
+    return pushedTo ?? holders.findLast(({ pull }) => (pull.seen ? pull.seen.state === 'open' : pull.number));
   }
   const holder = holders.find(({ info, pull }) => info.id === round.holder && pull.branch === round.branch);
   if (holder) return holder;
@@ -44,6 +47,30 @@ export async function readRounds(engine: Engine, holder: Holder): Promise<Run[]>
   return (await readThread(engine, holder)).filter(
     ({ info: { round } }) => round?.holder === holder.info.id && round.branch === holder.pull.branch,
   );
+}
+
+/**
+ * The keys that a round on this branch has had, and those of them that are pushed. Each `do --pr` starts a thread of its
+ * own on the same pull request, so the rounds of every thread count.
+ */
+export async function readHandled(
+  engine: Engine,
+  { info, pull }: Holder,
+): Promise<Record<'sent' | 'answered', Set<string>>> {
+  const rounds = await engine.journal.read((db) =>
+    selectRunIds(db, { project: info.project }).flatMap((id) => {
+      const [first] = selectEvents(db, id, 0, 0).events;
+      const round = first?.type === 'run.created' ? first.info.round : undefined;
+      return round?.branch === pull.branch ? { id, ...round } : [];
+    }),
+  );
+  const answered: string[] = [];
+  for (const { id, holder, keys } of rounds) {
+    // Gc may have removed it.
+    const run = await readRun(engine, holder).catch(() => undefined);
+    if (run?.pull?.pushes.some(({ runId }) => runId === id)) answered.push(...keys);
+  }
+  return { sent: new Set(rounds.flatMap(({ keys }) => keys)), answered: new Set(answered) };
 }
 
 export function isPushed({ pull }: Holder, { info }: Run): boolean {

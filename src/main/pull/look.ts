@@ -16,7 +16,7 @@ import type { Engine } from '../storage/engine.ts';
 import { storeOf } from '../storage/project-store.ts';
 import { fetchTips, requireForge } from './destination.ts';
 import type { Holder } from './holder.ts';
-import { isPushed, lockPull, readHolder, readRounds, settlePush } from './holder.ts';
+import { lockPull, readHandled, readHolder, readRounds, settlePush } from './holder.ts';
 
 /** A check that an earlier commit had counts as pending for this long. A filter on paths may keep it from ever coming. */
 const AWAITED_MS = 5 * 60_000;
@@ -78,8 +78,7 @@ export async function look(engine: Engine, runId: string, signal?: AbortSignal):
       refused(`The branch ${holder.pull.branch} has been deleted from the remote.`, 'Restore it there.'),
     );
 
-  const keysOf = (some: Run[]): Set<string> => new Set(some.flatMap(({ info }) => info.round?.keys ?? []));
-  const [sent, answered] = [keysOf(rounds), keysOf(rounds.filter((round) => isPushed(holder, round)))];
+  const { sent, answered } = await readHandled(engine, holder);
   const isTrusted = trustIn(forge);
   const comments: Look['comments'] = [];
   for (const { place, isResolved, ...comment } of await forge.reviewComments(number)) {
