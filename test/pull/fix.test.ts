@@ -60,8 +60,10 @@ test('a killed round goes on, a teammate’s clash with it is merged, and so is 
   // Neither the run nor a follow-up, which both still have `junk` and the first a.txt, takes the fixes back.
   expect((await lab.pr(lab.runId, '--check')).json.commits).toEqual([]);
   await lab.fanfold('followup', lab.runId, 'DO touch b.txt END');
-  const later = await lab.pr('last');
-  expect(git(forge.bare, 'show', '--format=', '--name-only', lab.branch), later.stderr).toBe('b.txt');
+  // A watch pushes it first, and then waits for its checks.
+  const watch = lab.start(['pr', 'last', '--watch']);
+  await expect.poll(watch.stderr).toMatch(/no check has reported|fanfold:/);
+  expect(git(forge.bare, 'show', '--format=', '--name-only', lab.branch), watch.stderr()).toBe('b.txt');
 });
 
 test('a fix that fails verify is not pushed, a spent budget stops a round, and nothing is handled twice', async () => {

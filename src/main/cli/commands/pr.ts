@@ -7,7 +7,7 @@ import { checkMayAsk } from '../../client/who-may-ask.ts';
 import { NOT_PUSHED } from '../../pull/commits.ts';
 import type { Named } from '../../pull/destination.ts';
 import { tendDetached } from '../../pull/detach.ts';
-import { findHolder, readHolder } from '../../pull/holder.ts';
+import { findHolder, isPushed, readHolder } from '../../pull/holder.ts';
 import { look } from '../../pull/look.ts';
 import { publish } from '../../pull/publish.ts';
 import type { Tended } from '../../pull/tend.ts';
@@ -57,12 +57,19 @@ export async function pr(name: string, options: Options): Promise<number> {
     return EXIT.ok;
   }
   if (!fix && !watch) return await open(engine, runId, options);
-  // `--watch` on a run with no pull request opens one first.
-  if (watch && (await findHolder(engine, await readRun(engine, runId)))?.pull.number === undefined) {
+  if (watch && (await needsPush(engine, runId, options))) {
     const published = await publishAsking(engine, runId, options);
     note(harmless(publishedLines(runId, published).join('\n')));
   }
   return await keepTending(engine, runId, options);
+}
+
+/** Without the run's own work, a watch would report another commit as green. It pushes a round of fixes by itself. */
+async function needsPush(engine: Engine, runId: string, { branch, base }: Named): Promise<boolean> {
+  const run = await readRun(engine, runId);
+  const holder = await findHolder(engine, run);
+  if (holder?.pull.number === undefined || (branch ?? base) !== undefined) return true;
+  return !run.info.round && !isPushed(holder, run);
 }
 
 async function publishAsking(engine: Engine, runId: string, options: Options): Promise<Published> {
