@@ -22,6 +22,12 @@ test('unpushed commits and the uncommitted files that it needs take a yes, and n
   expect(git(clone, 'show', 'HEAD:a.txt')).toBe('edited\nmore');
   expect(git(clone, 'log', '-p')).not.toContain('secret');
   expect(git(lab.repo, 'status', '--porcelain')).toBe(' M a.txt\n M long.txt\n?? notes.txt');
+
+  // A follow-up needs what was applied before it, though its own change fits without that.
+  await lab.run([sh('b', 'touch first.txt')]);
+  await lab.fanfold('apply', 'last');
+  await lab.fanfold('followup', 'last', 'Go on\nSH touch second.txt');
+  expect((await lab.pr('last', '--check')).json.uncommitted).toEqual(['first.txt']);
 });
 
 test('a revision and a follow-up add signed commits on a teammate’s, even one that races the push, and keep an edited description', async () => {

@@ -7,8 +7,10 @@ import { hasCommitOf } from '../git/ancestry.ts';
 import type { BranchPlan } from '../git/branch.ts';
 import { commitBranch, newBranchStart, planBranch } from '../git/branch.ts';
 import { filesWithMarkers, mergeOver, mergePair, treeOf } from '../git/merge.ts';
+import { uncommittedAmong } from '../git/normalise.ts';
 import { originOfSnapshot } from '../git/snapshot.ts';
 import type { Store } from '../git/store.ts';
+import { changedPaths } from '../git/trees.ts';
 import { filesToCommit, stagesOf } from '../landing/apply/branch-steps.ts';
 import { pastApplies } from '../landing/apply/history.ts';
 import type { Move } from '../landing/apply/move.ts';
@@ -51,13 +53,23 @@ async function lastPushed(
   return undefined;
 }
 
+/** The files in which earlier runs of the thread were applied and not committed. A follow-up is incomplete without them. */
+async function appliedEarlier({ run, store, base }: Selection, start: string | undefined): Promise<string[]> {
+  const { follows } = run.info;
+  const { commit } = await originOfSnapshot(store, base);
+  if (!follows || !commit || !start) return [];
+  const ofThread = new Set(await changedPaths(store, follows.before, base));
+  const committed = new Set(await changedPaths(store, commit, start));
+  return uncommittedAmong(store, base, (path) => ofThread.has(path) && !committed.has(path));
+}
+
 /** `tip` is that of the remote branch, if there is one. */
 export async function draftCommits(
   engine: Engine,
   selection: Selection,
   link: PullLink,
   tip: string | undefined,
-  include: string[] = [],
+  named: string[] = [],
 ): Promise<Draft> {
   const { run, store, base } = selection;
   const runId = run.info.id;
@@ -73,6 +85,7 @@ export async function draftCommits(
     message: defused(stage.message),
   }));
   const request = { base, name, start, isOnto, held: move.held, stages };
+  const include = isOnto ? named : [...named, ...(await appliedEarlier(selection, start))];
   let uncommitted = await filesToCommit(selection, move, { include });
   let plan = await planBranch(store, { ...request, uncommitted });
   // Only the files without which the change does not fit become public.
