@@ -1,7 +1,8 @@
 // From an issue to a green pull request, with the real CLIs.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { gitea } from '../../src/main/forge/gitea.ts';
 import { startGitea } from '../support/gitea.ts';
 import { startGitHub } from '../support/github.ts';
 import { quotedScript, script } from '../support/real-agents.ts';
@@ -135,7 +136,7 @@ test.for([
   },
 );
 
-test('on Gitea: LFS content, the pre-push hook, a protected branch, a draft, a kill before the opening, a closed pull request', {
+test('on Gitea: LFS content, the pre-push hook, a protected branch, a draft, a kill before the opening, a closed pull request, teams', {
   timeout: 240_000,
 }, async () => {
   await using forge = await startGitea();
@@ -171,4 +172,27 @@ test('on Gitea: LFS content, the pre-push hook, a protected branch, a draft, a k
   await forge.close(1);
   for (const args of [[], ['--fix']])
     expect((await lab.pr(runId, ...args)).json.error.message).toBe('Pull request #1 is closed.');
+
+  await forge.api('owner', 'POST', 'orgs', { username: 'acme' });
+  await forge.api('owner', 'POST', 'orgs/acme/repos', { name: 'shop' });
+  for (const [name, code, members] of [
+    ['writers', 'write', ['dev', 'mate']],
+    ['readers', 'read', ['stranger']],
+  ] as const) {
+    const team = { name, includes_all_repositories: true, units_map: { 'repo.code': code, 'repo.pulls': 'write' } };
+    const { id } = await forge.api('owner', 'POST', 'orgs/acme/teams', team);
+    for (const member of members) await forge.api('owner', 'PUT', `teams/${id}/members/${member}`);
+  }
+  onTestFinished(() => void vi.unstubAllEnvs());
+  function writersTo(token: string) {
+    vi.stubEnv('MY_FORGE_KEY', token);
+    const { mayWrite } = gitea((forge.config as any).forges[0], 'acme/shop');
+    return Promise.all(['dev', 'mate', 'stranger'].map(mayWrite));
+  }
+  await expect(writersTo(forge.env.MY_FORGE_KEY)).rejects.toThrow('read:organization');
+  for (const by of ['owner', 'dev']) {
+    const scopes = ['write:repository', 'read:organization'];
+    const { sha1 } = await forge.api(by, 'POST', `users/${by}/tokens`, { name: 'teams', scopes });
+    expect(await writersTo(sha1)).toEqual([true, true, false]);
+  }
 });

@@ -60,24 +60,33 @@ const Team = z.object({
   units_map: z.record(z.string(), z.string()).nullish(),
 });
 
-/** For a user who may not ask for another's permission. The assignees are the writers, and the teams that may read pull requests. */
+/** The assignees are the writers, and the teams that may read pull requests. */
 async function readWriters(api: Api): Promise<Set<string>> {
-  const assignees = await api.list(User, '/assignees');
-  const teams = await api.list(Team, '/teams').catch(unless([405], []));
+  const assignees = await api.list(User, '/assignees').catch(unless([403, 404], []));
+  const teams = await api
+    .list(Team, '/teams')
+    .catch(unless([405], []))
+    .catch(unless([403, 404], undefined));
+  if (!teams) return new Set();
   const writing = teams.filter(({ permission, units_map }) =>
-    ['owner', 'admin', 'write'].includes(units_map?.['repo.code'] ?? permission),
+    ['owner', 'admin', 'write'].includes(units_map ? (units_map['repo.code'] ?? '') : permission),
   );
   if (writing.length === teams.length) return new Set(assignees.map(({ login }) => login));
   const writers = new Set<string>();
   for (const { id } of writing) {
-    for (const { login } of await api.list(User, `teams/${id}/members`).catch(unless([403, 404], [])))
-      writers.add(login);
+    const members = await api.list(User, `teams/${id}/members`).catch((error: unknown) => {
+      // Only its members and the owners are told. A token without the scope would make everyone a stranger.
+      if (messageOf(error).includes('scope')) throw error;
+      return unless([403, 404], [])(error);
+    });
+    for (const { login } of members) writers.add(login);
   }
   return writers;
 }
 
 export function gitea(settings: ForgeSettings, repo: string, signal?: AbortSignal): Forge {
   const api = new Api(giteaTransport(settings, signal), repo, signal);
+  let writers: Set<string> | undefined;
   return {
     api,
     repo,
@@ -127,10 +136,10 @@ export function gitea(settings: ForgeSettings, repo: string, signal?: AbortSigna
     },
 
     async mayWrite(user) {
-      const said = await readPermission(api, user)
-        .catch(unless([404], false))
-        .catch(unless([403], undefined));
-      return said ?? (await readWriters(api).catch(unless([403, 404], new Set<string>()))).has(user);
+      // Only an administrator is told this, and it says `read` of someone who writes through a team.
+      if (await readPermission(api, user).catch(unless([403, 404], false))) return true;
+      writers ??= await readWriters(api);
+      return writers.has(user);
     },
   };
 }
