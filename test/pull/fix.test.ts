@@ -64,6 +64,11 @@ test('a killed round goes on, a teammate’s clash with it is merged, and so is 
   const watch = lab.start(['pr', 'last', '--watch']);
   await expect.poll(watch.stderr).toMatch(/no check has reported|fanfold:/);
   expect(git(forge.bare, 'show', '--format=', '--name-only', lab.branch), watch.stderr()).toBe('b.txt');
+
+  // Another thread knows what has been answered. A run that failed with nothing does not count as pushed.
+  await lab.fanfold('do', '--agent', 'sh', '--pr', '1', 'DO exit 1 END');
+  expect((await lab.pr('last', '--show')).json.comments.at(-1).state).toBe('answered');
+  expect((await lab.pr('last')).json.error.message).toContain('nothing to push');
 });
 
 test('a fix that fails verify is not pushed, a spent budget stops a round, and nothing is handled twice', async () => {

@@ -156,6 +156,8 @@ test('`do --pr` works on the branch, and a stranger’s issue is shown first', a
   lab.teammatePushes(branch, { 'mate.txt': 'mate\n' });
   writeFiles(lab.repo, { 'notes.txt': 'mine\n' });
   await start('--pr', '2', 'SH ls > listing');
+  // Its follow-up opens no second one.
+  await lab.fanfold('followup', 'last', 'Look again.');
   const { body } = (await forge.pulls())[0];
   expect((await lab.pr('last')).json).toMatchObject({ number: 2, branch, commits: [{}] });
   expect(git(lab.clone(branch), 'show', 'HEAD:listing').split('\n').sort()).toEqual([
@@ -165,12 +167,4 @@ test('`do --pr` works on the branch, and a stranger’s issue is shown first', a
     'mate.txt',
   ]);
   expect(await forge.pulls()).toMatchObject([{ body }]);
-
-  // Another thread on the same pull request does not have that comment again, and its follow-up opens no second one.
-  await forge.review('mate', 2, [], 'Is this right?');
-  await lab.pr('last', '--fix');
-  await start('--pr', '2', 'SH touch c.txt');
-  await lab.fanfold('followup', 'last', 'Add d\nSH touch d.txt');
-  expect((await lab.pr('last')).json.number).toBe(2);
-  expect((await lab.pr('last', '--fix')).json).toMatchObject({ rounds: [], comments: [{ state: 'answered' }] });
 });

@@ -141,7 +141,10 @@ async function push(
     ? await draftRound(engine, selection, link, round)
     : await draftCommits(engine, selection, link, last, options.include);
   const isThere = last !== undefined && (open || !baseTip || !(await isAncestor(store, last, baseTip)));
-  if (plan.commits.length === 0 && !isThere) throw nothingToPush(run, selection.codes.length > 0);
+  const hasChanges = selection.codes.length > 0;
+  // Only a run that has completed may have found nothing to change. Any other would count as pushed before its work is done.
+  if (plan.commits.length === 0 && (!isThere || (!hasChanges && run.status !== 'completed')))
+    throw nothingToPush(run, hasChanges);
 
   const exposure = {
     commits: !last && plan.start ? await commitsBeyond(store, plan.start, known) : [],
