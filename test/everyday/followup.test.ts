@@ -78,6 +78,10 @@ test('a session takes one call at a time, a second try does not build on the fir
   expect(other.tasks[0].receipt.patch.files).toEqual(['first.txt', 'other.txt']);
   expect(lab.promptOf('other')).toMatch(/also asked.*> Slow/s);
 
+  // The agent reports the session's total, of which the follow-ups have counted 70.
+  const revised = await lab.fanfold('revise', first.run_id, 'first', turn('Again', 'true', 175), '--json');
+  expect(revised.json.spend.input_tokens).toBe(105);
+
   lab.backdate(first.run_id);
   expect((await lab.fanfold('gc', '--force', '--json')).json.freed.runs).toEqual([first.run_id]);
   expect(await lab.fanfold('followup', first.run_id, 'More')).toMatchObject({

@@ -16,6 +16,7 @@ import type { Recorder } from '../journal/recorder.ts';
 import { takeRun } from '../journal/recorder.ts';
 import { selectSlots } from '../journal/slots.ts';
 import { sweepMarker } from '../process/sweep.ts';
+import { acrossThread } from '../reading/thread.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
@@ -142,7 +143,9 @@ async function lastKnownOutcome(
 
   const agent = run.info.agents.find(({ name }) => name === agentOf(leaf, attempt));
   const { sessionId } = attempt;
-  const session = sessionId ? { id: sessionId, spent: sessionSpend(run, sessionId) } : undefined;
+  const session = sessionId
+    ? await acrossThread(engine, run, { id: sessionId, spent: sessionSpend(run, sessionId) })
+    : undefined;
   const earlierCosts = agent && (await loadSpendHistory(engine, run.info.project)).costs();
   const job: Job<PortableAgent> = agent
     ? { kind: 'agent', agent: portable({ ...agent, env: {} }), prompt: '', session, attachments: [], earlierCosts }

@@ -13,6 +13,7 @@ import { finishedAttempt, latestAttempt, unsavedWork } from '../../shared/run/ru
 import { NO_SPEND } from '../../shared/spend.ts';
 import type { CallOutcome } from '../harness/common/call.ts';
 import { pricerFor } from '../harness/prices.ts';
+import { acrossThread } from '../reading/thread.ts';
 import type { LeafRequest } from '../tasks/leaf-request.ts';
 import { reusedFacts } from '../tasks/reuse-leaf.ts';
 import type { RunContext } from './context.ts';
@@ -86,6 +87,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     // Worked out again: another leaf may have used the session while this one waited, which changes what the session
     // has spent.
     const launch = nextLaunch(recorder.run, request, agent, start);
+    launch.call.session &&= await acrossThread(context.engine, recorder.run, launch.call.session);
     const end = await journaledAttempt(context, launch, signal);
     const { outcome } = end;
     streak = nextStreak(streak, outcome, latestAttempt(recorder.run, leafId).attempt);

@@ -8,15 +8,14 @@ import type { RunInfo, TaskSpec } from '../../../shared/run/model/spec.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { askedOfAgent } from '../../../shared/run/model/task.ts';
 import { followUpTask, sessionOf, taskToFollow, threadOf } from '../../../shared/run/rules/follow-ups.ts';
-import type { Spend } from '../../../shared/spend.ts';
-import { mergeBudget, sumSpend } from '../../../shared/spend.ts';
+import { mergeBudget } from '../../../shared/spend.ts';
 import { abbreviate, blockQuote } from '../../../shared/text.ts';
 import type { FollowUpStart } from '../../client/requests.ts';
 import { pin, runRefs } from '../../git/store.ts';
 import { describeHandOver, handOver, withoutThread } from '../../landing/follow-up/hand-over.ts';
 import { readSettledRun } from '../../landing/results/selection.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
-import { readThread, refuseBusySession } from '../../reading/thread.ts';
+import { readThread, refuseBusySession, spentElsewhere } from '../../reading/thread.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { imageName } from '../../storage/images.ts';
 import type { NewRun } from './create-run.ts';
@@ -36,19 +35,14 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
   if (images.length > 0) refuseImagesFor(agentNamed(agents, agent));
   const earlier = await handOver(engine, journaled, task.id);
   const turns = sessionId ? await laterTurns(engine, run, task, sessionId) : [];
+  const spent = sessionId ? await spentElsewhere(engine, run, sessionId) : undefined;
 
   function taskWith(news: string[]): TaskSpec {
     const aside = turns.map(
-      ({ asked }) =>
+      (asked) =>
         `Since that result you were also asked the following, in another run. Its changes are in your files only if they are shown above:\n\n${blockQuote(abbreviate(asked, 1000))}`,
     );
-    const spec = followUpTask(
-      run,
-      task,
-      message,
-      [...news, ...aside].join('\n\n'),
-      sumSpend(turns.map(({ spend }) => spend)),
-    );
+    const spec = followUpTask(run, task, message, [...news, ...aside].join('\n\n'), spent);
     return images.length > 0 ? { ...spec, images: images.map(imageName) } : spec;
   }
 
@@ -81,23 +75,14 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
 }
 
 /** What the session has been asked in other runs since this task's result, as when a person follows one run up twice. */
-export async function laterTurns(
-  engine: Engine,
-  run: Run,
-  task: TaskState,
-  sessionId: string,
-): Promise<{ asked: string; spend: Spend }[]> {
+async function laterTurns(engine: Engine, run: Run, task: TaskState, sessionId: string): Promise<string[]> {
   const since = workAttemptsOf(run, task).at(-1)?.endedAt ?? 0;
-  return (await readThread(engine, run))
-    .filter(({ info }) => info.id !== run.info.id)
-    .flatMap((other) =>
-      [...other.tasks.values()].flatMap((each) => {
-        const later = attemptsOf(other, each).filter(
-          (attempt) => attempt.sessionId === sessionId && attempt.reservedAt > since,
-        );
-        return later.length > 0
-          ? { asked: askedOfAgent(each).at(-1) ?? '', spend: sumSpend(later.map(({ spend }) => spend)) }
-          : [];
-      }),
-    );
+  return (await readThread(engine, run, run.info.id)).flatMap((other) =>
+    [...other.tasks.values()].flatMap((each) => {
+      const isLater = attemptsOf(other, each).some(
+        (attempt) => attempt.sessionId === sessionId && attempt.reservedAt > since,
+      );
+      return isLater ? (askedOfAgent(each).at(-1) ?? '') : [];
+    }),
+  );
 }

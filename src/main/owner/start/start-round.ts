@@ -5,15 +5,13 @@ import type { RunInfo, TaskSpec } from '../../../shared/run/model/spec.ts';
 import { combinedVerify } from '../../../shared/run/rules/added-tasks.ts';
 import { followUpTask, roundTaskId, sessionOf, threadOf } from '../../../shared/run/rules/follow-ups.ts';
 import { selectedTasks } from '../../../shared/run/rules/selected-tasks.ts';
-import { sumSpend } from '../../../shared/spend.ts';
 import type { RoundStart } from '../../client/requests.ts';
 import { readSettledRun } from '../../landing/results/selection.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
 import { readRun } from '../../reading/read-run.ts';
-import { refuseBusySession } from '../../reading/thread.ts';
+import { refuseBusySession, spentElsewhere } from '../../reading/thread.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { NewRun } from './create-run.ts';
-import { laterTurns } from './start-follow-up.ts';
 
 /** A round of fixes: on the pull request's branch, a task for each agent that is asked something, in its session. */
 export async function newRoundRun(engine: Engine, { round, start, asks, budget }: RoundStart): Promise<NewRun> {
@@ -43,8 +41,8 @@ export async function newRoundRun(engine: Engine, { round, start, asks, budget }
     const task = findTask(run, from.taskId);
     const { id: sessionId } = sessionOf(run, task);
     await refuseBusySession(engine, run, sessionId ? [sessionId] : []);
-    const turns = sessionId ? await laterTurns(engine, run, task, sessionId) : [];
-    tasks.push({ ...followUpTask(run, task, prompt, news, sumSpend(turns.map(({ spend }) => spend))), ...own });
+    const spent = sessionId ? await spentElsewhere(engine, run, sessionId) : undefined;
+    tasks.push({ ...followUpTask(run, task, prompt, news, spent), ...own });
   }
 
   const { source, project, folder, args, settings } = holder.info;

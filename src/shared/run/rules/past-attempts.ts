@@ -56,13 +56,17 @@ export function latestAttempt(run: Run, leafId: string): { leaf: Leaf; attempt: 
 export function sessionSpend(run: Run, sessionId: string): Spend {
   const leaves = [...run.leaves.values()];
   const inherited = leaves.find(({ reused, attempts }) => reused && attempts.at(-1)?.sessionId === sessionId);
-  const own = leaves
-    .flatMap((leaf) => leaf.attempts)
-    .filter(({ sessionId: id, endedAt }) => id === sessionId && endedAt)
-    // An ACP agent can report its cost and not all of its tokens.
-    .map((attempt) => (attempt.spend.estimated ? { ...NO_SPEND, usd: attempt.spend.usd } : attempt.spend));
   const followed = specsOf(run).find(({ followUp }) => followUp?.session?.id === sessionId)?.followUp?.session;
-  return sumSpend([inherited?.reused?.sessionSpend ?? followed?.spent ?? NO_SPEND, ...own]);
+  return sumSpend([inherited?.reused?.sessionSpend ?? followed?.spent ?? NO_SPEND, ...spendsInSession(run, sessionId)]);
+}
+
+/** Of each ended attempt of this run that was in the session, and began after `since`. */
+export function spendsInSession(run: Run, sessionId: string, since = -1): Spend[] {
+  const ended = [...run.leaves.values()]
+    .flatMap((leaf) => leaf.attempts)
+    .filter(({ sessionId: id, reservedAt, endedAt }) => id === sessionId && endedAt && reservedAt > since);
+  // An ACP agent can report its cost and not all of its tokens.
+  return ended.map(({ spend }) => (spend.estimated ? { ...NO_SPEND, usd: spend.usd } : spend));
 }
 
 /** Why the latest work of this leaf's task, or of its candidate, is still only in a clone, if it is. */
