@@ -60,18 +60,25 @@ test('an unapplied result goes on top, also through a mend, and applying the ear
 test('a session takes one call at a time, a second try does not build on the first, and a thread outlasts gc', async () => {
   await using lab = await openLab({ files });
   const first = await start(lab, 'echo 1 > first.txt');
-  const slow = lab.start(['followup', 'last', turn('Slow', 'mark in; await go; echo 2 > slow.txt', 150), '--json']);
+  const busy = { code: 1, stderr: expect.stringContaining("the same agent's session") };
+  const slow = turn('Slow', 'mark in; await go; echo 2 > slow.txt', 150);
+  const twice = [1, 2].map(() => lab.fanfold('followup', first.run_id, slow));
+  expect(await Promise.race(twice)).toMatchObject(busy);
   await lab.awaitMark('in');
-  for (const args of [
-    ['followup', first.run_id, 'More'],
-    ['revise', first.run_id, 'first', 'More'],
-  ])
-    expect(await lab.fanfold(...args)).toMatchObject({
-      code: 1,
-      stderr: expect.stringContaining("the same agent's session"),
-    });
+  expect(await lab.fanfold('followup', first.run_id, 'More')).toMatchObject(busy);
+  expect(await lab.fanfold('revise', first.run_id, 'first', 'More')).toMatchObject(busy);
+  // Also once the first run is live again, and its owner answers.
+  const live = lab.fanfold(
+    'add',
+    first.run_id,
+    'Wait\nSH mark live; await go; thread 8; answer Done 0',
+    '--agent',
+    'fake',
+  );
+  await lab.awaitMark('live');
+  expect(await lab.fanfold('revise', first.run_id, 'first', 'More')).toMatchObject(busy);
   lab.mark('go');
-  await slow.ended;
+  await Promise.all([...twice, live]);
 
   const other = await follow(lab, first.run_id, 'Other', 'echo 3 > other.txt', 170);
   expect(other.spend.input_tokens).toBe(20);

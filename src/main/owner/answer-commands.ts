@@ -4,12 +4,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Problem } from '../../shared/problem.ts';
 import { toProblem } from '../../shared/problem.ts';
 import type { RunFact } from '../../shared/run/model/events.ts';
+import { reduce } from '../../shared/run/model/reducer.ts';
 import type { Run } from '../../shared/run/model/state.ts';
 import type { RunCommand } from '../../shared/run/rules/commands.ts';
 import { decide } from '../../shared/run/rules/commands.ts';
+import { sessionsAtWork } from '../../shared/run/rules/follow-ups.ts';
 import { selectOpenCommands, writeReceipt } from '../journal/commands.ts';
 import type { Db } from '../journal/journal.ts';
 import type { Recorder } from '../journal/recorder.ts';
+import { stamp } from '../journal/recorder.ts';
+import { refuseBusySession } from '../reading/thread.ts';
 import type { Engine } from '../storage/engine.ts';
 import { writeLog } from './log.ts';
 
@@ -17,6 +21,12 @@ const POLL_MS = 50;
 
 /** These want a run that is stopping to have stopped, so they wait for that. `decide` refuses most others. */
 const AFTER_STOPPING: readonly RunCommand['type'][] = ['resume', 'stop', 'interrupt'];
+
+/** These send an ended task back into its session, which a follow-up may be using by now. */
+export async function refuseIfSessionBusy(engine: Engine, run: Run, command: RunCommand): Promise<void> {
+  if (command.type !== 'revise' && command.type !== 'retry') return;
+  await refuseBusySession(engine, run, sessionsAtWork(reduce(run, stamp(decide(run, command).facts))));
+}
 
 /**
  * A command's facts and its receipt share a transaction. While `isOpen` is false, because the run is being recovered

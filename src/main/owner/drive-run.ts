@@ -14,7 +14,7 @@ import { Repositories } from '../executor/executor.ts';
 import { localExecutor } from '../executor/local-executor.ts';
 import { runDir } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
-import { answerCommands } from './answer-commands.ts';
+import { answerCommands, refuseIfSessionBusy } from './answer-commands.ts';
 import type { OwnerOptions, ReadyRun, RunBody, RunContext, RunEnding } from './context.ts';
 import { openGate } from './gate.ts';
 import { logEvents, writeLog } from './log.ts';
@@ -98,7 +98,10 @@ export function driveRun(
       engine,
       recorder,
       () => !isEnding && !isUnapproved(recorder.run),
-      (command) => loadNewAgents(engine, recorder.run, command, agents),
+      async (command) => {
+        await refuseIfSessionBusy(engine, recorder.run, command);
+        await loadNewAgents(engine, recorder.run, command, agents);
+      },
     );
     // A run that can no longer be stopped from outside must not go on.
     void commands.failed.then((hasFailed) => hasFailed && interrupt());

@@ -30,7 +30,6 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
   const run = asItStands(journaled);
   const task = taskToFollow(run, start.taskId);
   const { id: sessionId, agent = DEFAULT_AGENT } = sessionOf(run, task);
-  await refuseBusySession(engine, run, sessionId ? [sessionId] : []);
   const { agents, fence } = await settingsToResumeWith(engine, run);
   if (images.length > 0) refuseImagesFor(agentNamed(agents, agent));
   const earlier = await handOver(engine, journaled, task.id);
@@ -47,6 +46,8 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
   }
 
   async function onSnapshot(id: string, snapshot: string): Promise<{ info: Partial<RunInfo>; tasks: TaskSpec[] }> {
+    // Under the project's lock, so that of two follow-ups sent at once the second sees the first.
+    await refuseBusySession(engine, run, sessionId ? [sessionId] : []);
     const thread = { runId, taskId: task.id, thread: threadOf(run) };
     if (!earlier) return { info: { follows: { ...thread, before: snapshot } }, tasks: [taskWith([FILES_NOW])] };
     const { store, held: from, taken: to, conflicts } = earlier;
