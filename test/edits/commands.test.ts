@@ -61,6 +61,13 @@ test('an ended run follows its file, and pays only for what comes out differentl
     'rewritten\n2\nb.txt\na.txt\nb.txt\nc.txt\ncopy.txt\nlast.txt\nnew.txt',
   );
   expect(lab.events().filter(({ type }) => type === 'graph.edited')).toHaveLength(2);
+
+  // Following the earlier run's file would drop a follow-up's work, and pay for the whole plan again.
+  await lab.fanfold('followup', 'last', 'More', '--task', 'new');
+  expect(await lab.fanfold('update', 'last')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('has no plan file'),
+  });
 });
 
 test('a live run takes edits at once, restarts only when told, and keeps them across a kill', async () => {

@@ -26,10 +26,12 @@ import { editOf, optionsOf } from './prepare-edit.ts';
 
 /** The run's plan file, or another, as it is now. */
 export async function prepareUpdate(home: string, run: Run, named?: string): Promise<PreparedEdit> {
-  const { id, source, project: top, written, settings: before } = run.info;
+  const { id, source, follows, carries, project: top, written, settings: before } = run.info;
   const refusal = editRefusal(run);
   if (refusal) throw fromProblem(refusal);
-  const file = named === undefined ? source.file : resolve(named);
+  // A follow-up or a redo keeps the earlier run's file for its agents. The tasks there were never its own.
+  const own = follows || carries ? undefined : source.file;
+  const file = named === undefined ? own : resolve(named);
   if (!file)
     throw new FanfoldError('bad_input', {
       message: `Run ${id} has no plan file.`,
@@ -141,8 +143,6 @@ function keptAgents(run: Run, now: readonly Agent[]): string[] {
 
 /** Whether the file has changed since the run last followed it. One that is gone or broken has nothing to follow. */
 export async function hasNewerPlan(home: string, run: Run): Promise<boolean> {
-  const { source, follows, carries } = run.info;
-  if (!source.file || follows || carries) return false;
   const update = await prepareUpdate(home, run).catch(() => undefined);
   if (!update?.isNews) return false;
   const { tasks, removed } = update.command.edit;
