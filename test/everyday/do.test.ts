@@ -1,7 +1,10 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { type Lab, openLab, sh, statusesOf } from '../support/lab.ts';
+import { launcher } from '../support/launcher.ts';
 import { PNG } from '../support/png.ts';
 import { script } from '../support/real-agents.ts';
 import { fingerprint, writeFiles } from '../support/repo.ts';
@@ -125,6 +128,21 @@ test('--plan shows the graph and waits, and with --yes runs it within what the p
   expect(asked.code).toBe(3);
   expect(asked.stderr).toMatch(/1\. +api +sh.*2\. +docs +sh.*after api.*test -e b\.txt.*None of it has run/s);
   expect(parse(readFileSync(asked.json.file, 'utf8'))).toMatchObject({ verify: 'test -e b.txt', retries: 2 });
+  // A goal that is typed at the terminal, and ended with Ctrl-D, leaves it open for the question.
+  const command = `'${process.execPath}' '${launcher}' do - --plan --agent sh`;
+  const terminal = spawn('script', ['-qec', command, '/dev/null'], {
+    cwd: lab.repo,
+    env: { ...lab.env, TERM: 'xterm' },
+  });
+  using _ended = { [Symbol.dispose]: () => void terminal.kill('SIGKILL') };
+  const closed = once(terminal, 'close');
+  let screen = '';
+  terminal.stdout.on('data', (chunk) => (screen += chunk));
+  await expect.poll(() => screen).toContain('Ctrl-D');
+  terminal.stdin.write('Do both\n\x04');
+  await expect.poll(() => screen).toContain('Run it?');
+  terminal.stdin.write('n\n');
+  expect([(await closed)[0], screen]).toEqual([0, expect.stringContaining('None of it has run')]);
   expect(lab.launches()).toEqual([]);
 
   const { json } = await doing(lab, 'Do both', '--plan', '--yes', '--max-tokens', '1M');

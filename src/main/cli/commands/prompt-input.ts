@@ -2,6 +2,7 @@
 
 import { readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import type { PromptImage } from '../../../shared/agents/images.ts';
 import { checkImageCount, checkImageSize, imageTypeOf } from '../../../shared/agents/images.ts';
 import type { PromptOptions } from '../../../shared/plan/prompts.ts';
@@ -22,9 +23,8 @@ export async function withStdin<T>(
   if (dashes === 0) return use(typed);
   if (dashes > 1)
     throw new FanfoldError('bad_input', { message: 'Only one prompt can come from stdin.', next: 'Give `-` once.' });
-  if (process.stdin.isTTY) note('Type it, and end with Ctrl-D.');
   let read = '';
-  for await (const chunk of process.stdin.setEncoding('utf8')) {
+  for await (const chunk of process.stdin.isTTY ? typedLines() : process.stdin.setEncoding('utf8')) {
     read += chunk;
     if (read.length > 2 * MAX_PROMPT_LENGTH) break;
   }
@@ -38,6 +38,15 @@ export async function withStdin<T>(
     }
     throw error;
   }
+}
+
+/** Reading a terminal to its end would leave nothing to answer a later question with, and cut long lines. */
+async function* typedLines(): AsyncGenerator<string> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt: '' });
+  // Ctrl-C would otherwise close it as Ctrl-D does, and send half a prompt.
+  terminal.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
+  note('Type it, and end with Ctrl-D on an empty line.');
+  for await (const line of terminal) yield `${line}\n`;
 }
 
 export function readImages(files: string[] = []): Promise<PromptImage[]> {
