@@ -223,6 +223,11 @@ test('after a revision, --carry merges the dependents’ patches, and calls an a
   });
   expect((await lab.fanfold('apply', 'last')).code).toBe(0);
   expect(lab.shell('cat base.txt chain.txt copy.txt')).toBe('two, clashed\nc\ntwo');
+
+  await lab.fanfold('revise', 'last', 'clean', 'Once more.');
+  expect((await lab.fanfold('followup', 'last', 'More')).stdout).toMatch(
+    /stale work of run \w+ is not brought along: chain\./,
+  );
 });
 
 test('a run on a new snapshot carries the finished work over', async () => {

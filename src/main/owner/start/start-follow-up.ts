@@ -2,14 +2,17 @@ import { agentNamed } from '../../../shared/agents/agent.ts';
 import { refuseImagesFor } from '../../../shared/agents/images.ts';
 import { DEFAULT_AGENT, DEFAULT_CONTEXT_LIMIT } from '../../../shared/plan/plan.ts';
 import { checkPrompt, promptBudget, runNameOf } from '../../../shared/plan/prompts.ts';
+import { runWarning } from '../../../shared/run/model/events.ts';
 import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { attemptsOf, workAttemptsOf } from '../../../shared/run/model/select.ts';
 import type { RunInfo, TaskSpec } from '../../../shared/run/model/spec.ts';
+import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { askedOfAgent } from '../../../shared/run/model/task.ts';
 import { followUpTask, sessionOf, taskToFollow, threadOf } from '../../../shared/run/rules/follow-ups.ts';
+import { codeOf } from '../../../shared/run/rules/selected-tasks.ts';
 import { mergeBudget } from '../../../shared/spend.ts';
-import { abbreviate, blockQuote } from '../../../shared/text.ts';
+import { abbreviate, blockQuote, listNames } from '../../../shared/text.ts';
 import type { FollowUpStart } from '../../client/requests.ts';
 import { pin, runRefs } from '../../git/store.ts';
 import { describeHandOver, handOver, withoutThread } from '../../landing/follow-up/hand-over.ts';
@@ -72,7 +75,11 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
     settings: { ...settings, fence: fence.fence, writable: fence.writable, budget, base: undefined },
     contextLimit: DEFAULT_CONTEXT_LIMIT,
   };
-  return { info, agents, tasks: [taskWith([])], facts: [], images, onSnapshot };
+  // An apply of the earlier run would refuse to leave these out, and an apply of this one knows nothing of them.
+  const stale = [...run.tasks.values()].flatMap((each) => (isStale(run, each) && codeOf(run, each) ? each.id : []));
+  const leftOut = `The stale work of run ${runId} is not brought along: ${listNames(stale)}. To have it, resume that run and follow it up again.`;
+  const facts = stale.length > 0 ? [runWarning(leftOut)] : [];
+  return { info, agents, tasks: [taskWith([])], facts, images, onSnapshot };
 }
 
 /** What the session has been asked in other runs since this task's result, as when a person follows one run up twice. */
