@@ -2,21 +2,23 @@ import { agentNamed } from '../../../shared/agents/agent.ts';
 import { refuseImagesFor } from '../../../shared/agents/images.ts';
 import { DEFAULT_AGENT, DEFAULT_CONTEXT_LIMIT } from '../../../shared/plan/plan.ts';
 import { checkPrompt, promptBudget, runNameOf } from '../../../shared/plan/prompts.ts';
+import { runWarning } from '../../../shared/run/model/events.ts';
 import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { attemptsOf, workAttemptsOf } from '../../../shared/run/model/select.ts';
 import type { RunInfo, TaskSpec } from '../../../shared/run/model/spec.ts';
+import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { askedOfAgent } from '../../../shared/run/model/task.ts';
 import { followUpTask, sessionOf, taskToFollow, threadOf } from '../../../shared/run/rules/follow-ups.ts';
-import type { Spend } from '../../../shared/spend.ts';
-import { mergeBudget, sumSpend } from '../../../shared/spend.ts';
-import { abbreviate, blockQuote } from '../../../shared/text.ts';
+import { codeOf } from '../../../shared/run/rules/selected-tasks.ts';
+import { mergeBudget } from '../../../shared/spend.ts';
+import { abbreviate, blockQuote, listNames } from '../../../shared/text.ts';
 import type { FollowUpStart } from '../../client/requests.ts';
 import { pin, runRefs } from '../../git/store.ts';
 import { describeHandOver, handOver, withoutThread } from '../../landing/follow-up/hand-over.ts';
 import { readSettledRun } from '../../landing/results/selection.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
-import { readThread, refuseBusySession } from '../../reading/thread.ts';
+import { readThread, refuseBusySession, spentElsewhere } from '../../reading/thread.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { imageName } from '../../storage/images.ts';
 import type { NewRun } from './create-run.ts';
@@ -31,28 +33,24 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
   const run = asItStands(journaled);
   const task = taskToFollow(run, start.taskId);
   const { id: sessionId, agent = DEFAULT_AGENT } = sessionOf(run, task);
-  await refuseBusySession(engine, run, sessionId ? [sessionId] : []);
   const { agents, fence } = await settingsToResumeWith(engine, run);
   if (images.length > 0) refuseImagesFor(agentNamed(agents, agent));
   const earlier = await handOver(engine, journaled, task.id);
   const turns = sessionId ? await laterTurns(engine, run, task, sessionId) : [];
+  const spent = sessionId ? await spentElsewhere(engine, run, sessionId) : undefined;
 
   function taskWith(news: string[]): TaskSpec {
     const aside = turns.map(
-      ({ asked }) =>
+      (asked) =>
         `Since that result you were also asked the following, in another run. Its changes are in your files only if they are shown above:\n\n${blockQuote(abbreviate(asked, 1000))}`,
     );
-    const spec = followUpTask(
-      run,
-      task,
-      message,
-      [...news, ...aside].join('\n\n'),
-      sumSpend(turns.map(({ spend }) => spend)),
-    );
+    const spec = followUpTask(run, task, message, [...news, ...aside].join('\n\n'), spent);
     return images.length > 0 ? { ...spec, images: images.map(imageName) } : spec;
   }
 
   async function onSnapshot(id: string, snapshot: string): Promise<{ info: Partial<RunInfo>; tasks: TaskSpec[] }> {
+    // Under the project's lock, so that of two follow-ups sent at once the second sees the first.
+    await refuseBusySession(engine, run, sessionId ? [sessionId] : []);
     const thread = { runId, taskId: task.id, thread: threadOf(run) };
     if (!earlier) return { info: { follows: { ...thread, before: snapshot } }, tasks: [taskWith([FILES_NOW])] };
     const { store, held: from, taken: to, conflicts } = earlier;
@@ -77,27 +75,22 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
     settings: { ...settings, fence: fence.fence, writable: fence.writable, budget, base: undefined },
     contextLimit: DEFAULT_CONTEXT_LIMIT,
   };
-  return { info, agents, tasks: [taskWith([])], facts: [], images, onSnapshot };
+  // An apply of the earlier run would refuse to leave these out, and an apply of this one knows nothing of them.
+  const stale = [...run.tasks.values()].flatMap((each) => (isStale(run, each) && codeOf(run, each) ? each.id : []));
+  const leftOut = `The stale work of run ${runId} is not brought along: ${listNames(stale)}. To have it, resume that run and follow it up again.`;
+  const facts = stale.length > 0 ? [runWarning(leftOut)] : [];
+  return { info, agents, tasks: [taskWith([])], facts, images, onSnapshot };
 }
 
 /** What the session has been asked in other runs since this task's result, as when a person follows one run up twice. */
-export async function laterTurns(
-  engine: Engine,
-  run: Run,
-  task: TaskState,
-  sessionId: string,
-): Promise<{ asked: string; spend: Spend }[]> {
+async function laterTurns(engine: Engine, run: Run, task: TaskState, sessionId: string): Promise<string[]> {
   const since = workAttemptsOf(run, task).at(-1)?.endedAt ?? 0;
-  return (await readThread(engine, run))
-    .filter(({ info }) => info.id !== run.info.id)
-    .flatMap((other) =>
-      [...other.tasks.values()].flatMap((each) => {
-        const later = attemptsOf(other, each).filter(
-          (attempt) => attempt.sessionId === sessionId && attempt.reservedAt > since,
-        );
-        return later.length > 0
-          ? { asked: askedOfAgent(each).at(-1) ?? '', spend: sumSpend(later.map(({ spend }) => spend)) }
-          : [];
-      }),
-    );
+  return (await readThread(engine, run, run.info.id)).flatMap((other) =>
+    [...other.tasks.values()].flatMap((each) => {
+      const isLater = attemptsOf(other, each).some(
+        (attempt) => attempt.sessionId === sessionId && attempt.reservedAt > since,
+      );
+      return isLater ? (askedOfAgent(each).at(-1) ?? '') : [];
+    }),
+  );
 }
