@@ -1,4 +1,5 @@
 // Rounds of fixes, on the stand-in for GitHub.
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { startGitHub } from '../support/github.ts';
 import { git } from '../support/repo.ts';
@@ -107,6 +108,7 @@ test('a detached watch outlasts a fault of the forge, ends after its rounds, and
   expect((await lab.fanfold('stop', lab.runId)).stderr).toContain('no longer watched');
   expect((await inbox()).running).toEqual([]);
 
+  lab.configure({ notify: ['sh', '-c', 'cat >> "$LAB/told"'] });
   await watch();
   forge.faults.push({ when: /reviews/, status: 503, times: 4 });
   await forge.check(lab.tipOf(lab.branch), 'unit', false, 'DO echo better > a.txt END');
@@ -117,4 +119,11 @@ test('a detached watch outlasts a fault of the forge, ends after its rounds, and
     .toBe('After 1 round it still has 1 failed check.');
   await expect.poll(async () => (await inbox()).needs_you).toMatchObject([{ reason: 'pull_request' }]);
   expect(lab.launches()).toHaveLength(2);
+  await expect
+    .poll(() => readFileSync(lab.path('told'), 'utf8'))
+    .toMatch(/"event":"pull_request".*It needs you\. After 1 round/);
+
+  await lab.fanfold('followup', 'last', 'DO cp a.txt saw.txt END');
+  expect((await lab.pr('last')).json).toMatchObject({ number: 1, commits: [{}] });
+  expect([lab.pushed('a.txt'), lab.pushed('saw.txt')]).toEqual(['better', 'better']);
 });

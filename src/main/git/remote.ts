@@ -115,7 +115,7 @@ export async function pushTip(
       ...[printed.join('\n').slice(-3000), reason, said].filter(Boolean),
     ].join('\n'),
     next: isRefused
-      ? 'The work is kept. If the branch is protected, name another.'
+      ? 'The work is kept. If the branch is protected, name another. If it is someone else’s, ask them to allow edits.'
       : 'The work is kept. It pushes as `git push` does, with your credentials and your pre-push hook. Mend that, and try again.',
   });
 }

@@ -173,6 +173,10 @@ class Tending {
     const budget = this.#budgetLeft(now, undefined, planned.asks.length);
     const receipt = await start(this.#engine, { kind: 'round', ...planned, budget }, { isAttached: true });
     this.#started += 1;
+    const comments = now.seen.comments.map((each) =>
+      each.state === 'open' ? { ...each, state: 'sent' as const } : each,
+    );
+    await record(this.#engine, this.#holderId, [{ type: 'pull.seen', seen: { ...now.seen, comments } }]);
     await this.#attend(receipt);
   }
 

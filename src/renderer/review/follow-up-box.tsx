@@ -72,7 +72,7 @@ export function FollowUpBox({ run, shownId }: { run: Run; shownId?: string }): R
         <p className="text-muted text-sm">
           {isLive
             ? 'This can start once the run has ended.'
-            : `A new run continues ${taskId} on your files as they are now. It may spend ${formatBudget(promptBudget(run.budget, 1))}.`}
+            : `A new run continues ${taskId} on ${run.info.isOnPull ? 'the pull request’s branch' : 'your files as they are now'}. It may spend ${formatBudget(promptBudget(run.budget, 1))}.`}
         </p>
       )}
     </section>

@@ -30,10 +30,11 @@ export async function followup(name: string, typed: string, options: FollowUpOpt
     return start(engine, { kind: 'follow_up', runId, message, ...how }, { isAttached: !options.detach });
   });
   const { info, budget } = await readRun(engine, receipt.runId);
-  const where = info.carries ? 'with that result on top. Applying this run brings both' : 'as they are now';
+  const files = info.carries ? 'with that result on top. Applying this run brings both' : 'as they are now';
+  const where = info.isOnPull ? 'the branch of its pull request' : `your files ${files}`;
   note(
     harmless(
-      `It follows ${info.follows?.taskId} of run ${info.follows?.runId}, on your files ${where}. It may spend ${formatBudget(budget)}.\n`,
+      `It follows ${info.follows?.taskId} of run ${info.follows?.runId}, on ${where}. It may spend ${formatBudget(budget)}.\n`,
     ),
   );
   return await follow(engine, options, receipt);

@@ -253,8 +253,8 @@ function nextSteps(run: Run): [what: string, command: string][] {
   const push: [string, string] = [run.info.issue && !run.pull ? 'Open a pull request' : 'Push', `fanfold pr ${id}`];
   if (unapplied > 0) {
     steps.push(['Review', `fanfold diff ${id}`]);
-    if (!run.pull && !run.info.round) steps.push(['Apply', `fanfold apply ${id}`]);
-    if (run.pull || run.info.round || run.info.issue) steps.push(push);
+    if (!run.pull && !run.info.isOnPull) steps.push(['Apply', `fanfold apply ${id}`]);
+    if (run.pull || run.info.isOnPull || run.info.issue) steps.push(push);
   }
   if (run.pull && summarizePull(run.pull)?.needsYou) steps.push(['Fix', `fanfold pr ${id} --fix`]);
   if (run.status === 'completed' && run.info.source.kind === 'plan' && !run.info.source.file && !followUpRefusal(run))

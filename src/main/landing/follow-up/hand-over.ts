@@ -39,7 +39,9 @@ export async function handOver(engine: Engine, journaled: Run, taskId: string): 
   using selection = await openToLand(engine, journaled, {}, 'verify');
   if (!selection) return undefined;
   const { run, store, base, codes, merged } = selection;
-  const { held, target, conflicts } = (await planForWorkingTree(engine, selection)).move;
+  const { held, target, conflicts } = run.info.isOnPull
+    ? { held: await treeOf(store, base), target: selection.tree, conflicts: selection.conflicts }
+    : (await planForWorkingTree(engine, selection)).move;
   const wasApplied = run.info.reuses !== undefined || run.applies.some(({ undone }) => !undone);
   // By content, so that an apply which was reverted, or went to another branch, leaves the agent its work.
   const isApplied = wasApplied && held !== (await treeOf(store, base));

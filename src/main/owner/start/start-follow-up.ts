@@ -24,6 +24,8 @@ import { imageName } from '../../storage/images.ts';
 import type { NewRun } from './create-run.ts';
 
 const FILES_NOW = 'Your files are the repository as it is now, in a folder that may differ from the one that you had.';
+const ON_BRANCH =
+  'Your files are the pull request’s branch with your earlier result, in a folder that may differ from the one that you had.';
 const WITH_RESULT = 'The earlier result has not been applied yet, and has been put on top.';
 
 /** One task that continues an agent's session, on the working tree as it is now. */
@@ -57,12 +59,15 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
     // They have to outlast the run that they came from.
     for (const commit of [from, to]) await pin(store, runRefs(id), commit);
     const carries = from === to ? undefined : { runId, from, to, conflicts };
-    const news = [carries ? `${FILES_NOW} ${WITH_RESULT}` : FILES_NOW, ...(await describeHandOver(earlier, snapshot))];
+    const news = [
+      isOnPull ? ON_BRANCH : carries ? `${FILES_NOW} ${WITH_RESULT}` : FILES_NOW,
+      ...(await describeHandOver(earlier, snapshot)),
+    ];
     const follows = { ...thread, before: await withoutThread(earlier, id, snapshot) };
     return { info: { carries, follows }, tasks: [taskWith(news)] };
   }
 
-  const { source, project, folder, args, settings } = run.info;
+  const { source, project, folder, args, settings, isOnPull } = run.info;
   const top = earlier?.store.top ?? project;
   const budget = promptBudget(mergeBudget(run.budget, start.budget), 1);
   const info: NewRun['info'] = {
@@ -72,7 +77,8 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
     // The file still holds the agents that it declares, for a resume.
     source: { kind: 'plan', file: source.kind === 'plan' ? source.file : undefined },
     args,
-    settings: { ...settings, fence: fence.fence, writable: fence.writable, budget, base: undefined },
+    settings: { ...settings, fence: fence.fence, writable: fence.writable, budget, base: isOnPull && settings.base },
+    isOnPull,
     contextLimit: DEFAULT_CONTEXT_LIMIT,
   };
   // An apply of the earlier run would refuse to leave these out, and an apply of this one knows nothing of them.

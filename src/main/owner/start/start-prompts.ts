@@ -29,6 +29,7 @@ export async function newPromptsRun(
     info: {
       name: name ?? plan.name ?? '',
       issue,
+      isOnPull: pull && true,
       project: top,
       folder,
       source: { kind: 'plan' },

@@ -62,6 +62,7 @@ export async function newRoundRun(engine: Engine, { round, start, asks, budget }
     args,
     settings: { ...settings, ...mending, fence: fence.fence, writable: fence.writable, budget, base: start },
     contextLimit: DEFAULT_CONTEXT_LIMIT,
+    isOnPull: true,
     round,
   };
   async function onSnapshot(_id: string, snapshot: string): Promise<{ info: Partial<RunInfo>; tasks: TaskSpec[] }> {

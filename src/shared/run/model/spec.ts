@@ -34,6 +34,8 @@ export interface RunInfo {
   carries?: { runId?: string; from: string; to: string; conflicts?: string[] };
   /** For a follow-up. `thread` is the first run of its chain, and `before` its snapshot less the work of that chain. */
   follows?: { runId: string; taskId: string; thread: string; before: string };
+  /** It works on a pull request's branch, which is its `base`, and not on the person's files. */
+  isOnPull?: true;
   round?: Round;
   /** The issue that its pull request closes. `repo` is `owner/name`. */
   issue?: { number: number; repo: string };
