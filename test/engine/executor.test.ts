@@ -19,9 +19,7 @@ const wireOf = (lab: Lab) =>
     .split('\n')
     .map((line) => JSON.parse(line));
 
-test('a plan gives the same patches and spend through JSON and another data folder, with no path and no secret sent', {
-  tags: 'full',
-}, async () => {
+test('a plan gives the same patches and spend through JSON and another data folder, with no path and no secret sent', async () => {
   await using lab = await openLab({ real: true });
   lab.configure({ agents: { fake: { env: { TOKEN: SECRET } } } });
   const attached = `$(printf %s "$prompt" | sed -n 's/.*in this file: \\(.*\\) )$/\\1/p')`;
@@ -69,9 +67,7 @@ test('a plan gives the same patches and spend through JSON and another data fold
   expect(lab.read('all.txt')).toBe(taskOf(far, 'bottom').receipt.text);
 });
 
-test('after its owner is killed, that executor gives back the work, and nothing is paid for twice', {
-  tags: 'full',
-}, async () => {
+test('after its owner is killed, that executor gives back the work, and nothing is paid for twice', async () => {
   await using lab = await openLab();
   const plan = lab.plan([
     sh('a', 'thread; echo a > a.txt; answer Done. 700', { agent: 'fake' }),

@@ -38,7 +38,7 @@ test('a change that builds on uncommitted work is refused until that work may be
   writeFiles(lab.top, { untracked: 'mine\n', 'b.txt': null });
   const { commit } = await lab.task('echo agent >> untracked');
   const before = fingerprint(lab.top);
-  expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'untracked' }], needsUncommitted: true });
+  expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'untracked' }], lacking: ['untracked'] });
   expect(fingerprint(lab.top)).toEqual(before);
   await lab.branch([commit], { withUncommitted: true });
   expect(lab.user('git diff --name-status main result^')).toBe('D\tb.txt\nA\tuntracked\n');
@@ -49,7 +49,7 @@ test('a conflict with a later commit is not blamed on uncommitted work', async (
   const lab = openLab();
   const { commit } = await lab.task({ 'b.txt': 'agent\n' });
   commitFiles(lab.top, { 'b.txt': 'mine\n' });
-  expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'b.txt' }], needsUncommitted: false });
+  expect(await lab.tryBranch([commit])).toMatchObject({ refusals: [{ path: 'b.txt' }], lacking: [] });
   expect(lab.user('git branch --list result')).toBe('');
 });
 

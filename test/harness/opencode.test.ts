@@ -5,10 +5,7 @@ import { expect, test } from 'vitest';
 import { openLab, taskOf } from '../support/lab.ts';
 import { script } from '../support/real-agents.ts';
 
-test('OpenCode edits, and a read-only task continues its session in another folder', {
-  tags: 'full',
-  timeout: 240_000,
-}, async () => {
+test('OpenCode edits, and a read-only task continues its session in another folder', { timeout: 240_000 }, async () => {
   await using lab = await openLab({ real: true, files: { 'a.txt': 'one\n' } });
   const first = [
     { run: 'echo hi; exit 3' },

@@ -96,6 +96,11 @@ test('a fix that fails verify is not pushed, a spent budget stops a round, and n
       expect.stringContaining('has had its turn'),
       3,
     ]);
+
+  await lab.ask('touch later');
+  await lab.fanfold('add', lab.runId, 'DO await go END', '--agent', 'sh', '--detach', '--max-tokens', '100k');
+  await lab.awaitMark('waits');
+  expect((await fix()).json.error.remedy).toEqual({ kind: 'wait_or_stop', runId: lab.runId });
 });
 
 test('a detached watch outlasts a fault of the forge, ends after its rounds, and can be stopped', async () => {

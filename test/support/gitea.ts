@@ -58,6 +58,8 @@ export async function startGitea(): Promise<
   const where = ['--work-path', scratch.dir, '--config', config];
   const server = spawn(program, [...where, 'web'], { ...options, stdio: 'ignore' });
   const exited = once(server, 'exit');
+  // A test that times out disposes of nothing.
+  process.once('exit', () => server.kill('SIGKILL'));
   while (!(await fetch(`${url}/api/healthz`).catch(() => undefined))?.ok) {
     if (server.exitCode !== null) throw new Error('Gitea did not start.');
     await sleep(100);

@@ -11,6 +11,7 @@ import type { Published } from '../../shared/pull.ts';
 import { standingOfPull } from '../../shared/run/model/pull.ts';
 import { spendOf } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
+import { stillRunning } from '../../shared/run/rules/resume.ts';
 import { summarize } from '../../shared/run/views/summary.ts';
 import type { Budget } from '../../shared/spend.ts';
 import { mergeBudget, roundUsd, sumSpend, tokensOf } from '../../shared/spend.ts';
@@ -137,6 +138,11 @@ class Tending {
       throw fromProblem(
         refused(`Pull request #${now.holder.pull.number} is ${state}.`, 'Only an open one can be fixed.'),
       );
+    }
+    // It would spend from the same budget as a round, at the same time.
+    if (now.holder.status === 'running') {
+      if (isWatching) return 'waiting';
+      throw fromProblem(stillRunning(this.#holderId));
     }
     let ending: Problem | undefined;
     for (const round of unpushedRounds(now)) {
