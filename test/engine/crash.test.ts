@@ -42,7 +42,7 @@ test.each(
       expect.stringContaining('ended unexpectedly (SIGKILL)'),
     ]);
     await expect.poll(lab.strays).toEqual([]);
-    expect((await lab.status()).status).toBe('interrupted');
+    await lab.interrupted();
     ({ json } = await lab.resume());
   }
 
@@ -80,8 +80,7 @@ test('after kill -9 of the owner, status says interrupted, a new run is not bloc
 
   run.child.kill('SIGKILL');
   await run.ended;
-  await expect.poll(lab.owners).toEqual([]);
-  expect(await lab.status()).toMatchObject({ status: 'interrupted', budget: { reserved_tokens: 0 } });
+  expect(await lab.interrupted()).toMatchObject({ status: 'interrupted', budget: { reserved_tokens: 0 } });
   expect((await lab.run([sh('new', 'touch new')])).json.status).toBe('completed');
   expect((await lab.fanfold('diff', id, 'slow')).stdout).toContain('+++ b/b');
 
@@ -123,5 +122,5 @@ test('killing the launcher ends the engine and its agents too', async () => {
   run.child.kill('SIGKILL');
   await run.ended;
   await expect.poll(() => [lab.strays(), lab.owners()]).toEqual([[], []]);
-  expect((await lab.status()).status).toBe('interrupted');
+  await lab.interrupted();
 });

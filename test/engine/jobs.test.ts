@@ -16,9 +16,7 @@ test('an overnight migration outlasts a spent quota and a kill, and pays for not
   expect(taskOf(await lab.status(), 'migrate[59]').waiting.message).toContain('Quota exceeded');
   run.child.kill('SIGKILL');
   await run.ended;
-  await expect.poll(lab.owners).toEqual([]);
-  const before = await lab.status();
-  expect(before.status).toBe('interrupted');
+  const before = await lab.interrupted();
 
   lab.mark('refilled');
   const { code, json } = await lab.resume();

@@ -42,7 +42,7 @@ test.each(sampled(['SIGINT', 'SIGHUP', 'SIGTERM', 'SIGKILL'] as const, 0, 3))(
     const { code } = await run.ended;
     if (signal !== 'SIGKILL') expect([code, lab.strays(), lab.owners()]).toEqual([130, [], []]);
     await expect.poll(() => [lab.strays(), lab.owners()]).toEqual([[], []]);
-    expect((await lab.status()).status).toBe('interrupted');
+    await lab.interrupted();
     expect((await lab.fanfold('diff', 'last', 'a')).stdout).toContain('+++ b/a.txt');
   },
 );
@@ -106,7 +106,7 @@ async function interrupted(lab: Lab, plan: object, mark: string, signal: NodeJS.
   await lab.awaitMark(mark);
   run.child.kill(signal);
   await run.ended;
-  return (await lab.status()).run_id;
+  return (await lab.interrupted()).run_id;
 }
 
 test('resume --all resumes each interrupted run of the repository, and no other', { tags: 'full' }, async () => {

@@ -140,6 +140,14 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
   const strays = () => processesOfLab((variables) => variables.some((each) => each.startsWith('FANFOLD_ATTEMPT=')));
   const owners = () => processesOfLab((_, command) => command.includes('/owner.js\0owner'));
 
+  /** What `status last --json` prints, read here. Tests poll this, and a process each time would starve the run. */
+  async function status(): Promise<any> {
+    if (!existsSync(join(home, 'journal.db'))) return {};
+    using engine = await openEngine(home);
+    const runId = await findRunId(engine, 'last').catch(() => undefined);
+    return runId ? JSON.parse(JSON.stringify(reportOf(await readRun(engine, runId), runDir(engine.home, runId)))) : {};
+  }
+
   return {
     repo,
     home,
@@ -156,14 +164,11 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     run: (content: object, ...args: string[]) => fanfold('run', plan(content), '--json', ...args),
     startRun: (content: object, ...args: string[]) => start(['run', plan(content), '--json', ...args]),
     resume: (...args: string[]) => fanfold('resume', 'last', '--json', ...args),
-    /** What `status last --json` prints, read here. Tests poll this, and a process each time would starve the run. */
-    async status(): Promise<any> {
-      if (!existsSync(join(home, 'journal.db'))) return {};
-      using engine = await openEngine(home);
-      const runId = await findRunId(engine, 'last').catch(() => undefined);
-      return runId
-        ? JSON.parse(JSON.stringify(reportOf(await readRun(engine, runId), runDir(engine.home, runId))))
-        : {};
+    status,
+    /** After a kill. A dying owner leaves the list of processes a moment before the system frees its lease. */
+    async interrupted(): Promise<any> {
+      await expect.poll(async () => (await status()).status).toBe('interrupted');
+      return status();
     },
     /** Runs a shell line as the user would, in their repository. */
     shell: (line: string) => execFileSync('sh', ['-ec', line], { cwd: repo, env, stdio: 'pipe' }).toString().trim(),
