@@ -168,7 +168,7 @@ test.each(sampled(['SIGINT', 'SIGKILL'] as const, 1))(
 
     // Reading a patch has the run recovered, which must not make it forget.
     for (const _ of ['before', 'after']) {
-      const report = await lab.status();
+      const report = await lab.interrupted();
       expect([report.status, taskOf(report, 'gate').waiting.reason]).toEqual(['interrupted', 'approval']);
       expect(taskOf(report, 'a').waiting).toEqual({
         reason: 'rate_limit',
