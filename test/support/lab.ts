@@ -2,6 +2,7 @@
 import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
 import { expect } from 'vitest';
@@ -39,6 +40,18 @@ export const scripted = (id: string, agent: string, steps: Step[], more: object 
 });
 export const warningsOf = (report: any): string => report.warnings.map((warning: any) => warning.error).join('\n');
 export const statusesOf = (report: any) => Object.fromEntries(report.tasks.map((task: any) => [task.id, task.status]));
+
+function statusOf(pid: number): string {
+  try {
+    return readFileSync(`/proc/${pid}/status`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+const parentOf = (pid: number) => Number(/^PPid:\t(\d+)/m.exec(statusOf(pid))?.[1]);
+/** Its first thread is a zombie while the others, which keep its locks, are still ending. */
+const hasClosedItsFiles = (pid: number) => /^$|State:\tZ.*Threads:\t1\n/s.test(statusOf(pid));
 
 /** With `real`, the agents `claude`, `codex` and `opencode` are the pinned CLIs on the scripted model. */
 export async function openLab(options: { files?: Files; real?: boolean; scratch?: Scratch } = {}) {
@@ -90,8 +103,16 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
     const [out, err]: Buffer[][] = [[], []];
     child.stdout.on('data', (chunk) => out.push(chunk));
     child.stderr.on('data', (chunk) => err.push(chunk));
+    // An attached owner dies a moment after its command, and holds the run until then. So a kill ends with both.
+    const attached: number[] = [];
+    const kill = child.kill.bind(child);
+    child.kill = (signal) => {
+      if (signal === 'SIGKILL') attached.push(...owners().filter((pid) => parentOf(pid) === child.pid));
+      return kill(signal);
+    };
     const ended = new Promise<Ended>((resolve) =>
-      child.on('close', (code, signal) => {
+      child.on('close', async (code, signal) => {
+        while (!attached.every(hasClosedItsFiles)) await sleep(10);
         const [bytes, stderr] = [Buffer.concat(out), Buffer.concat(err).toString()];
         const stdout = bytes.toString();
         const json = /^[[{]\n/.test(stdout) || stdout === '[]\n' ? JSON.parse(stdout) : undefined;
