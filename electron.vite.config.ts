@@ -29,6 +29,7 @@ export default defineConfig({
   main: {
     plugins: [
       bundledAlone('owner', 'src/main/owner/start/main.ts'),
+      bundledAlone('worker', 'src/main/worker/main.ts'),
       bundledAlone('supervisor', 'src/main/process/supervisor-main.ts'),
     ],
     build: {

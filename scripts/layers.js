@@ -8,6 +8,7 @@ const FOR_FRONT_ENDS = [
   'main/process',
   'main/storage',
   'main/reading',
+  'main/pool',
   'main/client',
   'main/project',
   'main/landing',
@@ -37,6 +38,7 @@ const LAYERS = [
   ['main/storage'],
   ['main/executor'],
   ['main/reading'],
+  ['main/pool'],
   ['main/client', ['main/process', 'main/journal', 'main/storage', 'main/reading']],
   ['main/project'],
   ['main/landing'],
@@ -45,6 +47,7 @@ const LAYERS = [
   ['main/compaction', ['main/process', 'main/journal', 'main/storage']],
   ['main/tasks'],
   ['main/owner'],
+  ['main/worker'],
   ['main/library'],
   ['main/mcp', FOR_FRONT_ENDS],
   ['main/cli', [...FOR_FRONT_ENDS, 'main/mcp']],
@@ -69,6 +72,7 @@ const LAYERS = [
 const PACKAGES = [
   [/^electron$/, /^(main\/desktop|preload)/],
   [/^better-sqlite3$/, /^main\/journal/],
+  [/^@temporalio/, /^main\/pool/],
   [/^node:/, /^main/],
   [/^react/, /^renderer/],
 ];

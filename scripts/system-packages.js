@@ -26,8 +26,11 @@ export async function ensureBubblewrap() {
 /** The tests make virtualenvs with the system's Python, and mount a file system that ignores case. */
 export async function ensureTestTools() {
   if (process.platform !== 'linux') return;
-  if (spawnSync('/usr/bin/python3', ['-c', 'import ensurepip, fusepy']).status === 0) return;
-  await install(['python3-venv', 'python3-fusepy'], 'The tests need Python with venv and fusepy');
+  if (spawnSync('/usr/bin/python3', ['-c', 'import ensurepip, fusepy']).status === 0 && isOnPath('openssl')) return;
+  await install(
+    ['python3-venv', 'python3-fusepy', 'openssl'],
+    'The tests need OpenSSL, and Python with venv and fusepy',
+  );
 }
 
 export async function ensureXvfb() {

@@ -3,8 +3,8 @@
 // npm test -- window [ARGS]       Playwright alone
 // Add --full for the slow tests and every case too, and --no-build to test the last build.
 import { join } from 'node:path';
+import { ensureCondaTools } from './conda-tools.js';
 import { ensureDependencies } from './dependencies.js';
-import { ensureForgeTools } from './forge-tools.js';
 import { build, setUp } from './prepare.js';
 import { binOf, exitStatusOf, main, root, SetupError } from './shell.js';
 import { ensureTestTools, ensureXvfb, hasDisplay } from './system-packages.js';
@@ -43,12 +43,12 @@ await main(async () => {
   if (chosen.length === 0) throw new SetupError(`There is no test suite "${name}". Choose engine or window.`);
 
   // Side by side, since each mostly waits for the network.
-  const [runtime, forgeTools] = await Promise.all([
+  const [runtime, tools] = await Promise.all([
     setUp(),
-    ensureForgeTools(),
-    ensureDependencies(join(root, 'test', 'agents')),
+    ensureCondaTools(),
+    ...['agents', 'temporal'].map((folder) => ensureDependencies(join(root, 'test', folder))),
   ]);
-  env.FANFOLD_TEST_FORGE_TOOLS = forgeTools;
+  env.FANFOLD_TEST_TOOLS = tools;
   await ensureTestTools();
   if (!process.argv.includes('--no-build')) await build();
   // Side by side, since the window's tests leave a core idle much of the time.

@@ -21,6 +21,7 @@ export type TaskErrorCode =
   | 'interrupted'
   | 'blocked'
   | 'fence'
+  | 'worker'
   | 'workspace';
 
 /** Why an action was not taken. */

@@ -7,6 +7,7 @@ export type Remedy =
       runId: string;
     }
   | { kind: 'apply_to_branch' | 'redo' | 'resolve' | 'mend_whole' | 'force'; runId: string }
+  | { kind: 'allow_pool'; pool: string }
   | { kind: 'verify_again'; hasAgent: boolean; wasFenced: boolean }
   | { kind: 'list_runs' | 'answer_question' | 'other_candidate' | 'review_again' | 'resolve_markers' }
   | { kind: 'free_space' | 'save_work' | 'check_agent' | 'commit_uncommitted' | 'open_fence' };
@@ -48,6 +49,8 @@ function inTerminal(remedy: Remedy): string {
       const fence = remedy.wasFenced ? `${inTerminal({ kind: 'open_fence' })} ` : '';
       return `${fence}Its work is kept. Resume the run to verify again${withAgent}.`;
     }
+    case 'allow_pool':
+      return `A person allows that for this repository with \`fanfold workers ${remedy.pool} --allow\`.`;
     case 'list_runs':
       return '`fanfold runs` lists the runs of this repository.';
     case 'answer_question':

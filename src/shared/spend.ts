@@ -48,6 +48,17 @@ export function sumSpend(spends: Iterable<Spend>): Spend {
   return { ...total, usd: roundUsd(total.usd) };
 }
 
+export function spendBeyond(spend: Spend, counted: Spend): Spend {
+  const more = (key: `${string}_tokens` & keyof Spend): number => Math.max(0, spend[key] - counted[key]);
+  return {
+    ...spend,
+    input_tokens: more('input_tokens'),
+    cached_input_tokens: more('cached_input_tokens'),
+    output_tokens: more('output_tokens'),
+    usd: roundUsd(Math.max(0, spend.usd - counted.usd)),
+  };
+}
+
 /** The tokens at an agent's own price. */
 export function priced(spend: Spend, price: Price | undefined): Spend {
   if (!price) return tokensOf(spend) > 0 ? { ...spend, unpriced: true } : spend;

@@ -25,7 +25,7 @@ export interface TestForge extends AsyncDisposable {
   close(number: number): Promise<void>;
 }
 
-export const forgeTool = (name: string) => join(process.env.FANFOLD_TEST_FORGE_TOOLS!, name);
+export const forgeTool = (name: string) => join(process.env.FANFOLD_TEST_TOOLS!, name);
 
 /** Makes the forge the repository's `origin` and pushes `main`. Gives what the user's environment gains. */
 export function connect(forge: TestForge, repo: string, scratchDir: string, PATH: string) {

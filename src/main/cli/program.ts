@@ -2,8 +2,9 @@
 
 import { Argument, Command } from 'commander';
 import { version } from '../../../package.json' with { type: 'json' };
+import { DEFAULT_CONCURRENCY } from '../../shared/plan/plan.ts';
 import { PLANNER_AGENT } from '../../shared/planner/drafting.ts';
-import { DEFAULT_MAX_TASKS, MAX_TASKS } from '../../shared/yaml/limits.ts';
+import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY, MAX_TASKS } from '../../shared/yaml/limits.ts';
 import { count, days, dollars, keyValue } from './arguments.ts';
 import type { Launcher } from './commands/open.ts';
 import { addEditCommands } from './edit-commands.ts';
@@ -43,7 +44,9 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
     .description('run a sample plan on a scratch repository, with a scripted agent')
     .option('--json', 'print JSON')
     .action(lazy(async () => (await import('./commands/run.ts')).demo));
-  command('doctor', 'check git and each agent').action(lazy(async () => (await import('./commands/doctor.ts')).doctor));
+  command('doctor', 'check git, each agent and each pool').action(
+    lazy(async () => (await import('./commands/doctor.ts')).doctor),
+  );
   command('init', "write a starter config, with the project's defaults, and a plan")
     .option('--network', "let Codex's sandbox use the network")
     .action(lazy(async () => (await import('./commands/init.ts')).init));
@@ -63,6 +66,17 @@ export function createProgram(launcher: Launcher, setStatus: (status: number) =>
   addRunCommands(grammar);
   addEditCommands(grammar);
   addResultCommands(grammar);
+  program
+    .command('worker')
+    .description("run a pool's tasks on this machine, until Ctrl-C")
+    .argument('<POOL>', 'a pool of your config.yaml')
+    .option('--slots <N>', 'how many tasks it runs at once', count(1, MAX_CONCURRENCY), DEFAULT_CONCURRENCY)
+    .option('--name <NAME>', "its name in the pool (default: the machine's)")
+    .action(lazy(async () => (await import('./commands/workers.ts')).worker));
+  command('workers', "list each pool's workers, their load and their agents")
+    .argument('[POOL]')
+    .option('--allow', 'let plans that name this pool send it this repository')
+    .action(lazy(async () => (await import('./commands/workers.ts')).workers));
 
   program
     .command('gc')

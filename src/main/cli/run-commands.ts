@@ -2,12 +2,13 @@
 
 import { Option } from 'commander';
 import { MAX_CANDIDATES } from '../../shared/plan/checks.ts';
-import { DEFAULT_MAX_TASKS, MAX_CONCURRENCY } from '../../shared/yaml/limits.ts';
+import { DEFAULT_MAX_TASKS, MAX_POOL_CONCURRENCY } from '../../shared/yaml/limits.ts';
 import { count, keyValue, numberOnForge, repeated } from './arguments.ts';
 import type { Grammar } from './grammar.ts';
 import { DETACH, RUN, withLimits } from './grammar.ts';
 
 const IMAGE = 'show the agent this image; may be repeated';
+const ON = 'run the tasks on this pool of workers, which sends it the repository, or on `local`';
 
 export function addRunCommands({ command, lazy }: Grammar): void {
   withLimits(command('do', 'run each prompt as a task, side by side, with no plan file'))
@@ -17,7 +18,8 @@ export function addRunCommands({ command, lazy }: Grammar): void {
     .option('--review', 'have another agent review each patch')
     .option('--best-of <N>', 'how many candidates try each prompt', count(1, MAX_CANDIDATES))
     .option('--image <FILE>', IMAGE, repeated)
-    .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_CONCURRENCY))
+    .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_POOL_CONCURRENCY))
+    .option('--on <POOL>', ON)
     .addOption(new Option('--plan', 'have the planner split the goal first, and ask before it runs').conflicts('image'))
     .addOption(
       new Option('--issue <N>', 'resolve this issue, which the pull request then closes')
@@ -34,7 +36,8 @@ export function addRunCommands({ command, lazy }: Grammar): void {
     .option('--arg <K=V>', 'set one of its args', keyValue)
     .option('--reuse <RUN>', 'start from the same files as that run, and take over its unchanged work at no cost')
     .option('--rebase', 'with --reuse: start from the working tree as it is now')
-    .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_CONCURRENCY))
+    .option('--concurrency <N>', 'how many tasks run at once', count(1, MAX_POOL_CONCURRENCY))
+    .option('--on <POOL>', ON)
     .option('--max-tasks <N>', 'how many tasks to keep of a plan that a model wrote', count(1), DEFAULT_MAX_TASKS)
     .option('--approve <ID>', 'say yes to this approval task in advance; may be repeated', repeated)
     .option('--detach', DETACH)
@@ -57,6 +60,7 @@ export function addRunCommands({ command, lazy }: Grammar): void {
         "merge stale tasks' patches onto the new results, and call an agent only if that fails",
       ).conflicts('fresh'),
     )
+    .option('--on <POOL>', ON)
     .option('--fresh', 'start cut-short tasks over instead of continuing their sessions')
     .action(lazy(async () => (await import('./commands/resume.ts')).resume));
 

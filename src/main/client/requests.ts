@@ -30,9 +30,10 @@ export interface PlanStart {
   file: string;
   args?: Record<string, string>;
   maxTasks?: number;
-  /** These two replace the plan's own. */
+  /** These three replace the plan's own. */
   budget?: Budget;
   concurrency?: number;
+  runs_on?: string;
   reuse?: Reuse;
   coordinator?: Coordinator;
   /** The approvals that the person answers in advance. */
@@ -141,3 +142,15 @@ export type OwnerAnswer =
   | { type: 'running' | 'done' | 'owned_elsewhere'; runId: string }
   /** The request was refused or, after `running`, the journal failed. */
   | { type: 'failed'; problem: Problem };
+
+export interface WorkerRequest {
+  home: string;
+  pool: string;
+  name: string;
+  slots: number;
+}
+
+/** After `leave` it finishes what it has. After `stop` it ends that too. */
+export type ToWorker = ({ type: 'serve' } & WorkerRequest) | { type: 'leave' | 'stop' };
+
+export type FromWorker = { type: 'said'; line: string } | { type: 'failed'; problem: Problem };

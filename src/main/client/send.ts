@@ -5,6 +5,7 @@ import { fromProblem, refused } from '../../shared/problem.ts';
 import { reduce } from '../../shared/run/model/reducer.ts';
 import type { RunCommand } from '../../shared/run/rules/commands.ts';
 import { decide, hasTakenEffect } from '../../shared/run/rules/commands.ts';
+import { attemptsAway } from '../../shared/run/rules/placement.ts';
 import { deleteCommand, insertCommand, selectReceipt } from '../journal/commands.ts';
 import { insertEvents, selectEvents } from '../journal/events.ts';
 import type { Db } from '../journal/journal.ts';
@@ -111,7 +112,9 @@ function dispatch(
     if (command.type === 'recover') return 'decided';
     return { ...ownership, number: insertCommand(db, runId, command) };
   }
-  const hasLooseEnds = ownership.owner === 'dead' || run.status === 'running' || selectSlots(db, runId).length > 0;
+  const recalls = command.type === 'stop' && attemptsAway(run).length > 0;
+  const hasLooseEnds =
+    recalls || ownership.owner === 'dead' || run.status === 'running' || selectSlots(db, runId).length > 0;
   // The sender of a record holds the project's lock, which recovery would wait for.
   if (hasLooseEnds && command.type !== 'record') return 'needs an owner';
   const { facts, resume } = decide(run, command);

@@ -17,7 +17,7 @@ import { hasRun, readRun } from '../reading/read-run.ts';
 import type { Engine } from '../storage/engine.ts';
 import type { Coordinator } from './requests.ts';
 
-type Act = RunCommand['type'] | 'start' | 'apply' | 'publish' | 'verify' | 'undo' | 'gc' | 'accept';
+type Act = RunCommand['type'] | 'start' | 'apply' | 'publish' | 'verify' | 'undo' | 'gc' | 'accept' | 'allow';
 
 /**
  * `person`: nothing that works for any run. `outsider`: no task of a run in this data folder, which leaves a test free
@@ -39,6 +39,7 @@ const RULES: Record<Act, [who: 'person' | 'outsider' | 'command' | 'anyone', doi
   hold: ['outsider', 'edit a run'],
   skip: ['outsider', 'skip a task'],
   accept: ['person', 'accept a proposal'],
+  allow: ['person', 'send a repository to a pool'],
   decline: ['person', 'decline a proposal'],
   dismiss: ['outsider', 'dismiss a run'],
   apply: ['outsider', 'apply a result'],

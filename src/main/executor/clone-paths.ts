@@ -3,6 +3,9 @@ import { escapeRegExp, PATH_REWRITTEN, pathFinder } from '../../shared/plan/repo
 import type { Store } from '../git/store.ts';
 import type { Call } from '../harness/common/call.ts';
 
+/** A clone in the data folder of a worker, or of a worker's owner. */
+const ON_ANY_MACHINE = '(?:/[\\w.@-]+){1,16}/projects/[0-9a-f]{16}/workspaces/\\d+';
+
 /**
  * An agent follows an absolute path out of its clone. So the repository's own path in a prompt becomes
  * the clone's, and so does the path of another clone, which a dependency's answer often names.
@@ -12,7 +15,7 @@ export function pointAtClone(call: Call, store: Store, clone: string): { call: C
   const anyClone = `${escapeRegExp(dirname(clone))}[\\\\/]\\d+`;
   // First in the pattern, so that they stay as they are even if the data folder lies inside the repository.
   const kept = call.readable.map(escapeRegExp);
-  const paths = pathFinder([...kept, anyClone, escapeRegExp(store.top)]);
+  const paths = pathFinder([...kept, anyClone, ON_ANY_MACHINE, escapeRegExp(store.top)]);
   let namedRepository = false;
   const prompt = call.prompt.replace(paths, (path) => {
     namedRepository ||= path === store.top;

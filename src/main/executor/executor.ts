@@ -1,12 +1,11 @@
-// The one interface through which a run's owner gets an attempt run, recovered or looked at. All that passes through it
-// is JSON. A spec holds no secret, and no path but those in what a person or an agent wrote, so the executor may have
-// another data folder, or be on another machine. Code passes as ids of commits, which both sides' stores have to hold.
+// The interface through which a run's owner gets an attempt run. All that passes through it is JSON. A spec holds no
+// secret, and no path but those in what a person or an agent wrote, so it can go to another machine. Code passes as ids
+// of commits.
 
 import type { Agent } from '../../shared/agents/agent.ts';
 import type { Command } from '../../shared/plan/plan.ts';
 import type { Problem } from '../../shared/problem.ts';
 import type { Change } from '../../shared/run/model/events.ts';
-import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { Capture } from '../git/capture.ts';
 import type { AgentCall, CallEvent, CallOutcome, CommandCall } from '../harness/common/call.ts';
 import { projectId } from '../storage/data-folder.ts';
@@ -94,6 +93,8 @@ export interface AttemptSpec extends AttemptRef {
   timeoutS: number;
   /** Its files are ones that the agent is there to mend or judge, so it starts even if `setup` fails on them. */
   despiteSetup?: boolean;
+  /** On a pool: the worker that has its session. */
+  worker?: string;
 }
 
 /** What an attempt left in its clone. */
@@ -105,10 +106,20 @@ export interface Captured extends Pick<Capture, 'kept' | 'conflicts' | 'isGone'>
 
 export interface AttemptEnd extends Captured {
   outcome: CallOutcome;
+  /** Its problem is a worker's and not the task's, so it is to go on at another. */
+  isHandedBack?: boolean;
 }
 
-/** `ended` comes last. A transcript holds what the agent printed, its paths included. */
-export type AttemptEvent = { type: 'launching'; slot: number } | CallEvent | ({ type: 'ended' } & AttemptEnd);
+/** `ended` or `left` comes last. A transcript holds what the agent printed, its paths included. */
+export type AttemptEvent =
+  /** `from` is the commit that its clone holds. */
+  | { type: 'launching'; workspace: string; from?: string; worker?: string }
+  | CallEvent
+  /** Its pool cannot go on with it at present or, with no message, now can. */
+  | { type: 'waiting'; message?: string }
+  /** The run has stopped and its pool does not answer, so a worker may still have it. */
+  | { type: 'left' }
+  | ({ type: 'ended' } & AttemptEnd);
 
 /** An attempt that its owner lost track of. */
 export interface LostAttempt extends AttemptRef {
@@ -126,14 +137,6 @@ export interface Recovered extends Captured {
 export interface Executor extends AsyncDisposable {
   /** One launch, never retried. Its slot stays taken, and its clone as it was left, until `release`. */
   run(spec: AttemptSpec, signal: AbortSignal): AsyncIterable<AttemptEvent>;
-  /** Ends what is left of its processes, and captures its clone. */
-  recover(attempt: LostAttempt): Promise<Recovered>;
-  /** What a lost call had said and spent, from its transcript and the records of its CLI. */
-  replay(job: Job<PortableAgent>, transcript: AsyncIterable<TranscriptRecord>): Promise<CallOutcome>;
-  /** The files that it has changed so far. Undefined if it is not at work in a clone. */
-  changedFiles(attempt: Required<LostAttempt>): Promise<string[] | undefined>;
-  /** Where it runs, for a person to read. */
-  describe(place: { kind: 'empty' } | ({ kind: 'clone' | 'in_place' } & InRepository), slot: number): string;
   /** Its end is on record, so its clone may be used again. */
   release(attemptId: string): Promise<void>;
   /** For a run with nothing under way: releases all its attempts but those to `keep`, and clears up their clones. */

@@ -19,9 +19,9 @@ interface Step {
   argv: string[];
 }
 
-const NPM = ['npm', 'install', '--no-audit', '--no-fund'];
+export const NPM = ['npm', 'install', '--no-audit', '--no-fund'];
 /** By lock file. None insists on it, since an agent with no network cannot bring it up to date. */
-const JAVASCRIPT: [string, string[]][] = [
+export const JAVASCRIPT: [string, string[]][] = [
   ['pnpm-lock.yaml', ['pnpm', 'install', '--no-frozen-lockfile', '--config.confirmModulesPurge=false']],
   ['yarn.lock', ['yarn', 'install']],
   ['bun.lock', ['bun', 'install']],

@@ -5,11 +5,12 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import type { Agent, FenceSettings } from '../../shared/agents/agent.ts';
+import type { TranscriptRecord } from '../../shared/transcript.ts';
 import { foldersOfRepository } from '../git/repository.ts';
 import { changedSoFar } from '../git/scan.ts';
 import { workspaceDir } from '../git/slot.ts';
 import type { Store } from '../git/store.ts';
-import type { Call } from '../harness/common/call.ts';
+import type { Call, CallOutcome, Env } from '../harness/common/call.ts';
 import { replayCall } from '../harness/replay-call.ts';
 import { claimLowestSlot, markLaunched, releaseSlotOf, selectSlotOf } from '../journal/slots.ts';
 import { startSupervisor } from '../process/supervisor.ts';
@@ -17,6 +18,7 @@ import { sweepMarker } from '../process/sweep.ts';
 import { runDir } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { storeOf } from '../storage/project-store.ts';
+import type { InRepository, Job, LostAttempt, Recovered } from './executor.ts';
 import {
   type AttemptSpec,
   attachmentMark,
@@ -27,6 +29,7 @@ import {
 } from './executor.ts';
 import { type LocalProject, readLocalProject } from './local-project.ts';
 import type { LocalPlace } from './open-workspace.ts';
+import { remembered } from './remembered.ts';
 import { capture, runAttempt, settleOutcome } from './run-attempt.ts';
 import { afterSetup } from './run-setup.ts';
 import { tidyClones } from './tidy-clones.ts';
@@ -39,9 +42,25 @@ export interface Machine {
   agents: readonly Agent[];
   /** The fence for commands and `setup`. An agent has its own. */
   commands: FenceSettings;
+  /** For a worker: further folders to keep tasks out of, and further variables to mask. */
+  closed?: string[];
+  secrets?: readonly Env[];
+  /** For a worker: a repository's folder holds neither its files nor its packages. */
+  hasNoCheckout?: boolean;
 }
 
-export function localExecutor(machine: Machine): Executor {
+export interface LocalExecutor extends Executor {
+  /** Ends what is left of its processes, and captures its clone. */
+  recover(attempt: LostAttempt): Promise<Recovered>;
+  /** What a lost call had said and spent, from its transcript and the records of its CLI. */
+  replay(job: Job<PortableAgent>, transcript: AsyncIterable<TranscriptRecord>): Promise<CallOutcome>;
+  /** The files that it has changed so far. Undefined if it is not at work in a clone. */
+  changedFiles(attempt: Required<LostAttempt>): Promise<string[] | undefined>;
+  /** Where it runs, for a person to read. */
+  describe(place: { kind: 'empty' } | ({ kind: 'clone' | 'in_place' } & InRepository), slot: number): string;
+}
+
+export function localExecutor(machine: Machine): LocalExecutor {
   const { engine, repositories, agents } = machine;
   const { journal } = engine;
   const supervisor = startSupervisor();
@@ -51,7 +70,7 @@ export function localExecutor(machine: Machine): Executor {
 
   async function closedFolders({ guarded }: AttemptSpec): Promise<string[]> {
     const each = guarded.map((id) => remembered(folders, id, () => foldersToClose(repositories.topOf(id))));
-    return [engine.home, engine.work, ...(await Promise.all(each)).flat()];
+    return [engine.home, engine.work, ...(machine.closed ?? []), ...(await Promise.all(each)).flat()];
   }
 
   async function locate(place: Place): Promise<LocalPlace> {
@@ -59,7 +78,7 @@ export function localExecutor(machine: Machine): Executor {
     const store = storeNamed(place.repository);
     if (place.kind === 'in_place') return { ...place, root: store.top };
     const local = await remembered(locals, place.repository, () => readLocalProject(engine, store, place.base, place));
-    return { ...place, store, local };
+    return { ...place, store, local, hasNoCheckout: machine.hasNoCheckout };
   }
 
   function completed(agent: PortableAgent): Agent {
@@ -87,7 +106,8 @@ export function localExecutor(machine: Machine): Executor {
       // These writes need not wait for the disk: the owner's record of the launch does, and takes them along.
       const slot = await journal.writeUnsynced((db) => claimLowestSlot(db, spec.runId, spec.id));
       const [call, place, closed] = await Promise.all([callFor(spec), locate(spec.place), closedFolders(spec)]);
-      const host = { supervisor, slot, closed, commands: machine.commands, secretsOf: agents.map(({ env }) => env) };
+      const secretsOf = [...agents.map(({ env }) => env), ...(machine.secrets ?? [])];
+      const host = { supervisor, slot, closed, commands: machine.commands, secretsOf };
       for await (const event of runAttempt({ ...spec, call, place }, host, signal)) {
         if (event.type === 'launching')
           await journal.writeUnsynced((db) => markLaunched(db, spec.id, place.kind === 'clone' ? place.from : ''));
@@ -127,14 +147,6 @@ export function localExecutor(machine: Machine): Executor {
     tidy: (runId, keep) => tidyClones(engine, runId, keep),
     [Symbol.asyncDispose]: () => supervisor[Symbol.asyncDispose](),
   };
-}
-
-/** A failure is not remembered, so that the next attempt looks again. */
-function remembered<T>(known: Map<string, Promise<T>>, key: string, compute: () => Promise<T>): Promise<T> {
-  const value = known.get(key) ?? compute();
-  known.set(key, value);
-  value.catch(() => known.delete(key));
-  return value;
 }
 
 async function foldersToClose(top: string): Promise<string[]> {

@@ -23,7 +23,7 @@ import { cloneSource, copiesBeside, type LocalProject, packagesFor } from './loc
 /** Each shared folder costs the fence a mount. Setups with more, such as Nix, keep their packages read-only anyway. */
 const MOST_SHARED_FOLDERS = 50;
 
-type LocalClone = ClonePlace & { store: Store; local: LocalProject };
+type LocalClone = ClonePlace & { store: Store; local: LocalProject; hasNoCheckout?: boolean };
 
 /** A place, with where it is on this machine. */
 export type LocalPlace = LocalClone | { kind: 'in_place'; root: string; folder: string } | { kind: 'empty' };
@@ -84,7 +84,7 @@ async function openClone(runId: string, place: LocalClone, slot: string, call: C
   // Only before a command. An install runs scripts that an earlier agent may have written, outside this agent's own
   // sandbox.
   const needed =
-    !setup && call.kind === 'command'
+    !setup && call.kind === 'command' && !place.hasNoCheckout
       ? await installFirst(store, { dir: root, packages }, { base: local.base, commit: start })
       : undefined;
   const shared = [

@@ -70,7 +70,11 @@ export async function* runAttempt(
 
   const { call, warnings } = place.kind === 'clone' ? pointAtClone(asked, place.store, root) : { call: asked };
   for (const message of warnings ?? []) yield { type: 'warning', message };
-  yield { type: 'launching', slot: host.slot };
+  yield {
+    type: 'launching',
+    workspace: place.kind === 'empty' ? '' : cwd,
+    from: place.kind === 'clone' ? place.from : undefined,
+  };
   const callPlace = placeFor(call.kind === 'agent' ? call.agent : host.commands);
   const outcome = settleOutcome(yield* untilOutcome(runCall(call, callPlace, host.supervisor, signal)));
   yield { type: 'outcome', outcome };

@@ -1,20 +1,20 @@
 // Git over the network, as the user's own would run it: in their repository, with their environment, credentials and hooks.
 // A fetch adds objects there and moves no ref.
 
-import { execa } from 'execa';
 import { FanfoldError, fromProblem, STOPPED } from '../../shared/problem.ts';
 import { userEnvironment } from '../process/environment.ts';
 import { resolveCommit } from './repository.ts';
 import { Git } from './run-git.ts';
 
-/** These would point git at another repository, or change how it words what is read here. */
-const NOT_INHERITED = { LC_ALL: undefined, LANGUAGE: 'en', LC_MESSAGES: 'C' };
+/** What git prints is read here. */
+export const IN_ENGLISH = { LC_ALL: undefined, LANGUAGE: 'en', LC_MESSAGES: 'C' };
 
 async function overNetwork(top: string, args: string[], signal?: AbortSignal) {
+  const { execa } = await import('execa');
   // With no terminal, a question for a password would wait for ever.
   const env = {
     ...(await userEnvironment()),
-    ...NOT_INHERITED,
+    ...IN_ENGLISH,
     ...(!process.stdin.isTTY && { GIT_TERMINAL_PROMPT: '0' }),
   };
   const options = { cwd: top, env, extendEnv: false, stdin: 'ignore', reject: false, cancelSignal: signal } as const;
@@ -23,7 +23,7 @@ async function overNetwork(top: string, args: string[], signal?: AbortSignal) {
   return { failed, stdout, said: withoutPasswords(stderr.trim() || (shortMessage ?? '')).slice(-3000) };
 }
 
-function withoutPasswords(text: string): string {
+export function withoutPasswords(text: string): string {
   return text.replace(/(\w+:\/\/)[^/\s@]+@/g, '$1');
 }
 

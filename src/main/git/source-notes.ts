@@ -18,7 +18,7 @@ const SourceNotes = z.object({
   /** The user's settings name one folder of hooks for every repository. */
   hasHooksPath: z.boolean().optional(),
 });
-type SourceNotes = z.output<typeof SourceNotes>;
+export type SourceNotes = z.output<typeof SourceNotes>;
 
 const folderOf = (store: Store): string => join(store.dir, 'sources');
 

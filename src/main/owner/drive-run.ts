@@ -11,11 +11,12 @@ import type { Run } from '../../shared/run/model/state.ts';
 import { isUnapproved } from '../../shared/run/rules/approvals.ts';
 import { cancelUnstarted } from '../../shared/run/rules/commands.ts';
 import { Repositories } from '../executor/executor.ts';
-import { localExecutor } from '../executor/local-executor.ts';
 import { runDir } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { answerCommands, refuseIfSessionBusy } from './answer-commands.ts';
-import type { OwnerOptions, ReadyRun, RunBody, RunContext, RunEnding } from './context.ts';
+import { adoptAttempts, countLateSpend } from './away.ts';
+import type { ReadyRun, RunBody, RunContext, RunEnding } from './context.ts';
+import { openExecutors } from './executors.ts';
 import { openGate } from './gate.ts';
 import { logEvents, writeLog } from './log.ts';
 import { loadNewAgents } from './new-agents.ts';
@@ -37,11 +38,7 @@ export interface RunHandle {
 }
 
 /** Carries a run to its end, answering commands meanwhile. It disposes of the recorder. */
-export function driveRun(
-  engine: Engine,
-  { recorder, agents: initial, body, fresh = false }: ReadyRun,
-  options: OwnerOptions,
-): RunHandle {
+export function driveRun(engine: Engine, { recorder, agents: initial, body, fresh = false }: ReadyRun): RunHandle {
   const { id, project, settings } = recorder.run.info;
   /** An edit can add to these. The executor and every task share this one list. */
   const agents = [...initial];
@@ -73,19 +70,21 @@ export function driveRun(
       for (const event of events) if (event.type === 'run.stopping') halt(event.outcome);
     });
     const repositories = new Repositories();
-    await using executor = (options.openExecutor ?? localExecutor)({
-      engine,
-      repositories,
-      agents,
-      commands: mergeFence([settings]),
-    });
-    const history = await loadSpendHistory(engine, project);
-    using gate = openGate(recorder, history);
-    const context: RunContext = {
+    await using executors = openExecutors({
       engine,
       recorder,
       repositories,
-      executor,
+      agents,
+      commands: mergeFence([settings]),
+      signal,
+    });
+    const holding = { engine, recorder, repositories, executors };
+    const history = await loadSpendHistory(engine, project);
+    using gate = openGate(recorder, history);
+    const [adopted, lateSpend] = [adoptAttempts(holding, signal), countLateSpend(holding)];
+    const context: RunContext = {
+      ...holding,
+      awaitAdopted: adopted.ended,
       gate,
       history,
       agents,
@@ -112,7 +111,11 @@ export function driveRun(
     const end = await allowed(context).catch((error): RunEnding => ({ outcome: 'failed', problem: toProblem(error) }));
     // Before the next turn of the event loop, in which a command could reopen a task that nothing would start.
     isEnding = true;
-    await Promise.all([tidyUp(context), executor[Symbol.asyncDispose]()]);
+    // An attempt that no task has asked for may be at a pool that is away, and must not keep the run from ending.
+    stopper.abort(fromProblem(STOPPED));
+    await adopted[Symbol.asyncDispose]();
+    await lateSpend[Symbol.asyncDispose]();
+    await Promise.all([tidyUp(context), executors.local[Symbol.asyncDispose]()]);
     await recorder.decide((run) =>
       // A plan counts as completed without its optional tasks, but not if the halt is what ended them.
       halted && (end.outcome !== 'completed' || idsCutShort(run).length > 0)

@@ -24,7 +24,7 @@ const GONE: Problem = { code: 'workspace', message: 'Its workspace was deleted b
  * could not be saved keeps its clone, for recovery. `also` joins the transaction.
  */
 export async function endAttempt(
-  { engine, recorder, executor }: Holding,
+  { engine, recorder, executors }: Holding,
   leafId: string,
   { outcome, ...captured }: AttemptEnd,
   also: RunFact[] = [],
@@ -47,7 +47,9 @@ export async function endAttempt(
     change,
     unsaved,
   });
-  if (!unsaved) await executor.release(latestAttemptId(recorder.run, leaf));
+  // A pool that cannot be opened has nothing to let go of.
+  const executor = unsaved ? undefined : await executors.of(attempt.pool).catch(() => undefined);
+  await executor?.release(latestAttemptId(recorder.run, leaf));
   return problem;
 }
 

@@ -37,7 +37,7 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
     if (lifts.length > 0) holdTimer = setTimeout(reconsider, Math.min(HOLD_CHECK_MS, ...lifts));
 
     return waiters.flatMap((waiter, index): RunFact[] => {
-      const { leafId, model } = waiter.ticket;
+      const { leafId, model, pool } = waiter.ticket;
       const admission = admissions[index];
       if (!admission) return [];
       if (admission.kind === 'wait') {
@@ -51,7 +51,7 @@ export function openGate(recorder: Recorder, history: SpendHistory): Gate {
       }
       settled.set(waiter, undefined);
       const agent = model?.agent === run.leaves.get(leafId)?.agent ? undefined : model?.agent;
-      return [{ type: 'attempt.reserved', leafId, ...admission.reserves, sessionId: model?.sessionId, agent }];
+      return [{ type: 'attempt.reserved', leafId, ...admission.reserves, sessionId: model?.sessionId, agent, pool }];
     });
   }
 

@@ -4,17 +4,17 @@ import type { Problem } from '../../shared/problem.ts';
 import { messageOf } from '../../shared/problem.ts';
 import { latestAttemptId, scriptMarkerOf } from '../../shared/run/model/attempt-id.ts';
 import type { RunFact } from '../../shared/run/model/events.ts';
-import { agentOf, isCheck, unsavedAttempts } from '../../shared/run/model/select.ts';
+import { agentOf, attemptsInFlight, isCheck, unsavedAttempts } from '../../shared/run/model/select.ts';
 import { latestAttempt, sessionSpend } from '../../shared/run/rules/past-attempts.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
 import type { Job, PortableAgent, Recovered } from '../executor/executor.ts';
 import { portable, Repositories } from '../executor/executor.ts';
-import { localExecutor } from '../executor/local-executor.ts';
 import type { CallOutcome } from '../harness/common/call.ts';
 import { selectUnsettled } from '../journal/leases.ts';
 import type { Recorder } from '../journal/recorder.ts';
 import { takeRun } from '../journal/recorder.ts';
 import { selectSlots } from '../journal/slots.ts';
+import { readResult } from '../pool/protocol.ts';
 import { sweepMarker } from '../process/sweep.ts';
 import { acrossThread } from '../reading/thread.ts';
 import { attemptRecords } from '../reading/transcript/transcript.ts';
@@ -22,10 +22,11 @@ import { transcriptFile } from '../storage/data-folder.ts';
 import type { Engine } from '../storage/engine.ts';
 import { lockProject, storeOf } from '../storage/project-store.ts';
 import { answerCommands } from './answer-commands.ts';
-import type { Holding, OwnerOptions } from './context.ts';
+import type { Holding } from './context.ts';
 import { endAttempt, saveWork } from './end-attempt.ts';
-import { outcomeFacts } from './journaled-attempt.ts';
+import { openExecutors } from './executors.ts';
 import { writeLog } from './log.ts';
+import { outcomeFacts } from './record-attempt.ts';
 import { loadSpendHistory } from './spend-history.ts';
 
 const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while this was running.' };
@@ -34,17 +35,20 @@ const CRASHED: Problem = { code: 'interrupted', message: 'Fanfold ended while th
  * Ends a dead owner's processes, counts what they spent and keeps what they made. It also tries again to save the work
  * that an owner could not. Afterwards the run no longer says `running`.
  */
-export async function recover(
-  engine: Engine,
-  recorder: Recorder,
-  { openExecutor = localExecutor }: OwnerOptions,
-): Promise<void> {
-  const { info, inFlight, status, bases } = recorder.run;
+export async function recover(engine: Engine, recorder: Recorder): Promise<void> {
+  const { info, status, bases } = recorder.run;
   const repositories = new Repositories();
-  await using executor = openExecutor({ engine, repositories, agents: [], commands: {} });
+  await using executors = openExecutors({
+    engine,
+    recorder,
+    repositories,
+    agents: [],
+    commands: {},
+    signal: recorder.failure,
+  });
   // Only the record of an apply is answered meanwhile.
   await using _records = answerCommands(engine, recorder, () => false);
-  const holding = { engine, recorder, repositories, executor };
+  const holding = { engine, recorder, repositories, executors };
 
   if (status === 'running') {
     await recorder.record({ type: 'run.orphaned' });
@@ -56,7 +60,9 @@ export async function recover(
   }
   if (status === 'running' && info.source.kind === 'script') await sweepMarker(scriptMarkerOf(info.id));
   for (const { leaf } of unsavedAttempts(recorder.run)) await saveKeptWork(holding, leaf.id);
-  await Promise.all([...inFlight].map((leafId) => recoverAttempt(holding, leafId)));
+  // Those at workers go on, until the run is resumed or stopped.
+  const here = attemptsInFlight(recorder.run).filter(({ attempt }) => !attempt.pool);
+  await Promise.all(here.map(({ leaf }) => recoverAttempt(holding, leaf.id)));
   const holdsSlots = (await engine.journal.read((db) => selectSlots(db, info.id))).length > 0;
   if (status !== 'running' && !holdsSlots) return;
   await tidyUp(holding);
@@ -64,11 +70,11 @@ export async function recover(
 }
 
 /** Before a new run, so that the slots of crashed ones are free for it. One that cannot be recovered does not hold it up. */
-export async function recoverOthers(engine: Engine, options: OwnerOptions): Promise<void> {
+export async function recoverOthers(engine: Engine): Promise<void> {
   for (const { runId, owner } of await engine.journal.read(selectUnsettled)) {
     try {
       await using recorder = owner === 'alive' ? undefined : await takeRun(engine.journal, runId);
-      if (recorder) await recover(engine, recorder, options);
+      if (recorder) await recover(engine, recorder);
     } catch (error) {
       writeLog(engine.home, runId, `it could not be recovered: ${messageOf(error)}`);
     }
@@ -76,18 +82,16 @@ export async function recoverOthers(engine: Engine, options: OwnerOptions): Prom
 }
 
 /** For a run with no attempt under way. */
-export function tidyUp({ recorder, executor }: Holding): Promise<void> {
+export async function tidyUp({ recorder, executors }: Holding): Promise<void> {
   // After a failed write the state may lack an attempt's end, and its clone then holds the only copy of its work.
-  if (recorder.failure.aborted) return Promise.reject(recorder.failure.reason);
+  recorder.failure.throwIfAborted();
   const { run } = recorder;
-  return executor.tidy(
-    run.info.id,
-    unsavedAttempts(run).map(({ leaf }) => latestAttemptId(run, leaf)),
-  );
+  const keep = unsavedAttempts(run).map(({ leaf }) => latestAttemptId(run, leaf));
+  await Promise.all((await executors.all()).map((executor) => executor.tidy(run.info.id, keep)));
 }
 
 async function recoverAttempt(holding: Holding, leafId: string): Promise<void> {
-  const { recorder, executor, repositories } = holding;
+  const { recorder, executors, repositories } = holding;
   const { launched, warnings, ...captured } = await askExecutor(holding, leafId);
   const { leaf, attempt } = latestAttempt(recorder.run, leafId);
   if (launched && !attempt.launchedAt) {
@@ -97,7 +101,7 @@ async function recoverAttempt(holding: Holding, leafId: string): Promise<void> {
     await recorder.record({
       type: 'attempt.launched',
       leafId,
-      workspace: executor.describe(place, launched.slot),
+      workspace: executors.local.describe(place, launched.slot),
       from: launched.from,
     });
   }
@@ -117,12 +121,16 @@ async function saveKeptWork(holding: Holding, leafId: string): Promise<void> {
 }
 
 async function askExecutor(
-  { recorder: { run }, executor, repositories }: Holding,
+  { engine, recorder: { run }, executors, repositories }: Holding,
   leafId: string,
 ): Promise<Omit<Recovered, 'warnings'> & { warnings: RunFact[] }> {
   const { leaf, attempt } = latestAttempt(run, leafId);
   const repository = leaf.start && !isCheck(leaf) ? repositories.idOf(leaf.start.project) : undefined;
-  const found = await executor.recover({ id: latestAttemptId(run, leaf), runId: run.info.id, repository });
+  const ref = { id: latestAttemptId(run, leaf), runId: run.info.id };
+  // A worker's work has been fetched, and only its patch could not be written.
+  const fetched = attempt.pool && leaf.start && (await readResult(storeOf(engine, leaf.start.project), ref));
+  if (fetched) return { ...fetched.end, warnings: [] };
+  const found = await executors.local.recover({ ...ref, repository });
   // An executor that knows nothing of a launch that is on record has lost its clone.
   const isGone = found.isGone ?? (repository && attempt.from && !found.launched ? true : undefined);
   return {
@@ -133,7 +141,7 @@ async function askExecutor(
 }
 
 async function lastKnownOutcome(
-  { engine, recorder: { run }, executor }: Holding,
+  { engine, recorder: { run }, executors }: Holding,
   leafId: string,
 ): Promise<CallOutcome> {
   const { leaf, attempt, number } = latestAttempt(run, leafId);
@@ -150,6 +158,9 @@ async function lastKnownOutcome(
   const job: Job<PortableAgent> = agent
     ? { kind: 'agent', agent: portable({ ...agent, env: {} }), prompt: '', session, attachments: [], earlierCosts }
     : { kind: 'command', command: [] };
-  const outcome = await executor.replay(job, attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number));
+  const outcome = await executors.local.replay(
+    job,
+    attemptRecords(transcriptFile(engine.home, run.info.id, leafId), number),
+  );
   return outcome.problem ? { ...outcome, problem: CRASHED } : outcome;
 }

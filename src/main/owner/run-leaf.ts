@@ -1,16 +1,19 @@
 // Takes one leaf to its end. A leaf that finished is never launched again: its result is returned from the journal.
 // Any other goes round this loop: wait at the gate, run an attempt, record its end. An attempt that its provider turned
 // away, or that lost its session, does not fail the leaf. The leaf goes back to the gate with its work so far, to
-// wait, to begin a new session or to be taken over by the agent's `fallback`.
+// wait, to begin a new session or to be taken over by the agent's `fallback`. So it does after an attempt that its
+// worker handed back or lost.
 
 import type { Agent } from '../../shared/agents/agent.ts';
 import { fromProblem, type Problem, toProblem } from '../../shared/problem.ts';
-import type { RunFact } from '../../shared/run/model/events.ts';
+import type { LeafInfo, RunFact } from '../../shared/run/model/events.ts';
 import type { Attempt, Run } from '../../shared/run/model/state.ts';
 import type { Ticket } from '../../shared/run/rules/admission.ts';
 import { extended, holdFor, isPastWaiting, type Streak } from '../../shared/run/rules/holds.ts';
 import { finishedAttempt, latestAttempt, unsavedWork } from '../../shared/run/rules/past-attempts.ts';
+import { poolOf } from '../../shared/run/rules/placement.ts';
 import { NO_SPEND } from '../../shared/spend.ts';
+import type { AttemptEnd } from '../executor/executor.ts';
 import type { CallOutcome } from '../harness/common/call.ts';
 import { pricerFor } from '../harness/prices.ts';
 import { acrossThread } from '../reading/thread.ts';
@@ -18,7 +21,7 @@ import type { LeafRequest } from '../tasks/leaf-request.ts';
 import { reusedFacts } from '../tasks/reuse-leaf.ts';
 import type { RunContext } from './context.ts';
 import { endAttempt } from './end-attempt.ts';
-import { journaledAttempt } from './journaled-attempt.ts';
+import { launchAttempt } from './launch-attempt.ts';
 import {
   type AgentRequest,
   agentAndFallbacks,
@@ -27,6 +30,9 @@ import {
   type SessionUse,
   wasBegunBefore,
 } from './next-launch.ts';
+
+/** A task that takes its worker down, as by using up the memory, must not do so to the whole pool for ever. */
+const MOST_HANDED_BACK = 5;
 
 /** The attempt that finished this leaf: the one on record, or a new one. Throws if the leaf fails. */
 export async function runLeaf(context: RunContext, request: LeafRequest, signal: AbortSignal): Promise<Attempt> {
@@ -39,6 +45,7 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   if (takenOver.length > 0 || recorder.run.leaves.has(leaf.id)) await requested;
   else requested.catch(() => undefined);
 
+  await context.awaitAdopted(leaf.id, signal);
   const past = recorder.run.leaves.get(leaf.id);
   const onRecord = finishedAttempt(past);
   if (onRecord) return onRecord;
@@ -47,11 +54,25 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   if (unsaved && !context.fresh) throw fromProblem(unsaved);
   if (call.kind === 'agent') return runAgent(context, { ...request, call }, signal);
 
-  await gate.enter({ leafId: leaf.id }, signal);
-  const problem = await endAttempt(context, leaf.id, await journaledAttempt(context, request, signal));
-  const finished = finishedAttempt(recorder.run.leaves.get(leaf.id));
-  if (finished) return finished;
-  throw fromProblem(problem ?? { code: 'internal', message: 'The command neither finished nor failed.' });
+  for (let tries = 1; ; tries++) {
+    await gate.enter({ leafId: leaf.id, pool: poolFor(recorder.run, request) }, signal);
+    const end = await launchAttempt(context, request, signal);
+    const problem = await endAttempt(context, leaf.id, end, handedBack(leaf, end));
+    const finished = finishedAttempt(recorder.run.leaves.get(leaf.id));
+    if (finished) return finished;
+    if (end.isHandedBack && tries <= MOST_HANDED_BACK) continue;
+    throw fromProblem(problem ?? { code: 'internal', message: 'The command neither finished nor failed.' });
+  }
+}
+
+function poolFor({ info, tasks }: Run, { leaf, place }: LeafRequest): string | undefined {
+  return place.kind === 'in_place' ? undefined : poolOf(info.settings, tasks.get(leaf.taskId)?.spec);
+}
+
+function handedBack({ taskId }: LeafInfo, { isHandedBack, outcome }: AttemptEnd): RunFact[] {
+  return isHandedBack
+    ? [{ type: 'run.warned', taskId, message: `${outcome.problem?.message} The task was queued again.` }]
+    : [];
 }
 
 async function runAgent(context: RunContext, request: AgentRequest, signal: AbortSignal): Promise<Attempt> {
@@ -64,6 +85,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
   let agent = agents.find(({ name }) => name === atWork) ?? request.call.agent;
   let streak: Streak | undefined;
   let wasReplaced = false;
+  let timesHandedBack = 0;
   /** Set if the budget stopped the last attempt. If the gate then refuses the next, this is the better explanation. */
   let overBudget: Problem | undefined;
 
@@ -88,13 +110,13 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     // has spent.
     const launch = nextLaunch(recorder.run, request, agent, start);
     launch.call.session &&= await acrossThread(context.engine, recorder.run, launch.call.session);
-    const end = await journaledAttempt(context, launch, signal);
+    const end = await launchAttempt(context, launch, signal);
     const { outcome } = end;
     streak = nextStreak(streak, outcome, latestAttempt(recorder.run, leafId).attempt);
     const hold = streak && holdOf(recorder.run, agent, streak, outcome);
     const isSessionOver = needsNewSession(launch, outcome);
     const also: RunFact[] = [
-      ...(hold ? [hold] : stopOf(agent, outcome)),
+      ...(hold ? [hold] : end.isHandedBack ? handedBack(request.leaf, end) : stopOf(agent, outcome)),
       ...(isSessionOver ? [{ type: 'session.abandoned', leafId } as const] : []),
     ];
     const problem = await endAttempt(context, leafId, end, also);
@@ -106,7 +128,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     start = 'usual';
     // The limit may have been raised meanwhile, or have been crossed only by a guess that the CLI has now put right.
     overBudget = problem?.code === 'budget' && !outcome.isOwnLimit ? problem : undefined;
-    if (!problem || hold || overBudget) continue;
+    if (!problem || hold || overBudget || (end.isHandedBack && ++timesHandedBack <= MOST_HANDED_BACK)) continue;
     if (fallback && isProvidersFault(problem)) {
       await handOver(fallback, problem);
     } else if (!wasReplaced && isSessionOver) {
@@ -120,14 +142,20 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
 
 async function ticketFor(
   { recorder, history }: RunContext,
-  { leaf, call: { agent, session }, reserveTokens: tokens }: AgentRequest,
+  request: AgentRequest,
   hasFallback: boolean,
 ): Promise<Ticket> {
+  const {
+    leaf,
+    call: { agent, session },
+    reserveTokens: tokens,
+  } = request;
   const price = recorder.run.budget.max_usd === undefined ? undefined : await pricerFor(agent, history.costs());
   const usd = price?.({ ...NO_SPEND, input_tokens: tokens }, { isTotal: true }).usd ?? 0;
   const { name, max_parallel: maxParallel } = agent;
   return {
     leafId: leaf.id,
+    pool: poolFor(recorder.run, request),
     model: { agent: name, least: { tokens, usd }, maxParallel, sessionId: session?.id, hasFallback },
   };
 }

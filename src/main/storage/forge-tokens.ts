@@ -2,12 +2,13 @@ import { join } from 'node:path';
 import { USER_FILE } from './data-folder.ts';
 import { readTextFileIfAny } from './text-file.ts';
 
-/** The variables that the user's `forges` name. A forge with a fault in another key counts too. */
+/** The variables that the user's `forges` and `pools` name. One with a fault in another key counts too. */
 export async function tokenVariablesOf(home: string): Promise<string[]> {
   // A config that cannot be read stops a run before any task starts.
   const { text = '' } = (await readTextFileIfAny(join(home, USER_FILE)).catch(() => undefined)) ?? {};
-  if (!text.includes('token_env')) return [];
+  if (!/token_env|api_key_env/.test(text)) return [];
   const { readSource } = await import('../../shared/yaml/source.ts');
-  const forges = readSource(text).root?.entries?.get('forges')?.items ?? [];
-  return forges.map(({ entries }) => String(entries?.get('token_env')?.value ?? ''));
+  const sections = readSource(text).root?.entries;
+  const users = [...(sections?.get('forges')?.items ?? []), ...(sections?.get('pools')?.entries?.values() ?? [])];
+  return users.map(({ entries }) => String((entries?.get('token_env') ?? entries?.get('api_key_env'))?.value ?? ''));
 }

@@ -105,8 +105,8 @@ function reusableLeaf(run: Run, leaf: Leaf): ReusableLeaf | undefined {
   return {
     leaf: info,
     attempts: attempts.map((attempt) => {
-      const { agent, sessionId, workspace, text, problem } = attempt;
-      return { agent, sessionId, workspace, problem, text: attempt === last ? text : undefined };
+      const { agent, sessionId, workspace, worker, text, problem } = attempt;
+      return { agent, sessionId, workspace, worker, problem, text: attempt === last ? text : undefined };
     }),
     commit: last.change?.commit,
     kept: last.change?.kept,

@@ -13,6 +13,7 @@ import { CoordinatorPage } from './coordinator-page.tsx';
 import { savedAgents } from './form.ts';
 import { HealthMark } from './health.tsx';
 import { agentNames, placesOf } from './places.ts';
+import { PoolsPage } from './pools-page.tsx';
 import { hasUnsavedEdits, readAgentsPage, useAgentsPage } from './store.ts';
 
 const readAgain = (): void => void readAgentsPage();
@@ -31,7 +32,7 @@ export function AgentsView(): ReactNode {
 
 function Agents({ listing }: { listing: AgentsListing }): ReactNode {
   const [isAdding, setAdding] = useState(false);
-  const [showsHosts, setShowsHosts] = useState(false);
+  const [page, setPage] = useState<'agent' | 'hosts' | 'pools'>('agent');
   const selected = useAgentsPage((page) => page.selected);
   const agents = useMemo(() => new Map(savedAgents(listing).map((agent) => [agent.name, agent])), [listing]);
   const names = agentNames(listing);
@@ -39,12 +40,12 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
 
   function choose(name: string): void {
     useAgentsPage.setState({ selected: name });
-    setShowsHosts(false);
+    setPage('agent');
   }
 
   function add(): void {
     setAdding(true);
-    setShowsHosts(false);
+    setPage('agent');
   }
 
   return (
@@ -53,7 +54,7 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
         <SidebarSection title="Agents">
           <SidebarList>
             {names.map((name) => (
-              <SidebarItem key={name} current={name === current && !showsHosts} onClick={() => choose(name)}>
+              <SidebarItem key={name} current={name === current && page === 'agent'} onClick={() => choose(name)}>
                 <AgentRow listing={listing} name={name} agent={agents.get(name)} />
               </SidebarItem>
             ))}
@@ -64,18 +65,24 @@ function Agents({ listing }: { listing: AgentsListing }): ReactNode {
         </SidebarSection>
         <SidebarSection title="Coordinator">
           <SidebarList>
-            <SidebarItem current={showsHosts} onClick={() => setShowsHosts(true)}>
+            <SidebarItem current={page === 'hosts'} onClick={() => setPage('hosts')}>
               <span className="block font-semibold">From a chat</span>
               <span className="block text-muted text-sm">MCP server and hook</span>
             </SidebarItem>
           </SidebarList>
         </SidebarSection>
+        <SidebarSection title="Machines">
+          <SidebarList>
+            <SidebarItem current={page === 'pools'} onClick={() => setPage('pools')}>
+              <span className="block font-semibold">Workers</span>
+              <span className="block text-muted text-sm">Pools of other machines</span>
+            </SidebarItem>
+          </SidebarList>
+        </SidebarSection>
       </Sidebar>
-      {showsHosts ? (
-        <CoordinatorPage />
-      ) : (
-        <AgentEditor key={current} listing={listing} name={current} saved={agents.get(current)} />
-      )}
+      {page === 'hosts' && <CoordinatorPage />}
+      {page === 'pools' && <PoolsPage />}
+      {page === 'agent' && <AgentEditor key={current} listing={listing} name={current} saved={agents.get(current)} />}
       {isAdding && <AddAgentDialog listing={listing} onClose={() => setAdding(false)} />}
     </>
   );

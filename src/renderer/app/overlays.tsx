@@ -3,7 +3,7 @@
 import type { ReactNode } from 'react';
 import { Composer } from '../prompt/composer.tsx';
 import { DefaultsDialog } from '../prompt/defaults-dialog.tsx';
-import { useCommandsQuestion } from '../state/consent.ts';
+import { useCommandsQuestion, usePoolQuestion } from '../state/consent.ts';
 import type { Overlay } from '../state/overlay.ts';
 import { closeOverlay, showOverlay, useOverlay } from '../state/overlay.ts';
 import { useOpened } from '../state/project.ts';
@@ -35,6 +35,7 @@ export function Overlays(): ReactNode {
       {shown === 'compose' && folder && <Composer key={folder} onClose={closeOverlay} />}
       {shown === 'defaults' && folder && <DefaultsDialog key={folder} onClose={closeOverlay} />}
       <CommandsDialog />
+      <PoolDialog />
     </>
   );
 }
@@ -56,5 +57,20 @@ function CommandsDialog(): ReactNode {
         commands={commands.map((each) => ({ ...each, badge: each.accepted || isFirst ? undefined : 'new' }))}
       />
     </FormDialog>
+  );
+}
+
+function PoolDialog(): ReactNode {
+  const question = usePoolQuestion();
+  if (!question) return null;
+  const { message, answer } = question;
+  return (
+    <FormDialog
+      title="This run leaves your machine"
+      description={message}
+      onClose={() => answer(false)}
+      action="Allow for this project"
+      onSubmit={() => answer(true)}
+    />
   );
 }

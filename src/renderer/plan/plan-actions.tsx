@@ -5,7 +5,7 @@ import { type ReactNode, useCallback, useState } from 'react';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { Forecast } from '../../shared/run/views/forecast.ts';
 import { request } from '../state/bridge.ts';
-import { areAllowed } from '../state/consent.ts';
+import { areAllowed, onAllowedPools } from '../state/consent.ts';
 import { navigate } from '../state/navigation.ts';
 import { useAnswer } from '../state/use-answer.ts';
 import { Button } from '../ui/button.tsx';
@@ -42,8 +42,8 @@ export function PlanActions({ plan, onInvalid }: { plan: OpenPlan; onInvalid: ()
   const onSave = attempt('save', async () => setConflict(!(await save())));
   const runOnceAccepted = async (reuse?: string): Promise<void> => {
     if (!(await areAllowed(() => request('plan.commands', { file })))) return;
-    const { runId } = await request('run.start', { file, reuse });
-    navigate({ view: 'run', runId });
+    const started = await onAllowedPools(() => request('run.start', { file, reuse }));
+    if (started) navigate({ view: 'run', runId: started.runId });
   };
   const onceSaved = (action: () => Promise<void>): (() => Promise<void>) =>
     attempt('run', async () => {

@@ -123,6 +123,7 @@ function PlanSettings({ plan }: { plan: OpenPlan }): ReactNode {
           placeholder={`${DEFAULT_CONTEXT_LIMIT} chars`}
         />
       </div>
+      <TextKey label="Runs on" bind={bind('runs_on')} placeholder="This machine, or the name of a pool" />
       <div className={WITH_COUNT}>
         <CommandKey
           label="Verify"

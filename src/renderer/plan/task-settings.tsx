@@ -48,6 +48,14 @@ export function TaskSettings(props: TaskFieldsProps): ReactNode {
       </div>
       <div className="flex flex-col gap-2">
         {fanOut}
+        <More title="Another machine" isSet={has('runs_on')}>
+          <TextKey
+            label="Runs on"
+            bind={bind('runs_on')}
+            placeholder="As the plan"
+            hint="The name of a pool, or local."
+          />
+        </More>
         {kind === 'agent' && (
           <>
             <More title="Several candidates" isSet={has('best_of', 'judge')}>

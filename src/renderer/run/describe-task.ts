@@ -64,6 +64,8 @@ function describePending(run: Run, task: TaskState): string {
 
 function describeWait(run: Run, task: TaskState, wait: Wait, now: number): string {
   switch (wait.reason) {
+    case 'pool':
+      return wait.message;
     case 'slot':
       return 'Needs a free slot';
     case 'max_parallel':

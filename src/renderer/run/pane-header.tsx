@@ -9,9 +9,11 @@ import {
   changedNothing,
   isReused,
   leavesOf,
+  machinesOf,
   shownStatus,
   taskSpend,
   workersOf,
+  workOf,
 } from '../../shared/run/model/select.ts';
 import { agentNameOf, failedOrStopped, isApproval } from '../../shared/run/model/task.ts';
 import { isCarried } from '../../shared/run/rules/carry.ts';
@@ -120,10 +122,16 @@ function Worker({ run, task }: TaskProps): ReactNode {
     task.spec.isolation !== 'none' && fenced.some(({ fence }) => fence === false) && 'no fence',
   ].filter((danger) => danger !== false);
   const harness = agent && !HARNESSES[agent.harness].isPlainProgram ? agent.harness : undefined;
+  const machines = machinesOf(candidates ? leavesOf(run, task) : workOf(run, task));
   const name = candidates ? `best of ${candidates.length}` : worker;
   return (
     <>
       <Chip title={agent?.name}>{harness ?? name ?? (isApproval(task) ? 'approval' : 'command')}</Chip>
+      {machines.length > 0 && (
+        <Chip
+          title={`Workers: ${machines.join(', ')}`}
+        >{`on ${candidates ? machines.join(', ') : machines.at(-1)}`}</Chip>
+      )}
       {standIn && (
         <Chip tone="warn" title={workers.map(({ agent, spend }) => `${agent}: ${formatSpentTokens(spend)}`).join(', ')}>
           {`${standIn.agent} for ${agentNameOf(task)}`}

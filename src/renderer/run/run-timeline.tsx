@@ -73,8 +73,9 @@ export function RunTimeline({ run }: { run: Run }): ReactNode {
         <Axis length={length} />
         <div className="relative" style={{ height: list.getTotalSize() }}>
           {list.getVirtualItems().map(({ index, start }) => {
-            const { task, candidate, stretches: own } = lanes[index] as Lane;
-            const label = itemLabel(task);
+            const { task, candidate, stretches: own, machines } = lanes[index] as Lane;
+            const on = machines.length > 0 ? `on ${machines.join(', ')}` : undefined;
+            const label = [itemLabel(task), on].filter(Boolean).join(' ');
             const isCritical = critical.includes(task.id);
             const parts = ORDER.map((each) => `${each} ${formatDuration(timeIn(own, each))}`).join(', ');
             return (
@@ -103,7 +104,7 @@ export function RunTimeline({ run }: { run: Run }): ReactNode {
                   ) : (
                     <span className="truncate pl-8 text-muted">
                       <span className="sr-only">{task.id}, </span>
-                      Candidate {candidate} · {task.candidates?.[candidate - 1]?.agent}
+                      Candidate {candidate} · {task.candidates?.[candidate - 1]?.agent} {on}
                     </span>
                   )}
                   <span className="sr-only">{`${isCritical ? ', on the critical path' : ''}: ${parts}`}</span>

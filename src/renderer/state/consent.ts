@@ -1,6 +1,8 @@
 // Nothing runs until the person has allowed what it would execute.
+
 import { create } from 'zustand';
 import type { PlannedCommand } from '../../shared/plan/stored.ts';
+import { toProblem } from '../../shared/problem.ts';
 import { request } from './bridge.ts';
 import { onProjectSwitch } from './project.ts';
 
@@ -35,4 +37,26 @@ function ask(commands: PlannedCommand[]): Promise<boolean> {
     }
     useCommandsQuestion.setState({ commands, answer }, true);
   });
+}
+
+/** The shell shows this one too: whether the repository may go to a pool. */
+export const usePoolQuestion = create<{ message: string; answer: (isAllowed: boolean) => void } | undefined>(
+  () => undefined,
+);
+
+onProjectSwitch(() => usePoolQuestion.getState()?.answer(false));
+
+/** Asks about each pool that `start` is refused for. Undefined if the person declines. */
+export async function onAllowedPools<T>(start: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await start();
+  } catch (error) {
+    const { remedy, message } = toProblem(error);
+    if (remedy?.kind !== 'allow_pool') throw error;
+    const isAllowed = await new Promise<boolean>((answer) => usePoolQuestion.setState({ message, answer }, true));
+    usePoolQuestion.setState(undefined, true);
+    if (!isAllowed) return undefined;
+    await request('pools.allow', { name: remedy.pool });
+    return onAllowedPools(start);
+  }
 }

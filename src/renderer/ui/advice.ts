@@ -32,6 +32,8 @@ export function adviceFor({ remedy, next }: Problem): string | undefined {
       const fence = remedy.wasFenced ? `The fence refused a write. ${FENCE_ADVICE} ` : '';
       return `${fence}Its work is kept. Press Resume to verify again${remedy.hasAgent ? ', or send its agent a message' : ''}.`;
     }
+    case 'allow_pool':
+      return 'Allow it on the Agents page, under Workers.';
     case 'list_runs':
       return 'The Run view lists the runs of this repository.';
     case 'answer_question':

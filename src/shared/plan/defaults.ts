@@ -1,6 +1,8 @@
 // What a project's plans, scripts and prompts start from: the `fanfold:` section of its config.
+
 import { type Budget, mergeBudget } from '../spend.ts';
-import { type Report, readFields, type Values } from '../yaml/fields.ts';
+import { count, field, type Report, readFields, type Values } from '../yaml/fields.ts';
+import { MAX_CONCURRENCY } from '../yaml/limits.ts';
 import type { SourceNode } from '../yaml/source.ts';
 import type { Draft } from './draft.ts';
 import { BUDGET_KEYS, PLAN_KEYS } from './keys.ts';
@@ -8,7 +10,8 @@ import type { Command } from './plan.ts';
 
 export const DEFAULTS_SECTION = 'fanfold';
 
-const { setup, setup_inputs, copy, verify, protect, budget, concurrency } = PLAN_KEYS;
+const { setup, setup_inputs, copy, verify, protect, budget } = PLAN_KEYS;
+const concurrency = field(count(1, MAX_CONCURRENCY), 'The most tasks that run at once.');
 const DEFAULT_KEYS = { setup, setup_inputs, copy, verify, protect, budget, concurrency };
 
 export type ProjectDefaults = Omit<Values<typeof DEFAULT_KEYS>, 'budget'> & { budget?: Budget };

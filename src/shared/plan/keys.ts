@@ -1,8 +1,10 @@
 // Every key of a plan. The validator and the editor's hints both come from here.
+
 import { z } from 'zod';
 import { FENCE_KEYS } from '../agents/fence.ts';
+import { poolName } from '../agents/pools.ts';
 import { command, count, dollars, field, flag, globs, map, oneOf, seconds, text, word, words } from '../yaml/fields.ts';
-import { MAX_CONCURRENCY } from '../yaml/limits.ts';
+import { MAX_POOL_CONCURRENCY } from '../yaml/limits.ts';
 import { candidates, MAX_RETRIES, review } from './checks.ts';
 import { loneTemplate, readCondition } from './fan-out.ts';
 
@@ -16,7 +18,8 @@ export const PLAN_KEYS = {
   name: field(text, 'A title for the plan and its runs.'),
   args: field(map, 'Default values for {{args.name}} templates.'),
   budget: field(map, 'Limits on what a run may spend.'),
-  concurrency: field(count(1, MAX_CONCURRENCY), 'The most tasks that run at once.'),
+  concurrency: field(count(1, MAX_POOL_CONCURRENCY), 'The most tasks that run at once.'),
+  runs_on: field(poolName, 'The pool of other machines that runs the tasks.'),
   on_rate_limit: field(oneOf('wait', 'fail'), 'What a task does when its agent meets a rate limit.'),
   base: field(word, 'A git ref to start from, instead of the working tree.'),
   setup: field(command, 'Prepares each clone. What it writes is in no patch.'),
@@ -68,6 +71,7 @@ export const TASK_KEYS = {
   best_of: field(candidates, 'How many candidates try the task side by side, or the agent of each.'),
   judge: field(text, 'Who picks among the candidates: an agent, `me` or `smallest`.'),
   isolation: field(oneOf('worktree', 'none'), 'Its own clone, or in place in your folder.'),
+  runs_on: field(poolName, 'The pool that runs it, or `local` for this machine.'),
   required: field(flag, 'Whether its failure fails the run and skips its dependents.'),
   reserve_tokens: field(count(0), 'Held from the budget before it starts.'),
   timeout_s: field(seconds, 'The time limit for one attempt, in seconds.'),
@@ -88,7 +92,7 @@ const AGENT_TASK_KEYS = [
 export const KEYS_NOT_FOR = {
   agent: [],
   command: AGENT_TASK_KEYS,
-  approval: [...AGENT_TASK_KEYS, 'verify', 'protect', 'isolation', 'required', 'timeout_s'],
+  approval: [...AGENT_TASK_KEYS, 'verify', 'protect', 'isolation', 'runs_on', 'required', 'timeout_s'],
 } as const;
 
 /** The key that makes a task of each kind. */

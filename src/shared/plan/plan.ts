@@ -14,6 +14,7 @@ interface TaskBase {
   /** Includes the task that `continue` names. */
   depends_on: string[];
   isolation: Isolation;
+  runs_on?: string;
   required: boolean;
   timeout_s?: number;
   /** A list, or a template that gives one. */
@@ -58,6 +59,8 @@ export type Task = AgentTask | CommandTask | ApprovalTask;
 export interface RunSettings extends FenceSettings {
   budget: Budget;
   concurrency: number;
+  /** The pool for the tasks that name none, and for `verify`. */
+  runs_on?: string;
   on_rate_limit: 'wait' | 'fail';
   /** A ref to start from. Without it, a snapshot of the working tree. */
   base?: string;
@@ -90,13 +93,14 @@ export const DEFAULT_CONTEXT_LIMIT = 2000;
 /** `over` replaces what it names. */
 export function settingsOf(
   plan: Plan,
-  over: Partial<Pick<RunSettings, 'budget' | 'concurrency' | 'mender'>> = {},
+  over: Partial<Pick<RunSettings, 'budget' | 'concurrency' | 'runs_on' | 'mender'>> = {},
 ): RunSettings {
   const { budget, concurrency, on_rate_limit, base, setup, setup_inputs, copy, fence, writable } = plan;
   const { verify, retries, protect } = plan;
   return {
     budget: mergeBudget(budget, over.budget),
     concurrency: over.concurrency ?? concurrency,
+    runs_on: over.runs_on ?? plan.runs_on,
     on_rate_limit,
     base,
     setup,

@@ -23,6 +23,7 @@ export interface PromptOptions {
   bestOf?: number;
   budget?: Budget;
   concurrency?: number;
+  runs_on?: string;
 }
 
 export function isFiller(word: string): boolean {

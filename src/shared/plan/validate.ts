@@ -20,6 +20,7 @@ import { expandCommand } from './template.ts';
 import { agentsUsedBy, validateAgents } from './validate-agents.ts';
 import { validateChecks, validatePlanChecks } from './validate-checks.ts';
 import { validateDependencies, validateTemplates } from './validate-graph.ts';
+import { validatePlacement } from './validate-placement.ts';
 
 /** What the config files and the machine contribute. Plain JSON. */
 export interface Config {
@@ -27,6 +28,8 @@ export interface Config {
   layers: AgentLayer[];
   installed: Installed;
   defaults: ProjectDefaults;
+  /** The names of the user's. */
+  pools: string[];
   /** Found while reading the files. */
   problems: PlanProblem[];
 }
@@ -97,6 +100,7 @@ export function inspectPlan(
     validateWorkspace(draft, mergeFence(allLayers), report);
     for (const task of draft.tasks) validateChecks(task, report);
     validatePlanChecks(draft, report);
+    validatePlacement(draft, options.pools, report);
     const usedArgs = validateTemplates(withoutLiteralTexts(draft, options.literalIds), args, report);
     for (const name of Object.keys(options.args ?? {}).filter((arg) => !usedArgs.has(arg))) {
       const message = `The arg "${name}" was given, but no template uses it.`;

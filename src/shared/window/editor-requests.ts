@@ -1,6 +1,7 @@
 // The requests of the Plan view and the Agents page. `ipc.ts` joins them to the others.
 
 import { z } from 'zod';
+import type { PoolStatus } from '../agents/pools.ts';
 import type { Detection, HostChange, HostState } from '../compaction.ts';
 import { HOSTS } from '../compaction.ts';
 import type { PlanListing, PlannedCommand, StoredPlan } from '../plan/stored.ts';
@@ -39,6 +40,8 @@ export const editorRequests = {
   'hosts.list': z.strictObject({ scope: z.enum(SCOPES) }),
   'hosts.change': z.strictObject({ host: z.enum(HOSTS), scope: z.enum(SCOPES), action: z.enum(['install', 'remove']) }),
   'hosts.detections': nothing,
+  'pools.list': nothing,
+  'pools.allow': z.strictObject({ name: z.string().max(100) }),
 
   'planner.facts': nothing,
   'planner.commands': z.strictObject({ agent: agentName }),
@@ -84,6 +87,8 @@ export interface EditorReplies {
   'hosts.list': HostState[];
   'hosts.change': HostChange;
   'hosts.detections': Detection[];
+  'pools.list': PoolStatus[];
+  'pools.allow': undefined;
 
   'planner.facts': ProjectFacts;
   'planner.commands': PlannedCommand[];

@@ -56,7 +56,7 @@ export async function doPlanned(
   const [{ home }, { top }] = [engine, await locateProject(folder)];
   const goal = checkPrompt(typed, 'goal');
   // A wrong option is refused before the planner is paid for.
-  await loadPrompts(home, top, [goal], { ...options, budget: budgetOf(options) });
+  await loadPrompts(home, top, [goal], { ...options, runs_on: options.on, budget: budgetOf(options) });
   const limit = mergeBudget((await loadConfig(home, top)).defaults.budget ?? {}, budgetOf(options));
   const request = {
     kind: 'planner',
@@ -81,7 +81,14 @@ export async function doPlanned(
   const isAllowed =
     options.yes ?? (isPersonThere(options) ? await askYesOrNo('Run it? y, n, or Enter to decide later: ') : undefined);
   if (isAllowed) {
-    const run = { kind: 'plan', folder, file, mender: options.agent, concurrency: options.concurrency } as const;
+    const run = {
+      kind: 'plan',
+      folder,
+      file,
+      mender: options.agent,
+      concurrency: options.concurrency,
+      runs_on: options.on,
+    } as const;
     return follow(engine, options, await start(engine, run, { isAttached: !options.detach }));
   }
   note(harmless(`None of it has run. To run it: ${formatCommand(['fanfold', 'run', file, '--repo', folder])}`));

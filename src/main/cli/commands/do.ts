@@ -10,6 +10,7 @@ import { openEngine } from '../../storage/engine.ts';
 import { note } from '../output/terminal.ts';
 import { doPlanned } from './do-planned.ts';
 import { budgetOf } from './limits.ts';
+import { consentTo } from './pool-consent.ts';
 import type { DoOptions } from './prompt-input.ts';
 import { readImages, withStdin } from './prompt-input.ts';
 import { follow } from './run-to-end.ts';
@@ -24,6 +25,7 @@ export async function doPrompts(typed: string[], options: DoOptions): Promise<nu
   }
   const folder = resolve(options.repo ?? '.');
   using engine = await openEngine();
+  await consentTo(engine, options.on, folder);
   if (options.plan) return await withStdin(engine, typed, (goals) => doPlanned(engine, folder, goals, options));
   const topic = topicOf(options);
   const receipt = await withStdin(engine, typed, async (own) => {
@@ -37,6 +39,7 @@ export async function doPrompts(typed: string[], options: DoOptions): Promise<nu
       review,
       bestOf,
       concurrency,
+      runs_on: options.on,
       budget: budgetOf(options),
       images: await readImages(options.image),
     };

@@ -69,6 +69,7 @@ async function readImageFile(file: string): Promise<PromptImage> {
 }
 
 export interface DoOptions extends LimitOptions, Omit<PromptOptions, 'budget'> {
+  on?: string;
   image?: string[];
   issue?: number;
   pr?: number;

@@ -13,6 +13,7 @@ import { noteProblem, print, printJson, style, warn } from '../output/terminal.t
 import { attend } from './attend.ts';
 import { projectWithRuns, resolveRun } from './find-run.ts';
 import { budgetOf, type LimitOptions } from './limits.ts';
+import { consentTo } from './pool-consent.ts';
 import { follow } from './run-to-end.ts';
 
 interface ResumeOptions extends LimitOptions {
@@ -20,6 +21,7 @@ interface ResumeOptions extends LimitOptions {
   carry?: boolean;
   detach?: boolean;
   all?: boolean;
+  on?: string;
 }
 
 export async function resume(name: string | undefined, options: ResumeOptions): Promise<number> {
@@ -40,7 +42,14 @@ async function sendResume(engine: Engine, runId: string, options: ResumeOptions)
     warn(
       `${run.info.source.file} has changed, and a resume goes on with the tasks as they were. To follow the file: fanfold update ${runId}`,
     );
-  const command = { type: 'resume', budget: budgetOf(options), fresh: options.fresh, carry: options.carry } as const;
+  await consentTo(engine, options.on, run.info.project);
+  const command = {
+    type: 'resume',
+    runsOn: options.on,
+    budget: budgetOf(options),
+    fresh: options.fresh,
+    carry: options.carry,
+  } as const;
   return send(engine, runId, command, { isAttached: !options.detach });
 }
 

@@ -9,6 +9,7 @@ import type { CommonOptions } from '../output/options.ts';
 import { harmless, note } from '../output/terminal.ts';
 import { resolveResult } from './find-run.ts';
 import { budgetOf, type LimitOptions } from './limits.ts';
+import { consentTo, withConsent } from './pool-consent.ts';
 import { follow } from './run-to-end.ts';
 
 const SCRIPT_FILE = /\.m?[jt]s$/i;
@@ -17,6 +18,7 @@ const OTHER_CODE = /\.(py|ipynb|rb|sh|bash|zsh|fish|ps1|bat|cmd|pl|php|lua|go|rs
 interface RunOptions extends LimitOptions {
   arg?: Record<string, string>;
   concurrency?: number;
+  on?: string;
   maxTasks: number;
   reuse?: string;
   rebase?: boolean;
@@ -40,13 +42,16 @@ export async function run(file: string, options: RunOptions): Promise<number> {
     file: resolve(file),
     budget: budgetOf(options),
     concurrency,
+    runs_on: options.on,
     reuse: await reuseOf(engine, options),
   };
   const scriptArgs = Object.fromEntries(Object.entries(args).map(([key, text]) => [key, scriptArg(text)]));
   const request: Start = SCRIPT_FILE.test(file)
     ? { kind: 'script', ...common, args: scriptArgs }
     : { kind: 'plan', ...common, args, maxTasks, approve };
-  return await follow(engine, options, await start(engine, request, { isAttached: !options.detach }));
+  await consentTo(engine, options.on, folder);
+  const receipt = await withConsent(engine, options, () => start(engine, request, { isAttached: !options.detach }));
+  return await follow(engine, options, receipt);
 }
 
 async function reuseOf(engine: Engine, options: RunOptions): Promise<Reuse | undefined> {

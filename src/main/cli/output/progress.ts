@@ -1,6 +1,6 @@
 import { plural } from '../../../shared/format.ts';
 import { countedTasks } from '../../../shared/run/model/graph.ts';
-import { type TaskStatus, taskStatus } from '../../../shared/run/model/select.ts';
+import { type TaskStatus, taskStatus, waitOf } from '../../../shared/run/model/select.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
 import { agentNameOf, itemIdsOf } from '../../../shared/run/model/task.ts';
 import { isVerifyingWhole, taskActivity } from '../../../shared/run/rules/checks.ts';
@@ -48,9 +48,11 @@ function plainLines(prefix: string): Progress {
       for (const task of run.tasks.values()) {
         const status = taskStatus(run, task);
         const activity = status === 'running' ? taskActivity(run, task) : undefined;
+        const wait = waitOf(run, task);
         // Until a group has ended, its items' lines say it all.
-        if (task.stage === 'pending' || shown.get(task.id) === (activity ?? status)) continue;
-        shown.set(task.id, activity ?? status);
+        const state = wait?.reason === 'pool' ? wait.message : (activity ?? status);
+        if (task.stage === 'pending' || shown.get(task.id) === state) continue;
+        shown.set(task.id, state);
         const facts = status === 'running' ? [activity ?? agentNameOf(task)] : taskFacts(run, task);
         const said = status === 'waiting' ? facts.slice(-1) : facts;
         note(harmless([`${prefix}${task.id}: ${status}`, shortLabel(task), ...said].filter(Boolean).join(' · ')));

@@ -44,7 +44,7 @@ import { lacksNetwork, revisionsOf, standingRevision } from '../../../shared/run
 import { costOf, describeCost, describePayers } from '../../../shared/run/views/cost.ts';
 import { needsOf, openQuestions } from '../../../shared/run/views/needs.ts';
 import { summarizePull } from '../../../shared/run/views/pull.ts';
-import { describeOvershoot, latestWaitOf } from '../../../shared/run/views/report.ts';
+import { describeAway, describeOvershoot, latestWaitOf } from '../../../shared/run/views/report.ts';
 import { summarize } from '../../../shared/run/views/summary.ts';
 import { tallyOf } from '../../../shared/run/views/tally.ts';
 import { taskTime } from '../../../shared/run/views/timeline.ts';
@@ -204,7 +204,7 @@ export function runReport(run: Run, paint: Paint): string[] {
       ...failuresOf(tasks).map(([title, text]) => entry('red', title, text)),
       ...tasks.flatMap((task) => (questionOf(task) ? entry('yellow', `${task.id} asks`, questionOf(task) ?? '') : [])),
       ...(run.problem ? [entry('red', `The run failed (${run.problem.code})`, describeProblem(run.problem))] : []),
-      ...describeOvershoot(run).map((message) => entry('yellow', 'warning', message)),
+      ...[...describeAway(run), ...describeOvershoot(run)].map((message) => entry('yellow', 'warning', message)),
       ...run.warnings.map(({ taskId, message }) =>
         entry('yellow', taskId ? `warning (${taskId})` : 'warning', message),
       ),

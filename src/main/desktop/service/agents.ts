@@ -3,9 +3,11 @@ import type { Scope } from '../../../shared/scope.ts';
 import { type Setting, thisFanfold } from '../../compaction/install/hosts.ts';
 import { changeHost, hostState } from '../../compaction/install/install.ts';
 import { readDetections } from '../../compaction/log.ts';
+import { allowPool } from '../../pool/consent.ts';
 import { editAgent, saveAgent } from '../../project/agents/edit-agent.ts';
 import { agentHealth } from '../../project/agents/health.ts';
 import { listAgents } from '../../project/agents/list-agents.ts';
+import { poolNamed, poolStatuses } from '../../project/agents/pools.ts';
 import { renameAgent } from '../../project/plans/rename-agent.ts';
 import type { Desktop, Handlers } from './desktop.ts';
 
@@ -15,7 +17,7 @@ function settingFor(scope: Scope, { project }: Desktop): Setting {
   return thisFanfold(scope === 'project' ? project.top : undefined);
 }
 
-export const agentsHandlers: Handlers<'agents' | 'hosts'> = {
+export const agentsHandlers: Handlers<'agents' | 'hosts' | 'pools'> = {
   'agents.list': (_args, { engine, project }) => listAgents(engine.home, project.top),
 
   'agents.save': async ({ scope, name, ...changes }, { engine, project }) => ({
@@ -35,6 +37,10 @@ export const agentsHandlers: Handlers<'agents' | 'hosts'> = {
   'agents.health': ({ name, allow }, { engine, project }) =>
     agentHealth(engine.home, project.top, name, allow, project.folder),
 
+  'pools.list': (_args, { engine, project }) => poolStatuses(engine.home, project.top),
+  async 'pools.allow'({ name }, { engine, project }) {
+    await allowPool(engine.home, project.top, await poolNamed(engine.home, name));
+  },
   'hosts.list': ({ scope }, desktop) => Promise.all(HOSTS.map((host) => hostState(settingFor(scope, desktop), host))),
 
   'hosts.change': ({ host, scope, action }, desktop) => changeHost(settingFor(scope, desktop), host, action),

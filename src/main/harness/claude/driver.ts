@@ -105,5 +105,9 @@ function claudeAdapter(call: AgentCall): Adapter {
 export const claude: Driver = {
   adapter: claudeAdapter,
   healthCheck: checkClaudeLogin,
+  sessionFiles: (env, id) => ({
+    folder: configFolder(env),
+    globs: [`projects/*/${id}.jsonl`, `projects/*/${id}/**/*.{jsonl,json,txt}`],
+  }),
   runsUnconfined: ({ allowed_tools: rules }) => !rules || rules.some((rule) => RUNS_COMMANDS.test(rule)),
 };

@@ -122,6 +122,7 @@ function codexAdapter(call: AgentCall): Adapter {
 
 export const codex: Driver = {
   adapter: codexAdapter,
+  sessionFiles: (env, id) => ({ folder: codexHome(env), globs: [`sessions/*/*/*/rollout-*-${id}.jsonl`] }),
   async healthCheck(ask, { args }, env) {
     const { provider } = codexSettings({ root: '/', cwd: '/' }, env, args);
     const payer = codexPayer(provider, env);

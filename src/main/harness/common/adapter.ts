@@ -167,6 +167,8 @@ export interface Driver {
   adapter(call: AgentCall): Adapter;
   /** A `LoginCheck` runs once `--version` has worked. */
   healthCheck: 'find-program' | 'open-session' | LoginCheck;
+  /** Where the CLI keeps a session, if copying those files to another machine lets it go on there. */
+  sessionFiles?(env: Env, id: string): { folder: string; globs: string[] };
   /** Whether an agent that is not read-only lets its model run commands outside any sandbox of the CLI's own. */
   runsUnconfined(agent: HarnessSettings): boolean;
 }

@@ -16,6 +16,7 @@ import type { Engine } from '../../storage/engine.ts';
 import { listStores, lockProject, projectsOf, storeOf } from '../../storage/project-store.ts';
 import { type OnRecovery, settleApplies } from '../apply/settle.ts';
 import { diskUse } from './disk-use.ts';
+import { removeFromExchanges } from './exchanges.ts';
 import { hasUnappliedWork, lastTouched, removeRun } from './old-runs.ts';
 
 const DAY_MS = 24 * 3600 * 1000;
@@ -110,6 +111,7 @@ async function collectRun(gc: Collection, runId: string, [project, ...others]: s
   const run = await readIfPresent(engine, runId);
   if (!run || lastTouched(run) > gc.cutoff) return;
   if (!gc.force && (run.inFlight.size > 0 || hasUnappliedWork(engine, run))) return void outcome.unapplied.push(runId);
+  await removeFromExchanges(engine, run);
   const bytes = await removeRun(engine, run);
   if (bytes === undefined) return;
   outcome.bytes += bytes;

@@ -16,7 +16,8 @@ import type { Engine } from '../../storage/engine.ts';
 import { keepImages } from '../../storage/images.ts';
 import { projectsOf, withProjectLocks } from '../../storage/project-store.ts';
 import { prepareReuse } from '../../tasks/prepare-reuse.ts';
-import type { OwnerOptions, ReadyRun, RunBody } from '../context.ts';
+import type { ReadyRun, RunBody } from '../context.ts';
+import { checkConcurrency, checkPools } from '../executors.ts';
 import { recoverOthers } from '../recover.ts';
 import { runPlan } from '../run-plan.ts';
 import { recoveryFacts, snapshotFacts } from '../snapshot-facts.ts';
@@ -41,7 +42,6 @@ export interface NewRun {
 export async function journalRun(
   engine: Engine,
   { agents, tasks, reuse, images = [], body = runPlan, ...run }: NewRun,
-  options: OwnerOptions,
 ): Promise<ReadyRun> {
   const info = {
     ...run.info,
@@ -54,7 +54,9 @@ export async function journalRun(
   // Looks for the fence program meanwhile, so that the first task does not wait for that.
   void findFence();
   await followMove(engine, top);
-  await recoverOthers(engine, options);
+  checkConcurrency(info.settings, tasks);
+  await checkPools(engine.home, info, tasks);
+  await recoverOthers(engine);
 
   // A script may have worked in other repositories too, and takes its own snapshots as it comes to them.
   const isScript = info.source.kind === 'script';

@@ -9,18 +9,23 @@ import { specsOf } from '../../../shared/run/model/graph.ts';
 import { reduce } from '../../../shared/run/model/reducer.ts';
 import { decide } from '../../../shared/run/rules/commands.ts';
 import { sessionsAtWork } from '../../../shared/run/rules/follow-ups.ts';
+import { attemptsAway } from '../../../shared/run/rules/placement.ts';
 import { exhaustedRefusal } from '../../../shared/run/rules/resume.ts';
 import type { Delivery, Start } from '../../client/requests.ts';
 import type { Recorder } from '../../journal/recorder.ts';
 import { stamp, takeRun } from '../../journal/recorder.ts';
+import { credentialsOf } from '../../pool/credentials.ts';
+import { poolNamed } from '../../project/agents/pools.ts';
 import { settingsToResumeWith } from '../../project/runs/resume-agents.ts';
 import { noteVariables } from '../../project/runs/variables.ts';
 import { refuseBusySession } from '../../reading/thread.ts';
 import { scriptOutputFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
+import { recallAttempts } from '../away.ts';
 import type { OwnerOptions, ReadyRun } from '../context.ts';
 import type { RunHandle } from '../drive-run.ts';
 import { driveRun } from '../drive-run.ts';
+import { checkPools } from '../executors.ts';
 import { recover } from '../recover.ts';
 import { runPlan } from '../run-plan.ts';
 import { playerFor, scriptBody } from '../script/run-script.ts';
@@ -42,19 +47,26 @@ export async function ownRun(
   options: OwnerOptions = {},
 ): Promise<RunHandle | { type: 'done' | 'owned_elsewhere'; runId: string }> {
   if (request.kind !== 'command') {
-    return driveRun(engine, await journalRun(engine, await newRun(engine, request, options), options), options);
+    return driveRun(engine, await journalRun(engine, await newRun(engine, request, options)));
   }
   const { runId } = request;
   const recorder = await takeRun(engine.journal, runId);
   if (!recorder) return { type: 'owned_elsewhere', runId };
   let ready: ReadyRun | undefined;
   try {
-    await recover(engine, recorder, options);
+    await recover(engine, recorder);
+    const { command } = request;
+    const isFresh = command.type === 'resume' && command.fresh === true;
+    if (isFresh || command.type === 'stop')
+      await recallAttempts(engine, recorder, {
+        givesUp: isFresh,
+        taskId: command.type === 'stop' ? command.taskId : undefined,
+      });
     ready = await carryOut(engine, recorder, request, options);
   } finally {
     if (!ready) await recorder[Symbol.asyncDispose]();
   }
-  return ready ? driveRun(engine, ready, options) : { type: 'done', runId };
+  return ready ? driveRun(engine, ready) : { type: 'done', runId };
 }
 
 function newRun(engine: Engine, start: Start, options: OwnerOptions): Promise<NewRun> {
@@ -93,6 +105,11 @@ async function carryOut(
   const { source, id } = run.info;
   const after = reduce(run, stamp([...facts, { type: 'tasks.reopened', taskIds: reopened }]));
   await refuseBusySession(engine, run, sessionsAtWork(after));
+  const runsOn = command.type === 'resume' ? command.runsOn : undefined;
+  const settings = { ...after.info.settings, runs_on: runsOn ?? after.info.settings.runs_on };
+  const unfinished = [...after.tasks.values()].flatMap((task) => (task.stage === 'done' ? [] : task.spec));
+  await checkPools(engine.home, { ...after.info, settings }, unfinished);
+  for (const { pool } of attemptsAway(run)) await credentialsOf(await poolNamed(engine.home, pool));
   const body = source.kind === 'plan' ? runPlan : scriptBody(await playerFor(source.file, options), source.hash);
   const { agents, fence } = await settingsToResumeWith(
     engine,
@@ -108,6 +125,6 @@ async function carryOut(
   // Before anyone watches, since the script will print it all again.
   rmSync(scriptOutputFile(engine.home, id), { force: true });
   await noteVariables(engine.home, id, agents, run);
-  await recorder.record({ type: 'run.resumed', budget, agents: stored, reopened, fence }, ...facts);
+  await recorder.record({ type: 'run.resumed', budget, agents: stored, reopened, fence, runsOn }, ...facts);
   return { recorder, agents, body, fresh };
 }

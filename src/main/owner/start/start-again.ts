@@ -26,7 +26,11 @@ export async function newRunAgain(engine: Engine, { runId }: AgainStart, options
   const facts = [carriedFact(run, tasksToCarry(asItStands(run).tasks.values()))];
   if (source.kind === 'script')
     return {
-      ...(await newScriptRun(engine, { kind: 'script', folder, file: source.file, args, budget, reuse }, options)),
+      ...(await newScriptRun(
+        engine,
+        { kind: 'script', folder, file: source.file, args, budget, reuse, runs_on: info.settings.runs_on },
+        options,
+      )),
       facts,
     };
   const tasks = specsOf(run).filter(({ mends }) => !mends);

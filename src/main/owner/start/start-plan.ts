@@ -37,7 +37,7 @@ export async function newPlanRun(engine: Engine, start: PlanStart): Promise<NewR
     args: plan.args,
     settings: settingsOf(plan, start),
     contextLimit: plan.context_limit,
-    written: { budget: plan.budget, concurrency: plan.concurrency, args: args ?? {}, maxTasks },
+    written: { budget: plan.budget, concurrency: plan.concurrency, runs_on: plan.runs_on, args: args ?? {}, maxTasks },
     approved: start.approve?.map((id) => checkApproval(plan, id)),
   };
   const facts = problems.map(({ message, task }): RunFact => ({ type: 'run.warned', message, taskId: task }));

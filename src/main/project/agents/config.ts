@@ -7,6 +7,8 @@ import type { ForgeSettings } from '../../../shared/agents/forges.ts';
 import { FORGES_KEY, readForges } from '../../../shared/agents/forges.ts';
 import { VENDOR_CLIS } from '../../../shared/agents/harnesses.ts';
 import { AGENT_KEYS, type AgentLayer, readAgents } from '../../../shared/agents/layer.ts';
+import type { Pool } from '../../../shared/agents/pools.ts';
+import { POOLS_KEY, readPools } from '../../../shared/agents/pools.ts';
 import { BUILT_IN, resolveAgents } from '../../../shared/agents/resolve.ts';
 import type { ProjectDefaults } from '../../../shared/plan/defaults.ts';
 import { DEFAULTS_SECTION, readDefaults } from '../../../shared/plan/defaults.ts';
@@ -29,6 +31,7 @@ const CONFIG_KEYS = {
   ...FENCE_KEYS,
   notify: field(argv, 'A command that is told when a run ends or needs a person.'),
   forges: FORGES_KEY,
+  pools: POOLS_KEY,
 };
 const OUR_SECTIONS = /\bagents\b|(^|[{,])\s*["']?fanfold["']?\s*:/m;
 const COMMON_KEYS = ['model', 'system_prompt', 'env', 'args', 'timeout_s'];
@@ -42,6 +45,7 @@ interface ConfigFile {
   defaults?: ProjectDefaults;
   notify?: string[];
   forges?: ForgeSettings[];
+  pools?: Pool[];
   problems: PlanProblem[];
 }
 
@@ -60,8 +64,8 @@ export async function loadConfig(home: string, top: string | undefined): Promise
     const message = `This file is not read, because ${project?.layer.file} comes first.`;
     problems.push({ severity: 'warning', file: layer.file, line: 1, message, fix: 'Merge the two.' });
   }
-  const defaults = project?.defaults ?? {};
-  return { layers: files.map(({ layer }) => layer), installed: Object.fromEntries(found), defaults, problems };
+  const [defaults, pools] = [project?.defaults ?? {}, user?.pools?.map(({ name }) => name) ?? []];
+  return { layers: files.map(({ layer }) => layer), installed: Object.fromEntries(found), defaults, pools, problems };
 }
 
 /** Apart from the rest of the config, since its arguments may hold a token. */
@@ -71,9 +75,25 @@ export async function loadNotifyCommand(home: string): Promise<string[] | undefi
 
 /** Only the user's own config has them: a project's could send their token to a host of its choice. */
 export async function loadForges(home: string): Promise<ForgeSettings[]> {
-  const { forges = [], problems = [] } = (await readConfigFile(join(home, USER_FILE), 'user')) ?? {};
-  const fault = problems.find(isError);
-  if (!fault) return forges;
+  return (await readSoundUserFile(home))?.forges ?? [];
+}
+
+/** Only the user's own config has them: a project's could send the repository to an exchange of its choice. */
+export async function loadPools(home: string): Promise<Pool[]> {
+  const path = (written: string | undefined): string | undefined =>
+    written && resolveBin({ bin: /[\\/]/.test(written) ? written : `./${written}` }, home).bin;
+  return ((await readSoundUserFile(home))?.pools ?? []).map(({ exchange, tls, ...pool }) => ({
+    ...pool,
+    // As git tells a URL, or ssh's `host:path`, from a path.
+    exchange: /^[^\\/]{2,}:/.test(exchange) ? exchange : (path(exchange) ?? ''),
+    tls: tls && { ...tls, ca: path(tls.ca), cert: path(tls.cert), key: path(tls.key) },
+  }));
+}
+
+async function readSoundUserFile(home: string): Promise<ConfigFile | undefined> {
+  const config = await readConfigFile(join(home, USER_FILE), 'user');
+  const fault = config?.problems.find(isError);
+  if (!fault) return config;
   throw new FanfoldError('bad_input', { message: `${fault.file}:${fault.line}: ${fault.message}`, next: fault.fix });
 }
 
@@ -157,6 +177,7 @@ async function readConfigFile(
     defaults,
     notify,
     forges: scope === 'user' ? readForges(entries.get('forges'), report) : undefined,
+    pools: scope === 'user' ? readPools(entries.get('pools'), report) : undefined,
     problems,
   };
 }

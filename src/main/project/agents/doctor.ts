@@ -1,6 +1,7 @@
 import type { Agent, FenceSettings } from '../../../shared/agents/agent.ts';
 import { agentWarnings, describeAgent } from '../../../shared/agents/describe.ts';
 import { COMMANDS_UNFENCED } from '../../../shared/agents/fence.ts';
+import type { PoolStatus } from '../../../shared/agents/pools.ts';
 import { type Problem, toProblem } from '../../../shared/problem.ts';
 import { listNames } from '../../../shared/text.ts';
 import { gitVersion } from '../../git/repository.ts';
@@ -10,6 +11,7 @@ import { findFence } from '../../process/fence.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { openEngine } from '../../storage/engine.ts';
 import { loadAgents } from './config.ts';
+import { poolStatuses } from './pools.ts';
 
 export interface Diagnosis {
   name: string;
@@ -18,7 +20,7 @@ export interface Diagnosis {
   fix?: string;
 }
 
-/** Checks git, the data folder, the fence, the config and each agent. It calls no model. */
+/** Checks git, the data folder, the fence, the config, each agent and each pool. It calls no model. */
 export async function diagnose(home: string, top: string | undefined): Promise<Diagnosis[]> {
   const { agents, fence, problems } = await loadAgents(home, top);
   await using supervisor = startSupervisor();
@@ -46,6 +48,25 @@ export async function diagnose(home: string, top: string | undefined): Promise<D
       fix,
     })),
     ...(await Promise.all(agents.map(diagnoseAgent))).flat(),
+    // A fault in the config has been listed above.
+    ...(await poolStatuses(home, top).catch(() => [])).flatMap(diagnosePool),
+  ];
+}
+
+/** Its trouble is a warning, since runs on this machine need no pool. */
+function diagnosePool({ name: pool, workers, problems }: PoolStatus): Diagnosis[] {
+  const name = `pool ${pool}`;
+  return [
+    ...problems.map((message): Diagnosis => ({ name, status: 'warning', message })),
+    ...workers.map((each): Diagnosis => {
+      const facts = [
+        each.name,
+        `${each.busy} of ${each.slots} slots busy`,
+        each.version,
+        each.agents.join(', ') || 'no agents',
+      ];
+      return { name, status: 'ok', message: facts.join(' · ') };
+    }),
   ];
 }
 

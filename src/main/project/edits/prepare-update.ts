@@ -50,14 +50,15 @@ export async function prepareUpdate(home: string, run: Run, named?: string): Pro
     max_usd: ifNew(plan.budget.max_usd, written?.budget.max_usd),
   };
   const concurrency = ifNew(plan.concurrency, written?.concurrency) ?? before.concurrency;
-  const settings = { ...settingsOf(plan, { concurrency, mender: before.mender }), budget: before.budget };
+  const runs_on = plan.runs_on === written?.runs_on ? before.runs_on : undefined;
+  const settings = { ...settingsOf(plan, { concurrency, runs_on, mender: before.mender }), budget: before.budget };
   const keys: PlanKeys = {
     file,
     digest: loaded.digest,
     args: plan.args,
     contextLimit: plan.context_limit,
     settings,
-    written: { ...given, budget: plan.budget, concurrency: plan.concurrency },
+    written: { ...given, budget: plan.budget, concurrency: plan.concurrency, runs_on: plan.runs_on },
   };
 
   const { tasks, removed } = changesOfFile(run, plan);

@@ -25,7 +25,7 @@ export async function loadPrompts(
   options: PromptOptions,
 ): Promise<LoadedPrompts> {
   const prompts = typed.map((prompt) => checkPrompt(prompt, 'prompt'));
-  const { agent, verify, review, bestOf = 1, budget, concurrency } = options;
+  const { agent, verify, review, bestOf = 1, budget, concurrency, runs_on } = options;
   const ids = new Set<string>();
   for (const prompt of prompts) ids.add(taskIdOf(prompt, (id) => ids.has(id)));
   // The prompts go in afterwards, since nothing in them is a template.
@@ -33,7 +33,7 @@ export async function loadPrompts(
   const { defaults } = await loadConfig(home, top);
   const limits = promptBudget(mergeBudget(defaults.budget ?? {}, budget), prompts.length * bestOf);
   const isRedundant = verify !== undefined && isEmptyCommand(verify) && !defaults.verify;
-  const written = { version: 1, budget: limits, concurrency, verify: isRedundant ? undefined : verify, tasks };
+  const written = { version: 1, budget: limits, concurrency, runs_on, verify: isRedundant ? undefined : verify, tasks };
   const file = join(top, '(prompts)');
   const { plan, agents, problems, inherited } = await loadPlanText(JSON.stringify(written), file, { home, top });
   if (!plan) {

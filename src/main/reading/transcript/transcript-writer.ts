@@ -14,11 +14,12 @@ export interface TranscriptWriter extends AsyncDisposable {
   append(records: TranscriptRecord[]): Promise<void>;
 }
 
-/** A transcript that cannot be written is worth a warning, never the task. */
+/** A transcript that cannot be written is worth a warning, never the task. With `isBegun`, the attempt has its heading there. */
 export function writeTranscript(
   path: string,
   attempt: number,
   warn: (message: string) => Promise<void>,
+  isBegun = false,
 ): TranscriptWriter {
   let fd: number | undefined;
   let isOver = false;
@@ -49,8 +50,8 @@ export function writeTranscript(
         if (fd === undefined) {
           mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
           fd = openSync(path, 'a', 0o600);
-          const heading = toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
-          appendFileSync(fd, attempt > 1 && (await endsMidLine(path)) ? `\n${heading}` : heading);
+          const heading = isBegun ? '' : toLines([{ type: 'attempt', at: Date.now(), number: attempt }]);
+          appendFileSync(fd, (attempt > 1 || isBegun) && (await endsMidLine(path)) ? `\n${heading}` : heading);
         }
         const bytes = Buffer.from(toLines(records));
         if (written < START_BYTES) appendFileSync(fd, bytes);

@@ -63,12 +63,14 @@ export interface LeafInfo {
   carries?: { key: string; insteadOf: string };
 }
 
-/** Why a leaf has not started. */
+/** Why a leaf is not at work. */
 export type Wait =
   | { reason: 'slot' | 'max_parallel' | 'session' }
   /** `needs_usd` is there if it is the dollars that are short. */
   | { reason: 'budget'; needs: number; needs_usd?: number }
-  | { reason: 'rate_limit' | 'outage'; until: number };
+  | { reason: 'rate_limit' | 'outage'; until: number }
+  /** Its attempt is under way, and held up by a worker, Temporal or the exchange. */
+  | { reason: 'pool'; message: string };
 
 /** No call of an agent is launched until then. */
 export interface Hold {
@@ -134,7 +136,14 @@ export interface CandidateChoice {
 /** What a leaf brings along from an earlier run. */
 export interface ReusedLeaf {
   /** Every attempt, because the transcript refers to them by number. The last one finished the leaf. */
-  attempts: { agent?: string; sessionId?: string; workspace?: string; text?: string; problem?: Problem }[];
+  attempts: {
+    agent?: string;
+    sessionId?: string;
+    workspace?: string;
+    worker?: string;
+    text?: string;
+    problem?: Problem;
+  }[];
   /** What its session had spent by the end of that run, which a CLI's running total includes. */
   sessionSpend: Spend;
   verdict?: ReviewVerdict;
@@ -188,7 +197,14 @@ export type RunFact =
   /** Nothing of the run starts before a person has approved these. */
   | { type: 'run.proposed'; commands: ProposedCommand[] }
   | { type: 'run.decided'; approved: boolean }
-  | { type: 'run.resumed'; budget: Budget; agents: PublicAgent[]; reopened: string[]; fence?: FenceSettings }
+  | {
+      type: 'run.resumed';
+      budget: Budget;
+      agents: PublicAgent[];
+      reopened: string[];
+      fence?: FenceSettings;
+      runsOn?: string;
+    }
   | { type: 'run.raised'; budget: Budget }
   /** Another process found that its owner had died, perhaps long ago. */
   | { type: 'run.orphaned' }
@@ -245,7 +261,7 @@ export type RunFact =
   | ({ type: 'leaf.reused'; leafId: string; change?: Change } & ReusedLeaf)
   /** Its task starts from another commit with the same files now, and its code has been put on that. */
   | { type: 'leaf.rebased'; leafId: string; start: string; commit: string }
-  | { type: 'leaf.waiting'; leafId: string; wait: Wait }
+  | { type: 'leaf.waiting'; leafId: string; wait?: Wait }
   /** `agent` is there if it is not the leaf's own, but one that has taken over. */
   | {
       type: 'attempt.reserved';
@@ -254,8 +270,9 @@ export type RunFact =
       usd?: number;
       sessionId?: string;
       agent?: string;
+      pool?: string;
     }
-  | { type: 'attempt.launched'; leafId: string; workspace: string; from?: string }
+  | { type: 'attempt.launched'; leafId: string; workspace: string; from?: string; worker?: string }
   /** Its processes are gone, and its work is yet to be captured. */
   | { type: 'attempt.exited'; leafId: string }
   | { type: 'attempt.session'; leafId: string; sessionId: string }
@@ -273,6 +290,8 @@ export type RunFact =
       change?: Change;
       unsaved?: Problem;
     }
+  /** The attempt of this number was given up as lost, and its worker has since reported `more`. */
+  | { type: 'attempt.charged'; leafId: string; number: number; more: Spend }
   /** The work that it had left `unsaved`. `problem` replaces the one that it ended with. */
   | { type: 'attempt.saved'; leafId: string; problem?: Problem; change?: Change };
 

@@ -51,8 +51,8 @@ export function applyToLeaves(run: MutableRun, event: LeafEvent): Partial<Run> {
       setLeaf(run, event.leafId, () => ({ wait: event.wait }));
       return touched;
     case 'attempt.reserved': {
-      const { tokens: reservedTokens, usd: reservedUsd, sessionId, agent } = event;
-      const attempt = { reservedAt: at, reservedTokens, reservedUsd, sessionId, agent, spend: NO_SPEND };
+      const { tokens: reservedTokens, usd: reservedUsd, sessionId, agent, pool } = event;
+      const attempt = { reservedAt: at, reservedTokens, reservedUsd, sessionId, agent, pool, spend: NO_SPEND };
       setLeaf(run, event.leafId, (leaf) => ({
         wait: undefined,
         attempts: [...leaf.attempts, { ...attempt, queuedAt: queuedSince(leaf) }],
@@ -61,7 +61,13 @@ export function applyToLeaves(run: MutableRun, event: LeafEvent): Partial<Run> {
       return touched;
     }
     case 'attempt.launched':
-      setAttempt(run, event.leafId, { launchedAt: at, workspace: event.workspace, from: event.from });
+      setAttempt(run, event.leafId, {
+        launchedAt: at,
+        workspace: event.workspace,
+        from: event.from,
+        worker: event.worker,
+      });
+      setLeaf(run, event.leafId, () => ({ wait: undefined }));
       return touched;
     case 'attempt.exited':
       setAttempt(run, event.leafId, { exitedAt: at });
@@ -88,9 +94,17 @@ export function applyToLeaves(run: MutableRun, event: LeafEvent): Partial<Run> {
         unsaved,
         ...(partialText && { text: partialText }),
       });
+      setLeaf(run, event.leafId, () => ({ wait: undefined }));
       run.inFlight.delete(event.leafId);
       return { ...touched, settledSpend: sumSpend([run.settledSpend, spend]) };
     }
+    case 'attempt.charged':
+      setLeaf(run, event.leafId, ({ attempts }) => ({
+        attempts: attempts.map((each, index) =>
+          index + 1 === event.number ? { ...each, spend: sumSpend([each.spend, event.more]) } : each,
+        ),
+      }));
+      return { settledSpend: sumSpend([run.settledSpend, event.more]) };
     case 'attempt.saved':
       setAttempt(run, event.leafId, { problem: event.problem, change: event.change, unsaved: undefined });
       return {};

@@ -87,7 +87,11 @@ function apply(run: MutableRun, event: RunEvent): Partial<Run> {
       }
       return {
         ...touched,
-        info: { ...run.info, agents: event.agents, settings: withFence(run.info.settings, event.fence) },
+        info: {
+          ...run.info,
+          agents: event.agents,
+          settings: { ...withFence(run.info.settings, event.fence), ...(event.runsOn && { runs_on: event.runsOn }) },
+        },
         status: 'running',
         periods: [...endPeriod(run, run.updatedAt), { from: at }],
         budget: event.budget,

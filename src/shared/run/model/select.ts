@@ -75,6 +75,12 @@ export function changedNothing(run: Run, task: TaskState): boolean {
   return Boolean(mayWrite) && task.stage === 'done' && !changeOf(run, task)?.files.length;
 }
 
+/** The machines of a pool that have worked on these leaves, the latest last. */
+export function machinesOf(leaves: readonly Leaf[]): string[] {
+  const names = leaves.flatMap(({ attempts }) => attempts.flatMap(({ worker }) => worker ?? []));
+  return [...new Set(names.reverse())].reverse();
+}
+
 export function attemptsInFlight(run: Run): { leaf: Leaf; attempt: Attempt }[] {
   return [...run.inFlight].flatMap((id) => {
     const leaf = run.leaves.get(id);
@@ -92,7 +98,8 @@ export function unsavedAttempts(run: Run): { leaf: Leaf; attempt: Attempt }[] {
 
 /** A task waits only while none of its candidates is at work. */
 export function waitingLeafOf(run: Run, task: TaskState): Leaf | undefined {
-  if (task.stage !== 'started' || task.leafIds.some((id) => run.inFlight.has(id))) return undefined;
+  const isAtWork = (id: string): boolean => run.inFlight.has(id) && !run.leaves.get(id)?.wait;
+  if (task.stage !== 'started' || task.leafIds.some(isAtWork)) return undefined;
   return leavesOf(run, task).findLast(({ wait }) => wait);
 }
 

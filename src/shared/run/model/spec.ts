@@ -81,7 +81,7 @@ export type TaskSpec = Task & {
 /** What a task knows of the task in an earlier run that it follows. */
 export interface FollowUp {
   /** Absent if that left none. */
-  session?: { id: string; spent: Spend };
+  session?: { id: string; spent: Spend; worker?: string };
   /** What was asked and answered, for an agent that does not have the session. */
   told: string;
   /** How the files differ from what the agent last saw. */
@@ -92,6 +92,7 @@ export interface FollowUp {
 export interface Written {
   budget: Budget;
   concurrency: number;
+  runs_on?: string;
   /** The `--arg` values, and `--max-tasks`. */
   args: Record<string, string>;
   maxTasks?: number;

@@ -32,6 +32,9 @@ export interface Attempt {
   reservedUsd?: number;
   /** The agent that had taken over from the leaf's own. */
   agent?: string;
+  /** Where it was sent, and who took it. Both are absent on the owner's machine. */
+  pool?: string;
+  worker?: string;
   launchedAt?: number;
   workspace?: string;
   /** The commit that its workspace held at launch. */

@@ -1,6 +1,8 @@
 // The rules of the gate that every attempt passes before it launches.
+
 import type { Problem } from '../../problem.ts';
 import { NO_SPEND, type Spend, sumSpend, tokensOf } from '../../spend.ts';
+import { MAX_CONCURRENCY } from '../../yaml/limits.ts';
 import type { Wait } from '../model/events.ts';
 import { agentOf, attemptsInFlight, reservedOf, spendOf } from '../model/select.ts';
 import type { Run } from '../model/state.ts';
@@ -27,6 +29,8 @@ export interface Ticket {
   leafId: string;
   /** Absent for a command, which costs no tokens. */
   model?: ModelTicket;
+  /** Absent for this machine. */
+  pool?: string;
 }
 
 export type Admission =
@@ -49,6 +53,7 @@ export function admitTickets(
 ): Admission[] {
   const inFlight = attemptsInFlight(run);
   const flying = inFlight.map(({ leaf, attempt }) => ({ agent: agentOf(leaf, attempt), session: attempt.sessionId }));
+  let here = inFlight.filter(({ attempt }) => !attempt.pool).length;
   const { max_tokens: maxTokens = Infinity, max_usd: maxUsd = Infinity } = run.budget;
   const [spend, reserved] = [spendOf(run), reservedOf(run)];
   const free = { tokens: maxTokens - tokensOf(spend) - reserved.tokens, usd: maxUsd - spend.usd - reserved.usd };
@@ -74,7 +79,7 @@ export function admitTickets(
     return parallel >= (model.maxParallel ?? Infinity) ? wait({ reason: 'max_parallel' }) : undefined;
   }
 
-  function admit({ leafId, model }: Ticket, takesWhatIsLeft: boolean): Admission {
+  function admit({ leafId, model, pool }: Ticket, takesWhatIsLeft: boolean): Admission {
     const obstacle = model && obstacleFor(model);
     if (obstacle) return obstacle;
     const spent = model ? sumSpend(run.leaves.get(leafId)?.attempts.map(({ spend }) => spend) ?? []) : NO_SPEND;
@@ -83,7 +88,9 @@ export function admitTickets(
       if (need.tokens > free.tokens) return wait({ reason: 'budget', needs: need.tokens });
       if (need.usd > free.usd) return wait({ reason: 'budget', needs: need.tokens, needs_usd: need.usd });
     }
-    if (flying.length >= run.info.settings.concurrency) return wait({ reason: 'slot' });
+    if (flying.length >= run.info.settings.concurrency || (!pool && here >= MAX_CONCURRENCY))
+      return wait({ reason: 'slot' });
+    if (!pool) here += 1;
     flying.push({ agent: model?.agent, session: model?.sessionId });
     const reserves = model
       ? { tokens: Math.min(need.tokens, free.tokens), usd: Math.min(need.usd, free.usd) }

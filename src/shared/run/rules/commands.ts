@@ -29,7 +29,7 @@ export type RunCommand =
   /** As Ctrl-C: ends the agents, and leaves all else as it is. */
   | { type: 'interrupt' }
   /** `budget`, here and below, replaces the limits that it names. `fresh` starts cut-short work over. */
-  | { type: 'resume'; budget?: Budget; fresh?: boolean; carry?: boolean }
+  | { type: 'resume'; budget?: Budget; fresh?: boolean; carry?: boolean; runsOn?: string }
   | { type: 'retry'; taskId: string; budget?: Budget; fresh?: boolean }
   | { type: 'revise'; taskId: string; message: TaskMessage; budget?: Budget }
   | ({ type: 'approve' } & ApprovalAnswer)

@@ -18,6 +18,7 @@ import { agentNameOf, hasEnded, isGroup } from '../model/task.ts';
 import { checksOf } from './added-tasks.ts';
 import { askedAsSent } from './inputs.ts';
 import { sessionSpend } from './past-attempts.ts';
+import { isLost, workerOfSession } from './placement.ts';
 import { stillRunning } from './resume.ts';
 import { codeOf } from './selected-tasks.ts';
 
@@ -71,7 +72,9 @@ export function sessionsAtWork(run: Run): string[] {
 
 /** The agent that did the last of its work, and the session that this was in. */
 export function sessionOf(run: Run, task: TaskState): { agent?: string; id?: string } {
-  const ended = workAttemptsOf(run, task).filter(({ endedAt, launchedAt }) => endedAt && launchedAt);
+  const ended = workAttemptsOf(run, task)
+    .filter(({ endedAt, launchedAt }) => endedAt && launchedAt)
+    .filter((attempt) => !isLost(attempt));
   const standIn = ended.at(-1)?.agent;
   return {
     agent: standIn ?? agentNameOf(task),
@@ -99,7 +102,9 @@ export function followUpTask(
   spent: Spend = NO_SPEND,
 ): TaskSpec & AgentTask {
   const { id, agent } = sessionOf(run, task);
-  const session = id ? { id, spent: sumSpend([sessionSpend(run, id), spent]) } : undefined;
+  const session = id
+    ? { id, spent: sumSpend([sessionSpend(run, id), spent]), worker: workerOfSession(run, id) }
+    : undefined;
   const later = tasksOf(run, descendantsOf(graphOf(run), [task.id]));
   return {
     kind: 'agent',
@@ -113,6 +118,7 @@ export function followUpTask(
     timeout_s: task.spec.timeout_s,
     // A later task may have been there to change what this one's checks hold, such as that a new test fails.
     ...(!later.some((each) => codeOf(run, each)) && checksOf(run, [task])),
+    ...(task.spec.runs_on && { runs_on: task.spec.runs_on }),
     followUp: { session, told: toldOf(run, task), news },
   };
 }

@@ -7,6 +7,7 @@ import { findTask, specsOf } from '../model/graph.ts';
 import { isCheck, leavesOf } from '../model/select.ts';
 import type { Attempt, Leaf, Run } from '../model/state.ts';
 import { hasFailedVerify } from './checks.ts';
+import { isLost } from './placement.ts';
 
 /** Endings that were Fanfold's doing or the provider's. The session is sound, so it is continued. */
 const CUT_SHORT: readonly ErrorCode[] = [
@@ -27,13 +28,15 @@ export function finishedAttempt(leaf: Leaf | undefined): Attempt | undefined {
 
 /** The last attempt that could have changed anything. */
 export function lastAtWork(leaf: Leaf | undefined): Attempt | undefined {
-  return leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each));
+  return leaf?.attempts.findLast((each) => each.launchedAt && !wasTurnedAway(each) && !isLost(each));
 }
 
 /** Whether the model has replied in this session. Until it has, the CLI may not have saved the leaf's prompt there. */
 export function hasReplied(leaf: Leaf | undefined, sessionId: string | undefined): boolean {
   const replies = leaf?.attempts.filter(({ answeredAt, spend }) => answeredAt || spend.output_tokens > 0);
-  return sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId);
+  return (
+    sessionId !== undefined && (replies ?? []).some((attempt) => attempt.sessionId === sessionId && !isLost(attempt))
+  );
 }
 
 export function wasCutShort(attempt: Attempt | undefined): boolean {
@@ -63,7 +66,7 @@ export function sessionSpend(run: Run, sessionId: string): Spend {
 /** Of each ended attempt of this run that was in the session, and began after `since`. */
 export function spendsInSession(run: Run, sessionId: string, since = -1): Spend[] {
   const ended = [...run.leaves.values()]
-    .flatMap((leaf) => leaf.attempts)
+    .flatMap((leaf) => leaf.attempts.filter((attempt) => !isLost(attempt)))
     .filter(({ sessionId: id, reservedAt, endedAt }) => id === sessionId && endedAt && reservedAt > since);
   // An ACP agent can report its cost and not all of its tokens.
   return ended.map(({ spend }) => (spend.estimated ? { ...NO_SPEND, usd: spend.usd } : spend));

@@ -100,7 +100,9 @@ export function openScheduler(initial: Run): Scheduler {
       const justEnded = [...started].filter((id) => run.tasks.get(id)?.stage !== 'started');
       follow(run, justEnded);
       // A task that the budget or a rate limit holds back leaves its place to others.
-      const busy = tasksOf(run, started).filter((task) => (waitOf(run, task)?.reason ?? 'slot') === 'slot');
+      const busy = tasksOf(run, started).filter((task) =>
+        ['slot', 'pool'].includes(waitOf(run, task)?.reason ?? 'slot'),
+      );
       const starting = ready.slice(0, Math.max(0, run.info.settings.concurrency - busy.length));
       const facts = new Map(tasksOf(run, [...due, ...starting]).map((task) => [task, nextFacts(run, task)]));
       // A Map visits what is added meanwhile, so a failure skips all that it cuts off in one decision.

@@ -4,6 +4,7 @@ import { formatUsd, withCommas } from '../../format.ts';
 import type { Json } from '../../json.ts';
 import { describeProblem, type Problem } from '../../problem.ts';
 import type { Budget, Spend } from '../../spend.ts';
+import { listNames } from '../../text.ts';
 import type { HeldEdit } from '../model/edits.ts';
 import type { CandidateChoice, Wait } from '../model/events.ts';
 import {
@@ -40,6 +41,7 @@ import { isCarried } from '../rules/carry.ts';
 import { type Evidence, evidenceOf, taskActivity, wholeEvidence } from '../rules/checks.ts';
 import { type CandidateReport, candidatesOf } from '../rules/contest.ts';
 import { overshootOf } from '../rules/limits.ts';
+import { attemptsAway } from '../rules/placement.ts';
 import type { Proposal } from '../rules/proposals.ts';
 import { proposalsOf } from '../rules/proposals.ts';
 import { revisionsOf, standingRevision } from '../rules/revisions.ts';
@@ -55,6 +57,8 @@ export interface Receipt<Value = Json> {
   patch: { changed: boolean; files: string[]; patch: string } | null;
   /** Where it ran. A clone is gone, or in other use, once its task has ended. */
   workspace: string;
+  /** The machine of a pool that did the last of the work. Null for the one that owns the run. */
+  worker: string | null;
   leaf_id: string;
   /** The one that did the last of the work. Null for a command. */
   agent: string | null;
@@ -143,6 +147,7 @@ export function receiptOf(run: Run, task: TaskState): Receipt | null {
     session_id: ended.findLast(({ sessionId, agent }) => sessionId && agent === ended.at(-1)?.agent)?.sessionId ?? null,
     patch: task.spec.isolation === 'none' ? null : { changed: patch !== '', files, patch },
     workspace: work.flatMap(({ attempts }) => attempts).findLast((attempt) => attempt.workspace)?.workspace ?? '',
+    worker: ended.at(-1)?.worker ?? null,
     leaf_id: leaf.id,
     agent: ended.at(-1)?.agent ?? agentNameOf(task) ?? null,
     spend: taskSpend(run, task),
@@ -159,6 +164,8 @@ export function latestWaitOf(run: Run, task: TaskState): (Wait & { message: stri
 
 function describeWait(run: Run, wait: Wait, agent: string | undefined): string {
   switch (wait.reason) {
+    case 'pool':
+      return wait.message;
     case 'slot':
       return 'Waiting for a free slot';
     case 'max_parallel':
@@ -259,6 +266,7 @@ function warningsOf(run: Run): RunReport['warnings'] {
   return [
     ...[...run.tasks.values()].flatMap((task) => (task.stage === 'failed' ? [coded(task.id, task.problem)] : [])),
     ...(run.problem ? [coded(null, run.problem)] : []),
+    ...describeAway(run).map((error) => ({ task: null, error })),
     ...describeOvershoot(run).map((message) => coded(null, { code: 'budget', message })),
     ...run.warnings.map(({ taskId, message, lacks }) => ({
       task: taskId ?? null,
@@ -273,4 +281,13 @@ export function describeOvershoot(run: Run): string[] {
   const { tokens, usd } = overshootOf(run);
   const amounts = [...(tokens > 0 ? [`${withCommas(tokens)} tokens`] : []), ...(usd > 0 ? [formatUsd(usd)] : [])];
   return amounts.map((amount) => `Calls in flight took the run ${amount} over its limit.`);
+}
+
+/** For a run with no owner, whose workers go on. */
+export function describeAway(run: Run): string[] {
+  const tasks = run.status === 'running' ? [] : [...new Set(attemptsAway(run).map(({ leaf }) => leaf.taskId))];
+  if (tasks.length === 0) return [];
+  return [
+    `Workers still have ${listNames(tasks)}, and what they spend is not all counted yet. A resume collects that, and a stop ends it.`,
+  ];
 }

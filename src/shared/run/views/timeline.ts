@@ -1,7 +1,7 @@
 // Where a run's time went. Times are milliseconds of work: the gap before a resume does not count.
 
 import { membersOf } from '../model/graph.ts';
-import { attemptsOf, leavesOf, queuedSince } from '../model/select.ts';
+import { attemptsOf, leavesOf, machinesOf, queuedSince } from '../model/select.ts';
 import type { Leaf, Run, TaskState } from '../model/state.ts';
 import { dependencyIdsOf } from '../model/task.ts';
 
@@ -40,6 +40,8 @@ export interface Lane {
   task: TaskState;
   candidate?: number;
   stretches: Stretch[];
+  /** The workers that it ran at. */
+  machines: string[];
 }
 
 /** The task's own row, and then one for each of its candidates, since those work at the same time. */
@@ -51,7 +53,12 @@ export function lanesOf(run: Run, task: TaskState, now: number): Lane[] {
     const own = leaves.filter((leaf) => leaf.candidate === candidate);
     // A judge cannot start before the candidates have ended, so the time until then is no wait of its own.
     const isJudges = candidate === undefined && candidates.length > 0;
-    return { task, candidate, stretches: stretchesOf(run, task, own, isJudges ? undefined : ready, now) };
+    return {
+      task,
+      candidate,
+      machines: machinesOf(own),
+      stretches: stretchesOf(run, task, own, isJudges ? undefined : ready, now),
+    };
   });
 }
 
@@ -73,7 +80,7 @@ function stretchesOf(run: Run, task: TaskState, leaves: Leaf[], ready: number | 
   const leaf = leaves.at(-1);
   const isOpen = task.stage === 'pending' || task.stage === 'started';
   if (attempts.length === 0 && ready !== undefined && (isOpen || leaf)) add('waiting', ready, task.endedAt ?? now);
-  else if (leaf?.wait && task.stage === 'started') add('waiting', queuedSince(leaf), now);
+  else if (leaf?.wait && !run.inFlight.has(leaf.id) && task.stage === 'started') add('waiting', queuedSince(leaf), now);
   return stretches;
 }
 

@@ -1,13 +1,13 @@
-// The programs that the tests of pull requests run: Gitea, `gh` and Git LFS, as conda-forge builds them.
+// The programs that the tests run beside git: Gitea, `gh`, Git LFS and Temporal, as conda-forge builds them.
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { isOnPath, run, SetupError, say } from './shell.js';
 
-const PACKAGES = ['gitea=1.25.5', 'gh=2.102.0', 'git-lfs=3.7.1'];
+const PACKAGES = ['gitea=1.25.5', 'gh=2.102.0', 'git-lfs=3.7.1', 'temporalio-cli=1.7.0'];
 
 /** @returns {Promise<string>} The folder that holds them. */
-export async function ensureForgeTools() {
+export async function ensureCondaTools() {
   const cache = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
   const folder = join(cache, 'fanfold', PACKAGES.join('-').replaceAll('=', '-'));
   if (existsSync(folder)) return join(folder, 'bin');

@@ -1,93 +1,90 @@
 import { isDeepStrictEqual } from 'node:util';
-import { FanfoldError, toProblem } from '../../shared/problem.ts';
-import { latestAttemptId } from '../../shared/run/model/attempt-id.ts';
+import { FanfoldError, fromProblem, toProblem } from '../../shared/problem.ts';
 import type { Lack, RunFact } from '../../shared/run/model/events.ts';
-import { spendOf } from '../../shared/run/model/select.ts';
+import { agentOf } from '../../shared/run/model/select.ts';
 import { crossedLimit } from '../../shared/run/rules/limits.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
-import type { AttemptEnd, AttemptSpec, Job, PortableAgent } from '../executor/executor.ts';
-import { portable } from '../executor/executor.ts';
+import type { AttemptEnd, AttemptEvent } from '../executor/executor.ts';
 import type { CallOutcome } from '../harness/common/call.ts';
 import { crashPoint } from '../process/crash-point.ts';
 import { writeTranscript } from '../reading/transcript/transcript-writer.ts';
 import { transcriptFile } from '../storage/data-folder.ts';
-import { projectsOf } from '../storage/project-store.ts';
-import type { LeafRequest } from '../tasks/leaf-request.ts';
-import type { RunContext } from './context.ts';
+import type { Holding } from './context.ts';
 
 /** The most warnings of one attempt that go into the journal. Its transcript has them all. */
 const MOST_WARNINGS = 50;
 
-/** Runs the attempt that the gate has just reserved, and journals what it reports as it arrives. */
-export async function journaledAttempt(
-  context: RunContext,
-  { leaf, label, call, place, timeoutS }: LeafRequest,
+interface Reporting {
+  leafId: string;
+  label: string;
+  /** An earlier owner wrote the start of its transcript. */
+  isBegun?: boolean;
+  events(signal: AbortSignal): AsyncIterable<AttemptEvent>;
+}
+
+/** Journals what a leaf's latest attempt reports, as it arrives. Throws if the attempt has to be left with its worker. */
+export async function recordAttempt(
+  { engine, recorder }: Holding,
+  { leafId, label, isBegun, events }: Reporting,
   taskSignal: AbortSignal,
 ): Promise<AttemptEnd> {
-  const { engine, recorder, executor, repositories } = context;
-  const runId = recorder.run.info.id;
-  const { leaf: queued, number } = latestAttempt(recorder.run, leaf.id);
+  const { leaf, attempt, number } = latestAttempt(recorder.run, leafId);
+  const agent = agentOf(leaf, attempt);
   const warn = (message: string, lacks?: Lack): Promise<void> =>
     recorder.record({ type: 'run.warned', message, taskId: leaf.taskId, lacks });
-  await using transcript = writeTranscript(transcriptFile(engine.home, runId, leaf.id), number, warn);
+  const file = transcriptFile(engine.home, recorder.run.info.id, leafId);
+  await using transcript = writeTranscript(file, number, warn, isBegun);
 
   const overBudget = new AbortController();
   // The meter ends only a call that could still spend: no command, and no agent that has given its last reply.
-  let closing = call.kind === 'command';
+  let closing = agent === undefined;
   using _meter = recorder.subscribe(() => {
     const problem = closing ? undefined : crossedLimit(recorder.run);
     if (problem) overBudget.abort(new FanfoldError('budget', problem));
   });
   const signal = AbortSignal.any([taskSignal, overBudget.signal]);
 
-  const from = place.kind === 'clone' ? place.from : undefined;
-  // The task's own work, or conflict markers, can break `setup`, and then only an agent can mend it.
-  const isUnproven = from !== leaf.start?.commit || leaf.start?.conflicts !== undefined;
-  const spec: AttemptSpec = {
-    id: latestAttemptId(recorder.run, queued),
-    runId,
-    label,
-    job: jobFor(call, context),
-    place,
-    guarded: projectsOf(recorder.run).map((top) => repositories.idOf(top)),
-    timeoutS,
-    despiteSetup: call.kind === 'agent' && isUnproven,
-  };
+  async function noteWait(message: string | undefined): Promise<void> {
+    const wait = message === undefined ? undefined : ({ reason: 'pool', message } as const);
+    if (!isDeepStrictEqual(recorder.run.leaves.get(leafId)?.wait, wait))
+      await recorder.record({ type: 'leaf.waiting', leafId, wait });
+  }
+
   let warnings = 0;
   let early: CallOutcome | undefined;
   let end: AttemptEnd = { outcome: { text: '' } };
+  let isLeft = false;
   try {
     crashPoint('reserved', label);
-    for await (const event of executor.run(spec, signal)) {
+    for await (const event of events(signal)) {
       switch (event.type) {
-        case 'launching':
-          await recorder.record({
-            type: 'attempt.launched',
-            leafId: leaf.id,
-            workspace: executor.describe(place, event.slot),
-            from,
-          });
+        case 'waiting':
+          await noteWait(event.message);
           break;
+        case 'launching': {
+          const { workspace, from, worker } = event;
+          if (!attempt.launchedAt) await recorder.record({ type: 'attempt.launched', leafId, workspace, from, worker });
+          break;
+        }
         case 'transcript':
           await transcript.append(event.records);
           break;
         case 'session':
-          await recorder.record({ type: 'attempt.session', leafId: leaf.id, sessionId: event.sessionId });
+          await recorder.record({ type: 'attempt.session', leafId, sessionId: event.sessionId });
           crashPoint('spawned', label);
           break;
         case 'spend':
           closing = event.closing;
-          await recorder.recordUnsynced({ type: 'attempt.spent', leafId: leaf.id, spend: event.spend });
+          await recorder.recordUnsynced({ type: 'attempt.spent', leafId, spend: event.spend });
           crashPoint('mid-stream', label);
           break;
         case 'payer':
-          if (call.kind === 'agent' && recorder.run.payers.get(call.agent.name)?.name !== event.payer.name) {
-            await recorder.record({ type: 'agent.billed', agent: call.agent.name, payer: event.payer });
-          }
+          if (agent !== undefined && recorder.run.payers.get(agent)?.name !== event.payer.name)
+            await recorder.record({ type: 'agent.billed', agent, payer: event.payer });
           break;
         case 'answered':
           closing = true;
-          await recorder.record(...outcomeFacts(leaf.id, event.outcome));
+          await recorder.record(...outcomeFacts(leafId, event.outcome));
           early = event.outcome;
           crashPoint('lingering', label);
           break;
@@ -98,10 +95,13 @@ export async function journaledAttempt(
           end = { outcome: event.outcome };
           // An answer can be a megabyte, and as a rule it is on record already.
           await recorder.record(
-            { type: 'attempt.exited', leafId: leaf.id },
-            ...(isDeepStrictEqual(early, event.outcome) ? [] : outcomeFacts(leaf.id, event.outcome)),
+            { type: 'attempt.exited', leafId },
+            ...(isDeepStrictEqual(early, event.outcome) ? [] : outcomeFacts(leafId, event.outcome)),
           );
           crashPoint('answered', label);
+          break;
+        case 'left':
+          isLeft = true;
           break;
         case 'ended':
           end = event;
@@ -111,16 +111,10 @@ export async function journaledAttempt(
   } catch (error) {
     end = { outcome: { ...end.outcome, problem: toProblem(error, 'workspace') } };
   }
+  if (isLeft) throw fromProblem(toProblem(signal.reason, 'cancelled'));
   // The executor reports any stop as `cancelled`. The signal has the real cause, such as the budget.
   const stopped = end.outcome.problem?.code === 'cancelled' && signal.aborted;
   return stopped ? { ...end, outcome: { ...end.outcome, problem: toProblem(signal.reason) } } : end;
-}
-
-/** Adds the dollars that are left: a CLI that watches its own cost can stop sooner than Fanfold can stop it. */
-function jobFor(call: Job, { recorder: { run }, history }: RunContext): Job<PortableAgent> {
-  if (call.kind !== 'agent') return call;
-  const left = (run.budget.max_usd ?? 0) - spendOf(run).usd;
-  return { ...call, agent: portable(call.agent), earlierCosts: history.costs(), maxUsd: left > 0 ? left : undefined };
 }
 
 export function outcomeFacts(leafId: string, { sessionId, spend, problem, text }: CallOutcome): RunFact[] {
