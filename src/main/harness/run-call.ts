@@ -23,7 +23,10 @@ import { pricerOfCall } from './prices.ts';
 import { adapterFor } from './registry.ts';
 import { Masker, type Secrets, secretsIn } from './secrets.ts';
 
-/** How often a CLI's usage files are read, and so the longest delay in noticing that a limit was crossed. */
+/**
+ * How often a CLI's usage files are read, and so the longest delay in noticing that a limit was crossed. The budget's
+ * bound of one model call rests on a model taking longer to reply than it takes to notice that and stop the CLI.
+ */
 const REFRESH_MS = 100;
 /** How long a CLI that has answered gets to save its session and exit. */
 const GRACE_MS = 3000;
