@@ -1,8 +1,8 @@
-// Stands in for Claude Code: `stream SECONDS` prints an event every 20 ms, and `burst COUNT` that many at once.
+// Stands in for Claude Code: `stream SECONDS` prints an event every 50 ms, and `burst COUNT` that many at once.
 // Text carries the time at which it was printed, as `@milliseconds;`.
 import { readFileSync, writeSync } from 'node:fs';
 
-const EVENTS_A_SECOND = 50;
+const EVENTS_A_SECOND = 20;
 const [mode, amount] = readFileSync(0, 'utf8').trim().split(' ');
 
 /** Model calls of 50 events each: a message in pieces, then a command and its output. */
@@ -30,7 +30,7 @@ function* events(): Generator<object, never> {
 
 const source = events();
 const print = (event: object): unknown => writeSync(1, `${JSON.stringify(event)}\n`);
-// Sixteen of these share the machine with what is measured, and this sleep costs far less than a timer.
+// Many of these share the machine with what is measured, and this sleep costs far less than a timer.
 const neverChanged = new Int32Array(new SharedArrayBuffer(4));
 const count = Number(amount) * (mode === 'stream' ? EVENTS_A_SECOND : 1);
 const began = performance.now();

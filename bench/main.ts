@@ -10,7 +10,8 @@ import { badTask, largeBinary, longBranch } from './landing.ts';
 import { planEditor } from './plan-editor.ts';
 import { longFile, manyFiles } from './review.ts';
 import type { Row } from './row.ts';
-import { gigabyte, longTranscript, manyAgents } from './run-view.ts';
+import { gigabyte, longTranscript, manyAgents, poolOutput } from './run-view.ts';
+import { poolAttempt, poolThroughput, poolTransfer, poolWide } from './workers.ts';
 import { largeRepository, realProject, smallRepository } from './workspaces.ts';
 
 const ROWS: Row[] = [
@@ -35,6 +36,11 @@ const ROWS: Row[] = [
   composer,
   homeView,
   liveEdit,
+  poolThroughput,
+  poolAttempt,
+  poolOutput,
+  poolTransfer,
+  poolWide,
 ];
 
 const { values, positionals: names } = parseArgs({

@@ -6,8 +6,9 @@ import { fileURLToPath } from 'node:url';
 import type { ElectronApplication, Page } from '@playwright/test';
 import { type Figure, milliseconds, type Row } from './row.ts';
 import { withWindow } from './window.ts';
+import { openPool } from './workers.ts';
 
-const AGENTS = 16;
+const AGENTS = 64;
 const SECONDS_MEASURED = 8;
 const GIGABYTE = 2 ** 30;
 const PATIENCE = { timeout: 300_000 };
@@ -83,34 +84,57 @@ function watchStalls(app: ElectronApplication): Promise<number> {
   }, SECONDS_MEASURED);
 }
 
+/** Starts that many agents, and watches the panes and the main process for some rounds. */
+async function measureStreams(
+  [page, app, run]: [Page, ElectronApplication, (plan: object) => Promise<void>],
+  { agents, rounds, pool }: { agents: number; rounds: number; pool?: string },
+): Promise<{ slowest: number[]; stalls: number[]; seen: string }> {
+  const tasks = Array.from({ length: agents }, (_, index) => ({ id: `agent-${index}`, prompt: 'stream 3600' }));
+  await run({ concurrency: agents, runs_on: pool, tasks });
+  // Each has spent something by then.
+  const streaming = page.getByRole('region', { name: /^Task / }).or(page.getByTitle(/^Open the pane of/));
+  await streaming
+    .filter({ hasText: /\d.? tokens/ })
+    .nth(agents - 1)
+    .waitFor(PATIENCE);
+  await sleep(3000);
+  const [slowest, stalls]: [number[], number[]] = [[], []];
+  let seen = '';
+  for (let round = 0; round < rounds; round += 1) {
+    const [{ delays, panes }, stall] = await Promise.all([watchDelays(page), watchStalls(app)]);
+    slowest.push(delays.toSorted((a, b) => a - b)[Math.floor(delays.length * 0.95)] ?? Infinity);
+    stalls.push(stall);
+    seen = `The last round saw ${delays.length} stamps in the ${panes} panes in sight.`;
+  }
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${agents}-agents.png`) });
+  await page.getByRole('button', { name: 'Stop run' }).click();
+  await page.getByRole('button', { name: 'Resume…' }).waitFor(PATIENCE);
+  return { slowest, stalls, seen };
+}
+
 export const manyAgents: Row = {
   name: 'many-agents',
+  async measure(dir, rounds) {
+    const { slowest, stalls, seen } = await withRunView(dir, (...window) =>
+      measureStreams(window, { agents: AGENTS, rounds }),
+    );
+    const delay = milliseconds('Output to screen, 95th percentile', 50, slowest);
+    const stall = milliseconds('Longest stall of the main process', 25, stalls);
+    return [
+      { ...delay, detail: `${delay.detail}. ${seen}` },
+      { ...stall, value: Math.max(...stalls) },
+    ];
+  },
+};
+
+export const poolOutput: Row = {
+  name: 'pool-output',
   measure: (dir, rounds) =>
-    withRunView(dir, async (page, app, run): Promise<Figure[]> => {
-      const tasks = Array.from({ length: AGENTS }, (_, index) => ({ id: `agent-${index}`, prompt: 'stream 3600' }));
-      await run({ concurrency: AGENTS, tasks });
-      await page
-        .getByRole('log')
-        .filter({ hasText: 'npm test' })
-        .nth(AGENTS - 1)
-        .waitFor(PATIENCE);
-      await sleep(3000);
-      const [slowest, stalls]: [number[], number[]] = [[], []];
-      let seen = '';
-      for (let round = 0; round < rounds; round += 1) {
-        const [{ delays, panes }, stall] = await Promise.all([watchDelays(page), watchStalls(app)]);
-        slowest.push(delays.toSorted((a, b) => a - b)[Math.floor(delays.length * 0.95)] ?? Infinity);
-        stalls.push(stall);
-        seen = `The last round saw ${delays.length} stamps in the ${panes} panes in sight.`;
-      }
-      await page.getByRole('button', { name: 'Stop run' }).click();
-      await page.getByRole('button', { name: 'Resume…' }).waitFor(PATIENCE);
-      const delay = milliseconds('Output to screen, 95th percentile', 100, slowest);
-      const stall = milliseconds('Longest stall of the main process', 50, stalls);
-      return [
-        { ...delay, detail: `${delay.detail}. ${seen}` },
-        { ...stall, value: Math.max(...stalls) },
-      ];
+    withRunView(dir, async (page, app, run) => {
+      await using _pool = await openPool(dir, join(dir, 'repo'), join(dir, 'fanfold'), 2, 4);
+      await page.evaluate(() => window.fanfold.request('pools.allow', { name: 'farm' }));
+      const { slowest } = await measureStreams([page, app, run], { agents: 8, rounds, pool: 'farm' });
+      return [milliseconds('From the output of 8 agents at workers to their panes, 95th percentile', 1000, slowest)];
     }),
 };
 

@@ -1,9 +1,11 @@
 // What a version of Fanfold stored, packed with what it reported of it. See "Compatibility" in docs/development.md.
 import { execFileSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import Database from 'better-sqlite3';
+import { projectId } from '../../src/main/storage/data-folder.ts';
 import { type Lab, openLab } from '../support/lab.ts';
-import { scratchAt } from '../support/scratch.ts';
 
 export const archives = fileURLToPath(new URL('../fixtures/stored', import.meta.url));
 
@@ -171,13 +173,33 @@ export async function pack(lab: Lab, archive: string) {
   execFileSync('tar', ['-czf', archive, '--numeric-owner', '--exclude=*.reserve', ...contents], { cwd: lab.path() });
 }
 
-/** A lab that holds an archive's files, unchanged and at the very path where they were written. */
+/** A lab that holds an archive's files. Only the folder that they name has changed, to the lab's own. */
 export async function unpack(archive: string) {
-  const stored = JSON.parse(execFileSync('tar', ['-xzOf', archive, 'stored.json'], { encoding: 'utf8' }));
-  const scratch = scratchAt(stored.root);
-  scratch.remove();
-  const lab = await openLab({ scratch });
+  const lab = await openLab();
   for (const dir of [lab.repo, lab.home]) rmSync(dir, { recursive: true });
-  execFileSync('tar', ['-xzf', archive, '--no-same-owner'], { cwd: scratch.dir });
-  return { ...lab, stored };
+  execFileSync('tar', ['-xzf', archive, '--no-same-owner'], { cwd: lab.path() });
+  const read = () => JSON.parse(readFileSync(lab.path('stored.json'), 'utf8'));
+  relocate(read().root, lab);
+  return { ...lab, stored: read() };
+}
+
+function relocate(root: string, lab: Lab) {
+  // A project's folder is named by its path.
+  const [was, is] = [projectId(join(root, 'repo')), projectId(lab.repo)];
+  renameSync(join(lab.home, 'projects', was), join(lab.home, 'projects', is));
+  const moved = (text: string) => text.replaceAll(root, lab.path()).replaceAll(was, is);
+
+  for (const entry of readdirSync(lab.path(), { recursive: true, withFileTypes: true })) {
+    const file = join(entry.parentPath, entry.name);
+    const text = entry.isFile() ? readFileSync(file, 'latin1') : '';
+    if (!text.includes('\0') && moved(text) !== text) writeFileSync(file, moved(text), 'latin1');
+  }
+
+  const db = new Database(join(lab.home, 'journal.db'));
+  db.function('moved', moved);
+  const columns =
+    "SELECT t.name AS 'table', c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'";
+  for (const { table, name } of db.prepare(columns).all() as any[])
+    db.exec(`UPDATE "${table}" SET "${name}" = moved("${name}") WHERE instr("${name}", '${root}')`);
+  db.close();
 }

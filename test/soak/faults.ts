@@ -1,22 +1,23 @@
 import { type ChildProcess, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'better-sqlite3';
 import { expect } from 'vitest';
+import { ignoringErrors } from '../../src/shared/problem.ts';
 import type { Ended, Lab } from '../support/lab.ts';
 import { mayMount } from '../support/small-disk.ts';
 
 /** The `fanfold` command. The run's owner is its child. */
-interface Command {
+export interface Command {
   child: ChildProcess;
   ended: Promise<Ended>;
 }
 
 /** Strikes a live run, waits for its process to end and clears up. Tells whether it came in time. */
-type Fault = (lab: Lab, owner: Command) => Promise<boolean>;
+export type Fault = (lab: Lab, owner: Command) => Promise<boolean>;
 
-const isAlive = ({ child }: Command) => child.exitCode === null && child.signalCode === null;
+export const isAlive = ({ child }: Command) => child.exitCode === null && child.signalCode === null;
 
 function signalled(signal: NodeJS.Signals): Fault {
   return async (_lab, { child, ended }) => {
@@ -26,39 +27,26 @@ function signalled(signal: NodeJS.Signals): Fault {
   };
 }
 
-function armed(name: string): Fault {
-  return async (lab, { ended }) => {
-    const trigger = lab.path('armed', name);
-    mkdirSync(trigger, { recursive: true });
-    await ended;
-    const wasTaken = !existsSync(trigger);
-    rmSync(trigger, { recursive: true, force: true });
-    return wasTaken;
-  };
-}
-
-const kill = (signal: string, pid: number | string) => spawnSync('kill', [`-${signal}`, String(pid)]).status === 0;
+const kill = (signal: NodeJS.Signals, pid: number | string) => ignoringErrors(() => process.kill(Number(pid), signal));
 
 function killOwner(withHelpers: boolean): Fault {
   return async (lab, { ended }) => {
     const pid = lab.ownerPid();
-    if (pid !== undefined && kill('STOP', pid)) {
+    if (pid !== undefined && kill('SIGSTOP', pid)) {
       const helpers =
-        spawnSync('cat', [`/proc/${pid}/task/${pid}/children`])
-          .stdout.toString()
-          .match(/\d+/g) ?? [];
-      for (const each of [...(withHelpers ? helpers : []), pid]) kill('KILL', each);
+        ignoringErrors(() => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g)) ?? [];
+      for (const each of [...(withHelpers ? helpers : []), pid]) kill('SIGKILL', each);
     }
     return (await ended).json?.status === 'interrupted';
   };
 }
 
-/** As Ctrl-Z. The run has to end by itself meanwhile. */
+/** As Ctrl-Z. The run has to go on by itself meanwhile. */
 const suspend: Fault = async (lab, command) => {
   const wasLive = isAlive(command) && command.child.kill('SIGSTOP');
-  await expect.poll(lab.owners).toEqual([]);
+  const target = countEvents(lab) + 10;
+  await expect.poll(() => countEvents(lab) >= target || lab.owners().length === 0, { interval: 100 }).toBe(true);
   command.child.kill('SIGCONT');
-  await command.ended;
   return wasLive;
 };
 
@@ -73,34 +61,52 @@ const lockJournal: Fault = async (lab, command) => {
   await sleep(400);
   const wasLive = isAlive(command);
   db.close();
-  const { stdout, stderr } = await command.ended;
-  if (/database is locked|SQLITE_BUSY/.test(stdout + stderr)) throw new Error(`A lock error was shown: ${stderr}`);
   return wasLive;
 };
 
 const fillDisk: Fault = async (lab, command) => {
   const filler = lab.path('disk', 'filler');
   spawnSync('sh', ['-c', 'cat /dev/zero > "$0"', filler]);
-  const { code, json } = await command.ended;
+  // A pool waits for room, as it does for an exchange.
+  await Promise.race([command.ended, sleep(3000)]);
   rmSync(filler);
+  const { code, json } = await command.ended;
   for (const { error } of json?.tasks ?? []) {
     if (['git', 'workspace', 'internal'].includes(error?.code)) expect(error.message).toContain('The disk is full.');
   }
   return code !== 0;
 };
 
+export function countEvents(lab: Lab): number {
+  // At first the journal has no tables.
+  return ignoringErrors(() => lab.query('SELECT count(*) FROM events')[0]) ?? 0;
+}
+
 /** A real full disk needs the right to mount one. */
 export const hasSmallDisk = mayMount();
 
-export const faults: Record<string, Fault> = {
+/** After these the run needs a resume. */
+export const ending: Record<string, Fault> = {
   'kill the command': signalled('SIGKILL'),
   'kill the owner': killOwner(false),
   'kill the owner and its supervisor': killOwner(true),
-  'suspend the command': suspend,
   stop,
   interrupt: signalled('SIGINT'),
-  'kill an agent': armed('kill-agent'),
-  'cut output mid-line': armed('cut-output'),
-  'lock the journal': lockJournal,
   ...(hasSmallDisk && { 'fill the disk': fillDisk }),
 };
+
+/** The run is to go on through these. */
+export const passing: Record<string, Fault> = { 'suspend the command': suspend, 'lock the journal': lockJournal };
+
+/** What `agent.sh` does to itself, when it finds the folder of that name. */
+export const OF_AGENTS = ['escape', 'rate-limit', 'overload', 'log-out', 'kill-agent', 'cut-output'];
+
+/** Gives a function that disarms them, and tells which were taken. */
+export function arm(lab: Lab, names: string[]): () => string[] {
+  for (const name of names) mkdirSync(lab.path('armed', name), { recursive: true });
+  return () => {
+    const taken = names.filter((name) => !existsSync(lab.path('armed', name)));
+    rmSync(lab.path('armed'), { recursive: true, force: true });
+    return taken;
+  };
+}

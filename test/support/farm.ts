@@ -16,7 +16,7 @@ export const WORKER_PACKAGES = fileURLToPath(new URL('../temporal/node_modules',
 interface Owner {
   repo: string;
   home: string;
-  env: Record<string, string>;
+  env: { HOME: string };
   path(...parts: string[]): string;
 }
 
@@ -61,7 +61,7 @@ export async function openLink(to: number, server: Server = createServer(), even
     for (const [from, onto] of [
       [near, far],
       [far, near],
-    ]) {
+    ] as const) {
       sockets.add(from.setNoDelay());
       from.on('data', (bytes) => isCut || onto.write(bytes));
       from.on('error', () => {}).on('close', () => isCut || onto.destroy());
@@ -111,7 +111,19 @@ export async function openFarm(owner: Owner, settings: { timeout_s?: number } = 
   }
 
   async function startServer() {
-    const args = ['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port)];
+    const args = [
+      'server',
+      'start-dev',
+      '--headless',
+      '--ip',
+      '127.0.0.1',
+      '--port',
+      String(port),
+      '--sqlite-pragma',
+      'journal_mode=WAL',
+      '--sqlite-pragma',
+      'synchronous=NORMAL',
+    ];
     const file = join(process.env.FANFOLD_TEST_TOOLS!, 'temporal');
     const started = start(file, [...args, '--db-filename', owner.path('farm', 'temporal.db')], {
       HOME: owner.path('farm'),
@@ -123,7 +135,8 @@ export async function openFarm(owner: Owner, settings: { timeout_s?: number } = 
   const pool = { address: `127.0.0.1:${port}`, exchange, ...settings };
 
   function startWorker(name: string, { slots = 2, agents, pool: own, env, entry = launcher }: WorkerOptions = {}) {
-    const [home, data, temp] = ['user', 'data', 'tmp'].map((folder) => owner.path('farm', name, folder));
+    const inside = (folder: string) => owner.path('farm', name, folder);
+    const [home, data, temp] = [inside('user'), inside('data'), inside('tmp')];
     for (const folder of [join(home, '.codex'), temp]) mkdirSync(folder, { recursive: true });
     const codex = join(owner.env.HOME, '.codex', 'config.toml');
     if (existsSync(codex)) cpSync(codex, join(home, '.codex', 'config.toml'));

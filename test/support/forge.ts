@@ -1,5 +1,5 @@
 // What a test does on a forge, as its people would. `dev` is the user, `mate` may write, and `stranger` may not.
-import { appendFileSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitFiles, type Files, git } from './repo.ts';
 
@@ -25,7 +25,10 @@ export interface TestForge extends AsyncDisposable {
   close(number: number): Promise<void>;
 }
 
-export const forgeTool = (name: string) => join(process.env.FANFOLD_TEST_TOOLS!, name);
+export const forgeTool = (name: string) =>
+  [process.env.FANFOLD_TEST_PATH, process.env.FANFOLD_TEST_TOOLS]
+    .flatMap((folder) => (folder ? join(folder, name) : []))
+    .find(existsSync)!;
 
 /** Makes the forge the repository's `origin` and pushes `main`. Gives what the user's environment gains. */
 export function connect(forge: TestForge, repo: string, scratchDir: string, PATH: string) {

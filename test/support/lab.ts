@@ -1,4 +1,5 @@
 // A scratch repository and data folder, and the built `fanfold` command in a cleared environment.
+
 import { type ChildProcess, execFileSync, spawn, spawnSync } from 'node:child_process';
 import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -10,10 +11,10 @@ import { findRunId, readRun } from '../../src/main/reading/read-run.ts';
 import { runDir } from '../../src/main/storage/data-folder.ts';
 import { openEngine } from '../../src/main/storage/engine.ts';
 import { reportOf } from '../../src/shared/run/views/report.ts';
-import { launcher } from './launcher.ts';
+import { launcher, SYSTEM_PATH } from './launcher.ts';
 import { type Step, script, startRealAgents } from './real-agents.ts';
 import { type Files, makeRepo, writeFiles } from './repo.ts';
-import { makeScratch, type Scratch } from './scratch.ts';
+import { makeScratch } from './scratch.ts';
 
 const shellAgent = fileURLToPath(new URL('shell-agent.sh', import.meta.url));
 
@@ -54,8 +55,8 @@ const parentOf = (pid: number) => Number(/^PPid:\t(\d+)/m.exec(statusOf(pid))?.[
 const hasClosedItsFiles = (pid: number) => /^$|State:\tZ.*Threads:\t1\n/s.test(statusOf(pid));
 
 /** With `real`, the agents `claude`, `codex` and `opencode` are the pinned CLIs on the scripted model. */
-export async function openLab(options: { files?: Files; real?: boolean; scratch?: Scratch } = {}) {
-  const { files, real = false, scratch = makeScratch('lab') } = options;
+export async function openLab(options: { files?: Files; real?: boolean } = {}) {
+  const [{ files, real = false }, scratch] = [options, makeScratch('lab')];
   const [repo, home] = [makeRepo(scratch.path('repo'), files), scratch.path('data')];
   const agents = real ? await startRealAgents() : undefined;
   for (const dir of ['prompts', 'marks', 'user', 'tmp']) mkdirSync(scratch.path(dir));
@@ -76,7 +77,7 @@ export async function openLab(options: { files?: Files; real?: boolean; scratch?
   writeFiles(home, { 'config.yaml': JSON.stringify({ agents: config }) });
   const env: Record<string, string> = {
     ...(agents?.env ?? {
-      PATH: '/usr/bin:/bin:/usr/local/bin',
+      PATH: `${SYSTEM_PATH}:/usr/local/bin`,
       HOME: scratch.path('user'),
       TMPDIR: scratch.path('tmp'),
     }),

@@ -1,4 +1,5 @@
 // The pinned Claude Code, Codex and OpenCode with a scripted model on loopback. Also loaded by Playwright on Node 20.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -6,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { SYSTEM_PATH } from './launcher.ts';
 
 const pathOf = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
 
@@ -159,7 +161,7 @@ export async function startRealAgents(): Promise<RealAgents> {
     home,
     // No SHELL, so that Fanfold asks no login shell for this machine's PATH.
     env: {
-      PATH: `${bin}:/usr/bin:/bin`,
+      PATH: `${bin}:${SYSTEM_PATH}`,
       HOME: home,
       TMPDIR: temp,
       LANG: 'C.UTF-8',

@@ -11,10 +11,7 @@ export interface Scratch extends Disposable {
 
 /** A new empty folder, removed by `using` or by `remove()`. */
 export function makeScratch(name = 'test'): Scratch {
-  return scratchAt(realpathSync(mkdtempSync(join(tmpdir(), `fanfold-${name}-`))));
-}
-
-export function scratchAt(dir: string): Scratch {
+  const dir = realpathSync(mkdtempSync(join(tmpdir(), `fanfold-${name}-`)));
   const remove = () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   return { dir, path: (...parts) => join(dir, ...parts), remove, [Symbol.dispose]: remove };
 }

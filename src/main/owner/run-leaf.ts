@@ -57,7 +57,7 @@ export async function runLeaf(context: RunContext, request: LeafRequest, signal:
   for (let tries = 1; ; tries++) {
     await gate.enter({ leafId: leaf.id, pool: poolFor(recorder.run, request) }, signal);
     const end = await launchAttempt(context, request, signal);
-    const problem = await endAttempt(context, leaf.id, end, handedBack(leaf, end));
+    const problem = await endAttempt(context, leaf.id, end, handedBack(recorder.run, leaf, end));
     const finished = finishedAttempt(recorder.run.leaves.get(leaf.id));
     if (finished) return finished;
     if (end.isHandedBack && tries <= MOST_HANDED_BACK) continue;
@@ -69,8 +69,9 @@ function poolFor({ info, tasks }: Run, { leaf, place }: LeafRequest): string | u
   return place.kind === 'in_place' ? undefined : poolOf(info.settings, tasks.get(leaf.taskId)?.spec);
 }
 
-function handedBack({ taskId }: LeafInfo, { isHandedBack, outcome }: AttemptEnd): RunFact[] {
-  return isHandedBack
+/** One that was never launched has cost nothing, and is worth no warning. */
+function handedBack(run: Run, { id, taskId }: LeafInfo, { isHandedBack, outcome }: AttemptEnd): RunFact[] {
+  return isHandedBack && latestAttempt(run, id).attempt.launchedAt
     ? [{ type: 'run.warned', taskId, message: `${outcome.problem?.message} The task was queued again.` }]
     : [];
 }
@@ -116,7 +117,7 @@ async function runAgent(context: RunContext, request: AgentRequest, signal: Abor
     const hold = streak && holdOf(recorder.run, agent, streak, outcome);
     const isSessionOver = needsNewSession(launch, outcome);
     const also: RunFact[] = [
-      ...(hold ? [hold] : end.isHandedBack ? handedBack(request.leaf, end) : stopOf(agent, outcome)),
+      ...(hold ? [hold] : end.isHandedBack ? handedBack(recorder.run, request.leaf, end) : stopOf(agent, outcome)),
       ...(isSessionOver ? [{ type: 'session.abandoned', leafId } as const] : []),
     ];
     const problem = await endAttempt(context, leafId, end, also);

@@ -212,9 +212,12 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
 
 /** The end of an attempt that left no result. */
 function lost({ worker, outcome, failure }: Closed, attempt: RemoteAttempt, signal: AbortSignal): AttemptEnd {
-  if (!worker || outcome?.declined) {
+  if (!worker || outcome?.declined || attempt.wasDropped) {
     const problem: Problem = { code: 'worker', message: 'No worker had begun it.' };
-    return { outcome: { text: '', spend: NO_SPEND, problem }, isHandedBack: !signal.aborted };
+    return {
+      outcome: { text: '', spend: NO_SPEND, problem: signal.aborted ? STOPPED : problem },
+      isHandedBack: !signal.aborted,
+    };
   }
   const problem: Problem = {
     code: 'worker',

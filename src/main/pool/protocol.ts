@@ -82,6 +82,7 @@ export interface Asks {
   /** Records of a transcript that the heartbeats have passed by. */
   read(id: string, from: number): Promise<TranscriptRecord[]>;
   setShares(shares: [id: string, share: Budget][]): Promise<void>;
+  holds(id: string): Promise<boolean>;
   changedFiles(id: string): Promise<string[] | undefined>;
   /** Ends the attempt. True if a result is still to come. */
   finish(id: string): Promise<boolean>;

@@ -31,7 +31,8 @@ export type Closed = Look<Progress, Reply>;
 export class RemoteAttempt {
   /** The latest that its worker reported. */
   spend: Spend = NO_SPEND;
-  hasLaunched = false;
+  /** It never reached the worker that Temporal gave it to. */
+  wasDropped = false;
   readonly #link: Link;
   readonly #ref: AttemptRef;
   /** How many records of the transcript have been passed on. */
@@ -50,12 +51,17 @@ export class RemoteAttempt {
     const { id } = this.#ref;
     using _share = { [Symbol.dispose]: () => void shares.holders.delete(id) };
     let look: Closed | undefined;
-    for (let isCancelled = false; ; ) {
-      const after = look && { look, ms: look.worker ? LOOK_MS : QUEUED_MS };
+    for (let [isCancelled, isTold] = [false, false]; ; ) {
+      const after = look && { look, ms: look.details ? LOOK_MS : QUEUED_MS };
       look = yield* patiently(async () => {
         if (signal.aborted && !isCancelled) {
           await (await temporal()).cancel(id);
           isCancelled = true;
+        }
+        // A cancel reaches the worker only with its next heartbeat.
+        if (isCancelled && !isTold && look?.details && look.worker) {
+          isTold = true;
+          void (await temporal()).ask(look.worker, READ_MS, 'finish', id);
         }
         return (await temporal()).look(id, after && { ...after, signal: isCancelled ? undefined : signal });
       }, giveUp);
@@ -63,9 +69,18 @@ export class RemoteAttempt {
       const { worker, details, isOpen } = look;
       if (worker && details) yield* this.#news(worker, details, isOpen);
       if (!isOpen) return look;
+      if (worker && !details && look === after?.look) await this.#endIfDropped(worker);
       if (worker) yield { type: 'waiting', message: details?.waiting && `${worker}: ${details.waiting}` };
       else if (look === after?.look) yield { type: 'waiting', message: `Waiting for a free worker of "${pool.name}"` };
     }
+  }
+
+  /** A busy server can note an attempt as started, and fail to hand it over. It would say so only at its timeout. */
+  async #endIfDropped(worker: string): Promise<void> {
+    const temporal = await this.#link.temporal();
+    if ((await temporal.ask(worker, READ_MS, 'holds', this.#ref.id)) !== false) return;
+    this.wasDropped = true;
+    await temporal.terminate(this.#ref.id).catch(() => undefined);
   }
 
   async *#news(
@@ -93,7 +108,6 @@ export class RemoteAttempt {
       if (this.#told.has(key)) continue;
       this.#told.add(key);
       if (fact.type === 'spend') this.spend = fact.spend;
-      this.hasLaunched ||= fact.type === 'launching';
       yield fact;
     }
   }

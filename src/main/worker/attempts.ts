@@ -9,8 +9,8 @@ import type { ActivityContext } from './sdk.ts';
 import type { Slots } from './slots.ts';
 import type { Workshop } from './workshop.ts';
 
-/** A cancel arrives with the answer to a heartbeat, so this is also how long a stop can take. */
-const IDLE_BEAT_MS = 1000;
+/** In each of Temporal's timeouts, when there is nothing to tell. Each is a write to its database. */
+const IDLE_BEATS = 6;
 const NEWS_MS = 100;
 /** Of Temporal's timeout. A worker that is cut off has ended its agents by the time that their tasks go to another. */
 const CUT_OFF = 2 / 3;
@@ -81,7 +81,7 @@ export class Attempts {
       hasNews = true;
     };
     const timer = setInterval(() => {
-      if (!hasNews && performance.now() - beatAt < IDLE_BEAT_MS) return;
+      if (!hasNews && performance.now() - beatAt < (dispatch.timeoutS * 1000) / IDLE_BEATS) return;
       [beatAt, hasNews] = [performance.now(), false];
       heartbeat(attempt.progress());
     }, NEWS_MS);
@@ -93,6 +93,7 @@ export class Attempts {
     setShares: async (shares) => {
       for (const [id, share] of shares) this.#held.get(id)?.attempt.setShare(share);
     },
+    holds: async (id) => this.#held.has(id),
     changedFiles: async (id) => this.#held.get(id)?.attempt.changedFiles(),
     finish: async (id) => {
       this.#held.get(id)?.attempt.stopper.abort();

@@ -7,7 +7,7 @@ import { ownQueue, PRESENCE } from '../pool/protocol.ts';
 import type { Presence, Temporal } from '../pool/temporal.ts';
 import type { ActivityContext } from './sdk.ts';
 
-const BEAT_MS = 1000;
+const CHECK_MS = 250;
 const LONGEST_TIMEOUT_S = 15;
 
 export interface Standing {
@@ -18,15 +18,21 @@ export interface Standing {
   gone: AbortSignal;
 }
 
+const timeoutOf = (pool: Pool): number => Math.min(pool.timeout_s, LONGEST_TIMEOUT_S) * 1000;
+
 /** The activity. */
 export async function beat(
-  { self, gone }: Standing,
+  { pool, self, gone }: Standing,
   { heartbeat, cancellationSignal }: ActivityContext,
 ): Promise<void> {
   const signal = AbortSignal.any([gone, cancellationSignal]);
-  while (!signal.aborted) {
-    heartbeat(self());
-    await sleep(BEAT_MS, undefined, { signal }).catch(() => undefined);
+  for (let [told, toldAt] = ['', 0]; !signal.aborted; ) {
+    const now = self();
+    if (JSON.stringify(now) !== told || performance.now() - toldAt > timeoutOf(pool) / 5) {
+      [told, toldAt] = [JSON.stringify(now), performance.now()];
+      heartbeat(now);
+    }
+    await sleep(2 * CHECK_MS, undefined, { signal }).catch(() => undefined);
   }
 }
 
@@ -54,10 +60,10 @@ interface Listener {
 /** Keeps the worker on the list until it goes. These calls are also how it knows that it is cut off: heartbeats get no answer. */
 export async function stayListed({ temporal, pool, self, gone }: Standing, listener: Listener): Promise<void> {
   const id = ownQueue(pool, self().name);
-  const timeoutMs = Math.min(pool.timeout_s, LONGEST_TIMEOUT_S) * 1000;
+  const timeoutMs = timeoutOf(pool);
   // By the clock on the wall, which goes on while the machine sleeps.
   let heardAt = Date.now();
-  const timer = setInterval(() => listener.onSilence(Date.now() - heardAt), BEAT_MS / 4);
+  const timer = setInterval(() => listener.onSilence(Date.now() - heardAt), CHECK_MS);
   using _timer = { [Symbol.dispose]: () => clearInterval(timer) };
   for (let state = 'new'; !gone.aborted; ) {
     try {
@@ -73,6 +79,6 @@ export async function stayListed({ temporal, pool, self, gone }: Standing, liste
       if (state !== 'in trouble') listener.onTrouble(messageOf(error));
       state = 'in trouble';
     }
-    await sleep(state === 'new' ? BEAT_MS / 10 : BEAT_MS, undefined, { signal: gone }).catch(() => undefined);
+    await sleep(state === 'listed' ? timeoutMs / 8 : CHECK_MS, undefined, { signal: gone }).catch(() => undefined);
   }
 }

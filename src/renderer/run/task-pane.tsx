@@ -143,7 +143,7 @@ export function TaskPane({ run, task }: TaskProps): ReactNode {
           raw={raw}
           attempt={chosen?.leafId === leafId ? chosen.attempt : undefined}
           found={found}
-          isLive={status === 'running' && run.inFlight.has(leafId)}
+          isLive={task.stage === 'started' && run.inFlight.has(leafId)}
           isCommand={!run.leaves.get(leafId)?.agent}
         />
       ) : isApproval(task) && questionOf(task) ? (

@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import { _electron, test as base, type ElectronApplication, expect, type Page } from '@playwright/test';
+import { SYSTEM_PATH } from '../../support/launcher.ts';
 import { makeScratch, type Scratch } from '../../support/scratch.ts';
 
 export { expectAccessible } from './axe.ts';
@@ -138,7 +139,7 @@ function bareEnvironment(scratch: Scratch): Record<string, string> {
   );
   return {
     ...Object.fromEntries(display),
-    PATH: `${scratch.path('bin')}:/usr/bin:/bin`,
+    PATH: `${scratch.path('bin')}:${SYSTEM_PATH}`,
     HOME: scratch.path('home'),
     FANFOLD_HOME: scratch.path('data'),
     LANG: 'C.UTF-8',
