@@ -17,9 +17,9 @@ const env = { ...process.env, FANFOLD_TEST_NODE: process.execPath };
 
 /** @type {Record<string, Suite>} */
 const suites = {
-  // On Electron's Node, because Vitest and the engine need Node 22.14 or later.
+  // On Electron's Node, because Vitest and the engine need Node 22.14 or later. `.ci/newest` brings one of its own.
   engine: ({ executable }, args) =>
-    exitStatusOf(executable, [binOf('vitest'), 'run', ...args], {
+    exitStatusOf(env.FANFOLD_TEST_PATH ? process.execPath : executable, [binOf('vitest'), 'run', ...args], {
       cwd: root,
       env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
     }),

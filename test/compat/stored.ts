@@ -1,10 +1,13 @@
 // What a version of Fanfold stored, packed with what it reported of it. See "Compatibility" in docs/development.md.
+
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
+import { stringify } from 'yaml';
 import { projectId } from '../../src/main/storage/data-folder.ts';
+import { openFarm } from '../support/farm.ts';
 import { type Lab, openLab } from '../support/lab.ts';
 
 export const archives = fileURLToPath(new URL('../fixtures/stored', import.meta.url));
@@ -25,6 +28,7 @@ agents:
 `;
 
 const PROJECT_CONFIG = (lab: Lab) => `other_tool: { ignored: true }
+fanfold: { concurrency: 3 }
 agents:
   fake: { harness: codex, bin: ${lab.path('agent.sh')}, sandbox: workspace-write, model: scripted, reserve_tokens: 1000 }
 `;
@@ -133,6 +137,14 @@ async function steer(lab: Lab, run: (file: string, crashAt?: string, ...flags: s
   return { steered, retried, reusing: await run('.fanfold/retried.yaml', 'committed:plain', '--reuse', retried) };
 }
 
+/** A prompt's run that was edited, and its follow-up at a worker. */
+async function editAndFollow(lab: Lab) {
+  const idOf = async (...args: string[]) => (await lab.fanfold(...args, '--json')).json.run_id;
+  const edited = await idOf('do', 'SH echo one > prompted.txt', '--agent', 'sh', '--on', 'farm');
+  await lab.fanfold('add', edited, '--run', 'cat README.md', '--id', 'added');
+  return { edited, followUp: await idOf('followup', edited, 'Again.') };
+}
+
 /** All that a person can read of the stored runs. */
 export async function readBack(lab: Lab, runIds: Record<string, string>) {
   const json = async (...args: string[]) => (await lab.fanfold(...args, '--json')).json;
@@ -151,7 +163,14 @@ export async function readBack(lab: Lab, runIds: Record<string, string>) {
 /** Fills the lab with an applied run, a plan and a script that were killed, a question and an approval, and packs it. */
 export async function pack(lab: Lab, archive: string) {
   lab.write('agent.sh', readFileSync(new URL('../support/shell-agent.sh', import.meta.url), 'utf8'), 0o755);
-  lab.write('data/config.yaml', CONFIG);
+  await using farm = await openFarm(lab);
+  await farm.worker('far', { env: { GREETING: 'hello' } });
+  const ownKeys = {
+    notify: ['true'],
+    forges: [{ url: 'https://git.example.com', kind: 'gitea', token_env: 'GITEA_TOKEN' }],
+    pools: { farm: farm.pool },
+  };
+  lab.write('data/config.yaml', CONFIG + stringify(ownKeys));
   const files = { '.flow.yaml': PROJECT_CONFIG(lab), '.fanfold/plan.yaml': PLAN, '.fanfold/asking.yaml': ASKING };
   for (const [name, text] of Object.entries({ ...files, '.fanfold/checked.yaml': CHECKED, 'flow.mjs': SCRIPT }))
     lab.write(`repo/${name}`, text);
@@ -165,6 +184,7 @@ export async function pack(lab: Lab, archive: string) {
     asking: await run('.fanfold/asking.yaml'),
     checked: await run('.fanfold/checked.yaml'),
     ...(await steer(lab, run)),
+    ...(await editAndFollow(lab)),
     applied: await run('.fanfold/plan.yaml'),
   };
   await lab.fanfold('apply', runIds.applied);
@@ -201,5 +221,8 @@ function relocate(root: string, lab: Lab) {
     "SELECT t.name AS 'table', c.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table'";
   for (const { table, name } of db.prepare(columns).all() as any[])
     db.exec(`UPDATE "${table}" SET "${name}" = moved("${name}") WHERE instr("${name}", '${root}')`);
+  // As a rename of the repository leaves it.
+  const first = "UPDATE events SET body = json_set(body, '$.info.firstFolder', ?) WHERE type = 'run.created'";
+  db.prepare(first).run(join(root, 'repo'));
   db.close();
 }

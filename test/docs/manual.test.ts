@@ -69,7 +69,7 @@ test('every plan, config and excerpt of one is valid', async () => {
     const plan = Array.isArray(value) ? { tasks: value } : { tasks: [{ id: 'a', run: 'true' }], ...value };
     const config = value?.fanfold
       ? 'configs/.flow.yaml'
-      : value?.notify || value?.forges
+      : value?.notify || value?.forges || value?.pools
         ? 'configs/config.yaml'
         : undefined;
     const file = config ? lab.write(config, JSON.stringify(value)) : lab.plan(plan);
@@ -118,6 +118,11 @@ test('every link leads to a file and a heading, and the README lists every page'
     }
   }
   expect(pages.filter((page) => page !== 'README.md' && !textOf('README.md').includes(`(${page})`))).toEqual([]);
+});
+
+test('the manual stays within 24,000 words', () => {
+  const words = pages.filter((page) => page !== 'CHANGELOG.md').flatMap((page) => textOf(page).match(/\S+/g) ?? []);
+  expect(words.length).toBeLessThanOrEqual(24_000);
 });
 
 test('every file that the architecture page names exists', () => {

@@ -7,7 +7,7 @@ const json = (value: object) => `${JSON.stringify(value, null, 2)}\n`;
 const done = { say: 'Done.' };
 
 // Its failure tells the scripted model how to mend the one clash that it can find.
-const mend = script([{ run: 'sed -i s/legacyName/name/ packages/pkg-50/index.js' }, done], '');
+const mend = script([{ run: "sed -i 's/legacyName as/name as/' packages/pkg-50/index.js" }, done], '');
 const TEST = `import { readdirSync } from 'node:fs';
 for (const name of process.argv[2] ? [process.argv[2]] : readdirSync('packages')) {
   const found = await import(\`@shop/\${name}\`).catch((error) => console.error(error.message + ${JSON.stringify(mend)}));
@@ -24,7 +24,7 @@ export const files = {
   ),
   ...Object.fromEntries(
     PACKAGES.flatMap((name) => [
-      [`packages/${name}/package.json`, json({ name: `@shop/${name}`, version: '1.0.0', type: 'commonjs' })],
+      [`packages/${name}/package.json`, json({ name: `@shop/${name}`, version: '1.0.0', type: 'commonjs', main: 'index.js' })],
       [`packages/${name}/index.js`, `exports.name = '${name}';\nexports.legacyName = '${name}';\n`],
     ]),
   ),

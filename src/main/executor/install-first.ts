@@ -129,12 +129,14 @@ export async function installFirst(
     const why = step
       ? !(await findExecutable(program)) && `${program} was not found`
       : 'there is no virtualenv to install in';
-    if (why) lacking.set(why, [...(lacking.get(why) ?? []), file]);
+    // With copies of the user's packages there, the install has to fail, or a check would pass on those.
+    const hasCopies = step && clone.packages.some(({ path }) => folderOf(path) === step.folder);
+    if (why && !hasCopies) lacking.set(why, [...(lacking.get(why) ?? []), file]);
     else if (step) installs.push(step);
   }
   const warnings = [...lacking].map(
     ([why, files]) =>
-      `${listNames(files)} changed, and the packages could not be installed again: ${why}. So this ran with the packages that you have. A \`setup\` in the plan can install them.`,
+      `${listNames(files)} changed, and the packages could not be installed again: ${why}. So this ran with what your system has. A \`setup\` in the plan can install them.`,
   );
   // An install runs those scripts itself.
   const isInstalled = ({ folder, argv }: Step): boolean =>

@@ -106,7 +106,11 @@ export function localExecutor(machine: Machine): LocalExecutor {
       // These writes need not wait for the disk: the owner's record of the launch does, and takes them along.
       const slot = await journal.writeUnsynced((db) => claimLowestSlot(db, spec.runId, spec.id));
       const [call, place, closed] = await Promise.all([callFor(spec), locate(spec.place), closedFolders(spec)]);
-      const secretsOf = [...agents.map(({ env }) => env), ...(machine.secrets ?? [])];
+      const secretsOf = [
+        ...agents.map(({ env }) => env),
+        ...(machine.secrets ?? []),
+        ...(place.kind === 'clone' ? place.local.secrets : []),
+      ];
       const host = { supervisor, slot, closed, commands: machine.commands, secretsOf };
       for await (const event of runAttempt({ ...spec, call, place }, host, signal)) {
         if (event.type === 'launching')

@@ -1,4 +1,5 @@
 // All that a clone takes from the user's folder besides the snapshot.
+
 import { join, posix, relative, sep } from 'node:path';
 import { SETTINGS_NAMES } from '../../shared/agents/harnesses.ts';
 import type { RunSettings } from '../../shared/plan/plan.ts';
@@ -9,11 +10,12 @@ import { isVirtualenv, type PackageFolder } from '../git/packages.ts';
 import { isWithin, parentsOf } from '../git/paths.ts';
 import { foldersOfRepository } from '../git/repository.ts';
 import type { Store } from '../git/store.ts';
-import type { CloneSource } from '../harness/common/call.ts';
+import type { CloneSource, Env } from '../harness/common/call.ts';
 import { taskEnvironment } from '../process/environment.ts';
 import { isInside, realPathIfAny } from '../process/fence-rules.ts';
 import type { Moves } from '../process/repoint.ts';
 import type { Engine } from '../storage/engine.ts';
+import { variablesInCopies } from './copied-secrets.ts';
 import { pythonImportPaths } from './python-imports.ts';
 
 const PYTHON_MANIFEST = /(^|\/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|Pipfile)$/;
@@ -30,6 +32,8 @@ export interface LocalProject {
   linked: string[];
   /** What `copy` and `.worktreeinclude` name, less the packages. */
   copies: string[];
+  /** What those hold, for masking. */
+  secrets: Env[];
   /** Ignored files with instructions or settings for an agent. */
   settings: string[];
   pythonPath: string[];
@@ -85,13 +89,15 @@ export async function readLocalProject(
     // The clone has a copy of the active environment, in which this exact path already points at the clone.
     !(active && path === real);
   const whole = new Set(marked.flatMap(({ path, isWanted }) => (isWanted ? path : [])));
+  const copies = files.filter((path) => !isWithin(whole, path));
   return {
     base,
     worktrees,
     own: [home, work],
     packages: marked,
     linked: found.linked,
-    copies: files.filter((path) => !isWithin(whole, path)),
+    copies,
+    secrets: variablesInCopies(top, copies),
     settings: found.settings,
     pythonPath: imports.flatMap((path) => {
       const real = realPathIfAny(path);

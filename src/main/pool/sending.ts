@@ -4,6 +4,7 @@ import { posix } from 'node:path';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { listNames } from '../../shared/text.ts';
+import { variablesInCopies } from '../executor/copied-secrets.ts';
 import type { AttemptRef, AttemptSpec } from '../executor/executor.ts';
 import { listCopies } from '../git/copy.ts';
 import type { Exchange } from '../git/exchange.ts';
@@ -16,7 +17,7 @@ import type { Store } from '../git/store.ts';
 import type { Env } from '../harness/common/call.ts';
 import { readSession } from '../harness/sessions.ts';
 import { baseRefs, type Order, orderRef, writeOrder } from './protocol.ts';
-import { maskedJson, maskerFor, variablesInCopies } from './secrets.ts';
+import { maskedJson, maskerFor } from './secrets.ts';
 
 /** Enough for `git describe`, and for `git diff main`. */
 const MOST_REFS = 30;

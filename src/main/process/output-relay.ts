@@ -9,7 +9,7 @@ const WINDOW = 256 * 1024;
 /** More than the pipes can hold, so that all is read once the writers are gone. */
 const DRAIN_WINDOW = 8 * 1024 * 1024;
 /** Small pieces wait for the next tick, so that many chatty children wake the owner, and its window, once. */
-const TICK_MS = 30;
+const TICK_MS = 12;
 const LARGE_PIECE = 16 * 1024;
 
 const due = new Set<() => void>();

@@ -100,7 +100,8 @@ async function indexReusable(
 
 function reusableLeaf(run: Run, leaf: Leaf): ReusableLeaf | undefined {
   const last = finishedAttempt(leaf);
-  if (!last) return undefined;
+  // Nothing tells whether the user's folder is as it was, and a command costs nothing to run again.
+  if (!last || (!leaf.start && !leaf.agent)) return undefined;
   const { attempts, verdict, taskFailedChecks, requestedAt: _at, wait: _wait, reused: _reused, ...info } = leaf;
   return {
     leaf: info,

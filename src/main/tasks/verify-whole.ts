@@ -14,6 +14,7 @@ import { baseOf, changeOf, startOf } from '../../shared/run/model/select.ts';
 import { inputsHash } from '../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../shared/run/model/state.ts';
 import { mendingTask } from '../../shared/run/rules/added-tasks.ts';
+import { carriedFact } from '../../shared/run/rules/carry.ts';
 import { evidenceOf, WHOLE_RESULT } from '../../shared/run/rules/checks.ts';
 import type { TaskCode } from '../../shared/run/rules/selected-tasks.ts';
 import { codeOfAll, describeConflicts, selectedTasks } from '../../shared/run/rules/selected-tasks.ts';
@@ -41,7 +42,7 @@ export async function verifyWhole(context: TaskContext): Promise<Problem | undef
   const codes = codeOfAll(
     run,
     selectedTasks(run, []).filter(({ spec }) => !spec.mends),
-  );
+  ).filter((code) => code.project === project);
   const [tasks, store] = [codes.map(({ task }) => task), storeOf(engine, project)];
   const hasWork = [...run.tasks.values()].some(({ stage }) => stage === 'done');
   if (!hasWork || (!settings.verify && !mayConflict(run, tasks))) return undefined;
@@ -103,6 +104,9 @@ export async function verifyWhole(context: TaskContext): Promise<Problem | undef
   }
 
   if (retries && codes.length > 0) {
+    // A mend of an earlier merge, as when some tasks had yet to finish, is tried on this one before a new one is paid for.
+    if (earlierMend?.results && startOf(recorder.run, earlierMend)?.commit !== merged.commit)
+      await recorder.record(carriedFact(recorder.run, [earlierMend]));
     const { run: after, task } = await mend(context, tasks, (await result.failure?.feedback()) ?? '');
     const { verify } = evidenceOf(after, task);
     counts.runs += verify?.runs ?? 0;

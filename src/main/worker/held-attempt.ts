@@ -4,6 +4,7 @@ import type { Agent } from '../../shared/agents/agent.ts';
 import { FanfoldError, fromProblem, toProblem } from '../../shared/problem.ts';
 import { type Budget, NO_SPEND, tokensOf } from '../../shared/spend.ts';
 import { listNames } from '../../shared/text.ts';
+import { variablesInCopies } from '../executor/copied-secrets.ts';
 import type { AttemptEnd, AttemptSpec, ClonePlace } from '../executor/executor.ts';
 import { listCopies } from '../git/copy.ts';
 import { layoutOf } from '../git/layout.ts';
@@ -21,7 +22,7 @@ import {
   resultRef,
   writeResult,
 } from '../pool/protocol.ts';
-import { maskedJson, maskerFor, variablesInCopies } from '../pool/secrets.ts';
+import { maskedJson, maskerFor } from '../pool/secrets.ts';
 import { findExecutable, taskEnvironment } from '../process/environment.ts';
 import { repointer } from '../process/repoint.ts';
 import { AttemptLog, type Note } from './attempt-log.ts';

@@ -1,22 +1,17 @@
 import { type Edge, Handle, type Node, type NodeProps, Panel, Position, useReactFlow } from '@xyflow/react';
 import { Maximize } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
-import { isReused, taskStatus } from '../../shared/run/model/select.ts';
-import { isStale } from '../../shared/run/model/stale.ts';
-import type { Run, TaskState } from '../../shared/run/model/state.ts';
+import { taskStatus } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import { proposalsOf } from '../../shared/run/rules/proposals.ts';
 import { useShownRun } from '../state/runs.ts';
 import { IconButton } from '../ui/button.tsx';
 import { FIT_VIEW, GraphCanvas } from '../ui/graph/canvas.tsx';
-import { NodeCard } from '../ui/graph/node-card.tsx';
-import { STATUSES, Status } from '../ui/status.tsx';
-import { useNow } from '../ui/use-now.ts';
-import { useChangedFiles } from './changed-files.ts';
-import { describeTask } from './describe-task.ts';
 import { shapeOf } from './graph-shape.ts';
 import { GroupNode } from './group-node.tsx';
-import { togglePane, useIsOpened, usePanes } from './panes.ts';
+import { togglePane, usePanes } from './panes.ts';
 import { ProposalDialog, ProposalNode } from './proposals.tsx';
+import { TaskNode } from './task-node.tsx';
 
 const NODE_TYPES = { task: TaskNode, frame: FrameNode, items: GroupNode, proposal: ProposalNode };
 
@@ -58,7 +53,11 @@ export function RunGraph({ run }: { run: Run }): ReactNode {
   }
 
   return (
-    <section onKeyDown={toggleOnKey} aria-label="Task graph" className="without-ports size-full">
+    <section
+      onKeyDown={toggleOnKey}
+      aria-label="Task graph"
+      className="without-ports size-full will-change-transform contain-strict"
+    >
       <GraphCanvas
         nodes={nodes}
         edges={edges}
@@ -109,34 +108,5 @@ function KeepInView(): ReactNode {
     <Panel position="bottom-right" className="m-2">
       <IconButton ref={button} icon={Maximize} label="Fit the graph" onClick={() => fitView(FIT_VIEW)} />
     </Panel>
-  );
-}
-
-/** Selects a plain value, so that an event repaints only the tasks that it changed. */
-function useTask<Value>(id: string, select: (run: Run, task: TaskState) => Value): Value | undefined {
-  return useShownRun(({ run }) => {
-    const task = run?.tasks.get(id);
-    return run && task && select(run, task);
-  });
-}
-
-function TaskNode({ id }: NodeProps): ReactNode {
-  const shown =
-    useTask(id, (run, task) => {
-      const status = taskStatus(run, task);
-      if (status !== 'done') return status;
-      return isStale(run, task) ? 'stale' : isReused(run, task) ? 'reused' : status;
-    }) ?? 'pending';
-  const now = useNow(shown === 'running' || shown === 'waiting' ? 1000 : undefined);
-  const leafId = useTask(id, (run, task) => task.leafIds.find((each) => run.inFlight.has(each)));
-  const files = useChangedFiles((counts) => counts.get(leafId ?? ''));
-  const line = useTask(id, (run, task) => describeTask(run, task, now, files));
-  const isOpened = useIsOpened(id);
-  return (
-    <NodeCard title={id} tone={STATUSES[shown].tone} selected={isOpened} badge={<Status status={shown} />}>
-      <p className="truncate text-muted text-sm tabular-nums" title={line}>
-        {line}
-      </p>
-    </NodeCard>
   );
 }

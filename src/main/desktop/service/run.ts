@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { relative, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../../../shared/run/model/state.ts';
@@ -20,13 +21,14 @@ import { awaitUpdate, readRun } from '../../reading/read-run.ts';
 import { readTranscript } from '../../reading/transcript/transcript.ts';
 import { searchTranscripts } from '../../reading/transcript/transcript-search.ts';
 import { transcriptText } from '../../reading/transcript/transcript-text.ts';
+import { transcriptFile } from '../../storage/data-folder.ts';
 import { checkRun } from './confine.ts';
 import type { Handlers } from './desktop.ts';
 
 /** How long a request for an update may outlive the view that made it. */
 const UPDATE_PATIENCE_MS = 2000;
 /** How long panes that have read everything wait for more. The owner's writes wake nobody, so it is short. */
-const OUTPUT_PATIENCE_MS = 25;
+const [OUTPUT_PATIENCE_MS, LOOK_MS] = [40, 4];
 
 let searching = new AbortController();
 
@@ -89,7 +91,13 @@ export const runHandlers: Handlers<'run'> = {
     const pages = await read();
     const isFollowing = reads.every(({ cursor }) => cursor !== 'tail' && 'after' in cursor);
     if (!isFollowing || pages.some(({ start, end }) => end > start)) return JSON.stringify(pages);
-    await sleep(OUTPUT_PATIENCE_MS);
+    const hasGrown = (): boolean =>
+      reads.some(
+        ({ leafId }, index) =>
+          (statSync(transcriptFile(engine.home, runId, leafId), { throwIfNoEntry: false })?.size ?? 0) >
+          (pages[index]?.size ?? 0),
+      );
+    for (let waited = 0; waited < OUTPUT_PATIENCE_MS && !hasGrown(); waited += LOOK_MS) await sleep(LOOK_MS);
     return JSON.stringify(await read());
   },
 

@@ -96,6 +96,7 @@ export async function makeResultFolder(
     marker: `${runId}-checkout-${basename(parent)}`,
     env: { FANFOLD_RUN: runId, FANFOLD_SLOT: SLOT },
     timeoutS: 0,
+    secretsOf: local.secrets,
     ...fencePlace(settings, closed, [root]),
   };
   return {

@@ -17,7 +17,7 @@ import { listStores, lockProject, projectsOf, storeOf } from '../../storage/proj
 import { type OnRecovery, settleApplies } from '../apply/settle.ts';
 import { diskUse } from './disk-use.ts';
 import { removeFromExchanges } from './exchanges.ts';
-import { hasUnappliedWork, lastTouched, removeRun } from './old-runs.ts';
+import { hasEditedCheckout, hasUnappliedWork, lastTouched, removeRun } from './old-runs.ts';
 
 const DAY_MS = 24 * 3600 * 1000;
 
@@ -110,7 +110,8 @@ async function collectRun(gc: Collection, runId: string, [project, ...others]: s
   }
   const run = await readIfPresent(engine, runId);
   if (!run || lastTouched(run) > gc.cutoff) return;
-  if (!gc.force && (run.inFlight.size > 0 || hasUnappliedWork(engine, run))) return void outcome.unapplied.push(runId);
+  if (!gc.force && (run.inFlight.size > 0 || hasUnappliedWork(engine, run) || (await hasEditedCheckout(engine, run))))
+    return void outcome.unapplied.push(runId);
   await removeFromExchanges(engine, run);
   const bytes = await removeRun(engine, run);
   if (bytes === undefined) return;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { asItStands } from '../../../shared/run/model/past-results.ts';
@@ -6,13 +7,14 @@ import type { Run } from '../../../shared/run/model/state.ts';
 import { agentNameOf } from '../../../shared/run/model/task.ts';
 import { appliedTaskIds } from '../../../shared/run/views/summary.ts';
 import { deleteRunRefs } from '../../git/clean-up.ts';
-import { removeAll } from '../../git/disk.ts';
+import { namesIn, readIfAny, removeAll } from '../../git/disk.ts';
 import { forgetApply, listApplies } from '../../git/recover.ts';
+import { Git } from '../../git/run-git.ts';
 import { selectOwnership } from '../../journal/leases.ts';
 import { deleteRun } from '../../journal/runs.ts';
 import { DEMO_AGENT } from '../../project/starters/demo.ts';
 import { isWatched } from '../../reading/watch-lock.ts';
-import { demosDir, runDir, summariesFile } from '../../storage/data-folder.ts';
+import { checkoutsDir, demosDir, runDir, summariesFile } from '../../storage/data-folder.ts';
 import type { Engine } from '../../storage/engine.ts';
 import { storeOf } from '../../storage/project-store.ts';
 import { runIdOf } from '../apply/history.ts';
@@ -35,6 +37,24 @@ export function hasUnappliedWork(engine: Engine, journaled: Run): boolean {
     task.candidates && !task.choice ? task.candidates.map((_, index) => asIfChosen(run, task, index + 1)) : task,
   );
   return unsavedAttempts(run).length > 0 || results.some((task) => changeOf(run, task)?.patch && !applied.has(task.id));
+}
+
+/** Whether the person has changed or committed anything in one of its checkouts. */
+export async function hasEditedCheckout(engine: Engine, run: Run): Promise<boolean> {
+  const inside = (folder: string): string[] => namesIn(folder).map((name) => join(folder, name));
+  for (const dir of inside(checkoutsDir(engine.work, run.info.id)).flatMap(inside)) {
+    const gitDir = join(dir, '.git');
+    if (!existsSync(gitDir)) continue;
+    if (/\tcommit/.test(readIfAny(join(gitDir, 'logs', 'HEAD')) ?? '') || existsSync(join(gitDir, 'refs', 'stash')))
+      return true;
+    if (
+      await Git.sealed(gitDir)
+        .inFolder(dir)
+        .text(['status', '--porcelain'], { allow: [128] })
+    )
+      return true;
+  }
+  return false;
 }
 
 /** Needs the locks of its projects. Returns the bytes of its folder, or nothing if a process has just taken it up. */

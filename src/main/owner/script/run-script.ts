@@ -75,5 +75,5 @@ export function scriptBody(player: Player, firstHash: string): RunBody {
 /** The project's `verify` is for the one repository that it belongs to. */
 function hasCodeToTest(run: Run): boolean {
   const codes = codeOfAll(run, selectedTasks(run, []));
-  return !!run.info.settings.verify && codes.length > 0 && codes.every(({ project }) => project === run.info.project);
+  return !!run.info.settings.verify && codes.some(({ project }) => project === run.info.project);
 }

@@ -64,8 +64,12 @@ export function openScriptCalls(context: RunContext, edited: boolean): ScriptCal
     const after = options.after.map((leafId) => taskOfLeaf(recorder.run, leafId));
     const dependsOn = [...new Set(after.length === 0 && previous ? [previous.id] : after)];
 
-    const where = resolve(recorder.run.info.folder, options.workspace ?? '.');
-    const hash = hashOf([options.label, prompt, agent.name, where, isolation, schema, sessionId, options.after]);
+    const { folder: opened, firstFolder = opened } = recorder.run.info;
+    const [where, knownAs] = [
+      resolve(opened, options.workspace ?? '.'),
+      resolve(firstFolder, options.workspace ?? '.'),
+    ];
+    const hash = hashOf([options.label, prompt, agent.name, knownAs, isolation, schema, sessionId, options.after]);
     const label = options.label ?? `${agent.name}-${hash.slice(0, 6)}`;
     const { id, call } = tasks.claim(hash, branch, label);
 

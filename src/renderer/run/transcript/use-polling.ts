@@ -3,7 +3,7 @@ import { sleepInStep } from './read-page.ts';
 import type { TranscriptReader } from './reader.ts';
 
 /** A request that comes before any new output waits a little for some, so a shorter pause would gain nothing. */
-const BUSY_MS = 16;
+const BUSY_MS = 8;
 const QUIET_MS = 60;
 const FLOODED_MS = 250;
 const OUT_OF_SIGHT_MS = 1000;

@@ -177,10 +177,10 @@ function moved(run: MutableRun, { from, to }: { from: string; to: string }): Par
   for (const { id, start } of run.leaves.values()) {
     if (start?.project === from) setLeaf(run, id, () => ({ start: { ...start, project: to } }));
   }
-  const { project, folder, source } = run.info;
+  const { project, folder, source, firstFolder = folder } = run.info;
   const file = source.file && move(source.file);
   return {
-    info: { ...run.info, project: move(project), folder: move(folder), source: { ...source, file } },
+    info: { ...run.info, project: move(project), folder: move(folder), firstFolder, source: { ...source, file } },
     bases: new Map([...run.bases].map(([top, commit]) => [top === from ? to : top, commit])),
   };
 }

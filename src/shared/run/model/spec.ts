@@ -19,6 +19,8 @@ export interface RunInfo {
   project: string;
   /** The folder that was opened: `project`, or one inside it. */
   folder: string;
+  /** What `folder` was before the repository was renamed. A script's calls are known by it. */
+  firstFolder?: string;
   source: RunSource;
   /** What a plan's `{{args.…}}` stand for, or what a script is called with. */
   args: JsonObject;

@@ -16,8 +16,9 @@ export function tasksToCarry(tasks: Iterable<TaskState>): TaskState[] {
   );
 }
 
+/** One that changed no file is all answer, and that is about code which has been revised since. */
 export function staleTasksToCarry(run: Run): TaskState[] {
-  return tasksToCarry(run.tasks.values()).filter((task) => isStale(run, task));
+  return tasksToCarry(run.tasks.values()).filter((task) => isStale(run, task) && changeOf(run, task)?.patch !== '');
 }
 
 export function carriedFact(run: Run, tasks: readonly TaskState[]): RunFact {
