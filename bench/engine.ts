@@ -104,13 +104,13 @@ export const manyTasks: Row = {
       {
         what: 'Time a task, 1,000 over 100',
         value: msEach(1000) / msEach(100),
-        target: 1.2,
+        target: 1.1,
         detail: `${msEach(1000).toFixed(1)} ms over ${msEach(100).toFixed(1)} ms`,
       },
       {
         what: 'Peak memory',
         value: peak(1000) / peak(100),
-        target: 2,
+        target: 1.3,
         detail: `${peak(1000).toFixed(0)} MB over ${peak(100).toFixed(0)} MB`,
       },
     ];

@@ -38,12 +38,15 @@ test('the first prompt of the README runs, is applied and is followed up', async
   expect([code, stdout]).toEqual([0, expect.stringMatching(/\+\+\+ b\/.*Applied 1 file.*completed .* follows /s)]);
 });
 
-test('the first plan of the README runs, and is applied, by the commands beside it', async () => {
+test('the feature of the guide runs, and is applied, by the commands beside it', async () => {
   await using lab = await readersLab();
-  lab.write('repo/.fanfold/first.yaml', blocksOf('README.md', 'yaml')[0]);
-  lab.write('repo/package.json', JSON.stringify({ scripts: { test: 'cat code.txt docs.txt' } }));
-  const { code, stdout } = await paste(lab, blocksOf('README.md', 'sh').find((each) => each.includes('first.yaml'))!);
-  expect([code, stdout]).toEqual([0, expect.stringContaining('+++ b/docs.txt')]);
+  lab.write('repo/.fanfold/coupons.yaml', blocksOf('docs/guide.md', 'yaml')[0]);
+  lab.write('repo/package.json', JSON.stringify({ scripts: { test: 'cat code.txt' } }));
+  const { code, stdout } = await paste(
+    lab,
+    blocksOf('docs/guide.md', 'sh').find((each) => each.includes('coupons.yaml'))!,
+  );
+  expect([code, stdout]).toEqual([0, expect.stringContaining('Applied 4 files')]);
   expect([lab.read('code.txt'), lab.read('docs.txt')]).toEqual(['Done.\n', 'Done.\n']);
 });
 

@@ -24,7 +24,10 @@ export const files = {
   ),
   ...Object.fromEntries(
     PACKAGES.flatMap((name) => [
-      [`packages/${name}/package.json`, json({ name: `@shop/${name}`, version: '1.0.0', type: 'commonjs', main: 'index.js' })],
+      [
+        `packages/${name}/package.json`,
+        json({ name: `@shop/${name}`, version: '1.0.0', type: 'commonjs', main: 'index.js' }),
+      ],
       [`packages/${name}/index.js`, `exports.name = '${name}';\nexports.legacyName = '${name}';\n`],
     ]),
   ),
