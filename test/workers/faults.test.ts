@@ -122,9 +122,12 @@ test('a worker that is started again sends the work that it was killed at', asyn
   await expect.poll(() => lab.events().some(({ type }) => type === 'attempt.session')).toBe(true);
   await worker.kill();
   await expect.poll(lab.strays).toEqual([]);
+  // Only once the task has been given up, and is queued again.
+  await expect.poll(() => lab.events().some(({ type }) => type === 'attempt.ended')).toBe(true);
   await farm.worker('one');
   expect(await farm.startWorker('one').ended).toBe(1);
-  expect(lab.patchOf((await run.ended).json, 'a')).toContain('+more\n+more');
+  const { json } = await run.ended;
+  expect([lab.patchOf(json, 'a'), lab.launches()]).toEqual([expect.stringContaining('+more\n+more'), ['a', 'a']]);
 });
 
 test('while Temporal or the exchange is away the run waits, says why, and goes on', async () => {
@@ -149,6 +152,46 @@ test('while Temporal or the exchange is away the run waits, says why, and goes o
   const { json, stderr } = await run.ended;
   expect([json.status, json.warnings, lab.launches()]).toEqual(['completed', [], ['a', 'b']]);
   expect(stderr).toMatch(/a: waiting · Temporal at/);
+});
+
+test('a result that the exchange refuses is kept for a resume, and a skip ends what a dead owner left', async () => {
+  await using pool = await openPool();
+  const { lab, farm } = pool;
+  await farm.worker('one');
+  farm.git('config', 'receive.maxInputSize', '100000');
+  const big = { id: 'big', agent: 'fake', prompt: 'SH head -c 200000 /dev/urandom > big.bin; thread; answer ok 5000' };
+  const first = (await lab.run([big], ...ON)).json;
+  expect(first.tasks[0].error).toMatchObject({ code: 'worker', next: expect.stringContaining('one keeps the work') });
+  farm.git('config', '--unset', 'receive.maxInputSize');
+  const { json } = await lab.resume();
+  expect([json.status, json.tasks[0].receipt.patch.files, spentTokens(json), lab.launches()]).toEqual([
+    'completed',
+    ['big.bin'],
+    5000,
+    ['big'],
+  ]);
+
+  const run = lab.startRun(
+    { concurrency: 1, tasks: [sh('a', 'mark a; await never'), sh('b', 'true', { depends_on: ['a'] })] },
+    ...ON,
+  );
+  await lab.awaitMark('a');
+  run.child.kill('SIGKILL');
+  await run.ended;
+  const skipped = (await lab.fanfold('skip', 'last', 'a', '--json')).json;
+  expect([statusesOf(skipped), lab.strays()]).toEqual([{ a: 'skipped', b: 'done' }, []]);
+});
+
+test('a worker that cannot reach the exchange hands its tasks on', { tags: 'full' }, async () => {
+  await using pool = await openPool();
+  const { lab, farm } = pool;
+  symlinkSync(farm.pool.exchange, lab.path('way'));
+  await farm.worker('lost', { pool: { exchange: lab.path('way') } });
+  lab.shell('rm ../way');
+  const run = lab.startRun([sh('a', 'true')], ...ON);
+  await awaitWait(lab, 'a', /lost: The exchange/);
+  await farm.worker('sound');
+  expect(workerOf((await run.ended).json, 'a')).toBe('sound');
 });
 
 test('Ctrl-C does not wait for ever for Temporal, and a stop later ends what was left', { tags: 'full' }, async () => {

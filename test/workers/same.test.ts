@@ -171,6 +171,36 @@ test('the first Ctrl-C finishes what the worker has, and the second hands it to 
   expect(warningsOf(json)).toContain('cut short at the worker one');
 });
 
+test('a secret in a command or an ignored file is not sent, and `--on local` keeps every task at home', async () => {
+  await using pool = await openPool({ files: { '.gitignore': '.env*\nnotes.txt\n' } });
+  const { lab, farm } = pool;
+  const [mine, theirs] = ['mine', 'theirs'].map(secret);
+  writeFiles(lab.repo, { '.env': `KEY=${mine}` });
+  writeFiles((await farm.worker('one')).data, { 'workers/files/repo/.env': `KEY=${theirs}` });
+  const tasks = [
+    {
+      id: 'here',
+      agent: 'fake',
+      runs_on: 'local',
+      prompt: 'SH cp .env .env.mine; echo kept > notes.txt; thread 1; answer ok 1',
+    },
+    {
+      id: 'there',
+      continue: 'here',
+      prompt: 'SH cp .env .env.theirs; thread 1; answer "$(cat notes.txt)" 2',
+      agent: 'fake',
+    },
+    { id: 'literal', run: `! grep ${mine} README.md`, runs_on: 'farm' },
+  ];
+  const { json } = await lab.run({ copy: ['.env'], tasks }, ...ON);
+  expect([taskOf(json, 'there').receipt.text, taskOf(json, 'literal').error.message]).toEqual([
+    'kept',
+    expect.stringContaining('a secret of this machine (KEY)'),
+  ]);
+  expect([mine, theirs].filter((each) => farm.stored().exchange.includes(each))).toEqual([]);
+  expect(workerOf((await lab.resume('--on', 'local')).json, 'literal')).toBe(null);
+});
+
 test('a shallow clone and a `copy` file that git does not ignore each say what to do', { tags: 'full' }, async () => {
   await using pool = await openPool();
   const { lab, farm } = pool;

@@ -95,6 +95,8 @@ export interface AttemptSpec extends AttemptRef {
   despiteSetup?: boolean;
   /** On a pool: the worker that has its session. */
   worker?: string;
+  /** On a pool: the id of the same call, which was lost. If its result has come in before this one begins, that is taken. */
+  replaces?: string;
 }
 
 /** What an attempt left in its clone. */

@@ -2,7 +2,7 @@
 // they have in a store. Git runs here with the user's credentials, and none of their hooks.
 
 import { existsSync } from 'node:fs';
-import { FanfoldError } from '../../shared/problem.ts';
+import { FanfoldError, toProblem } from '../../shared/problem.ts';
 import { userEnvironment } from '../process/environment.ts';
 import { IN_ENGLISH, withoutPasswords } from './remote.ts';
 import { runRefs, type Store, storePath } from './store.ts';
@@ -39,7 +39,8 @@ async function runGit(url: string, args: string[], signal: AbortSignal, gitDir?:
   const lines = stderr.split(/[\r\n]+/).filter((line) => line.trim() && !PROGRESS.test(line));
   const said = withoutPasswords(lines.slice(0, 4).join(' ').slice(0, 400)) || 'It did not answer.';
   const where = `The exchange ${withoutPasswords(url)}`;
-  const rejection = /^!\t.*\[remote rejected\] \((.*)\)/m.exec(stdout)?.[1];
+  const rejection =
+    /^!\t.*\[remote rejected\] \((.*)\)/m.exec(stdout)?.[1] ?? /exceeds maximum allowed size/.exec(stderr)?.[0];
   if (!rejection) throw new FanfoldError('git', { message: `${where} cannot be reached: ${said}` });
   throw new FanfoldError('refused', {
     message: `${where} refused a push (${rejection}): ${said}`,
@@ -76,7 +77,14 @@ export function openExchange(store: Store, url: string): Exchange {
     batched((refs) => git([...FETCH, '--update-shallow'], refs)),
   ];
   return {
-    push: (refs) => push(refs.map(([source, ref]) => `+${source}:${ref}`)),
+    async push(refs) {
+      const own = refs.map(([source, ref]) => `+${source}:${ref}`);
+      await push(own).catch((error: unknown) => {
+        // The refusal may have been for something else in the same push.
+        if (toProblem(error).code !== 'refused') throw error;
+        return git(PUSH, own);
+      });
+    },
     fetch: (names) => fetch(names.map((name) => `+${name}/*:${name}/*`)),
     async remove(runId, isWanted = () => true) {
       if (!existsSync(storePath(store))) return;

@@ -2,10 +2,13 @@
 
 import { describeProblem, fromProblem, STOPPED, toProblem } from '../../shared/problem.ts';
 import { attemptId, latestAttemptId } from '../../shared/run/model/attempt-id.ts';
-import { findTask, membersOf } from '../../shared/run/model/graph.ts';
+import type { RunFact } from '../../shared/run/model/events.ts';
 import { agentOf } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
+import type { RunCommand } from '../../shared/run/rules/commands.ts';
+import { decide } from '../../shared/run/rules/commands.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
-import { attemptsAway, isLost } from '../../shared/run/rules/placement.ts';
+import { attemptsAway, attemptsOvertaken, isLost } from '../../shared/run/rules/placement.ts';
 import { spendBeyond, tokensOf } from '../../shared/spend.ts';
 import { Repositories } from '../executor/executor.ts';
 import type { Recorder } from '../journal/recorder.ts';
@@ -35,6 +38,10 @@ export function adoptAttempts(holding: Holding, signal: AbortSignal): Adopted {
       return [leaf.id, { stopper, ended }];
     }),
   );
+  const changes = holding.recorder.subscribe((events) => {
+    for (const { leaf } of adopted.size > 0 ? attemptsOvertaken(holding.recorder.run, events) : [])
+      adopted.get(leaf.id)?.stopper.abort(fromProblem(STOPPED));
+  });
   return {
     async ended(leafId, taskSignal) {
       const { stopper, ended } = adopted.get(leafId) ?? {};
@@ -45,6 +52,7 @@ export function adoptAttempts(holding: Holding, signal: AbortSignal): Adopted {
       await ended?.finally(() => taskSignal.removeEventListener('abort', stop));
     },
     async [Symbol.asyncDispose]() {
+      changes[Symbol.dispose]();
       for (const { stopper } of adopted.values()) stopper.abort(fromProblem(STOPPED));
       await Promise.allSettled(Array.from(adopted.values(), ({ ended }) => ended));
     },
@@ -65,17 +73,14 @@ async function follow(holding: Holding, leafId: string, pool: string, signal: Ab
 }
 
 /**
- * For a run with no owner at work: stops its attempts at workers, and keeps what they made. Those that cannot be reached
- * stay as they are, unless the person `givesUp` on them.
+ * Before a command to a run with no owner at work: stops the attempts at workers that it concerns, and keeps what they
+ * made. Those that cannot be reached stay as they are, unless the person gives them up with `--fresh`.
  */
-export async function recallAttempts(
-  engine: Engine,
-  recorder: Recorder,
-  { givesUp, taskId }: { givesUp: boolean; taskId?: string },
-): Promise<void> {
-  const only =
-    taskId === undefined ? undefined : membersOf(recorder.run, findTask(recorder.run, taskId)).map(({ id }) => id);
-  const away = attemptsAway(recorder.run).filter(({ leaf }) => only?.includes(leaf.taskId) ?? true);
+export async function recallAttempts(engine: Engine, recorder: Recorder, command: RunCommand): Promise<void> {
+  const { run } = recorder;
+  const givesUp = command.type === 'resume' && command.fresh === true;
+  const isForAll = givesUp || (command.type === 'stop' && command.taskId === undefined);
+  const away = isForAll || run.inFlight.size === 0 ? attemptsAway(run) : attemptsOvertaken(run, factsOf(run, command));
   if (away.length === 0) return;
   const { agents } = await settingsToResumeWith(engine, recorder.run).catch(() => ({ agents: [] }));
   const [repositories, signal] = [new Repositories(), AbortSignal.abort(fromProblem(STOPPED))];
@@ -129,4 +134,10 @@ export function countLateSpend({ recorder, executors }: Holding): AsyncDisposabl
       await look();
     },
   };
+}
+
+/** A stop of a task that has ended decides nothing, and its attempt is to end all the same. */
+function factsOf(run: Run, command: RunCommand): RunFact[] {
+  if (command.type !== 'stop' || command.taskId === undefined) return decide(run, command).facts;
+  return [{ type: 'task.ended', taskId: command.taskId, status: 'cancelled', problem: STOPPED }];
 }

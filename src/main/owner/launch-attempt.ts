@@ -1,7 +1,7 @@
-import { latestAttemptId } from '../../shared/run/model/attempt-id.ts';
+import { attemptId, latestAttemptId } from '../../shared/run/model/attempt-id.ts';
 import { spendOf } from '../../shared/run/model/select.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
-import { workerOfSession } from '../../shared/run/rules/placement.ts';
+import { isLost, workerOfSession } from '../../shared/run/rules/placement.ts';
 import {
   type AttemptEnd,
   type AttemptEvent,
@@ -30,6 +30,10 @@ export function launchAttempt(
   const from = place.kind === 'clone' ? place.from : undefined;
   // The task's own work, or conflict markers, can break `setup`, and then only an agent can mend it.
   const isUnproven = from !== leaf.start?.commit || leaf.start?.conflicts !== undefined;
+  const before = queued.attempts.findLastIndex(({ launchedAt }) => launchedAt);
+  const last = queued.attempts[before];
+  const isReplacement =
+    last && isLost(last) && last.pool === attempt.pool && last.agent === attempt.agent && !context.fresh;
   const spec: AttemptSpec = {
     id: latestAttemptId(run, queued),
     runId: run.info.id,
@@ -40,6 +44,7 @@ export function launchAttempt(
     timeoutS,
     despiteSetup: call.kind === 'agent' && isUnproven,
     worker: attempt.pool && attempt.sessionId && workerOfSession(run, attempt.sessionId),
+    replaces: isReplacement ? attemptId(run, queued, before + 1) : undefined,
   };
   async function* events(stop: AbortSignal): AsyncGenerator<AttemptEvent> {
     yield* (await executors.of(attempt.pool)).run(spec, stop);

@@ -9,6 +9,7 @@ import { VERSION } from './protocol.ts';
 import type { Temporal } from './temporal.ts';
 
 const FRESH_MS = 1000;
+const SHUNNED_MS = 5 * 60_000;
 /** For a worker that was started just before the run. */
 const FIRST_WAIT_MS = 5000;
 /** In timeouts of the pool. One that had workers may be restarting them. */
@@ -28,6 +29,9 @@ export class Workers {
   /** By agent, the workers that lack its program or its log-in. */
   readonly #unfit = new Map<string | undefined, Set<string>>();
 
+  /** Since when each worker has been in trouble of its own. */
+  readonly #shunned = new Map<string, number>();
+
   constructor(pool: Pool, temporal: () => Promise<Temporal>) {
     this.#pool = pool;
     this.#temporal = temporal;
@@ -36,6 +40,11 @@ export class Workers {
   /** It has shown that it cannot run this agent. */
   passOver(worker: string, agent: string | undefined): void {
     this.#unfit.set(agent, (this.#unfit.get(agent) ?? new Set()).add(worker));
+  }
+
+  /** For a while it gets nothing that another can take. */
+  shun(worker: string): void {
+    this.#shunned.set(worker, Date.now());
   }
 
   /** An attempt of this run has come back from a worker. */
@@ -51,7 +60,9 @@ export class Workers {
   async *choose({ agent, worker }: Wish, signal: AbortSignal): AsyncGenerator<Waiting, string | undefined> {
     for (let waitedMs = 0; ; waitedMs += FRESH_MS) {
       const all = yield* patiently(() => this.#list(), signal, { mayRefuse: true });
-      const [usable, fit] = [all.filter(isUsable), this.#fitOf(all, agent)];
+      const [usable, able] = [all.filter(isUsable), this.#fitOf(all, agent)];
+      const sound = able.filter(({ name }) => Date.now() - (this.#shunned.get(name) ?? 0) > SHUNNED_MS);
+      const fit = sound.length > 0 ? sound : able;
       this.#hasHadAny ||= usable.length > 0;
       if (fit.some(({ name }) => name === worker)) return worker;
       if (fit.length > 0) return fit.length === usable.length ? undefined : leastBusy(fit);

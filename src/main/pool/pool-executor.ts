@@ -78,7 +78,8 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
     requireConsent(engine.home, top, pool);
     const { store, exchange } = placeOf(spec);
     const source = await remembered(sources, top, () => readSource(store, exchange, { runId: spec.runId, base, copy }));
-    await packOrder(source, spec, agents);
+    const message = await packOrder(source, spec, agents);
+    if (message) yield { type: 'warning', message };
     yield* patiently(() => pushOrder(source, spec), signal, { mayRefuse: true });
     return source;
   }
@@ -90,12 +91,19 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
     signal: AbortSignal,
     state: { isOut: boolean },
   ): AsyncGenerator<AttemptEvent, Closed> {
-    const { id, runId, job } = spec;
+    const { id, runId, job, replaces } = spec;
     const wish = { agent: job.kind === 'agent' ? job.agent.name : undefined, worker: spec.worker };
     for (let source: Source | undefined; ; ) {
       const worker = yield* workers.choose(wish, signal);
       source ??= yield* send(spec, signal);
-      const common = { id, runId, repository: basename(source.store.top), base: source.base, timeoutS: pool.timeout_s };
+      const common = {
+        id,
+        runId,
+        replaces,
+        repository: basename(source.store.top),
+        base: source.base,
+        timeoutS: pool.timeout_s,
+      };
       const start = async (): Promise<void> => {
         const input: Dispatch = {
           ...common,
@@ -116,9 +124,21 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
       state.isOut = true;
       yield* patiently(start, link.giveUp, { mayRefuse: true });
       const closed = yield* attempt.watch(signal);
-      if (closed.worker && !closed.outcome?.declined) return closed;
+      const declined = closed.outcome?.declined;
+      if (closed.worker && (closed.failure || declined === 'no_exchange')) workers.shun(closed.worker);
+      if (closed.worker && (!declined || declined === 'late')) return closed;
       state.isOut = false;
-      if (closed.worker && closed.outcome?.declined === 'no_agent') workers.passOver(closed.worker, wish.agent);
+      if (closed.worker && declined === 'no_agent') workers.passOver(closed.worker, wish.agent);
+    }
+  }
+
+  /** The result of the lost attempt, in place of a new call. What that spent is charged to it, as `lateSpend` tells. */
+  async function* takeLate(ref: AttemptRef & { agent?: string }, signal: AbortSignal): AsyncGenerator<AttemptEvent> {
+    const events = finish(ref, new RemoteAttempt(link, ref), { isOpen: false }, signal);
+    for (let step = await events.next(); ; step = await events.next()) {
+      if (step.done) return yield { type: 'ended', ...step.value, outcome: { ...step.value.outcome, spend: NO_SPEND } };
+      if (step.value.type === 'outcome') yield { type: 'outcome', outcome: { ...step.value.outcome, spend: NO_SPEND } };
+      else if (step.value.type !== 'spend') yield step.value;
     }
   }
 
@@ -129,9 +149,10 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
     signal: AbortSignal,
   ): AsyncGenerator<AttemptEvent, AttemptEnd> {
     const { store, exchange } = placeOf(ref);
-    const { worker } = closed;
-    const result = closed.outcome?.declined ? undefined : yield* attempt.collect(closed, store, exchange);
+    const hasNone = closed.outcome?.declined || closed.outcome?.refused;
+    const result = hasNone ? undefined : yield* attempt.collect(closed, store, exchange);
     if (!result) return lost(closed, attempt, signal);
+    const worker = closed.worker ?? result.facts.find((fact) => fact.type === 'launching')?.worker;
     workers.noteWorker();
     collected.set(ref.id, attemptRefs(ref));
 
@@ -163,6 +184,8 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
       const agent = spec.job.kind === 'agent' ? spec.job.agent.name : undefined;
       try {
         const closed = yield* offer(spec, attempt, signal, state);
+        if (closed.outcome?.declined === 'late' && spec.replaces)
+          return yield* takeLate({ ...spec, id: spec.replaces, agent }, signal);
         yield { type: 'ended', ...(yield* finish({ ...spec, agent }, attempt, closed, signal)) };
       } catch (error) {
         if (state.isOut && link.giveUp.aborted) return yield { type: 'left' };
@@ -185,7 +208,8 @@ export function poolExecutor(pool: Pool, client: PoolClient): PoolExecutor {
 
     async lateSpend(attempt) {
       const { store, exchange } = placeOf(attempt);
-      await unlessAborted(exchange.fetch([attemptRefs(attempt)]), AbortSignal.timeout(LAST_CALL_MS));
+      if (!(await readResult(store, attempt)))
+        await unlessAborted(exchange.fetch([attemptRefs(attempt)]), AbortSignal.timeout(LAST_CALL_MS));
       return (await readResult(store, attempt))?.end.outcome.spend;
     },
 
@@ -219,10 +243,19 @@ function lost({ worker, outcome, failure }: Closed, attempt: RemoteAttempt, sign
       isHandedBack: !signal.aborted,
     };
   }
+  if (outcome?.refused) {
+    const { message, spend } = outcome.refused;
+    const next = `${worker} keeps the work, and offers it again every minute. Let the exchange take it, and then resume the run.`;
+    return { outcome: { text: '', spend, problem: { code: 'worker', message, next } } };
+  }
   const problem: Problem = {
     code: 'worker',
     message: failure ? `The worker ${worker} could not finish it: ${failure}` : `The worker ${worker} went silent.`,
     next: 'Look at its log, and resume the run.',
   };
-  return { outcome: { text: '', spend: attempt.spend, problem }, isHandedBack: !signal.aborted };
+  // With no figure, it is charged as any call that reports none.
+  return {
+    outcome: { text: '', spend: attempt.spend === NO_SPEND ? undefined : attempt.spend, problem },
+    isHandedBack: !signal.aborted,
+  };
 }

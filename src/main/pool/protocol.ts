@@ -6,7 +6,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Pool } from '../../shared/agents/pools.ts';
-import type { Budget } from '../../shared/spend.ts';
+import type { Budget, Spend } from '../../shared/spend.ts';
 import type { TranscriptRecord } from '../../shared/transcript.ts';
 import type { AttemptEnd, AttemptEvent, AttemptRef, AttemptSpec } from '../executor/executor.ts';
 import { readParcels, writeParcel } from '../git/parcel.ts';
@@ -30,6 +30,7 @@ export interface Dispatch extends AttemptRef {
   /** The name of the repository's folder, by which a worker keeps its clones. */
   repository: string;
   base: string;
+  replaces?: string;
   /** The most that it may spend until its owner says otherwise. */
   share?: Budget;
   /** How long it may wait for a slot at the worker that takes it. */
@@ -68,7 +69,10 @@ export interface Progress {
 
 /** How the activity ends. After `declined`, nothing has run. */
 export interface Reply {
-  declined?: 'busy' | 'no_agent';
+  /** `late`: the attempt that this one `replaces` has a result after all. */
+  declined?: 'busy' | 'no_agent' | 'no_exchange' | 'late';
+  /** Why the exchange would not take the result. The worker keeps it, and offers it again every minute. */
+  refused?: { message: string; spend?: Spend };
 }
 
 export interface Result {
@@ -101,12 +105,11 @@ const keptCommits = (kept: AttemptEnd['kept']): (string | undefined)[] => [
   kept?.git?.left?.anchor,
 ];
 
-/** `order` is its JSON, with secrets masked. */
-export function writeOrder(store: Store, spec: AttemptSpec, order: string): Promise<void> {
-  const { place } = spec;
+export function writeOrder(store: Store, order: Order): Promise<void> {
+  const { place } = order.spec;
   const commits =
     place.kind === 'clone' ? [place.from, place.base, place.after?.commit, ...keptCommits(place.after?.kept)] : [];
-  return writeParcel(store, orderRef(spec), { 'order.json': order }, commits);
+  return writeParcel(store, orderRef(order.spec), { 'order.json': JSON.stringify(order) }, commits);
 }
 
 export async function readOrder(store: Store, attempt: AttemptRef): Promise<{ order?: Order; hasResult: boolean }> {

@@ -16,8 +16,8 @@ import { readSourceNotes, type SourceNotes } from '../git/source-notes.ts';
 import type { Store } from '../git/store.ts';
 import type { Env } from '../harness/common/call.ts';
 import { readSession } from '../harness/sessions.ts';
-import { baseRefs, type Order, orderRef, writeOrder } from './protocol.ts';
-import { maskedJson, maskerFor } from './secrets.ts';
+import { baseRefs, orderRef, writeOrder } from './protocol.ts';
+import { maskedJson, maskerFor, withoutSecretFiles } from './secrets.ts';
 
 /** Enough for `git describe`, and for `git diff main`. */
 const MOST_REFS = 30;
@@ -93,16 +93,45 @@ async function refsBehind(top: string, commit: string | undefined): Promise<{ li
   }));
 }
 
-export async function packOrder(source: Source, spec: AttemptSpec, agents: readonly Agent[]): Promise<void> {
+/** Gives a warning if the agent is not told all that it would be told here. */
+export async function packOrder(
+  source: Source,
+  asked: AttemptSpec,
+  agents: readonly Agent[],
+): Promise<string | undefined> {
   const { store, installed, notes, copied } = source;
-  const { job } = spec;
   const masker = await maskerFor([...agents.map(({ env }) => env), ...copied]);
-  const agent = job.kind === 'agent' ? agents.find(({ name }) => name === job.agent.name) : undefined;
-  const id = job.kind === 'agent' ? job.session?.id : undefined;
-  const session = agent && id ? await readSession({ agent, id }, masker) : undefined;
+  const secretIn = (value: unknown): string | undefined => {
+    const masked = maskedJson(value, masker);
+    return masked === JSON.stringify(value) ? undefined : /\[([^[]*?) masked]/.exec(masked)?.[1];
+  };
+  let { job, place } = asked;
+  // Masked, it would do something else, and a check could pass that should fail.
+  const executed = secretIn([job.kind === 'agent' ? job.agent : job.command, place.kind === 'clone' && place.setup]);
+  if (executed)
+    throw new FanfoldError('refused', {
+      message: `Nothing was sent: its command or its agent's settings hold a secret of this machine (${executed}).`,
+      next: 'Use a variable that the worker sets, or give the task `runs_on: local`.',
+    });
+  const told = secretIn(job);
+  if (told) job = JSON.parse(maskedJson(job, masker));
+  if (place.kind === 'clone' && place.after)
+    place = { ...place, after: { ...place.after, kept: await withoutSecretFiles(store, place.after.kept, masker) } };
+
+  const call = job.kind === 'agent' ? job : undefined;
+  const agent = agents.find(({ name }) => name === call?.agent.name);
+  const session = agent && call?.session ? await readSession({ agent, id: call.session.id }, masker) : undefined;
   const env = Object.keys(agent?.env ?? {});
-  const order: Order = { spec, top: store.top, bin: agent?.bin, env, installed, notes, session };
-  await writeOrder(store, spec, maskedJson(order, masker));
+  await writeOrder(store, {
+    spec: { ...asked, job, place },
+    top: store.top,
+    bin: agent?.bin,
+    env,
+    installed,
+    notes,
+    session,
+  });
+  return told && `Its prompt holds a secret of this machine (${told}), which is masked for the worker.`;
 }
 
 export async function pushOrder(source: Source, attempt: AttemptRef): Promise<void> {

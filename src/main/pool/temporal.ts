@@ -22,7 +22,7 @@ export interface Look<Details, Outcome> {
   details?: Details;
   /** Present if it has completed. */
   outcome?: Outcome;
-  /** Why it failed, timed out or was cancelled. */
+  /** What its worker threw. */
   failure?: string;
   /** For waiting until it changes. */
   since?: { runId?: string; longPollToken?: Uint8Array };
@@ -120,7 +120,7 @@ export async function openTemporal(pool: Pool): Promise<Temporal> {
     ).catch((error: unknown) => (signal?.aborted ? null : unlessUnknown(error)));
     // The server answers with nothing if nothing has changed in time.
     if (after && found !== undefined && !found?.info) return after.look;
-    if (!found?.info) return { isOpen: false, worker: after?.look.worker, failure: 'Temporal does not know it.' };
+    if (!found?.info) return { isOpen: false, worker: after?.look.worker };
     const { info, outcome, runId, longPollToken } = found;
     return {
       isOpen: info.status === RUNNING,

@@ -2,6 +2,7 @@
 
 import { setMaxListeners } from 'node:events';
 import { messageOf } from '../../shared/problem.ts';
+import { unlessAborted } from '../pool/patience.ts';
 import type { Asks, Dispatch, Reply } from '../pool/protocol.ts';
 import { AttemptLog } from './attempt-log.ts';
 import { HeldAttempt } from './held-attempt.ts';
@@ -33,10 +34,6 @@ export class Attempts {
     setMaxListeners(0, this.#exiting.signal);
   }
 
-  get all(): Dispatch[] {
-    return Array.from(this.#held.values(), ({ attempt }) => attempt.dispatch);
-  }
-
   #hold(
     dispatch: Dispatch,
     work: (attempt: HeldAttempt) => Promise<Reply>,
@@ -50,15 +47,25 @@ export class Attempts {
     return held;
   }
 
+  /** Sends the work that an earlier process left, or that the exchange has refused so far. */
   recoverLeftovers(): void {
     for (const note of AttemptLog.leftIn(this.#shop.engine.home)) {
-      this.#say(`run ${note.dispatch.runId}: sending the work of a task that was cut short`);
-      this.#hold(note.dispatch, (attempt) => attempt.recover(note).then(() => ({})));
+      if (this.#held.has(note.dispatch.id) || this.#exiting.signal.aborted) continue;
+      if (!note.isPacked) this.#say(`run ${note.dispatch.runId}: sending the work of a task that was cut short`);
+      this.#hold(note.dispatch, (attempt) => attempt.recover(note));
     }
   }
 
   async #carryOut(attempt: HeldAttempt): Promise<Reply> {
-    const { runId, waitMs } = attempt.dispatch;
+    const { runId, waitMs, replaces } = attempt.dispatch;
+    if (replaces) {
+      // If the lost attempt was this worker's, its work goes first.
+      this.recoverLeftovers();
+      const lost = this.#held.get(replaces);
+      lost?.attempt.stopper.abort();
+      const reply = lost && (await unlessAborted(lost.ended, attempt.stopper.signal).catch(() => undefined));
+      if (reply?.refused) return { refused: { message: reply.refused.message } };
+    }
     const free = await this.#slots.take(AbortSignal.any([attempt.stopper.signal, AbortSignal.timeout(waitMs)]));
     if (!free) return { declined: 'busy' };
     using _slot = { [Symbol.dispose]: free };
@@ -68,7 +75,7 @@ export class Attempts {
       task = `run ${runId}: ${label}`;
       this.#say(`${task} started`);
     }, free);
-    if (task) this.#say(`${task} sent back`);
+    if (task) this.#say(reply.refused ? `${task} is kept here. ${reply.refused.message}` : `${task} sent back`);
     return reply;
   }
 

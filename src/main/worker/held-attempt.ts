@@ -1,7 +1,8 @@
 // One attempt at a worker, from its order to its result. It ends at any signal, and always sends back what there is.
 
 import type { Agent } from '../../shared/agents/agent.ts';
-import { FanfoldError, fromProblem, toProblem } from '../../shared/problem.ts';
+import { FanfoldError, fromProblem, messageOf, toProblem } from '../../shared/problem.ts';
+import type { Spend } from '../../shared/spend.ts';
 import { type Budget, NO_SPEND, tokensOf } from '../../shared/spend.ts';
 import { listNames } from '../../shared/text.ts';
 import { variablesInCopies } from '../executor/copied-secrets.ts';
@@ -22,13 +23,15 @@ import {
   resultRef,
   writeResult,
 } from '../pool/protocol.ts';
-import { maskedJson, maskerFor } from '../pool/secrets.ts';
+import { maskedJson, maskerFor, withoutSecretFiles } from '../pool/secrets.ts';
 import { findExecutable, taskEnvironment } from '../process/environment.ts';
 import { repointer } from '../process/repoint.ts';
 import { AttemptLog, type Note } from './attempt-log.ts';
 import { asSetup, installsFor } from './installs.ts';
 import type { Bench, Repository, Workshop } from './workshop.ts';
 
+/** After that, another worker may have better luck. */
+const FETCH_PATIENCE_MS = 10_000;
 const OVER_SHARE = new FanfoldError('budget', { message: 'It had spent its share of what was left of the budget.' });
 
 export class HeldAttempt {
@@ -73,8 +76,8 @@ export class HeldAttempt {
     if (spend && !closing && (tokensOf(spend) > max_tokens || spend.usd > max_usd)) this.stopper.abort(OVER_SHARE);
   }
 
-  async #patiently<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    for (const tries = patiently(work, signal); ; ) {
+  async #patiently<T>(work: () => Promise<T>, signal: AbortSignal, mayRefuse = false): Promise<T> {
+    for (const tries = patiently(work, signal, { mayRefuse }); ; ) {
       const step = await tries.next();
       if (step.done) return step.value;
       this.#waiting = step.value.message;
@@ -93,12 +96,17 @@ export class HeldAttempt {
     const { dispatch, stopper } = this;
     const repository = await this.#shop.repository(dispatch.repository, dispatch.base);
     using bench = await this.#shop.bench(dispatch.runId);
-    const fetch = (): Promise<void> => repository.exchange.fetch([baseRefs(dispatch.runId), attemptRefs(dispatch)]);
-    const hasFetched = await this.#patiently(fetch, stopper.signal).then(
-      () => true,
-      () => false,
-    );
-    if (!hasFetched) return { declined: 'busy' };
+    const { runId, replaces } = dispatch;
+    const lost = replaces === undefined ? undefined : { runId, id: replaces };
+    const names = [baseRefs(runId), attemptRefs(dispatch), ...(lost ? [attemptRefs(lost)] : [])];
+    const began = Date.now();
+    const fetch = (): Promise<boolean> =>
+      repository.exchange.fetch(names).then(
+        () => true,
+        (error: unknown) => (Date.now() - began < FETCH_PATIENCE_MS ? Promise.reject(error) : false),
+      );
+    if (!(await this.#patiently(fetch, stopper.signal).catch(() => false))) return { declined: 'no_exchange' };
+    if (lost && (await readOrder(repository.store, lost)).hasResult) return { declined: 'late' };
     const { order, hasResult } = await readOrder(repository.store, dispatch);
     // An owner that lost the answer to its first offer has made a second.
     if (hasResult) return {};
@@ -119,8 +127,7 @@ export class HeldAttempt {
     const end = await this.#run(order, agent, repository, bench);
     await this.#pack(note, end, agent, repository, bench);
     freeSlot();
-    await this.#deliver(repository);
-    return {};
+    return await this.#deliver(repository, end.outcome.spend);
   }
 
   async #run(order: Order, agent: Agent | undefined, repository: Repository, bench: Bench): Promise<AttemptEnd> {
@@ -245,21 +252,33 @@ export class HeldAttempt {
       const { sessionId } = end.outcome;
       const session = agent && sessionId ? await readSession({ agent, id: sessionId }, masker) : undefined;
       const result = JSON.parse(maskedJson({ facts: this.log.facts, end }, masker));
-      await writeResult(repository.store, this.dispatch, { ...result, session }, transcript);
+      const kept = await withoutSecretFiles(repository.store, end.kept, masker);
+      await writeResult(
+        repository.store,
+        this.dispatch,
+        { ...result, end: { ...result.end, kept }, session },
+        transcript,
+      );
       await this.log.note({ ...note, isPacked: true });
     }, this.#exiting);
     this.isPacked = true;
     await bench.executor.release(id);
   }
 
-  async #deliver({ exchange }: Repository): Promise<void> {
+  async #deliver({ exchange }: Repository, spend?: Spend): Promise<Reply> {
     const ref = resultRef(this.dispatch);
-    await this.#patiently(() => exchange.push([[ref, ref]]), this.#exiting);
+    try {
+      await this.#patiently(() => exchange.push([[ref, ref]]), this.#exiting, true);
+    } catch (error) {
+      if (this.#exiting.aborted) throw error;
+      return { refused: { message: messageOf(error), spend } };
+    }
     await this.log.remove();
+    return {};
   }
 
   /** For an attempt that an earlier process of this worker left: ends what is left of it, and sends what it made. */
-  async recover(note: Note): Promise<void> {
+  async recover(note: Note): Promise<Reply> {
     const { id, runId, repository: name, base } = this.dispatch;
     const repository = await this.#shop.repository(name, base);
     using bench = await this.#shop.bench(runId);
@@ -291,6 +310,6 @@ export class HeldAttempt {
       );
     }
     await bench.executor.release(id);
-    await this.#deliver(repository);
+    return await this.#deliver(repository);
   }
 }

@@ -108,6 +108,7 @@ export async function serve(
     maxConcurrentActivityTaskPolls: 4,
   });
 
+  const unsent = (): Dispatch[] => AttemptLog.leftIn(engine.home).map(({ dispatch }) => dispatch);
   attempts.recoverLeftovers();
   const polling = Promise.all([shared.run(), own.run()]);
   const listed = stayListed(standing, {
@@ -116,7 +117,8 @@ export async function serve(
     onSilence: (ms) => attempts.noteSilence(ms),
   });
   const chores = setInterval(async () => {
-    await shop.clear(() => attempts.all);
+    attempts.recoverLeftovers();
+    await shop.clear(unsent);
     agents = await shop.agentNames();
   }, CHORES_MS);
   void aborted(orders.stop).then(() => attempts.stopAll(LAST_CALL_MS));
@@ -130,7 +132,7 @@ export async function serve(
     if (slots.taken > 0 && !orders.stop.aborted)
       say(`Finishing ${plural(slots.taken, 'task')}. Press Ctrl-C again to stop, and hand them to other workers.`);
     await attempts.drained();
-    await shop.clear(() => AttemptLog.leftIn(engine.home).map(({ dispatch }) => dispatch), 0);
+    await shop.clear(unsent, 0);
     gone.abort();
     shutDown(own);
     // The last replies are on their way, unless Temporal is away.

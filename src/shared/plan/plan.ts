@@ -1,4 +1,5 @@
 import type { FenceSettings } from '../agents/agent.ts';
+import { LOCAL } from '../agents/pools.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Budget } from '../spend.ts';
 import { mergeBudget } from '../spend.ts';
@@ -100,7 +101,7 @@ export function settingsOf(
   return {
     budget: mergeBudget(budget, over.budget),
     concurrency: over.concurrency ?? concurrency,
-    runs_on: over.runs_on ?? plan.runs_on,
+    runs_on: over.runs_on ?? (plan.runs_on === LOCAL ? undefined : plan.runs_on),
     on_rate_limit,
     base,
     setup,

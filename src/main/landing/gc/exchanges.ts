@@ -16,13 +16,16 @@ export async function removeFromExchanges(engine: Engine, run: Run): Promise<voi
     for (const pool of pools) {
       for (const { leaf } of attemptsAway(run).filter((each) => each.pool === pool.name)) {
         await using temporal = await openTemporal(pool);
-        await temporal.cancel(latestAttemptId(run, leaf));
+        const id = latestAttemptId(run, leaf);
+        await temporal.cancel(id);
+        // Its worker pushes a result before the activity closes.
+        if ((await temporal.look(id)).isOpen) throw new Error('A worker is ending one of its tasks.');
       }
       using exchange = openExchange(storeOf(engine, run.bases.keys().next().value ?? run.info.project), pool.exchange);
       await exchange.remove(run.info.id);
     }
   } catch (cause) {
     const message = `Run ${run.info.id} stays, since its pool still has some of it. ${toProblem(cause).message}`;
-    throw new FanfoldError('refused', { message, next: 'Run `fanfold gc` again when that answers.', cause });
+    throw new FanfoldError('refused', { message, next: 'Run `fanfold gc` again in a while.', cause });
   }
 }

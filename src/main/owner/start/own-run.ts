@@ -55,13 +55,7 @@ export async function ownRun(
   let ready: ReadyRun | undefined;
   try {
     await recover(engine, recorder);
-    const { command } = request;
-    const isFresh = command.type === 'resume' && command.fresh === true;
-    if (isFresh || command.type === 'stop')
-      await recallAttempts(engine, recorder, {
-        givesUp: isFresh,
-        taskId: command.type === 'stop' ? command.taskId : undefined,
-      });
+    await recallAttempts(engine, recorder, request.command);
     ready = await carryOut(engine, recorder, request, options);
   } finally {
     if (!ready) await recorder[Symbol.asyncDispose]();
