@@ -45,7 +45,7 @@ test('the four jobs of the guide', { tag: '@full' }, async ({ launch, scratch })
     const coder = {
       harness: 'generic',
       cmd_template: ['sh', '-c', AGENT, 'sh', scratch.path('go')],
-      price: { input: 300, output: 1500 },
+      price: { input: 30, output: 150 },
     };
     writeFiles(scratch.dir, {
       'data/config.yaml': JSON.stringify({ ...forge.config, agents: { coder, reviewer: coder, planner: coder } }),

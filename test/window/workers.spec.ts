@@ -31,7 +31,7 @@ test('a plan for a pool asks once, and its many panes, its timeline and the Agen
     );
     const [{ page }] = await Promise.all([launch({ folder: repo }), farm.worker('build-1', { slots: 10 })]);
 
-    const run = page.getByRole('banner').getByRole('button', { name: 'Run', exact: true }).last();
+    const run = page.getByRole('button', { name: 'Run the plan' });
     const question = page.getByRole('dialog', { name: 'This run leaves your machine' });
     await run.click();
     await expect(question).toContainText('uncommitted work included');
