@@ -10,7 +10,7 @@ import { launcher } from './launcher.ts';
 import { writeFiles } from './repo.ts';
 
 /** Where the optional package is installed for the tests. */
-export const WORKER_PACKAGES = fileURLToPath(new URL('../temporal/node_modules', import.meta.url));
+const WORKER_PACKAGES = fileURLToPath(new URL('../temporal/node_modules', import.meta.url));
 
 /** The owner's side: a lab, or the like. */
 interface Owner {

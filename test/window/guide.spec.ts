@@ -25,6 +25,11 @@ case $prompt in
 esac
 echo Done.`;
 
+const READER = `#!/bin/sh
+cat >/dev/null
+echo '{"type":"item.completed","item":{"id":"i","type":"agent_message","text":"Change total.js."}}'
+echo '{"type":"turn.completed","usage":{"input_tokens":900,"output_tokens":20}}'`;
+
 const packages = Array.from({ length: 60 }, (_, index) => `pkg-${String(index).padStart(2, '0')}`);
 const files = {
   'package.json': JSON.stringify({ workspaces: ['packages/*'], scripts: { test: 'true' } }),
@@ -47,11 +52,13 @@ test('the four jobs of the guide', { tag: '@full' }, async ({ launch, scratch })
       cmd_template: ['sh', '-c', AGENT, 'sh', scratch.path('go')],
       price: { input: 30, output: 150 },
     };
+    const reviewer = { harness: 'codex', bin: scratch.path('bin', 'reader') };
     writeFiles(scratch.dir, {
-      'data/config.yaml': JSON.stringify({ ...forge.config, agents: { coder, reviewer: coder, planner: coder } }),
+      'bin/reader': READER,
+      'data/config.yaml': JSON.stringify({ ...forge.config, agents: { coder, reviewer, planner: reviewer } }),
       'bin/fanfold': `#!/bin/sh\nexec node '${launcher}' "$@"\n`,
     });
-    chmodSync(scratch.path('bin', 'fanfold'), 0o755);
+    for (const name of ['fanfold', 'reader']) chmodSync(scratch.path('bin', name), 0o755);
     const { page, env } = await launch({ folder: repo, env: remote.env });
     async function paste(lines: string): Promise<string> {
       const { stdout, stderr } = await promisify(execFile)('sh', ['-ec', lines], { cwd: repo, env });
@@ -71,7 +78,7 @@ test('the four jobs of the guide', { tag: '@full' }, async ({ launch, scratch })
       '.fanfold/coupons.yaml': blockWith('name: Coupons'),
       '.fanfold/esm.yaml': blockWith('name: Move to'),
     });
-    expect(await paste(blockWith('coupons.yaml'))).toMatch(/Applied 4 files/);
+    expect(await paste(blockWith('coupons.yaml'))).toMatch(/Applied 3 files/);
     await paste('git add -A; git commit -qm Coupons; git push -q\n');
 
     const night = paste(blockWith('esm.yaml'));

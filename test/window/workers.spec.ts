@@ -34,6 +34,7 @@ test('a plan for a pool asks once, and its many panes, its timeline and the Agen
     const run = page.getByRole('button', { name: 'Run the plan' });
     const question = page.getByRole('dialog', { name: 'This run leaves your machine' });
     await run.click();
+    await page.getByRole('button', { name: 'Allow and run' }).click();
     await expect(question).toContainText('uncommitted work included');
     await lookAt(page, 'pool-question');
     await question.getByRole('button', { name: 'Cancel' }).click();

@@ -89,7 +89,7 @@ export interface PoolStatus {
 }
 
 export function describeSending(pool: string, exchange: string): string {
-  return `A run on "${pool}" pushes this repository's history and its snapshot, uncommitted work included, to ${exchange}. So it does with prompts, transcripts and sessions. Copied files, \`env\` values and keys stay here.`;
+  return `A run on "${pool}" pushes this repository's history and its snapshot, uncommitted work included, to ${exchange}. Prompts, transcripts and sessions go there too. Copied files, variables and keys stay here.`;
 }
 
 export function readPools(section: SourceNode | undefined, report: Report): Pool[] {
