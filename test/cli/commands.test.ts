@@ -55,6 +55,7 @@ test('run and status print the same report, with results on stdout and progress 
     session_id: null,
     patch: { changed: true, files: ['x.txt'], patch: expect.stringMatching(/^artifacts\/\w+\.patch$/) },
     workspace: expect.stringContaining(lab.home),
+    worker: null,
     leaf_id: expect.any(String),
     agent: 'sh',
     spend: json.spend,

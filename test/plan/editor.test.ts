@@ -170,6 +170,7 @@ name: All
 args: { mode: full, parts: [{ dir: a }, { dir: b }] }
 budget: { max_tokens: 20M, max_usd: 15 }
 concurrency: 2
+runs_on: farm
 on_rate_limit: fail
 base: main
 setup: npm ci
@@ -196,6 +197,7 @@ tasks:
   - id: more
     agent: reviewer
     continue: scout
+    runs_on: local
     prompt: Go on.
   - id: gate
     depends_on: [scout]

@@ -201,6 +201,29 @@ test('a secret in a command or an ignored file is not sent, and `--on local` kee
   expect(workerOf((await lab.resume('--on', 'local')).json, 'literal')).toBe(null);
 });
 
+test('a subfolder, a review, a repaired answer, a timeout and a script', { tags: 'full' }, async () => {
+  await using pool = await openPool({ real: true, files: { 'app/a.txt': 'a\n' } });
+  const { lab, farm } = pool;
+  await farm.worker('one', { slots: 3 });
+  const verdict = JSON.stringify({ accepted: true, reasons: 'Fine.' });
+  const critic = { harness: 'generic', cmd_template: ['sh', '-c', `grep -q '^+b' && echo '${verdict}'`] };
+  const tasks = [
+    sh('reviewed', 'echo b >> a.txt', { review: 'critic' }),
+    scripted('repaired', 'codex', [{ say: 'Three.' }, { say: { n: 3 } }], {
+      schema: { type: 'object', required: ['n'] },
+    }),
+    sh('slow', 'echo half > half.txt; await never', { timeout_s: 2, required: false }),
+  ];
+  const { json } = await lab.run({ agents: { critic }, tasks }, ...ON, '--repo', 'app');
+  expect(json.tasks).toMatchObject([
+    { status: 'done', review: { accepted: true }, receipt: { worker: 'one', patch: { files: ['app/a.txt'] } } },
+    { status: 'done', receipt: { value: { n: 3 } } },
+    { error: { code: 'timeout' }, receipt: { patch: { files: ['app/half.txt'] } } },
+  ]);
+  const text = `export default (wf) => wf.parallel(['worktree', 'none'].map((isolation) => async () => (await wf.code('SH true', { agent: 'sh', isolation })).worker))`;
+  expect((await lab.fanfold('run', lab.write('flow.mjs', text), '--json', ...ON)).json.result).toEqual(['one', null]);
+});
+
 test('a shallow clone and a `copy` file that git does not ignore each say what to do', { tags: 'full' }, async () => {
   await using pool = await openPool();
   const { lab, farm } = pool;
