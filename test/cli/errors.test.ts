@@ -90,7 +90,8 @@ test('slips on the command line exit with 2 and say what was meant', async () =>
   expectClear(await lab.fanfold('run'), 2, /missing.*FILE/);
   expectClear(await lab.fanfold('run', 'nowhere.yaml'), 2, 'nowhere.yaml');
   expectClear(await lab.fanfold('run', 'x.yaml', '--max-tokens', 'lots'), 2, 'whole number');
-  expectClear(await lab.fanfold('run', 'x.yaml', '--concurrency', '65'), 2, 'from 1 to 64');
+  expectClear(await lab.fanfold('run', 'x.yaml', '--concurrency', '257'), 2, 'from 1 to 256');
+  expectClear(await lab.fanfold('run', lab.plan([sh('a', 'true')]), '--concurrency', '65'), 2, 'limit of 64', '--on');
   expectClear(await lab.fanfold('status', 'last'), 2, 'no runs yet');
   expect((await lab.fanfold('status', '%', '--json')).json.error).toMatchObject({
     code: 'not_found',

@@ -23,6 +23,7 @@ async function readersLab() {
   const lab = await openLab();
   const scripted = {
     harness: 'generic',
+    price: { input: 3, output: 15 },
     cmd_template: ['sh', '-c', 'cat >/dev/null; echo Done. | tee "$FANFOLD_TASK.txt"'],
   };
   lab.write('data/config.yaml', JSON.stringify({ agents: { coder: scripted, reviewer: scripted, planner: scripted } }));

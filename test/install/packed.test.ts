@@ -44,8 +44,8 @@ test('the ACP SDK is in no file that loads before an ACP agent runs', () => {
   const holders = filesIn('out/main').filter((file) =>
     readFileSync(join(root, file), 'utf8').includes('session/set_mode"'),
   );
-  // The owner is bundled apart from the rest.
-  expect(holders).toHaveLength(2);
+  // The owner and the worker are bundled apart from the rest.
+  expect(holders).toHaveLength(3);
   const names = holders.map((holder) => posix.basename(holder)).join('|');
   const importers = filesIn('out/main').filter((file) =>
     new RegExp(`^import .*(${names})`, 'm').test(readFileSync(join(root, file), 'utf8')),

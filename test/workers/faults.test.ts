@@ -52,7 +52,9 @@ test('with its owner dead, an attempt goes on within its share, and a resume col
   expect((await lab.fanfold('logs', id, 'slow')).stdout.match(/^(early|late)$/gm)).toEqual(['early', 'late']);
 });
 
-test('with its owner there, one attempt may spend what another leaves, and the limit holds', async () => {
+test('with its owner there, one attempt may spend what another leaves, and the limit holds', {
+  tags: 'full',
+}, async () => {
   await using pool = await openPool({ real: true });
   const { lab, farm } = pool;
   await farm.worker('one');
@@ -111,7 +113,7 @@ test('a worker that dies or is cut off loses its task to another, and all that i
   expect(warningsOf(json)).toMatch(/The worker dies went silent/);
 });
 
-test('a worker that is started again sends the work that it was killed at', async () => {
+test('a worker that is started again sends the work that it was killed at', { tags: 'full' }, async () => {
   await using pool = await openPool({ timeout_s: 6 });
   const { lab, farm } = pool;
   const worker = await farm.worker('one');
@@ -154,7 +156,9 @@ test('while Temporal or the exchange is away the run waits, says why, and goes o
   expect(stderr).toMatch(/a: waiting · Temporal at/);
 });
 
-test('a result that the exchange refuses is kept for a resume, and a skip ends what a dead owner left', async () => {
+test('a result that the exchange refuses is kept for a resume, and a skip ends what a dead owner left', {
+  tags: 'full',
+}, async () => {
   await using pool = await openPool();
   const { lab, farm } = pool;
   await farm.worker('one');
@@ -245,7 +249,9 @@ test('with no worker, or none of this version or with that CLI, the task says so
   ]);
 });
 
-test('both sides connect with TLS and a certificate of their own, and no task gets the API key', async () => {
+test('both sides connect with TLS and a certificate of their own, and no task gets the API key', {
+  tags: 'full',
+}, async () => {
   await using pool = await openPool();
   const { lab, farm } = pool;
   const openssl = (line: string) =>

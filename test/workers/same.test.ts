@@ -136,7 +136,9 @@ test('panes, steering, stops, candidates, reuse, installs and gc', async () => {
   expect(farm.refs()).toEqual([]);
 });
 
-test('the first Ctrl-C finishes what the worker has, and the second hands it to another', async () => {
+test('the first Ctrl-C finishes what the worker has, and the second hands it to another', {
+  tags: 'full',
+}, async () => {
   await using pool = await openPool();
   const { lab, farm } = pool;
   const first = await farm.worker('one');
