@@ -17,7 +17,9 @@ export async function openPool(dir: string, repo: string, data: string, workers:
   const env = { PATH: '/usr/bin:/bin', HOME: user };
   const farm = await openFarm({ repo, home: data, env, path: (...parts) => join(dir, ...parts) });
   writeFileSync(join(data, 'config.yaml'), JSON.stringify({ pools: { farm: farm.pool } }));
-  await Promise.all(Array.from({ length: workers }, (_, index) => farm.worker(`w${index}`, { slots })));
+  await Promise.all(
+    Array.from({ length: workers }, (_, index) => farm.worker(`w${index}`, { slots, agents: { coder: {} } })),
+  );
   return farm;
 }
 

@@ -99,8 +99,8 @@ export const realProject: Row = {
       // Or the script's `npm ci` would build Fanfold too.
       FANFOLD_INSTALLING: '1',
     };
-    const run = 'printf "edit\\n$0\\n" >> README.md';
-    const verify = 'grep -qx edit README.md && node --require yaml --eval 0';
+    const run = 'echo edit >> "$(ls docs/*.md | sed -n "$(($0 + 1))p")"';
+    const verify = 'grep -qx edit docs/*.md && node --require yaml --eval 0';
     const byHand = `git worktree add -q --detach "$HOME/tree-$0"; (cd "$HOME/tree-$0"; npm ci --offline --no-audit
       ${run}; ${verify}; git diff --binary > "$HOME/$0.patch"); git worktree remove --force "$HOME/tree-$0"`;
     const { shell, first, second } = compare(repo, rounds, { tasks: 8, run, verify, byHand, env });

@@ -16,6 +16,7 @@ const FETCH = ['fetch', '--progress', '--no-tags', '--no-write-fetch-head', '--n
 
 /** Each method throws a `git` error if the exchange cannot be reached, and `refused` if it turns a push down. */
 export interface Exchange extends Disposable {
+  url: string;
   /** Each is an id or a ref of the store's, with the ref that it is to be there. */
   push(refs: [source: string, ref: string][]): Promise<void>;
   /** All the refs under these names. None need exist. */
@@ -77,6 +78,7 @@ export function openExchange(store: Store, url: string): Exchange {
     batched((refs) => git([...FETCH, '--update-shallow'], refs)),
   ];
   return {
+    url,
     async push(refs) {
       const own = refs.map(([source, ref]) => `+${source}:${ref}`);
       await push(own).catch((error: unknown) => {

@@ -105,11 +105,12 @@ const keptCommits = (kept: AttemptEnd['kept']): (string | undefined)[] => [
   kept?.git?.left?.anchor,
 ];
 
-export function writeOrder(store: Store, order: Order): Promise<void> {
+/** `earlier` is a snapshot that the exchange has. Git leaves its files out of a push only if it is a parent of something in it. */
+export function writeOrder(store: Store, order: Order, earlier: string | undefined): Promise<void> {
   const { place } = order.spec;
   const commits =
     place.kind === 'clone' ? [place.from, place.base, place.after?.commit, ...keptCommits(place.after?.kept)] : [];
-  return writeParcel(store, orderRef(order.spec), { 'order.json': JSON.stringify(order) }, commits);
+  return writeParcel(store, orderRef(order.spec), { 'order.json': JSON.stringify(order) }, [...commits, earlier]);
 }
 
 export async function readOrder(store: Store, attempt: AttemptRef): Promise<{ order?: Order; hasResult: boolean }> {

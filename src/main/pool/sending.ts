@@ -1,21 +1,25 @@
 // What an owner sends to the exchange for an attempt, and what it takes back.
 
-import { posix } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
 import type { Agent } from '../../shared/agents/agent.ts';
 import { FanfoldError } from '../../shared/problem.ts';
 import { listNames } from '../../shared/text.ts';
 import { variablesInCopies } from '../executor/copied-secrets.ts';
 import type { AttemptRef, AttemptSpec } from '../executor/executor.ts';
 import { listCopies } from '../git/copy.ts';
+import { readIfAny } from '../git/disk.ts';
 import type { Exchange } from '../git/exchange.ts';
 import { layoutOf } from '../git/layout.ts';
 import { findLocalFiles } from '../git/local-files.ts';
 import { Git } from '../git/run-git.ts';
 import { originOfSnapshot } from '../git/snapshot.ts';
-import { readSourceNotes, type SourceNotes } from '../git/source-notes.ts';
+import { readSourceNotes, type SourceNotes, sourceNotesPath } from '../git/source-notes.ts';
 import type { Store } from '../git/store.ts';
 import type { Env } from '../harness/common/call.ts';
 import { readSession } from '../harness/sessions.ts';
+import { digest } from '../storage/hash.ts';
 import { baseRefs, orderRef, writeOrder } from './protocol.ts';
 import { maskedJson, maskerFor, withoutSecretFiles } from './secrets.ts';
 
@@ -31,8 +35,12 @@ export interface Source {
   notes: SourceNotes;
   /** The snapshot and the tags, until they have been pushed. */
   unsent: string[];
+  /** The snapshot of the last run that went to this exchange, if `gc` has not removed that. */
+  earlier?: string;
   copied: Env[];
 }
+
+const lastSentFile = ({ dir }: Store, { url }: Exchange): string => join(dir, `sent-${digest(url).slice(0, 16)}`);
 
 export async function readSource(
   store: Store,
@@ -48,9 +56,11 @@ export async function readSource(
   const { excludes, refs: all } = readSourceNotes(store, runId);
   const noted = new Set(all.split('\n'));
   const refs = (await refsBehind(store.top, origin.commit)).filter(({ line }) => noted.has(line));
+  const [lastRun = '', last] = readIfAny(lastSentFile(store, exchange))?.split(' ') ?? [];
   return {
     store,
     exchange,
+    earlier: existsSync(sourceNotesPath(store, lastRun)) ? last : undefined,
     base,
     installed: packages.map(({ path }) => posix.parse(path).dir),
     notes: { excludes, refs: refs.map(({ line }) => `${line}\n`).join('') },
@@ -122,20 +132,26 @@ export async function packOrder(
   const agent = agents.find(({ name }) => name === call?.agent.name);
   const session = agent && call?.session ? await readSession({ agent, id: call.session.id }, masker) : undefined;
   const env = Object.keys(agent?.env ?? {});
-  await writeOrder(store, {
-    spec: { ...asked, job, place },
-    top: store.top,
-    bin: agent?.bin,
-    env,
-    installed,
-    notes,
-    session,
-  });
+  await writeOrder(
+    store,
+    {
+      spec: { ...asked, job, place },
+      top: store.top,
+      bin: agent?.bin,
+      env,
+      installed,
+      notes,
+      session,
+    },
+    source.earlier,
+  );
   return told && `Its prompt holds a secret of this machine (${told}), which is masked for the worker.`;
 }
 
 export async function pushOrder(source: Source, attempt: AttemptRef): Promise<void> {
   const bases = source.unsent.map((id): [string, string] => [id, `${baseRefs(attempt.runId)}/${id}`]);
   await source.exchange.push([...bases, [orderRef(attempt), orderRef(attempt)]]);
-  source.unsent = [];
+  if (bases.length === 0) return;
+  [source.unsent, source.earlier] = [[], undefined];
+  await writeFileAtomic(lastSentFile(source.store, source.exchange), `${attempt.runId} ${source.base}`);
 }
