@@ -108,7 +108,7 @@ export function debuggableRuntime({ dir, runtime }) {
 }
 
 /**
- * Opens the window, runs the demo in it and looks at a diff.
+ * Opens the window and looks at a diff of the demo that `checkCommands` ran.
  * @param {Site} site
  * @param {string[]} argv
  * @param {Record<string, string>} [env]
@@ -117,23 +117,34 @@ export async function checkWindow(site, [file = '', ...args], env) {
   const app = spawn(file, args, { cwd: site.dir, env: { ...site.env, ...env }, detached: true });
   const exited = once(app, 'exit');
   try {
-    const browser = await chromium.connectOverCDP(await debuggingAddress(app.stderr));
-    const [context] = browser.contexts();
-    assert.ok(context);
-    context.setDefaultTimeout(PATIENCE_MS);
-    const page = context.pages()[0] ?? (await context.waitForEvent('page'));
-    await page.getByRole('button', { name: 'Run the demo' }).click();
-    await page.getByRole('button', { name: 'Review changes' }).click();
+    const address = await debuggingAddress(app.stderr);
+    await pageLoaded(address);
+    const browser = await chromium.connectOverCDP(address);
+    const page = browser.contexts()[0]?.pages()[0];
+    assert.ok(page);
+    page.setDefaultTimeout(PATIENCE_MS);
+    await page.getByRole('button', { name: /^Review: .*scripted demo/ }).click();
     await expect(page.getByRole('button', { name: /^Apply \d+ files/ })).toBeEnabled({ timeout: PATIENCE_MS });
     // The colours come from a worker.
     await page.locator('[data-line] span[style*="--diffs-token"]').first().waitFor();
-    say('the window ran the demo');
+    say('the window showed the demo’s changes');
     await checkConfinement(page);
     await browser.close();
   } finally {
     if (app.pid && app.exitCode === null) process.kill(-app.pid, 'SIGKILL');
     await exited;
   }
+}
+
+/**
+ * Playwright can miss a window that opens while it attaches.
+ * @param {string} address
+ */
+async function pageLoaded(address) {
+  const targets = async () => (await fetch(`http://${new URL(address).host}/json`)).json();
+  await expect
+    .poll(targets, { timeout: PATIENCE_MS })
+    .toContainEqual(expect.objectContaining({ type: 'page', title: 'Fanfold' }));
 }
 
 /** @param {import('node:stream').Readable} stderr */
