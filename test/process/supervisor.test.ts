@@ -68,6 +68,13 @@ test('a daemon forked at the last moment does not outlive its task', async () =>
   expect(daemons.filter(isRunning)).toEqual([]);
 });
 
+test('nor does one that has cleared its environment, left its session and lost its parent', async () => {
+  const line = '(env -i setsid sh stay &); until [ -s pids ]; do :; done';
+  expect(await supervisor.spawn(request(line, { file: 'sh' })).exit).toMatchObject({ code: 0, survivors: [] });
+  expect(pids()).toHaveLength(1);
+  expect(pids().filter(isRunning)).toEqual([]);
+});
+
 test('a stopped child may clean up before it ends', async () => {
   const child = supervisor.spawn(request('trap "sleep 0.1 && echo tidied; exit 7" TERM; sh stay & wait'));
   await allStarted(1);

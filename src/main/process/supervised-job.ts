@@ -4,6 +4,7 @@ import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setImmediate as afterPendingReads, setTimeout as sleep } from 'node:timers/promises';
+import { withLimitMark } from './limit-mark.ts';
 import { OutputRelay } from './output-relay.ts';
 import { hasSessions, startsScripts } from './platform.ts';
 import { MARKER_VARIABLE, processTable } from './process-table.ts';
@@ -52,7 +53,8 @@ export function startJob(id: number, request: SpawnRequest, report: (report: Rep
   using err = openOutput();
   // With no input, /dev/null: tools such as ripgrep would search an empty pipe instead of the folder.
   const stdin = inputFile?.fd ?? (input || keepStdinOpen ? 'pipe' : 'ignore');
-  const child = startChild(request.file, request.args, {
+  const { file, args } = withLimitMark(request);
+  const child = startChild(file, args, {
     cwd: request.cwd,
     env: { ...request.env, [MARKER_VARIABLE]: request.marker },
     detached: hasSessions,

@@ -1,6 +1,7 @@
-// Finds and ends all the processes of an attempt. One belongs to it if it has the attempt's marker in its environment,
-// is in a session that a member leads, or descends from a member. Any of these can be lost, so all three are used.
+// Finds and ends all the processes of an attempt. One belongs to it if it has the attempt's marker in its environment
+// or its limits, is in a session that a member leads, or descends from a member. Any of these can be lost, so all are used.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { limitFor, limitOf } from './limit-mark.ts';
 import { type ProcessInfo, processTable } from './process-table.ts';
 
 const GRACE_MS = 2000;
@@ -44,11 +45,12 @@ function scanProcessTree(tree: ProcessTree): { alive: ProcessInfo[]; needsRescan
   // `leader` is set only in a process that started the tree, so older processes cannot be members and are not read.
   const earliest = (tree.leader && all.find(({ pid }) => pid === process.pid)?.tick) || 0;
   const marked = new Set<number>();
+  const limit = limitFor(tree.marker);
   const unread = new Map<number, ProcessInfo>();
   for (const info of all.filter(({ tick = 0 }) => tick >= earliest)) {
     const reading = processTable.markerOf(info);
     if (reading === 'starting') unread.set(info.pid, info);
-    else if (reading.marker === tree.marker) marked.add(info.pid);
+    else if (reading.marker ? reading.marker === tree.marker : limitOf(info.pid) === limit) marked.add(info.pid);
   }
   // A process that is in the middle of exec has no readable marker. On a busy machine there always is one, so it
   // calls for another scan only if its session's leader, which would tell where it belongs, cannot be read either.
