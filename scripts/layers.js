@@ -71,7 +71,7 @@ const LAYERS = [
 /** The only layers that may import these packages. @type {[RegExp, RegExp][]} */
 const PACKAGES = [
   [/^electron$/, /^(main\/desktop|preload)/],
-  [/^better-sqlite3$/, /^main\/journal/],
+  [/^better-sqlite3$/, /^main\/(journal|harness)/],
   [/^@temporalio/, /^main\/pool/],
   [/^node:/, /^main/],
   [/^react/, /^renderer/],

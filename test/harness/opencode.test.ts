@@ -7,10 +7,12 @@ import { script } from '../support/real-agents.ts';
 
 test('OpenCode edits, and a read-only task continues its session in another folder', { timeout: 240_000 }, async () => {
   await using lab = await openLab({ real: true, files: { 'a.txt': 'one\n' } });
+  const subagent = [{ say: 'Seen.', usage: { input: 50_000, cacheRead: 700, reasoning: 20 } }];
   const first = [
     { run: 'echo hi; exit 3' },
     { tool: 'edit', input: { filePath: 'a.txt', oldString: 'one', newString: 'two' } },
     { tool: 'write', input: { filePath: lab.path('marks', 'stray.txt'), content: 'x' } },
+    { tool: 'task', input: { description: 'Look', subagent_type: 'general', prompt: script(subagent) } },
     { say: 'Edited.' },
   ];
   const second = [
@@ -31,10 +33,8 @@ test('OpenCode edits, and a read-only task continues its session in another fold
   expect(receipt).toMatchObject({ text: 'Edited.', patch: { files: ['a.txt'] } });
   expect(readdirSync(lab.path('marks'))).toEqual([]);
   expect(JSON.stringify(report.warnings)).toMatch(/refused an edit .*stray.txt\) outside its workspace/);
-  // Four calls of 1,000 and 50 tokens at $10 and $100 a million. It reports the tokens of the last alone.
-  expect(receipt.spend).toMatchObject({ usd: 0.06, estimated: true });
-  expect(receipt.spend.input_tokens).toBeGreaterThan(3500);
-  expect(receipt.spend.input_tokens).toBeLessThanOrEqual(4000);
+  // Five calls of 1,000 and 50 tokens and the subagent's, at $10 and $100 a million.
+  expect(receipt.spend).toEqual({ input_tokens: 55_700, cached_input_tokens: 700, output_tokens: 300, usd: 0.58 });
 
   // The model was asked with the earlier turn, in the new folder, and with no tool that writes.
   const { body } = lab.requests().at(-1)!;
@@ -45,7 +45,7 @@ test('OpenCode edits, and a read-only task continues its session in another fold
   expect(readdirSync(lab.repo).sort()).toEqual(['.git', 'a.txt']);
   expect(report.warnings.at(-1).error).toBe('Agent "reader" was refused the tool write, because it is read-only.');
   expect(taskOf(report, 'read').error.code).toBe('auth');
-  expect(report.spend.usd).toBe(0.09);
+  expect(report.spend).toEqual({ input_tokens: 57_700, cached_input_tokens: 700, output_tokens: 400, usd: 0.61 });
 
   const transcripts = join(report.run_dir, 'agents');
   const entries = readdirSync(transcripts)
@@ -59,4 +59,17 @@ test('OpenCode edits, and a read-only task continues its session in another fold
   ]) {
     expect(entries).toContainEqual(expect.objectContaining(entry));
   }
+});
+
+test('a limit stops OpenCode in the middle of its turn', { timeout: 240_000, tags: 'full' }, async () => {
+  await using lab = await openLab({ real: true });
+  const step = { run: 'true', usage: { input: 10_000, output: 0 }, apart: 800, repeat: 12 };
+  const { json } = await lab.run({
+    budget: { max_tokens: 35_000 },
+    agents: { opencode: { env: { OPENCODE_CONFIG_CONTENT: '{ "model": "scripted/priced", } // Mine.' } } },
+    tasks: [{ id: 'a', agent: 'opencode', prompt: script([step]) }],
+  });
+  expect(taskOf(json, 'a').error.code).toBe('budget');
+  expect(lab.served()).toHaveLength(4);
+  expect(json.spend).toMatchObject({ input_tokens: 40_000, usd: 0.4 });
 });

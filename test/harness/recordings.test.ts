@@ -174,3 +174,17 @@ test(
   },
   400_000,
 );
+
+test('what Claude Code has streamed of a reply that never ends is counted, as a guess', async () => {
+  const deltas = [
+    { thinking: 'x'.repeat(400) },
+    { type: 'text_delta', text: 'x'.repeat(800) },
+    { partial_json: 'x'.repeat(40) },
+  ];
+  const lines = [
+    { type: 'message_start', message: { id: 'm', usage: { input_tokens: 1000, output_tokens: 1 } } },
+    ...deltas.map((delta) => ({ type: 'content_block_delta', delta })),
+  ].map((event) => `echo '${JSON.stringify({ type: 'stream_event', event })}'`);
+  const { spend } = await run(playing('claude', `${lines.join('; ')}; kill -9 $$`), scratch.dir);
+  expect(spend).toMatchObject({ input_tokens: 1000, output_tokens: 310, estimated: true });
+});

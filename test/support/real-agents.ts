@@ -77,8 +77,6 @@ const opencodeConfig = (port: string) => ({
       },
     },
   },
-  // Naming a session is a model call of its own, which would play a step of the script.
-  agent: { title: { disable: true } },
   autoupdate: false,
   share: 'disabled',
   snapshot: false,

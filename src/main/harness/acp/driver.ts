@@ -5,6 +5,7 @@ import type { AgentCall } from '../common/call.ts';
 import { withSchema } from '../common/schema.ts';
 import { templateLaunch } from '../common/template.ts';
 import { openCodeEnvironment } from './opencode.ts';
+import { openCodeFolder } from './opencode-calls.ts';
 import { AcpParser } from './parser.ts';
 
 /** An agent that speaks the Agent Client Protocol. Its prompt is sent over the protocol, once it has started. */
@@ -14,6 +15,7 @@ function acpAdapter(call: AgentCall): Adapter {
   return {
     format: 'events',
     prompt,
+    stateFolder: openCodeFolder,
     launch({ cwd }, { tempDir }) {
       const launch = templateLaunch(agent, { prompt, instructions: instructionsFor(agent), workspace: cwd }, tempDir);
       return { ...launch, stdin: '', env: { ...agent.env, ...openCodeEnvironment(agent) } };

@@ -1,8 +1,9 @@
 // What OpenCode needs beyond the protocol.
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parse as parseJsonc } from 'jsonc-parser';
 import type { Agent } from '../../../shared/agents/agent.ts';
-import { parseFields } from '../../../shared/json.ts';
+import { fieldsOf, parseFields } from '../../../shared/json.ts';
 import { tempFolder } from '../../process/temp-folder.ts';
 import type { Channel } from '../common/adapter.ts';
 
@@ -12,14 +13,20 @@ export const OPENCODE = 'OpenCode';
 /** Every ACP agent gets these, since a wrapper can hide which one it is. */
 export function openCodeEnvironment({ env, read_only: isReadOnly }: Agent): Record<string, string> {
   const given = { ...process.env, ...env };
-  // Otherwise one refused tool ends its turn, with no answer.
-  const config = JSON.stringify({ experimental: { continue_loop_on_deny: true } });
+  const own = fieldsOf(parseJsonc(given.OPENCODE_CONFIG_CONTENT ?? '', [], { allowTrailingComma: true }));
+  const config = JSON.stringify({
+    ...own,
+    // Otherwise one refused tool ends its turn, with no answer.
+    experimental: { continue_loop_on_deny: true, ...fieldsOf(own.experimental) },
+    // Naming the session is a model call whose tokens it records nowhere.
+    agent: { title: { disable: true }, ...fieldsOf(own.agent) },
+  });
   // By default it asks for nothing. "ask" would hang it, since a subagent's question never reaches the client.
   // The tools of an MCP server are named SERVER_TOOL. So are two of its own permissions, which keep their defaults.
   const denied = { '*_*': 'deny', external_directory: 'ask', doom_loop: 'ask', edit: 'deny', bash: 'deny' };
   const permission = JSON.stringify({ ...parseFields(given.OPENCODE_PERMISSION ?? ''), ...denied });
   return {
-    OPENCODE_CONFIG_CONTENT: given.OPENCODE_CONFIG_CONTENT ?? config,
+    OPENCODE_CONFIG_CONTENT: config,
     ...(isReadOnly && { OPENCODE_PERMISSION: permission }),
   };
 }

@@ -6,6 +6,7 @@ import type { AgentCall } from '../common/call.ts';
 import { kindOf } from '../common/failure-kinds.ts';
 import { agentFailure, apiFailure, emptyTurnFailure, exitFailure, lostSession } from '../common/failures.ts';
 import { OPENCODE } from './opencode.ts';
+import { openCodeSpend } from './opencode-calls.ts';
 import { TurnUpdates } from './updates.ts';
 import { AcpUsage } from './usage.ts';
 
@@ -33,6 +34,9 @@ export class AcpParser implements Parser {
   /** Until the prompt is sent, updates are the history of a session that is being loaded. */
   #stage: 'opening' | 'prompted' | 'cancelled' | 'failed' | 'empty' | 'answered' = 'opening';
   #failure: Failure | undefined;
+  readonly #startedAt = Date.now();
+  /** From the agent's own records, which are better than what it reports. */
+  #recorded: Spend | undefined;
 
   constructor(call: AgentCall, context: ParserContext) {
     this.#call = call;
@@ -61,6 +65,13 @@ export class AcpParser implements Parser {
         this.#stage = 'answered';
       },
     });
+  }
+
+  async refresh(): Promise<ParserEvent[]> {
+    if (this.#agentInfo.name !== OPENCODE || !this.#sessionId) return [];
+    const since = this.#context.past?.startedAt ?? this.#startedAt;
+    this.#recorded = (await openCodeSpend(this.#context, this.#sessionId, since)) ?? this.#recorded;
+    return [];
   }
 
   parse(line: string): ParserEvent[] {
@@ -92,7 +103,7 @@ export class AcpParser implements Parser {
       closing: answered,
       // A session that cannot be continued is not reported.
       sessionId: this.#canContinue ? this.#sessionId : undefined,
-      spend: spend && this.#context.price(spend, { model, usd: spend.usd, isTotal: true }),
+      spend: this.#recorded ?? (spend && this.#context.price(spend, { model, usd: spend.usd, isTotal: true })),
       failure: this.#failure,
       mustStop: this.#failure !== undefined,
     };

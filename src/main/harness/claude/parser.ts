@@ -135,6 +135,7 @@ export class ClaudeParser implements Parser {
 
   #stream(event: Fields): ParserEvent[] {
     const delta = fieldsOf(event.delta);
+    this.#usage.noteText(this.#message.id, textOf(delta.text ?? delta.thinking ?? delta.partial_json).length);
     if (event.type === 'message_start') {
       this.#enter(textOf(fieldsOf(event.message).id));
       this.#usage.note(fieldsOf(event.message), false);

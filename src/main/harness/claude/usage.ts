@@ -1,6 +1,7 @@
 import { countOf, type Fields, fieldsOf, textOf } from '../../../shared/json.ts';
 import { type ModelCost, NO_SPEND, type Spend, sumSpend, tokensOf } from '../../../shared/spend.ts';
 import type { Pricer, Use } from '../common/adapter.ts';
+import { estimateTokens } from '../common/plain-output.ts';
 
 /** Enough for every message that may still be updated, those of subagents included. */
 const MESSAGES_KEPT = 256;
@@ -9,6 +10,8 @@ interface Message {
   usage: Fields;
   model: string;
   spend: Spend;
+  /** How much has streamed of a message that is not complete. */
+  characters: number;
 }
 
 /** Anthropic counts cache reads and writes apart from the input. */
@@ -58,13 +61,19 @@ export class ClaudeUsage {
     const [usage, model] = [{ ...known?.usage, ...Object.fromEntries(counts) }, known?.model ?? textOf(named)];
     const spend = this.#priced(usage, { model });
     const isGuess = !isComplete && tokensOf(spend) > 0;
-    this.#messages.set(id, { usage, model, spend: isGuess ? { ...spend, estimated: true } : spend });
+    this.#messages.set(id, { usage, model, spend: isGuess ? { ...spend, estimated: true } : spend, characters: 0 });
     this.#model ||= model;
     for (const [oldest, message] of this.#messages) {
       if (this.#messages.size <= MESSAGES_KEPT) break;
-      this.#earlier = sumSpend([this.#earlier, message.spend]);
+      this.#earlier = sumSpend([this.#earlier, this.#spendOf(message)]);
       this.#messages.delete(oldest);
     }
+  }
+
+  /** A reply that is stopped or breaks off never gets its output count, so what has streamed stands in until then. */
+  noteText(id: string, characters: number): void {
+    const message = this.#messages.get(id);
+    if (message?.spend.estimated) message.characters += characters;
   }
 
   /** A compaction reads the whole context, usually from the cache. */
@@ -102,7 +111,13 @@ export class ClaudeUsage {
   }
 
   #streamed(): Spend {
-    return sumSpend([this.#earlier, ...Array.from(this.#messages.values(), ({ spend }) => spend)]);
+    return sumSpend([this.#earlier, ...Array.from(this.#messages.values(), (each) => this.#spendOf(each))]);
+  }
+
+  #spendOf({ usage, model, spend, characters }: Message): Spend {
+    const { output_tokens } = estimateTokens(0, characters);
+    if (output_tokens <= spend.output_tokens) return spend;
+    return { ...this.#priced({ ...usage, output_tokens }, { model }), estimated: true };
   }
 
   #reportedBy(result: Fields): Spend {
