@@ -144,6 +144,21 @@ describe.each(['claude', 'codex'])('the real %s', (agent) => {
   });
 });
 
+test('after its CLI crashes a task goes on in its session, and after a second crash in a new one', async () => {
+  await using lab = await openLab({ real: true });
+  const crash = { run: 'kill -9 $PPID' };
+  const { json: first } = await lab.run([scripted('a', 'claude', [work, crash, crash, crash, ok])]);
+  expect(taskOf(first, 'a').error.code).toBe('agent_error');
+  await lab.resume();
+  expect([timesServed(lab), attempts(lab)[1].problem.code]).toEqual([1, 'agent_error']);
+  await lab.resume();
+  const launches = lab.events().filter(({ type }) => type === 'attempt.reserved');
+  expect(launches.map(({ sessionId }) => sessionId !== undefined)).toEqual([false, true, false]);
+  expect(lab.modelSaw('begun in another session')).toBe(true);
+  // The scripted model does the work again in the new session, on top of the first.
+  expect(lab.patchOf(await lab.status(), 'a')).toMatch(/@@\n\+x\n\+x\n$/);
+});
+
 test('--fresh leaves the session also for the retry of a failed verify', async () => {
   await using lab = await openLab();
   await lab.run([sh('a', 'thread; touch x; answer ok 5', { agent: 'fake', verify: 'false', retries: 1 })]);

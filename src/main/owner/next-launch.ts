@@ -5,7 +5,13 @@ import { isReadOnly, restricted } from '../../shared/agents/describe.ts';
 import { fallbacksOf } from '../../shared/agents/fallback.ts';
 import { agentOf, attemptsOf, isCheck } from '../../shared/run/model/select.ts';
 import type { Run } from '../../shared/run/model/state.ts';
-import { hasReplied, lastAtWork, sessionSpend, wasCutShort } from '../../shared/run/rules/past-attempts.ts';
+import {
+  failuresInSession,
+  hasReplied,
+  lastAtWork,
+  sessionSpend,
+  wasCutShort,
+} from '../../shared/run/rules/past-attempts.ts';
 import type { AgentJob } from '../executor/executor.ts';
 import { onTopOf } from '../executor/executor.ts';
 import { tailOf } from '../harness/common/bounded-text.ts';
@@ -41,8 +47,10 @@ function fallbackHolding(run: Run, sessionId: string | undefined): string | unde
  * session.
  */
 export function agentAtWork(run: Run, { leaf: { id, continues } }: LeafRequest): string | undefined {
-  const last = lastAtWork(run.leaves.get(id));
-  return wasCutShort(last) || last?.isSessionOver ? last?.agent : fallbackHolding(run, continues);
+  const leaf = run.leaves.get(id);
+  const last = lastAtWork(leaf);
+  const goesOn = wasCutShort(last) || last?.isSessionOver || failuresInSession(leaf) > 0;
+  return goesOn ? last?.agent : fallbackHolding(run, continues);
 }
 
 /** Whether the leaf, or the session of its own task that it continues, is from before the latest resume. */
@@ -57,8 +65,12 @@ export function nextLaunch(run: Run, request: AgentRequest, agent: Agent, asked:
   const { continues } = request.leaf;
   const leaf = run.leaves.get(request.leaf.id);
   const last = lastAtWork(leaf);
-  const start = asked === 'usual' && last?.isSessionOver ? 'new_session' : asked;
-  const earlier = start === 'new_session' || (start === 'usual' && wasCutShort(last)) ? last : undefined;
+  const failures = failuresInSession(leaf);
+  // A session that fails twice may be the cause itself. A script's `continue_id` cannot be replaced, though.
+  const isSuspect = failures > 1 && (continues === undefined || promptWithoutSession !== undefined);
+  const start = asked === 'usual' && (last?.isSessionOver || isSuspect) ? 'new_session' : asked;
+  const goesOn = start === 'new_session' || (start === 'usual' && (wasCutShort(last) || failures > 0));
+  const earlier = goesOn ? last : undefined;
 
   const wanted = start === 'usual' ? (earlier ? earlier.sessionId : continues) : undefined;
   const holder = leaf && earlier ? agentOf(leaf, earlier) : (fallbackHolding(run, wanted) ?? call.agent.name);

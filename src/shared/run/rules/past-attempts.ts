@@ -43,6 +43,14 @@ export function wasCutShort(attempt: Attempt | undefined): boolean {
   return attempt?.problem !== undefined && CUT_SHORT.includes(attempt.problem.code);
 }
 
+/** If the last attempt failed after the model had begun, as when its CLI crashes: how often that session has failed so. */
+export function failuresInSession(leaf: Leaf | undefined): number {
+  const last = lastAtWork(leaf);
+  if (last?.problem?.code !== 'agent_error' || !hasReplied(leaf, last.sessionId)) return 0;
+  const inSession = leaf?.attempts.filter(({ sessionId }) => sessionId === last.sessionId) ?? [];
+  return inSession.filter(({ problem }) => problem?.code === 'agent_error').length;
+}
+
 /** It never reached a model, as after a resume in a shell with no API key, so the session is as it was. */
 function wasTurnedAway({ problem, spend }: Attempt): boolean {
   return (problem?.code === 'auth' || problem?.code === 'agent_missing') && tokensOf(spend) === 0;
