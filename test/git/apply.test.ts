@@ -21,6 +21,20 @@ test("an apply lands unstaged beside the user's commits, staged files and edits"
   expect(lab.user('git status --porcelain')).toBe(' M a.txt\n M b.txt\nA  staged\n');
 });
 
+test('a replaced file keeps its owner and extended attributes, and gets a new time', async () => {
+  const lab = openLab();
+  const { commit } = await lab.task({ ...edit, 'b.txt': '' });
+  const python = (line: string) => lab.user(`/usr/bin/python3 -c "import os; ${line}"`);
+  python("os.setxattr('a.txt', 'user.tag', b'red'); os.getuid() or os.chown('a.txt', 1234, 5678)");
+  lab.user('touch -d 2001-01-01 a.txt b.txt');
+  const { uid, gid, mtimeMs } = statSync(join(lab.top, 'a.txt'));
+  await lab.apply(commit);
+  expect([read(lab.top, 'a.txt'), read(lab.top, 'b.txt')]).toEqual([edit['a.txt'], '']);
+  expect(statSync(join(lab.top, 'a.txt'))).toMatchObject({ uid, gid });
+  expect(python("print(os.getxattr('a.txt', 'user.tag').decode())")).toBe('red\n');
+  for (const name of ['a.txt', 'b.txt']) expect(statSync(join(lab.top, name)).mtimeMs).toBeGreaterThan(mtimeMs);
+});
+
 test("the user's edit to other lines of the same file is kept", async () => {
   const lab = openLab();
   const { commit } = await lab.task(edit);

@@ -5,6 +5,8 @@ import { open, rename, rm, symlink, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { FanfoldError } from '../../shared/problem.ts';
 import type { WritePoint } from '../process/crash-point.ts';
+import { attributeOptions } from '../process/platform.ts';
+import { runTool } from '../process/run-program.ts';
 import type { Rewrite, Step, Version } from './apply-record.ts';
 import { blockingParent, flushFolder, forEachPaced, inspector, namesIn, statIfAny } from './disk.ts';
 import { caseResolver } from './letter-case.ts';
@@ -72,12 +74,26 @@ function makeFolder(top: string, folder: string, known: Folders): void {
   if (permissions !== undefined) chmodSync(onDisk(top, folder), permissions);
 }
 
-async function writeDraft(draft: string | Buffer, source: string, { mode, permissions }: Version): Promise<void> {
+/** Node can copy none of these. What this user may not set, such as another's ownership, must not stop the apply. */
+async function copyAttributes(from: string | Buffer, to: string | Buffer): Promise<void> {
+  if (!attributeOptions || typeof from !== 'string' || typeof to !== 'string' || !statIfAny(from)?.isFile()) return;
+  await runTool('cp', [...attributeOptions, '--', from, to], '/', [1]);
+}
+
+async function writeDraft(
+  draft: string | Buffer,
+  source: string,
+  { mode, permissions }: Version,
+  replaced: string | Buffer,
+): Promise<void> {
   await rm(draft, { force: true });
   if (mode === MODE.link) return symlink(readFileSync(source), draft);
   const wanted = permissions ?? withMode(statSync(source).mode & 0o777, mode);
   // Made empty and private first, so that a secret is never readable by others on its way.
   await using handle = await open(draft, constants.O_CREAT | constants.O_EXCL | constants.O_WRONLY, 0o600);
+  await copyAttributes(replaced, draft);
+  // On macOS that has copied the content too. This also makes the file's time the present.
+  await handle.truncate();
   await using content = await open(source);
   for await (const chunk of content.createReadStream({ autoClose: false })) await handle.writeFile(chunk);
   await handle.chmod(wanted);
@@ -101,7 +117,7 @@ async function takeStep(top: string, step: Step, blobs: string, known: Folders, 
   }
   for (const folder of parentsOf(path)) makeFolder(top, folder, known);
   const draft = onDisk(top, draftBeside(path));
-  await writeDraft(draft, join(blobs, to.id), to);
+  await writeDraft(draft, join(blobs, to.id), to, onDisk(top, path));
   onPoint?.('drafted', path);
   // Checked just before the write, so that an editor has the least time to save in between.
   if (!(await holds(top, path, from))) {

@@ -37,6 +37,9 @@ export const fenceProgram = isLinux ? 'bwrap' : process.platform === 'darwin' ? 
 export const copyOptions =
   process.platform === 'darwin' ? ['-RPpc'] : ['-RP', '--preserve=mode,timestamps', '--reflink=auto'];
 
+/** Options with which `cp` gives a file another's owner, access list and extended attributes, as far as it may. */
+export const attributeOptions = isLinux ? ['--attributes-only', '--preserve=all'] : isWindows ? undefined : ['-p'];
+
 export function shellCommand(command: string): { file: string; args: string[] } {
   // Git for Windows brings an `sh`, and commands are written for it.
   return { file: hasSystemShell ? '/bin/sh' : 'sh', args: ['-c', command] };
