@@ -51,6 +51,15 @@ test('the inbox lists each run of every repository under its next step, and `not
   // What is kept of each run for the next listing must give way to a kill, a dismissal and damage.
   live.child.kill('SIGKILL');
   await expect.poll(lab.owners).toEqual([]);
+  await expect
+    .poll(() =>
+      readFileSync(heard, 'utf8')
+        .trim()
+        .split('\n')
+        .slice(4)
+        .map((line) => JSON.parse(line)),
+    )
+    .toMatchObject([{ event: 'interrupted', name: 'live', message: expect.stringContaining('fanfold resume') }]);
   const after = [['live interrupted', 'poor budget', 'gate approval'], [], ['ready review']];
   expect(await listed('--dismiss', asking.json.run_id)).toEqual(after);
   writeFileSync(join(lab.home, 'summaries.json'), '{"build');

@@ -5,13 +5,14 @@ import type { Notice } from '../../shared/run/views/notice.ts';
 import { noticeOf } from '../../shared/run/views/notice.ts';
 import { abbreviate } from '../../shared/text.ts';
 import type { Recorder } from '../journal/recorder.ts';
-import { runNotify } from '../project/runs/notify-command.ts';
+import { notifyIfKilled, runNotify } from '../project/runs/notify-command.ts';
 import type { Engine } from '../storage/engine.ts';
 
 /** Disposal waits for the commands under way, so that none outlives the run and its warning can be recorded. */
 export function notifyOfRun({ home }: Engine, recorder: Recorder): AsyncDisposable {
   let queue = Promise.resolve();
   let hasAsked = false;
+  const watcher = notifyIfKilled(home, recorder.run);
 
   async function tell({ event, title, body, detail }: Notice): Promise<void> {
     const message = `${title}. ${body}${detail ? `\n${abbreviate(detail, 600)}` : ''}`;
@@ -38,6 +39,7 @@ export function notifyOfRun({ home }: Engine, recorder: Recorder): AsyncDisposab
   return {
     async [Symbol.asyncDispose]() {
       subscription[Symbol.dispose]();
+      await (await watcher)[Symbol.asyncDispose]();
       await queue;
     },
   };

@@ -38,6 +38,8 @@ export const SUPERVISOR_LOST = 'SUPERVISOR_LOST';
 
 export type SupervisorRequest = { id: number } & (
   | { type: 'spawn'; request: SpawnRequest }
+  /** A child to start only if the owner dies, and to stop after that time. */
+  | { type: 'spawn-if-orphaned'; request: SpawnRequest; timeoutMs: number }
   | { type: 'write'; text: string }
   | { type: 'end-input' }
   /** The owner has taken this much output, so as much again may be sent. */

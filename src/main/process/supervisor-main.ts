@@ -1,6 +1,7 @@
 // The supervisor process. It outlives its owner by just long enough to end the owner's children.
 import { rmSync } from 'node:fs';
 import { ignoringErrors } from '../../shared/problem.ts';
+import { canMark } from './limit-mark.ts';
 import { processTable } from './process-table.ts';
 import type { Exit, Report, SpawnRequest, SupervisorRequest } from './protocol.ts';
 import { preparePipes } from './stdio.ts';
@@ -10,6 +11,7 @@ import { updateProcessTree } from './sweep.ts';
 const jobs = new Map<number, Job>();
 const unsent: Report[] = [];
 let closing = false;
+let whenOrphaned: (() => void) | undefined;
 
 /** Reports that are made together travel together, and wake the owner once. */
 function report(message: Report): void {
@@ -38,10 +40,16 @@ async function supervise(id: number, request: SpawnRequest): Promise<void> {
   ignoringErrors(() => request.tempDir && rmSync(request.tempDir, { recursive: true, force: true }));
 }
 
+function superviseAlone({ id, request, timeoutMs }: SupervisorRequest & { type: 'spawn-if-orphaned' }): void {
+  void supervise(id, request);
+  setTimeout(() => jobs.get(id)?.stop(), timeoutMs);
+}
+
 function handle(message: SupervisorRequest): void {
   if (closing) return;
   const job = jobs.get(message.id);
   if (message.type === 'spawn') void supervise(message.id, message.request);
+  else if (message.type === 'spawn-if-orphaned') whenOrphaned = () => superviseAlone(message);
   else if (message.type === 'write') job?.write(message.text);
   else if (message.type === 'end-input') job?.endInput();
   else if (message.type === 'taken') job?.taken(message.length);
@@ -49,13 +57,15 @@ function handle(message: SupervisorRequest): void {
 }
 
 async function close(): Promise<void> {
-  closing = true;
   for (const job of jobs.values()) job.stop();
+  if (!closing && !process.connected) whenOrphaned?.();
+  closing = true;
   await Promise.allSettled([...jobs.values()].map((job) => job.ended));
   process.exit(0);
 }
 
-// Records descendants while their parents are alive. An orphan that has cleared its environment cannot be found later.
+// Records descendants while their parents are alive. Without a limit mark, an orphan that has cleared its environment
+// cannot be found later.
 function trackDescendants(): void {
   if (jobs.size === 0) return;
   const all = processTable.list();
@@ -67,5 +77,6 @@ for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(ev
 setInterval(trackDescendants, processTable.watchMs);
 // Now, while the owner is still making the first workspace, so that the first child need not wait for it.
 preparePipes();
+canMark();
 // The owner may have died while this file was loading.
 if (!process.connected) void close();

@@ -8,11 +8,14 @@ import { endProcessTree, newProcessTree } from './sweep.ts';
 export interface Supervisor extends AsyncDisposable {
   /** Never throws: a child that cannot start has a `failure` in its exit. The signal stops the child. */
   spawn(request: SpawnRequest, signal?: AbortSignal): Child;
+  /** Has this run if the present process dies before it disposes the supervisor. */
+  spawnIfOrphaned(request: SpawnRequest, timeoutMs: number): void;
 }
 
 interface Connection {
   isOpen(): boolean;
   spawn: Supervisor['spawn'];
+  spawnIfOrphaned: Supervisor['spawnIfOrphaned'];
   close(): Promise<void>;
   /** Only for one that has no children. */
   kill(): void;
@@ -82,6 +85,7 @@ function connect(): Connection {
       void child.exit.then(() => signal?.removeEventListener('abort', stop));
       return child;
     },
+    spawnIfOrphaned: (request, timeoutMs) => send({ id: nextId++, type: 'spawn-if-orphaned', request, timeoutMs }),
     async close() {
       await Promise.all([...live.values()].map(({ child }) => child[Symbol.asyncDispose]()));
       isOpen = false;
@@ -122,6 +126,10 @@ export function startSupervisor(): Supervisor {
         return endedChild(lost(`Fanfold's supervisor process could not start: ${messageOf(error)}`));
       }
       return connection.spawn(request, signal);
+    },
+    spawnIfOrphaned(request, timeoutMs) {
+      if (!connection?.isOpen()) connection = ignoringErrors(connect);
+      connection?.spawnIfOrphaned(request, timeoutMs);
     },
     async [Symbol.asyncDispose]() {
       disposed = true;
