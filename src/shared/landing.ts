@@ -12,6 +12,8 @@ export interface Cautions {
   partFiles: string[];
   /** Every task of the run that failed, whether or not it changed a file. */
   failed: string[];
+  /** The tasks that are at work, or have yet to be run or resumed. */
+  unfinished: string[];
   /** The protected files that it changes. */
   protectedFiles: string[];
 }

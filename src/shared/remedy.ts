@@ -7,6 +7,7 @@ export type Remedy =
       runId: string;
     }
   | { kind: 'apply_to_branch' | 'redo' | 'resolve' | 'mend_whole' | 'force'; runId: string }
+  | { kind: 'apply_earlier' | 'push_instead'; runId: string }
   | { kind: 'allow_pool'; pool: string }
   | { kind: 'verify_again'; hasAgent: boolean; wasFenced: boolean }
   | { kind: 'list_runs' | 'answer_question' | 'other_candidate' | 'review_again' | 'resolve_markers' }
@@ -34,6 +35,10 @@ function inTerminal(remedy: Remedy): string {
       return `\`fanfold status ${remedy.runId}\` lists them, and \`fanfold choose\` takes one that has passed.`;
     case 'apply_to_branch':
       return `The work is kept. Put your own changes to those files aside and apply again, have an agent fit it to them with \`fanfold resolve ${remedy.runId}\`, or take it to a branch: \`fanfold apply ${remedy.runId} --branch NAME\`.`;
+    case 'apply_earlier':
+      return `This run builds on run ${remedy.runId}, whose apply has been undone. Apply that first: \`fanfold apply ${remedy.runId}\`.`;
+    case 'push_instead':
+      return `This run builds on a pull request's branch, not on your files. Push it there: \`fanfold pr ${remedy.runId}\`.`;
     case 'redo':
       return `The work is kept. Have an agent fit it to your files as they are now: \`fanfold resolve ${remedy.runId}\`.`;
     case 'resolve':

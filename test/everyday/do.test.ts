@@ -75,6 +75,9 @@ test('bad input is refused before anything runs, and text from stdin is kept', a
   const cases: [string[], string][] = [
     [['do', ' \n'], 'The prompt is empty'],
     [['do', 'fix', 'the', 'typo'], "fanfold do 'fix the typo'"],
+    [['do', 'Reject', 'a', 'cart'], '3 tasks of one word each'],
+    [['do', 'fix', 'login'], '2 tasks of one word each'],
+    [['do', 'Lösche', 'alle', 'alten', 'Dateien'], '4 tasks of one word each'],
     [['do', 'Work', '--image', 'gone.png'], 'There is no image gone.png'],
     [['do', 'Work', '--image', text], 'is not a PNG'],
     [['do', 'Work', '--agent', 'sh', '--image', image], 'takes no images'],

@@ -98,3 +98,15 @@ test('a session takes one call at a time, a second try does not build on the fir
   expect((await lab.fanfold('apply', 'last')).code).toBe(0);
   expect(lab.shell('git status --porcelain')).toBe('?? first.txt\n?? other.txt');
 });
+
+test('an apply that needs an earlier run, which has been undone, names that run', async () => {
+  await using lab = await openLab({ files });
+  const first = await start(lab, "sed -i 's/^2$/two/' n.txt");
+  await lab.fanfold('apply', 'last');
+  await follow(lab, 'last', 'Second', "sed -i 's/^two$/TWO/' n.txt", 130);
+  await lab.fanfold('undo');
+  expect((await lab.fanfold('apply', 'last')).stderr).toContain(`Apply that first: \`fanfold apply ${first.run_id}\``);
+  await lab.fanfold('apply', first.run_id);
+  lab.shell("sed -i 's/^two$/mine/' n.txt");
+  expect((await lab.fanfold('apply', 'last')).stderr).toContain('Put your own changes');
+});

@@ -74,3 +74,40 @@ test('a `notify` that fails is a warning, and nothing that it starts outlives th
   expect(warningsOf(json)).toBe('The `notify` command of your config ended with exit status 7.');
   expect(lab.strays()).toEqual([]);
 });
+
+test('each step through a migration that goes wrong says what is missing, and how to go on', async () => {
+  await using lab = await openLab();
+  lab.configure({
+    agents: { sh: { price: { input: 1000, output: 1000 } } },
+    forges: [{ url: 'https://git.example.com', kind: 'gitea', token_env: 'UNSET_TOKEN' }],
+  });
+  const said = async (...args: string[]) => lab.fanfold(...args).then(({ stdout, stderr }) => stdout + stderr);
+  expect(await said('doctor')).toContain('The variable UNSET_TOKEN holds no token.');
+  const items = sh('move', 'touch {{item}}.txt; test {{item}} != email', { for_each: ['cart', 'email'] });
+  const run = lab.startRun([items, sh('slow', 'await go')]);
+  await expect
+    .poll(async () => (await lab.status()).tasks?.find(({ id }: any) => id === 'move')?.status)
+    .toBe('failed');
+  expect(await said('apply', 'last', '--check')).toContain('Left out, as not finished yet: slow.');
+  lab.mark('go');
+  const { run_id: id } = (await run.ended).json;
+  expect((await lab.fanfold('inbox', '--json')).json).toMatchObject({
+    needs_you: [{ reason: 'failed', message: 'move[1] (email) failed · 2 of 3 tasks done' }],
+    ready: [],
+  });
+  expect(await said('revise', id, 'email', 'Use the shim')).toContain('Its tasks are: move[1] (email), ');
+  await lab.fanfold('skip', id, 'move[1]');
+  expect(await said('revise', id, 'move[1]', 'Use the shim')).toContain(`fanfold skip ${id} 'move[1]' --undo`);
+
+  const poor = await said(
+    'run',
+    lab.plan([sh('a', 'true'), sh('b', 'true', { depends_on: ['a'] })]),
+    '--max-usd',
+    '0.001',
+  );
+  expect(poor).toMatch(/Go on +fanfold resume \w+ --max-usd N/);
+  expect((await lab.fanfold('inbox', '--json')).json.needs_you[0].command).toMatch(/ --max-usd N$/);
+  lab.configure({ agents: { coder: { harness: 'generic', bin: '', cmd_template: ['true'] } } });
+  await lab.fanfold('add', id, 'Add a line');
+  expect(await said('add', id, 'Add a line')).toContain('add-line has that prompt already');
+});

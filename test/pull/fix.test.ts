@@ -129,6 +129,7 @@ test('a detached watch outlasts a fault of the forge, ends after its rounds, and
     .toMatch(/"event":"pull_request".*It needs you\. After 1 round/);
 
   await lab.fanfold('followup', 'last', 'DO cp a.txt saw.txt END');
+  expect((await lab.fanfold('diff', 'last', '--json')).json.files).toMatchObject([{ path: 'saw.txt' }]);
   expect((await lab.pr('last')).json).toMatchObject({ number: 1, commits: [{}] });
   expect([lab.pushed('a.txt'), lab.pushed('saw.txt')]).toEqual(['better', 'better']);
 });

@@ -1,11 +1,12 @@
 import { FanfoldError } from '../../shared/problem.ts';
 import { type ApplyPlan, planFrom, prepareRewrite, writeJournaled } from './apply.ts';
-import { type ApplyRecord, readRecord } from './apply-record.ts';
+import { type ApplyRecord, readRecord, readRecords } from './apply-record.ts';
 import { explainingDiskErrors } from './disk.ts';
 import { readLiveTree } from './live-tree.ts';
 import { mergeOver } from './merge.ts';
 import type { OnPoint } from './rewrite.ts';
 import type { Store } from './store.ts';
+import { listTree } from './trees.ts';
 
 function undoable(store: Store, applyId: string): ApplyRecord {
   const record = readRecord(store, applyId);
@@ -43,4 +44,13 @@ export function writeUndo(store: Store, plan: ApplyPlan, applyId: string, onPoin
     }
     await writeJournaled(store, { ...record, state: 'undoing', undo }, onPoint);
   });
+}
+
+/** The apply that gave the snapshot `base` one of these files, if it has been undone and its run not applied again. */
+export async function undoneUnder(store: Store, base: string, paths: Set<string>): Promise<string | undefined> {
+  const files = await listTree(store, base);
+  const last = readRecords(store).findLast(({ apply }) =>
+    apply.steps.some(({ path, to }) => paths.has(path) && to?.id === files.get(path)?.id),
+  );
+  return last?.state === 'undone' ? last.applyId : undefined;
 }

@@ -11,6 +11,7 @@ import { listNames } from '../../shared/text.ts';
 import type { FileDiff, Ticks } from '../../shared/window/review.ts';
 import { useProject } from '../state/project.ts';
 import { sendOnceAllowed } from '../state/send.ts';
+import { adviceFor } from '../ui/advice.ts';
 import { Button, TextButton } from '../ui/button.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
 import { useAction } from '../ui/use-action.ts';
@@ -27,6 +28,7 @@ export function Outlook({ check: { value, problem }, hasTicked }: { check: Check
     return (
       <Notice tone="bad" title="Does not apply cleanly">
         <p className="text-ink">{obstacle.refusals?.map(({ path, reason }) => `${path} ${reason}`).join('\n')}</p>
+        {(obstacle.remedy?.kind === 'apply_earlier' || obstacle.remedy?.kind === 'push_instead') && adviceFor(obstacle)}
         {obstacle.remedy?.kind === 'resolve' && 'Untick one of those tasks, or have an agent resolve it.'}
         {obstacle.remedy?.kind === 'redo' && 'Untick those files, or have an agent fit the result to your commits.'}
         {obstacle.remedy?.kind === 'apply_to_branch' &&

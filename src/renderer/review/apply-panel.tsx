@@ -90,7 +90,7 @@ export function ApplyPanel({ run, task, changes, check, hasPull }: ApplyPanelPro
       )}
       {obstacle ?? <Outlook check={check} hasTicked={hasTicked} />}
       {way === 'apply_to_branch' && <Button onClick={() => setBranching(true)}>Take it to a branch…</Button>}
-      {way && (
+      {way && way !== 'apply_earlier' && (
         <Button disabled={isBusy} onClick={() => act('Could not start the agent', resolve)}>
           {way === 'resolve' ? 'Resolve with an agent' : 'Let an agent redo it'}
         </Button>

@@ -18,6 +18,10 @@ export function adviceFor({ remedy, next }: Problem): string | undefined {
       return 'Choose one of its candidates first.';
     case 'apply_to_branch':
       return 'The work is kept. Put your own changes to those files aside and apply again, or take it to a branch.';
+    case 'apply_earlier':
+      return `This run builds on run ${remedy.runId}, whose apply has been undone. Apply that one first.`;
+    case 'push_instead':
+      return 'This run builds on a pull request’s branch, not on your files. Push it there.';
     case 'redo':
       return 'The work is kept. In Review, let an agent redo it on your files as they are now.';
     case 'resolve':

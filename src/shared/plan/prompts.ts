@@ -13,6 +13,11 @@ export const MAX_PROMPT_LENGTH = 200_000;
 const LONGEST_NAME = 60;
 const LONGEST_ID = 28;
 const FILLERS = new Set(['a', 'an', 'the', 'please', 'now', 'also', 'and', 'to', 'of', 'in', 'for', 'on', 'that']);
+const VERBS = new Set(
+  'add change create delete document fix implement make move refactor remove rename update upgrade use write'.split(
+    ' ',
+  ),
+);
 
 /** How the prompts are to be carried out. What is absent comes from the project's defaults. */
 export interface PromptOptions {
@@ -26,8 +31,14 @@ export interface PromptOptions {
   runs_on?: string;
 }
 
-export function isFiller(word: string): boolean {
-  return word.length > 1 && FILLERS.has(word.toLowerCase());
+/** Whether these prompts are the words of one, typed with no quotes. */
+export function looksUnquoted(prompts: string[]): boolean {
+  const words = prompts.map((prompt) => prompt.toLowerCase());
+  if (words.length < 2 || words.some((word) => /\s/.test(word)) || words.every((word) => word.length === 1))
+    return false;
+  // In a language with no spaces, a whole prompt looks like a word.
+  const isSpaced = words.every((word) => !/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u.test(word));
+  return isSpaced && (words.length > 3 || VERBS.has(words[0] ?? '') || words.some((word) => FILLERS.has(word)));
 }
 
 export function hasLimit({ max_tokens, max_usd }: Budget = {}): boolean {

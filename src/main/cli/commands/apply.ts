@@ -62,7 +62,9 @@ export async function apply(name: string, taskIds: string[], options: Options): 
       ...(outcome.taskIds.length + outcome.files.length > 0 ? testedLines(runId, outcome.tested) : []),
       ...cautionLines(outcome.cautions),
     ];
-    print(harmless([...notes, ...(notes.length > 0 ? [''] : []), ...done].join('\n')));
+    const rest =
+      outcome.cautions.unfinished.length > 0 ? [`\`fanfold status ${runId}\` says how the rest stands.`] : [];
+    print(harmless([...notes, ...(notes.length > 0 ? [''] : []), ...done, ...rest].join('\n')));
   }
   return EXIT.ok;
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { formatBudget } from '../../../shared/format.ts';
 import { formatCommand } from '../../../shared/plan/command-line.ts';
-import { hasLimit, isFiller } from '../../../shared/plan/prompts.ts';
+import { hasLimit, looksUnquoted } from '../../../shared/plan/prompts.ts';
 import { FanfoldError } from '../../../shared/problem.ts';
 import type { Topic } from '../../../shared/pull.ts';
 import { start } from '../../client/send.ts';
@@ -58,8 +58,7 @@ function topicOf({ issue, pr }: DoOptions): Topic | undefined {
 
 /** `fanfold do fix the typo` would otherwise pay an agent for each word. */
 function refuseUnquoted(prompts: string[]): void {
-  const isPlainWord = (text: string): boolean => /^[!-~]+$/.test(text);
-  if (prompts.length < 2 || !prompts.every(isPlainWord) || !prompts.some(isFiller)) return;
+  if (!looksUnquoted(prompts)) return;
   throw new FanfoldError('bad_input', {
     message: `That would be ${prompts.length} tasks of one word each.`,
     next: `Put a prompt in quotes: ${formatCommand(['fanfold', 'do', prompts.join(' ')])}`,

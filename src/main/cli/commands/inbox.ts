@@ -40,9 +40,9 @@ function describeInbox(lists: Inbox, paint: Paint): string {
     command,
   }: InboxItem): string[] {
     const age = formatAge(Date.now() - updated_at);
-    const facts = [basename(repo), verify && VERIFY_WORDS[verify], formatSpentTokens(spend), formatCost(spend), age];
-    const isPlain =
-      reason === 'running' || reason === 'review' || reason === 'interrupted' || reason === 'pull_request';
+    const verdict = reason === 'review' && verify && VERIFY_WORDS[verify];
+    const facts = [basename(repo), verdict, formatSpentTokens(spend), formatCost(spend), age];
+    const isPlain = ['running', 'review', 'interrupted', 'pull_request', 'failed'].includes(reason);
     return [
       `  ${run_id}  ${paint('bold', oneLine(name))}  ${paint('dim', facts.filter(Boolean).join(' · '))}`,
       paint(

@@ -36,7 +36,9 @@ function describeRuns(found: RunSummary[], project: string | undefined): string[
       : run.unapplied > 0
         ? `${plural(run.unapplied, 'patch', 'patches')} to review`
         : run.patches > 0
-          ? 'applied'
+          ? run.isPushed
+            ? 'pushed'
+            : 'applied'
           : 'none',
     project ? '' : paint('dim', run.project),
   ]);

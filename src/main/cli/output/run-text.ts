@@ -248,7 +248,7 @@ function wholeLines(run: Run, paint: Paint): string[] {
 
 function nextSteps(run: Run): [what: string, command: string][] {
   const { id } = run.info;
-  const { unapplied } = summarize(run);
+  const { unapplied, trouble } = summarize(run);
   const steps: [string, string][] = [];
   const push: [string, string] = [run.info.issue && !run.pull ? 'Open a pull request' : 'Push', `fanfold pr ${id}`];
   if (unapplied > 0) {
@@ -269,6 +269,8 @@ function nextSteps(run: Run): [what: string, command: string][] {
   const [proposal] = proposalsOf(run);
   if (proposal) steps.push(['Accept', `fanfold accept ${id} ${proposal.id}`]);
   const failed = tasks.find((task) => task.item && task.stage === 'failed' && task.problem.code !== 'budget');
+  if (failed && agentNameOf(failed))
+    steps.push(['Advise', `${formatCommand(['fanfold', 'revise', id, failed.id])} "…"`]);
   if (failed) steps.push(['Give up', formatCommand(['fanfold', 'skip', id, failed.id])]);
   const [asking] = openQuestions(run);
   if (asking) steps.push(['Answer', `fanfold revise ${id} ${formatCommand([asking.id])} "…"`]);
@@ -285,7 +287,7 @@ function nextSteps(run: Run): [what: string, command: string][] {
     steps.push(['Update', `fanfold resume ${id}`]);
     if (staleTasksToCarry(run).length > 0) steps.push(['Or keep their patches', `fanfold resume ${id} --carry`]);
   } else if (run.status === 'waiting' ? needsOf(run).length === 0 : run.status !== 'completed') {
-    steps.push(['Go on', `fanfold resume ${id}`]);
+    steps.push(['Go on', `fanfold resume ${id}${trouble?.limit ? ` --max-${trouble.limit} N` : ''}`]);
   }
   return steps;
 }

@@ -5,7 +5,7 @@ import { describeTrouble } from '../../../shared/landing.ts';
 import { listNames } from '../../../shared/text.ts';
 import { indented } from './terminal.ts';
 
-export function leftOutLines({ unticked, partFiles, stale }: Cautions): string[] {
+export function leftOutLines({ unticked, partFiles, stale, unfinished }: Cautions): string[] {
   const parts = [
     ...(unticked.length > 0 ? [listNames(unticked)] : []),
     ...(partFiles.length > 0 ? [`changes to ${listNames(partFiles)}`] : []),
@@ -13,6 +13,7 @@ export function leftOutLines({ unticked, partFiles, stale }: Cautions): string[]
   return [
     ...(parts.length > 0 ? [`Left out, as unticked in Review: ${parts.join('; ')}. --all includes that.`] : []),
     ...(stale.length > 0 ? [`Left out, as stale until the run is resumed: ${listNames(stale)}.`] : []),
+    ...(unfinished.length > 0 ? [`Left out, as not finished yet: ${listNames(unfinished)}.`] : []),
   ];
 }
 
@@ -27,8 +28,8 @@ export function testedLines(runId: string, { passed, command, output = '', passe
   return [`Verify: not tested${before}. \`fanfold verify ${runId}${command ? '' : ' --command CMD'}\` tests it.`];
 }
 
-export function cautionsJson({ unticked, stale, partFiles, failed, protectedFiles }: Cautions): object {
-  return { left_out: { tasks: unticked, stale, files: partFiles }, failed, protected: protectedFiles };
+export function cautionsJson({ unticked, stale, partFiles, failed, unfinished, protectedFiles }: Cautions): object {
+  return { left_out: { tasks: unticked, stale, files: partFiles }, failed, unfinished, protected: protectedFiles };
 }
 
 export function testedJson({ passed, command, output }: Tested): object {

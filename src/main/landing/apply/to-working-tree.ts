@@ -3,6 +3,7 @@ import { plural } from '../../../shared/format.ts';
 import type { ApplyPreview } from '../../../shared/landing.ts';
 import { countOfFiles } from '../../../shared/landing.ts';
 import { type FanfoldError, toProblem } from '../../../shared/problem.ts';
+import type { Remedy } from '../../../shared/remedy.ts';
 import type { LandedResult, LandingFact } from '../../../shared/run/model/events.ts';
 import { tasksOf } from '../../../shared/run/model/graph.ts';
 import { changeOf } from '../../../shared/run/model/select.ts';
@@ -16,11 +17,12 @@ import { Git } from '../../git/run-git.ts';
 import { originOfSnapshot } from '../../git/snapshot.ts';
 import { pin, runRefs } from '../../git/store.ts';
 import { changedPaths, diffWithRenames } from '../../git/trees.ts';
+import { undoneUnder } from '../../git/undo.ts';
 import { crashPoint } from '../../process/crash-point.ts';
 import type { Engine } from '../../storage/engine.ts';
 import type { Selection } from '../results/selection.ts';
 import { cautionsOf } from '../results/selection.ts';
-import { newApplyId, pastApplies } from './history.ts';
+import { newApplyId, pastApplies, runIdOf } from './history.ts';
 import type { Move } from './move.ts';
 import { pathsNamed, planMove } from './move.ts';
 import { refusal, taskConflicts } from './refusal.ts';
@@ -53,22 +55,24 @@ export async function planForWorkingTree(
   return { move, live, plan, last: past.findLast(({ isHere }) => isHere)?.tree ?? base, obstacle };
 }
 
-async function inTheWay(
-  heading: string,
-  { run, store, base }: Selection,
-  { refusals }: ApplyPlan,
-): Promise<FanfoldError | undefined> {
+async function inTheWay(heading: string, selection: Selection, plan: ApplyPlan): Promise<FanfoldError | undefined> {
+  const { refusals } = plan;
   if (refusals.length === 0) return undefined;
+  const next = await wayAround(selection, new Set(refusals.map(({ path }) => path)));
+  return refusal(`${heading}, because of ${plural(refusals.length, 'file')} in your working tree:`, refusals, next);
+}
+
+async function wayAround({ run, store, base }: Selection, paths: Set<string>): Promise<Remedy> {
+  const runId = run.info.id;
+  if (run.info.isOnPull) return { kind: 'push_instead', runId };
+  const earlier = await undoneUnder(store, base, paths);
+  if (earlier) return { kind: 'apply_earlier', runId: runIdOf(earlier) };
   // An edit that is committed cannot be put aside, and a branch from HEAD would meet it too.
   const [{ commit: then }, head] = await Promise.all([originOfSnapshot(store, base), resolveCommit(store.top, 'HEAD')]);
   const since =
     then && head && !run.info.settings.base ? ['diff-tree', '-r', '-z', '--name-only', then, head] : undefined;
-  const committed = new Set(since && (await Git.user(store.top).fields(since, { allow: [128] })));
-  const kind = refusals.some(({ path }) => committed.has(path)) ? 'redo' : 'apply_to_branch';
-  return refusal(`${heading}, because of ${plural(refusals.length, 'file')} in your working tree:`, refusals, {
-    kind,
-    runId: run.info.id,
-  });
+  const committed = since ? await Git.user(store.top).fields(since, { allow: [128] }) : [];
+  return { kind: committed.some((path) => paths.has(path)) ? 'redo' : 'apply_to_branch', runId };
 }
 
 export async function previewOf(selection: Selection, journaled: Run, planned: PlannedApply): Promise<ApplyPreview> {

@@ -34,17 +34,26 @@ export interface HandOver {
   before: string;
 }
 
-/** Undefined if no task of the run has had a clone. */
-export async function handOver(engine: Engine, journaled: Run, taskId: string): Promise<HandOver | undefined> {
+/**
+ * Undefined if no task of the run has had a clone. `pushed` is the tree of it that a pull request's branch has, if the
+ * follow-up starts there.
+ */
+export async function handOver(
+  engine: Engine,
+  journaled: Run,
+  taskId: string,
+  pushed?: string,
+): Promise<HandOver | undefined> {
   using selection = await openToLand(engine, journaled, {}, 'verify');
   if (!selection) return undefined;
   const { run, store, base, codes, merged } = selection;
   const { held, target, conflicts } = run.info.isOnPull
-    ? { held: await treeOf(store, base), target: selection.tree, conflicts: selection.conflicts }
+    ? { held: pushed ?? (await treeOf(store, base)), target: selection.tree, conflicts: selection.conflicts }
     : (await planForWorkingTree(engine, selection)).move;
   const wasApplied = run.info.reuses !== undefined || run.applies.some(({ undone }) => !undone);
   // By content, so that an apply which was reverted, or went to another branch, leaves the agent its work.
-  const isApplied = wasApplied && held !== (await treeOf(store, base));
+  // On a pull request, what has been revised since the last push is still to go there.
+  const isApplied = !run.info.isOnPull && wasApplied && held !== (await treeOf(store, base));
   const task = findTask(run, taskId);
   const own = codeOf(run, task);
   const isUnticked = own && !codes.some((code) => code.task === task);

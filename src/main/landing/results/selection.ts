@@ -8,6 +8,7 @@ import { asItStands } from '../../../shared/run/model/past-results.ts';
 import { isBeingRecovered } from '../../../shared/run/model/select.ts';
 import { isStale } from '../../../shared/run/model/stale.ts';
 import type { Run, TaskState } from '../../../shared/run/model/state.ts';
+import { hasEnded } from '../../../shared/run/model/task.ts';
 import { withCandidate } from '../../../shared/run/rules/contest.ts';
 import type { TaskCode } from '../../../shared/run/rules/selected-tasks.ts';
 import { codeOf, codeOfAll, selectedTasks } from '../../../shared/run/rules/selected-tasks.ts';
@@ -126,13 +127,16 @@ export async function cautionsOf(selection: Selection, journaled: Run): Promise<
   const others = [...run.tasks.values()].filter(
     (task) => task.stage === 'done' && !selected.has(task) && codeOf(run, task),
   );
-  const missing = others.filter(({ item }) => named.length === 0 || named.includes(item?.group ?? ''));
+  const isAsked = ({ item }: TaskState): boolean => named.length === 0 || named.includes(item?.group ?? '');
+  const isToCome = (task: TaskState): boolean => !hasEnded(task) || task.stage === 'cancelled';
+  const missing = others.filter(isAsked);
   const ids = (some: TaskState[]): string[] => some.map(({ id }) => id);
   return {
     unticked: ids(missing.filter((task) => !isStale(run, task))),
     stale: ids(missing.filter((task) => isStale(run, task))),
     partFiles: (await diffWithRenames(store, tree, merged)).map(({ path }) => path),
     failed: ids(countedTasks(journaled).filter(({ stage }) => stage === 'failed')),
+    unfinished: ids(countedTasks(run).filter((task) => isToCome(task) && !selected.has(task) && isAsked(task))),
     protectedFiles: await protectedChanges(run, store, codes),
   };
 }

@@ -37,7 +37,8 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
   const { id: sessionId, agent = DEFAULT_AGENT } = sessionOf(run, task);
   const { agents, fence } = await settingsToResumeWith(engine, run);
   if (images.length > 0) refuseImagesFor(agentNamed(agents, agent));
-  const earlier = await handOver(engine, journaled, task.id);
+  const pushed = await lastPush(engine, run);
+  const earlier = await handOver(engine, journaled, task.id, pushed?.tree);
   const turns = sessionId ? await laterTurns(engine, run, task, sessionId) : [];
   const spent = sessionId ? await spentElsewhere(engine, run, sessionId) : undefined;
 
@@ -77,7 +78,13 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
     // The file still holds the agents that it declares, for a resume.
     source: { kind: 'plan', file: source.kind === 'plan' ? source.file : undefined },
     args,
-    settings: { ...settings, fence: fence.fence, writable: fence.writable, budget, base: isOnPull && settings.base },
+    settings: {
+      ...settings,
+      fence: fence.fence,
+      writable: fence.writable,
+      budget,
+      base: isOnPull && (pushed?.tip ?? settings.base),
+    },
     isOnPull,
     contextLimit: DEFAULT_CONTEXT_LIMIT,
   };
@@ -86,6 +93,15 @@ export async function newFollowUpRun(engine: Engine, { runId, images = [], ...st
   const leftOut = `The stale work of run ${runId} is not brought along: ${listNames(stale)}. To have it, resume that run and follow it up again.`;
   const facts = stale.length > 0 ? [runWarning(leftOut)] : [];
   return { info, agents, tasks: [taskWith([])], facts, images, onSnapshot };
+}
+
+/** For a run on a pull request's branch: what it last pushed, which is then no part of the follow-up's own change. */
+async function lastPush(engine: Engine, run: Run): Promise<{ tip: string; tree: string } | undefined> {
+  const tree = run.info.isOnPull && run.applies.findLast(({ isPush }) => isPush)?.tree;
+  if (!tree) return undefined;
+  const pushes = (await readThread(engine, run)).flatMap(({ pull }) => pull?.pushes ?? []);
+  const tip = pushes.findLast(({ runId }) => runId === run.info.id)?.tip;
+  return tip === undefined ? undefined : { tip, tree };
 }
 
 /** What the session has been asked in other runs since this task's result, as when a person follows one run up twice. */

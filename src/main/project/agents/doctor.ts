@@ -7,10 +7,11 @@ import { listNames } from '../../../shared/text.ts';
 import { gitVersion } from '../../git/repository.ts';
 import { probeAgent } from '../../harness/health.ts';
 import { needsFence } from '../../harness/registry.ts';
+import { userEnvironment } from '../../process/environment.ts';
 import { findFence } from '../../process/fence.ts';
 import { startSupervisor } from '../../process/supervisor.ts';
 import { openEngine } from '../../storage/engine.ts';
-import { loadAgents } from './config.ts';
+import { loadAgents, loadForges } from './config.ts';
 import { poolStatuses } from './pools.ts';
 
 export interface Diagnosis {
@@ -20,7 +21,7 @@ export interface Diagnosis {
   fix?: string;
 }
 
-/** Checks git, the data folder, the fence, the config, each agent and each pool. It calls no model. */
+/** Checks git, the data folder, the fence, the config, each agent, forge and pool. It calls no model. */
 export async function diagnose(home: string, top: string | undefined): Promise<Diagnosis[]> {
   const { agents, fence, problems } = await loadAgents(home, top);
   await using supervisor = startSupervisor();
@@ -49,8 +50,19 @@ export async function diagnose(home: string, top: string | undefined): Promise<D
     })),
     ...(await Promise.all(agents.map(diagnoseAgent))).flat(),
     // A fault in the config has been listed above.
+    ...(await diagnoseForges(home).catch(() => [])),
     ...(await poolStatuses(home, top).catch(() => [])).flatMap(diagnosePool),
   ];
+}
+
+/** It contacts none of them. */
+async function diagnoseForges(home: string): Promise<Diagnosis[]> {
+  const [forges, env] = await Promise.all([loadForges(home), userEnvironment()]);
+  return forges.flatMap(({ url, token_env: variable }): Diagnosis[] => {
+    if (!variable || env[variable]?.trim()) return [];
+    const fix = 'Set it before you work with issues and pull requests there.';
+    return [{ name: `forge ${url}`, status: 'warning', message: `The variable ${variable} holds no token.`, fix }];
+  });
 }
 
 /** Its trouble is a warning, since runs on this machine need no pool. */

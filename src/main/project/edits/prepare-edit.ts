@@ -1,6 +1,7 @@
 // Each way of asking for an edit, as a validated command for the run as it stands.
 
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Agent, PublicAgent } from '../../../shared/agents/agent.ts';
 import { withoutSecrets } from '../../../shared/agents/agent.ts';
 import { RESERVED_IDS } from '../../../shared/plan/edit/edits.ts';
@@ -54,6 +55,15 @@ export async function prepareAdd(
     });
   const body = prompt === undefined ? { run: line } : { prompt: checkPrompt(prompt, 'prompt') };
   const id = named ?? taskIdOf(prompt ?? line ?? '', (other) => run.tasks.has(other));
+  const twin = [...run.tasks.values()].find(
+    ({ spec, isRemoved }) =>
+      !isRemoved && spec.kind === 'agent' && spec.prompt === body.prompt && isDeepStrictEqual(spec.depends_on, after),
+  );
+  // The same command, given twice, would be paid for twice.
+  if (twin && named === undefined && keys.agent === undefined)
+    throw fromProblem(
+      refused(`Nothing was changed: ${twin.id} has that prompt already.`, 'To add it once more, give it an id.'),
+    );
   const known = run.tasks.get(id);
   if (known && !known.isRemoved)
     throw new FanfoldError('invalid_plan', {

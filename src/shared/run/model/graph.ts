@@ -16,7 +16,9 @@ export function tasksOf(run: Run, ids: Iterable<string>): TaskState[] {
 export function findTask(run: Run, taskId: string): TaskState {
   const task = run.tasks.get(taskId);
   if (task) return task;
-  const ids = [...run.tasks.keys()];
+  // The item that the person has in mind comes first, however long the list is.
+  const all = [...run.tasks.values()];
+  const ids = [...new Set([...all.filter((each) => itemLabel(each)?.includes(taskId)), ...all])].map(nameOf);
   throw new FanfoldError('not_found', {
     message: `Run ${run.info.id} has no task "${taskId}".`,
     next:
@@ -71,6 +73,11 @@ export function itemLabel(task: TaskState): string | undefined {
   const item = task.item.value;
   const words = (isRecord(item) ? Object.values(item) : [item].flat()).filter((each) => typeof each === 'string');
   return abbreviate((words.join(' · ') || JSON.stringify(item)).replace(/\s+/g, ' '), LONGEST_LABEL);
+}
+
+/** Its id, and for an item what it is about. */
+export function nameOf(task: TaskState): string {
+  return task.item ? `${task.id} (${itemLabel(task)})` : task.id;
 }
 
 /**

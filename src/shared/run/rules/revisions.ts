@@ -1,6 +1,7 @@
 // Messages from a person to a task's agent: feedback, an answer or a change of course.
 
 import { descendantsOf } from '../../graph/relations.ts';
+import { formatCommand } from '../../plan/command-line.ts';
 import { FanfoldError, fromProblem, type Problem, refused, STOPPED } from '../../problem.ts';
 import type { Change, RunFact, TaskMessage } from '../model/events.ts';
 import { graphOf, groupOf, inputsOf, tasksOf } from '../model/graph.ts';
@@ -8,7 +9,7 @@ import { leafOfResult, unansweredMessages } from '../model/past-results.ts';
 import { allWorkOf } from '../model/select.ts';
 import { isStale } from '../model/stale.ts';
 import type { Leaf, Run, TaskState } from '../model/state.ts';
-import { agentNameOf, cutsOff, isApproval, isGroup } from '../model/task.ts';
+import { agentNameOf, cutsOff, isApproval, isGroup, whyOmitted } from '../model/task.ts';
 import { budgetRefusal, leastTokensOf } from './limits.ts';
 
 export interface Revision {
@@ -53,13 +54,21 @@ export function standingRevision(run: Run, task: TaskState): Revision | undefine
   return revisionsOf(run, task).find(({ index }) => index === (task.results?.length ?? 0) - 1);
 }
 
+function wasSkipped(run: Run, task: TaskState): Problem {
+  const undo = formatCommand(['fanfold', 'skip', run.info.id, task.id, '--undo']);
+  return refused(
+    `${task.id} was skipped. ${whyOmitted(task)}`,
+    task.isSkipped ? `\`${undo}\` runs it after all.` : undefined,
+  );
+}
+
 /** Makes a finished revision the task's result again, or throws why it cannot be. */
 export function restoredFact(run: Run, task: TaskState, number: number): RunFact {
   const revisions = revisionsOf(run, task);
   const index = revisions[number - 1]?.index;
   if (run.stopping) throw fromProblem(refused('The run is stopping.', 'Choose once it has.'));
   if (task.stage === 'started') throw fromProblem(refused(`${task.id} is still at work.`, 'Stop it, or wait for it.'));
-  if (task.stage === 'omitted') throw fromProblem(refused(`${task.id} was skipped. ${task.reason}`));
+  if (task.stage === 'omitted') throw fromProblem(wasSkipped(run, task));
   if (index === undefined) {
     const finished = revisions.flatMap((each) => (each.index === undefined ? [] : each.number));
     throw new FanfoldError(revisions[number - 1] ? 'refused' : 'bad_input', {
@@ -98,7 +107,7 @@ export function reviseRefusal(run: Run, task: TaskState): Problem | undefined {
   }
   if (isStale(run, task) || isStale(run, groupOf(run, task) ?? task))
     return refused(`${task.id} is stale: a task before it was revised.`, 'Resume the run first.');
-  if (task.stage === 'omitted') return refused(`${task.id} was skipped. ${task.reason}`);
+  if (task.stage === 'omitted') return wasSkipped(run, task);
   const missing = inputsOf(run, task).find(cutsOff);
   if (missing) return refused(`${task.id} needs ${missing.id}, which is not done.`, 'Resume the run first.');
   return noRoom;

@@ -39,7 +39,7 @@ export function skipRefusal(run: Run, task: TaskState): Problem | undefined {
   const isBusy = task.stage === 'waiting' || isAtWork(run, task);
   return refused(
     `Only a pending or failed task can be skipped, and ${id} ${isBusy ? 'has begun' : 'is done'}.`,
-    isBusy ? 'Stop it first.' : undefined,
+    isBusy ? 'Stop it first.' : 'To leave its work out, untick it in Review, or apply the other tasks by name.',
   );
 }
 

@@ -52,7 +52,11 @@ function nextStep(run: RunSummary, isReplaced: boolean, now: number): Step | und
   }
   if (trouble?.code === 'budget' && (status === 'failed' || status === 'running')) {
     const first = status === 'running' ? `fanfold stop ${id} && ` : '';
-    return { reason: 'budget', message: trouble.message, command: `${first}${resume} --max-tokens N` };
+    return {
+      reason: 'budget',
+      message: trouble.message,
+      command: `${first}${resume} --max-${trouble.limit ?? 'tokens'} N`,
+    };
   }
   if (status === 'running') return { reason: 'running', message: progress, command: `fanfold watch ${id}` };
   if (status === 'interrupted')
@@ -67,12 +71,18 @@ function nextStep(run: RunSummary, isReplaced: boolean, now: number): Step | und
     };
   if (run.pull?.needsYou)
     return { reason: 'pull_request', message: `Pull request ${run.pull.words}`, command: `fanfold pr ${id} --fix` };
+  if (run.awaitsReview && run.failed && status === 'failed')
+    return { reason: 'failed', message: `${run.failed} failed · ${progress}`, command: `fanfold status ${id}` };
   if (run.awaitsReview) {
     const message = [plural(unapplied, 'patch', 'patches'), ...(done < tasks ? [progress] : [])].join(' · ');
     return { reason: 'review', message, command: `fanfold diff ${id}` };
   }
   if (status !== 'failed' || run.patches > 0 || now - run.updatedAt > FAILURE_NEWS_MS) return undefined;
-  return { reason: 'failed', message: trouble?.message ?? 'It failed.', command: `fanfold status ${id}` };
+  return {
+    reason: 'failed',
+    message: trouble ? `Failed: ${trouble.message}` : 'It failed.',
+    command: `fanfold status ${id}`,
+  };
 }
 
 export function inboxOf(runs: readonly RunSummary[], now: number): Inbox {

@@ -91,8 +91,8 @@ function asked(run: Run, tasks: TaskState[]): string[] {
 
 function changed({ files, cautions }: Shown): string[] {
   const { added, removed } = sumLines(files);
-  const { unticked = [], stale = [], partFiles = [] } = cautions ?? {};
-  const leftOut = [...unticked, ...stale, ...partFiles];
+  const { unticked = [], stale = [], unfinished = [], partFiles = [] } = cautions ?? {};
+  const leftOut = [...unticked, ...stale, ...unfinished, ...partFiles];
   const describe = ({ path, status, binary, additions, deletions }: FileChange): string =>
     `${codeSpan(path)} ${status}, ${binary ? 'binary' : `+${additions} −${deletions}`}`;
   return [

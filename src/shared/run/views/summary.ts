@@ -1,8 +1,8 @@
 import type { Problem } from '../../problem.ts';
 import type { Spend } from '../../spend.ts';
 import { NO_SPEND, sumSpend, tokensOf } from '../../spend.ts';
-import { abbreviate } from '../../text.ts';
-import { countedTasks } from '../model/graph.ts';
+import { abbreviate, listNames } from '../../text.ts';
+import { countedTasks, nameOf } from '../model/graph.ts';
 import { asItStands } from '../model/past-results.ts';
 import { agentOf, changeOf, spendOf } from '../model/select.ts';
 import { needsResume } from '../model/stale.ts';
@@ -40,7 +40,9 @@ export interface RunSummary {
   /** The first thing that it waits for a person to answer, and how many more there are. */
   need?: Need & { more: number };
   /** Why it, or a task of it, failed. A spent budget comes first. */
-  trouble?: Pick<Problem, 'code' | 'message'>;
+  trouble?: Pick<Problem, 'code' | 'message'> & { limit?: 'tokens' | 'usd' };
+  /** The required tasks that failed, as a list for a person to read. */
+  failed?: string;
   /** `tasks_passed`: it has no `verify` for the whole, and each task with a patch passed its own. */
   verify?: 'passed' | 'failed' | 'tasks_passed';
   /** It has a patch that is newer than its last apply. */
@@ -76,6 +78,7 @@ export function appliedTaskIds(run: Run): Set<string> {
 export function summarize(run: Run): RunSummary {
   const tasks = countedTasks(run).filter(({ stage }) => stage !== 'omitted');
   const done = tasks.filter((task) => task.stage === 'done');
+  const failed = tasks.filter(({ stage, spec }) => stage === 'failed' && spec.required);
   const standing = asItStands(run);
   const hasPatch = (task: TaskState): boolean => task.stage === 'done' && !!changeOf(run, task)?.patch;
   const withPatch = run.info.drafting ? [] : countedTasks(standing).filter(hasPatch);
@@ -103,6 +106,7 @@ export function summarize(run: Run): RunSummary {
     replaces: reuses ?? carries?.runId,
     need: need && { ...need, more: more.length },
     trouble: troubleOf(run),
+    ...(failed.length > 0 && { failed: listNames(failed.map(nameOf), 3) }),
     verify: verifyOf(standing, withPatch),
     ...(unapplied.some(({ endedAt = run.updatedAt }) => endedAt > appliedAt) && { awaitsReview: true }),
     pull: run.pull && summarizePull(run.pull),
@@ -117,7 +121,8 @@ function troubleOf(run: Run): RunSummary['trouble'] {
   const ofTasks = countedTasks(run).flatMap((task) => (task.stage === 'failed' ? task.problem : []));
   const problems = [run.problem ?? [], ofTasks].flat();
   const problem = problems.find(({ code }) => code === 'budget') ?? problems[0];
-  return problem && { code: problem.code, message: abbreviate(problem.message, 300) };
+  const limit = problem?.remedy?.kind === 'raise_budget' ? problem.remedy.limit : undefined;
+  return problem && { code: problem.code, message: abbreviate(problem.message, 300), limit };
 }
 
 function verifyOf(run: Run, withPatch: TaskState[]): RunSummary['verify'] {
