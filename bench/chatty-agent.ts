@@ -20,8 +20,9 @@ function* events(): Generator<object, never> {
       whole += text;
       yield streamed({ type: 'content_block_delta', delta: { type: 'text_delta', text } });
     }
-    const tool = { type: 'tool_use', id: `tool-${call}`, name: 'Bash', input: { command: `npm test ${stamp()}` } };
     yield { type: 'assistant', message: { ...message, content: [{ type: 'text', text: whole }] } };
+    // Only now, since the generator pauses at each event and the stamp must be of this one.
+    const tool = { type: 'tool_use', id: `tool-${call}`, name: 'Bash', input: { command: `npm test ${stamp()}` } };
     yield { type: 'assistant', message: { ...message, content: [tool] } };
     yield streamed({ type: 'message_delta', delta: { stop_reason: 'tool_use' }, usage: { output_tokens: 50 } });
     yield { type: 'user', message: { content: [{ type: 'tool_result', tool_use_id: tool.id, content: '12 passed' }] } };
