@@ -177,9 +177,9 @@ test(
 
 test('what Claude Code has streamed of a reply that never ends is counted, as a guess', async () => {
   const deltas = [
-    { thinking: 'x'.repeat(400) },
+    { thinking: 'x'.repeat(100) },
     { type: 'text_delta', text: 'x'.repeat(800) },
-    { partial_json: 'x'.repeat(40) },
+    { partial_json: 'x'.repeat(340) },
   ];
   const lines = [
     { type: 'message_start', message: { id: 'm', usage: { input_tokens: 1000, output_tokens: 1 } } },

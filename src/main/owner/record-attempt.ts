@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import { FanfoldError, fromProblem, toProblem } from '../../shared/problem.ts';
+import { FanfoldError, fromProblem, type Problem, toProblem } from '../../shared/problem.ts';
 import type { Lack, RunFact } from '../../shared/run/model/events.ts';
 import { agentOf } from '../../shared/run/model/select.ts';
+import type { Run } from '../../shared/run/model/state.ts';
 import { crossedLimit } from '../../shared/run/rules/limits.ts';
 import { latestAttempt } from '../../shared/run/rules/past-attempts.ts';
 import type { AttemptEnd, AttemptEvent } from '../executor/executor.ts';
@@ -13,6 +14,14 @@ import type { Holding } from './context.ts';
 
 /** The most warnings of one attempt that go into the journal. Its transcript has them all. */
 const MOST_WARNINGS = 50;
+
+const verdicts = new WeakMap<Run, Problem | undefined>();
+
+/** Every attempt in flight asks after every write, and the answer takes a sum over all of them. */
+function limitCrossedBy(run: Run): Problem | undefined {
+  if (!verdicts.has(run)) verdicts.set(run, crossedLimit(run));
+  return verdicts.get(run);
+}
 
 interface Reporting {
   leafId: string;
@@ -39,7 +48,7 @@ export async function recordAttempt(
   // The meter ends only a call that could still spend: no command, and no agent that has given its last reply.
   let closing = agent === undefined;
   using _meter = recorder.subscribe(() => {
-    const problem = closing ? undefined : crossedLimit(recorder.run);
+    const problem = closing ? undefined : limitCrossedBy(recorder.run);
     if (problem) overBudget.abort(new FanfoldError('budget', problem));
   });
   const signal = AbortSignal.any([taskSignal, overBudget.signal]);

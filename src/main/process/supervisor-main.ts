@@ -74,9 +74,9 @@ function trackDescendants(): void {
 
 process.on('message', handle);
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP']) process.on(event, close);
-setInterval(trackDescendants, processTable.watchMs);
+// Output waits while it looks, and the mark leaves little for it to find.
+setInterval(trackDescendants, processTable.watchMs * (canMark() ? 10 : 1));
 // Now, while the owner is still making the first workspace, so that the first child need not wait for it.
 preparePipes();
-canMark();
 // The owner may have died while this file was loading.
 if (!process.connected) void close();

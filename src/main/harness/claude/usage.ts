@@ -5,6 +5,8 @@ import { estimateTokens } from '../common/plain-output.ts';
 
 /** Enough for every message that may still be updated, those of subagents included. */
 const MESSAGES_KEPT = 256;
+/** In tokens. Each new figure is priced and journaled, which is too much work for every few characters. */
+const GUESS_STEP = 250;
 
 interface Message {
   usage: Fields;
@@ -47,6 +49,8 @@ export class ClaudeUsage {
   /** A guess at the calls that summarised the context, which only a result counts. */
   #compactions = NO_SPEND;
   #model = '';
+  /** It is asked for after every piece of output, and few of those change it. */
+  #total: Spend | undefined;
 
   constructor(price: Pricer, resumed: boolean) {
     this.#price = price;
@@ -57,6 +61,7 @@ export class ClaudeUsage {
   note({ id: rawId, model: named, usage: reported }: Fields, isComplete: boolean): void {
     const [id, known] = [textOf(rawId), this.#messages.get(textOf(rawId))];
     if (known && !isComplete) return;
+    this.#total = undefined;
     const counts = Object.entries(fieldsOf(reported)).filter(([, count]) => countOf(count) > 0);
     const [usage, model] = [{ ...known?.usage, ...Object.fromEntries(counts) }, known?.model ?? textOf(named)];
     const spend = this.#priced(usage, { model });
@@ -65,7 +70,7 @@ export class ClaudeUsage {
     this.#model ||= model;
     for (const [oldest, message] of this.#messages) {
       if (this.#messages.size <= MESSAGES_KEPT) break;
-      this.#earlier = sumSpend([this.#earlier, this.#spendOf(message)]);
+      this.#earlier = sumSpend([this.#earlier, message.spend]);
       this.#messages.delete(oldest);
     }
   }
@@ -73,16 +78,24 @@ export class ClaudeUsage {
   /** A reply that is stopped or breaks off never gets its output count, so what has streamed stands in until then. */
   noteText(id: string, characters: number): void {
     const message = this.#messages.get(id);
-    if (message?.spend.estimated) message.characters += characters;
+    if (!message?.spend.estimated) return;
+    message.characters += characters;
+    const { output_tokens } = estimateTokens(0, message.characters);
+    if (output_tokens < message.spend.output_tokens + GUESS_STEP) return;
+    this.#total = undefined;
+    const { usage, model } = message;
+    message.spend = { ...this.#priced({ ...usage, output_tokens }, { model }), estimated: true };
   }
 
   /** A compaction reads the whole context, usually from the cache. */
   compacted(tokens: number): void {
+    this.#total = undefined;
     const read = this.#priced({ cache_read_input_tokens: tokens }, { model: this.#model });
     this.#compactions = sumSpend([this.#compactions, { ...read, estimated: true }]);
   }
 
   recordResult(result: Fields): void {
+    this.#total = undefined;
     const [reported, streamed] = [this.#reportedBy(result), this.#streamed()];
     // A call that was cut off in mid-answer is paid for, but is in no result.
     const beyond = (count: `${string}_tokens` & keyof Spend): number => Math.max(0, streamed[count] - reported[count]);
@@ -101,7 +114,8 @@ export class ClaudeUsage {
   }
 
   total(): Spend {
-    return sumSpend([this.#reported, this.#compactions, this.#streamed()]);
+    this.#total ??= sumSpend([this.#reported, this.#compactions, this.#streamed()]);
+    return this.#total;
   }
 
   #priced(usage: Fields, use: Use): Spend {
@@ -111,13 +125,7 @@ export class ClaudeUsage {
   }
 
   #streamed(): Spend {
-    return sumSpend([this.#earlier, ...Array.from(this.#messages.values(), (each) => this.#spendOf(each))]);
-  }
-
-  #spendOf({ usage, model, spend, characters }: Message): Spend {
-    const { output_tokens } = estimateTokens(0, characters);
-    if (output_tokens <= spend.output_tokens) return spend;
-    return { ...this.#priced({ ...usage, output_tokens }, { model }), estimated: true };
+    return sumSpend([this.#earlier, ...Array.from(this.#messages.values(), ({ spend }) => spend)]);
   }
 
   #reportedBy(result: Fields): Spend {
