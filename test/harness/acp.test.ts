@@ -149,6 +149,14 @@ describe('permissions', () => {
     expect(result.warnings).toEqual(['Agent "a" was refused an edit (../b.txt) outside its workspace.']);
   });
 
+  test('are judged by the places that were asked for, whatever update follows', async () => {
+    const asked = { toolCallId: 'e', kind: 'edit', locations: [{ path: '../out/b.txt' }, { path: '../out' }] };
+    const later = update('tool_call_update', { toolCallId: 'e', locations: [{ path: 'a.txt' }] });
+    const result = await play([{ ask: asked, ...later }]);
+    expect(answers(result)).toEqual(['reject_once']);
+    expect(result.warnings).toEqual(['Agent "a" was refused an edit (../out/b.txt) outside its workspace.']);
+  });
+
   test('a read-only agent is refused edits and commands, and an edit that it did not ask for is reported', async () => {
     const unasked = update('tool_call', { toolCallId: 'c', kind: 'edit', title: 'c.txt', status: 'completed' });
     const result = await play([...steps.slice(0, 3), unasked], scripted({}, { read_only: true }));

@@ -7,7 +7,7 @@
 //
 //   {"say":"text"}        a message chunk. "times": N repeats the text, "slowly" writes it byte by byte
 //   {"update":{}}         any session update
-//   {"ask":{toolCall}}    asks for permission, and says the outcome
+//   {"ask":{toolCall}}    asks for permission, and says the outcome. "update" then follows the request at once
 //   {"wait":"cancel"}     waits for session/cancel, or with any other word for ever
 //   {"exit":N}            exits
 //   {"end":{}}            the response, as {result} or {error}. With "last", it has no newline and the agent exits
@@ -33,7 +33,8 @@ async function play(id, prompt) {
         if (byte > 127) await sleep(20);
       }
     } else if (step.say) await write(sayLine(step.say.repeat(step.times ?? 1)));
-    if (step.update) await write(updateLine(step.update));
+    const update = step.update ? updateLine(step.update) : '';
+    if (update && !step.ask) await write(update);
     if (step.ask) {
       const options = ['allow_always', 'allow_once', 'reject_once'].map((kind) => ({
         kind,
@@ -41,7 +42,8 @@ async function play(id, prompt) {
         name: kind,
       }));
       // With the id of the client's own open request, as OpenCode can.
-      write(lineOf({ id, method: 'session/request_permission', params: { sessionId, toolCall: step.ask, options } }));
+      const params = { sessionId, toolCall: step.ask, options };
+      write(lineOf({ id, method: 'session/request_permission', params }) + update);
       await write(sayLine((await new Promise((resolve) => (onAnswer = resolve))).outcome.optionId));
     }
     if (step.wait) await (step.wait === 'cancel' ? cancelled : sleep(600_000));

@@ -7,7 +7,7 @@ import { agentError, agentFailure, lostSession } from '../common/failures.ts';
 import { withSchema } from '../common/schema.ts';
 import { moveSessionHere, OPENCODE } from './opencode.ts';
 import { refusalOf } from './permissions.ts';
-import type { Tool } from './tools.ts';
+import { type Tool, updated } from './tools.ts';
 
 const MAX_MODELS_LISTED = 20;
 
@@ -130,7 +130,9 @@ function answerPermission(
   { call, channel, listener }: Omit<Turn, 'peer'>,
 ): acp.RequestPermissionResponse {
   if (channel.stop.aborted) return { outcome: { outcome: 'cancelled' } };
-  const refusal = refusalOf(listener.toolOf(toolCall.toolCallId), call.agent, channel.place);
+  // The parser may have read a later update by now, which must not change what was asked.
+  const tool = updated(listener.toolOf(toolCall.toolCallId), toolCall);
+  const refusal = refusalOf(tool, call.agent, channel.place);
   if (refusal) channel.note({ kind: 'warning', message: refusal });
   // Prefer "once": an agent may save "always" in the user's settings.
   const kinds = refusal ? ['reject_once', 'reject_always'] : ['allow_once', 'allow_always'];

@@ -58,7 +58,9 @@ export function updated(tool: Tool, update: Fields): Tool {
 
 export function titleOf({ kind, name, title, paths, input }: Tool, root: string): string {
   const action = ACTIONS.get(kind);
-  const files = action === 'edit' || action === 'read' ? paths.map((path) => shownPath(path, root)).join(', ') : '';
+  // When it asks for permission, OpenCode names a file's folder too.
+  const named = paths.filter((path) => !paths.some((other) => other.startsWith(`${path}/`)));
+  const files = action === 'edit' || action === 'read' ? named.map((path) => shownPath(path, root)).join(', ') : '';
   return files || (action && textOf(input.command ?? input.pattern ?? input.query ?? input.url)) || title || name;
 }
 
