@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { makeRepo } from '../support/repo.ts';
@@ -27,6 +27,10 @@ test('the page is sandboxed, and what an agent writes stays text and reaches no 
     (BrowserWindow.getAllWindows()[0].webContents as any).getLastWebPreferences(),
   );
   expect(preferences).toMatchObject({ sandbox: true, contextIsolation: true, nodeIntegration: false });
+  const pid = await app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0].webContents.getOSProcessId());
+  // In Chromium's sandbox the page has a process namespace of its own, and so a second id.
+  const isConfined = /^NSpid:\t\d+\t/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  expect(isConfined).toBe(process.getuid?.() !== 0);
   expect(await page.evaluate('[typeof require, typeof process, Object.keys(fanfold)]')).toEqual([
     'undefined',
     'undefined',

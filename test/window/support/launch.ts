@@ -85,8 +85,6 @@ export const test = base.extend<Fixtures, { sharedApp: Fanfold }>({
 });
 
 const SWITCHES = [
-  // Chromium refuses to start its sandbox as root.
-  ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
   // The test's display has no GPU to look for, and there a spinner is drawn by the CPU, 60 times a second.
   '--disable-gpu',
   '--force-prefers-reduced-motion',
@@ -98,6 +96,8 @@ async function start(scratch: Scratch, env: Record<string, string>, folder?: str
   const app = await _electron.launch({
     executablePath: createRequire(import.meta.url)('electron'),
     args: [packageRoot, ...SWITCHES, ...(folder ? [folder] : [])],
+    // Playwright turns it off unless told otherwise. Chromium refuses to start it as root.
+    chromiumSandbox: process.getuid?.() !== 0,
     cwd: scratch.dir,
     env,
   });
