@@ -45,6 +45,7 @@ export default defineConfig({
           cli: 'src/main/cli/main.ts',
           library: 'src/main/library/index.ts',
           'script-host': 'src/main/owner/script/host-main.ts',
+          'script-loader': 'src/main/owner/script/loader-main.ts',
           watcher: 'src/main/pull/watcher-main.ts',
           'window-service': 'src/main/desktop/service/main.ts',
         },

@@ -17,6 +17,17 @@ function install(lab: Lab): void {
   symlinkSync(root, lab.path('node_modules', 'fanfold'));
 }
 
+test.each([
+  ['a throw', 'throw new Error(Kind.A);', /threw: a \(.*helper\.mts:4\)/],
+  ['a syntax error', 'const = 1;', /threw: .+ \(.*helper\.mts:4\)/],
+])('%s in TypeScript that a script imports is placed at its line', async (_, line, expected) => {
+  await using lab = await openLab();
+  lab.write('repo/helper.mts', `interface Gone {\n}\nenum Kind { A = 'a' }\n${line}\n`);
+  const file = lab.write('repo/flow.ts', "import './helper.mts';\nexport default () => 1;");
+  const { json } = await lab.fanfold('run', file, '--json');
+  expect(JSON.stringify(json)).toMatch(expected);
+});
+
 test('a TypeScript script in a CommonJS package runs in phases, in place unless isolated, and returns a result', async () => {
   await using lab = await openLab({ files: { 'package.json': '{ "type": "commonjs" }' } });
   const file = lab.write(

@@ -9,7 +9,8 @@ function findPackageRoot(dir: string): string {
 export const packageRoot = findPackageRoot(import.meta.dirname);
 
 /** As named in electron.vite.config.ts. */
-export type Entry = 'supervisor' | 'library' | 'script-host' | 'owner' | 'watcher' | 'worker' | 'window-service';
+export type Entry =
+  'supervisor' | 'library' | 'script-host' | 'script-loader' | 'owner' | 'watcher' | 'worker' | 'window-service';
 
 export function entryPath(name: Entry): string {
   return join(packageRoot, 'out', 'main', `${name}.js`);

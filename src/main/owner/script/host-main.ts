@@ -5,6 +5,7 @@ import { pathToFileURL } from 'node:url';
 import { FanfoldError, fromProblem } from '../../../shared/problem.ts';
 import type { Receipt } from '../../../shared/run/views/report.ts';
 import { entryPath } from '../../process/package-paths.ts';
+import type { Addresses } from './loader-main.ts';
 import { channel, type FromScript, type ToScript } from './protocol.ts';
 import { playScript, type SendCode, scriptProblem } from './workflow.ts';
 
@@ -36,7 +37,8 @@ const sendCode: SendCode = (request) => {
 
 async function play({ file, args, runId }: ToScript & { type: 'start' }): Promise<void> {
   const url = pathToFileURL(file).href;
-  registerResolver(url);
+  const data: Addresses = { script: url, library: pathToFileURL(entryPath('library')).href };
+  register(pathToFileURL(entryPath('script-loader')), { data });
   const { default: script } = await import(url);
   if (typeof script !== 'function') {
     throw new FanfoldError('script', {
@@ -45,19 +47,6 @@ async function play({ file, args, runId }: ToScript & { type: 'start' }): Promis
     });
   }
   end({ type: 'returned', result: await playScript(script, args, runId, sendCode) });
-}
-
-/** Lets a script import `fanfold` without installing it, and be an ES module in a CommonJS package. */
-function registerResolver(scriptUrl: string): void {
-  const source = `
-    const [script, library] = ${JSON.stringify([scriptUrl, pathToFileURL(entryPath('library')).href])};
-    export async function resolve(specifier, context, next) {
-      if (specifier === 'fanfold') return { url: library, shortCircuit: true };
-      const found = await next(specifier, context);
-      if (specifier !== script) return found;
-      return { ...found, format: found.url.endsWith('ts') ? 'module-typescript' : 'module' };
-    }`;
-  register(`data:text/javascript,${encodeURIComponent(source)}`);
 }
 
 function fail(error: unknown): void {

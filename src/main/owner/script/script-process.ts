@@ -18,9 +18,12 @@ import { channel, type FromScript, type ToScript } from './protocol.ts';
 import type { ScriptCalls } from './script-calls.ts';
 
 const NODE_FLAGS = [
-  // Node runs TypeScript by itself. Older versions need the flag for that at all, and newer ones for enums.
-  ...['--experimental-transform-types'].filter((flag) => process.allowedNodeEnvironmentFlags.has(flag)),
+  // Node 22 knows TypeScript's file names only with this.
+  '--experimental-strip-types',
+  '--enable-source-maps',
   '--disable-warning=ExperimentalWarning',
+  // Node 26 prefers `registerHooks` to `register`, and Node 22.14 lacks it.
+  '--disable-warning=DEP0205',
   '--disable-warning=MODULE_TYPELESS_PACKAGE_JSON',
 ];
 
