@@ -60,17 +60,21 @@ test.each(['claude', 'codex'])('a prompt that a hook keeps from the model of %s 
   expect(taskOf(report, 'a').error.message).toMatch(agent === 'claude' ? /no ticket number/ : /no model was called/);
 });
 
-test("a Codex whose sandbox can run no command fails, in the sandbox's words", async () => {
+test.each([
+  'bwrap: No permissions to create a new namespace',
+  'error building bubblewrap command: app-server socket directory must be a user-owned directory with mode 0700',
+  'failed to lock synthetic bubblewrap mount registry /tmp/x: Permission denied',
+  'thread main panicked at linux-sandbox/src/launcher.rs:43:13:\nbubblewrap is unavailable',
+])("a Codex whose sandbox can run no command fails, in the sandbox's words: %s", async (words) => {
   await using lab = await openLab({ real: true });
   // Codex takes the first bwrap on its own PATH.
-  const bwrap =
-    '#!/bin/sh\ncase $1 in --help|--version) exec /usr/bin/bwrap "$@";; esac\necho "bwrap: No permissions to create a new namespace" >&2; exit 1\n';
+  const bwrap = `#!/bin/sh\ncase $1 in --help|--version) exec /usr/bin/bwrap "$@";; esac\necho "${words}" >&2; exit 1\n`;
   lab.write('bin/bwrap', bwrap, 0o755);
   lab.configure({ agents: { codex: { env: { PATH: `${lab.path('bin')}:${lab.env.PATH}` } } } });
   const { code, json } = await lab.run([scripted('a', 'codex', [{ run: 'touch x' }, { say: 'I could not do it.' }])]);
   expect([code, taskOf(json, 'a').error.message]).toEqual([
     1,
-    expect.stringMatching(/sandbox could run no command: bwrap: No perm/),
+    expect.stringContaining(`sandbox could run no command: ${words}`),
   ]);
 });
 

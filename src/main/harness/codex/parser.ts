@@ -18,7 +18,7 @@ function wordsOf(message: unknown): string {
 
 /** How a command's output begins when the sandbox around it could not be set up. */
 const NO_SANDBOX =
-  /(?:^|Output:\n|"output":")((?:bwrap|sandbox-exec): [^\n"]+|[^\n]*(?:linux-sandbox|[Ll]andlock)[^\n]*(?:panicked|error|failed)[^\n]*)/;
+  /(?:^|Output:\n|"output":")((?:bwrap|sandbox-exec): [^\n"]+|(?:error|failed|invalid|bundled) [^\n"]*bubblewrap[^\n"]*|bubblewrap is [^\n"]+|[^\n]*(?:linux-sandbox|[Ll]andlock)[^\n]*(?:panicked|error|failed)[^\n]*|[^\n]*panicked[^\n]*linux-sandbox[^\n]*\n?[^\n]*)/;
 
 /** Reads `codex exec --json`. */
 export class CodexParser implements Parser {
@@ -172,7 +172,7 @@ export class CodexParser implements Parser {
   #turnFailure(spend: Spend | undefined): Failure | undefined {
     const { agent } = this.#call;
     if (this.#sandboxError && !this.#hasRunCommand) {
-      const next = 'Allow user namespaces on this machine, as its sandbox needs, or use another agent.';
+      const next = 'Mend that and resume, or use another agent. On Linux, its sandbox needs user namespaces.';
       return agentError(agent, `its sandbox could run no command: ${this.#sandboxError}`, next);
     }
     if (spend && tokensOf(spend) > 0) return undefined;
