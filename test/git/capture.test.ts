@@ -88,7 +88,7 @@ test('repositories that the agent makes become plain files, under the outer igno
   const lab = openLab({ '.gitignore': '*.log\n', was: 'a file\n' });
   const commit = 'git -c user.name=a -c user.email=a@b -c core.hooksPath=/dev/null -c commit.gpgSign=false';
   const { changes } = await lab.roundTrip(`
-    rm was; for d in bare bare/inner full was; do git init -q $d; echo $d > $d/f; echo x > $d/x.log; done
+    rm was; for d in bare bare/inner full was; do ${commit} init -q $d; echo $d > $d/f; echo x > $d/x.log; done
     for d in full was; do (cd $d; export GIT_CONFIG_GLOBAL=/dev/null; git add f; ${commit} commit -qm x); done`);
   expect(changes.map(({ path, newMode }) => `${path} ${newMode}`)).toEqual([
     'bare/f 100644',

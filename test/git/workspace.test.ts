@@ -16,7 +16,7 @@ test('a reused slot equals a new workspace, whatever the last task did, and noth
   const next = await lab.task({ added: 'added\n', dropped: null });
   const { dir } = await lab.task(
     `echo x > new; git add .; git commit -qm x; git config alias.x y; : > .git/index.lock; echo x > nested/x.log
-     git init -q nested; mv linked ../../outside; ln -s ../../outside linked; mkdir -p empty/er
+     git -c core.hooksPath=/dev/null init -q nested; mv linked ../../outside; ln -s ../../outside linked; mkdir -p empty/er
      chmod 600 locked; chmod 700 private; rm swapped pipe dropped; mkdir swapped dropped; echo x | tee swapped/x dropped/x; mkfifo pipe
      mkdir -p cache/ro; : > cache/ro/f; chmod 500 cache/ro`,
     lab.base,

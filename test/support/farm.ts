@@ -147,7 +147,9 @@ export async function openFarm(owner: Owner, settings: { timeout_s?: number } = 
     };
     writeFiles(data, { 'config.yaml': JSON.stringify(config) });
 
-    const hide = 'for dir in "$1" "$2" "$3"; do mount -t tmpfs none "$dir"; done; shift 3; exec "$@"';
+    // Root only to mount. A Codex that took itself for root would make root's folder in /tmp, and lock the real one out.
+    const asUser = `unshare --map-user=${process.getuid!()} --map-group=${process.getgid!()}`;
+    const hide = `for dir in "$1" "$2" "$3"; do mount -t tmpfs none "$dir"; done; shift 3; exec ${asUser} "$@"`;
     const command = [process.execPath, entry, 'worker', 'farm', '--slots', String(slots), '--name', name];
     const started = start(
       'unshare',
